@@ -1,0 +1,16 @@
+//! The PolicyGenerator document: as written ([`raw`]), then resolved into the [`model`] that generation works from.
+
+mod model;
+mod options;
+mod placement;
+pub mod raw;
+mod resolve;
+pub mod schema;
+mod sets;
+mod validate;
+mod vocabulary;
+
+pub use model::*;
+pub use resolve::{ALLOW_ANNOTATION, allowed_warnings, resolve};
+pub use sets::EVERY_CLUSTER_HELP;
+pub use vocabulary::{ComplianceType, RemediationAction, Severity, Vocabulary};

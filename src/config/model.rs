@@ -1,0 +1,197 @@
+//! The document after inheritance and checking. Values keep the position at which they were written.
+
+use std::sync::Arc;
+
+use super::raw::Str;
+use crate::diagnostic::{Span, Spanned};
+use crate::map;
+use crate::object::{POLICY_V1, PlacementKind};
+use crate::selector::Selector;
+use crate::yaml::{Node, Text};
+
+#[derive(Debug)]
+pub struct Generator {
+    pub namespace: Str,
+    pub placement_kind: PlacementKind,
+    /// `placementBindingDefaults.name` and `.enforcementName`.
+    pub binding_name: Option<Str>,
+    pub enforcement_binding_name: Option<Str>,
+    pub policies: Vec<Policy>,
+    pub sets: Vec<PolicySet>,
+}
+
+#[derive(Debug)]
+pub struct Policy {
+    pub name: Str,
+    /// All of its entry.
+    pub span: Span,
+    pub options: Arc<PolicyOptions>,
+    pub template: Arc<TemplateOptions>,
+    /// With `orderPolicies`, the policy before it.
+    pub dependencies: Arc<[Dependency]>,
+    pub manifests: Vec<Manifest>,
+    pub placing: Placing,
+}
+
+#[derive(Debug)]
+pub struct Manifest {
+    pub path: Str,
+    pub name: Option<Str>,
+    pub patches: Vec<Node>,
+    pub schema_path: Option<Str>,
+    pub template: Arc<TemplateOptions>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PolicyOptions {
+    /// Each joined by commas.
+    pub categories: Text,
+    pub controls: Text,
+    pub standards: Text,
+    pub description: Option<Str>,
+    pub annotations: Node,
+    pub labels: Node,
+    pub configuration_policy_annotations: Node,
+    pub disabled: bool,
+    pub copy_metadata: bool,
+    pub hub_service_account: Option<Str>,
+    pub dependencies: Arc<[Dependency]>,
+    pub order_manifests: Spanned<bool>,
+    pub consolidate_manifests: bool,
+    pub inform_gatekeeper: bool,
+    pub inform_kyverno: bool,
+    pub sets: Arc<[Str]>,
+    pub is_placed_alone: bool,
+    pub is_placed_in_set: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct TemplateOptions {
+    pub remediation_action: Str,
+    pub severity: Str,
+    pub prune_object_behavior: Option<Str>,
+    pub evaluation_interval: ByCompliance,
+    pub custom_message: ByCompliance,
+    pub namespace_selector: Option<Node>,
+    pub extra_dependencies: Arc<[Dependency]>,
+    pub ignore_pending: Spanned<bool>,
+    pub compliance_type: Str,
+    pub metadata_compliance_type: Option<Str>,
+    pub record_diff: Option<Str>,
+    pub recreate_option: Option<Str>,
+    pub object_selector: Option<Node>,
+    pub gatekeeper_action: Option<Str>,
+}
+
+/// Empty text is unset.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ByCompliance {
+    pub compliant: Str,
+    pub noncompliant: Str,
+}
+
+impl ByCompliance {
+    pub fn to_node(&self) -> Option<Node> {
+        let set = |text| Some(text).filter(|text: &&Str| !text.is_empty());
+        set(&self.compliant).or(set(&self.noncompliant))?;
+        Some(map! { "compliant" => set(&self.compliant), "noncompliant" => set(&self.noncompliant) })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dependency {
+    pub api_version: Text,
+    pub kind: Text,
+    pub name: Str,
+    pub namespace: Option<Text>,
+    pub compliance: Text,
+}
+
+impl Dependency {
+    /// Waiting for a Policy to be compliant.
+    pub fn on_policy(name: &Str, namespace: &str) -> Self {
+        let (api_version, kind, compliance) = (POLICY_V1.into(), "Policy".into(), "Compliant".into());
+        Self { api_version, kind, name: name.clone(), namespace: Some(namespace.into()), compliance }
+    }
+
+    /// The list for a Policy or a template; `None` if it is empty.
+    pub fn list(dependencies: &[Self]) -> Option<Node> {
+        let node = |dependency: &Self| {
+            map! {
+                "apiVersion" => &dependency.api_version,
+                "compliance" => &dependency.compliance,
+                "kind" => &dependency.kind,
+                "name" => &dependency.name,
+                "namespace" => dependency.namespace.as_ref(),
+            }
+        };
+        (!dependencies.is_empty()).then(|| Node::list(dependencies.iter().map(node)))
+    }
+}
+
+#[derive(Debug)]
+pub struct PolicySet {
+    pub name: Str,
+    pub description: Text,
+    /// Sorted and distinct.
+    pub members: Vec<Str>,
+    /// False for a set that exists only because a policy names it.
+    pub is_declared: bool,
+    pub placing: Placing,
+}
+
+/// Where a policy or a set goes.
+#[derive(Clone, Debug, Default)]
+pub struct Placing {
+    pub placement: Arc<Placement>,
+    /// Whether it is bound to `placement`.
+    pub is_placed: bool,
+    pub enforcement: Option<Arc<Placement>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Placement {
+    /// Its own `name`, and the one that the defaults offer for sharing.
+    pub name: Option<Str>,
+    pub default_name: Option<Str>,
+    pub target: Option<Target>,
+    pub claims: Option<WrittenSelector>,
+    /// Lists as they go into the Placement.
+    pub cluster_sets: Option<Node>,
+    pub tolerations: Option<Node>,
+    pub number_of_clusters: Option<Node>,
+    /// Written as `labelSelector: {}` with nothing to inherit, which is emitted as it is.
+    pub has_empty_selector: bool,
+}
+
+impl Placement {
+    /// Whether it goes to every cluster only because nothing says otherwise.
+    pub fn is_everywhere_by_omission(&self) -> bool {
+        self.target.is_none() && self.claims.is_none() && self.cluster_sets.as_ref().is_none_or(Node::is_empty)
+    }
+}
+
+/// The one field of a placement that says how clusters are chosen.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub field: &'static str,
+    pub span: Span,
+    pub kind: PlacementKind,
+    pub choice: Choice,
+}
+
+#[derive(Clone, Debug)]
+pub enum Choice {
+    Selector(WrittenSelector),
+    File(Str),
+    Existing(Str),
+    /// Stands in for a mistake that has been reported.
+    Invalid,
+}
+
+#[derive(Clone, Debug)]
+pub struct WrittenSelector {
+    pub selector: Arc<Selector>,
+    /// Placements are shared by how their selectors were written, not by what they mean.
+    pub written: Node,
+}

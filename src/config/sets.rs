@@ -1,0 +1,139 @@
+//! Policy sets, and the mistakes with them that put a policy on every cluster.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::model::{Choice, Generator, Placing, Policy, PolicySet};
+use super::options::flag;
+use super::raw::{self, Str, given};
+use super::resolve::Resolver;
+use crate::diagnostic::{Code, Report, Spanned, is_near_miss};
+
+/// How to say that every cluster is meant.
+pub const EVERY_CLUSTER_HELP: &str =
+    "for every cluster on purpose, write `placement: {labelSelector: {matchLabels: {}}}`";
+
+impl Resolver<'_> {
+    /// The declared sets, then those that policies only name.
+    pub(super) fn sets(
+        &mut self,
+        declared: &[Spanned<raw::PolicySet>],
+        defaults: &raw::SetOptions,
+        policy_defaults: &Placing,
+        policies: &[Policy],
+    ) -> Vec<PolicySet> {
+        let is_placed = flag(&defaults.generate_policy_set_placement).unwrap_or(true);
+        let inherited = self.placing(&defaults.placements, &Placing::default(), true).for_children(policy_defaults);
+        let mut sets = Vec::new();
+        for raw in declared {
+            let is_placed = flag(&raw.options.generate_policy_set_placement).unwrap_or(is_placed);
+            let placing = self.placing(&raw.options.placements, &inherited, is_placed);
+            let Some(name) = self.required(&raw.name, raw.span, "name") else { continue };
+            let description = given(&raw.description).map(|text| text.value.clone()).unwrap_or_default();
+            let members = raw.policies.clone().unwrap_or_default();
+            members.iter().filter(|member| member.is_empty()).for_each(|member| self.check_name(member, "policy"));
+            sets.push(PolicySet { name, description, members, is_declared: true, placing });
+        }
+        let mut index_of: FxHashMap<_, _> =
+            sets.iter().enumerate().map(|(index, set)| (set.name.value.clone(), index)).collect();
+        for policy in policies {
+            for name in policy.options.sets.iter() {
+                let index = *index_of.entry(name.value.clone()).or_insert(sets.len());
+                if index == sets.len() {
+                    let placing = self.placing(&raw::Placements::default(), &inherited, is_placed);
+                    let (description, members) = Default::default();
+                    sets.push(PolicySet { name: name.clone(), description, members, is_declared: false, placing });
+                }
+                sets[index].members.push(policy.name.clone());
+            }
+        }
+        for set in &mut sets {
+            self.check_name(&set.name, "policy set");
+            set.members.sort_by(|a, b| a.value.cmp(&b.value));
+            set.members.dedup();
+        }
+        sets
+    }
+}
+
+impl Placing {
+    /// Whether this is bound to every cluster only because nothing says otherwise.
+    pub fn falls_everywhere(&self) -> bool {
+        self.is_placed && self.placement.is_everywhere_by_omission()
+    }
+}
+
+pub(super) fn validate(generator: &Generator, report: &mut Report) {
+    let policies: FxHashMap<&str, &Policy> =
+        generator.policies.iter().map(|policy| (policy.name.as_str(), policy)).collect();
+    for set in &generator.sets {
+        if !check_set_name(set, generator, report) && set.placing.falls_everywhere() {
+            check_narrow_members(set, &policies, report);
+        }
+        let members: FxHashSet<&str> = set.members.iter().map(|name| name.as_str()).collect();
+        let outsiders = || generator.policies.iter().filter(|policy| !members.contains(policy.name.as_str()));
+        // A set of hundreds of policies from elsewhere is no typo, and comparing all pairs would be slow.
+        for stranger in set.members.iter().filter(|name| !policies.contains_key(name.as_str())).take(200) {
+            if let Some(meant) = outsiders().find(|policy| is_near_miss(stranger, &policy.name)) {
+                report_near_miss(
+                    stranger,
+                    &meant.name,
+                    "policy",
+                    meant.placing.falls_everywhere().then_some(&meant.name),
+                    report,
+                );
+            }
+        }
+    }
+}
+
+/// Whether the name of a set that nobody declared looks like a slip for another.
+fn check_set_name(set: &PolicySet, generator: &Generator, report: &mut Report) -> bool {
+    let declared = || generator.sets.iter().take_while(|other| other.is_declared);
+    let Some(meant) = declared().find(|other| !set.is_declared && is_near_miss(&set.name, &other.name)) else {
+        return false;
+    };
+    let stray = set.members.first().filter(|_| set.placing.falls_everywhere());
+    report_near_miss(&set.name, &meant.name, "policy set", stray, report);
+    stray.is_some()
+}
+
+/// `stray` is the policy that the slip leaves on every cluster, if any.
+fn report_near_miss(written: &Str, meant: &str, what: &str, stray: Option<&Str>, report: &mut Report) {
+    let message = format!("no {what} `{written}` is declared here, but `{meant}` is");
+    report.push(match stray {
+        Some(policy) => Code::NearMissName
+            .at(written.span, format!("{message}; this leaves `{policy}` on every cluster"))
+            .help(format!("did you mean `{meant}`? Otherwise, {EVERY_CLUSTER_HELP}")),
+        None => Code::SimilarName.at(written.span, message).help(format!("did you mean `{meant}`?")),
+    });
+}
+
+/// A set's placement replaces its members', so a set with none undoes their selectors.
+fn check_narrow_members(set: &PolicySet, policies: &FxHashMap<&str, &Policy>, report: &mut Report) {
+    let narrowing = |policy: &&Policy| {
+        let placement = &policy.placing.placement;
+        match placement.target.as_ref().map(|target| (target.field, &target.choice)) {
+            Some((field, Choice::File(_))) => Some((Code::EveryCluster, field)),
+            Some((field, Choice::Existing(_))) => Some((Code::SetOnEveryCluster, field)),
+            Some((field, Choice::Selector(own))) if !own.selector.matches_everything() => {
+                Some((Code::SetOnEveryCluster, field))
+            }
+            _ if placement.claims.is_some() => Some((Code::SetOnEveryCluster, "claimSelector")),
+            _ => placement
+                .cluster_sets
+                .as_ref()
+                .filter(|sets| !sets.is_empty())
+                .map(|_| (Code::SetOnEveryCluster, "clusterSets")),
+        }
+    };
+    let members = set.members.iter().filter_map(|name| policies.get(name.as_str()));
+    let narrow = members.filter_map(|policy| Some((narrowing(policy)?, &policy.name)));
+    if let Some(((code, field), member)) = narrow.min_by_key(|((code, _), _)| code.severity()) {
+        let message = format!(
+            "the set `{}` has no placement, so it puts `{member}` on every cluster despite its `{field}`",
+            set.name
+        );
+        let help = format!("give the set, or `policySetDefaults`, a `placement`; {EVERY_CLUSTER_HELP}");
+        report.push(code.at(set.name.span, message).help(help));
+    }
+}

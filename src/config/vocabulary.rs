@@ -1,0 +1,79 @@
+//! Fields that take one of a few words.
+
+use std::marker::PhantomData;
+
+use serde::Deserialize;
+
+use super::raw::Str;
+use crate::diagnostic::{Code, Result, Spanned, did_you_mean};
+
+/// The words that a field takes.
+pub trait Vocabulary {
+    const FIELD: &str;
+    /// Every spelling that the CRD accepts. The first of those that differ only in case is the usual one.
+    const WORDS: &[&str];
+
+    /// A spelling that the hub takes: the written one if possible, else the one that differs only in letter case.
+    fn correct(written: &Str) -> Result<Str> {
+        // The add-on rewrites `informonly` in any letter case before the CRD sees it.
+        let word = Self::WORDS.iter().find(|word| word.eq_ignore_ascii_case(written));
+        match word {
+            Some(word) if *word == "informonly" || Self::WORDS.contains(&written.as_str()) => Ok(written.clone()),
+            Some(word) => Ok(Spanned::new(*word, written.span)),
+            None => {
+                let mut words = Self::WORDS.to_vec();
+                words.dedup_by(|a, b| a.eq_ignore_ascii_case(b));
+                let error =
+                    Code::InvalidValue.at(written.span, format!("`{written}` is not a valid `{}`", Self::FIELD));
+                Err(error.help(did_you_mean(written, &words)))
+            }
+        }
+    }
+}
+
+/// A word as it was written.
+#[derive(Deserialize)]
+#[serde(transparent, bound = "")]
+pub struct Word<V> {
+    written: Str,
+    #[serde(skip)]
+    vocabulary: PhantomData<V>,
+}
+
+impl<V: Vocabulary> Word<V> {
+    /// The checked word; `None` if it is empty.
+    pub(super) fn checked(&self) -> Option<Result<Str>> {
+        (!self.written.is_empty()).then(|| V::correct(&self.written))
+    }
+}
+
+macro_rules! vocabularies {
+    ($($name:ident $field:literal $words:expr;)*) => {$(
+        pub struct $name;
+
+        impl Vocabulary for $name {
+            const FIELD: &str = $field;
+            const WORDS: &[&str] = &$words;
+        }
+    )*};
+}
+
+vocabularies! {
+    RemediationAction "remediationAction" ["inform", "Inform", "enforce", "Enforce", "informonly", "informOnly", "InformOnly"];
+    Severity "severity" ["low", "Low", "medium", "Medium", "high", "High", "critical", "Critical"];
+    PruneObjectBehavior "pruneObjectBehavior" ["None", "DeleteIfCreated", "DeleteAll"];
+    ComplianceType "complianceType" [
+        "musthave", "Musthave", "MustHave", "mustonlyhave", "Mustonlyhave", "MustOnlyHave",
+        "mustnothave", "Mustnothave", "MustNotHave",
+    ];
+    MetadataComplianceType "metadataComplianceType" [
+        "musthave", "Musthave", "MustHave", "mustonlyhave", "Mustonlyhave", "MustOnlyHave",
+    ];
+    RecordDiff "recordDiff" ["Log", "InStatus", "None"];
+    RecreateOption "recreateOption" ["None", "IfRequired", "Always"];
+    GatekeeperAction "gatekeeperEnforcementAction" ["deny", "warn", "dryrun", "scoped"];
+    Compliance "compliance" ["Compliant", "NonCompliant", "Pending"];
+    PlacementKindName "placementKind" ["Placement", "PlacementRule"];
+    TolerationOperator "operator" ["Equal", "Exists"];
+    TaintEffect "effect" ["NoSelect", "PreferNoSelect", "NoSelectIfNew"];
+}

@@ -1,0 +1,97 @@
+//! The stable codes. `docs/diagnostics.md` explains each, and a test keeps the two in step.
+
+use serde::{Deserialize, Serialize};
+
+/// Whether a diagnostic stops the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        }
+    }
+}
+
+macro_rules! codes {
+    ($($severity:ident { $($variant:ident = $name:literal,)* })*) => {
+        /// The kind of an error or warning. Its name never changes, because users write it in their files.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub enum Code {
+            $($(#[serde(rename = $name)] $variant,)*)*
+        }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$($(Code::$variant,)*)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $($(Self::$variant => $name,)*)* }
+            }
+
+            pub fn severity(self) -> Severity {
+                match self { $($(Self::$variant)|* => Severity::$severity,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    Error {
+        YamlSyntax = "yaml-syntax",
+        UnquotedTemplate = "unquoted-template",
+        DuplicateKey = "duplicate-key",
+        LimitExceeded = "limit-exceeded",
+        UnreadableFile = "unreadable-file",
+        OutsideBoundary = "outside-boundary",
+        NotAGenerator = "not-a-generator",
+        UnknownField = "unknown-field",
+        WrongType = "wrong-type",
+        MissingField = "missing-field",
+        InvalidValue = "invalid-value",
+        InvalidName = "invalid-name",
+        DuplicateName = "duplicate-name",
+        ConflictingFields = "conflicting-fields",
+        InvalidSelector = "invalid-selector",
+        InvalidLabel = "invalid-label",
+        InvalidPlacementFile = "invalid-placement-file",
+        SetOnEveryCluster = "set-on-every-cluster",
+        NearMissName = "near-miss-name",
+        DependencyCycle = "dependency-cycle",
+        InvalidManifest = "invalid-manifest",
+        InvalidPatch = "invalid-patch",
+        InvalidKustomization = "invalid-kustomization",
+        KustomizeFailed = "kustomize-failed",
+        InvalidResourceList = "invalid-resource-list",
+        NotOurObject = "not-our-object",
+        InvalidInventory = "invalid-inventory",
+        NotMigrated = "not-migrated",
+        MigrationUnproved = "migration-unproved",
+    }
+    Warning {
+        LegacyPlacement = "legacy-placement",
+        SuspectSelector = "suspect-selector",
+        EveryCluster = "every-cluster",
+        SimilarName = "similar-name",
+        NoEffect = "no-effect",
+        UnusedDocument = "unused-document",
+        SkippedFile = "skipped-file",
+        InvalidNamespace = "invalid-namespace",
+        TemplateNameShared = "template-name-shared",
+        WaitsForDisabled = "waits-for-disabled",
+        EmbeddedEnforce = "embedded-enforce",
+        NumberChanged = "number-changed",
+        NamelessMustnothave = "nameless-mustnothave",
+        PlainSecret = "plain-secret",
+        BrokenTemplate = "broken-template",
+        PatchIgnored = "patch-ignored",
+        FunctionSkipped = "function-skipped",
+        NotLocalConfig = "not-local-config",
+        OrphanedOutput = "orphaned-output",
+    }
+}

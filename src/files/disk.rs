@@ -1,0 +1,75 @@
+//! The real file system.
+
+use std::ffi::OsString;
+use std::fs::{self, FileType};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use super::{EntryKind, Resolved, Tree, decode, read_bytes};
+use crate::diagnostic::{Result, Sources};
+use crate::work::Memo;
+use crate::yaml::{self, Node};
+
+/// The disk, remembering where directories lead so that resolving a file costs one system call.
+#[derive(Default)]
+pub struct Disk {
+    directories: Memo<OsString, Option<PathBuf>>,
+}
+
+fn entry(path: PathBuf, file_type: FileType) -> Resolved {
+    let kind = match file_type {
+        _ if file_type.is_file() => EntryKind::File,
+        _ if file_type.is_dir() => EntryKind::Directory,
+        _ => EntryKind::Special,
+    };
+    Resolved { path, kind }
+}
+
+impl Disk {
+    /// A disk that knows the working directory, which the system reports with its links resolved.
+    pub fn starting_at(working_directory: &Path) -> Self {
+        let disk = Self::default();
+        disk.directories.once(working_directory.into(), || Some(working_directory.into()));
+        disk
+    }
+
+    fn directory(&self, path: &Path) -> Option<PathBuf> {
+        let resolve = || self.resolve(path).ok().filter(Resolved::is_directory).map(|directory| directory.path);
+        self.directories.recursive(path.into(), resolve)
+    }
+}
+
+impl Tree for Disk {
+    fn resolve(&self, path: &Path) -> io::Result<Resolved> {
+        // Each component is a level of recursion, so a path longer than the system takes goes straight to it.
+        let parent = path.parent().filter(|_| path.as_os_str().len() < 1024).and_then(|parent| self.directory(parent));
+        match (parent, path.components().next_back()) {
+            (Some(mut parent), Some(Component::ParentDir)) => {
+                parent.pop();
+                return Ok(Resolved { path: parent, kind: EntryKind::Directory });
+            }
+            (Some(mut path), Some(Component::Normal(name))) => {
+                path.push(name);
+                let file_type = fs::symlink_metadata(&path)?.file_type();
+                if !file_type.is_symlink() {
+                    return Ok(entry(path, file_type));
+                }
+            }
+            _ => {}
+        }
+        let path = fs::canonicalize(path)?;
+        let file_type = fs::metadata(&path)?.file_type();
+        Ok(entry(path, file_type))
+    }
+
+    fn list(&self, directory: &Path) -> io::Result<Vec<OsString>> {
+        let mut names = fs::read_dir(directory)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+        names.sort();
+        Ok(names)
+    }
+
+    fn load(&self, file: &Path, sources: &Sources) -> Result<Vec<Node>> {
+        let (name, bytes) = read_bytes(file)?;
+        yaml::parse(&*decode(name, bytes, sources)?)
+    }
+}

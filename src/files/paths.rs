@@ -1,0 +1,54 @@
+//! Arithmetic on paths.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
+
+/// A path without `.` and `..`, as if it held no links.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() || normal.has_root() => drop(normal.pop()),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// The way from one resolved directory to a resolved path.
+pub fn relative(from: &Path, to: &Path) -> PathBuf {
+    let common = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(common).map(|_| Component::ParentDir);
+    up.chain(to.components().skip(common)).collect()
+}
+
+/// A resolved path as the user would type it: from the working directory, where it lies below that.
+pub fn display(path: &Path) -> String {
+    static WORKING_DIRECTORY: LazyLock<String> =
+        LazyLock::new(|| std::env::current_dir().unwrap_or_default().to_string_lossy().into());
+    let text = path.to_string_lossy();
+    match text.strip_prefix(&*WORKING_DIRECTORY) {
+        Some("") => ".".into(),
+        Some(rest) if rest.starts_with('/') => rest[1..].into(),
+        _ => text.into(),
+    }
+}
+
+/// Whether a name ends in `.yaml` or `.yml`, in lower case.
+pub fn has_yaml_extension(path: impl AsRef<Path>) -> bool {
+    let name = path.as_ref().as_os_str().as_encoded_bytes();
+    name.ends_with(b".yaml") || name.ends_with(b".yml")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_are_shortened_without_the_disk() {
+        assert_eq!(normalize(Path::new("/a/./b/../../../c")), Path::new("/c"));
+        assert_eq!(normalize(Path::new("../a/../../b")), Path::new("../../b"));
+        assert_eq!(relative(Path::new("/a/b"), Path::new("/a/c/d")), Path::new("../c/d"));
+    }
+}

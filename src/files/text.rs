@@ -1,0 +1,53 @@
+//! Bytes to text, within the size limit.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{display, unreadable};
+use crate::diagnostic::{Code, Diagnostic, Result, Source, Sources, Span};
+
+/// The most that one file, or standard input, may hold.
+pub const MAX_FILE_BYTES: u64 = 128 << 20;
+
+fn too_large(name: &str) -> Diagnostic {
+    Code::LimitExceeded.at(Span::NONE, format!("`{name}` is larger than {} MiB", MAX_FILE_BYTES >> 20))
+}
+
+/// All of a reader that is expected to hold `size` bytes.
+pub fn read_limited(reader: impl Read, name: &str, size: u64) -> Result<Vec<u8>> {
+    if size > MAX_FILE_BYTES {
+        return Err(too_large(name));
+    }
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| unreadable(Path::new(name), &cause))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES { Err(too_large(name)) } else { Ok(bytes) }
+}
+
+/// The name to show for a file, and its bytes.
+pub fn read_bytes(path: &Path) -> Result<(String, Vec<u8>)> {
+    let name = display(path);
+    let opened = File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
+    let (size, file) = opened.map_err(|cause| unreadable(Path::new(&name), &cause))?;
+    let bytes = read_limited(file, &name, size)?;
+    Ok((name, bytes))
+}
+
+/// Adds bytes to the sources as text. They are UTF-8 unless a byte order mark says otherwise.
+pub fn decode(name: String, bytes: Vec<u8>, sources: &Sources) -> Result<Arc<Source>> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let text = match text {
+        Cow::Borrowed(text) if text.len() == bytes.len() => String::from_utf8(bytes).expect("it decoded unchanged"),
+        text => text.into_owned(),
+    };
+    let source = sources.add(name, text);
+    match is_malformed.then(|| source.text.find(char::REPLACEMENT_CHARACTER)).flatten() {
+        Some(offset) => {
+            let error = Code::YamlSyntax.at(source.span.with_range(offset..offset), "this is not valid UTF-8");
+            Err(error.help("save the file as UTF-8"))
+        }
+        None => Ok(source),
+    }
+}

@@ -1,0 +1,205 @@
+//! A policy's templates.
+
+use compact_str::format_compact;
+use rustc_hash::FxHashMap;
+
+use super::{direct, expanders};
+use crate::config::raw::Str;
+use crate::config::{Dependency, Manifest, Policy, TemplateOptions};
+use crate::diagnostic::{Code, Report, Spanned};
+use crate::manifest::{self, Loader};
+use crate::map;
+use crate::names;
+use crate::object::{POLICY_V1, PlacementKind, RAW_TEMPLATES};
+use crate::yaml::{Node, Text};
+
+const SEVERITY_ANNOTATION: &str = "policy.open-cluster-management.io/severity";
+
+/// The items of `spec.policy-templates`.
+pub(super) fn build(policy: &Policy, kind: PlacementKind, loader: &Loader, report: &mut Report) -> Vec<Node> {
+    let mut builder = Builder {
+        policy,
+        templates: Vec::new(),
+        consolidated: Vec::new(),
+        consolidated_name: None,
+        uses: FxHashMap::default(),
+    };
+    let mut expansions = Vec::new();
+    let mut is_complete = !policy.manifests.is_empty();
+    for manifest in &policy.manifests {
+        let Some(objects) = loader.objects(manifest, report) else {
+            is_complete = false;
+            continue;
+        };
+        expansions.extend(
+            expanders::expand(&objects, policy, kind, report)
+                .into_iter()
+                .map(|object| wrap(object, &manifest.template)),
+        );
+        check_raw_only(&objects, manifest, policy, report);
+        objects.into_iter().for_each(|object| builder.add(object, manifest, report));
+    }
+    let mut templates = builder.finish();
+    templates.extend(expansions);
+    if templates.is_empty() && is_complete && !report.has_errors() {
+        let error =
+            Code::InvalidManifest.at(policy.name.span, format!("the manifests of `{}` hold no object", policy.name));
+        report.push(error.help("add one, or remove the policy"));
+    }
+    check_names(&templates, report);
+    if policy.options.order_manifests.value {
+        chain(&mut templates);
+    }
+    templates
+}
+
+struct Builder<'a> {
+    policy: &'a Policy,
+    templates: Vec<Node>,
+    /// The object templates that share one ConfigurationPolicy.
+    consolidated: Vec<Node>,
+    consolidated_name: Option<&'a Str>,
+    /// How many ConfigurationPolicies have asked for each name.
+    uses: FxHashMap<&'a str, usize>,
+}
+
+impl<'a> Builder<'a> {
+    fn add(&mut self, mut object: Node, manifest: &'a Manifest, report: &mut Report) {
+        let options = &*manifest.template;
+        manifest::lint(&object, options, report);
+        let is_constraint = object.group() == "constraints.gatekeeper.sh";
+        if let Some(action) = options.gatekeeper_action.as_ref().filter(|_| is_constraint) {
+            object = object.with_path(&["spec", "enforcementAction"], action);
+        }
+        let is_gatekeeper = is_constraint || object.is_a("templates.gatekeeper.sh", "ConstraintTemplate");
+        if manifest::is_raw(&object) {
+            self.add_own(manifest.name.as_ref(), None, Some(&object[RAW_TEMPLATES]), options);
+        } else if direct::is_policy_kind(&object) {
+            self.templates.extend(direct::prepare(&object, options, report).map(|object| wrap(object, options)));
+        } else if is_gatekeeper && !self.policy.options.inform_gatekeeper {
+            let object = object.with_annotation(SEVERITY_ANNOTATION, &options.severity);
+            self.templates.push(map! { "objectDefinition" => object });
+        } else if self.policy.options.consolidate_manifests {
+            self.consolidated_name = self.consolidated_name.or(manifest.name.as_ref());
+            self.consolidated.push(object_template(object, options));
+        } else {
+            self.add_own(manifest.name.as_ref(), Some(vec![object_template(object, options)]), None, options);
+        }
+    }
+
+    /// Adds a ConfigurationPolicy that holds either object templates or raw ones.
+    fn add_own(
+        &mut self,
+        name: Option<&'a Str>,
+        objects: Option<Vec<Node>>,
+        raw: Option<&Node>,
+        options: &TemplateOptions,
+    ) {
+        let name = name.unwrap_or(&self.policy.name);
+        let uses = self.uses.entry(name).or_default();
+        *uses += 1;
+        let name = Spanned::<Text>::new(numbered(name, *uses), name.span);
+        let annotations = Some(&self.policy.options.configuration_policy_annotations).filter(|map| !map.is_empty());
+        let object = map! {
+            "apiVersion" => Text::const_new(POLICY_V1),
+            "kind" => "ConfigurationPolicy",
+            "metadata" => map! { "annotations" => annotations, "name" => &name },
+            "spec" => map! {
+                "customMessage" => options.custom_message.to_node(),
+                "evaluationInterval" => options.evaluation_interval.to_node(),
+                "namespaceSelector" => options.namespace_selector.as_ref(),
+                "object-templates" => objects.map(Node::list),
+                RAW_TEMPLATES => raw,
+                "pruneObjectBehavior" => options.prune_object_behavior.as_ref(),
+                "remediationAction" => &options.remediation_action,
+                "severity" => &options.severity,
+            },
+        };
+        self.templates.push(wrap(object.at(name.span), options));
+    }
+
+    fn finish(mut self) -> Vec<Node> {
+        let objects = std::mem::take(&mut self.consolidated);
+        if !objects.is_empty() {
+            self.add_own(self.consolidated_name, Some(objects), None, &self.policy.template);
+        }
+        self.templates
+    }
+}
+
+/// The name for the nth use of `name`: itself, then with the suffix 2, 3, ...
+pub(super) fn numbered(name: &str, n: usize) -> Text {
+    if n > 1 { format_compact!("{name}{n}") } else { name.into() }
+}
+
+fn object_template(object: Node, options: &TemplateOptions) -> Node {
+    map! {
+        "complianceType" => &options.compliance_type,
+        "metadataComplianceType" => options.metadata_compliance_type.as_ref(),
+        "objectDefinition" => object,
+        "objectSelector" => options.object_selector.as_ref(),
+        "recordDiff" => options.record_diff.as_ref(),
+        "recreateOption" => options.recreate_option.as_ref(),
+    }
+}
+
+fn wrap(object: Node, options: &TemplateOptions) -> Node {
+    map! {
+        "extraDependencies" => Dependency::list(&options.extra_dependencies),
+        "ignorePending" => options.ignore_pending.then_some(true),
+        "objectDefinition" => object,
+    }
+}
+
+/// Makes each template wait for the one before it.
+fn chain(templates: &mut [Node]) {
+    for index in 1..templates.len() {
+        let previous = &templates[index - 1]["objectDefinition"];
+        let dependency = map! {
+            "apiVersion" => previous.api_version(),
+            "compliance" => "Compliant",
+            "kind" => previous.object_kind(),
+            "name" => previous.name(),
+        };
+        templates[index] = templates[index].with("extraDependencies", Node::list([dependency]));
+    }
+}
+
+/// Raw templates carry their own `complianceType`, so one that was written just for them does nothing.
+fn check_raw_only(objects: &[Node], manifest: &Manifest, policy: &Policy, report: &mut Report) {
+    let written = &manifest.template.compliance_type;
+    let is_its_own = written.span != policy.template.compliance_type.span
+        || (policy.manifests.len() == 1 && policy.span.contains(written.span));
+    let disagrees = |object: &Node| {
+        manifest::is_raw(object)
+            && !object[RAW_TEMPLATES].text().to_ascii_lowercase().contains(&*written.to_ascii_lowercase())
+    };
+    if is_its_own && !written.eq_ignore_ascii_case("musthave") && !objects.is_empty() && objects.iter().all(disagrees) {
+        let warning = Code::NoEffect.at(written.span, format!("`complianceType` has no effect on `{RAW_TEMPLATES}`"));
+        report.push(warning.help("set it on each template inside the text"));
+    }
+}
+
+/// Each template becomes an object in the cluster's namespace, so it needs a valid name of its own.
+fn check_names(templates: &[Node], report: &mut Report) {
+    let mut seen = FxHashMap::default();
+    for object in templates.iter().map(|template| &template["objectDefinition"]) {
+        let (kind, name) = (object.object_kind(), object.name());
+        let span = object["metadata"]["name"].span.or(object.span);
+        if name.is_empty() {
+            report.push(
+                Code::InvalidManifest
+                    .at(span, format!("this {kind} becomes a template, so it needs a name"))
+                    .help("set `metadata.name`"),
+            );
+        } else if !names::is_subdomain(name) && !names::is_templated(name) && object.span != span {
+            report.push(
+                Code::InvalidName.at(span, format!("`{name}` is not a valid {kind} name")).help(names::SUBDOMAIN_RULE),
+            );
+        } else if let Some(earlier) = seen.insert((kind, name), object) {
+            let code = if earlier == object { Code::TemplateNameShared } else { Code::DuplicateName };
+            let finding = code.at(span, format!("the policy has two {kind} templates named `{name}`"));
+            report.push(finding.help("rename one; a manifest's `name` names its ConfigurationPolicy"));
+        }
+    }
+}

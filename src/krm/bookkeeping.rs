@@ -1,0 +1,47 @@
+//! The annotations that kpt adds to items.
+
+use crate::object::LOCAL_CONFIG;
+use crate::yaml::{Entry, Node};
+
+pub(super) const PATH: &str = "internal.config.kubernetes.io/path";
+pub(super) const LEGACY_PATH: &str = "config.kubernetes.io/path";
+pub(super) const PACKAGE_PATH: &str = "internal.config.kubernetes.io/package-path";
+pub(super) const SEQUENCE_INDENT: &str = "internal.config.kubernetes.io/seqindent";
+
+/// Whether kpt adds this annotation on the way in and removes it on the way out.
+pub(super) fn is_transient(key: &str) -> bool {
+    key.starts_with("internal.config.kubernetes.io/")
+        || matches!(
+            key,
+            LEGACY_PATH | "config.kubernetes.io/index" | "config.k8s.io/id" | "internal.config.k8s.io/kpt-resource-id"
+        )
+}
+
+/// An item's file, relative to its package.
+pub(super) fn path(item: &Node) -> Option<&str> {
+    [PATH, LEGACY_PATH].iter().map(|key| item.annotations()[key].text()).find(|path| !path.is_empty())
+}
+
+/// An item's position in its file.
+pub(super) fn index(item: &Node) -> usize {
+    let keys = ["internal.config.kubernetes.io/index", "config.kubernetes.io/index"];
+    keys.iter().find_map(|key| item.annotations()[key].text().parse().ok()).unwrap_or(0)
+}
+
+/// An item without anything that is meant for kpt, to be embedded in a policy.
+pub(super) fn strip(item: &Node) -> Node {
+    let item = item.without_annotations(is_for_kpt);
+    strip_aliased(&item).unwrap_or(item)
+}
+
+fn is_for_kpt(entry: &Entry) -> bool {
+    is_transient(&entry.key) || matches!(&*entry.key, LOCAL_CONFIG | "internal.kpt.dev/upstream-identifier")
+}
+
+/// An alias of the item's annotations carries kpt's, with the host's directory, to wherever it stands.
+fn strip_aliased(node: &Node) -> Option<Node> {
+    if node.get(PATH).is_some() {
+        return Some(node.filtered(|entry| !is_for_kpt(entry)));
+    }
+    node.map_children(strip_aliased)
+}

@@ -1,0 +1,76 @@
+//! The KRM function: a ResourceList in, a ResourceList out.
+
+mod bookkeeping;
+mod list;
+mod locate;
+mod marks;
+mod package;
+mod reconcile;
+
+pub use list::is_resource_list;
+
+use std::path::Path;
+
+use crate::diagnostic::{Code, Finding, Report, Source};
+use crate::files::Files;
+use crate::generate::Engine;
+use crate::original;
+use crate::yaml::Node;
+use list::{Edits, ResourceList};
+use package::Package;
+
+/// The function's answer. If there is an error, the list holds the input items unchanged.
+pub struct Answer {
+    pub list: String,
+    pub findings: Vec<Finding>,
+}
+
+/// Where the function runs.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    /// Resolved.
+    pub directory: &'a Path,
+    /// Whether the user named it, as opposed to it being the working directory.
+    pub is_chosen: bool,
+}
+
+/// Runs the generator that is the `functionConfig` of the list in `source`, or else those among its items.
+pub fn run(engine: Engine, source: &Source, root: &Node, place: Place) -> Answer {
+    let mut report = Report::default();
+    let list = ResourceList::new(source, root, &mut report);
+    let (edits, findings) = if list.items.iter().any(|item| bookkeeping::path(item).is_some()) {
+        let package = Package::new(&list, engine.files.tree, place);
+        let files = Files::new(&package, engine.files.sources);
+        let edits = reconcile::render(Engine { files: &files, ..engine }, &list, &package, &mut report);
+        (edits, locate::findings(report, &list, &package, engine.files))
+    } else {
+        let edits = from_disk(engine, &list, place.directory, &mut report);
+        (edits, report.findings(engine.files.sources))
+    };
+    let edits = if findings.iter().any(Finding::is_error) { Edits::default() } else { edits };
+    Answer { list: list.write(&edits, &findings), findings }
+}
+
+/// kustomize's items are not files, so manifests come from disk, and the output needs no marks.
+fn from_disk(engine: Engine, list: &ResourceList, base: &Path, report: &mut Report) -> Edits {
+    let recover = |config: &Node| match config.annotations().get("config.kubernetes.io/function") {
+        Some(_) if crate::kustomize::find_file(engine.files, base).is_some() => {
+            original::recover(config, engine.files, base, report)
+        }
+        _ => config.clone(),
+    };
+    let configs: Vec<Node> = list.generators().into_iter().map(recover).collect();
+    if configs.is_empty() {
+        report.push(no_generator(list));
+    }
+    Edits { added: engine.generate_all(&configs, base, report), ..Edits::default() }
+}
+
+fn no_generator(list: &ResourceList) -> crate::diagnostic::Diagnostic {
+    Code::NotAGenerator
+        .at(
+            list.config["kind"].span.or(list.source.span),
+            "neither the `functionConfig` nor any item is a PolicyGenerator",
+        )
+        .help("name the generator as the function's configuration, or add it to the package")
+}

@@ -1,0 +1,235 @@
+//! A kpt package as a tree of files, made from the items, so that earlier functions count and no disk is needed.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
+use std::{fs, io};
+
+use ignore::gitignore::Gitignore;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::list::ResourceList;
+use super::{Place, bookkeeping, marks};
+use crate::diagnostic::{Result, Sources};
+use crate::files::{self, EntryKind, OnDisk, Resolved, Tree};
+use crate::yaml::{self, Node};
+
+/// Which files may come from disk.
+#[derive(Clone, Copy, PartialEq)]
+enum Fallback {
+    /// The package's directory is unknown, as in a container.
+    Nothing,
+    /// Those that kpt leaves out of the items. Any other is missing because a function or a selector removed it.
+    Ignored,
+    /// The host is not kpt, so the items are only some of the files.
+    Everything,
+}
+
+pub(super) struct Package<'a> {
+    items: &'a [Node],
+    disk: &'a dyn Tree,
+    fallback: Fallback,
+    /// The directory of the package whose pipeline is running. All paths here are absolute.
+    pub root: PathBuf,
+    /// The file of each item.
+    pub paths: Vec<Option<PathBuf>>,
+    /// The items of each file, in order.
+    pub files: FxHashMap<PathBuf, Vec<usize>>,
+    directories: FxHashMap<PathBuf, BTreeSet<OsString>>,
+    /// The root and its subpackages, with their `.krmignore`.
+    packages: FxHashMap<PathBuf, OnceLock<Gitignore>>,
+    /// The items that have been read as manifests, placements or patches.
+    pub used: Mutex<FxHashSet<usize>>,
+}
+
+impl<'a> Package<'a> {
+    pub fn new(list: &ResourceList<'a>, disk: &'a dyn Tree, place: Place) -> Self {
+        fn host_directory(item: &Node) -> Option<&Path> {
+            item.annotations().get(bookkeeping::PACKAGE_PATH).map(|path| Path::new(path.text()))
+        }
+        let host_root =
+            list.items.iter().chain([list.config]).filter_map(host_directory).min_by_key(|path| path.as_os_str().len());
+        let (root, fallback) = locate_root(list, host_root, disk, place);
+        let path_of = |item: &Node| {
+            let subpackage = host_directory(item).zip(host_root).and_then(|(own, root)| own.strip_prefix(root).ok());
+            Some(files::normalize(&root.join(subpackage.unwrap_or(Path::new(""))).join(bookkeeping::path(item)?)))
+        };
+        let paths: Vec<_> = list.items.iter().map(path_of).collect();
+        let (files, directories, used) = Default::default();
+        let packages = FxHashMap::from_iter([(root.clone(), OnceLock::new())]);
+        let mut package =
+            Self { items: list.items, disk, fallback, root, paths: Vec::new(), files, directories, packages, used };
+        for (index, path) in paths.iter().enumerate() {
+            path.iter().for_each(|path| package.add(path, index));
+        }
+        package
+            .files
+            .values_mut()
+            .for_each(|indexes| indexes.sort_by_cached_key(|&index| bookkeeping::index(&list.items[index])));
+        Self { paths, ..package }
+    }
+
+    fn add(&mut self, file: &Path, index: usize) {
+        self.files.entry(file.into()).or_default().push(index);
+        for (child, parent) in file.ancestors().zip(file.ancestors().skip(1)) {
+            let name = child.file_name().unwrap_or_default();
+            if name == "Kptfile" {
+                self.packages.entry(parent.into()).or_default();
+            }
+            if !self.directories.entry(parent.into()).or_default().insert(name.into()) {
+                break;
+            }
+        }
+    }
+
+    /// The directory of the innermost package that holds a file.
+    pub fn package_of<'p>(&'p self, file: &'p Path) -> &'p Path {
+        file.ancestors().skip(1).find(|directory| self.packages.contains_key(*directory)).unwrap_or(&self.root)
+    }
+
+    pub fn has_disk(&self) -> bool {
+        self.fallback != Fallback::Nothing
+    }
+
+    /// Whether the disk has something here; `None` if that cannot be known.
+    pub fn is_on_disk(&self, path: &Path) -> Option<bool> {
+        self.has_disk().then(|| self.disk.resolve(path).is_ok())
+    }
+
+    /// Whether a file that is not among the items may be read from disk.
+    pub fn may_come_from_disk(&self, file: &Path) -> bool {
+        let is_yaml_or_json =
+            files::has_yaml_extension(file) || file.extension().is_some_and(|extension| extension == "json");
+        let is_ignored = |directory: &Path| {
+            let patterns = self
+                .packages
+                .get(directory)
+                .map(|patterns| patterns.get_or_init(|| Gitignore::new(directory.join(".krmignore")).0));
+            patterns.is_some_and(|patterns| patterns.matched_path_or_any_parents(file, false).is_ignore())
+        };
+        match self.fallback {
+            Fallback::Nothing => false,
+            Fallback::Ignored => {
+                !is_yaml_or_json || !file.starts_with(&self.root) || file.ancestors().skip(1).any(is_ignored)
+            }
+            Fallback::Everything => true,
+        }
+    }
+
+    /// A file's items as the user wrote them. Our own output is never a source, and nor is kpt's.
+    fn sources_in(&self, file: &Path) -> impl Iterator<Item = (usize, Node)> {
+        let is_source = |item: &Node| {
+            marks::owner(item).is_none() && !(item.is_a("", "ConfigMap") && item.name() == "kptfile.kpt.dev")
+        };
+        let indexes = self.files.get(file).into_iter().flatten().filter(move |&&index| is_source(&self.items[index]));
+        indexes.map(|&index| (index, bookkeeping::strip(&self.items[index])))
+    }
+
+    /// Writes the package as this tree shows it, for a program that can only read a disk.
+    fn copy_to(&self, target: &Path, directory: &Path) -> io::Result<()> {
+        fs::create_dir_all(target)?;
+        for name in self.list(directory)?.iter().filter(|name| *name != ".git") {
+            let (path, target) = (directory.join(name), target.join(name));
+            match self.resolve(&path) {
+                Ok(found) if found.path != path => {}
+                Ok(found) if found.is_directory() => self.copy_to(&target, &path)?,
+                Ok(_) if self.files.contains_key(&path) => {
+                    let mut text = String::new();
+                    self.sources_in(&path).for_each(|(_, item)| yaml::emit_document(&item, &mut text));
+                    fs::write(target, text)?;
+                }
+                Ok(found) if found.kind == EntryKind::File => drop(fs::copy(path, target)?),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The package's directory, or a stand-in for it, and what may be read from there.
+fn locate_root(list: &ResourceList, host_root: Option<&Path>, disk: &dyn Tree, place: Place) -> (PathBuf, Fallback) {
+    let is_from_kpt =
+        |item: &Node| item.object_kind() == "Kptfile" || item.annotations().get(bookkeeping::SEQUENCE_INDENT).is_some();
+    if host_root.is_none() && !list.items.iter().any(is_from_kpt) {
+        return (place.directory.into(), Fallback::Everything);
+    }
+    // `kpt fn eval` does not say where the package is. It is here if its generators are here, unchanged.
+    let is_here = |item: &Node| {
+        let file = bookkeeping::path(item).and_then(|path| disk.resolve(&place.directory.join(path)).ok());
+        let documents = file
+            .filter(|file| file.kind == EntryKind::File)
+            .and_then(|file| disk.load(&file.path, &Sources::default()).ok());
+        documents.is_some_and(|documents| {
+            documents.iter().any(|document| bookkeeping::strip(document) == bookkeeping::strip(item))
+        })
+    };
+    let mut generators = list.items.iter().filter(|item| item.is_generator()).peekable();
+    match host_root.and_then(|root| disk.resolve(root).ok()) {
+        Some(root) => (root.path, Fallback::Ignored),
+        None if place.is_chosen || (host_root.is_none() && generators.peek().is_some() && generators.all(is_here)) => {
+            (place.directory.into(), Fallback::Ignored)
+        }
+        None => ("/package".into(), Fallback::Nothing),
+    }
+}
+
+impl Tree for Package<'_> {
+    fn resolve(&self, path: &Path) -> io::Result<Resolved> {
+        let path = files::normalize(path);
+        if self.files.contains_key(&path) {
+            return Ok(Resolved { path, kind: EntryKind::File });
+        }
+        if self.directories.contains_key(&path) {
+            return Ok(Resolved { path, kind: EntryKind::Directory });
+        }
+        if !self.has_disk() {
+            return Err(io::Error::other(
+                "it is not among the items. If it is in `.krmignore`, take it out and give it an apiVersion, a kind and \
+                 a name, or pass the package's directory to the function with `-C DIR`",
+            ));
+        }
+        let found = self.disk.resolve(&path)?;
+        if found.is_directory() || self.files.contains_key(&found.path) || self.may_come_from_disk(&found.path) {
+            return Ok(found);
+        }
+        Err(io::Error::other(
+            "it is not among the items: it is empty, or an earlier function or `selectors` left it out",
+        ))
+    }
+
+    fn list(&self, directory: &Path) -> io::Result<Vec<OsString>> {
+        let mut names = self.directories.get(directory).cloned().unwrap_or_default();
+        let on_disk = if self.has_disk() { self.disk.list(directory).unwrap_or_default() } else { Vec::new() };
+        for name in on_disk {
+            if !names.contains(&name) && self.resolve(&directory.join(&name)).is_ok() {
+                names.insert(name);
+            }
+        }
+        Ok(Vec::from_iter(names))
+    }
+
+    fn load(&self, file: &Path, sources: &Sources) -> Result<Vec<Node>> {
+        if !self.files.contains_key(file) {
+            let documents = self.disk.load(file, sources)?;
+            return Ok(documents
+                .iter()
+                .filter(|document| marks::owner(document).is_none())
+                .map(bookkeeping::strip)
+                .collect());
+        }
+        let (indexes, documents): (Vec<_>, _) = self.sources_in(file).unzip();
+        self.used.lock().expect("no thread panics").extend(indexes);
+        Ok(documents)
+    }
+
+    fn on_disk(&self, directory: &Path) -> io::Result<OnDisk> {
+        let Some(within) = directory.strip_prefix(&self.root).ok().filter(|_| self.fallback != Fallback::Everything)
+        else {
+            return self.disk.on_disk(directory);
+        };
+        let copy = tempfile::tempdir()?;
+        self.copy_to(copy.path(), &self.root)?;
+        Ok(OnDisk { path: copy.path().join(within), copy: Some(copy) })
+    }
+}

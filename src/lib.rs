@@ -1,0 +1,24 @@
+//! Turns a PolicyGenerator file and plain manifests into Open Cluster Management policies.
+//!
+//! The command line is the supported interface. `docs/architecture.md` says how these modules fit together.
+
+pub mod cli;
+pub mod config;
+pub mod diagnostic;
+pub mod diff;
+pub mod files;
+pub mod fleet;
+pub mod generate;
+pub mod krm;
+pub mod kustomize;
+pub mod manifest;
+pub mod migrate;
+pub mod names;
+pub mod object;
+pub mod original;
+pub mod patch;
+pub mod project;
+pub mod render;
+pub mod selector;
+pub mod work;
+pub mod yaml;

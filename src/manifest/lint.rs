@@ -1,0 +1,55 @@
+//! Warnings about what an object holds.
+
+use crate::config::TemplateOptions;
+use crate::diagnostic::{Code, Report};
+use crate::names::is_templated;
+use crate::yaml::{Kind, Node};
+
+/// Checks an object that will be wrapped with these options.
+pub fn lint(object: &Node, options: &TemplateOptions, report: &mut Report) {
+    let is_secret = object.is_a("", "Secret");
+    object.walk(&mut |node| match node.kind() {
+        Kind::Float if !is_secret => check_number(node, report),
+        _ if node.is_string() => check_template(node, report),
+        _ => {}
+    });
+    let must_not_exist = options.compliance_type.eq_ignore_ascii_case("mustnothave");
+    let mut values =
+        object["data"].entries().iter().chain(object["stringData"].entries()).filter(|_| is_secret && !must_not_exist);
+    if let Some(entry) = values.find(|entry| !entry.value.is_empty() && !is_placeholder(entry.value.text())) {
+        let message = format!("anyone who can read the Policy can read `{}` of this Secret", entry.key);
+        let help = r#"fetch it with a hub template, such as '{{hub fromSecret "" "name" "key" hub}}'"#;
+        report.push(Code::PlainSecret.at(entry.key_span, message).help(help));
+    }
+    let is_unlimited = object.name().is_empty() && options.object_selector.is_none() && !super::is_raw(object);
+    if must_not_exist && is_unlimited && options.remediation_action.eq_ignore_ascii_case("enforce") {
+        let message =
+            format!("this {} has no `metadata.name`, and `mustnothave` is enforced on it", object.object_kind());
+        report.push(Code::NamelessMustnothave.at(object.span, message).help("add the name, or an `objectSelector`"));
+    }
+}
+
+/// Whether something later, such as a hub template or a secrets plugin, puts the real value here.
+fn is_placeholder(text: &str) -> bool {
+    is_templated(text) || text.contains('$') && !text.starts_with("$2") || text.starts_with('<')
+}
+
+/// `4.10` is nearly always a version.
+fn check_number(node: &Node, report: &mut Report) {
+    let (written, value) = (node.text(), node.canonical());
+    if written.ends_with('0') && !written.starts_with("0.") && value.contains('.') && written.starts_with(&*value) {
+        let warning = Code::NumberChanged.at(node.span, format!("`{written}` is the number {value} to Kubernetes"));
+        report.push(warning.help(format!("write \"{written}\" in quotes if it is text")));
+    }
+}
+
+fn check_template(node: &Node, report: &mut Report) {
+    let text = node.text();
+    if !text.contains('{') {
+        return;
+    }
+    if text.split("{{hub").skip(1).any(|template| !template.contains("hub}}")) {
+        let warning = Code::BrokenTemplate.at(node.span, "a hub template in this value is never closed");
+        report.push(warning.help("end each `{{hub` with `hub}}`"));
+    }
+}

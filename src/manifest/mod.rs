@@ -1,0 +1,177 @@
+//! From a manifest entry to its objects.
+
+mod lint;
+mod patches;
+
+pub use lint::lint;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::config::raw::Str;
+use crate::config::{Generator, Manifest};
+use crate::diagnostic::{Code, Report, Result, Span, or_list};
+use crate::files::{self, Boundary, Documents, Files};
+use crate::kustomize::{self, Builder, Program, Purpose, Stop};
+use crate::object::{RAW_TEMPLATES, expand_lists, is_object_list};
+use crate::patch::CustomSchema;
+use crate::work::{self, Memo};
+use crate::yaml::Node;
+
+/// Reads the manifests of one generator.
+pub struct Loader<'a> {
+    pub files: &'a Files<'a>,
+    pub boundary: &'a Boundary,
+    program: &'a Program,
+    builder: Builder<'a>,
+    kustomized: Memo<OsString, Result<Documents, Stop>>,
+    schemas: Memo<OsString, Result<Arc<CustomSchema>>>,
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(files: &'a Files<'a>, boundary: &'a Boundary, program: &'a Program) -> Self {
+        let builder = Builder::new(files, &program.settings, Purpose::Manifest(boundary));
+        Self { files, boundary, program, builder, kustomized: Memo::default(), schemas: Memo::default() }
+    }
+
+    /// Starts the real kustomize on all the directories that need it at once. Each run is slow, so this pays even
+    /// where there are too few policies to build those in parallel.
+    pub fn prefetch(&self, generator: &Generator) {
+        let mut seen = FxHashSet::default();
+        let paths = generator.policies.iter().flat_map(|policy| &policy.manifests).map(|manifest| &manifest.path);
+        let paths: Vec<&Str> =
+            paths.filter(|path| !files::has_yaml_extension(&path.value) && seen.insert(path.as_str())).collect();
+        if paths.len() < 2 {
+            return;
+        }
+        let handed_over = work::map(&paths, work::MANY, |path| {
+            let directory = self.boundary.resolve(self.files, &path.value, path.span).ok()?.path;
+            kustomize::find_file(self.files, &directory)?;
+            match self.in_process(&directory, path.span) {
+                Err(Stop::HandOver(reason)) => Some((directory, reason)),
+                _ => None,
+            }
+        });
+        let handed_over: Vec<_> = handed_over.into_iter().flatten().collect();
+        work::map(&handed_over, 2, |(directory, reason)| {
+            drop(self.program.build_manifests(self.files, directory, reason))
+        });
+    }
+
+    /// The patched objects of an entry; `None` if an error was reported.
+    pub fn objects(&self, manifest: &Manifest, report: &mut Report) -> Option<Vec<Node>> {
+        let mut own = Report::default();
+        let documents = self.documents(&manifest.path, &mut own);
+        let objects = expand_lists(&own.accept(documents).unwrap_or_default(), is_object_list);
+        objects.iter().filter_map(|object| check_object(object).err()).for_each(|error| own.push(error));
+        let objects = (!own.has_errors()).then(|| patches::apply(self, manifest, objects, &mut own));
+        report.append(own);
+        report.accept(objects?)
+    }
+
+    fn documents(&self, path: &Str, report: &mut Report) -> Result<Documents> {
+        let found = self.boundary.resolve(self.files, &path.value, path.span)?;
+        if found.is_directory() {
+            return self.directory(path, &found.path, report);
+        }
+        if kustomize::is_file_name(&path.value) {
+            let error = Code::InvalidManifest.at(path.span, format!("`{path}` is a kustomization, not a manifest"));
+            return Err(error.help("name its directory to use what it builds"));
+        }
+        let documents = self.files.documents(&found, path.span)?;
+        if documents.is_empty() {
+            return Err(Code::InvalidManifest
+                .at(path.span, format!("`{path}` holds no object"))
+                .help("fill it in, or remove this entry"));
+        }
+        Ok(documents)
+    }
+
+    fn directory(&self, written: &Str, directory: &Path, report: &mut Report) -> Result<Documents> {
+        let names = self.files.list(directory, written.span)?;
+        if names.iter().any(kustomize::is_file_name) {
+            return self.in_process(directory, written.span).or_else(|stop| match stop {
+                Stop::Error(error) => Err(error),
+                Stop::HandOver(reason) => self.program.build_manifests(self.files, directory, &reason),
+            });
+        }
+        let (manifests, others): (Vec<_>, Vec<_>) = names.iter().partition(|name| files::has_yaml_extension(name));
+        warn_of_skipped(written, &others, report);
+        let read = |name: &&OsString| match self.boundary.resolve(
+            self.files,
+            Path::new(&written.value).join(name),
+            written.span,
+        )? {
+            subdirectory if subdirectory.is_directory() => Ok(Documents::default()),
+            file => self.files.documents(&file, written.span),
+        };
+        let files = work::map(&manifests, 4 * work::MANY, read);
+        Ok(files
+            .into_iter()
+            .filter_map(|documents| report.accept(documents))
+            .flat_map(|documents| documents.to_vec())
+            .collect())
+    }
+
+    fn in_process(&self, directory: &Path, span: Span) -> Result<Documents, Stop> {
+        self.kustomized.recursive(directory.into(), || self.builder.build(directory, span).map(Documents::from))
+    }
+
+    fn schema(&self, path: &Str) -> Result<Arc<CustomSchema>> {
+        let file = self.boundary.resolve(self.files, &path.value, path.span)?;
+        let documents = self.files.documents(&file, path.span)?;
+        let read = || CustomSchema::read(&documents, Span::NONE).map(Arc::new);
+        self.schemas.once(file.path.into(), read).map_err(|error| error.or_at(path.span))
+    }
+}
+
+fn warn_of_skipped(directory: &Str, names: &[&OsString], report: &mut Report) {
+    let looks_like_manifest = |name: &&str| {
+        Path::new(name)
+            .extension()
+            .is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    };
+    let skipped: Vec<&str> = names.iter().filter_map(|name| name.to_str()).filter(looks_like_manifest).collect();
+    if !skipped.is_empty() {
+        let warning =
+            Code::SkippedFile.at(directory.span, format!("`{directory}` is read without {}", or_list(&skipped)));
+        report.push(
+            warning.help("a directory gives only its `*.yaml` and `*.yml` files; rename the others or list them"),
+        );
+    }
+}
+
+/// Whether this document is the text of a ConfigurationPolicy's templates, not an object.
+pub fn is_raw(document: &Node) -> bool {
+    document[RAW_TEMPLATES].is_string()
+}
+
+fn check_object(object: &Node) -> Result<()> {
+    let invalid = |message: String, help: &str| Err(Code::InvalidManifest.at(object.span, message).help(help));
+    if !object.is_map() {
+        return invalid(
+            format!("a manifest is a mapping, not {}", object.describe()),
+            "separate objects with `---` lines",
+        );
+    }
+    if is_raw(object) {
+        return Ok(());
+    }
+    if object.get(RAW_TEMPLATES).is_some() {
+        return invalid(format!("`{RAW_TEMPLATES}` takes text"), "put `|` after the colon");
+    }
+    for field in
+        ["apiVersion", "kind"].into_iter().filter(|field| !object[field].is_string() || object[field].is_empty())
+    {
+        let help =
+            match object.entries().iter().find(|entry| entry.key != field && entry.key.eq_ignore_ascii_case(field)) {
+                Some(entry) => format!("Kubernetes does not take `{}` for `{field}`", entry.key),
+                None => "every object needs `apiVersion` and `kind`".into(),
+            };
+        invalid(format!("this object has no `{field}`"), &help)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,138 @@
+//! The `patches` of a manifest entry.
+
+use rustc_hash::FxHashMap;
+
+use super::{Loader, is_raw};
+use crate::config::Manifest;
+use crate::diagnostic::{Code, Report, Result};
+use crate::kustomize::{Id, as_output, keeping_identity};
+use crate::object::RAW_TEMPLATES;
+use crate::patch::{self, CustomSchema, through_json};
+use crate::yaml::{Budget, Node};
+
+/// The objects with the entry's patches applied, as kustomize would print them.
+pub(super) fn apply(
+    loader: &Loader,
+    manifest: &Manifest,
+    objects: Vec<Node>,
+    report: &mut Report,
+) -> Result<Vec<Node>> {
+    let schema = manifest.schema_path.as_ref().map(|path| loader.schema(path)).transpose()?;
+    let Some(first) = manifest.patches.first() else { return Ok(objects) };
+    if objects.iter().any(|object| is_raw(object) && object.object_kind().is_empty()) {
+        let error =
+            Code::InvalidPatch.at(first.span, format!("`{RAW_TEMPLATES}` is text, which a patch cannot change"));
+        return Err(error.help("make the change in the file itself"));
+    }
+    let mut patcher = Patcher {
+        by_id: FxHashMap::default(),
+        objects: objects.iter().map(|object| Some(through_json(object))).collect(),
+        schema: schema.as_deref(),
+        budget: Budget::default(),
+        report,
+    };
+    for (index, object) in objects.iter().enumerate().filter(|_| objects.len() > 1) {
+        patcher.by_id.entry(Id::of(object)).or_default().push(index);
+    }
+    for entry in &manifest.patches {
+        match entry.entries() {
+            [only] if only.key == "path" && only.value.is_string() => {
+                for document in loader.boundary.documents(loader.files, only.value.text(), only.value.span)?.iter() {
+                    let patches = if document.is_list() { document.items() } else { std::slice::from_ref(document) };
+                    patches.iter().try_for_each(|patch| patcher.apply(patch))?;
+                }
+            }
+            _ => patcher.apply(entry)?,
+        }
+    }
+    let patched: Vec<Node> = patcher.objects.iter().flatten().map(as_output).collect();
+    patched.iter().try_for_each(super::check_object)?;
+    Ok(patched)
+}
+
+struct Patcher<'a> {
+    /// `None` once a patch has deleted it.
+    objects: Vec<Option<Node>>,
+    by_id: FxHashMap<Id, Vec<usize>>,
+    schema: Option<&'a CustomSchema>,
+    budget: Budget,
+    report: &'a mut Report,
+}
+
+impl Patcher<'_> {
+    fn apply(&mut self, patch: &Node) -> Result<()> {
+        let invalid = |message: &str, help: &str| Err(Code::InvalidPatch.at(patch.span, message).help(help));
+        if !patch.is_map() {
+            return invalid(
+                &format!("a patch is a mapping, not {}", patch.describe()),
+                "name a patch file as `{path: FILE}`",
+            );
+        }
+        if patch["patch"].is_string() || (patch["path"].is_string() && patch.get("target").is_some()) {
+            return invalid(
+                "`patch` and `target` belong in a kustomization",
+                "write the patch itself here, or `{path: FILE}`",
+            );
+        }
+        let is_operation = patch::is_operation(patch);
+        let index = match self.objects.len() {
+            1 => 0,
+            _ if is_operation => {
+                return invalid(
+                    "a JSON patch operation needs a manifest with one object",
+                    "give the object a file of its own",
+                );
+            }
+            _ => self.index_of(patch)?,
+        };
+        let Some(object) = self.objects[index].take() else {
+            return invalid("an earlier patch deleted this patch's object", "remove one of the two");
+        };
+        self.objects[index] = match is_operation {
+            true => Some(patch::apply_operations(&object, std::slice::from_ref(patch), &mut self.budget)?),
+            false => self.merge(object, patch)?,
+        };
+        Ok(())
+    }
+
+    fn index_of(&self, patch: &Node) -> Result<usize> {
+        let message = match self.by_id.get(&Id::of(patch)).map(Vec::as_slice) {
+            Some(&[index]) => return Ok(index),
+            Some(_) => format!("this patch matches more than one {}", patch.identity()),
+            None if self.objects.is_empty() => "the manifest has no object to patch".into(),
+            None if patch.name().is_empty() || patch.object_kind().is_empty() => {
+                "this patch does not say which object it is for".into()
+            }
+            None => format!("the manifest has no {} to patch", patch.identity()),
+        };
+        let help = "with several objects, a patch needs the `apiVersion`, `kind`, name and namespace of one of them";
+        Err(Code::InvalidPatch.at(patch.span, message).help(help))
+    }
+
+    fn merge(&mut self, mut object: Node, patch: &Node) -> Result<Option<Node>> {
+        for field in
+            ["apiVersion", "kind"].into_iter().filter(|field| !patch[field].is_empty() && patch[field] != object[field])
+        {
+            let message =
+                format!("the patch is for `{}`, but the object is `{}`", patch[field].text(), object[field].text());
+            Err(Code::InvalidPatch.at(patch[field].span, message).help(format!("correct `{field}`, or leave it out")))?;
+        }
+        if self.objects.len() == 1 {
+            for field in ["name", "namespace"].into_iter().filter(|field| !patch["metadata"][field].is_empty()) {
+                object = object.with_path(&["metadata", field], patch["metadata"][field].text());
+            }
+        }
+        if object["metadata"].get("namespace").is_some_and(Node::is_empty) {
+            object = object.with("metadata", object["metadata"].without("namespace"));
+        }
+        if patch["$patch"].text() == "replace" {
+            let warning = Code::PatchIgnored
+                .at(patch["$patch"].span, "kustomize's merge ignores a patch that replaces the whole object");
+            self.report.push(warning.help("put `$patch: replace` in the fields to replace"));
+            return Ok(Some(object));
+        }
+        let merged = patch::merge(&object, &keeping_identity(&through_json(patch), &object), self.schema)?;
+        self.report.append(merged.warnings);
+        Ok(merged.object)
+    }
+}

@@ -1,0 +1,163 @@
+//! A node seen as a Kubernetes object, and the API names that this program knows.
+
+use crate::map;
+use crate::yaml::{Entry, Node, Text};
+
+pub const POLICY_GROUP: &str = "policy.open-cluster-management.io";
+pub const POLICY_V1: &str = "policy.open-cluster-management.io/v1";
+pub const CLUSTER_GROUP: &str = "cluster.open-cluster-management.io";
+pub const UNAVAILABLE_TAINT: &str = "cluster.open-cluster-management.io/unavailable";
+pub const UNREACHABLE_TAINT: &str = "cluster.open-cluster-management.io/unreachable";
+pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
+pub const RAW_TEMPLATES: &str = "object-templates-raw";
+
+/// The two kinds of object that choose clusters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum PlacementKind {
+    #[default]
+    Placement,
+    PlacementRule,
+}
+
+impl PlacementKind {
+    pub fn named(kind: &str) -> Option<Self> {
+        [Self::Placement, Self::PlacementRule].into_iter().find(|known| known.name() == kind)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Placement => "Placement",
+            Self::PlacementRule => "PlacementRule",
+        }
+    }
+
+    pub fn api_version(self) -> &'static str {
+        match self {
+            Self::Placement => "cluster.open-cluster-management.io/v1beta1",
+            Self::PlacementRule => "apps.open-cluster-management.io/v1",
+        }
+    }
+
+    pub fn group(self) -> &'static str {
+        split_api_version(self.api_version()).0
+    }
+}
+
+/// The group and the version. The core group is empty.
+pub fn split_api_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
+}
+
+/// What makes an object the same object to the API server.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Identity {
+    pub kind: Text,
+    pub namespace: Text,
+    pub name: Text,
+    pub group: Text,
+}
+
+impl std::fmt::Display for Identity {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let separator = if self.namespace.is_empty() { "" } else { "/" };
+        write!(formatter, "{} {}{separator}{}", self.kind, self.namespace, self.name)
+    }
+}
+
+/// The standard fields of an object. Each is empty when missing.
+impl Node {
+    pub fn api_version(&self) -> &str {
+        self["apiVersion"].text()
+    }
+
+    pub fn group(&self) -> &str {
+        split_api_version(self.api_version()).0
+    }
+
+    pub fn object_kind(&self) -> &str {
+        self["kind"].text()
+    }
+
+    pub fn name(&self) -> &str {
+        self["metadata"]["name"].text()
+    }
+
+    pub fn namespace(&self) -> &str {
+        self["metadata"]["namespace"].text()
+    }
+
+    pub fn labels(&self) -> &Node {
+        &self["metadata"]["labels"]
+    }
+
+    pub fn annotations(&self) -> &Node {
+        &self["metadata"]["annotations"]
+    }
+
+    pub fn identity(&self) -> Identity {
+        let [kind, namespace, name, group] =
+            [self.object_kind(), self.namespace(), self.name(), self.group()].map(Text::from);
+        Identity { kind, namespace, name, group }
+    }
+
+    pub fn is_a(&self, group: &str, kind: &str) -> bool {
+        self.object_kind() == kind && self.group() == group
+    }
+
+    pub fn is_generator(&self) -> bool {
+        let field = |name: &str| self.entries().iter().find(|entry| entry.key.eq_ignore_ascii_case(name));
+        field("kind").is_some_and(|kind| kind.value.text().eq_ignore_ascii_case("PolicyGenerator"))
+    }
+
+    /// Which kind of placement this object is, if any.
+    pub fn placement_kind(&self) -> Option<PlacementKind> {
+        PlacementKind::named(self.object_kind()).filter(|kind| kind.group() == self.group())
+    }
+
+    /// Whether kustomize and kpt keep this object away from the cluster.
+    pub fn is_local_config(&self) -> bool {
+        self.annotations().get(LOCAL_CONFIG).is_some_and(|value| value.text() != "false")
+    }
+
+    pub fn with_annotation(&self, key: &str, value: impl Into<Node>) -> Node {
+        self.with_path(&["metadata", "annotations", key], value)
+    }
+
+    /// This object with other `labels` or `annotations`. An empty mapping is left out.
+    pub fn with_metadata(&self, field: &str, mapping: Node) -> Node {
+        let metadata = &self["metadata"];
+        let metadata = if mapping.is_empty() { metadata.without(field) } else { metadata.with(field, mapping) };
+        if metadata.is_empty() { self.without("metadata") } else { self.with("metadata", metadata) }
+    }
+
+    pub fn without_annotations(&self, unwanted: impl Fn(&Entry) -> bool) -> Node {
+        let kept = self.annotations().filtered(|entry| !unwanted(entry));
+        if kept.is_clone_of(self.annotations()) { self.clone() } else { self.with_metadata("annotations", kept) }
+    }
+}
+
+/// The metadata of a new object.
+pub fn metadata(name: impl Into<Node>, namespace: impl Into<Node>) -> Node {
+    map! { "name" => name.into(), "namespace" => namespace.into() }
+}
+
+/// The documents, with each that `is_list` accepts replaced by its items.
+pub fn expand_lists(documents: &[Node], is_list: fn(&Node) -> bool) -> Vec<Node> {
+    let mut objects = Vec::with_capacity(documents.len());
+    for document in documents {
+        if is_list(document) {
+            objects.extend(expand_lists(document["items"].items(), is_list));
+        } else {
+            objects.push(document.clone());
+        }
+    }
+    objects
+}
+
+/// Whether this only wraps other objects, as a `List` or a `ConfigMapList` does. A custom kind that happens to end
+/// in `List` has a name of its own.
+pub fn is_object_list(node: &Node) -> bool {
+    let is_typed_list = node.object_kind().ends_with("List") && node.name().is_empty();
+    (node.is_a("", "List") || is_typed_list)
+        && node.get("items").is_some_and(|items| items.is_list() || items.is_null())
+}

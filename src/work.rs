@@ -1,0 +1,54 @@
+//! Spreading work over cores, and doing each piece of it once.
+
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+/// Starting threads costs about as much as building this many small policies.
+pub const MANY: usize = 16;
+
+/// Maps `items` in order, on all cores if there are at least `threshold` of them.
+pub fn map<T: Sync, U: Send>(items: &[T], threshold: usize, work: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
+    if items.len() < threshold { items.iter().map(work).collect() } else { items.par_iter().map(work).collect() }
+}
+
+/// Results by key, shared between threads.
+pub struct Memo<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    fn cell(&self, key: K) -> Arc<OnceLock<V>> {
+        self.0.lock().expect("no thread panics").entry(key).or_default().clone()
+    }
+
+    /// The value for `key`. A thread that asks while another computes it waits, so `compute` must neither come back to
+    /// this memo nor call [`map`].
+    pub fn once(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        self.cell(key).get_or_init(compute).clone()
+    }
+
+    /// As [`Memo::once`] for work that recurses: no thread waits, so two may compute the same value.
+    pub fn recursive(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        let cell = self.cell(key);
+        cell.get().cloned().unwrap_or_else(|| {
+            let value = compute();
+            cell.get_or_init(|| value).clone()
+        })
+    }
+}
+
+/// The texts that `write` makes of `items`, to be joined in order.
+pub fn in_chunks<T: Sync>(items: &[T], write: impl Fn(&T, &mut String) + Sync) -> Vec<String> {
+    map(&items.chunks(2 * MANY).collect::<Vec<_>>(), 4, |chunk| {
+        let mut text = String::with_capacity(1024 * chunk.len());
+        chunk.iter().for_each(|item| write(item, &mut text));
+        text
+    })
+}

@@ -1,0 +1,215 @@
+//! Writing block YAML with the bytes of Go's yaml.v3, except where those would not read back.
+
+use std::fmt::Write;
+
+use super::{Entry, Kind, Node, key_order, scalar};
+
+/// A longer key needs the explicit `? key` form.
+const LONGEST_SIMPLE_KEY: usize = 128;
+
+/// A node as a document without `---`.
+pub fn emit(node: &Node) -> String {
+    let mut out = String::new();
+    Emitter { out: &mut out, sorted: Vec::new() }.value(node, 0, 0);
+    out
+}
+
+/// Appends a `---` line and the node.
+pub fn emit_document(node: &Node, out: &mut String) {
+    out.push_str("---\n");
+    Emitter { out, sorted: Vec::new() }.value(node, 0, 0);
+}
+
+/// Appends the node as an item of a block list whose dashes stand at `indent`.
+pub fn emit_item(node: &Node, indent: usize, out: &mut String) {
+    let mut emitter = Emitter { out, sorted: Vec::new() };
+    emitter.pad(indent);
+    emitter.item(node, indent);
+}
+
+/// A node on one line, in flow style and its own order of keys.
+pub fn emit_line(node: &Node) -> String {
+    fn string(text: &str) -> String {
+        if !needs_quotes(text) && !text.contains([',', '?', ':', '[', ']', '{', '}']) {
+            return text.into();
+        }
+        let mut out = String::new();
+        double_quoted(text, &mut out);
+        out
+    }
+    if node.is_map() {
+        let pairs = node.entries().iter().map(|entry| format!("{}: {}", string(&entry.key), emit_line(&entry.value)));
+        format!("{{{}}}", pairs.collect::<Vec<_>>().join(", "))
+    } else if node.is_list() {
+        format!("[{}]", node.items().iter().map(emit_line).collect::<Vec<_>>().join(", "))
+    } else if node.is_string() {
+        string(node.text())
+    } else {
+        node.canonical().into()
+    }
+}
+
+/// Whether a string is written in any style but plain.
+pub fn needs_quotes(text: &str) -> bool {
+    style(text) != Style::Plain
+}
+
+#[derive(PartialEq)]
+enum Style {
+    Plain,
+    Single,
+    Double,
+    Literal,
+}
+
+fn is_printable(c: char) -> bool {
+    // U+2028 and U+2029 are line breaks to YAML 1.1 but not to 1.2, so only an escape means the same to both.
+    matches!(c, ' '..='~' | '\u{A0}'..='\u{FFFD}') && !matches!(c, '\u{FEFF}' | '\u{2028}' | '\u{2029}')
+}
+
+fn style(text: &str) -> Style {
+    let bytes = text.as_bytes();
+    // Folding without an early exit lets the compiler check many bytes at a time.
+    let is_unusual = bytes.iter().fold(false, |found, byte| found | !matches!(byte, b' '..=b'~'));
+    if is_unusual && !text.chars().all(is_printable) {
+        let fits_block = text.chars().all(|c| is_printable(c) || c == '\n' || c == '\t')
+            && text.contains('\n')
+            && !text.trim_matches('\n').is_empty()
+            && !text.split('\n').any(|line| line.ends_with(' '));
+        return if fits_block { Style::Literal } else { Style::Double };
+    }
+    if scalar::is_ambiguous(text) {
+        return Style::Double;
+    }
+    let starts_with_syntax = match bytes {
+        [b'-' | b'?'] | [b'-' | b'?', b' ', ..] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] => true,
+        [b' ' | b'#' | b',' | b'[' | b']' | b'{' | b'}' | b'&' | b'*' | b'!' | b'|' | b'>', ..] => true,
+        [b'\'' | b'"' | b'%' | b'@' | b'`', ..] => true,
+        _ => false,
+    };
+    let holds_syntax = text.ends_with([' ', ':']) || bytes.windows(2).any(|pair| pair == b": " || pair == b" #");
+    if starts_with_syntax || holds_syntax { Style::Single } else { Style::Plain }
+}
+
+fn double_quoted(text: &str, out: &mut String) {
+    const ESCAPED: &str = "\0\x07\x08\t\n\x0B\x0C\r\x1B\"\\\u{85}\u{2028}\u{2029}";
+    const LETTERS: &str = "0abtnvfre\"\\NLP";
+    out.push('"');
+    for c in text.chars() {
+        if is_printable(c) && c != '"' && c != '\\' {
+            out.push(c);
+            continue;
+        }
+        // Writing to a String cannot fail.
+        let _ = match (ESCAPED.chars().zip(LETTERS.chars()).find(|(escaped, _)| *escaped == c), u32::from(c)) {
+            (Some((_, letter)), _) => write!(out, "\\{letter}"),
+            (None, code @ ..=0xFF) => write!(out, "\\x{code:02X}"),
+            (None, code @ ..=0xFFFF) => write!(out, "\\u{code:04X}"),
+            (None, code) => write!(out, "\\U{code:08X}"),
+        };
+    }
+    out.push('"');
+}
+
+struct Emitter<'out, 'node> {
+    out: &'out mut String,
+    /// The sorted entries of every open mapping, in one allocation.
+    sorted: Vec<&'node Entry>,
+}
+
+impl<'node> Emitter<'_, 'node> {
+    fn pad(&mut self, mut width: usize) {
+        const SPACES: &str = "                                                                ";
+        while width > 0 {
+            let step = width.min(SPACES.len());
+            self.out.push_str(&SPACES[..step]);
+            width -= step;
+        }
+    }
+
+    /// Writes a node from the current column to the end of its last line. Further lines start at `indent`;
+    /// `parent` is the indent of the collection that holds it.
+    fn value(&mut self, node: &'node Node, indent: usize, parent: usize) {
+        if !node.entries().is_empty() {
+            return self.mapping(node, indent);
+        }
+        if !node.items().is_empty() {
+            for (index, item) in node.items().iter().enumerate() {
+                self.pad(if index == 0 { 0 } else { indent });
+                self.item(item, indent);
+            }
+            return;
+        }
+        match node.kind() {
+            Kind::List => self.out.push_str("[]"),
+            Kind::Map | Kind::FixedMap => self.out.push_str("{}"),
+            Kind::Timestamp if !node.is_unstable_timestamp() => self.out.push_str(node.text()),
+            _ if !node.is_string() => self.out.push_str(&node.canonical()),
+            _ => match style(node.text()) {
+                Style::Literal if indent > parent => return self.literal(node.text(), indent, parent),
+                style => self.string(node.text(), style),
+            },
+        }
+        self.out.push('\n');
+    }
+
+    fn item(&mut self, node: &'node Node, indent: usize) {
+        self.out.push_str("- ");
+        self.value(node, indent + 2, indent);
+    }
+
+    fn mapping(&mut self, node: &'node Node, indent: usize) {
+        let first = self.sorted.len();
+        self.sorted.extend(node.entries());
+        if node.kind() == Kind::Map {
+            self.sorted[first..].sort_unstable_by(|a, b| key_order::compare(&a.key, &b.key));
+        }
+        for index in first..self.sorted.len() {
+            self.pad(if index == first { 0 } else { indent });
+            self.entry(self.sorted[index], indent);
+        }
+        self.sorted.truncate(first);
+    }
+
+    fn entry(&mut self, Entry { key, value, .. }: &'node Entry, indent: usize) {
+        let inner = (indent / 4 + 1) * 4;
+        let is_block = value.children().next().is_some();
+        if key.len() > LONGEST_SIMPLE_KEY {
+            self.out.push_str("? ");
+            self.string(key, style(key));
+            self.out.push('\n');
+            self.pad(indent);
+            self.out.push(':');
+            self.pad(if is_block { inner - indent - 1 } else { 1 });
+        } else {
+            self.string(key, style(key));
+            self.out.push_str(if is_block { ":\n" } else { ": " });
+            self.pad(if is_block { inner } else { 0 });
+        }
+        self.value(value, inner, indent);
+    }
+
+    fn string(&mut self, text: &str, style: Style) {
+        match style {
+            Style::Plain => self.out.push_str(text),
+            Style::Single => self.out.extend(["'", &text.replace('\'', "''"), "'"]),
+            Style::Double | Style::Literal => double_quoted(text, self.out),
+        }
+    }
+
+    fn literal(&mut self, text: &str, indent: usize, parent: usize) {
+        self.out.push('|');
+        if text.starts_with([' ', '\t', '\n']) {
+            self.out.push_str(&(indent - parent).to_string());
+        }
+        match text.as_bytes() {
+            [.., b'\n', b'\n'] => self.out.push_str("+\n"),
+            [.., b'\n'] => self.out.push('\n'),
+            _ => self.out.push_str("-\n"),
+        }
+        for line in text.split_terminator('\n') {
+            self.pad(if line.is_empty() { 0 } else { indent });
+            self.out.extend([line, "\n"]);
+        }
+    }
+}

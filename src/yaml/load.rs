@@ -1,0 +1,285 @@
+//! Text to trees. This is the only file that knows the parser.
+
+use base64::Engine;
+use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, StrInput, StructureStyle, Tag};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Entry, Kind, Node, scalar};
+use crate::diagnostic::{Code, Diagnostic, Result, Source, Span};
+
+/// How deeply collections may nest.
+pub const MAX_DEPTH: usize = 200;
+
+/// How many values the aliases of one file, or the copies of one JSON patch, may add.
+pub const MAX_EXPANSION: usize = 1_000_000;
+
+/// The non-empty documents of a source.
+pub fn parse(source: &Source) -> Result<Vec<Node>> {
+    Loader::new(&source.text, source.span, true).documents()
+}
+
+/// The documents in a string value. They all take that value's position, as its lines are not the file's.
+pub fn parse_embedded(node: &Node) -> Result<Vec<Node>> {
+    Loader::new(node.text(), node.span, false).documents()
+}
+
+/// What is left of [`MAX_EXPANSION`]. Copies share memory, but writing them out does not.
+pub struct Budget(usize);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self(MAX_EXPANSION)
+    }
+}
+
+impl Budget {
+    /// Pays for one more copy of `node` below `depth` collections. Long and deeply indented values cost more.
+    pub fn charge(&mut self, node: &Node, depth: usize) -> Result<()> {
+        let keys: usize = node.entries().iter().map(|entry| entry.key.len()).sum();
+        let lines = 1 + node.text().bytes().filter(|&byte| byte == b'\n').count();
+        let cost = 1 + (keys + node.text().len() + lines * depth * 4) / 64;
+        self.0 = self.0.checked_sub(cost).ok_or_else(|| {
+            Code::LimitExceeded.at(Span::NONE, format!("copies expand to more than {MAX_EXPANSION} values"))
+        })?;
+        if depth > MAX_DEPTH {
+            return Err(too_deep(Span::NONE));
+        }
+        node.children().try_for_each(|child| self.charge(child, depth + 1))
+    }
+}
+
+fn too_deep(span: Span) -> Diagnostic {
+    Code::LimitExceeded.at(span, format!("values are nested more than {MAX_DEPTH} deep"))
+}
+
+struct Loader<'a> {
+    text: &'a str,
+    parser: Parser<'a, StrInput<'a>>,
+    origin: Span,
+    has_positions: bool,
+    /// The parser resolves aliases within a document; Go also lets them reach into earlier ones, by name.
+    anchors_by_id: FxHashMap<usize, Node>,
+    anchors_by_name: FxHashMap<String, Node>,
+    budget: Budget,
+    /// The children of every open collection, so that each collection is allocated once, at its final size.
+    items: Vec<Node>,
+    entries: Vec<Entry>,
+}
+
+impl<'a> Loader<'a> {
+    fn new(text: &'a str, origin: Span, has_positions: bool) -> Self {
+        let options = granit_parser::options! {
+            block_scalar_eof_without_line_feed: true,
+            block_scalar_indent_at_least_one: true,
+            bom_inside_document_as_content: true,
+            emit_anchor_events: true,
+            emit_unresolved_aliases: true,
+        };
+        Self {
+            text,
+            parser: Parser::new_from_str_with_options(text, options),
+            origin,
+            has_positions,
+            anchors_by_id: FxHashMap::default(),
+            anchors_by_name: FxHashMap::default(),
+            budget: Budget::default(),
+            items: Vec::new(),
+            entries: Vec::new(),
+        }
+    }
+
+    fn documents(mut self) -> Result<Vec<Node>> {
+        if let Some(offset) = self.text.find('\0') {
+            let error = Code::YamlSyntax.at(self.span(offset..offset), "the text holds a NUL character");
+            return Err(error.help("save the file as UTF-8"));
+        }
+        let mut documents = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::StreamEnd { .. }, _) => return Ok(documents),
+                (event, span) if event.is_node() => {
+                    documents.extend(Some(self.node(event, span, 0)?).filter(|node| !node.is_null()));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn span(&self, range: std::ops::Range<usize>) -> Span {
+        if self.has_positions { self.origin.with_range(range) } else { self.origin }
+    }
+
+    #[inline]
+    fn next(&mut self) -> Result<(Event<'a>, Span)> {
+        let offset = |marker: &Marker| marker.byte_offset().unwrap_or(0);
+        match self.parser.next_event() {
+            Some(Ok((event, span))) => Ok((event, self.span(offset(&span.start)..offset(&span.end)))),
+            Some(Err(error)) => Err(self.syntax_error(offset(error.marker()), error.kind(), error.info())),
+            None => Err(Code::YamlSyntax.at(self.origin, "the text ends too early")),
+        }
+    }
+
+    #[cold]
+    fn syntax_error(&self, offset: usize, kind: &ErrorKind, message: String) -> Diagnostic {
+        let span = self.span(offset..offset + 1);
+        if matches!(kind, ErrorKind::RecursionLimitExceeded) {
+            return too_deep(span);
+        }
+        let (before, after) = self.text.split_at(self.text.floor_char_boundary(offset));
+        let line = [before.rsplit('\n').next(), after.lines().next()].map(Option::unwrap_or_default).concat();
+        if line.contains(": {{") || line.trim_start_matches([' ', '-']).starts_with("{{") {
+            return unquoted_template(span);
+        }
+        let error = Code::YamlSyntax.at(span, format!("invalid YAML: {message}"));
+        if line.trim_start_matches(' ').starts_with('\t') { error.help("indent with spaces, not tabs") } else { error }
+    }
+
+    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node> {
+        if depth > MAX_DEPTH {
+            return Err(too_deep(span));
+        }
+        // The name of an anchor follows the event that it is set on.
+        let anchor = if event.anchor_id().is_some() { Some(self.next()?.0) } else { None };
+        let node = match event {
+            Event::Scalar { style, tag: None, .. } if style.is_omitted() => Node::default().at(span),
+            Event::Scalar { value, style, tag: None, .. } => Node::scalar(untagged_kind(&value, style), value, span),
+            Event::Scalar { value, tag: Some(tag), .. } => tagged(&value, &tag, span)?,
+            Event::SequenceStart { style, .. } => self.list(span, style, depth)?,
+            Event::MappingStart { style, .. } => self.mapping(span, style, depth)?,
+            alias => self.alias(&alias, span, depth)?,
+        };
+        if let Some(Event::Anchor { anchor_id, name, .. }) = anchor {
+            self.anchors_by_id.insert(anchor_id, node.clone());
+            self.anchors_by_name.insert(name.into_owned(), node.clone());
+        }
+        Ok(node)
+    }
+
+    fn alias(&mut self, event: &Event, span: Span, depth: usize) -> Result<Node> {
+        let target = match event {
+            Event::Alias { anchor_id, .. } => self.anchors_by_id.get(anchor_id),
+            Event::UnresolvedAlias { name, .. } => self.anchors_by_name.get(name.as_ref()),
+            _ => None,
+        };
+        let target = target.ok_or_else(|| {
+            let error = Code::YamlSyntax.at(span, "no finished anchor stands before this alias");
+            error.help("put quotes around a value that starts with `*`")
+        })?;
+        self.budget.charge(target, depth).map_err(|error| error.or_at(span))?;
+        Ok(target.clone().at(span))
+    }
+
+    /// The whole of a collection. The parser ends a block at the next token, which may be many comments later.
+    fn extent(start: Span, style: StructureStyle, last_child: Option<Span>, end: Span) -> Span {
+        let end = if style == StructureStyle::Flow { end } else { last_child.unwrap_or(start) };
+        start.with_range(start.range().start..end.range().end.max(start.range().start))
+    }
+
+    fn list(&mut self, start: Span, style: StructureStyle, depth: usize) -> Result<Node> {
+        let first = self.items.len();
+        loop {
+            let (event, span) = self.next()?;
+            if matches!(event, Event::SequenceEnd { .. }) {
+                let span = Self::extent(start, style, self.items[first..].last().map(|item| item.span), span);
+                return Ok(Node::list(self.items.drain(first..)).at(span));
+            }
+            let item = self.node(event, span, depth + 1)?;
+            self.items.push(item);
+        }
+    }
+
+    fn mapping(&mut self, start: Span, style: StructureStyle, depth: usize) -> Result<Node> {
+        let first = self.entries.len();
+        let mut merged = Vec::new();
+        let mut last = None;
+        let end = loop {
+            let (key, key_span, is_quoted) = match self.next()? {
+                (Event::MappingEnd { .. }, span) => break span,
+                (Event::Scalar { value, style, anchor_id: 0, .. }, span) => (value.into(), span, !style.is_plain()),
+                (event, span) => (self.unusual_key(event, span, depth)?.text().into(), span, true),
+            };
+            let (event, span) = self.next()?;
+            let value = self.node(event, span, depth + 1)?;
+            last = Some(value.span);
+            let entry = Entry { key, key_span, value };
+            if entry.key == "<<" && !is_quoted { merged.push(entry) } else { self.entries.push(entry) }
+        };
+        if let Some(repeated) = repeated_key(&self.entries[first..]).or(merged.get(1)) {
+            let error = Code::DuplicateKey.at(repeated.key_span, format!("`{}` is set twice", repeated.key));
+            return Err(error.help("remove one; if this starts another object, put a `---` line before it"));
+        }
+        if let Some(merge) = merged.first() {
+            self.merge(merge, first)?;
+        }
+        Ok(Node::map(self.entries.drain(first..)).at(Self::extent(start, style, last, end)))
+    }
+
+    /// A key that is an alias, has an anchor, or is no scalar at all.
+    fn unusual_key(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node> {
+        match self.node(event, span, depth + 1)? {
+            key if key.is_map() => Err(unquoted_template(span)),
+            key if key.is_list() => Err(Code::YamlSyntax.at(span, "a list cannot be a key")),
+            key => Ok(key),
+        }
+    }
+
+    /// Applies `<<`: the mapping's own keys win, then those of the earlier mapping.
+    fn merge(&mut self, merge: &Entry, first: usize) -> Result<()> {
+        let mut present: FxHashSet<_> = self.entries[first..].iter().map(|entry| entry.key.clone()).collect();
+        let bases = if merge.value.is_list() { merge.value.items() } else { std::slice::from_ref(&merge.value) };
+        for base in bases {
+            if !base.is_map() {
+                return Err(Code::YamlSyntax.at(merge.key_span, "`<<` takes a mapping or a list of mappings"));
+            }
+            self.entries.extend(base.entries().iter().filter(|entry| present.insert(entry.key.clone())).cloned());
+        }
+        Ok(())
+    }
+}
+
+fn untagged_kind(text: &str, style: ScalarStyle) -> Kind {
+    let is_spaced = || {
+        text.ends_with("\n\n") || text.split('\n').any(|line| line.starts_with([' ', '\t'])) || text.starts_with('\n')
+    };
+    match style {
+        ScalarStyle::Plain { .. } => scalar::classify(text),
+        ScalarStyle::Folded { .. } if is_spaced() => Kind::Folded,
+        _ => Kind::Quoted,
+    }
+}
+
+fn tagged(text: &str, tag: &Tag, span: Span) -> Result<Node> {
+    let name = tag.suffix_in_namespace("tag:yaml.org,2002:");
+    let mismatch = || Code::YamlSyntax.at(span, format!("the value is not a valid `{}`", tag.original()));
+    let kind = match (name.as_deref(), scalar::classify(text)) {
+        (Some("str"), _) => Kind::Quoted,
+        (Some("binary"), _) => {
+            let bytes = base64::prelude::BASE64_STANDARD.decode(text.split_whitespace().collect::<String>());
+            let decoded = bytes.ok().and_then(|bytes| String::from_utf8(bytes).ok());
+            return Ok(Node::scalar(Kind::Quoted, decoded.ok_or_else(mismatch)?, span));
+        }
+        (Some("null"), kind @ Kind::Null)
+        | (Some("bool"), kind @ Kind::Bool)
+        | (Some("int" | "float"), kind @ Kind::Int)
+        | (Some("float"), kind @ Kind::Float)
+        | (Some("timestamp"), kind @ Kind::Timestamp) => kind,
+        (Some("null" | "bool" | "int" | "float" | "timestamp"), _) => return Err(mismatch()),
+        _ => Kind::Tagged,
+    };
+    Ok(Node::scalar(kind, text, span))
+}
+
+fn repeated_key(entries: &[Entry]) -> Option<&Entry> {
+    if entries.len() > 16 {
+        let mut seen = FxHashSet::with_capacity_and_hasher(entries.len(), Default::default());
+        return entries.iter().find(|entry| !seen.insert(&entry.key));
+    }
+    let is_repeat = |(index, entry): &(usize, &Entry)| entries[..*index].iter().any(|other| other.key == entry.key);
+    entries.iter().enumerate().find(is_repeat).map(|(_, entry)| entry)
+}
+
+fn unquoted_template(span: Span) -> Diagnostic {
+    Code::UnquotedTemplate
+        .at(span, "YAML reads an unquoted `{{ ... }}` as a mapping")
+        .help("put the whole value in quotes: '{{ ... }}'; for loops and conditions, use `object-templates-raw`")
+}

@@ -1,0 +1,384 @@
+//! The tree. Collections are shared and immutable, so a clone is cheap and an edit copies only the path to it.
+
+use std::borrow::Cow;
+use std::ops::Index;
+use std::sync::Arc;
+
+use compact_str::{CompactString, ToCompactString};
+
+use super::scalar;
+use crate::diagnostic::{Span, Spanned};
+
+/// A string that needs no allocation when short, as most keys and values are.
+pub type Text = CompactString;
+
+/// What a node is. Strings remember how they were written, because kustomize's merge depends on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Null,
+    Bool,
+    Int,
+    Float,
+    /// An unquoted date or time, which Kubernetes takes as a string.
+    Timestamp,
+    Plain,
+    /// A quoted or block string.
+    Quoted,
+    /// A `>` block with indented or trailing blank lines, to which kustomize adds line breaks.
+    Folded,
+    /// A string behind an unknown `!tag`.
+    Tagged,
+    List,
+    Map,
+    /// A mapping that is written in its own order, where others are sorted.
+    FixedMap,
+}
+
+#[derive(Clone, Debug)]
+enum Data {
+    Scalar(Text),
+    List(Arc<[Node]>),
+    Map(Arc<[Entry]>),
+}
+
+/// A YAML value and where it was written.
+///
+/// Indexing by key never fails: a missing value reads as null, and null as empty text, list or mapping.
+#[derive(Clone, Debug)]
+pub struct Node {
+    data: Data,
+    kind: Kind,
+    pub span: Span,
+}
+
+/// A key and its value. Keys are always text, as in JSON.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: Text,
+    pub key_span: Span,
+    pub value: Node,
+}
+
+impl Entry {
+    pub fn new(key: impl Into<Text>, value: impl Into<Node>) -> Self {
+        Self { key: key.into(), key_span: Span::NONE, value: value.into() }
+    }
+
+    /// The same key with another value.
+    pub fn with_value(&self, value: Node) -> Self {
+        Self { key: self.key.clone(), key_span: self.key_span, value }
+    }
+}
+
+static MISSING: Node = Node { data: Data::Scalar(Text::const_new("")), kind: Kind::Null, span: Span::NONE };
+
+impl Node {
+    pub fn scalar(kind: Kind, text: impl Into<Text>, span: Span) -> Self {
+        Self { data: Data::Scalar(text.into()), kind, span }
+    }
+
+    pub fn null() -> Self {
+        Self::scalar(Kind::Null, "null", Span::NONE)
+    }
+
+    pub fn list<T: Into<Node>>(items: impl IntoIterator<Item = T>) -> Self {
+        Self { data: Data::List(items.into_iter().map(Into::into).collect()), kind: Kind::List, span: Span::NONE }
+    }
+
+    pub fn map(entries: impl IntoIterator<Item = Entry>) -> Self {
+        Self { data: Data::Map(entries.into_iter().collect()), kind: Kind::Map, span: Span::NONE }
+    }
+
+    /// What [`map!`](crate::map) expands to.
+    pub fn from_fields<const N: usize>(fields: [(&'static str, Option<Node>); N]) -> Self {
+        // Counting first lets the entries be collected straight into their one allocation.
+        let count = fields.iter().filter(|(_, value)| value.is_some()).count();
+        let mut present = fields.into_iter().filter_map(|(key, value)| Some(Entry::new(Text::const_new(key), value?)));
+        Self::map((0..count).map(|_| present.next().expect("counted above")))
+    }
+
+    /// This mapping, to be written in its own order.
+    pub fn in_fixed_order(self) -> Self {
+        Self { kind: if self.is_map() { Kind::FixedMap } else { self.kind }, ..self }
+    }
+
+    pub fn at(self, span: Span) -> Self {
+        Self { span, ..self }
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.kind == Kind::Null
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.data, Data::Map(_))
+    }
+
+    pub fn is_list(&self) -> bool {
+        self.kind == Kind::List
+    }
+
+    /// Whether this is a scalar other than null.
+    pub fn is_scalar(&self) -> bool {
+        matches!(self.data, Data::Scalar(_)) && !self.is_null()
+    }
+
+    pub fn is_string(&self) -> bool {
+        matches!(self.kind, Kind::Plain | Kind::Quoted | Kind::Folded | Kind::Tagged | Kind::Timestamp)
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self.kind, Kind::Int | Kind::Float)
+    }
+
+    /// Whether this is an unquoted date or time that Go programs write back in another form.
+    pub fn is_unstable_timestamp(&self) -> bool {
+        self.kind == Kind::Timestamp && !scalar::is_canonical_timestamp(self.text())
+    }
+
+    /// Whether this is null, `""`, `[]` or `{}`.
+    pub fn is_empty(&self) -> bool {
+        self.text().is_empty() && self.items().is_empty() && self.entries().is_empty()
+    }
+
+    /// This node, unless it is null or missing.
+    pub fn non_null(&self) -> Option<&Node> {
+        Some(self).filter(|node| !node.is_null())
+    }
+
+    /// A scalar's text as it was written; empty for null and for collections.
+    pub fn text(&self) -> &str {
+        if self.is_null() { "" } else { self.spelling() }
+    }
+
+    /// As [`Node::text`], but also tells `~` and `null` from nothing at all.
+    pub fn spelling(&self) -> &str {
+        match &self.data {
+            Data::Scalar(text) => text,
+            _ => "",
+        }
+    }
+
+    /// A scalar's value in the one spelling that Go writes it in: `0x1F` is `31`.
+    pub fn canonical(&self) -> Cow<'_, str> {
+        scalar::canonical(self.kind, self.spelling())
+    }
+
+    pub fn as_i64(&self) -> Option<i64> {
+        self.is_number().then(|| self.canonical().parse().ok())?
+    }
+
+    pub fn items(&self) -> &[Node] {
+        match &self.data {
+            Data::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        match &self.data {
+            Data::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    /// The items of a list or the values of a mapping.
+    pub fn children(&self) -> impl Iterator<Item = &Node> {
+        self.items().iter().chain(self.entries().iter().map(|entry| &entry.value))
+    }
+
+    /// Calls `visit` on this node and everything in it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Node)) {
+        visit(self);
+        self.children().for_each(|child| child.walk(visit));
+    }
+
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries().iter().find(|entry| entry.key == key)
+    }
+
+    /// The value of a key, which may be null.
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|entry| &entry.value)
+    }
+
+    /// A mapping with `key` set. Anything but a mapping counts as an empty one.
+    pub fn with(&self, key: &str, value: impl Into<Node>) -> Node {
+        let mut entries = self.entries().to_vec();
+        match entries.iter_mut().find(|entry| entry.key == key) {
+            Some(entry) => entry.value = value.into(),
+            None => entries.push(Entry::new(key, value)),
+        }
+        Node::map(entries).at(self.span)
+    }
+
+    /// A mapping with the value at `path` set, creating the mappings on the way.
+    pub fn with_path(&self, path: &[&str], value: impl Into<Node>) -> Node {
+        match path.split_first() {
+            Some((key, rest)) => self.with(key, self[key].with_path(rest, value)),
+            None => value.into(),
+        }
+    }
+
+    /// This mapping with only the entries that `keep` accepts.
+    pub fn filtered(&self, keep: impl Fn(&Entry) -> bool) -> Node {
+        if self.entries().iter().all(&keep) {
+            return self.clone();
+        }
+        Node::map(self.entries().iter().filter(|entry| keep(entry)).cloned()).at(self.span)
+    }
+
+    pub fn without(&self, key: &str) -> Node {
+        self.filtered(|entry| entry.key != key)
+    }
+
+    /// This collection with each child for which `change` gives a value replaced; `None` if there is no such child.
+    pub fn map_children(&self, mut change: impl FnMut(&Node) -> Option<Node>) -> Option<Node> {
+        let mut copy: Option<Node> = None;
+        for (index, child) in self.children().enumerate() {
+            let Some(changed) = change(child) else { continue };
+            match &mut copy.get_or_insert_with(|| self.clone()).data {
+                Data::List(items) => Arc::make_mut(items)[index] = changed,
+                Data::Map(entries) => Arc::make_mut(entries)[index].value = changed,
+                Data::Scalar(_) => {}
+            }
+        }
+        copy
+    }
+
+    /// This tree with each scalar for which `change` gives a value replaced. Untouched parts are shared.
+    pub fn map_scalars(&self, change: &impl Fn(&Node) -> Option<Node>) -> Node {
+        fn changed(node: &Node, change: &impl Fn(&Node) -> Option<Node>) -> Option<Node> {
+            match node.data {
+                Data::Scalar(_) => change(node),
+                _ => node.map_children(|child| changed(child, change)),
+            }
+        }
+        changed(self, change).unwrap_or_else(|| self.clone())
+    }
+
+    /// Whether this is a clone of `other`, which is much quicker to tell than equality.
+    pub fn is_clone_of(&self, other: &Node) -> bool {
+        match (&self.data, &other.data) {
+            (Data::List(a), Data::List(b)) => Arc::ptr_eq(a, b),
+            (Data::Map(a), Data::Map(b)) => Arc::ptr_eq(a, b),
+            (Data::Scalar(a), Data::Scalar(b)) => self.kind == other.kind && a == b,
+            _ => false,
+        }
+    }
+
+    /// What this is, for a message. Never the value itself, which could be a secret.
+    pub fn describe(&self) -> &'static str {
+        match self.kind {
+            Kind::Null => "nothing",
+            Kind::Bool => "a Boolean",
+            Kind::Int | Kind::Float => "a number",
+            Kind::Timestamp | Kind::Plain | Kind::Quoted | Kind::Folded => "text",
+            Kind::Tagged => "a YAML tag (`!`)",
+            Kind::List => "a list",
+            Kind::Map | Kind::FixedMap => "a mapping",
+        }
+    }
+}
+
+impl Default for Node {
+    fn default() -> Self {
+        MISSING.clone()
+    }
+}
+
+impl<K: AsRef<str>> Index<K> for Node {
+    type Output = Node;
+
+    fn index(&self, key: K) -> &Node {
+        self.get(key.as_ref()).unwrap_or(&MISSING)
+    }
+}
+
+/// Equality of meaning: positions, quoting, the spelling of numbers and the order of keys do not count.
+impl PartialEq for Node {
+    fn eq(&self, other: &Self) -> bool {
+        fn by_key(entries: &[Entry]) -> Vec<(&Text, &Node)> {
+            let mut pairs: Vec<_> = entries.iter().map(|entry| (&entry.key, &entry.value)).collect();
+            pairs.sort_unstable_by_key(|(key, _)| *key);
+            pairs
+        }
+        self.is_clone_of(other)
+            || match (&self.data, &other.data) {
+                (Data::List(a), Data::List(b)) => a == b,
+                (Data::Map(a), Data::Map(b)) if a.len() != b.len() => false,
+                (Data::Map(a), Data::Map(b)) if a.iter().zip(b.iter()).all(|(a, b)| a.key == b.key) => {
+                    self.children().eq(other.children())
+                }
+                (Data::Map(a), Data::Map(b)) => by_key(a) == by_key(b),
+                (Data::Scalar(a), Data::Scalar(b)) if self.is_number() && other.is_number() => {
+                    scalar::same_number((self.kind, a), (other.kind, b))
+                }
+                (Data::Scalar(_), Data::Scalar(_)) => {
+                    self.is_string() == other.is_string() && self.canonical() == other.canonical()
+                }
+                _ => false,
+            }
+    }
+}
+
+macro_rules! into_node {
+    ($($from:ty => |$value:ident| $node:expr;)*) => {
+        $(impl From<$from> for Node {
+            fn from($value: $from) -> Node {
+                $node
+            }
+        })*
+    };
+}
+
+into_node! {
+    &str => |text| Node::scalar(Kind::Plain, text, Span::NONE);
+    String => |text| Node::scalar(Kind::Plain, text, Span::NONE);
+    Text => |text| Node::scalar(Kind::Plain, text, Span::NONE);
+    &Text => |text| text.clone().into();
+    &Spanned<Text> => |text| Node::from(&text.value).at(text.span);
+    bool => |value| Node::scalar(Kind::Bool, value.to_compact_string(), Span::NONE);
+    i64 => |value| Node::scalar(Kind::Int, value.to_compact_string(), Span::NONE);
+    &Node => |node| node.clone();
+}
+
+/// A value of [`map!`](crate::map): anything that becomes a node, or an option of it.
+pub trait IntoField<Marker> {
+    fn into_field(self) -> Option<Node>;
+}
+
+impl<T: Into<Node>> IntoField<Node> for T {
+    fn into_field(self) -> Option<Node> {
+        Some(self.into())
+    }
+}
+
+impl<T: Into<Node>> IntoField<Option<Node>> for Option<T> {
+    fn into_field(self) -> Option<Node> {
+        self.map(Into::into)
+    }
+}
+
+impl serde::Serialize for Node {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.kind {
+            Kind::Null => serializer.serialize_unit(),
+            Kind::Bool => serializer.serialize_bool(self.canonical() == "true"),
+            Kind::Int | Kind::Float => match (self.as_i64(), self.canonical().parse()) {
+                (Some(integer), _) => serializer.serialize_i64(integer),
+                (None, Ok(float)) => serializer.serialize_f64(float),
+                (None, Err(_)) => serializer.serialize_str(self.text()),
+            },
+            Kind::List => serializer.collect_seq(self.items()),
+            Kind::Map | Kind::FixedMap => {
+                serializer.collect_map(self.entries().iter().map(|entry| (&entry.key, &entry.value)))
+            }
+            _ => serializer.serialize_str(self.text()),
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! The type and value of an unquoted scalar, as Go's yaml.v3 decides them.
+
+use std::borrow::Cow;
+
+use super::Kind;
+
+/// The type of an unquoted scalar.
+pub(super) fn classify(text: &str) -> Kind {
+    match text.as_bytes().first() {
+        None => Kind::Null,
+        Some(b'0'..=b'9' | b'+' | b'-' | b'.') if is_timestamp(text) => Kind::Timestamp,
+        Some(b'0'..=b'9' | b'+' | b'-' | b'.') if integer(text).is_some() => Kind::Int,
+        Some(b'0'..=b'9' | b'+' | b'-' | b'.') if float(text).is_some() => Kind::Float,
+        _ => match text {
+            "~" | "null" | "Null" | "NULL" => Kind::Null,
+            "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => Kind::Bool,
+            _ => Kind::Plain,
+        },
+    }
+}
+
+/// The meaning of a word in a Boolean field, in any letter case.
+pub fn boolean(text: &str) -> Option<bool> {
+    let among = |words: [&str; 4]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    among(["true", "yes", "on", "y"]).then_some(true).or(among(["false", "no", "off", "n"]).then_some(false))
+}
+
+/// Whether some YAML reader would take this text, unquoted, for something other than a string.
+pub(super) fn is_ambiguous(text: &str) -> bool {
+    match text {
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => true,
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "<<" => true,
+        _ => classify(text) != Kind::Plain || is_number_elsewhere(text),
+    }
+}
+
+/// Numbers of YAML 1.1 that Go does not read: base 60, stray underscores, and those too large for it.
+fn is_number_elsewhere(text: &str) -> bool {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    if !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
+        return false;
+    }
+    let is_digits = |part: &str, radix| part.chars().all(|c| c == '_' || c.is_digit(radix));
+    if let Some((first, rest)) = unsigned.split_once(':') {
+        let (sixties, fraction) = rest.split_once('.').unwrap_or((rest, ""));
+        let is_sixty = |part: &str| matches!(part.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'5', b'0'..=b'9']);
+        return is_digits(first, 10) && is_digits(fraction, 10) && sixties.split(':').all(is_sixty);
+    }
+    match unsigned.split_at_checked(2) {
+        Some(("0x", digits)) => !digits.is_empty() && is_digits(digits, 16),
+        Some(("0o", digits)) => !digits.is_empty() && is_digits(digits, 8),
+        Some(("0b", digits)) => !digits.is_empty() && is_digits(digits, 2),
+        _ => {
+            is_digits(unsigned, 10) || (unsigned.contains('.') && without_underscores(unsigned).parse::<f64>().is_ok())
+        }
+    }
+}
+
+fn without_underscores(text: &str) -> Cow<'_, str> {
+    if text.contains('_') { text.replace('_', "").into() } else { text.into() }
+}
+
+fn integer(text: &str) -> Option<i128> {
+    let text = without_underscores(text);
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
+    let (radix, digits) = match unsigned.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
+        [b'0', b'o' | b'O', ..] => (8, &unsigned[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &unsigned[2..]),
+        [b'0', _, ..] => (8, &unsigned[1..]),
+        _ => (10, unsigned),
+    };
+    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
+    let value = if text.starts_with('-') { -magnitude } else { magnitude };
+    (unsigned.len() == text.len() || i64::try_from(value).is_ok()).then_some(value)
+}
+
+fn float(text: &str) -> Option<f64> {
+    match text.strip_prefix(['+', '-']).unwrap_or(text) {
+        ".inf" | ".Inf" | ".INF" => Some(if text.starts_with('-') { f64::NEG_INFINITY } else { f64::INFINITY }),
+        ".nan" | ".NaN" | ".NAN" if text.starts_with('.') => Some(f64::NAN),
+        _ if text.starts_with('.') && text.contains('_') => None,
+        _ => without_underscores(text).parse().ok().filter(|value: &f64| value.is_finite()),
+    }
+}
+
+/// Whether Go reads this as a date, a date and time, or an instant with a zone.
+fn is_timestamp(text: &str) -> bool {
+    fn number(text: &str, widths: std::ops::RangeInclusive<usize>) -> Option<i16> {
+        text.parse().ok().filter(|_| widths.contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit()))
+    }
+    fn is_clock(text: &str) -> bool {
+        let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, "0"));
+        let parts: Vec<_> = whole.split(':').map(|part| number(part, 1..=2)).collect();
+        matches!(parts[..], [Some(..24), Some(..60), Some(..60)])
+            && !fraction.is_empty()
+            && fraction.bytes().all(|byte| byte.is_ascii_digit())
+    }
+    fn is_zone(text: &str) -> bool {
+        let offset = text.get(1..).and_then(|offset| offset.split_once(':'));
+        text == "Z" || offset.is_some_and(|(h, m)| number(h, 2..=2).is_some() && number(m, 2..=2).is_some())
+    }
+    if text.as_bytes().get(4) != Some(&b'-') {
+        return false;
+    }
+    let (date, time) = text.split_at(text.find(['T', 't', ' ']).unwrap_or(text.len()));
+    let [year, month, day] = date.split('-').collect::<Vec<_>>()[..] else { return false };
+    let (Some(year), Some(month), Some(day)) = (number(year, 4..=4), number(month, 1..=2), number(day, 1..=2)) else {
+        return false;
+    };
+    jiff::civil::Date::new(year, month as i8, day as i8).is_ok()
+        && match time.split_at_checked(1) {
+            None => true,
+            Some((" ", clock)) => is_clock(clock.trim_start_matches(' ')),
+            Some((_, rest)) => {
+                rest.find(['Z', '+', '-']).is_some_and(|at| is_clock(&rest[..at]) && is_zone(&rest[at..]))
+            }
+        }
+}
+
+/// Whether a timestamp is already in the form that Go rewrites every timestamp to.
+pub(super) fn is_canonical_timestamp(text: &str) -> bool {
+    let Some(zone) = text.rfind(['Z', '+', '-']).filter(|&zone| zone >= 19) else { return false };
+    let fraction = &text[19..zone];
+    let is_padded = text.as_bytes()[10] == b'T' && text.as_bytes()[16] == b':' && text.as_bytes()[18].is_ascii_digit();
+    is_padded && !fraction.ends_with('0') && !text[zone..].ends_with("00:00")
+}
+
+/// A scalar's value in the spelling that Go writes.
+pub(super) fn canonical(kind: Kind, text: &str) -> Cow<'_, str> {
+    match kind {
+        Kind::Null => "null".into(),
+        Kind::Bool => if text.starts_with(['t', 'T']) { "true" } else { "false" }.into(),
+        Kind::Int if !text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit()) => text.into(),
+        Kind::Int => integer(text).map_or(text.into(), |value| value.to_string().into()),
+        Kind::Float => float(text).map_or(text.into(), |value| format_float(value).into()),
+        _ => text.into(),
+    }
+}
+
+pub(super) fn same_number(a: (Kind, &str), b: (Kind, &str)) -> bool {
+    let (a_text, b_text) = (canonical(a.0, a.1), canonical(b.0, b.1));
+    a_text == b_text || (a.0 != b.0 && a_text.parse::<f64>().is_ok_and(|value| b_text.parse() == Ok(value)))
+}
+
+/// The shortest digits, with an exponent below 0.0001 and from a million up.
+fn format_float(value: f64) -> String {
+    if value.is_nan() {
+        return ".nan".into();
+    }
+    let scientific = format!("{value:e}");
+    match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
+        Some((_, -4..=5)) => value.to_string(),
+        Some((digits, exponent)) => format!("{digits}e{exponent:+03}"),
+        None => scientific.replace("inf", ".inf"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_read_and_written_as_in_go() {
+        let cases = [
+            ("0644", "420"),
+            ("0o644", "420"),
+            ("0x1F", "31"),
+            ("-0b11", "-3"),
+            ("1_000", "1000"),
+            ("08", "8"),
+            ("1e3", "1000"),
+            ("1.10", "1.1"),
+            (".5", "0.5"),
+            ("1000000.0", "1e+06"),
+            ("0.00001", "1e-05"),
+            ("18446744073709551615", "18446744073709551615"),
+            ("18446744073709551616", "1.8446744073709552e+19"),
+            ("-.INF", "-.inf"),
+        ];
+        for (written, expected) in cases {
+            assert_eq!(canonical(classify(written), written), expected, "{written}");
+        }
+    }
+
+    #[test]
+    fn only_text_that_a_reader_retypes_is_ambiguous() {
+        for text in ["", "~", "yes", "12:30", "1_0", "2026-3-1", "2026-03-01 10:00:00", "2026-03-01T10:00:00+01:00"] {
+            assert!(is_ambiguous(text), "{text}");
+        }
+        for text in ["1.2.3", "500m", "12e4567", "-inf", "12:61", "2026-02-30", "2026-03-01T10:00:00", "-", "0x"] {
+            assert!(!is_ambiguous(text), "{text}");
+        }
+    }
+}
