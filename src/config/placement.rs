@@ -150,8 +150,8 @@ impl Resolver<'_> {
                 targets.push(Target { field, span: node.span, kind, choice });
             }
         }
-        let references: [(_, _, _, fn(Str) -> Choice); 4] = [
-            ("placementPath", &raw.placement_path, Placement, Choice::File),
+        let references = [
+            ("placementPath", &raw.placement_path, Placement, Choice::File as fn(Str) -> Choice),
             ("placementName", &raw.placement_name, Placement, Choice::Existing),
             ("placementRulePath", &raw.placement_rule_path, PlacementRule, Choice::File),
             ("placementRuleName", &raw.placement_rule_name, PlacementRule, Choice::Existing),

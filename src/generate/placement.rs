@@ -101,7 +101,7 @@ impl Placer<'_> {
             Some(Choice::File(path)) => return self.file(path),
             Some(Choice::Invalid) => return None,
         };
-        let key = latest.is_some().then(|| sharing_key(placement, selector)).unwrap_or_default();
+        let key = if latest.is_some() { sharing_key(placement, selector) } else { String::new() };
         let name = match (&placement.name, &placement.default_name, &latest) {
             (Some(own), ..) => own.clone(),
             (None, Some(_), Some(latest)) if latest.contains_key(&key) => return latest.get(&key).cloned(),

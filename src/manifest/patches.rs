@@ -110,12 +110,14 @@ impl Patcher<'_> {
     }
 
     fn merge(&mut self, mut object: Node, patch: &Node) -> Result<Option<Node>> {
-        for field in
-            ["apiVersion", "kind"].into_iter().filter(|field| !patch[field].is_empty() && patch[field] != object[field])
+        if let Some(field) =
+            ["apiVersion", "kind"].into_iter().find(|field| !patch[field].is_empty() && patch[field] != object[field])
         {
             let message =
                 format!("the patch is for `{}`, but the object is `{}`", patch[field].text(), object[field].text());
-            Err(Code::InvalidPatch.at(patch[field].span, message).help(format!("correct `{field}`, or leave it out")))?;
+            return Err(Code::InvalidPatch
+                .at(patch[field].span, message)
+                .help(format!("correct `{field}`, or leave it out")));
         }
         if self.objects.len() == 1 {
             for field in ["name", "namespace"].into_iter().filter(|field| !patch["metadata"][field].is_empty()) {

@@ -81,12 +81,8 @@ fn style(text: &str) -> Style {
     if scalar::is_ambiguous(text) {
         return Style::Double;
     }
-    let starts_with_syntax = match bytes {
-        [b'-' | b'?'] | [b'-' | b'?', b' ', ..] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] => true,
-        [b' ' | b'#' | b',' | b'[' | b']' | b'{' | b'}' | b'&' | b'*' | b'!' | b'|' | b'>', ..] => true,
-        [b'\'' | b'"' | b'%' | b'@' | b'`', ..] => true,
-        _ => false,
-    };
+    let starts_with_syntax = b" #,[]{}&*!|>'\"%@`".contains(&bytes[0])
+        || matches!(bytes, [b'-' | b'?'] | [b'-' | b'?', b' ', ..] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..]);
     let holds_syntax = text.ends_with([' ', ':']) || bytes.windows(2).any(|pair| pair == b": " || pair == b" #");
     if starts_with_syntax || holds_syntax { Style::Single } else { Style::Plain }
 }

@@ -1,0 +1,5 @@
+generators:
+  - policy-generator.yaml
+nameSuffix: -staging
+configurations:
+  - name-references.yaml
