@@ -1,0 +1,3 @@
+spec:
+  routes:
+    - {to: south, cost: 2}

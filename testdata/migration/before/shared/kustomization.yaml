@@ -1,0 +1,2 @@
+namespace: hub
+resources: [rules.yaml, other.yaml]

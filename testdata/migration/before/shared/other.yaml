@@ -1,0 +1,5 @@
+apiVersion: cluster.open-cluster-management.io/v1beta1
+kind: Placement
+metadata:
+  name: other
+spec: {}

@@ -1,0 +1,79 @@
+use serde_json::json;
+
+use crate::support::*;
+
+/// Diffs two generators of one policy with these fields, whose manifests are `old.yaml` and `new.yaml`.
+fn diff(fields: [&str; 2], manifests: [&str; 2], options: &[&str]) -> Output {
+    let sandbox = Sandbox::new(&[]);
+    for (side, (fields, manifest)) in ["old", "new"].into_iter().zip(fields.into_iter().zip(manifests)) {
+        sandbox.write(
+            &format!("{side}/gen.yaml"),
+            policies(&format!("{{name: a, manifests: [{{path: m.yaml}}], {fields}}}")),
+        );
+        sandbox.write(&format!("{side}/m.yaml"), manifest);
+    }
+    sandbox.run(&[&["diff", "old/gen.yaml", "new/gen.yaml"], options].concat())
+}
+
+#[test]
+fn spelling_and_key_order_are_no_difference() {
+    let fields = [
+        "placement: {labelSelector: 'b in (z,x),a=1'}, namespaceSelector: {matchLabels: {t: x}}",
+        "placement: {labelSelector: {matchLabels: {a: 1}, matchExpressions: [{key: b, operator: In, values: [z, x]}]}}, \
+         namespaceSelector: {matchExpressions: [{key: t, operator: In, values: [x]}]}",
+    ];
+    diff(fields, ["{kind: Pod, apiVersion: v1, n: 0x10}", "{apiVersion: 'v1', n: 16, kind: Pod}"], &[])
+        .ok()
+        .prints("No differences");
+    diff(["", "placement: {labelSelector: {matchLabels: {}}}"], [CONFIG_MAP; 2], &[]).ok();
+}
+
+#[test]
+fn a_change_is_shown_down_to_the_field() {
+    let output =
+        diff(["", ""], [CONFIG_MAP, &CONFIG_MAP.replace("hello", "bye")], &["--format", "json"]).exits(1).json();
+    let field = &output["objects"][0]["fields"][0];
+    assert!(field["path"].as_str().unwrap().ends_with("[ConfigMap ops/motd].objectDefinition.data.text"));
+    assert_eq!(json!([field["old"], field["new"], items(&output["objects"]).len()]), json!(["hello", "bye", 1]));
+    diff(["", "generatePolicyPlacement: false"], [CONFIG_MAP; 2], &[])
+        .exits(1)
+        .prints("removed PlacementBinding hub/binding-a");
+    diff(["", "severity: x"], [CONFIG_MAP; 2], &[]).exits(2);
+}
+
+#[test]
+fn secrets_are_masked_in_every_format() {
+    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {key: hunter1}}";
+    let raw = format!("object-templates-raw: |\n  - objectDefinition:\n      {secret}\n");
+    let pairs = [
+        [secret, &secret.replace("hunter1", "hunter2")],
+        [CONFIG_MAP, secret],
+        [&raw, &raw.replace("hunter1", "hunter2")],
+    ];
+    for (manifests, format) in
+        pairs.into_iter().flat_map(|pair| ["text", "json", "markdown"].map(|format| (pair, format)))
+    {
+        diff(["", ""], manifests, &["--format", format]).exits(1).prints("(hidden)").never_shows("hunter");
+    }
+}
+
+#[test]
+fn users_text_stays_inside_its_code_block() {
+    let hostile = CONFIG_MAP.replace("hello", "\"a\\n````\\n# heading\"");
+    diff(["", ""], [CONFIG_MAP, &hostile], &["--format", "markdown"])
+        .exits(1)
+        .prints("`````diff\n")
+        .prints("+ # heading\n`````\n");
+}
+
+#[test]
+fn losses_that_prune_come_first() {
+    let sandbox = Sandbox::copy_of("examples/fleet");
+    let output =
+        sandbox.run(&["diff", "before", "after", "--inventory", "inventory.yaml", "--format", "json"]).exits(1).json();
+    let [first, second] = items(&output["policies"]) else { panic!("{output}") };
+    assert_eq!(json!([first["name"], first["pruned"], first["lost"]]), json!(["team-namespace", ["dev-1"], ["dev-1"]]));
+    assert_eq!(json!([second["enforced"], second["noLongerEnforced"]]), json!([["prod-1"], ["dev-1"]]));
+    let back = sandbox.run(&["diff", "after", "before", "--inventory", "inventory.yaml"]);
+    back.exits(1).prints("reaches 1 cluster: dev-1").never_shows("PRUNES");
+}

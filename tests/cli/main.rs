@@ -1,0 +1,19 @@
+//! Tests that need nothing but this crate.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod build;
+mod check;
+mod diagnostics;
+mod diff;
+mod docs;
+mod function;
+mod golden;
+mod input;
+mod install;
+mod limits;
+mod migrate;
+mod preview;
+mod round_trip;
+mod selectors;

@@ -1,0 +1,247 @@
+use fastrand::Rng;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn rule(spec: &str) -> String {
+    format!(
+        "apiVersion: apps.open-cluster-management.io/v1\nkind: PlacementRule\nmetadata: {{name: edge, namespace: hub}}\nspec: {spec}\n"
+    )
+}
+
+fn with_rule(spec: &str) -> Sandbox {
+    let sandbox = Sandbox::with_generator(&policies(
+        "{name: a, placement: {placementRulePath: rule.yaml}, manifests: [{path: cm.yaml}]}",
+    ));
+    sandbox.write("rule.yaml", rule(spec));
+    sandbox
+}
+
+fn fleet(clusters: impl IntoIterator<Item = Value>) -> String {
+    let global = json!({
+        "apiVersion": "cluster.open-cluster-management.io/v1beta2", "kind": "ManagedClusterSet", "metadata": {"name": "global"},
+        "spec": {"clusterSelector": {"selectorType": "LabelSelector", "labelSelector": {}}},
+    });
+    json!({"apiVersion": "v1", "kind": "List", "items": Value::from_iter(clusters.into_iter().chain([global]))})
+        .to_string()
+}
+
+fn cluster(name: &str, labels: Value, taints: Value, conditions: Value) -> Value {
+    json!({
+        "apiVersion": "cluster.open-cluster-management.io/v1", "kind": "ManagedCluster",
+        "metadata": {"name": name, "labels": labels}, "spec": {"taints": taints}, "status": {"conditions": conditions},
+    })
+}
+
+#[test]
+fn a_repository_is_rewritten_with_its_comments_and_only_once() {
+    let sandbox = Sandbox::copy_of("testdata/migration/before");
+    let before = sandbox.files();
+    let dry =
+        sandbox.run(&["migrate", "."]).ok().prints("managedclustersets/bind").prints("It widens Placement hub/other");
+    assert!(sandbox.files() == before);
+    assert_golden(&repository("testdata/migration/expected.txt"), &dry.stdout);
+    sandbox.run(&["migrate", ".", "--write"]).ok();
+    let after = sandbox.files();
+    sandbox.run(&["check", "--strict"]).ok();
+    sandbox.run(&["migrate", ".", "--write"]).ok().prints("Nothing to migrate");
+    assert!(sandbox.files() == after && after != before);
+}
+
+#[test]
+fn encodings_and_line_ends_are_kept() {
+    let windows = |text: &[u8]| -> Vec<u8> {
+        format!("\u{feff}{}", String::from_utf8_lossy(text).replace('\n', "\r\n"))
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect()
+    };
+    let [clean, saved] = [(); 2].map(|()| Sandbox::copy_of("testdata/migration/before"));
+    let originals = clean.files();
+    originals.iter().for_each(|(path, text)| saved.write(path, windows(text)));
+    [&clean, &saved].iter().for_each(|sandbox| drop(sandbox.run(&["migrate", ".", "--write"]).ok()));
+    let (clean, saved) = (clean.files(), saved.files());
+    assert!(originals.keys().all(|path| saved[path] == windows(&clean[path])));
+}
+
+#[test]
+fn what_has_no_faithful_translation_is_left_alone() {
+    let rules = [
+        ("{clusterReplicas: 2}", "clusterReplicas"),
+        ("{schedulerName: mine}", "scheduler"),
+        ("{clusterSelector: {matchLabels: {a: b c}}}", "b c"),
+    ];
+    let mut cases: Vec<(Sandbox, &str)> = rules.into_iter().map(|(spec, reason)| (with_rule(spec), reason)).collect();
+    let policy = |name: &str, placement: &str| {
+        format!("{{name: {name}, placement: {{{placement}}}, manifests: [{{path: cm.yaml}}]}}")
+    };
+    cases.push((
+        Sandbox::with_generator(&policies(&policy("a", "placementRuleName: elsewhere"))),
+        "not among the files",
+    ));
+    let merged =
+        policies(&[policy("a", "clusterSelector: {env: a}"), policy("b", "clusterSelector: {env: b}")].join(","));
+    cases.push((
+        Sandbox::with_generator(&merged.replace("namespace: hub", "namespace: hub, placement: {name: shared}")),
+        "will move",
+    ));
+    let neighbours = [
+        (
+            "app.yaml",
+            "{apiVersion: x/v1, kind: Subscription, metadata: {name: s, namespace: hub}, spec: {placement: {placementRef: {kind: PlacementRule, name: edge}}}}",
+            "uses the rule too",
+        ),
+        (
+            "old.yaml",
+            "{apiVersion: cluster.open-cluster-management.io/v1beta1, kind: Placement, metadata: {name: edge, namespace: hub}}",
+            "exists already",
+        ),
+        (
+            "kustomization.yaml",
+            "generators: [gen.yaml]\npatches: [{path: p.yaml, target: {kind: PlacementRule}}]",
+            "patches PlacementRules",
+        ),
+        (
+            "other.yaml",
+            &policies(&[policy("b", "placementRuleName: edge"), policy("c", "placementRuleName: lost")].join(",")),
+            "hub/lost",
+        ),
+    ];
+    for (path, text, reason) in neighbours {
+        cases.push((with_rule("{}"), reason));
+        cases.last().unwrap().0.write(path, text);
+    }
+    for (sandbox, reason) in cases {
+        let before = sandbox.files();
+        sandbox
+            .run(&["migrate", ".", "--write"])
+            .exits(1)
+            .says("error[not-migrated]")
+            .says(reason)
+            .prints("gen.yaml:1");
+        assert!(sandbox.files() == before, "{reason}");
+    }
+}
+
+#[test]
+fn nothing_is_written_if_a_policy_would_move() {
+    let sandbox = with_rule("{}");
+    sandbox.write(
+        "fleet.json",
+        fleet([cluster("tainted", json!({}), json!([{"key": "repair", "effect": "NoSelect"}]), json!([]))]),
+    );
+    let before = sandbox.files();
+    let arguments = ["migrate", ".", "--write", "--inventory", "fleet.json"];
+    sandbox.run(&[&arguments[..], &["--tolerations", "standard"]].concat()).refused().says("would leave `tainted`");
+    assert!(sandbox.files() == before);
+    sandbox.write(
+        "other.yaml",
+        policies("{name: b, manifests: [{path: cm.yaml}], placement: {tolerations: [{operator: Exists}]}}"),
+    );
+    sandbox.run(&arguments).refused().says("Placement hub/placement-b would also reach `tainted`");
+    sandbox.replace("other.yaml", "placement: {", "placement: {clusterSets: [blue], ");
+    sandbox.run(&arguments).ok().prints("Proved on 1 cluster");
+}
+
+#[test]
+fn standard_tolerations_add_no_field_of_ours() {
+    let sandbox = Sandbox::copy_of("examples/legacy-selectors");
+    sandbox
+        .run(&["migrate", "policy-generator.yaml", "--write", "--tolerations", "standard"])
+        .ok()
+        .prints("will lose its policies");
+    let original = std::fs::read_to_string(repository("examples/legacy-selectors/policy-generator.yaml")).unwrap();
+    assert_eq!(
+        sandbox.read("policy-generator.yaml"),
+        original.replace("clusterSelectors", "labelSelector").replace("clusterSelector", "labelSelector")
+    );
+}
+
+fn random_selector(rng: &mut Rng) -> Value {
+    let expression = match pick(rng, &["In", "NotIn", "Exists", "DoesNotExist"]) {
+        operator @ ("In" | "NotIn") => json!({"key": "env", "operator": operator, "values": [pick(rng, &["a", "b"])]}),
+        operator => json!({"key": pick(rng, &["env", "gpu"]), "operator": operator}),
+    };
+    pick(
+        rng,
+        &[
+            json!({}),
+            json!({"matchLabels": {"env": "a"}}),
+            json!({"matchExpressions": [expression]}),
+            json!({"matchExpressions": [expression], "matchLabels": {"gpu": "x"}}),
+        ],
+    )
+}
+
+fn random_conditions(rng: &mut Rng) -> Value {
+    (0..rng.usize(..3)).map(|_| json!({"type": pick(rng, &["ManagedClusterConditionAvailable", "Odd\"Type"]), "status": pick(rng, &["True", "False"])})).collect()
+}
+
+/// An object with a random half of these fields.
+fn some_fields(rng: &mut Rng, fields: Value) -> Value {
+    fields.as_object().unwrap().clone().into_iter().filter(|_| rng.bool()).collect()
+}
+
+fn random_placement(rng: &mut Rng) -> Value {
+    let [selector, other] = [random_selector(rng), random_selector(rng)];
+    pick(
+        rng,
+        &[
+            json!({}),
+            json!({"clusterSelector": selector}),
+            json!({"clusterSelectors": other}),
+            json!({"placementRuleName": "listed"}),
+            json!({"placementRulePath": "included.yaml"}),
+        ],
+    )
+}
+
+#[test]
+fn random_rules_keep_their_clusters_on_random_fleets() {
+    for seed in 0..120 {
+        let rng = &mut Rng::with_seed(seed);
+        let styled = |rng: &mut Rng, value: &Value| match rng.usize(..4) {
+            0 => value.to_string(),
+            1 => format!("{value:#}"),
+            _ => serde_yaml::to_string(value).unwrap(),
+        };
+        let sandbox = Sandbox::new(&[
+            ("cm.yaml", CONFIG_MAP),
+            ("kustomization.yaml", "generators:\n- gen.yaml\nresources:\n- listed.yaml"),
+        ]);
+        for name in ["listed", "included"] {
+            let spec = json!({"clusterSelector": random_selector(rng), "clusterConditions": random_conditions(rng), "policies": []});
+            let mut rule = objects(&rule(&some_fields(rng, spec).to_string()).replace("edge", name)).remove(0);
+            if rng.usize(..4) == 0 {
+                rule["spec"]["clusters"] = json!([{"name": "c1"}, {"name": "c2"}]);
+            }
+            sandbox.write(&format!("{name}.yaml"), styled(rng, &rule));
+        }
+        let policy = |name: &str, placement: Value| json!({"name": name, "placement": placement, "manifests": [{"path": "cm.yaml"}]});
+        let mut document = objects(&generator("placementBindingDefaults: {name: bind}")).remove(0);
+        document["policyDefaults"] = json!({"namespace": "hub", "placement": random_placement(rng)});
+        document["policies"] = json!([
+            policy("a", random_placement(rng)),
+            policy("b", json!({"clusterSelector": {"env": "a"}})),
+            policy("c", json!({}))
+        ]);
+        document["policySets"] = json!([{"name": "s", "policies": ["elsewhere"], "placement": random_placement(rng)}]);
+        sandbox.write("gen.yaml", styled(rng, &document));
+        let clusters = (0..12).map(|n| {
+            let labels = json!({"name": format!("c{n}"), "env": pick(rng, &["a", "b"]), "gpu": "x"});
+            let taints = (0..rng.usize(..2))
+                .map(|_| json!({"key": "t", "effect": pick(rng, &["NoSelect", "NoSelectIfNew"])}))
+                .collect();
+            cluster(&format!("c{n}"), some_fields(rng, labels), taints, random_conditions(rng))
+        });
+        sandbox.write("fleet.json", fleet(clusters));
+        let reach = || {
+            sandbox.run(&["preview", ".", "--inventory", "fleet.json", "--format", "json"]).ok().json()["policies"]
+                .take()
+        };
+        let before = reach();
+        sandbox.run(&["migrate", ".", "--write"]).ok();
+        assert_eq!(reach(), before, "seed {seed}");
+        sandbox.run(&["build"]).ok().never_shows("PlacementRule");
+    }
+}

@@ -1,0 +1,246 @@
+//! Real kpt, which writes our answer over the user's files.
+
+use crate::support::*;
+
+const POLICY: &str = "generated/banner/policy_login-banner.yaml";
+const GENERATOR: &str = "policy-generator.yaml";
+const LOCAL: &str = "  annotations:\n    config.kubernetes.io/local-config: \"true\"\n";
+
+#[derive(Clone, Copy, Debug)]
+enum Mode {
+    Render,
+    Eval,
+    /// Eval with no configuration, from another directory, so that only the items are there to go by.
+    EvalElsewhere,
+}
+
+fn kpt(sandbox: &Sandbox, mode: Mode) -> Output {
+    let arguments: &[&str] = match mode {
+        Mode::Render => &["render", "--allow-exec"],
+        Mode::Eval => &["eval", "--exec", "policy-generator", "--fn-config", GENERATOR],
+        Mode::EvalElsewhere => &["eval", "work", "--exec", "policy-generator"],
+    };
+    let mut command = sandbox.program("kpt", &[&["fn"], arguments, &["--truncate-output=false"]].concat());
+    if matches!(mode, Mode::EvalElsewhere) {
+        command.current_dir(sandbox.path(".."));
+    }
+    run(&mut command, "")
+}
+
+/// Runs a test in each mode, on a fresh copy of the example. `render` also checks that a second run changes nothing.
+fn in_each_mode(test: impl Fn(&Sandbox, &dyn Fn() -> Output, Mode)) {
+    for mode in [Mode::Render, Mode::Eval, Mode::EvalElsewhere] {
+        let sandbox = Sandbox::copy_of("examples/kpt");
+        let render = || {
+            let before = sandbox.files();
+            let (output, after) = (kpt(&sandbox, mode), sandbox.files());
+            assert!(output.code == Some(0) || before == after, "{mode:?}: a failed run changed files");
+            kpt(&sandbox, mode);
+            assert!(sandbox.files() == after, "{mode:?}: a second run changed files");
+            let host_path = sandbox.root().to_str().unwrap();
+            assert!(
+                after.values().all(|text| !String::from_utf8_lossy(text).contains(host_path)),
+                "{mode:?}: a host path leaked"
+            );
+            output
+        };
+        test(&sandbox, &render, mode);
+    }
+}
+
+fn generated(sandbox: &Sandbox) -> Vec<String> {
+    sandbox.files().into_keys().filter(|path| path.contains("generated/")).collect()
+}
+
+#[test]
+fn sources_are_unchanged_and_output_is_predictable() {
+    in_each_mode(|sandbox, render, _| {
+        let awkward = "  # A comment.\n  mode: 0755\n  folded: 'single'\n  list: [1.10, ~]\n";
+        sandbox.write(
+            "manifests/banner.yaml",
+            sandbox.read("manifests/banner.yaml").replace("data:\n", &format!("extra:\n{awkward}data:\n")),
+        );
+        let before = sandbox.files();
+        render().ok().never_shows("not-local-config");
+        assert!(before.iter().all(|(path, text)| sandbox.files()[path] == *text));
+        let names =
+            ["placement_placement-login-banner", "placementbinding_binding-login-banner", "policy_login-banner"];
+        assert_eq!(generated(sandbox), names.map(|name| format!("generated/banner/{name}.yaml")));
+        assert!(wrapped(&objects(&sandbox.read(POLICY))[0])[0]["metadata"].get("annotations").is_none());
+    });
+}
+
+#[test]
+fn what_is_no_longer_generated_is_pruned() {
+    in_each_mode(|sandbox, render, _| {
+        render().ok();
+        sandbox.replace(GENERATOR, "name: login-banner", "name: renamed\n    generatePolicyPlacement: false");
+        render().ok();
+        assert_eq!(generated(sandbox), ["generated/banner/policy_renamed.yaml"]);
+        sandbox.replace(GENERATOR, "name: banner", "name: other");
+        render().ok();
+        assert_eq!(generated(sandbox), ["generated/other/policy_renamed.yaml"]);
+    });
+}
+
+#[test]
+fn others_annotations_and_labels_survive() {
+    in_each_mode(|sandbox, render, _| {
+        sandbox.replace(
+            GENERATOR,
+            "  namespace: policies",
+            "  namespace: policies\n  policyLabels: {kept: ours, withdrawn: ours}",
+        );
+        render().ok();
+        sandbox.replace(POLICY, "    kept: ours", "    kept: theirs\n    added: theirs");
+        sandbox.replace(POLICY, "  annotations:\n", "  annotations:\n    zone: theirs\n");
+        sandbox.replace(GENERATOR, ", withdrawn: ours", "");
+        render().ok();
+        let metadata = objects(&sandbox.read(POLICY)).remove(0)["metadata"].take();
+        assert_eq!(metadata["labels"], serde_json::json!({"added": "theirs", "kept": "ours"}));
+        assert_eq!(metadata["annotations"]["zone"], "theirs");
+    });
+}
+
+#[test]
+fn nothing_of_anyone_else_s_is_overwritten() {
+    in_each_mode(|sandbox, render, mode| {
+        sandbox.write(POLICY, CONFIG_MAP);
+        render().exits(1).says("not-our-object");
+        sandbox.write(".krmignore", "generated/\n");
+        if !matches!(mode, Mode::EvalElsewhere) {
+            render().exits(1).says("not-our-object");
+        }
+        std::fs::remove_file(sandbox.path(".krmignore"))
+            .and_then(|()| std::fs::remove_file(sandbox.path(POLICY)))
+            .unwrap();
+        sandbox.write("mine.yaml", "apiVersion: policy.open-cluster-management.io/v1\nkind: Policy\nmetadata: {name: login-banner, namespace: policies}\n");
+        render().exits(1).says("mine.yaml");
+    });
+}
+
+#[test]
+fn our_output_is_never_a_manifest() {
+    in_each_mode(|sandbox, render, _| {
+        sandbox.write("generated/banner/by-hand.yaml", CONFIG_MAP);
+        sandbox.replace(GENERATOR, "manifests/banner.yaml", "generated/banner");
+        render().ok().says("by-hand.yaml:1:1: `kpt live apply` would send this source to the hub");
+        assert_eq!(wrapped(&objects(&sandbox.read(POLICY))[0]).len(), 1);
+    });
+}
+
+#[test]
+fn errors_give_the_line_in_the_file() {
+    in_each_mode(|sandbox, render, _| {
+        sandbox.replace(GENERATOR, "enforce", "enforec");
+        sandbox.replace("Kptfile", "configPath: ", "configPath: ./");
+        render().exits(1).says("policy-generator.yaml:11:24: `enforec`");
+    });
+}
+
+#[test]
+fn an_ignored_file_comes_from_disk_when_that_is_known() {
+    in_each_mode(|sandbox, render, mode| {
+        sandbox.write(".krmignore", "raw.yaml\n");
+        sandbox.write("manifests/raw.yaml", "object-templates-raw: from-disk\n");
+        sandbox.replace(GENERATOR, "manifests/banner.yaml", "manifests/raw.yaml");
+        if matches!(mode, Mode::EvalElsewhere) {
+            render().exits(1).says("-C DIR");
+            let function = format!("policy-generator -C {}", sandbox.root().display());
+            run(
+                sandbox.program("kpt", &["fn", "eval", "work", "--exec", &function]).current_dir(sandbox.path("..")),
+                "",
+            )
+            .ok();
+        } else {
+            sandbox.replace(GENERATOR, "manifests/raw.yaml", "manifests");
+            render().ok();
+        }
+        assert!(sandbox.read(POLICY).contains("from-disk"));
+    });
+}
+
+#[test]
+fn aliased_annotations_carry_no_bookkeeping() {
+    in_each_mode(|sandbox, render, _| {
+        sandbox.replace("manifests/banner.yaml", "  annotations:\n", "  annotations: &shared\n    team: a\n");
+        sandbox.write("manifests/banner.yaml", sandbox.read("manifests/banner.yaml") + "copy: *shared\n");
+        render().ok();
+        assert_eq!(wrapped(&objects(&sandbox.read(POLICY))[0])[0]["copy"], serde_json::json!({"team": "a"}));
+    });
+}
+
+#[test]
+fn kustomizations_are_built_from_the_items() {
+    in_each_mode(|sandbox, render, _| {
+        sandbox.replace(GENERATOR, "manifests/banner.yaml", "manifests");
+        for (field, expected) in [("namespace: moved", "namespace: moved"), ("namePrefix: x-", "name: x-login-banner")]
+        {
+            sandbox.write(
+                "manifests/kustomization.yaml",
+                format!("resources: [banner.yaml]\n{field}\nmetadata:\n{LOCAL}"),
+            );
+            render().ok();
+            assert!(sandbox.read(POLICY).contains(expected));
+        }
+    });
+}
+
+#[test]
+fn subpackages_and_several_generators_keep_apart() {
+    in_each_mode(|sandbox, render, mode| {
+        for (path, text) in sandbox.files() {
+            sandbox.write(
+                &format!("sub/{path}"),
+                String::from_utf8(text)
+                    .unwrap()
+                    .replace("namespace: policies", "namespace: sub")
+                    .replace("Authorised", "Sub"),
+            );
+        }
+        sandbox.write(
+            "second.yaml",
+            sandbox.read(GENERATOR).replace("name: banner", "name: second").replace("login-banner", "other"),
+        );
+        sandbox.write(
+            "Kptfile",
+            sandbox.read("Kptfile") + "    - exec: policy-generator\n      configPath: second.yaml\n",
+        );
+        render().ok();
+        assert!(sandbox.read(POLICY).contains("Authorised"));
+        if matches!(mode, Mode::Eval) {
+            return assert_eq!(generated(sandbox).len(), 3);
+        }
+        assert!(sandbox.read(&format!("sub/{POLICY}")).contains("Sub use only"));
+        assert_eq!(generated(sandbox).len(), 9);
+    });
+}
+
+#[test]
+fn earlier_and_later_functions_count() {
+    let sandbox = Sandbox::copy_of("examples/kpt");
+    sandbox.replace("Kptfile", "  mutators:\n", "  mutators:\n    - exec: sed s/Auth[o]rised/Changed/\n");
+    sandbox.write("Kptfile", sandbox.read("Kptfile") + "    - exec: sh label.sh\n");
+    sandbox.write(
+        "label.sh",
+        r#"awk '/^ *zone: later$/ {next} {print} /owner: banner$/ {sub(/gen.*/, "zone: later"); print}'"#,
+    );
+    kpt(&sandbox, Mode::Render).ok();
+    let first = sandbox.files();
+    assert!(sandbox.read(POLICY).contains("Changed use only") && sandbox.read(POLICY).contains("zone: later"));
+    kpt(&sandbox, Mode::Render).ok();
+    assert!(sandbox.files() == first);
+}
+
+#[test]
+fn a_package_from_the_first_release_renders_unchanged() {
+    for mode in [Mode::Render, Mode::Eval, Mode::EvalElsewhere] {
+        let sandbox = Sandbox::copy_of("testdata/rendered-0.1");
+        let stored = sandbox.files();
+        kpt(&sandbox, mode).ok();
+        assert!(sandbox.files() == stored && generated(&sandbox).len() == 3, "{mode:?}");
+        sandbox.replace(GENERATOR, "wave: first", "stage: second");
+        kpt(&sandbox, mode).ok();
+        assert!(sandbox.read(POLICY).contains("added-by-hand") && !sandbox.read(POLICY).contains("wave"), "{mode:?}");
+    }
+}

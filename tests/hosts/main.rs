@@ -1,0 +1,10 @@
+//! Tests with the real kustomize, kubectl, kpt, Helm and API server. A missing program is a failure.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod api_server;
+mod differential;
+mod kpt;
+mod kustomize;
+mod random_objects;
