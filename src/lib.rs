@@ -17,6 +17,7 @@ pub mod names;
 pub mod object;
 pub mod original;
 pub mod patch;
+pub mod placement_shape;
 pub mod project;
 pub mod render;
 pub mod selector;

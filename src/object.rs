@@ -136,6 +136,11 @@ impl Node {
     }
 }
 
+/// The annotation, in either spelling, that makes a configuration a KRM function's.
+pub fn function_annotation(annotations: &Node) -> Option<&Entry> {
+    ["config.kubernetes.io/function", "config.k8s.io/function"].iter().find_map(|key| annotations.entry(key))
+}
+
 /// The metadata of a new object.
 pub fn metadata(name: impl Into<Node>, namespace: impl Into<Node>) -> Node {
     map! { "name" => name.into(), "namespace" => namespace.into() }

@@ -38,7 +38,10 @@ fn graft(received: &Node, original: &Node) -> Node {
     }
     let is_rewritten_date =
         original.kind() == Kind::Timestamp && digits(received.text()).starts_with(&digits(original.text()));
-    if received == original || is_rewritten_date { original.clone() } else { received.clone() }
+    // kustomize turns the nothing in `{env: }` into `""`, which a selector would read as "any value".
+    let is_filled_in =
+        original.is_null() && original.spelling().is_empty() && received.is_string() && received.is_empty();
+    if received == original || is_rewritten_date || is_filled_in { original.clone() } else { received.clone() }
 }
 
 /// The numbers of a date and time, whatever separates and pads them.

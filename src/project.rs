@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::diagnostic::{Report, Span};
 use crate::files::{self, EntryKind, Files, Resolved};
 use crate::kustomize;
+use crate::object::POLICY_GROUP;
 use crate::work;
 use crate::yaml::Node;
 
@@ -98,7 +99,7 @@ impl Project {
                 report.append(own);
             }
             let wanted = listing.into_iter().filter(|listed| {
-                listed.config.is_generator()
+                (listed.config.is_generator() || listed.config.group() == POLICY_GROUP)
                     && (is_inside || listed.file.as_ref().is_some_and(|file| self.contains(file)))
             });
             found.extend(wanted.map(|listed| Found {
@@ -128,7 +129,7 @@ impl Project {
 }
 
 /// Whether lower-case text that may not parse has a top-level `kind:` line of this lower-case kind.
-pub fn declares_kind(text: &str, kind: &str) -> bool {
+fn declares_kind(text: &str, kind: &str) -> bool {
     let values = text.lines().filter_map(|line| line.strip_prefix("kind:")?.split_whitespace().next());
     values.map(|value| value.trim_matches(['"', '\''])).any(|value| value == kind)
 }

@@ -6,16 +6,15 @@ use std::sync::Mutex;
 use crate::diagnostic::{Code, Report, Span};
 use crate::generate::Engine;
 use crate::kustomize::{self, Builder, Purpose, Reason, Stop};
+use crate::object::function_annotation;
 use crate::yaml::Node;
-
-const FUNCTION_ANNOTATION: &str = "config.kubernetes.io/function";
 
 /// The objects of a resolved directory, in kustomize's order; none if there is an error.
 pub fn build(engine: Engine, directory: &Path, report: &mut Report) -> Vec<Node> {
     let shared = Mutex::new(Report::default());
     let run = |config: &Node, base: &Path| {
         let mut own = Report::default();
-        if let Some(function) = config.annotations().entry(FUNCTION_ANNOTATION) {
+        if let Some(function) = function_annotation(config.annotations()) {
             let warning = Code::FunctionSkipped
                 .at(function.key_span, "kustomize silently skips this generator without `--enable-exec`");
             own.push(warning.help("pass that flag to kustomize; this build has run it"));
@@ -48,8 +47,11 @@ pub fn build(engine: Engine, directory: &Path, report: &mut Report) -> Vec<Node>
 fn hand_over(engine: Engine, directory: &Path, reason: &Reason, report: &mut Report) -> Vec<Node> {
     // kustomize would leave out what these make and still succeed, and an answer with policies missing is a wrong one.
     for base in kustomize::with_bases(engine.files, directory) {
-        for listed in kustomize::listed_configs(engine.files, &base, &mut Report::default()) {
-            if let Some(function) = listed.config.annotations().entry(FUNCTION_ANNOTATION) {
+        let listed = kustomize::listed_configs(engine.files, &base, &mut Report::default());
+        let common = kustomize::document(engine.files, &base).unwrap_or_default();
+        for annotations in listed.iter().map(|listed| listed.config.annotations()).chain([&common["commonAnnotations"]])
+        {
+            if let Some(function) = function_annotation(annotations) {
                 let message = format!(
                     "this build needs kustomize, because of {}, and would have to enable functions there",
                     reason.what

@@ -9,7 +9,7 @@ use super::session::Session;
 use super::text::{self, count};
 use super::{Exit, findings};
 use crate::diagnostic::{Code, Report, Span};
-use crate::project::Project;
+use crate::project::{Found, Project};
 use crate::work;
 
 #[derive(clap::Args)]
@@ -48,8 +48,13 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
                 .help("name the files or directories that hold them"),
         );
     }
-    let reports = work::map(&generators, 4, |found| {
-        Report::gather(|own| session.engine.generate(&found.document, &found.base, own)).1
+    // Those of one kustomization, or of one file that none lists, run together and must not collide.
+    let runs: Vec<&[Found]> = generators
+        .chunk_by(|a, b| a.base == b.base && if a.is_listed { b.is_listed } else { a.file == b.file })
+        .collect();
+    let reports = work::map(&runs, 4, |run| {
+        let documents: Vec<_> = run.iter().map(|found| found.document.clone()).collect();
+        Report::gather(|own| session.engine.generate_all(&documents, &run[0].base, own)).1
     });
     reports.into_iter().for_each(|own| report.append(own));
     let mut findings = report.findings(session.engine.files.sources);

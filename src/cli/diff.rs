@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::session::{Session, keep};
@@ -46,12 +47,11 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     }
     let objects = diff::compare(old, new);
     let impacts = inventory.as_ref().filter(|_| !objects.is_empty()).map(|inventory| {
-        // What the change removes will be gone from the hub, although the export still has it.
-        let after = inventory.without(
-            &objects.iter().filter(|object| object.change == Change::Removed).map(|object| &object.identity).collect(),
-        );
-        let preview = |inventory, sources| Preview::new(&Hub::new(inventory, sources, arguments.fleet.now), sources);
-        diff::impact(&preview(inventory, old), &preview(keep(after), new))
+        let kept: FxHashSet<_> = new.iter().map(Node::identity).collect();
+        let gone: Vec<&Node> = old.iter().filter(|object| !kept.contains(&object.identity())).collect();
+        let now = arguments.fleet.now;
+        let (before, after) = (Hub::new(inventory, old, now), Hub::after_removing(&gone, inventory, new, now));
+        diff::impact(&Preview::new(&before, old), &Preview::new(&after, new))
     });
     let impacts = impacts.unwrap_or_default();
     let unmoved = if inventory.is_some() && impacts.is_empty() { "; no cluster gains or loses a policy" } else { "" };

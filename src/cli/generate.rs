@@ -49,7 +49,7 @@ pub fn run(session: Session, paths: &[PathBuf]) -> anyhow::Result<Exit> {
 
 fn read(session: Session, path: &Path) -> Result<(std::sync::Arc<Source>, Vec<Node>)> {
     let source = session.read(path)?;
-    let documents = yaml::parse(&source)?;
+    let documents = yaml::parse(&source).map_err(|error| krm::name_the_file(error, &source))?;
     if documents.is_empty() {
         let error = Code::NotAGenerator.at(source.span, format!("`{}` is empty", source.name));
         return Err(error.help("give a PolicyGenerator; `--help` shows the ways to"));

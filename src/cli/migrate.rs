@@ -78,7 +78,13 @@ fn unified_diff(change: &FileChange) -> String {
     let old_name = if change.old.is_some() { format!("a/{name}") } else { "/dev/null".into() };
     // A neighbouring line could hold a Secret's value.
     let context = if old.contains("Secret") || old.contains("stringData") { 0 } else { 3 };
-    let lines = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, &change.new);
+    let mark = if fs::read(&change.path).is_ok_and(|bytes| bytes.starts_with("\u{feff}".as_bytes())) {
+        "\u{feff}"
+    } else {
+        ""
+    };
+    let (old, new) = (format!("{mark}{old}"), format!("{mark}{}", change.new));
+    let lines = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&old, &new);
     let diff = lines.unified_diff().context_radius(context).header(&old_name, &format!("b/{name}")).to_string();
     // Only the exact bytes can be piped to `patch`.
     if io::stdout().is_terminal() { diff.lines().map(|line| format!("{}\n", printable(line))).collect() } else { diff }
@@ -98,6 +104,7 @@ fn advice(plan: &Plan, options: &Options) -> Vec<String> {
     if options.tolerations == Tolerations::Standard {
         lines.push("The rules ignored taints. Now a cluster with any but `unavailable` and `unreachable` will lose its policies.".into());
     }
+    lines.push("Overlays and bindings that are not among these files are not accounted for.".into());
     lines.extend(plan.notes.iter().cloned());
     if !plan.bound_namespaces.is_empty() {
         let namespaces = some_of(plan.bound_namespaces.iter().map(|name| name.as_str()), 20);

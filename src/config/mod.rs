@@ -8,9 +8,8 @@ mod resolve;
 pub mod schema;
 mod sets;
 mod validate;
-mod vocabulary;
+pub mod vocabulary;
 
 pub use model::*;
 pub use resolve::{ALLOW_ANNOTATION, allowed_warnings, resolve};
 pub use sets::EVERY_CLUSTER_HELP;
-pub use vocabulary::{ComplianceType, RemediationAction, Severity, Vocabulary};

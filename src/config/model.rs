@@ -167,7 +167,11 @@ pub struct Placement {
 impl Placement {
     /// Whether it goes to every cluster only because nothing says otherwise.
     pub fn is_everywhere_by_omission(&self) -> bool {
-        self.target.is_none() && self.claims.is_none() && self.cluster_sets.as_ref().is_none_or(Node::is_empty)
+        // An empty list may be what is left of one whose items were all removed; `matchLabels: {}` is written on purpose.
+        let is_empty_list = |own: &WrittenSelector| own.selector.matches_everything() && !own.written.is_map();
+        self.target.as_ref().is_none_or(|target| matches!(&target.choice, Choice::Selector(own) if is_empty_list(own)))
+            && self.claims.as_ref().is_none_or(is_empty_list)
+            && self.cluster_sets.as_ref().is_none_or(Node::is_empty)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::model::{ByCompliance, Dependency, PolicyOptions, TemplateOptions};
 use super::raw::{self, Flag, Str, StringMap, given};
 use super::resolve::Resolver;
-use super::vocabulary::{Vocabulary, Word};
+use super::vocabulary::{Vocabulary, Word, interval};
 use crate::diagnostic::{Code, Span, Spanned};
 use crate::map;
 use crate::names;
@@ -119,7 +119,9 @@ impl Resolver<'_> {
         set(&mut options.remediation_action, self.word(&raw.remediation_action));
         set(&mut options.severity, self.word(&raw.severity));
         set(&mut options.prune_object_behavior, self.word(&raw.prune_object_behavior));
-        inherit_sides(&mut options.evaluation_interval, &raw.evaluation_interval, |text| self.interval(text));
+        inherit_sides(&mut options.evaluation_interval, &raw.evaluation_interval, |text| {
+            self.report.accept(interval(text))
+        });
         inherit_sides(&mut options.custom_message, &raw.custom_message, |text| Some(text.clone()));
         set(
             &mut options.namespace_selector,
@@ -160,7 +162,7 @@ impl Resolver<'_> {
     fn dependency(&mut self, raw: &Spanned<raw::Dependency>) -> Option<Dependency> {
         let text = |field: &Option<Str>, default: &str| given(field).map_or(default.into(), |text| text.value.clone());
         let compliance = text(&self.word(&raw.compliance), "Compliant");
-        let name = self.required(&raw.name, raw.span, "name")?;
+        let name = self.required(&raw.name, raw.span, "name").inspect(|name| self.check_name(name, "dependency"))?;
         let written = text(&raw.kind, "Policy");
         let known = ["Policy", "PolicySet", "ConfigurationPolicy", "CertificatePolicy", "OperatorPolicy"];
         let kind = known.into_iter().find(|kind| kind.eq_ignore_ascii_case(&written)).map_or(written, Text::from);
@@ -173,20 +175,6 @@ impl Resolver<'_> {
         let own_namespace = (kind == "Policy").then(|| self.namespace.value.clone());
         let namespace = given(&raw.namespace).map(|namespace| namespace.value.clone()).or(own_namespace);
         Some(Dependency { api_version: text(&raw.api_version, POLICY_V1), kind, name, namespace, compliance })
-    }
-
-    fn interval(&mut self, written: &Str) -> Option<Str> {
-        let text = written.to_ascii_lowercase();
-        // `1M` could mean a month, so only the two words are corrected.
-        if matches!(&*text, "" | "never" | "watch") {
-            return Some(Spanned::new(text, written.span));
-        }
-        if !is_duration(written) {
-            let error = Code::InvalidValue.at(written.span, format!("`{written}` is not a valid `evaluationInterval`"));
-            self.report.push(error.help("write `watch`, `never` or a duration such as `30s`, `1h30m` or `1.5h`"));
-            return None;
-        }
-        Some(written.clone())
     }
 
     fn namespace_selector(&mut self, raw: &Spanned<raw::NamespaceSelector>) -> Option<Node> {
@@ -212,7 +200,7 @@ impl Resolver<'_> {
         let is_null_part =
             |entry: &Entry| entry.value.is_null() && matches!(&*entry.key, "matchLabels" | "matchExpressions");
         let node = node.filtered(|entry| !is_null_part(entry));
-        if node.is_empty() && node.kind() != crate::yaml::Kind::Tagged {
+        if selector::is_blank(&node) || (node.is_list() && node.is_empty()) {
             return None;
         }
         let selector = selector::read(&node, Dialect::Generator, self.report)?;
@@ -221,9 +209,11 @@ impl Resolver<'_> {
                 .at(comparison.span, format!("a template's selector cannot compare numbers: `{comparison}`"));
             self.report.push(error.help("list the values with `In`"));
         }
-        let is_final =
-            |error: &_| !matches!(error, crate::diagnostic::Diagnostic { message, .. } if names::is_templated(message));
-        selector.invalid_labels().filter(is_final).for_each(|error| self.report.push(error));
+        // The message quotes the text, which a template may yet turn into a valid label.
+        selector
+            .invalid_labels()
+            .filter(|error| !names::is_templated(&error.message))
+            .for_each(|error| self.report.push(error));
         Some(selector.to_template_selector().at(node.span))
     }
 }
@@ -237,30 +227,5 @@ fn inherit_sides(
     if let Some(raw) = raw {
         set(&mut sides.compliant, raw.compliant.as_ref().and_then(&mut check));
         set(&mut sides.noncompliant, raw.noncompliant.as_ref().and_then(&mut check));
-    }
-}
-
-/// Whether both the CRD's pattern and the controller's parser take this: numbers with at most one decimal, and units.
-fn is_duration(mut text: &str) -> bool {
-    while !text.is_empty() {
-        let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
-        let unit =
-            rest.strip_prefix('.').and_then(|rest| rest.strip_prefix(|c: char| c.is_ascii_digit())).unwrap_or(rest);
-        match ["ms", "us", "ns", "h", "m", "s"].iter().find_map(|known| unit.strip_prefix(known)) {
-            Some(after) if rest.len() < text.len() => text = after,
-            _ => return false,
-        }
-    }
-    true
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_duration;
-
-    #[test]
-    fn durations_satisfy_the_crd_and_the_controller() {
-        assert!(["30s", "1h30m", "1.5h", "0s", "10ms"].into_iter().all(is_duration));
-        assert!(!["1.25h", ".5h", "0", "-1s", "10µs", "1x5h", "neverwatch", "1d", "1M"].into_iter().any(is_duration));
     }
 }

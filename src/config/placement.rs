@@ -13,11 +13,11 @@ use crate::map;
 use crate::names;
 use crate::object::PlacementKind;
 use crate::selector::{self, Dialect};
-use crate::yaml::{Kind, Node};
+use crate::yaml::Node;
 
-/// A selector field that counts as written. `{}` and `""` do not.
+/// A selector field that counts as written.
 fn written(field: &Option<Node>) -> Option<&Node> {
-    field.as_ref().filter(|node| !node.is_empty() || node.is_list() || node.kind() == Kind::Tagged)
+    field.as_ref().filter(|node| !selector::is_blank(node))
 }
 
 impl Placement {

@@ -6,7 +6,7 @@ use super::model::{Choice, Generator, Placing, Policy, PolicySet};
 use super::options::flag;
 use super::raw::{self, Str, given};
 use super::resolve::Resolver;
-use crate::diagnostic::{Code, Report, Spanned, is_near_miss};
+use crate::diagnostic::{Code, Names, Report, Spanned};
 
 /// How to say that every cluster is meant.
 pub const EVERY_CLUSTER_HELP: &str =
@@ -30,7 +30,7 @@ impl Resolver<'_> {
             let Some(name) = self.required(&raw.name, raw.span, "name") else { continue };
             let description = given(&raw.description).map(|text| text.value.clone()).unwrap_or_default();
             let members = raw.policies.clone().unwrap_or_default();
-            members.iter().filter(|member| member.is_empty()).for_each(|member| self.check_name(member, "policy"));
+            members.iter().for_each(|member| self.check_name(member, "policy"));
             sets.push(PolicySet { name, description, members, is_declared: true, placing });
         }
         let mut index_of: FxHashMap<_, _> =
@@ -65,15 +65,29 @@ impl Placing {
 pub(super) fn validate(generator: &Generator, report: &mut Report) {
     let policies: FxHashMap<&str, &Policy> =
         generator.policies.iter().map(|policy| (policy.name.as_str(), policy)).collect();
+    if generator.sets.is_empty() {
+        return;
+    }
+    let policy_names = Names::new(generator.policies.iter().map(|policy| policy.name.as_str()));
+    let declared_names =
+        Names::new(generator.sets.iter().take_while(|set| set.is_declared).map(|set| set.name.as_str()));
     for set in &generator.sets {
-        if !check_set_name(set, generator, report) && set.placing.falls_everywhere() {
+        let meant = declared_names.near(&set.name).take(usize::from(!set.is_declared)).next();
+        if !meant.is_some_and(|index| check_set_name(set, &generator.sets[index], report))
+            && set.placing.falls_everywhere()
+        {
             check_narrow_members(set, &policies, report);
         }
         let members: FxHashSet<&str> = set.members.iter().map(|name| name.as_str()).collect();
-        let outsiders = || generator.policies.iter().filter(|policy| !members.contains(policy.name.as_str()));
-        // A set of hundreds of policies from elsewhere is no typo, and comparing all pairs would be slow.
-        for stranger in set.members.iter().filter(|name| !policies.contains_key(name.as_str())).take(200) {
-            if let Some(meant) = outsiders().find(|policy| is_near_miss(stranger, &policy.name)) {
+        for stranger in set.members.iter().filter(|name| !policies.contains_key(name.as_str())) {
+            // The copy on a cluster is named `<namespace>.<name>`, but a set lists the bare name.
+            let bare = stranger
+                .strip_prefix(&*generator.namespace.value)
+                .and_then(|rest| policies.get(rest.strip_prefix('.')?));
+            let near = policy_names.near(stranger).map(|index| &generator.policies[index]);
+            if let Some(meant) =
+                bare.copied().into_iter().chain(near).find(|policy| !members.contains(policy.name.as_str()))
+            {
                 report_near_miss(
                     stranger,
                     &meant.name,
@@ -86,12 +100,8 @@ pub(super) fn validate(generator: &Generator, report: &mut Report) {
     }
 }
 
-/// Whether the name of a set that nobody declared looks like a slip for another.
-fn check_set_name(set: &PolicySet, generator: &Generator, report: &mut Report) -> bool {
-    let declared = || generator.sets.iter().take_while(|other| other.is_declared);
-    let Some(meant) = declared().find(|other| !set.is_declared && is_near_miss(&set.name, &other.name)) else {
-        return false;
-    };
+/// Reports that a set that nobody declared looks like a slip for `meant`, and says whether that is an error.
+fn check_set_name(set: &PolicySet, meant: &PolicySet, report: &mut Report) -> bool {
     let stray = set.members.first().filter(|_| set.placing.falls_everywhere());
     report_near_miss(&set.name, &meant.name, "policy set", stray, report);
     stray.is_some()

@@ -95,21 +95,33 @@ fn check_manifest(policy: &Policy, manifest: &Manifest, report: &mut Report) {
     }
 }
 
+/// What must come about before a policy can be anything but pending.
+fn awaited(policy: &Policy) -> impl Iterator<Item = &Dependency> {
+    let templates =
+        policy.manifests.iter().map(|manifest| &manifest.template).filter(|template| !template.ignore_pending.value);
+    let all = policy.dependencies.iter().chain(templates.flat_map(|template| &*template.extra_dependencies));
+    all.filter(|dependency| dependency.compliance != "Pending")
+}
+
 fn check_dependencies(generator: &Generator, report: &mut Report) {
     let policies = &generator.policies;
-    if policies.iter().all(|policy| policy.dependencies.is_empty()) {
+    if policies.iter().all(|policy| awaited(policy).next().is_none()) {
         return;
     }
     let index_of: FxHashMap<&str, usize> =
         policies.iter().enumerate().map(|(index, policy)| (policy.name.as_str(), index)).collect();
-    let local = |dependency: &Dependency| {
-        let is_local = dependency.kind == "Policy" && dependency.namespace.as_ref() == Some(&generator.namespace);
-        let index =
-            index_of.get(dependency.name.as_str()).filter(|_| is_local && dependency.compliance != "Pending")?;
-        Some((*index, dependency.name.span))
+    let sets: FxHashMap<&str, &[Str]> =
+        generator.sets.iter().map(|set| (set.name.as_str(), &set.members[..])).collect();
+    let local = |dependency: &Dependency| -> Vec<(usize, Span)> {
+        let is_local = dependency.namespace.as_ref().is_none_or(|namespace| *namespace == generator.namespace.value);
+        let names = match &*dependency.kind {
+            "Policy" if is_local => std::slice::from_ref(&dependency.name),
+            "PolicySet" if is_local => sets.get(dependency.name.as_str()).copied().unwrap_or_default(),
+            _ => &[],
+        };
+        names.iter().filter_map(|name| Some((*index_of.get(name.as_str())?, dependency.name.span))).collect()
     };
-    let edges: Vec<Vec<_>> =
-        policies.iter().map(|policy| policy.dependencies.iter().filter_map(local).collect()).collect();
+    let edges: Vec<Vec<_>> = policies.iter().map(|policy| awaited(policy).flat_map(local).collect()).collect();
     for (policy, edges) in policies.iter().zip(&edges).filter(|(policy, _)| !policy.options.disabled) {
         for &(index, span) in edges.iter().filter(|(index, _)| policies[*index].options.disabled) {
             let message = format!(

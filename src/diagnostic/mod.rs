@@ -10,7 +10,7 @@ mod suggest;
 
 pub use code::{Code, Severity};
 pub use source::{Finding, Location, Source, Sources, Span, Spanned};
-pub use suggest::{closest, did_you_mean, is_near_miss, or_list};
+pub use suggest::{Names, closest, did_you_mean, or_list};
 
 use rustc_hash::FxHashSet;
 

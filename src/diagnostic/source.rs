@@ -95,7 +95,9 @@ impl Source {
             return location;
         }
         let starts = self.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(self.text.match_indices('\n').map(|(offset, _)| offset + 1)).collect()
+            let ends =
+                self.text.match_indices(['\n', '\r']).filter(|(offset, _)| !self.text[*offset..].starts_with("\r\n"));
+            std::iter::once(0).chain(ends.map(|(offset, _)| offset + 1)).collect()
         });
         let offset = self.text.floor_char_boundary(span.start as usize);
         let index = starts.partition_point(|&start| start <= offset) - 1;

@@ -1,5 +1,7 @@
 //! Spelling suggestions.
 
+use std::collections::BTreeMap;
+
 /// The candidate that `word` is most likely a misspelling of.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
@@ -17,21 +19,49 @@ pub fn did_you_mean(word: &str, candidates: &[&str]) -> String {
     }
 }
 
-/// Whether two names chosen by a user differ by no more than a slip of the fingers.
+/// Names that a user chose, to be searched for those that differ from another by a slip of the fingers.
 ///
-/// Names that differ in a number or in a one-letter part (`wave-1`, `wave-2`; `zone-a`, `zone-b`) are a series.
-pub fn is_near_miss(a: &str, b: &str) -> bool {
+/// Names that differ only in numbers or one-letter parts (`wave-1`, `wave-2`; `zone-a`, `zone-b`) are a series, not slips.
+pub struct Names<'a> {
+    /// By stem, so that a long series is ruled out at once.
+    series: BTreeMap<String, Vec<(usize, &'a str)>>,
+}
+
+fn stem(name: &str) -> String {
+    let letters = name.split(['-', '_', '.']).filter(|part| part.len() > 1).flat_map(str::chars);
+    letters.filter(|c| !c.is_ascii_digit()).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+impl<'a> Names<'a> {
+    pub fn new(names: impl Iterator<Item = &'a str>) -> Self {
+        let mut series: BTreeMap<String, Vec<_>> = BTreeMap::new();
+        names.enumerate().for_each(|(index, name)| series.entry(stem(name)).or_default().push((index, name)));
+        Self { series }
+    }
+
+    /// The positions of the names that `name` may be a slip for.
+    pub fn near(&self, name: &str) -> impl Iterator<Item = usize> {
+        let own = stem(name);
+        let length = own.len();
+        let letters = |text: &str| text.bytes().fold(0u128, |seen, byte| seen | 1 << (byte & 127));
+        let own_letters = letters(&own);
+        let is_close =
+            move |other: &str| other.len().abs_diff(length) <= 3 && (letters(other) ^ own_letters).count_ones() <= 4;
+        self.series.iter().filter(move |(other, _)| is_close(other)).flat_map(move |(other, names)| {
+            let is_same_series = *other == own;
+            names.iter().filter(move |(_, other)| is_slip(name, other, is_same_series)).map(|(index, _)| *index)
+        })
+    }
+}
+
+fn is_slip(a: &str, b: &str, is_same_series: bool) -> bool {
     let shortest = a.len().min(b.len());
     let allowed = if shortest < 12 { 1 } else { 2 };
     if a == b || shortest < 3 || a.len().abs_diff(b.len()) > allowed {
         return false;
     }
-    let (a, b) = (a.to_lowercase(), b.to_lowercase());
-    let stem = |name: &str| -> String {
-        name.split('-').filter(|part| part.len() > 1).flat_map(str::chars).filter(|c| !c.is_ascii_digit()).collect()
-    };
-    let respelt = a.replace(['-', '_', '.'], "") == b.replace(['-', '_', '.'], "");
-    respelt || (strsim::osa_distance(&a, &b) <= allowed && stem(&a) != stem(&b))
+    let bare = |name| str::bytes(name).filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
+    if is_same_series { bare(a).eq(bare(b)) } else { strsim::osa_distance(a, b) <= allowed }
 }
 
 /// Words as `` `a`, `b` or `c` ``.
@@ -49,6 +79,7 @@ mod tests {
 
     #[test]
     fn near_misses_are_typos_and_not_series() {
+        let is_near_miss = |a, b| Names::new([b].into_iter()).near(a).next().is_some();
         for (a, b) in [("lab-sett", "lab-set"), ("baner", "banner"), ("Banner", "banner"), ("lab_set", "lab-set")] {
             assert!(is_near_miss(a, b), "{a} {b}");
         }

@@ -17,7 +17,7 @@ pub struct Impact {
     pub pruned: Vec<Text>,
     pub lost: Vec<Text>,
     pub gained: Vec<Text>,
-    /// Where it is now enforced and was not before, whether or not it was there.
+    /// Where it, or one more of its templates, is now enforced, whether or not it was there before.
     pub enforced: Vec<Text>,
     pub no_longer_enforced: Vec<Text>,
     /// Where it is undetermined on one side only, or on both while its placing changed.
@@ -56,7 +56,12 @@ pub fn impact(old: &Preview, new: &Preview) -> Vec<Impact> {
             .collect();
         let kept: BTreeSet<_> = after.iter().flat_map(|policy| policy.templates()).map(Node::identity).collect();
         let drops_pruning_template = pruning.iter().any(|template| !kept.contains(template));
-        let is_placed_alike = before.zip(after).is_some_and(|(before, after)| before.is_placed_like(after));
+        let [enforced_before, enforced_after] = [before, after].map(|policy| {
+            policy.iter().flat_map(|policy| policy.enforced_templates()).map(Node::identity).collect::<BTreeSet<_>>()
+        });
+        let enforces_more = !enforced_after.is_subset(&enforced_before);
+        let is_placed_alike =
+            !enforces_more && before.zip(after).is_some_and(|(before, after)| before.is_placed_like(after));
         let mut impact = Impact { namespace: namespace.into(), name: name.into(), ..Impact::default() };
         for (index, cluster) in old.clusters.iter().enumerate() {
             let [was, is] = [before, after]
@@ -68,7 +73,10 @@ pub fn impact(old: &Preview, new: &Preview) -> Vec<Impact> {
                 ),
                 (&mut impact.lost, was.is_present() && is == Outcome::Absent),
                 (&mut impact.gained, was == Outcome::Absent && is.is_present()),
-                (&mut impact.enforced, matches!(was, Outcome::Absent | Outcome::Inform) && is == Outcome::Enforce),
+                (
+                    &mut impact.enforced,
+                    is == Outcome::Enforce && (enforces_more || matches!(was, Outcome::Absent | Outcome::Inform)),
+                ),
                 (&mut impact.no_longer_enforced, (was, is) == (Outcome::Enforce, Outcome::Inform)),
                 (
                     &mut impact.undetermined,

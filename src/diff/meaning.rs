@@ -84,6 +84,9 @@ fn mark_secrets(node: &Node) -> Option<Node> {
     if node.is_string() && mentions_secret(node.text()) {
         return Some(hide(node));
     }
+    if node.object_kind() == "SecretList" {
+        return Some(node.with("items", hide(&node["items"])));
+    }
     if !node.object_kind().eq_ignore_ascii_case("Secret") {
         return marked;
     }
@@ -94,5 +97,8 @@ fn mark_secrets(node: &Node) -> Option<Node> {
 /// Whether text, such as raw templates or kubectl's last-applied annotation, holds a Secret.
 fn mentions_secret(text: &str) -> bool {
     let is_filler = |c: char| c.is_whitespace() || "\"'\\:".contains(c);
-    text.match_indices("Secret").any(|(at, _)| text[..at].trim_end_matches(is_filler).ends_with("kind"))
+    text.match_indices("Secret").any(|(at, word)| {
+        let rest = text[at + word.len()..].trim_start_matches("List");
+        text[..at].trim_end_matches(is_filler).ends_with("kind") && !rest.starts_with(char::is_alphanumeric)
+    })
 }

@@ -58,6 +58,11 @@ pub trait Tree: Sync {
     /// The non-empty documents of a resolved file.
     fn load(&self, file: &Path, sources: &Sources) -> Result<Vec<Node>>;
 
+    /// What a directory holds, or may hold, that this tree does not show, and what to do about that.
+    fn omissions(&self, _directory: &Path) -> Option<(String, &'static str)> {
+        None
+    }
+
     fn on_disk(&self, directory: &Path) -> io::Result<OnDisk> {
         Ok(OnDisk { path: directory.into(), copy: None })
     }

@@ -1,9 +1,9 @@
 //! What the hub holds: clusters, cluster sets, their bindings, and placements.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Code, Report, Span};
-use crate::object::{CLUSTER_GROUP, Identity};
+use crate::object::CLUSTER_GROUP;
 use crate::yaml::{Node, Text};
 
 pub(super) const CLUSTER_SET_LABEL: &str = "cluster.open-cluster-management.io/clusterset";
@@ -99,12 +99,6 @@ impl Inventory {
         let mut clusters: Vec<Cluster> = clusters.iter().map(cluster).collect();
         clusters.sort_by(|a, b| a.name.cmp(&b.name));
         Self { clusters, objects }
-    }
-
-    /// This inventory less some objects other than clusters.
-    pub fn without(&self, removed: &FxHashSet<&Identity>) -> Self {
-        let objects = self.objects.iter().filter(|object| !removed.contains(&object.identity())).cloned().collect();
-        Self { clusters: self.clusters.clone(), objects }
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {

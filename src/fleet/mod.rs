@@ -4,6 +4,7 @@
 //! `review` looks for what will go wrong. What an inventory cannot settle stays undetermined all the way through.
 
 mod cel;
+mod cel_check;
 mod claims;
 mod explain;
 mod identity;

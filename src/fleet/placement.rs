@@ -2,11 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::cel::{Compiled, Expressions};
+use super::cel::Expressions;
+use super::cel_check::Compiled;
 use super::ranking::Limit;
 use crate::diagnostic::Report;
 use crate::map;
 use crate::names;
+use crate::placement_shape;
 use crate::selector::{self, Dialect, Selector};
 use crate::yaml::{Node, Text};
 
@@ -52,7 +54,6 @@ pub(super) struct Steps {
 
 /// A selector as the hub reads it.
 pub(super) fn hub_selector(node: &Node) -> Result<Selector, Fault> {
-    known_fields(node, &["matchLabels", "matchExpressions"])?;
     let mut report = Report::default();
     let selector = selector::read(node, Dialect::Hub, &mut report).unwrap_or_default();
     let first_error = report.iter().cloned().chain(selector.invalid_labels()).next();
@@ -62,14 +63,21 @@ pub(super) fn hub_selector(node: &Node) -> Result<Selector, Fault> {
     }
 }
 
-fn known_fields(node: &Node, fields: &[&str]) -> Result<(), Fault> {
-    match node.entries().iter().find(|entry| !fields.contains(&&*entry.key)) {
+fn check_shape(object: &Node) -> Result<(), Fault> {
+    match placement_shape::unknown_field(object) {
         Some(entry) => Err(Fault::Unknowable(format!(
             "the hub refuses the unknown field `{}`, or drops it and selects more",
             entry.key
         ))),
-        None if node.is_map() || node.is_null() => Ok(()),
-        None => Err(Fault::Invalid(format!("{} stands in place of a mapping", node.describe()))),
+        None => mapping(&object["spec"]).map(drop),
+    }
+}
+
+fn mapping(node: &Node) -> Result<&Node, Fault> {
+    if node.is_map() || node.is_null() {
+        Ok(node)
+    } else {
+        Err(Fault::Invalid(format!("{} stands in place of a mapping", node.describe())))
     }
 }
 
@@ -91,20 +99,7 @@ impl Steps {
         if object.name().len() > names::LABEL_LENGTH {
             return Err(Fault::Invalid("its name is over 63 bytes".into()));
         }
-        known_fields(
-            spec,
-            &[
-                "clusterSets",
-                "numberOfClusters",
-                "predicates",
-                "prioritizerPolicy",
-                "spreadPolicy",
-                "tolerations",
-                "decisionStrategy",
-                "sortBy",
-                "scoreRateLimit",
-            ],
-        )?;
+        check_shape(object)?;
         list(&spec["clusterSets"])?;
         for group in spec["decisionStrategy"]["groupStrategy"]["decisionGroups"].items() {
             hub_selector(&group["groupClusterSelector"]["labelSelector"])?;
@@ -127,14 +122,10 @@ impl Steps {
     }
 
     fn add_predicate(&mut self, node: &Node, expressions: &mut Expressions) -> Result<(), Fault> {
-        let required = &node["requiredClusterSelector"];
-        known_fields(node, &["requiredClusterSelector"])?;
-        known_fields(required, &["labelSelector", "claimSelector", "celSelector"])?;
-        known_fields(&required["claimSelector"], &["matchExpressions"])?;
-        known_fields(&required["celSelector"], &["celExpressions"])?;
+        let required = mapping(&mapping(node)?["requiredClusterSelector"])?;
         let (labels, claims) = (hub_selector(&required["labelSelector"])?, hub_selector(&required["claimSelector"])?);
         let mut predicate = Predicate { labels, claims, ..Predicate::default() };
-        for source in list(&required["celSelector"]["celExpressions"])?.iter().map(Node::text) {
+        for source in list(&mapping(&required["celSelector"])?["celExpressions"])?.iter().map(Node::text) {
             match expressions.compile(source) {
                 Compiled::Runs(index) => predicate.cel.push((source.into(), index)),
                 Compiled::NeedsHub(why) => predicate.doubt = Some(why),
@@ -152,7 +143,7 @@ impl Steps {
         if let Some(scheduler) = foreign_scheduler(object) {
             return Err(Fault::Unknowable(format!("it is left to the scheduler `{scheduler}`")));
         }
-        known_fields(spec, &RULE_FIELDS)?;
+        check_shape(object)?;
         let condition = |condition: &Node| (condition["type"].text().into(), condition["status"].text().into());
         Ok(Self {
             predicates: vec![Predicate { labels: hub_selector(&rule_selector(spec))?, ..Predicate::default() }],
@@ -171,17 +162,6 @@ pub fn rule_obstacle(rule: &Node) -> Option<String> {
         Err(Fault::Invalid(why) | Fault::Unknowable(why)) => Some(why),
     }
 }
-
-/// The fields of a PlacementRule's `spec`.
-const RULE_FIELDS: [&str; 7] = [
-    "clusterSelector",
-    "clusters",
-    "clusterConditions",
-    "clusterReplicas",
-    "resourceHint",
-    "schedulerName",
-    "policies",
-];
 
 /// The selector that a rule's `spec` comes to. A list of clusters replaces it, and matches the label `name`.
 pub fn rule_selector(spec: &Node) -> Node {
@@ -217,6 +197,9 @@ fn is_narrowed_by_user(rule: &Node) -> bool {
 fn toleration(node: &Node) -> Result<Option<Toleration>, Fault> {
     let [key, operator, value, effect] = ["key", "operator", "value", "effect"].map(|field| node[field].text());
     let value = match operator {
+        _ if node["key"].is_scalar() && !names::is_label_key(key) => {
+            return Err(Fault::Invalid("a toleration has an invalid key".into()));
+        }
         "Exists" if value.is_empty() => None,
         "Exists" => return Err(Fault::Invalid("a toleration has both `Exists` and a value".into())),
         _ if key.is_empty() => return Err(Fault::Invalid("a toleration has neither a key nor `Exists`".into())),

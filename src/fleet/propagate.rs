@@ -82,7 +82,9 @@ pub(super) type ByName<'a> = BTreeMap<(&'a str, &'a str), &'a Node>;
 impl<'a> Preview<'a> {
     pub fn new(hub: &Hub<'a>, sources: &'a [Node]) -> Self {
         let of_kind = |kind: &str| -> ByName<'a> {
-            let objects = sources.iter().filter(|object| object.is_a(POLICY_GROUP, kind));
+            // The sources win over the hub's export, which has no say in which policies there are.
+            let exported = hub.exported.iter().copied().filter(|_| kind != "Policy");
+            let objects = exported.chain(sources).filter(|object| object.is_a(POLICY_GROUP, kind));
             objects.map(|object| ((object.namespace(), object.name()), object)).collect()
         };
         let sets = of_kind("PolicySet");
@@ -183,23 +185,31 @@ impl<'a> PolicyReach<'a> {
         } else if clusters.binary_search_by(|cluster| cluster.name.as_str().cmp(self.object.namespace())).is_ok() {
             Some("its namespace is that of a managed cluster, so the hub deletes it")
         } else if !self.routes.iter().any(|route| route.places) {
-            Some("no PlacementBinding in the sources places it")
+            Some("no PlacementBinding in the sources or the inventory places it")
         } else {
             None
         }
     }
 
-    /// What a cluster does with a copy that has this action, or none.
-    fn effect(&self, action: &str) -> Outcome {
-        let is_enforced = |template: &Node| {
+    /// The templates that a cluster enforces if its copy has this action, or none.
+    fn enforced_under(&self, action: &str) -> impl Iterator<Item = &'a Node> {
+        self.templates().filter(move |template| {
             let own = template["spec"]["remediationAction"].text();
             let action = if action.is_empty() || own.eq_ignore_ascii_case("informonly") { own } else { action };
             let denies = template.group() == "constraints.gatekeeper.sh"
                 && matches!(template["spec"]["enforcementAction"].text(), "" | "deny");
             action.eq_ignore_ascii_case("enforce") || (action.is_empty() && denies)
-        };
+        })
+    }
+
+    /// The templates that are enforced where no binding overrides the policy.
+    pub fn enforced_templates(&self) -> impl Iterator<Item = &'a Node> {
+        self.enforced_under(self.object["spec"]["remediationAction"].text())
+    }
+
+    fn effect(&self, action: &str) -> Outcome {
         let is_bare_enforce = self.templates().next().is_none() && action.eq_ignore_ascii_case("enforce");
-        if is_bare_enforce || self.templates().any(is_enforced) { Outcome::Enforce } else { Outcome::Inform }
+        if is_bare_enforce || self.enforced_under(action).next().is_some() { Outcome::Enforce } else { Outcome::Inform }
     }
 
     fn decide(&self, clusters: &[Cluster]) -> Vec<Outcome> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cel::{Evaluator, Expressions};
 use super::inventory::CLUSTER_SET_LABEL;
@@ -66,7 +66,10 @@ impl std::fmt::Display for PlacementKey {
 /// The hub as it will be once the sources are applied.
 pub struct Hub<'a> {
     pub clusters: &'a [Cluster],
+    /// The inventory's objects, less those that are being removed.
+    pub(super) exported: Vec<&'a Node>,
     placements: FxHashMap<PlacementKey, &'a Node>,
+    removed: FxHashSet<PlacementKey>,
     sets: BTreeMap<&'a str, &'a Node>,
     /// The names of the sets that are bound to each namespace.
     bound: FxHashMap<&'a str, Vec<&'a str>>,
@@ -99,17 +102,29 @@ pub(super) struct Plan {
 
 impl<'a> Hub<'a> {
     pub fn new(inventory: &'a Inventory, sources: &'a [Node], now: Option<Timestamp>) -> Self {
+        Self::after_removing(&[], inventory, sources, now)
+    }
+
+    /// The hub once `gone` has been deleted from it too, although the export may still have those objects.
+    pub fn after_removing(
+        gone: &[&Node],
+        inventory: &'a Inventory,
+        sources: &'a [Node],
+        now: Option<Timestamp>,
+    ) -> Self {
         let is_set = |object: &Node| object.is_a(CLUSTER_GROUP, "ManagedClusterSet");
-        let (placements, sets, bound) = Default::default();
+        let identities: FxHashSet<_> = gone.iter().map(|object| object.identity()).collect();
         let mut hub = Self {
             clusters: &inventory.clusters,
-            placements,
-            sets,
-            bound,
+            exported: inventory.objects.iter().filter(|object| !identities.contains(&object.identity())).collect(),
+            placements: FxHashMap::default(),
+            removed: gone.iter().filter_map(|object| PlacementKey::of(object)).collect(),
+            sets: BTreeMap::new(),
+            bound: FxHashMap::default(),
             knows_sets: inventory.objects.iter().any(is_set),
             now,
         };
-        for object in inventory.objects.iter().chain(sources) {
+        for object in hub.exported.iter().copied().chain(sources) {
             if let Some(key) = PlacementKey::of(object) {
                 hub.placements.insert(key, object);
             } else if is_set(object) {
@@ -131,8 +146,14 @@ impl<'a> Hub<'a> {
                 let metadata = object["metadata"].with("name", key.name.len() > crate::names::LABEL_LENGTH);
                 yaml::emit(&object.without("status").with("metadata", metadata))
             });
-            *plan_of.entry(unnamed).or_insert_with(|| {
-                plans.push(self.plan(object, &mut expressions, &mut scopes));
+            let is_removed = self.removed.contains(key);
+            *plan_of.entry((unnamed, is_removed)).or_insert_with(|| {
+                let plan = self.plan(object, &mut expressions, &mut scopes);
+                plans.push(if is_removed {
+                    Plan { steps: Err(Fault::Invalid("it is removed".into())), ..plan }
+                } else {
+                    plan
+                });
                 plans.len() - 1
             })
         };

@@ -1,7 +1,9 @@
 //! Manifests that are policy templates already, such as an OperatorPolicy.
 
-use crate::config::{ComplianceType, RemediationAction, Severity, TemplateOptions, Vocabulary};
-use crate::diagnostic::{Code, Report, Span, Spanned};
+use crate::config::TemplateOptions;
+use crate::config::raw::Str;
+use crate::config::vocabulary::*;
+use crate::diagnostic::{Code, Report, Result, Span, Spanned};
 use crate::names::is_templated;
 use crate::object::POLICY_GROUP;
 use crate::yaml::Node;
@@ -19,13 +21,7 @@ pub(super) fn prepare(object: &Node, options: &TemplateOptions, report: &mut Rep
     }
     let mut object = object.with("metadata", object["metadata"].without("namespace"));
     if object["spec"].is_map() {
-        let mut spec = corrected::<Severity>(&corrected::<RemediationAction>(&object["spec"], report), report);
-        if let Some(templates) =
-            spec["object-templates"].map_children(|template| Some(corrected::<ComplianceType>(template, report)))
-        {
-            spec = spec.with("object-templates", templates);
-        }
-        object = object.with("spec", spec);
+        object = object.with("spec", corrected_spec(&object, report));
     }
     let (own, outer) = (&object["spec"]["remediationAction"], &options.remediation_action);
     if own.text().eq_ignore_ascii_case("enforce") && !outer.eq_ignore_ascii_case("enforce") && outer.span != Span::NONE
@@ -37,12 +33,37 @@ pub(super) fn prepare(object: &Node, options: &TemplateOptions, report: &mut Rep
     Some(object)
 }
 
-fn corrected<V: Vocabulary>(parent: &Node, report: &mut Report) -> Node {
-    let written = &parent[V::FIELD];
-    let word = (!written.is_empty() && !is_templated(written.text()))
-        .then(|| V::correct(&Spanned::new(written.text(), written.span)));
-    match word.and_then(|word| report.accept(word)) {
-        Some(word) if word.value != written.text() => parent.with(V::FIELD, &word),
-        _ => parent.clone(),
+/// A field, and what checks its text.
+type Check = (&'static str, fn(&Str) -> Result<Str>);
+
+const fn word<V: Vocabulary>() -> Check {
+    (V::FIELD, V::correct)
+}
+
+fn corrected_spec(object: &Node, report: &mut Report) -> Node {
+    let spec = corrected(&object["spec"], &[word::<RemediationAction>(), word::<Severity>()], report);
+    if object.object_kind() == "OperatorPolicy" {
+        return corrected(&spec, &[word::<OperatorComplianceType>(), word::<UpgradeApproval>()], report);
     }
+    let mut spec = corrected(&spec, &[word::<PruneObjectBehavior>()], report);
+    if spec["evaluationInterval"].is_map() {
+        let sides =
+            corrected(&spec["evaluationInterval"], &[("compliant", interval), ("noncompliant", interval)], report);
+        spec = spec.with("evaluationInterval", sides);
+    }
+    let checks =
+        [word::<ComplianceType>(), word::<MetadataComplianceType>(), word::<RecordDiff>(), word::<RecreateOption>()];
+    let templates = spec["object-templates"].map_children(|template| Some(corrected(template, &checks, report)));
+    templates.map_or(spec.clone(), |templates| spec.with("object-templates", templates))
+}
+
+fn corrected(parent: &Node, checks: &[Check], report: &mut Report) -> Node {
+    checks.iter().fold(parent.clone(), |parent, (field, check)| {
+        let written = &parent[field];
+        let is_final = !written.is_empty() && !is_templated(written.text());
+        match is_final.then(|| report.accept(check(&Spanned::new(written.text(), written.span)))).flatten() {
+            Some(word) if word.value != written.text() => parent.with(field, &word),
+            _ => parent,
+        }
+    })
 }

@@ -4,10 +4,10 @@ use crate::config::Generator;
 use crate::config::raw::Str;
 use crate::diagnostic::{Code, Diagnostic, Report, Result, or_list};
 use crate::manifest::Loader;
-use crate::names;
 use crate::object::{PlacementKind, expand_lists, is_object_list};
 use crate::selector::{self, Dialect};
 use crate::yaml::Node;
+use crate::{names, placement_shape};
 
 /// The first placement in a file.
 pub(super) fn read(path: &Str, generator: &Generator, loader: &Loader, report: &mut Report) -> Result<Node> {
@@ -23,6 +23,10 @@ pub(super) fn read(path: &Str, generator: &Generator, loader: &Loader, report: &
         let error =
             invalid(&object["kind"], format!("this is a {}, but the generator uses {kind}s", object.object_kind()));
         return Err(error.help("`placementPath` takes a Placement, and `placementRulePath` a PlacementRule"));
+    }
+    if object.placement_kind().is_none() {
+        let error = invalid(&object["apiVersion"], format!("a binding cannot refer to a {kind} of this `apiVersion`"));
+        return Err(error.help(format!("write `{}`", generator.placement_kind.api_version())));
     }
     if !names::is_subdomain(object.name()) {
         return Err(invalid(object, format!("this {kind} has no valid `metadata.name`")).help(names::SUBDOMAIN_RULE));
@@ -44,11 +48,22 @@ pub(super) fn read(path: &Str, generator: &Generator, loader: &Loader, report: &
             Code::UnusedDocument.at(path.span, format!("only the first {kind} of `{path}` is used, not {unused}"));
         report.push(warning.help("move the others to a file that the kustomization lists under `resources`"));
     }
-    check_selectors(&object["spec"], report);
+    check_selectors(object, report);
     Ok(object.clone())
 }
 
-fn check_selectors(spec: &Node, report: &mut Report) {
+fn check_selectors(object: &Node, report: &mut Report) {
+    let spec = &object["spec"];
+    if let Some(entry) = placement_shape::unknown_field(object) {
+        let message = format!("the hub refuses the unknown field `{}`, or drops it and selects more", entry.key);
+        return report
+            .push(Code::SuspectSelector.at(entry.key_span, message).help("check its spelling and its indentation"));
+    }
+    if spec.is_null() {
+        report.push(
+            Code::SuspectSelector.at(object.span, "the hub refuses a placement without a `spec`").help("add one"),
+        );
+    }
     let required = spec["predicates"].items().iter().map(|predicate| &predicate["requiredClusterSelector"]);
     let selectors = required.flat_map(|required| [&required["labelSelector"], &required["claimSelector"]]);
     let mut problems = Report::default();

@@ -1,20 +1,19 @@
 //! The annotations that kpt adds to items.
 
-use crate::object::LOCAL_CONFIG;
+use crate::object::{LOCAL_CONFIG, is_object_list};
 use crate::yaml::{Entry, Node};
 
 pub(super) const PATH: &str = "internal.config.kubernetes.io/path";
 pub(super) const LEGACY_PATH: &str = "config.kubernetes.io/path";
 pub(super) const PACKAGE_PATH: &str = "internal.config.kubernetes.io/package-path";
+/// On the items of a function that has `selectors` or `exclude`.
+pub(super) const SELECTED: &str = "internal.config.k8s.io/kpt-resource-id";
 pub(super) const SEQUENCE_INDENT: &str = "internal.config.kubernetes.io/seqindent";
 
 /// Whether kpt adds this annotation on the way in and removes it on the way out.
 pub(super) fn is_transient(key: &str) -> bool {
     key.starts_with("internal.config.kubernetes.io/")
-        || matches!(
-            key,
-            LEGACY_PATH | "config.kubernetes.io/index" | "config.k8s.io/id" | "internal.config.k8s.io/kpt-resource-id"
-        )
+        || matches!(key, LEGACY_PATH | "config.kubernetes.io/index" | "config.k8s.io/id" | SELECTED)
 }
 
 /// An item's file, relative to its package.
@@ -30,8 +29,12 @@ pub(super) fn index(item: &Node) -> usize {
 
 /// An item without anything that is meant for kpt, to be embedded in a policy.
 pub(super) fn strip(item: &Node) -> Node {
-    let item = item.without_annotations(is_for_kpt);
-    strip_aliased(&item).unwrap_or(item)
+    let mut stripped = item.without_annotations(is_for_kpt);
+    if is_object_list(item) {
+        stripped = stripped.with("items", Node::list(item["items"].items().iter().map(strip)));
+    }
+    let annotations = item.annotations();
+    (!annotations.is_empty()).then(|| strip_aliases(&stripped, annotations)).flatten().unwrap_or(stripped)
 }
 
 fn is_for_kpt(entry: &Entry) -> bool {
@@ -39,9 +42,10 @@ fn is_for_kpt(entry: &Entry) -> bool {
 }
 
 /// An alias of the item's annotations carries kpt's, with the host's directory, to wherever it stands.
-fn strip_aliased(node: &Node) -> Option<Node> {
-    if node.get(PATH).is_some() {
+fn strip_aliases(node: &Node, annotations: &Node) -> Option<Node> {
+    // A merge key makes a mapping of its own, but kpt's keys give it away.
+    if node.is_clone_of(annotations) || node.get(SEQUENCE_INDENT).or(node.get(PATH)).is_some() {
         return Some(node.filtered(|entry| !is_for_kpt(entry)));
     }
-    node.map_children(strip_aliased)
+    node.map_children(|child| strip_aliases(child, annotations))
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::list::ResourceList;
 use super::package::Package;
 use super::{bookkeeping, reconcile};
-use crate::diagnostic::{Finding, Report, Span};
+use crate::diagnostic::{Diagnostic, Finding, Report, Source, Span};
 use crate::files::{self, Documents, Files};
 use crate::yaml::{self, Node};
 
@@ -42,6 +42,19 @@ pub(super) fn findings(mut report: Report, list: &ResourceList, package: &Packag
         }
     }
     findings
+}
+
+/// Says which file of a package a syntax error is in, if the source is kpt's ResourceList. kpt lets duplicate keys by.
+pub fn name_the_file(error: Diagnostic, source: &Source) -> Diagnostic {
+    let (before, after) = source.text.split_at(source.text.floor_char_boundary(error.span.range().start));
+    let start = before.rfind("\n- ").unwrap_or(before.len());
+    let item = &source.text[start..before.len() + after.find("\n- ").unwrap_or(after.len())];
+    match item.lines().find_map(|line| line.trim().strip_prefix(bookkeeping::PATH)?.strip_prefix(':')) {
+        Some(file) => {
+            Diagnostic { message: format!("in `{}`: {}", file.trim_matches([' ', '\'', '"']), error.message), ..error }
+        }
+        None => error,
+    }
 }
 
 /// A file's documents from disk, or else from the text that kpt would write for it.

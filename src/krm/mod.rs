@@ -8,6 +8,7 @@ mod package;
 mod reconcile;
 
 pub use list::is_resource_list;
+pub use locate::name_the_file;
 
 use std::path::Path;
 
@@ -53,7 +54,7 @@ pub fn run(engine: Engine, source: &Source, root: &Node, place: Place) -> Answer
 
 /// kustomize's items are not files, so manifests come from disk, and the output needs no marks.
 fn from_disk(engine: Engine, list: &ResourceList, base: &Path, report: &mut Report) -> Edits {
-    let recover = |config: &Node| match config.annotations().get("config.kubernetes.io/function") {
+    let recover = |config: &Node| match crate::object::function_annotation(config.annotations()) {
         Some(_) if crate::kustomize::find_file(engine.files, base).is_some() => {
             original::recover(config, engine.files, base, report)
         }
@@ -72,5 +73,5 @@ fn no_generator(list: &ResourceList) -> crate::diagnostic::Diagnostic {
             list.config["kind"].span.or(list.source.span),
             "neither the `functionConfig` nor any item is a PolicyGenerator",
         )
-        .help("name the generator as the function's configuration, or add it to the package")
+        .help("name the generator as the function's configuration, or add it to the package; to stop using it, remove the function and `generated/`")
 }

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 use std::{fs, io};
 
-use ignore::gitignore::Gitignore;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::list::ResourceList;
 use super::{Place, bookkeeping, marks};
-use crate::diagnostic::{Result, Sources};
+use crate::diagnostic::{Result, Sources, or_list};
 use crate::files::{self, EntryKind, OnDisk, Resolved, Tree};
 use crate::yaml::{self, Node};
 
@@ -83,9 +83,11 @@ impl<'a> Package<'a> {
         }
     }
 
-    /// The directory of the innermost package that holds a file.
-    pub fn package_of<'p>(&'p self, file: &'p Path) -> &'p Path {
-        file.ancestors().skip(1).find(|directory| self.packages.contains_key(*directory)).unwrap_or(&self.root)
+    /// The directory of the innermost package that holds an item.
+    pub fn home_of(&self, index: usize) -> &Path {
+        let mut above =
+            self.paths[index].iter().filter(|_| self.packages.len() > 1).flat_map(|file| file.ancestors().skip(1));
+        above.find(|directory| self.packages.contains_key(*directory)).unwrap_or(&self.root)
     }
 
     pub fn has_disk(&self) -> bool {
@@ -98,15 +100,13 @@ impl<'a> Package<'a> {
     }
 
     /// Whether a file that is not among the items may be read from disk.
-    pub fn may_come_from_disk(&self, file: &Path) -> bool {
+    fn may_come_from_disk(&self, file: &Path) -> bool {
         let is_yaml_or_json =
             files::has_yaml_extension(file) || file.extension().is_some_and(|extension| extension == "json");
         let is_ignored = |directory: &Path| {
-            let patterns = self
-                .packages
-                .get(directory)
-                .map(|patterns| patterns.get_or_init(|| Gitignore::new(directory.join(".krmignore")).0));
-            patterns.is_some_and(|patterns| patterns.matched_path_or_any_parents(file, false).is_ignore())
+            let patterns =
+                self.packages.get(directory).map(|patterns| patterns.get_or_init(|| read_ignore_file(directory)));
+            patterns.zip(file.strip_prefix(directory).ok()).is_some_and(|(patterns, within)| ignores(patterns, within))
         };
         match self.fallback {
             Fallback::Nothing => false,
@@ -126,6 +126,17 @@ impl<'a> Package<'a> {
         indexes.map(|&index| (index, bookkeeping::strip(&self.items[index])))
     }
 
+    /// A file that no function has changed is copied, as its very text may go into a ConfigMap.
+    fn write_items(&self, file: &Path, target: &Path) -> io::Result<()> {
+        let items: Vec<Node> = self.sources_in(file).map(|(_, item)| item).collect();
+        if self.has_disk() && self.disk.load(file, &Sources::default()).is_ok_and(|documents| documents == items) {
+            return fs::copy(file, target).map(drop);
+        }
+        let mut text = String::new();
+        items.iter().for_each(|item| yaml::emit_document(&crate::kustomize::as_output(item), &mut text));
+        fs::write(target, text)
+    }
+
     /// Writes the package as this tree shows it, for a program that can only read a disk.
     fn copy_to(&self, target: &Path, directory: &Path) -> io::Result<()> {
         fs::create_dir_all(target)?;
@@ -134,17 +145,30 @@ impl<'a> Package<'a> {
             match self.resolve(&path) {
                 Ok(found) if found.path != path => {}
                 Ok(found) if found.is_directory() => self.copy_to(&target, &path)?,
-                Ok(_) if self.files.contains_key(&path) => {
-                    let mut text = String::new();
-                    self.sources_in(&path).for_each(|(_, item)| yaml::emit_document(&item, &mut text));
-                    fs::write(target, text)?;
-                }
+                Ok(_) if self.files.contains_key(&path) => self.write_items(&path, &target)?,
                 Ok(found) if found.kind == EntryKind::File => drop(fs::copy(path, target)?),
                 _ => {}
             }
         }
         Ok(())
     }
+}
+
+fn read_ignore_file(package: &Path) -> Gitignore {
+    let mut builder = GitignoreBuilder::new("");
+    for line in fs::read_to_string(package.join(".krmignore")).unwrap_or_default().lines() {
+        // kpt has accepted the file, so a pattern that is refused here is just skipped.
+        builder.add_line(None, line.trim()).ok();
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
+/// Unlike git, kpt tries each pattern from every directory, and never looks inside one that it ignores.
+fn ignores(patterns: &Gitignore, file: &Path) -> bool {
+    let tails = |path: &Path| {
+        (0..path.iter().count()).map(|skipped| path.iter().skip(skipped).collect::<PathBuf>()).collect::<Vec<_>>()
+    };
+    file.ancestors().any(|path| tails(path).iter().any(|tail| patterns.matched(tail, path != file).is_ignore()))
 }
 
 /// The package's directory, or a stand-in for it, and what may be read from there.
@@ -221,6 +245,30 @@ impl Tree for Package<'_> {
         let (indexes, documents): (Vec<_>, _) = self.sources_in(file).unzip();
         self.used.lock().expect("no thread panics").extend(indexes);
         Ok(documents)
+    }
+
+    fn omissions(&self, directory: &Path) -> Option<(String, &'static str)> {
+        if !self.has_disk() {
+            // A container has no way to be told of the directory.
+            let is_eval = self.items.iter().all(|item| item.annotations().get(bookkeeping::PACKAGE_PATH).is_none());
+            return is_eval.then(|| {
+                (
+                    "any file that `.krmignore` names".into(),
+                    "pass the package's directory to the function with `-C DIR`",
+                )
+            });
+        }
+        let is_left_out = |name: &&str| {
+            let file = directory.join(name);
+            files::has_yaml_extension(name)
+                && self.resolve(&file).is_err()
+                && self.disk.resolve(&file).is_ok_and(|found| found.kind == EntryKind::File)
+                && !self.disk.load(&file, &Sources::default()).is_ok_and(|documents| documents.is_empty())
+        };
+        let names = self.disk.list(directory).ok()?;
+        let left_out: Vec<&str> = names.iter().filter_map(|name| name.to_str()).filter(is_left_out).collect();
+        (!left_out.is_empty())
+            .then(|| (or_list(&left_out), "an earlier function or `selectors` left that out of the items"))
     }
 
     fn on_disk(&self, directory: &Path) -> io::Result<OnDisk> {

@@ -1,5 +1,6 @@
 //! Rendering in place: what was generated last time comes back as input, and is updated or pruned.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,7 +11,7 @@ use super::{bookkeeping, marks, no_generator};
 use crate::diagnostic::{Code, Report, Result};
 use crate::generate::Engine;
 use crate::object::{Identity, LOCAL_CONFIG};
-use crate::yaml::Node;
+use crate::yaml::{Node, Text};
 use crate::{config, files, kustomize};
 
 /// A generator and its place in the package.
@@ -22,7 +23,20 @@ struct Run<'a> {
     item: Option<(usize, &'a Path)>,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    fn new(config: &Node, index: Option<usize>, package: &'a Package) -> Self {
+        let item = index.and_then(|index| Some((index, package.paths[index].as_deref()?)));
+        Self {
+            config: bookkeeping::strip(config),
+            home: index.map_or(&*package.root, |index| package.home_of(index)),
+            item,
+        }
+    }
+
+    fn is(&self, home: &Path, name: &str) -> bool {
+        self.config.name() == name && self.home == home
+    }
+
     fn source(&self) -> Option<String> {
         self.item.map(|(_, file)| files::relative(self.home, file).to_string_lossy().into())
     }
@@ -50,76 +64,94 @@ pub(super) fn item_of(config: &Node, list: &ResourceList, package: &Package) -> 
         item.is_generator() && item.name() == config.name() && same_file
     };
     let twins = (0..list.items.len()).filter(|&index| is_twin(&list.items[index]));
+    // A configuration from outside is no subpackage's generator just because it has the same name.
+    let in_root = |index: usize| package.home_of(index) == package.root;
+    let twins = twins.filter(|&index| {
+        in_root(index) || list.items[index].span == config.span || bookkeeping::path(config).is_some()
+    });
     twins.min_by_key(|&index| {
-        let depth = package.paths[index].as_ref().map(|file| package.package_of(file).as_os_str().len());
+        let depth = package.home_of(index).as_os_str().len();
         (list.items[index].span != config.span, list.items[index]["policies"] != config["policies"], depth)
     })
 }
 
 pub(super) fn render(engine: Engine, list: &ResourceList, package: &Package, report: &mut Report) -> Edits {
-    let run = |config: &Node| {
-        let item = item_of(config, list, package).and_then(|index| Some((index, package.paths[index].as_deref()?)));
-        Run {
-            config: bookkeeping::strip(config),
-            home: item.map_or(&*package.root, |(_, file)| package.package_of(file)),
-            item,
-        }
-    };
+    let run = |config: &Node| Run::new(config, item_of(config, list, package), package);
     let runs: Vec<Run> = list.generators().into_iter().map(run).collect();
     if runs.is_empty() {
         report.push(no_generator(list));
     }
-    let mut reconciler = Reconciler::new(list, package, &runs, report);
+    let mut reconciler = Reconciler::new(engine, list, package, &runs, report);
     for run in &runs {
         let mut own = Report::default();
         if own.accept(reconciler.check_name(run)).is_some() {
-            for object in engine.generate(&run.config, &run.base(engine), &mut own) {
-                let result = reconciler.put(&object, run);
-                own.accept(result);
-            }
-            reconciler.check_local_config(run, &mut own);
+            let objects = engine.generate(&run.config, &run.base(engine), &mut own);
+            reconciler.check_sources(run, &mut own);
+            // The first is enough: one cause, such as `selectors`, makes every object fail.
+            own.accept(objects.iter().try_for_each(|object| reconciler.put(object, run)));
         }
         own.silence(&config::allowed_warnings(&run.config, &mut Report::default()));
         report.append(own);
     }
-    reconciler.edits
+    reconciler.finish(report)
 }
 
 struct Reconciler<'a> {
+    engine: Engine<'a>,
     items: &'a [Node],
     package: &'a Package<'a>,
-    /// Earlier output of the running generators, by package and file.
-    previous: FxHashMap<(&'a Path, &'a str, &'a str), usize>,
-    /// What is in the package for the hub, and is not ours to replace.
-    others: FxHashMap<Identity, Node>,
+    /// The package's generators that are not running now.
+    idle: Vec<Idle<'a>>,
+    /// Earlier output that is ours to replace or prune, by package, kind and name.
+    previous: FxHashMap<(PathBuf, Text, Text), usize>,
+    /// What else is in the package for the hub, with its index if it is an input item.
+    others: FxHashMap<Identity, (Node, Option<usize>)>,
     edits: Edits,
 }
 
-impl<'a> Reconciler<'a> {
-    fn new(list: &ResourceList<'a>, package: &'a Package, runs: &[Run], report: &mut Report) -> Self {
-        let home_of =
-            |index: usize| package.paths[index].as_deref().map_or(&*package.root, |file| package.package_of(file));
-        let generators = list.items.iter().enumerate().filter(|(_, item)| item.is_generator());
-        let present: FxHashSet<_> = generators.map(|(index, item)| (home_of(index), item.name())).collect();
-        let mut this = Self {
-            items: list.items,
-            package,
-            previous: FxHashMap::default(),
-            others: FxHashMap::default(),
-            edits: Edits::default(),
+/// A generator that is consulted only when it and a running one may make the same object.
+struct Idle<'a> {
+    run: Run<'a>,
+    objects: OnceCell<Option<FxHashMap<Identity, Node>>>,
+}
+
+impl Idle<'_> {
+    /// What it would make now; `None` if it has an error.
+    fn objects(&self, engine: Engine) -> Option<&FxHashMap<Identity, Node>> {
+        let generate = || {
+            let (objects, report) =
+                Report::gather(|report| engine.generate(&self.run.config, &self.run.base(engine), report));
+            (!report.has_errors()).then(|| objects.into_iter().map(|object| (object.identity(), object)).collect())
         };
+        self.objects.get_or_init(generate).as_ref()
+    }
+}
+
+impl<'a> Reconciler<'a> {
+    fn new(
+        engine: Engine<'a>,
+        list: &ResourceList<'a>,
+        package: &'a Package,
+        runs: &[Run],
+        report: &mut Report,
+    ) -> Self {
+        let generators = list.items.iter().enumerate().filter(|(_, item)| item.is_generator());
+        let others = generators.map(|(index, item)| Run::new(item, Some(index), package));
+        let idle = others.filter(|other| !runs.iter().any(|run| run.is(other.home, other.config.name())));
+        let idle = idle.map(|run| Idle { run, objects: OnceCell::new() }).collect();
+        let (previous, others, edits) = Default::default();
+        let mut this = Self { engine, items: list.items, package, idle, previous, others, edits };
         let mut orphans = FxHashSet::default();
         for (index, item) in list.items.iter().enumerate() {
-            let (home, owner) = (home_of(index), marks::owner(item));
-            let is_running = runs.iter().any(|run| run.home == home && Some(run.config.name()) == owner);
+            let (home, owner) = (package.home_of(index), marks::owner(item));
+            let is_running = owner.is_some_and(|owner| runs.iter().any(|run| run.is(home, owner)));
             // The file that the owner stood in, if the owner is no longer among the items.
-            let vacated = owner
-                .filter(|owner| !present.contains(&(home, owner)))
-                .and(marks::source(item))
+            let vacated = marks::source(item)
+                .filter(|_| !is_running && this.owner_of(index).is_none())
                 .map(|file| home.join(file));
             let is_gone = |file: &PathBuf| package.files.contains_key(file) || package.is_on_disk(file) == Some(false);
             if is_running || vacated.as_ref().is_some_and(is_gone) {
-                this.previous.insert((home, item.object_kind(), item.name()), index);
+                this.previous.insert((home.into(), item.object_kind().into(), item.name().into()), index);
                 this.edits.removed.insert(index);
                 continue;
             }
@@ -133,10 +165,16 @@ impl<'a> Reconciler<'a> {
                 );
             }
             if !item.is_local_config() {
-                this.others.insert(item.identity(), item.clone());
+                this.others.insert(item.identity(), (item.clone(), Some(index)));
             }
         }
         this
+    }
+
+    /// The idle generator that made an item.
+    fn owner_of(&self, index: usize) -> Option<&Idle<'a>> {
+        let owner = marks::owner(&self.items[index])?;
+        self.idle.iter().find(|idle| idle.run.is(self.package.home_of(index), owner))
     }
 
     /// The name marks the output and names its directory, so it must be fit for both.
@@ -147,16 +185,29 @@ impl<'a> Reconciler<'a> {
                 Code::InvalidName.at(span, "under kpt a generator needs a `metadata.name` that can name a directory");
             return Err(error.help(crate::names::SUBDOMAIN_RULE));
         }
-        let in_home = |index: &usize| {
-            self.package.paths[*index].as_deref().is_some_and(|file| self.package.package_of(file) == run.home)
-        };
         let namesakes =
-            (0..self.items.len()).filter(|&index| self.items[index].is_generator() && self.items[index].name() == name);
-        if namesakes.filter(in_home).count() > 1 {
+            (0..self.items.len()).filter(|&index| self.items[index].name() == name && self.items[index].is_generator());
+        if namesakes.filter(|&index| self.package.home_of(index) == run.home).count() > 1 {
             let error = Code::DuplicateName.at(span, format!("two generators in this package are named `{name}`"));
             return Err(error.help("rename one, or each would prune the other's output"));
         }
         Ok(())
+    }
+
+    /// Whether an object must be written although the package has one of its identity already.
+    fn displaces(&mut self, object: &Node, other: &Node, index: Option<usize>) -> Result<bool> {
+        let current = index
+            .and_then(|index| self.owner_of(index)?.objects(self.engine))
+            .map(|objects| objects.get(&object.identity()));
+        match current.unwrap_or(Some(other)) {
+            // It has moved from that generator to this one.
+            None => Ok(index.is_some_and(|index| self.edits.removed.insert(index))),
+            // A placement that is its own source, or that another generator makes too, needs no copy.
+            Some(other) if object.placement_kind().is_some() && other["spec"] == object["spec"] => Ok(false),
+            Some(_) => Err(Code::NotOurObject
+                .at(object.span, format!("the package has a {} that this generator does not own", object.identity()))
+                .help(format!("rename one, or delete `{}`", bookkeeping::path(other).unwrap_or("it")))),
+        }
     }
 
     fn put(&mut self, object: &Node, run: &Run) -> Result<()> {
@@ -167,25 +218,23 @@ impl<'a> Reconciler<'a> {
             identity.name
         ));
         let path = files::relative(&self.package.root, &file).to_string_lossy().into_owned();
-        if let Some(other) = self.others.get(&identity) {
-            // A placement that is in the package already, as its own source or from another generator, needs no copy.
-            if object.placement_kind().is_some() && other["spec"] == object["spec"] {
+        let mut previous = self.previous.remove(&(run.home.into(), identity.kind.clone(), identity.name.clone()));
+        if let Some((other, index)) = self.others.get(&identity).cloned() {
+            if !self.displaces(object, &other, index)? {
                 return Ok(());
             }
-            let error = Code::NotOurObject
-                .at(object.span, format!("the package has a {identity} that this generator does not own"));
-            return Err(error.help(format!("rename one, or delete `{}`", bookkeeping::path(other).unwrap_or("it"))));
+            previous = index;
         }
-        let is_taken = match self.package.files.get(&file) {
-            Some(indexes) => indexes.iter().any(|index| !self.edits.removed.contains(index)),
-            None => self.package.may_come_from_disk(&file) && self.package.is_on_disk(&file) == Some(true),
+        let obstacle = match self.package.files.get(&file) {
+            Some(indexes) => {
+                indexes.iter().any(|index| !self.edits.removed.contains(index)).then_some("move that elsewhere")
+            }
+            None => (self.package.is_on_disk(&file) == Some(true)).then_some(HIDDEN_OUTPUT_HELP),
         };
-        if is_taken {
-            let error = Code::NotOurObject
-                .at(object.span, format!("`{path}` holds something that this generator does not own"));
-            return Err(error.help("move it elsewhere, and keep `generated/` out of `.krmignore`"));
+        if let Some(help) = obstacle {
+            let message = format!("`{path}` holds something that is not among this generator's own items");
+            return Err(Code::NotOurObject.at(object.span, message).help(help));
         }
-        let previous = self.previous.get(&(run.home, object.object_kind(), object.name())).copied();
         let marked = marks::mark(object, owner, run.source().as_deref(), previous.map(|index| &self.items[index]));
         let is_unchanged = |&index: &usize| {
             self.package.paths[index].as_ref() == Some(&file)
@@ -198,11 +247,36 @@ impl<'a> Reconciler<'a> {
             Some(index) => drop(self.edits.removed.remove(&index)),
             None => self.edits.added.push(placed.clone()),
         }
-        self.others.insert(identity, placed);
+        self.others.insert(identity, (placed, None));
         Ok(())
     }
 
-    fn check_local_config(&self, run: &Run, report: &mut Report) {
+    /// Deals with the earlier output that nothing has replaced.
+    fn finish(mut self, report: &mut Report) -> Edits {
+        let mut stale: Vec<usize> = self.previous.values().copied().filter(|_| !report.has_errors()).collect();
+        stale.sort_unstable();
+        let idle = std::mem::take(&mut self.idle);
+        for index in stale {
+            let (item, directory) = (&self.items[index], self.package.home_of(index).join("generated"));
+            if self.package.paths[index].as_ref().is_some_and(|file| !file.starts_with(directory)) {
+                self.edits.removed.remove(&index);
+                let warning = Code::OrphanedOutput
+                    .at(item.span, "this has a generator's marks, but is not generated, and is kept");
+                report.push(warning.help("delete it, or remove the marks to make it your own"));
+                continue;
+            }
+            // A placement that another generator shares passes to that one.
+            let heirs = idle.iter().filter(|_| item.placement_kind().is_some());
+            if let Some((object, heir)) =
+                heirs.into_iter().find_map(|heir| Some((heir.objects(self.engine)?.get(&item.identity())?, heir)))
+            {
+                report.accept(self.put(object, &heir.run));
+            }
+        }
+        self.edits
+    }
+
+    fn check_sources(&self, run: &Run, report: &mut Report) {
         let used = std::mem::take(&mut *self.package.used.lock().expect("no thread panics"));
         for item in used.into_iter().chain(run.item.map(|(index, _)| index)).map(|index| &self.items[index]) {
             // A placement is meant for the hub.
@@ -211,5 +285,14 @@ impl<'a> Reconciler<'a> {
                 report.push(warning.help(format!("annotate it with `{LOCAL_CONFIG}: \"true\"`")));
             }
         }
+        let is_selected = self.items.iter().any(|item| item.annotations().get(bookkeeping::SELECTED).is_some());
+        if is_selected && !self.package.has_disk() && self.previous.is_empty() {
+            let warning = Code::OrphanedOutput
+                .at(run.config.span, "`selectors` may hide earlier output, which would then be written twice");
+            report.push(warning.help(HIDDEN_OUTPUT_HELP));
+        }
     }
 }
+
+const HIDDEN_OUTPUT_HELP: &str =
+    "the function must see `generated/`: keep it out of `.krmignore`, and let any `selectors` match it";

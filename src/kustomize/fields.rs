@@ -49,10 +49,10 @@ pub(super) fn transform(kustomization: &Kustomization, resources: &mut [Resource
     for resource in resources {
         for (pairs, reach) in &kustomization.labels {
             let paths = label_paths(&resource.node, *reach);
-            add_pairs(resource, pairs, &paths)?;
+            add_pairs(resource, pairs, *reach, &paths)?;
         }
         let paths = metadata_paths(&resource.node, "annotations");
-        add_pairs(resource, &kustomization.annotations, &paths)?;
+        add_pairs(resource, &kustomization.annotations, Reach::Templates, &paths)?;
     }
     Ok(())
 }
@@ -96,7 +96,7 @@ fn set_namespace(resource: &mut Resource, namespace: &Node) -> Result<(), Stop> 
     Ok(())
 }
 
-fn add_pairs(resource: &mut Resource, pairs: &Node, paths: &[(String, Missing)]) -> Result<(), Stop> {
+fn add_pairs(resource: &mut Resource, pairs: &Node, reach: Reach, paths: &[(String, Missing)]) -> Result<(), Stop> {
     let add: Change = &|mapping| {
         if !mapping.is_map() && !mapping.is_null() {
             return hand_over(mapping.span, "labels or annotations that are not a mapping");
@@ -107,6 +107,14 @@ fn add_pairs(resource: &mut Resource, pairs: &Node, paths: &[(String, Missing)])
     };
     if pairs.is_empty() {
         return Ok(());
+    }
+    if let Some(pair) =
+        resource.spread.iter().filter(|(_, earlier)| *earlier > reach).find_map(|(key, _)| pairs.entry(key))
+    {
+        return hand_over(pair.key_span, "a label that is set again in fewer places");
+    }
+    if paths.len() > 1 {
+        resource.spread.extend(pairs.entries().iter().map(|pair| (pair.key.clone(), reach)));
     }
     for (path, missing) in paths {
         resource.node = update(&resource.node, path, *missing, add)?;

@@ -27,7 +27,11 @@ fn entries<'a>(kustomization: &'a Node, fields: &'a [&str]) -> impl Iterator<Ite
 
 /// A resolved directory, and the local directories that its kustomization builds on, however indirectly.
 pub fn with_bases(files: &Files, directory: &Path) -> BTreeSet<PathBuf> {
-    let (mut found, mut pending) = (BTreeSet::new(), vec![directory.to_path_buf()]);
+    with_all_bases(files, vec![directory.into()])
+}
+
+pub fn with_all_bases(files: &Files, mut pending: Vec<PathBuf>) -> BTreeSet<PathBuf> {
+    let mut found = BTreeSet::new();
     while let Some(directory) = pending.pop() {
         if let Some(kustomization) = file::document(files, &directory).filter(|_| found.insert(directory.clone())) {
             let targets =

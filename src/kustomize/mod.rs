@@ -12,7 +12,7 @@ mod references;
 mod resource;
 
 pub use file::{document, find_file, is_file_name};
-pub use listing::{Listed, listed_configs, listed_paths, with_bases};
+pub use listing::{Listed, listed_configs, listed_paths, with_all_bases, with_bases};
 pub use order::sort_like_kustomize;
 pub use program::{PLUGIN_PATH, PLUGIN_REPORT, Program, Settings};
 pub use resource::{Id, as_output, keeping_identity};
@@ -64,7 +64,7 @@ pub type RunGenerator<'a> = &'a (dyn Fn(&Node, &Path) -> Vec<Node> + Sync);
 /// Who asks for a kustomization.
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
-    /// A generator, as a manifest. Plugins are off, and links may not leave its boundary.
+    /// A generator, as a manifest. Plugins are off, and nothing outside its boundary is read.
     Manifest(&'a Boundary),
     /// The user, with this program as the only plugin.
     Build(RunGenerator<'a>),
@@ -108,11 +108,9 @@ impl<'a> Builder<'a> {
         for part in parts {
             resources.extend_from_slice(&part?);
         }
-        for generated in work::map(&kustomization.generators, work::MANY, |entry| self.generate(directory, entry)) {
-            let generated = generated?;
-            resource::check_not_renamed(&resources, &generated)?;
-            resources.extend(generated);
-        }
+        let generated = self.generate(directory, &kustomization.generators)?;
+        resource::check_not_renamed(&resources, &generated)?;
+        resources.extend(generated);
         resource::check_unique(&resources, Span::NONE)?;
         for patch in &kustomization.patches {
             patch.apply(&self.patch_documents(directory, patch)?, &mut resources)?;
@@ -154,7 +152,6 @@ impl<'a> Builder<'a> {
         if let Purpose::Manifest(boundary) = self.purpose
             && !self.settings.load_anywhere
             && !boundary.contains(&found.path)
-            && boundary.contains(&files::normalize(&directory.join(entry.text())))
         {
             return Err(Boundary::outside(Path::new(entry.text()), entry.span).into());
         }
@@ -178,28 +175,35 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// One entry of `generators`.
-    fn generate(&self, directory: &Path, entry: &Node) -> Result<Vec<Resource>, Stop> {
-        let Purpose::Build(run) = self.purpose else { return hand_over(entry.span, "a generator within a manifest") };
-        let configs = match file::is_inline(entry) {
-            true => yaml::parse_embedded(entry)?.into(),
-            false => match self.locate(directory, entry)? {
-                found if found.is_directory() => return hand_over(entry.span, "a directory of generators"),
-                found => self.read(directory, entry, &found)?,
-            },
-        };
-        let mut resources = Vec::new();
-        for config in configs.iter() {
-            if config.api_version() != POLICY_V1 || config.object_kind() != "PolicyGenerator" {
-                return hand_over(config.span, "another kind of generator");
-            }
-            resource::check_named(config)?;
-            resources.extend(run(config, directory).into_iter().map(Resource::new));
+    fn generate(&self, directory: &Path, entries: &[Node]) -> Result<Vec<Resource>, Stop> {
+        let Some(first) = entries.first() else { return Ok(Vec::new()) };
+        let Purpose::Build(run) = self.purpose else { return hand_over(first.span, "a generator within a manifest") };
+        let mut configs = Vec::new();
+        for entry in entries {
+            configs.extend(self.generator_configs(directory, entry)?.iter().cloned().map(Resource::new));
         }
-        Ok(resources)
+        for Resource { node, .. } in &configs {
+            if node.api_version() != POLICY_V1 || node.object_kind() != "PolicyGenerator" {
+                return hand_over(node.span, "another kind of generator");
+            }
+            resource::check_named(node)?;
+        }
+        resource::check_unique(&configs, Span::NONE)?;
+        let objects = work::map(&configs, work::MANY, |config| run(&config.node, directory)).into_iter().flatten();
+        objects.map(|object| resource::check_object(&object).map(|()| Resource::new(object))).collect()
     }
 
-    /// Before the real program runs, refuses what it would follow blindly: links out of the boundary, and special files.
+    fn generator_configs(&self, directory: &Path, entry: &Node) -> Result<Documents, Stop> {
+        if file::is_inline(entry) {
+            return Ok(yaml::parse_embedded(entry)?.into());
+        }
+        match self.locate(directory, entry)? {
+            found if found.is_directory() => hand_over(entry.span, "a directory of generators"),
+            found => self.read(directory, entry, &found),
+        }
+    }
+
+    /// Before the real program runs, refuses what it would follow blindly: paths out of the boundary, and special files.
     fn vet(&self, directory: &Path) -> Result<()> {
         for base in with_bases(self.files, directory) {
             for entry in listed_paths(&file::document(self.files, &base).unwrap_or_default()) {

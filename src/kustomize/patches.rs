@@ -54,9 +54,11 @@ impl Patch {
     fn apply_merge(&self, patch: &Node, selected: Vec<usize>, resources: &mut Vec<Resource>) -> Result<(), Stop> {
         check_merge_patch(patch, self.target.is_some() || self.form == Form::StrategicMerge)?;
         for index in selected.into_iter().rev() {
-            let object = &resources[index].node;
+            let Resource { node: object, spread, .. } = &resources[index];
+            let mut changes_spread = false;
+            patch.walk(&mut |node| changes_spread |= spread.iter().any(|(key, _)| node[key].is_scalar()));
             match patch::merge(object, &keeping_identity(patch, object), None) {
-                Ok(merged) if merged.is_exact => match merged.object {
+                Ok(merged) if merged.is_exact && !changes_spread => match merged.object {
                     Some(object) => {
                         resource::check_object(&object)?;
                         resources[index].node = object;
@@ -73,6 +75,7 @@ impl Patch {
         if self.form == Form::Either {
             resource.previous.push(resource.id.clone());
         }
+        resource.spread.clear();
         let mut object = through_json(&resource.node);
         // kustomize keeps earlier identities in annotations, so a patch can count on the mapping being there.
         if !resource.previous.is_empty() && !object.annotations().is_map() {

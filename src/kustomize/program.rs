@@ -46,6 +46,10 @@ impl Program {
         Self { settings, ..Self::default() }
     }
 
+    fn path(&self) -> Option<&Path> {
+        self.path.get_or_init(|| find(&self.settings)).as_deref()
+    }
+
     /// A manifest directory's objects in file order, with no plugin enabled.
     pub fn build_manifests(&self, files: &Files, directory: &Path, reason: &Reason) -> Result<Documents> {
         self.built.once(directory.into(), || {
@@ -75,6 +79,7 @@ impl Program {
                 .envs([("KUSTOMIZE_PLUGIN_HOME", home.path()), (PLUGIN_REPORT, &report)])
                 .envs(env::join_paths(search_path).map(|path| ("PATH", path)))
                 .envs(root.map(|root| ("POLICY_GEN_ROOT", root)))
+                .envs(self.path().map(|program| ("POLICY_GEN_KUSTOMIZE", program)))
         });
         let lines = fs::read_to_string(report).unwrap_or_default();
         let mut findings: Vec<Finding> = lines.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
@@ -92,7 +97,7 @@ impl Program {
         configure: impl FnOnce(&mut Command) -> &mut Command,
     ) -> Result<Vec<Node>> {
         let name = files::display(directory);
-        let program = self.path.get_or_init(|| find(&self.settings)).as_ref().ok_or_else(|| {
+        let program = self.path().ok_or_else(|| {
             failed(reason, format!("`{name}` needs kustomize, because of {}, but none was found", reason.what))
                 .help("put kustomize or kubectl on PATH, or name one in POLICY_GEN_KUSTOMIZE")
         })?;

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::file::Reach;
 use super::{Stop, hand_over};
 use crate::diagnostic::{Code, Result, Span};
 use crate::object::expand_lists;
@@ -64,11 +65,14 @@ pub(super) struct Resource {
     pub id: Id,
     /// Its identity before each step that could have changed it, oldest first. Patches may still use these.
     pub previous: Vec<Id>,
+    /// The labels and annotations that a kustomization added, and how far. kustomize puts one value in all those places,
+    /// so a later change to only some of them shows in the others too.
+    pub spread: Vec<(Text, Reach)>,
 }
 
 impl Resource {
     pub fn new(node: Node) -> Self {
-        Self { id: Id::of(&node), node, previous: Vec::new() }
+        Self { id: Id::of(&node), node, previous: Vec::new(), spread: Vec::new() }
     }
 
     pub fn load(documents: &[Node]) -> Result<Vec<Self>, Stop> {
@@ -76,7 +80,9 @@ impl Resource {
         let mut resources = Vec::with_capacity(documents.len());
         for document in documents.iter().filter(|document| !document.is_map() || !document.is_empty()) {
             check_scalars(document)?;
-            let document = if is_list(document) { &through_json(document) } else { document };
+            // kustomize unwraps a lone List as it reads it, and any other by way of JSON.
+            let is_lone = documents.len() == 1 && document.object_kind() == "List";
+            let document = if is_list(document) && !is_lone { &through_json(document) } else { document };
             for node in expand_lists(std::slice::from_ref(document), is_list) {
                 check_object(&node)?;
                 resources.push(Self::new(node));

@@ -17,7 +17,7 @@ pub fn lint(object: &Node, options: &TemplateOptions, report: &mut Report) {
     let mut values =
         object["data"].entries().iter().chain(object["stringData"].entries()).filter(|_| is_secret && !must_not_exist);
     if let Some(entry) = values.find(|entry| !entry.value.is_empty() && !is_placeholder(entry.value.text())) {
-        let message = format!("anyone who can read the Policy can read `{}` of this Secret", entry.key);
+        let message = "anyone who can read the Policy can read this value of a Secret";
         let help = r#"fetch it with a hub template, such as '{{hub fromSecret "" "name" "key" hub}}'"#;
         report.push(Code::PlainSecret.at(entry.key_span, message).help(help));
     }

@@ -68,8 +68,9 @@ impl<'a> Loader<'a> {
         let objects = expand_lists(&own.accept(documents).unwrap_or_default(), is_object_list);
         objects.iter().filter_map(|object| check_object(object).err()).for_each(|error| own.push(error));
         let objects = (!own.has_errors()).then(|| patches::apply(self, manifest, objects, &mut own));
+        let objects = objects.and_then(|objects| own.accept(objects)).filter(|_| !own.has_errors());
         report.append(own);
-        report.accept(objects?)
+        objects
     }
 
     fn documents(&self, path: &Str, report: &mut Report) -> Result<Documents> {
@@ -100,6 +101,9 @@ impl<'a> Loader<'a> {
         }
         let (manifests, others): (Vec<_>, Vec<_>) = names.iter().partition(|name| files::has_yaml_extension(name));
         warn_of_skipped(written, &others, report);
+        if let Some((what, help)) = self.files.tree.omissions(directory) {
+            report.push(Code::SkippedFile.at(written.span, format!("`{written}` is read without {what}")).help(help));
+        }
         let read = |name: &&OsString| match self.boundary.resolve(
             self.files,
             Path::new(&written.value).join(name),

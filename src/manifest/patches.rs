@@ -39,10 +39,10 @@ pub(super) fn apply(
             [only] if only.key == "path" && only.value.is_string() => {
                 for document in loader.boundary.documents(loader.files, only.value.text(), only.value.span)?.iter() {
                     let patches = if document.is_list() { document.items() } else { std::slice::from_ref(document) };
-                    patches.iter().try_for_each(|patch| patcher.apply(patch))?;
+                    patches.iter().for_each(|patch| patcher.try_apply(patch));
                 }
             }
-            _ => patcher.apply(entry)?,
+            _ => patcher.try_apply(entry),
         }
     }
     let patched: Vec<Node> = patcher.objects.iter().flatten().map(as_output).collect();
@@ -60,6 +60,12 @@ struct Patcher<'a> {
 }
 
 impl Patcher<'_> {
+    /// A patch that fails changes nothing, so that the mistakes of later ones are found too.
+    fn try_apply(&mut self, patch: &Node) {
+        let result = self.apply(patch);
+        self.report.accept(result);
+    }
+
     fn apply(&mut self, patch: &Node) -> Result<()> {
         let invalid = |message: &str, help: &str| Err(Code::InvalidPatch.at(patch.span, message).help(help));
         if !patch.is_map() {
@@ -85,7 +91,7 @@ impl Patcher<'_> {
             }
             _ => self.index_of(patch)?,
         };
-        let Some(object) = self.objects[index].take() else {
+        let Some(object) = self.objects[index].clone() else {
             return invalid("an earlier patch deleted this patch's object", "remove one of the two");
         };
         self.objects[index] = match is_operation {

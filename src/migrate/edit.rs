@@ -139,14 +139,30 @@ impl Editor {
                 Some(end) => start..end,
                 None => text[..start].trim_end().strip_suffix(',').map_or(start, str::len)..end,
             };
-            return self.put(range, &self.flow_entries(new, entry.key_span));
+            let comments = self.comments(range.clone(), entry, " ");
+            let margin = " ".repeat(if comments.is_empty() { 0 } else { self.column(entry.key_span) });
+            return self.put(range, &[comments, margin, self.flow_entries(new, entry.key_span)].concat());
         }
         let (lines, column) = (self.lines(entry), self.column(entry.key_span));
-        let comments = self.source.text[lines.clone()]
-            .lines()
-            .filter_map(|line| line.find(" #").map(|at| &line[at + 1..]).or(line.strip_prefix('#').map(|_| line)));
-        let comments: String = comments.map(|comment| format!("{}{comment}\n", " ".repeat(column))).collect();
-        self.put(lines, &(comments + &self.block(new, column)));
+        self.put(lines.clone(), &(self.comments(lines, entry, &" ".repeat(column)) + &self.block(new, column)));
+    }
+
+    /// The comments in the text of an entry, each on a line of its own. A `#` inside a value is none.
+    fn comments(&self, range: Range<usize>, entry: &Entry, margin: &str) -> String {
+        let mut values = Vec::new();
+        entry.value.walk(&mut |node| {
+            values
+                .extend(node.entries().iter().map(|inner| inner.key_span).chain(node.is_scalar().then_some(node.span)))
+        });
+        let (mut comments, mut done) = (String::new(), range.start);
+        for offset in self.source.text[range.clone()].match_indices('#').map(|(offset, _)| range.start + offset) {
+            if offset >= done && !values.iter().any(|value| value.range().contains(&offset)) {
+                let comment = self.source.text[offset..].lines().next().unwrap_or_default();
+                comments.extend([margin, comment, "\n"]);
+                done = offset + comment.len();
+            }
+        }
+        comments
     }
 
     pub fn remove(&mut self, mapping: &Node, entry: &Entry) {

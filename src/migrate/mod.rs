@@ -2,6 +2,7 @@
 
 mod edit;
 mod generator;
+mod patches;
 mod repository;
 mod rule;
 mod set_binding;
@@ -15,6 +16,7 @@ use crate::diagnostic::{Report, Span};
 use crate::files::{EntryKind, Resolved};
 use crate::fleet::{Inventory, PlacementKey};
 use crate::generate::Engine;
+use crate::kustomize;
 use crate::object::Identity;
 use crate::project::Project;
 use crate::yaml::{Node, Text};
@@ -64,7 +66,7 @@ pub struct Plan {
 pub fn plan(engine: Engine, project: &Project, options: &Options, report: &mut Report) -> Plan {
     let repository = read_repository(engine, project, report);
     let mut on_hub = options.inventory.map(|inventory| inventory.objects.clone()).unwrap_or_default();
-    on_hub.extend(repository.hub_objects());
+    on_hub.extend(repository.hub_objects(project));
     let existing = on_hub.iter().filter_map(PlacementKey::of).collect();
     let planner = Planner { files: engine.files, repository: &repository, tolerations: options.tolerations };
     let mut groups = planner.groups(project, &existing);
@@ -84,11 +86,14 @@ pub fn plan(engine: Engine, project: &Project, options: &Options, report: &mut R
     }
 }
 
-/// A generator's whole base directory is searched, even if only its file was named: its neighbours may share its rules.
+/// More than the paths is read: each generator's whole base directory, and all that any kustomization there or above
+/// builds. What lies there may share a rule, patch one, or bind the namespace already.
 fn read_repository(engine: Engine, project: &Project, report: &mut Report) -> Repository {
     let found = project.generators(engine.files, report);
-    let outside: BTreeSet<&PathBuf> =
-        found.iter().map(|each| &each.base).filter(|base| !project.contains(base)).collect();
+    let built = kustomize::with_all_bases(engine.files, project.kustomizations.clone());
+    let below_roots = |directory: &&PathBuf| project.roots.iter().any(|root| root.starts_with(directory));
+    let related = found.iter().map(|each| &each.base).chain(built.iter().filter(|directory| !below_roots(directory)));
+    let outside: BTreeSet<&PathBuf> = related.filter(|directory| !project.contains(directory)).collect();
     if outside.is_empty() {
         return Repository::read(engine, project, found, report);
     }

@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::{Report, Span};
-use crate::files::Files;
 use crate::generate::Engine;
 use crate::kustomize;
-use crate::project::{Found, Project, declares_kind};
+use crate::project::{Found, Project};
 use crate::work;
 use crate::yaml::{Node, Text};
 
@@ -53,16 +52,17 @@ impl Repository {
             }
         }
         let mut written = Vec::new();
-        for (file, text) in project.files_mentioning(&["placement", "managedclustersetbinding"]) {
-            // A rule or a binding that cannot be read could be one that has to change with the rest.
+        let mut candidates = project.files_mentioning(&["placement", "managedclustersetbinding"]);
+        // A kustomization may list files of any name, anywhere.
+        let mut unsearched: Vec<_> = listers.keys().filter(|path| project.files.binary_search(path).is_err()).collect();
+        unsearched.sort();
+        let unsearched =
+            unsearched.into_iter().filter_map(|path| files.tree.resolve(path).ok()).filter(|file| !file.is_directory());
+        candidates.extend(unsearched.map(|file| (file, String::new())));
+        for (file, text) in candidates {
+            // A rule or a binding that is applied, but cannot be read, could be one that has to change with the rest.
             let documents = match files.documents(&file, Span::NONE) {
-                Err(_)
-                    if !["placementrule", "placementbinding"]
-                        .iter()
-                        .any(|kind| declares_kind(&text, kind) && text.contains("placementrule")) =>
-                {
-                    continue;
-                }
+                Err(_) if !listers.contains_key(&file.path) || !text.contains("placementrule") => continue,
                 result => report.accept(result).unwrap_or_default(),
             };
             let homes = listers.get(&file.path).cloned().unwrap_or_default();
@@ -119,11 +119,21 @@ impl Repository {
         }
     }
 
-    /// Every object that reaches the hub, once for each namespace that it ends up in.
-    pub fn hub_objects(&self) -> Vec<Node> {
-        let generated =
-            self.generators.iter().flat_map(|each| each.objects.iter().map(|object| (object, each.homes())));
-        let all = generated.chain(self.written.iter().map(|each| (&each.object, &each.homes[..])));
+    /// The placements and bindings that reach the hub, once for each namespace that they end up in.
+    ///
+    /// What no kustomization lists may be an example, an alternative or a policy's manifest. Such a generator counts
+    /// only within `wanted`, and such a file only beside one.
+    pub fn hub_objects(&self, wanted: &Project) -> Vec<Node> {
+        let generators = self.generators.iter().filter(|each| each.found.is_listed || each.is_within(wanted));
+        let unlisted: BTreeSet<&Path> =
+            generators.clone().filter(|each| !each.found.is_listed).map(|each| &*each.found.base).collect();
+        let generated = generators.flat_map(|each| each.objects.iter().map(|object| (object, each.homes())));
+        let wrapped = self.wrapped_objects();
+        let is_applied = |each: &&Written| {
+            !wrapped.contains(&each.object.span)
+                && (!each.homes.is_empty() || each.file.parent().is_some_and(|parent| unlisted.contains(parent)))
+        };
+        let all = generated.chain(self.written.iter().filter(is_applied).map(|each| (&each.object, &each.homes[..])));
         let relevant = all.filter(|(object, _)| {
             matches!(object.object_kind(), "Placement" | "PlacementBinding" | "ManagedClusterSetBinding")
         });
@@ -133,9 +143,23 @@ impl Repository {
             })
             .collect()
     }
+
+    /// The objects that policies carry to clusters.
+    pub fn wrapped_objects(&self) -> FxHashSet<Span> {
+        let policies = self.generators.iter().flat_map(|each| &each.objects);
+        let templates = policies.flat_map(|policy| policy["spec"]["policy-templates"].items());
+        templates
+            .flat_map(|template| template["objectDefinition"]["spec"]["object-templates"].items())
+            .map(|inner| inner["objectDefinition"].span)
+            .collect()
+    }
 }
 
 impl Generated {
+    pub fn is_within(&self, project: &Project) -> bool {
+        project.contains(self.found.file.as_ref().unwrap_or(&self.found.base))
+    }
+
     pub fn homes(&self) -> &[PathBuf] {
         if self.found.is_listed { std::slice::from_ref(&self.found.base) } else { &[] }
     }
@@ -143,27 +167,4 @@ impl Generated {
 
 pub(super) fn in_namespace(object: &Node, namespace: &str) -> Node {
     object.with_path(&["metadata", "namespace"], namespace)
-}
-
-/// Where a kustomization, or a patch or configuration that it names, deals with PlacementRules or legacy fields.
-pub(super) fn mention_of_rules(files: &Files, directory: &Path, kustomization: &Node) -> Option<Span> {
-    let mentions = |node: &Node| {
-        let is_legacy =
-            |text: &str| ["PlacementRule", "placementRule", "clusterSelector"].iter().any(|word| text.contains(word));
-        let mut found = None;
-        node.walk(&mut |node| {
-            let is_word = |text: &str| is_legacy(text) && !crate::files::has_yaml_extension(text);
-            found = found
-                .or((is_word(node.text()) || node.entries().iter().any(|entry| is_word(&entry.key)))
-                    .then_some(node.span));
-        });
-        found
-    };
-    let fields =
-        ["patches", "patchesStrategicMerge", "patchesJson6902", "replacements", "transformers", "configurations"];
-    fields.iter().flat_map(|field| kustomization[field].items()).find_map(|entry| {
-        let file = files.tree.resolve(&directory.join(entry.get("path").unwrap_or(entry).text())).ok();
-        let documents = file.and_then(|file| files.documents(&file, Span::NONE).ok()).unwrap_or_default();
-        mentions(entry).or_else(|| documents.iter().filter(|document| !document.is_generator()).find_map(mentions))
-    })
 }

@@ -1,6 +1,6 @@
 //! The ManagedClusterSetBinding without which a namespace's Placements select nothing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::edit::Editor;
@@ -29,19 +29,26 @@ pub(super) struct Added {
 /// `on_hub` is what the repository and the inventory hold already.
 pub(super) fn add(units: &[&Unit], on_hub: &[Node], repository: &Repository, files: &Files) -> Added {
     let is_global = |object: &&Node| object.is_a(CLUSTER_GROUP, "ManagedClusterSetBinding") && object.name() == GLOBAL;
-    let mut bound: BTreeSet<Text> = on_hub.iter().filter(is_global).map(|binding| binding.namespace().into()).collect();
+    // For each namespace, the file that binds it.
+    let file_of =
+        |binding: &Node| files.sources.get(binding.span).map(|source| source.name.clone()).unwrap_or_default();
+    let mut bound: BTreeMap<Text, String> =
+        on_hub.iter().filter(is_global).map(|binding| (binding.namespace().into(), file_of(binding))).collect();
     let mut added = Added::default();
     let mut listed: Vec<(&Node, Vec<String>)> = Vec::new();
     // Beside a rule that a kustomization lists, if there is one, so that the two are applied together.
-    for unit in units.iter().filter(|unit| !unit.homes.is_empty()).chain(units) {
+    let (with_home, without): (Vec<&Unit>, Vec<&Unit>) = units.iter().partition(|unit| !unit.homes.is_empty());
+    for unit in with_home.into_iter().chain(without) {
         let namespaces: BTreeSet<Text> = unit.translations.iter().map(|(rule, _)| rule.namespace().into()).collect();
         let home = unit.homes.first().filter(|home| {
             let renames = |(_, node): (_, &Node)| !node["namePrefix"].is_empty() || !node["nameSuffix"].is_empty();
-            namespaces.is_disjoint(&bound) && !repository.builders(std::slice::from_ref(home)).any(renames)
+            !namespaces.iter().any(|namespace| bound.contains_key(namespace))
+                && !repository.builders(std::slice::from_ref(home)).any(renames)
         });
         let kustomization = home.and_then(|home| repository.kustomizations.get(home));
         for namespace in &namespaces {
-            if bound.contains(namespace) {
+            if let Some(file) = bound.get(namespace) {
+                added.notes.push(format!("The Placements in `{namespace}` rely on the set binding in {file}; apply it to every hub that gets them."));
                 continue;
             }
             let binding = map! {
@@ -53,8 +60,14 @@ pub(super) fn add(units: &[&Unit], on_hub: &[Node], repository: &Repository, fil
             // Overlays may take one listed file to several namespaces.
             let reached = repository.namespaces(home.map(std::slice::from_ref).unwrap_or_default(), namespace);
             added.objects.extend(reached.iter().map(|namespace| in_namespace(&binding, namespace)));
-            bound.extend(reached);
-            let path = added.free_path(home.unwrap_or(&unit.directory), files);
+            let path = added.free_path(
+                home.map(PathBuf::as_path)
+                    .or(unit.generated.map(|each| &*each.found.base))
+                    .or(unit.file.parent())
+                    .unwrap_or(&unit.file),
+                files,
+            );
+            bound.extend(reached.into_iter().map(|namespace| (namespace, files::display(&path))));
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             match (
                 kustomization,

@@ -1,13 +1,13 @@
 //! The generators, rules and bindings to change, in groups that must change together or not at all.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::{Edit, Editor};
-use super::repository::{Generated, Repository, Written, in_namespace, mention_of_rules};
-use super::{Tolerations, generator, rule};
+use super::repository::{Generated, Repository, Written, in_namespace};
+use super::{Tolerations, generator, patches, rule};
 use crate::config;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::files::Files;
@@ -24,8 +24,7 @@ type Key = (Text, Text);
 pub(super) struct Unit<'a> {
     pub document: Node,
     pub homes: Vec<PathBuf>,
-    /// The directory that it lies in, for one that no kustomization lists.
-    pub directory: PathBuf,
+    pub file: PathBuf,
     /// For a generator, what it makes today.
     pub generated: Option<&'a Generated>,
     /// For any other, what its text must read as afterwards.
@@ -52,14 +51,16 @@ pub(super) struct Planner<'a> {
 impl<'a> Planner<'a> {
     /// The groups that hold a legacy generator of `wanted`, or a rule that such a generator's kustomization lists.
     pub fn groups(&self, wanted: &Project, existing: &FxHashSet<PlacementKey>) -> Vec<Vec<Unit<'a>>> {
-        let is_wanted = |each: &Generated| wanted.contains(each.found.file.as_ref().unwrap_or(&each.found.base));
+        let is_built_by_wanted =
+            |each: &Generated| self.repository.builders(each.homes()).any(|(directory, _)| wanted.contains(directory));
+        let is_wanted = |each: &Generated| each.is_within(wanted) || is_built_by_wanted(each);
         let generators = self.repository.generators.iter();
         let wanted_homes: FxHashSet<_> =
             generators.clone().filter(|each| is_wanted(each)).flat_map(Generated::homes).collect();
         let legacy = generators.filter(|each| generator::has_legacy_fields(&each.found.document));
         let mut units: Vec<Unit> =
             legacy.map(|each| Unit { is_wanted: is_wanted(each), ..self.generator(each) }).collect();
-        let wrapped = self.wrapped_objects();
+        let wrapped = self.repository.wrapped_objects();
         for written in &self.repository.written {
             let Some(mut unit) = self.written(written) else { continue };
             unit.is_wanted = !unit.defines.is_empty() && written.homes.iter().any(|home| wanted_homes.contains(home));
@@ -75,34 +76,34 @@ impl<'a> Planner<'a> {
         self.add_included_rules(&mut units);
         let defined: FxHashSet<Key> = units.iter().flat_map(|unit| &unit.defines).cloned().collect();
         let mut mentions = FxHashMap::default();
+        let generators = self.repository.generators.iter().filter(|each| each.is_within(wanted));
+        let bases: FxHashSet<&Path> = generators.map(|each| &*each.found.base).collect();
         for unit in &mut units {
+            if !wanted.contains(&unit.file) && !unit.file.ancestors().any(|directory| bases.contains(directory)) {
+                unit.refuse(
+                    Span::NONE,
+                    "this would have to change, but lies outside the paths",
+                    "add its directory to the paths",
+                );
+            }
+            unit.check_unplaced_names(&defined);
             unit.check_names(&defined, existing);
             let mut builders = self.repository.builders(&unit.homes);
             let mention = builders.find_map(|(directory, node)| {
                 *mentions
                     .entry(directory.to_path_buf())
-                    .or_insert_with(|| mention_of_rules(self.files, directory, node))
+                    .or_insert_with(|| patches::find_interfering(self.files, directory, node))
             });
             drop(builders);
             if let Some(span) = mention {
                 unit.refuse(
                     span,
-                    "a kustomization patches PlacementRules here, and would miss a Placement",
+                    "this patches PlacementRules or their bindings, and would act differently afterwards",
                     "fold the patch into the rule, then migrate again",
                 );
             }
         }
         connect(units).into_iter().filter(|group| group.iter().any(|unit| unit.is_wanted)).collect()
-    }
-
-    /// The objects that policies carry to clusters.
-    fn wrapped_objects(&self) -> FxHashSet<Span> {
-        let policies = self.repository.generators.iter().flat_map(|each| &each.objects);
-        let templates = policies.flat_map(|policy| policy["spec"]["policy-templates"].items());
-        templates
-            .flat_map(|template| template["objectDefinition"]["spec"]["object-templates"].items())
-            .map(|inner| inner["objectDefinition"].span)
-            .collect()
     }
 
     /// Adds the rule files that generators name but the search did not cover, as they lie elsewhere or are not `*.yaml`.
@@ -135,7 +136,7 @@ impl<'a> Planner<'a> {
         let mut unit = Unit {
             document: document.clone(),
             homes: homes.into(),
-            directory: each.found.base.clone(),
+            file: each.found.file.clone().unwrap_or_else(|| each.found.base.clone()),
             generated: Some(each),
             ..Unit::default()
         };
@@ -184,15 +185,10 @@ impl<'a> Planner<'a> {
     /// A unit for a rule, or for something that refers to one.
     fn written(&self, written: &Written) -> Option<Unit<'a>> {
         let Written { object, file, homes } = written;
-        let mut unit = Unit {
-            document: object.clone(),
-            homes: homes.clone(),
-            directory: file.parent()?.into(),
-            ..Unit::default()
-        };
+        let mut unit = Unit { document: object.clone(), homes: homes.clone(), file: file.clone(), ..Unit::default() };
         let mut references = Vec::new();
         object.walk(&mut |node| {
-            references.extend(node.get("placementRef").filter(|to| to.object_kind() == "PlacementRule"))
+            references.extend(node.get("placementRef").filter(|to| matches!(to.object_kind(), "PlacementRule" | "")))
         });
         let is_rule = object.placement_kind() == Some(PlacementKind::PlacementRule);
         if !is_rule && (references.is_empty() || object.is_a(POLICY_GROUP, "Policy")) {
@@ -244,6 +240,20 @@ impl Unit<'_> {
         Some(placement)
     }
 
+    /// Without a namespace, a reference may be to any rule of its name, so it holds all of those back.
+    fn check_unplaced_names(&mut self, defined: &FxHashSet<Key>) {
+        for ((_, name), span) in
+            self.names.extract_if(.., |((namespace, _), _)| namespace.is_empty()).collect::<Vec<_>>()
+        {
+            self.names.extend(defined.iter().filter(|(_, other)| *other == name).map(|key| (key.clone(), span)));
+            self.refuse(
+                span,
+                &format!("this names a rule `{name}`, but has no namespace to find it in"),
+                "set `metadata.namespace`",
+            );
+        }
+    }
+
     fn check_names(&mut self, defined: &FxHashSet<Key>, existing: &FxHashSet<PlacementKey>) {
         for ((namespace, name), span) in self.names.clone().into_iter().filter(|(key, _)| !defined.contains(key)) {
             let help =
@@ -287,9 +297,16 @@ fn connect(units: Vec<Unit>) -> Vec<Vec<Unit>> {
         index
     }
     let mut leaders = Vec::from_iter(0..units.len());
+    // Two generators that each make their own rule of one name do not depend on each other.
+    let named: FxHashSet<&Key> = units.iter().flat_map(|unit| &unit.names).map(|(key, _)| key).collect();
     let mut first_with = FxHashMap::default();
     for (index, unit) in units.iter().enumerate() {
-        let rules = unit.defines.iter().chain(unit.names.iter().map(|(key, _)| key)).map(Link::Rule);
+        let rules = unit
+            .defines
+            .iter()
+            .chain(unit.names.iter().map(|(key, _)| key))
+            .filter(|key| named.contains(key))
+            .map(Link::Rule);
         for link in rules.chain(unit.includes.iter().chain([&unit.document.span]).copied().map(Link::Document)) {
             let (a, b) = (leader(&mut leaders, *first_with.entry(link).or_insert(index)), leader(&mut leaders, index));
             leaders[a.max(b)] = a.min(b);

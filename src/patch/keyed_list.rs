@@ -97,6 +97,17 @@ impl Merger {
         cursor: Cursor,
         placed: &mut Vec<(Position, Node)>,
     ) -> Result<()> {
+        // kustomize deletes only an item that has every key in use in its list, and may even add one that lacks some.
+        if let &[(_, patch)] = &group.patch[..]
+            && further.iter().any(|key| patch[key].is_null() && group.old.iter().all(|(_, old)| old[key].is_null()))
+            && Directive::of(Some(patch))? == Directive::Delete
+        {
+            self.is_exact &= group.old.len() == 1;
+            let warning = Code::PatchIgnored.at(patch.span, "kustomize's merge deletes nothing for this item");
+            self.warnings.push(warning.help(format!("set `{}` on both sides, or use a JSON patch", further[0])));
+            placed.extend(group.old.iter().map(|&(index, old)| (Position::Old(index), old.clone())));
+            return Ok(());
+        }
         if further.is_empty() || group.old.len() + group.patch.len() == 1 {
             return self.same_item(group, further.is_empty(), cursor, placed);
         }

@@ -79,7 +79,7 @@ impl Merger {
                 None => Ok(Some(patch.unwrap_or(shape).clone())),
             }
         } else {
-            Ok(Some(present.zip(patch).map_or_else(|| shape.clone(), |(old, new)| self.scalar(old, new))))
+            Ok(Some(old.zip(patch).map_or_else(|| shape.clone(), |(old, new)| self.scalar(old, new))))
         }
     }
 

@@ -32,7 +32,7 @@ pub fn through_json(node: &Node) -> Node {
 /// JSON has no exponent for a float such as `1e+06`, so it comes back as an integer.
 fn whole_number(float: &Node) -> Option<Node> {
     let canonical = float.canonical();
-    let value: f64 = canonical.parse().ok().filter(|_| canonical.contains("e+"))?;
+    let value: f64 = canonical.parse().ok().filter(|_| canonical.contains("e+") || canonical == "-0")?;
     let is_integer = value.fract() == 0.0 && (i64::MIN as f64..u64::MAX as f64).contains(&value);
-    is_integer.then(|| Node::scalar(Kind::Int, value.to_string(), float.span))
+    is_integer.then(|| Node::scalar(Kind::Int, (value + 0.0).to_string(), float.span))
 }

@@ -4,7 +4,7 @@ mod read;
 mod string;
 mod write;
 
-pub use read::{Dialect, read};
+pub use read::{Dialect, is_blank, read};
 pub use string::parse_string;
 
 use std::fmt;

@@ -25,6 +25,11 @@ pub fn read(node: &Node, dialect: Dialect, report: &mut Report) -> Option<Select
     is_valid.then_some(selector)
 }
 
+/// Whether a field holds no selector at all: null, `{}`, or a string of blanks.
+pub fn is_blank(node: &Node) -> bool {
+    node.text().trim().is_empty() && node.entries().is_empty() && !node.is_list() && node.kind() != Kind::Tagged
+}
+
 fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
     Code::InvalidSelector.at(span, message)
 }
@@ -159,9 +164,8 @@ impl Reader {
 
     /// The legacy form: `key: value`, `key: ""` and `key: [a, b]`.
     fn pairs(&mut self, node: &Node) -> Selector {
-        if node.get("key").is_some() && node.get("operator").is_some() {
-            let error =
-                invalid(node.span, "this is one requirement, but would be read as the labels `key` and `operator`");
+        if node.get("key").is_some() && (node.get("operator").is_some() || node["values"].is_list()) {
+            let error = invalid(node.span, "this is one requirement, but its fields would be read as labels");
             self.errors.push(error.help("put `- ` before it to make it a list"));
         }
         let mut requirements = Vec::new();

@@ -131,7 +131,12 @@ impl<'a> Loader<'a> {
             return unquoted_template(span);
         }
         let error = Code::YamlSyntax.at(span, format!("invalid YAML: {message}"));
-        if line.trim_start_matches(' ').starts_with('\t') { error.help("indent with spaces, not tabs") } else { error }
+        match after.bytes().next() {
+            _ if line.trim_start_matches(' ').starts_with('\t') => error.help("indent with spaces, not tabs"),
+            Some(b'-') if line.contains('[') => error.help("put quotes around a lone `-` in brackets"),
+            Some(b'#') => error.help("put a space before `#`"),
+            _ => error,
+        }
     }
 
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node> {
@@ -205,7 +210,9 @@ impl<'a> Loader<'a> {
             if entry.key == "<<" && !is_quoted { merged.push(entry) } else { self.entries.push(entry) }
         };
         if let Some(repeated) = repeated_key(&self.entries[first..]).or(merged.get(1)) {
-            let error = Code::DuplicateKey.at(repeated.key_span, format!("`{}` is set twice", repeated.key));
+            // Without its blank, `{password:x}` is all key.
+            let key = if repeated.key.contains([':', '=']) { "this key".into() } else { format!("`{}`", repeated.key) };
+            let error = Code::DuplicateKey.at(repeated.key_span, format!("{key} is set twice"));
             return Err(error.help("remove one; if this starts another object, put a `---` line before it"));
         }
         if let Some(merge) = merged.first() {
@@ -256,7 +263,11 @@ fn tagged(text: &str, tag: &Tag, span: Span) -> Result<Node> {
         (Some("binary"), _) => {
             let bytes = base64::prelude::BASE64_STANDARD.decode(text.split_whitespace().collect::<String>());
             let decoded = bytes.ok().and_then(|bytes| String::from_utf8(bytes).ok());
-            return Ok(Node::scalar(Kind::Quoted, decoded.ok_or_else(mismatch)?, span));
+            return Ok(Node::scalar(
+                Kind::Quoted,
+                decoded.ok_or_else(|| mismatch().help("it must be base64 of UTF-8 text"))?,
+                span,
+            ));
         }
         (Some("null"), kind @ Kind::Null)
         | (Some("bool"), kind @ Kind::Bool)

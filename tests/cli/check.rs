@@ -46,3 +46,13 @@ fn programs_can_read_the_report() {
         .exits(1)
         .prints("::error file=a/config/gen.yaml,line=6,col=32,title=invalid-value::`5%25\\nx`");
 }
+
+#[test]
+fn generators_that_run_together_are_checked_together() {
+    let sandbox = tree();
+    sandbox.write("a/more.yaml", policies("{name: a, severity: high, manifests: [{path: cm.yaml}]}"));
+    sandbox.replace("a/kustomization.yaml", "gen.yaml", "gen.yaml, more.yaml");
+    sandbox.run(&["check", "a"]).exits(1).prints("error[duplicate-name]");
+    sandbox.replace("a/more.yaml", "PolicyGenerator", "PolicyGenrator");
+    sandbox.run(&["check", "a"]).exits(1).prints("error[not-a-generator]");
+}

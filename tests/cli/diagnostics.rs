@@ -35,6 +35,10 @@ fn mistakes_in_a_policy() {
         ("dependencies: [{kind: Policy}]", "error[missing-field]"),
         ("dependencies: [{name: b, kind: ConfigurationPolicy, namespace: x}]", "error[invalid-value]"),
         ("dependencies: [{name: a}]", "error[dependency-cycle]"),
+        ("extraDependencies: [{name: a}]", "error[dependency-cycle]"),
+        ("policySets: [s], dependencies: [{name: s, kind: PolicySet}]", "error[dependency-cycle]"),
+        ("dependencies: [{name: Not_A_Name}]", "error[invalid-name]"),
+        ("enforcementPlacement: {labelSelector: []}", "error[missing-field]"),
         ("evaluationInterval: {compliant: 1d}", "error[invalid-value]"),
         ("namespaceSelector: {include: ['']}", "error[invalid-value]"),
         ("objectSelector: n>3", "error[invalid-selector]"),
@@ -79,6 +83,11 @@ fn mistakes_in_a_manifest() {
         ),
         ("apiVersion: v1\nkind: Pod\nversion: 4.10", "warning[number-changed] m.yaml:3"),
         ("apiVersion: v1\nkind: Pod\nsite: '{{hub .Name }}'", "warning[broken-template] m.yaml:3"),
+        (
+            "apiVersion: policy.open-cluster-management.io/v1\nkind: ConfigurationPolicy\nmetadata: {name: c}\nspec: {remediationAction: inform, evaluationInterval: {compliant: 1d}}",
+            "error[invalid-value] m.yaml:4",
+        ),
+        ("apiVersion: v1\rkind: Pod\rkind: Pod", "error[duplicate-key] m.yaml:3"),
         (SECRET, "warning[plain-secret] m.yaml:5"),
     ];
     for (manifest, expected) in cases {
@@ -112,6 +121,11 @@ fn mistakes_between_policies_and_sets() {
     assert_reports(&body("policySets: [egde-set]", ""), "", "error[near-miss-name] gen.yaml:6");
     assert_reports(&body("", "policies: [bannr]"), "", "error[near-miss-name] gen.yaml:7");
     assert_reports(&body("placement: {labelSelector: b}", "policies: [bannr]"), "", "warning[similar-name] gen.yaml:7");
+    assert_reports(&body("", "policies: [hub.banner]"), "", "error[near-miss-name] gen.yaml:7");
+    assert_reports(&body("", "policies: ['banner, audit']"), "", "error[invalid-name] gen.yaml:7");
+    let blank =
+        body("placement: {labelSelector: b}", "policies: [banner]").replace("labelSelector: a", "labelSelector: ' '");
+    assert_reports(&blank, "", "error[set-on-every-cluster] gen.yaml:7");
     let two = |first: &str, second: &str| {
         policies(&format!(
             "{{manifests: [{{path: cm.yaml, name: c}}], {first}}}, {{manifests: [{{path: cm.yaml, name: c}}], {second}}}"
@@ -183,4 +197,19 @@ fn a_secret_value_is_never_shown() {
 #[test]
 fn users_text_cannot_drive_the_terminal() {
     Sandbox::with_generator(&with_policy(r#"severity: "\e[2Jx""#)).run(&["gen.yaml"]).refused().never_shows("\x1b");
+}
+
+#[test]
+fn a_placement_file_is_checked_as_the_hub_would() {
+    let placement = |rest: &str| format!("kind: Placement\nmetadata: {{name: p, namespace: hub}}\napiVersion: {rest}");
+    let generator = with_policy("placement: {placementPath: m.yaml}");
+    assert_reports(&generator, &placement("apps/v1"), "error[invalid-placement-file] m.yaml:3");
+    let misplaced = placement("cluster.open-cluster-management.io/v1beta1\nspec: {predicates: [{labelSelector: {}}]}");
+    assert_reports(&generator, &misplaced, "warning[suspect-selector] m.yaml:4");
+}
+
+#[test]
+fn every_failing_patch_is_reported() {
+    let generator = with_manifest("path: cm.yaml, patches: [{op: remove, path: /x}, {op: remove, path: /z}]");
+    Sandbox::with_generator(&generator).run(&["gen.yaml"]).refused().says("`/x`").says("`/z`");
 }

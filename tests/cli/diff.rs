@@ -48,6 +48,7 @@ fn secrets_are_masked_in_every_format() {
     let pairs = [
         [secret, &secret.replace("hunter1", "hunter2")],
         [CONFIG_MAP, secret],
+        [CONFIG_MAP, "{apiVersion: v1, kind: SecretList, metadata: {name: s}, items: [{data: {a: hunter1}}]}"],
         [&raw, &raw.replace("hunter1", "hunter2")],
     ];
     for (manifests, format) in
@@ -76,4 +77,26 @@ fn losses_that_prune_come_first() {
     assert_eq!(json!([second["enforced"], second["noLongerEnforced"]]), json!([["prod-1"], ["dev-1"]]));
     let back = sandbox.run(&["diff", "after", "before", "--inventory", "inventory.yaml"]);
     back.exits(1).prints("reaches 1 cluster: dev-1").never_shows("PRUNES");
+}
+
+#[test]
+fn removing_a_placement_or_enforcing_one_more_template_names_the_clusters() {
+    let sandbox = Sandbox::copy_of("examples/fleet");
+    let impact = || sandbox.run(&["diff", "before", "after", "--inventory", "inventory.yaml"]).exits(1);
+    sandbox.replace(
+        "after/policy-generator.yaml",
+        "labelSelector: env=prod",
+        "placementName: placement-team-namespace",
+    );
+    impact().prints("PRUNES objects on 2 clusters");
+    for (side, action) in [("before", "inform"), ("after", "enforce")] {
+        let manifests = format!(
+            "{{path: namespace.yaml, remediationAction: enforce}}, {{path: quota.yaml, remediationAction: {action}}}"
+        );
+        let policy = format!(
+            "{{name: a, consolidateManifests: false, placement: {{labelSelector: canary}}, manifests: [{manifests}]}}"
+        );
+        sandbox.write(&format!("{side}/policy-generator.yaml"), policies(&policy).replace("hub", "policies"));
+    }
+    impact().prints("turns to enforce on 1 cluster: dev-1");
 }

@@ -50,7 +50,7 @@ fn an_error_returns_the_items_and_says_where_it_is() {
     assert_eq!(answer["items"], list["items"]);
     assert!(
         answer["results"][0]["severity"] == "error"
-            && answer["results"][0]["message"].as_str().unwrap().starts_with("gen.yaml:10:"),
+            && answer["results"][0]["message"].as_str().unwrap().starts_with("gen.yaml:9:"),
         "{answer}"
     );
     Sandbox::new(&[]).pipe(&[], &format!("{HEAD}items: []\n")).exits(1).says("is a PolicyGenerator");

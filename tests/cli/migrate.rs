@@ -98,8 +98,18 @@ fn what_has_no_faithful_translation_is_left_alone() {
         ),
         (
             "kustomization.yaml",
-            "generators: [gen.yaml]\npatches: [{path: p.yaml, target: {kind: PlacementRule}}]",
+            "generators: [gen.yaml]\npatches: [{patch: '[]', target: {kind: PlacementRule}}]",
             "patches PlacementRules",
+        ),
+        (
+            "kustomization.yaml",
+            "generators: [gen.yaml]\npatches: [{patch: '[]', target: {group: apps.open-cluster-management.io}}]",
+            "patches PlacementRules",
+        ),
+        (
+            "bind.yaml",
+            "{apiVersion: policy.open-cluster-management.io/v1, kind: PlacementBinding, placementRef: {apiGroup: apps.open-cluster-management.io, kind: PlacementRule, name: edge}}",
+            "no namespace",
         ),
         (
             "other.yaml",
@@ -109,7 +119,9 @@ fn what_has_no_faithful_translation_is_left_alone() {
     ];
     for (path, text, reason) in neighbours {
         cases.push((with_rule("{}"), reason));
-        cases.last().unwrap().0.write(path, text);
+        let sandbox = &cases.last().unwrap().0;
+        sandbox.write("kustomization.yaml", format!("generators: [gen.yaml]\nresources: [{path}]"));
+        sandbox.write(path, text);
     }
     for (sandbox, reason) in cases {
         let before = sandbox.files();
@@ -243,5 +255,51 @@ fn random_rules_keep_their_clusters_on_random_fleets() {
         sandbox.run(&["migrate", ".", "--write"]).ok();
         assert_eq!(reach(), before, "seed {seed}");
         sandbox.run(&["build"]).ok().never_shows("PlacementRule");
+    }
+}
+
+#[test]
+fn only_a_set_binding_that_is_applied_counts() {
+    let binding = "{apiVersion: cluster.open-cluster-management.io/v1beta2, kind: ManagedClusterSetBinding, metadata: {name: global, namespace: hub}}";
+    let sandbox = with_rule("{}");
+    sandbox.write("docs/example.yaml", binding);
+    sandbox.run(&["migrate", "."]).ok().prints("+++ b/managedclustersetbinding.yaml");
+    let sandbox = Sandbox::new(&[("kustomization.yaml", "resources: [a, b]")]);
+    for team in ["a", "b"] {
+        sandbox.write(&format!("{team}/kustomization.yaml"), "generators: [gen.yaml]");
+        sandbox.write(
+            &format!("{team}/gen.yaml"),
+            policies(&format!("{{name: {team}, placement: {{clusterSelector: x}}, manifests: [{{path: cm.yaml}}]}}")),
+        );
+        sandbox.write(&format!("{team}/cm.yaml"), CONFIG_MAP);
+    }
+    sandbox.run(&["migrate", "a", "--write"]).ok().never_shows("b/gen.yaml\n@");
+    sandbox.run(&["migrate", "b", "--write"]).ok().prints("rely on the set binding in a/managedclustersetbinding.yaml");
+    sandbox.run(&["build"]).ok().never_shows("PlacementRule");
+}
+
+#[test]
+fn what_a_kustomization_lists_is_followed() {
+    let sandbox = Sandbox::copy_of("testdata/migration/before");
+    sandbox.write("team-a/kustomization.yaml", "generators: [policy-generator.yaml]\nresources: [../shared]");
+    sandbox.run(&["migrate", "team-a"]).exits(1).says("lies outside the paths");
+    std::fs::rename(sandbox.path("shared/rules.yaml"), sandbox.path("shared/rules")).unwrap();
+    sandbox.replace("shared/kustomization.yaml", "rules.yaml", "rules");
+    sandbox.run(&["migrate", "."]).ok().prints("+++ b/shared/rules\n");
+    sandbox.write("team-a/extra/kustomization.yaml", "kind: Component\npatches: [{patch: '[]', target: {kind: Placement.*, name: edge}}, {patch: '{spec: {}}', target: {name: edge}}]");
+    sandbox.replace("team-a/kustomization.yaml", "resources", "components: [extra]\nresources");
+    sandbox.run(&["migrate", "."]).exits(1).says("extra/kustomization.yaml:2");
+}
+
+#[test]
+fn comments_of_removed_fields_stay() {
+    for spec in [
+        "{policies: [ # one\n   'a #x'],\t# two\n  clusterSelector: {}}",
+        "\n  policies: ['a #x']\t# one\n  # two\n  clusterSelector: {}",
+    ] {
+        let sandbox = with_rule(spec);
+        sandbox.run(&["migrate", ".", "--write"]).ok();
+        let text = sandbox.read("rule.yaml");
+        assert!(text.contains("# one") && text.contains("# two") && !text.contains("#x"), "{text}");
     }
 }

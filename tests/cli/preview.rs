@@ -130,6 +130,10 @@ fn placements_from_the_hub_follow_its_rules() {
         (cel(r#"managedCluster.metadata.name.upperAscii() == "A""#), "a"),
         (cel(r#"managedCluster.scores("x").size() > 0"#), "a? b? d?"),
         (cel("true || nosuch(1)"), "a? b? d?"),
+        (cel(r#"managedCluster.metadata.name.matches("^\\w$") && matches("b", "b")"#), "a b d?"),
+        (cel(r#"managedCluster.metadata.name.matches("(?x) a")"#), "a? b? d?"),
+        (cel("true || int(managedCluster.metadata.name) + 1 > 3.0"), ""),
+        ("tolerations: [{key: '', operator: Exists}]".into(), ""),
         (cel("1 < 2.0"), ""),
         (cel("1 +"), ""),
     ];
@@ -238,4 +242,11 @@ fn without_cluster_sets_a_match_is_undetermined() {
     let sandbox = sandbox(&one_policy("placement: {labelSelector: env=prod}"), "");
     sandbox.write("fleet.yaml", &FLEET[..FLEET.find("- {apiVersion: &v2").unwrap()]);
     assert_eq!(first_reach(&sandbox, &[]), "a?");
+}
+
+#[test]
+fn a_binding_on_the_hub_counts_too() {
+    let bound =
+        sandbox(&one_policy("placement: {labelSelector: env=dev, tolerations: []}"), "").run(&["gen.yaml"]).ok().stdout;
+    assert_eq!(first_reach(&sandbox(&one_policy("generatePolicyPlacement: false"), &bound), &[]), "b d?");
 }

@@ -219,7 +219,7 @@ fn a_selector_that_is_not_understood_is_refused() {
         "'[{\"key\": \"a\"'",
         "'env=prod || env=dev'",
         "[]",
-        "' '",
+        "{key: env, values: [a]}",
     ];
     for selector in selectors {
         for field in ["labelSelector", "clusterSelector", "clusterSelectors"] {

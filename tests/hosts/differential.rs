@@ -106,7 +106,7 @@ fn random_kustomizations_build_as_in_kustomize() {
         assert_same(&ours.objects(), &theirs.objects(), seed, &sandbox);
         Some(ours.code == Some(0))
     };
-    let outcomes: Vec<Option<bool>> = seeds(600).into_par_iter().map(compare).collect();
+    let outcomes: Vec<Option<bool>> = seeds(800).into_par_iter().map(compare).collect();
     let [built, failed, handed_over] =
         [Some(true), Some(false), None].map(|outcome| outcomes.iter().filter(|each| **each == outcome).count());
     println!("{built} built alike, {failed} failed on both sides, {handed_over} were left to kustomize");

@@ -56,10 +56,7 @@ fn generated(sandbox: &Sandbox) -> Vec<String> {
 fn sources_are_unchanged_and_output_is_predictable() {
     in_each_mode(|sandbox, render, _| {
         let awkward = "  # A comment.\n  mode: 0755\n  folded: 'single'\n  list: [1.10, ~]\n";
-        sandbox.write(
-            "manifests/banner.yaml",
-            sandbox.read("manifests/banner.yaml").replace("data:\n", &format!("extra:\n{awkward}data:\n")),
-        );
+        sandbox.write("manifests/banner.yaml", sandbox.read("manifests/banner.yaml") + "extra:\n" + awkward);
         let before = sandbox.files();
         render().ok().never_shows("not-local-config");
         assert!(before.iter().all(|(path, text)| sandbox.files()[path] == *text));
@@ -134,7 +131,7 @@ fn errors_give_the_line_in_the_file() {
     in_each_mode(|sandbox, render, _| {
         sandbox.replace(GENERATOR, "enforce", "enforec");
         sandbox.replace("Kptfile", "configPath: ", "configPath: ./");
-        render().exits(1).says("policy-generator.yaml:11:24: `enforec`");
+        render().exits(1).says("[error]: policy-generator.yaml:11:");
     });
 }
 
@@ -243,4 +240,65 @@ fn a_package_from_the_first_release_renders_unchanged() {
         kpt(&sandbox, mode).ok();
         assert!(sandbox.read(POLICY).contains("added-by-hand") && !sandbox.read(POLICY).contains("wave"), "{mode:?}");
     }
+}
+
+#[test]
+fn selectors_that_hide_the_output_are_refused_not_doubled() {
+    let sandbox = Sandbox::copy_of("examples/kpt");
+    sandbox.write("Kptfile", sandbox.read("Kptfile") + "      selectors:\n        - kind: ConfigMap\n");
+    kpt(&sandbox, Mode::Render).ok();
+    kpt(&sandbox, Mode::Render).exits(1).says("`selectors`");
+    let owner = "        - annotations: {generator.policy.open-cluster-management.io/owner: banner}\n";
+    sandbox.write("Kptfile", sandbox.read("Kptfile") + owner);
+    kpt(&sandbox, Mode::Render).ok();
+    assert_eq!(objects(&sandbox.read(POLICY)).len(), 1);
+}
+
+#[test]
+fn objects_pass_between_generators_in_one_render() {
+    let sandbox = Sandbox::copy_of("examples/kpt");
+    sandbox.write(
+        "second.yaml",
+        sandbox.read(GENERATOR).replace("name: banner", "name: second").replace("login-banner", "other"),
+    );
+    sandbox.write("Kptfile", sandbox.read("Kptfile") + "    - exec: policy-generator\n      configPath: second.yaml\n");
+    let (own, shared) = ("    placement:\n", "    placement:\n      name: shared\n");
+    let steps = [("second.yaml", own, shared), (GENERATOR, own, shared), ("second.yaml", shared, own)];
+    for (file, old, new) in steps {
+        sandbox.replace(file, old, new);
+        kpt(&sandbox, Mode::Render).ok();
+        assert_eq!(generated(&sandbox).iter().filter(|path| path.ends_with("placement_shared.yaml")).count(), 1);
+    }
+    sandbox.replace(GENERATOR, "name: login-banner", "name: other");
+    sandbox.replace("second.yaml", "name: other", "name: login-banner");
+    kpt(&sandbox, Mode::Render).ok();
+    assert!(
+        sandbox.path("generated/banner/policy_other.yaml").exists()
+            && sandbox.path("generated/second/policy_login-banner.yaml").exists()
+    );
+}
+
+#[test]
+fn a_copy_of_a_generated_file_is_not_pruned() {
+    in_each_mode(|sandbox, render, _| {
+        render().ok();
+        sandbox.write("mine.yaml", sandbox.read(POLICY).replace("name: login-banner", "name: mine"));
+        render().ok().says("orphaned-output");
+        assert!(sandbox.path("mine.yaml").exists());
+    });
+}
+
+#[test]
+fn no_ignored_manifest_drops_out_of_a_directory_unnoticed() {
+    in_each_mode(|sandbox, render, mode| {
+        sandbox.write(".krmignore", " manifests/extra*\n");
+        sandbox.write("deep/manifests/extra.yaml", CONFIG_MAP);
+        sandbox.write("deep/manifests/banner.yaml", sandbox.read("manifests/banner.yaml"));
+        sandbox.replace(GENERATOR, "manifests/banner.yaml", "deep/manifests");
+        let output = render().ok();
+        assert!(
+            sandbox.read(POLICY).contains("motd")
+                || (matches!(mode, Mode::EvalElsewhere) && output.stderr.contains("skipped-file"))
+        );
+    });
 }

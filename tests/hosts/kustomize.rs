@@ -84,6 +84,8 @@ fn the_users_own_text_and_lines_survive_kustomize() {
     build().ok().prints("- \"4.10\"");
     sandbox.replace("sub/configs/gen.yaml", "r: 007", "r: a b");
     build().refused().says("--> sub/configs/gen.yaml:8:");
+    sandbox.replace("sub/configs/gen.yaml", "r: a b", "r: ");
+    build().refused().says("`r` has no value");
     let patch = "patches: [{target: {kind: PolicyGenerator}, patch: '[{\"op\": \"add\", \"path\": \"/policies/0/placement/labelSelector/r\", \"value\": 1.10}]'}]";
     sandbox.write("sub/configs/kustomization.yaml", format!("resources: [gen.yaml]\n{patch}"));
     build().refused().says("its spelling is lost");

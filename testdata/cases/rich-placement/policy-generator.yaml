@@ -18,7 +18,7 @@ policies:
     placement:
       claimSelector: clusterset.k8s.io=east,cores<64
       numberOfClusters: 2
-      tolerations: [{key: repair, operator: exists, effect: NoSelect, tolerationSeconds: 300}]
+      tolerations: [{key: repair, operator: Exists, effect: NoSelect, tolerationSeconds: 300}]
     enforcementPlacement: null
   - name: four
     manifests: [{path: namespace.yaml}]

@@ -1,0 +1,140 @@
+"""Seeded inputs for the benchmark. Only the standard library is used, so YAML is written as text."""
+
+import json
+import random
+from pathlib import Path
+
+TIERS = ["audit", "cache", "edge", "gateway", "ingest", "ledger", "metrics", "proxy", "queue", "relay"]
+LOCAL = '  annotations:\n    config.kubernetes.io/local-config: "true"\n'
+CLUSTER_GROUP = "cluster.open-cluster-management.io"
+
+
+def write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def head(api_version: str, kind: str, name: str) -> str:
+    return f"apiVersion: {api_version}\nkind: {kind}\nmetadata:\n  name: {name}\n  namespace: apps\n"
+
+
+def deployment(rng: random.Random, name: str) -> str:
+    text = head("apps/v1", "Deployment", name) + f"spec:\n  replicas: {rng.randint(1, 5)}\n"
+    text += f"  selector:\n    matchLabels:\n      app: {name}\n"
+    text += f"  template:\n    metadata:\n      labels:\n        app: {name}\n    spec:\n      containers:\n"
+    for container in range(rng.randint(1, 3)):
+        text += (
+            f"      - name: c{container}\n        image: images.example/{rng.choice(TIERS)}:1.{rng.randint(0, 40)}\n"
+        )
+        text += "        ports:\n        - containerPort: 8080\n          protocol: TCP\n        env:\n"
+        text += "".join(f"        - name: SETTING_{n}\n          value: '{rng.randint(0, 999)}'\n" for n in range(5))
+    return text
+
+
+def config_map(rng: random.Random, name: str) -> str:
+    lines = "".join(f"    {rng.choice(TIERS)}.{n}={rng.getrandbits(20)}\n" for n in range(rng.randint(5, 40)))
+    return head("v1", "ConfigMap", name) + f"data:\n  enabled: 'yes'\n  settings: |\n{lines}"
+
+
+def custom(rng: random.Random, name: str) -> str:
+    routes = "".join(
+        f"  - to: {tier}\n    cost: {rng.randint(1, 99)}\n    via: [a, b]\n" for tier in rng.sample(TIERS, 5)
+    )
+    return head("net.example/v1", "Router", name) + f"spec:\n  limits:\n    rate: 10\n  routes:\n{routes}"
+
+
+def manifests(shape: str, rng: random.Random, root: Path, name: str) -> str:
+    """Writes one policy's files, and returns the items of its `manifests`."""
+    if shape == "shared":
+        patch = "    patches:\n    - spec:\n        limits:\n          rate: {}\n"
+        return "".join(
+            f"  - path: pool/{n}.yaml\n" + patch.format(rng.randint(1, 99)) for n in rng.sample(range(40), 5)
+        )
+    if shape in ("kustomize", "handed-over"):
+        # `namePrefix` is outside what is built in process.
+        extra = "namePrefix: x-\n" if shape == "handed-over" else ""
+        write(
+            root / name / "size.yaml",
+            head("apps/v1", "Deployment", "app") + f"spec:\n  replicas: {rng.randint(1, 9)}\n",
+        )
+        write(
+            root / name / "kustomization.yaml",
+            f"resources: [../base]\nnamespace: {name}\npatches: [path: size.yaml]\n{extra}",
+        )
+        return f"  - path: {name}\n"
+    items = ""
+    for make in (deployment, config_map, custom):
+        write(root / name / f"{make.__name__}.yaml", make(rng, name))
+        items += f"  - path: {name}/{make.__name__}.yaml\n"
+        if shape == "patched" and make is deployment:
+            containers = "[{name: c0, env: [{name: ZONE, value: north}]}]"
+            items += f"    patches:\n    - spec: {{template: {{spec: {{containers: {containers}}}}}}}\n"
+    return items
+
+
+def write_generator(root: Path, policies: str, name: str = "bench") -> None:
+    top = f"apiVersion: policy.open-cluster-management.io/v1\nkind: PolicyGenerator\nmetadata:\n  name: {name}\n{LOCAL}"
+    write(root / "policy-generator.yaml", f"{top}policyDefaults:\n  namespace: policies\npolicies:\n{policies}")
+    write(root / "kustomization.yaml", "generators:\n- policy-generator.yaml\n")
+
+
+def project(shape: str, count: int, root: Path, seed: int, field: str = "labelSelector", prefix: str = "p") -> None:
+    rng = random.Random(seed)
+    for n in range(40 if shape == "shared" else 0):
+        write(root / f"pool/{n}.yaml", custom(rng, f"router-{n}"))
+    if shape in ("kustomize", "handed-over"):
+        write(root / "base/app.yaml", deployment(rng, "app") + "---\n" + config_map(rng, "app"))
+        write(root / "base/kustomization.yaml", "resources: [app.yaml]\n")
+    policies = ""
+    for name in (f"{prefix}{n}" for n in range(count)):
+        selector = f"      environment: {rng.choice(['dev', 'prod'])}\n      tier: {rng.choice(TIERS)}\n"
+        policies += (
+            f"- name: {name}\n  placement:\n    {field}:\n{selector}  manifests:\n{manifests(shape, rng, root, name)}"
+        )
+    write_generator(root, policies)
+
+
+def one_manifest(root: Path, text: str) -> None:
+    write(root / "big.yaml", text)
+    write_generator(root, "- name: big\n  manifests:\n  - path: big.yaml\n")
+
+
+def large_file(root: Path, megabytes: int, seed: int) -> None:
+    rng = random.Random(seed)
+    documents, size = [], 0
+    while size < megabytes * 10**6:
+        documents.append("---\n" + deployment(rng, f"app-{size}"))
+        size += len(documents[-1])
+    one_manifest(root, "".join(documents))
+
+
+def wide_mapping(root: Path, keys: int, seed: int) -> None:
+    rng = random.Random(seed)
+    pairs = "".join(f"  key-{rng.getrandbits(40):x}-{n}: value {n}\n" for n in range(keys))
+    one_manifest(root, head("v1", "ConfigMap", "wide") + "data:\n" + pairs)
+
+
+def inventory(clusters: int, seed: int) -> str:
+    rng = random.Random(seed)
+    text = "apiVersion: v1\nkind: List\nitems:\n"
+    for n in range(clusters):
+        text += (
+            f"- apiVersion: {CLUSTER_GROUP}/v1\n  kind: ManagedCluster\n  metadata:\n    name: site-{n}\n    labels:\n"
+        )
+        text += f"      environment: {rng.choice(['dev', 'prod'])}\n      tier: {rng.choice(TIERS)}\n      nodes: '{n % 40}'\n"
+        text += f"  status:\n    clusterClaims:\n    - name: id.k8s.io\n      value: id-{n}\n"
+    everything = {"clusterSelector": {"selectorType": "LabelSelector", "labelSelector": {}}}
+    for kind, namespace, spec in (("Set", {}, everything), ("SetBinding", {"namespace": "policies"}, {})):
+        metadata = {"name": "global"} | namespace
+        item = {"apiVersion": f"{CLUSTER_GROUP}/v1beta2", "kind": f"ManagedCluster{kind}", "metadata": metadata}
+        text += f"- {json.dumps(item | {'spec': spec})}\n"
+    return text
+
+
+def kpt_package(root: Path, count: int, seed: int, function: str) -> None:
+    project("plain", count, root, seed)
+    (root / "kustomization.yaml").unlink()
+    for path in root.glob("*/*.yaml"):
+        path.write_text(path.read_text().replace("  namespace: apps\n", "  namespace: apps\n" + LOCAL))
+    pipeline = f"pipeline:\n  mutators:\n  - exec: {function}\n    configPath: policy-generator.yaml\n"
+    write(root / "Kptfile", f"apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata:\n  name: bench\n{LOCAL}{pipeline}")

@@ -1,0 +1,224 @@
+#!/usr/bin/env python3
+"""Time policy-generator against the Go generator, and through each way in. Prints Markdown tables.
+
+Needs GNU time, and for some sections kustomize and kpt, on PATH.
+"""
+
+import argparse
+import json
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import inputs
+from measure import Run, milliseconds
+
+FILE = "policy-generator.yaml"
+PLUGIN = "policy.open-cluster-management.io/v1/policygenerator/PolicyGenerator"
+
+
+def row(*cells: object) -> None:
+    print(
+        "| "
+        + " | ".join(f"{cell:,.{2 if cell < 10 else 0}f}" if isinstance(cell, float) else str(cell) for cell in cells)
+        + " |",
+        flush=True,
+    )
+
+
+def table(*headings: str) -> None:
+    print()
+    row(*headings)
+    print("|---" + "|--:" * (len(headings) - 1) + "|")
+
+
+def tool(name: str) -> str:
+    return shutil.which(name) or sys.exit(f"{name} is not on PATH")
+
+
+class Benchmark:
+    def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
+        self.ours, self.peer = str(options.ours.resolve()), str(options.peer.resolve())
+        self.seed: int = options.seed
+        self.tools: Path | None = options.tools and options.tools.resolve()
+        self.suite: Path | None = options.suite and options.suite.resolve()
+        self.scratch = scratch
+
+    def project(self, shape: str, count: int) -> Path:
+        root = self.scratch / f"{shape}-{count}"
+        if root.exists():
+            return root
+        if self.tools and shape != "handed-over":
+            command = [str(self.tools / "workload.py"), shape, str(count), str(root), f"--seed={self.seed}"]
+            subprocess.run([sys.executable, "-B", *command], check=True)
+        else:
+            inputs.project(shape, count, root, self.seed)
+        return root
+
+    def fleet(self, clusters: int) -> str:
+        path = self.scratch / f"fleet-{clusters}.yaml"
+        if self.tools and not path.exists():
+            command = [str(self.tools / "fleet.py"), str(clusters), f"--seed={self.seed}"]
+            path.write_bytes(subprocess.check_output([sys.executable, "-B", *command]))
+        elif not path.exists():
+            path.write_text(inputs.inventory(clusters, self.seed))
+        return str(path)
+
+    def against_peer(self) -> None:
+        table("Work", "Go, ms", "Ours, ms", "Ratio", "Go, MB", "Ours, MB")
+        sizes = {
+            "plain": (1, 1000),
+            "patched": (1, 1000),
+            "shared": (1000,),
+            "kustomize": (1, 1000),
+            "handed-over": (1, 20),
+        }
+        for shape, count in ((shape, count) for shape, counts in sizes.items() for count in counts):
+            peer, ours = (Run([program, FILE], self.project(shape, count)) for program in (self.peer, self.ours))
+            if peer.output() != ours.output():
+                sys.exit(f"the outputs differ on {shape}, {count}")
+            theirs, mine = milliseconds([peer, ours])
+            row(f"{shape}, {count:,}", theirs, mine, f"{theirs / mine:.3g}x", peer.megabytes(), ours.megabytes())
+        if self.suite:
+            self.real_projects(self.suite)
+
+    def real_projects(self, suite: Path) -> None:
+        """Those of a suite that need no Helm, and on which the two print the same."""
+        times, memory = [], []
+        for case in json.loads((suite / "suite.json").read_text()):
+            peer, ours = (Run([program, case["file"]], suite / case["dir"]) for program in (self.peer, self.ours))
+            if "helm" in case.get("needs", []) or "corrected" in case or case.get("reference") == "v1.17.0":
+                continue
+            if peer.output() != ours.output():
+                sys.exit(f"the outputs differ on {case['name']}")
+            times.append(milliseconds([peer, ours], budget=0.2))
+            memory.append([peer.megabytes(), ours.megabytes()])
+        theirs, mine, *megabytes = (
+            statistics.geometric_mean(column) for rows in (times, memory) for column in zip(*rows, strict=True)
+        )
+        row(f"{len(times)} public projects, geometric mean", theirs, mine, f"{theirs / mine:.3g}x", *megabytes)
+
+    def under_kustomize(self) -> None:
+        table("`plain` project", "kustomize with Go, ms", "kustomize with ours, ms", "`build`, ms", "Go to `build`")
+        for count in (1, 1000):
+            runs = []
+            for name, program in (("peer", self.peer), ("ours", self.ours)):
+                plugin = self.scratch / name / PLUGIN
+                plugin.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(program, plugin)
+                home = {"KUSTOMIZE_PLUGIN_HOME": str(self.scratch / name)}
+                runs.append(
+                    Run(
+                        [tool("kustomize"), "build", "--enable-alpha-plugins"],
+                        self.project("plain", count),
+                        variables=home,
+                    )
+                )
+            if runs[0].output() != runs[1].output():
+                sys.exit("the outputs differ under kustomize")
+            times = milliseconds(
+                [*runs, Run([self.ours, "build"], self.project("plain", count), variables={"PATH": ""})]
+            )
+            row(f"{count:,}", *times, f"{times[0] / times[2]:.0f}x")
+
+    def scaling(self) -> None:
+        table("Ten times the input", "ms", "ms, larger", "Factor", "MB", "MB, larger", "Factor")
+        makers: list[tuple[str, int, Callable[[Path, int], None]]] = [
+            ("1,000 to 10,000 policies", 1000, lambda root, size: inputs.project("plain", size, root, self.seed)),
+            ("5 to 50 MB in a manifest", 5, lambda root, size: inputs.large_file(root, size, self.seed)),
+            ("5,000 to 50,000 keys", 5000, lambda root, size: inputs.wide_mapping(root, size, self.seed)),
+        ]
+        for name, size, make in makers:
+            runs = [Run([self.ours, FILE], self.scratch / f"scale-{size}-{factor}") for factor in (1, 10)]
+            for run, factor in zip(runs, (1, 10), strict=True):
+                make(run.directory, size * factor)
+            (small, large), (less, more) = milliseconds(runs), [run.megabytes() for run in runs]
+            row(name, small, large, large / small, less, more, more / less)
+
+    def ways_in(self) -> None:
+        table("Way in", "Small, ms", "Large, ms", "Large, MB")
+        small, large = self.commands(1, 10), self.commands(1000, 3500)
+        for name, run in large.items():
+            small[name].output()
+            row(name, *milliseconds([small[name], run], budget=1.5), run.megabytes())
+
+    def commands(self, policies: int, clusters: int) -> dict[str, Run]:
+        plain, fleet = self.project("plain", policies), ["--inventory", self.fleet(clusters)]
+        changed, compared, broken = (
+            self.variant(plain, old, new)
+            for old, new in (
+                ("environment: dev", "environment: prod"),
+                ("  placement:\n    labelSelector:\n", "  placement:\n    labelSelector:\n      nodes: ''\n"),
+                ("  manifests:", "  severity: hihg\n  manifests:"),
+            )
+        )
+        tree, legacy = self.scratch / f"tree-{policies}", self.scratch / f"legacy-{policies}"
+        for n in range((policies + 1) // 2):
+            inputs.project("plain", 2, tree / f"team-{n}", self.seed + n, prefix=f"t{n}-")
+            inputs.project("plain", 2, legacy / f"team-{n}", self.seed + n, "clusterSelectors", f"t{n}-")
+        return self.kpt_commands(policies) | {
+            "standard input": Run([self.ours], plain, str(plain / FILE)),
+            "`check`, 2 policies a generator": Run([self.ours, "check"], tree),
+            "`preview`": Run([self.ours, "preview", ".", *fleet], plain),
+            "`preview --format json`": Run([self.ours, "preview", "--format=json", ".", *fleet], plain),
+            "`diff`": Run([self.ours, "diff", FILE, compared], plain, status=1),
+            "`diff --inventory`": Run([self.ours, "diff", changed, compared, *fleet], plain, status=1),
+            "`migrate`, 2 policies a generator": Run([self.ours, "migrate", "."], legacy),
+            "`migrate --inventory`": Run([self.ours, "migrate", ".", *fleet], legacy),
+            "an error in every policy": Run([self.ours, broken], plain, status=1),
+        }
+
+    @staticmethod
+    def variant(root: Path, old: str, new: str) -> str:
+        name = f"variant-{len(list(root.glob('variant-*')))}.txt"
+        (root / name).write_text((root / FILE).read_text().replace(old, new))
+        return name
+
+    def kpt_commands(self, policies: int) -> dict[str, Run]:
+        """The function alone, on the lists that kpt really sends, and kpt as a whole."""
+        root, recorder = self.scratch / f"package-{policies}", self.scratch / "record.sh"
+        inputs.write(recorder, f'#!/bin/sh\ntee "${{LIST:-/dev/null}}" | "{self.ours}"\n')
+        recorder.chmod(0o755)
+        inputs.kpt_package(root, policies, self.seed, str(recorder))
+        render, runs = [tool("kpt"), "fn", "render", "--allow-exec"], {}
+        for turn in ("first", "second"):
+            recorded = str(self.scratch / f"{turn}-{policies}.yaml")
+            Run(render, root, variables={"LIST": recorded}).output()
+            # The first list is replayed against a package that has no output yet.
+            fresh = self.scratch / f"fresh-{policies}"
+            if turn == "first":
+                inputs.kpt_package(fresh, policies, self.seed, str(recorder))
+                Path(recorded).write_text(Path(recorded).read_text().replace(str(root), str(fresh)))
+            runs[f"ResourceList, {turn} render"] = Run([self.ours], root, recorded)
+        return runs | {"all of `kpt fn render`, second": Run(render, root)}
+
+
+SECTIONS = {
+    "peer": Benchmark.against_peer,
+    "kustomize": Benchmark.under_kustomize,
+    "scaling": Benchmark.scaling,
+    "ways": Benchmark.ways_in,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer", type=Path, help="the Go generator's binary")
+    parser.add_argument("--ours", type=Path, default=Path("target/release/policy-generator"))
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--only", choices=SECTIONS, action="append", help="run just this section")
+    parser.add_argument("--tools", type=Path, help="a directory whose workload.py and fleet.py make the inputs instead")
+    parser.add_argument("--suite", type=Path, help="a directory of real projects, with a suite.json")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(options, Path(scratch).resolve())
+        for name in options.only or SECTIONS:
+            SECTIONS[name](benchmark)
+
+
+if __name__ == "__main__":
+    main()
