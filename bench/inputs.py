@@ -121,7 +121,8 @@ def inventory(clusters: int, seed: int) -> str:
         text += (
             f"- apiVersion: {CLUSTER_GROUP}/v1\n  kind: ManagedCluster\n  metadata:\n    name: site-{n}\n    labels:\n"
         )
-        text += f"      environment: {rng.choice(['dev', 'prod'])}\n      tier: {rng.choice(TIERS)}\n      nodes: '{n % 40}'\n"
+        text += f"      environment: {rng.choice(['dev', 'prod'])}\n      tier: {rng.choice(TIERS)}\n"
+        text += f"      nodes: '{n % 40}'\n"
         text += f"  status:\n    clusterClaims:\n    - name: id.k8s.io\n      value: id-{n}\n"
     everything = {"clusterSelector": {"selectorType": "LabelSelector", "labelSelector": {}}}
     for kind, namespace, spec in (("Set", {}, everything), ("SetBinding", {"namespace": "policies"}, {})):

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use crate::diagnostic::{Report, Span};
-use crate::files::{self, EntryKind, Files, Resolved};
+use crate::files::{self, Files, Resolved};
 use crate::kustomize;
 use crate::object::POLICY_GROUP;
 use crate::work;
@@ -76,12 +76,10 @@ impl Project {
     /// The files whose text holds one of these lower-case words, in any letter case. Far quicker than parsing them all.
     pub fn files_mentioning(&self, words: &[&str]) -> Vec<(Resolved, String)> {
         let mentioning = work::map(&self.files, work::MANY, |path| {
-            let (_, bytes) = files::read_bytes(path).ok()?;
+            let file = Resolved::file(path);
+            let (_, bytes) = files::read_bytes(&file).ok()?;
             let text = encoding_rs::UTF_8.decode(&bytes).0.to_ascii_lowercase();
-            words
-                .iter()
-                .any(|word| text.contains(word))
-                .then(|| (Resolved { path: path.clone(), kind: EntryKind::File }, text))
+            words.iter().any(|word| text.contains(word)).then_some((file, text))
         });
         mentioning.into_iter().flatten().collect()
     }

@@ -1,7 +1,7 @@
 //! Spreading work over cores, and doing each piece of it once.
 
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, Once, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -11,7 +11,28 @@ pub const MANY: usize = 16;
 
 /// Maps `items` in order, on all cores if there are at least `threshold` of them.
 pub fn map<T: Sync, U: Send>(items: &[T], threshold: usize, work: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
-    if items.len() < threshold { items.iter().map(work).collect() } else { items.par_iter().map(work).collect() }
+    if items.len() < threshold {
+        return items.iter().map(work).collect();
+    }
+    start_threads();
+    items.par_iter().map(work).collect()
+}
+
+/// Does two things, at the same time if they are worth a thread.
+pub fn both<A: Send, B: Send>(in_parallel: bool, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+    if in_parallel {
+        start_threads();
+        rayon::join(a, b)
+    } else {
+        (a(), b())
+    }
+}
+
+/// The calling thread becomes one of the workers, which saves starting one and waking it.
+fn start_threads() {
+    static START: Once = Once::new();
+    // This fails only if there is a pool already, which serves as well.
+    START.call_once(|| drop(rayon::ThreadPoolBuilder::new().use_current_thread().build_global()));
 }
 
 /// Results by key, shared between threads.

@@ -55,7 +55,11 @@ fn source(session: Session, path: &Path, report: &mut Report) -> Vec<Node> {
     }
     if !generators.is_empty() {
         let base = found.and_then(|file| base_of(session, &file.path, &generators[0]));
-        objects.extend(session.engine.generate_all(&generators, base.as_deref().unwrap_or(session.directory), report));
+        objects.extend(session.engine.generate_all::<Node>(
+            &generators,
+            base.as_deref().unwrap_or(session.directory),
+            report,
+        ));
     }
     objects
 }

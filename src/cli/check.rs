@@ -11,6 +11,7 @@ use super::{Exit, findings};
 use crate::diagnostic::{Code, Report, Span};
 use crate::project::{Found, Project};
 use crate::work;
+use crate::yaml::Node;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -54,7 +55,7 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         .collect();
     let reports = work::map(&runs, 4, |run| {
         let documents: Vec<_> = run.iter().map(|found| found.document.clone()).collect();
-        Report::gather(|own| session.engine.generate_all(&documents, &run[0].base, own)).1
+        Report::gather(|own| session.engine.generate_all::<Node>(&documents, &run[0].base, own)).1
     });
     reports.into_iter().for_each(|own| report.append(own));
     let mut findings = report.findings(session.engine.files.sources);
@@ -68,8 +69,8 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     );
     session.show_findings(Vec::new());
     match arguments.format {
-        Format::Text => text::print(&[findings::render(&findings, io::stdout().is_terminal()), summary])?,
-        Format::Github => text::print(&[findings.iter().map(findings::github).collect(), summary])?,
+        Format::Text => text::print([findings::render(&findings, io::stdout().is_terminal()), summary])?,
+        Format::Github => text::print([findings.iter().map(findings::github).collect(), summary])?,
         Format::Json => {
             findings
                 .iter_mut()

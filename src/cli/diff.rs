@@ -64,8 +64,8 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         Format::Json => {
             text::print_json(&json!({ "equal": objects.is_empty(), "policies": impacts, "objects": objects }))?
         }
-        Format::Text => text::print(&[plain(&impacts, &objects), summary])?,
-        Format::Markdown => text::print(&[markdown(&impacts, &objects), summary])?,
+        Format::Text => text::print([plain(&impacts, &objects), summary])?,
+        Format::Markdown => text::print([markdown(&impacts, &objects), summary])?,
     };
     Ok(if objects.is_empty() { Exit::Success } else { Exit::Failure })
 }

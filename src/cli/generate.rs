@@ -10,6 +10,7 @@ use super::session::{Session, keep, path_variable};
 use super::{Cli, Exit, progress, text};
 use crate::diagnostic::{Code, Finding, Report, Result, Source};
 use crate::files;
+use crate::generate::Printed;
 use crate::krm;
 use crate::kustomize::PLUGIN_REPORT;
 use crate::original;
@@ -39,12 +40,15 @@ pub fn run(session: Session, paths: &[PathBuf]) -> anyhow::Result<Exit> {
         };
         documents.extend(report.accept(result).unwrap_or_default());
     }
-    let objects = session.engine.generate_all(keep(documents), session.directory, &mut report);
+    let objects: Vec<Printed> = session.engine.generate_all(keep(documents), session.directory, &mut report);
     let mut findings = report.findings(session.engine.files.sources);
     if paths.iter().any(|path| is_from_kustomize(path)) {
         pass_to_parent(session, &mut findings)?;
     }
-    if session.show_findings(findings) { text::print_objects(objects) } else { Ok(Exit::Failure) }
+    if !session.show_findings(findings) {
+        return Ok(Exit::Failure);
+    }
+    text::print(keep(objects).iter().map(|object| &object.text))
 }
 
 fn read(session: Session, path: &Path) -> Result<(std::sync::Arc<Source>, Vec<Node>)> {
@@ -62,7 +66,7 @@ fn function(session: Session, source: &Source, list: &Node) -> anyhow::Result<Ex
     let answer = krm::run(session.engine, source, list, place);
     // kustomize shows only standard error, and kpt only the start of it, so findings go both ways.
     let is_clean = session.show_findings(answer.findings);
-    text::print(&[answer.list]).map(|exit| if is_clean { exit } else { Exit::Failure })
+    text::print([answer.list]).map(|exit| if is_clean { exit } else { Exit::Failure })
 }
 
 fn is_from_kustomize(path: &Path) -> bool {

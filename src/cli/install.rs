@@ -37,7 +37,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     fs::create_dir_all(directory)
         .and_then(|()| replace(&target, &ours, Permissions::from_mode(0o755)))
         .with_context(|| format!("cannot write {shown}"))?;
-    text::print(&[format!("{outcome}: {shown}\n`kustomize build --enable-alpha-plugins` now uses it\n")])
+    text::print([format!("{outcome}: {shown}\n`kustomize build --enable-alpha-plugins` now uses it\n")])
 }
 
 /// Replaces a file in one step, so that a reader sees all of the old one or all of the new.

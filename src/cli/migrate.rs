@@ -70,7 +70,7 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     ]);
     let mut parts = work::map(&plan.changes, work::MANY, unified_diff);
     parts.extend(lines.iter().skip(usize::from(plan.changes.is_empty())).map(|line| format!("{}\n", printable(line))));
-    text::print(&parts).map(|exit| if is_complete { exit } else { Exit::Failure })
+    text::print(parts).map(|exit| if is_complete { exit } else { Exit::Failure })
 }
 
 fn unified_diff(change: &FileChange) -> String {

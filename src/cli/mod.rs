@@ -110,11 +110,11 @@ impl Cli {
             Some(Command::Diff(arguments)) => diff::run(session, &arguments),
             Some(Command::Migrate(arguments)) => migrate::run(session, &arguments),
             Some(Command::Install(arguments)) => install::run(&arguments),
-            Some(Command::Schema) => text::print(&[format!("{:#}\n", crate::config::schema::json_schema())]),
+            Some(Command::Schema) => text::print([format!("{:#}\n", crate::config::schema::json_schema())]),
             Some(Command::Completions { shell }) => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "policy-generator", &mut script);
-                text::print(&[String::from_utf8(script)?])
+                text::print([String::from_utf8(script)?])
             }
         }
     }

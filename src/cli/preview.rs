@@ -45,7 +45,8 @@ enum Format {
 }
 
 pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
-    let ((sources, mut report), (inventory, inventory_report)) = rayon::join(
+    let ((sources, mut report), (inventory, inventory_report)) = work::both(
+        true,
         || Report::gather(|report| build::sources(session, &arguments.sources, report)),
         || Report::gather(|report| arguments.fleet.load(session, report).unwrap_or_default()),
     );
@@ -82,8 +83,8 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     };
     match arguments.format {
         Format::Json => text::write(|out| page.write_json(out)),
-        Format::Text if page.explains => text::print(&[page.explanations(), page.findings()]),
-        Format::Text => text::print(&[page.summary(), page.identities(), page.findings()]),
+        Format::Text if page.explains => text::print([page.explanations(), page.findings()]),
+        Format::Text => text::print([page.summary(), page.identities(), page.findings()]),
     }
 }
 

@@ -81,9 +81,9 @@ impl Session {
                 let error = Code::UnreadableFile.at(Span::NONE, format!("`{}` is a directory", path.display()));
                 return Err(error.help("name a file; `policy-generator build DIR` builds a kustomization"));
             }
-            Ok(found) => files::read_bytes(&found.path)?,
+            Ok(found) => files::read_bytes(&found)?,
             // The link to an unnamed pipe opens, but does not resolve.
-            Err(error) => files::read_bytes(path).map_err(|_| error)?,
+            Err(error) => files::read_bytes(&Resolved::file(path)).map_err(|_| error)?,
         };
         files::decode(name, bytes, self.engine.files.sources)
     }

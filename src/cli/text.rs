@@ -50,22 +50,21 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
 /// Writes to standard output. A reader that stops early, such as `head`, is no failure.
 pub fn write(content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<Exit> {
     progress::stop();
-    let mut out = io::stdout().lock();
+    let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match content(&mut out).and_then(|()| out.flush()) {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(cause).context("cannot write the output"),
         _ => Ok(Exit::Success),
     }
 }
 
-pub fn print(parts: &[String]) -> anyhow::Result<Exit> {
-    write(|out| parts.iter().try_for_each(|part| out.write_all(part.as_bytes())))
+pub fn print(parts: impl IntoIterator<Item = impl AsRef<str>>) -> anyhow::Result<Exit> {
+    write(|out| parts.into_iter().try_for_each(|part| out.write_all(part.as_ref().as_bytes())))
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<Exit> {
     write(|out| {
-        let mut out = io::BufWriter::with_capacity(1 << 16, out);
-        serde_json::to_writer(&mut out, value)?;
-        writeln!(out).and_then(|()| out.flush())
+        serde_json::to_writer(&mut *out, value)?;
+        writeln!(out)
     })
 }
 

@@ -1,10 +1,11 @@
 //! The real file system.
 
 use std::ffi::OsString;
-use std::fs::{self, FileType};
+use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use super::paths::shortest;
 use super::{EntryKind, Resolved, Tree, decode, read_bytes};
 use crate::diagnostic::{Result, Sources};
 use crate::work::Memo;
@@ -16,13 +17,13 @@ pub struct Disk {
     directories: Memo<OsString, Option<PathBuf>>,
 }
 
-fn entry(path: PathBuf, file_type: FileType) -> Resolved {
-    let kind = match file_type {
-        _ if file_type.is_file() => EntryKind::File,
-        _ if file_type.is_dir() => EntryKind::Directory,
+fn entry(path: PathBuf, metadata: &Metadata) -> Resolved {
+    let kind = match metadata {
+        _ if metadata.is_file() => EntryKind::File,
+        _ if metadata.is_dir() => EntryKind::Directory,
         _ => EntryKind::Special,
     };
-    Resolved { path, kind }
+    Resolved { path, kind, size: metadata.len() }
 }
 
 impl Disk {
@@ -46,20 +47,20 @@ impl Tree for Disk {
         match (parent, path.components().next_back()) {
             (Some(mut parent), Some(Component::ParentDir)) => {
                 parent.pop();
-                return Ok(Resolved { path: parent, kind: EntryKind::Directory });
+                return Ok(Resolved::directory(parent));
             }
             (Some(mut path), Some(Component::Normal(name))) => {
                 path.push(name);
-                let file_type = fs::symlink_metadata(&path)?.file_type();
-                if !file_type.is_symlink() {
-                    return Ok(entry(path, file_type));
+                let metadata = fs::symlink_metadata(shortest(&path))?;
+                if !metadata.is_symlink() {
+                    return Ok(entry(path, &metadata));
                 }
             }
             _ => {}
         }
         let path = fs::canonicalize(path)?;
-        let file_type = fs::metadata(&path)?.file_type();
-        Ok(entry(path, file_type))
+        let metadata = fs::metadata(&path)?;
+        Ok(entry(path, &metadata))
     }
 
     fn list(&self, directory: &Path) -> io::Result<Vec<OsString>> {
@@ -68,7 +69,7 @@ impl Tree for Disk {
         Ok(names)
     }
 
-    fn load(&self, file: &Path, sources: &Sources) -> Result<Vec<Node>> {
+    fn load(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>> {
         let (name, bytes) = read_bytes(file)?;
         yaml::parse(&*decode(name, bytes, sources)?)
     }

@@ -33,9 +33,19 @@ pub enum EntryKind {
 pub struct Resolved {
     pub path: PathBuf,
     pub kind: EntryKind,
+    /// Its length if that is known, which saves asking again when it is read; otherwise zero.
+    size: u64,
 }
 
 impl Resolved {
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), kind: EntryKind::File, size: 0 }
+    }
+
+    pub fn directory(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), kind: EntryKind::Directory, size: 0 }
+    }
+
     pub fn is_directory(&self) -> bool {
         self.kind == EntryKind::Directory
     }
@@ -56,7 +66,7 @@ pub trait Tree: Sync {
     fn list(&self, directory: &Path) -> io::Result<Vec<OsString>>;
 
     /// The non-empty documents of a resolved file.
-    fn load(&self, file: &Path, sources: &Sources) -> Result<Vec<Node>>;
+    fn load(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>>;
 
     /// What a directory holds, or may hold, that this tree does not show, and what to do about that.
     fn omissions(&self, _directory: &Path) -> Option<(String, &'static str)> {
@@ -110,12 +120,18 @@ impl<'a> Files<'a> {
 
     /// The documents of a file that was named at `span`.
     pub fn documents(&self, file: &Resolved, span: Span) -> Result<Documents> {
+        self.parsed
+            .once(file.path.clone().into(), || self.documents_once(file, Span::NONE))
+            .map_err(|error| error.or_at(span))
+    }
+
+    /// The same for a file that nothing else will ask for, whose tree is not kept.
+    pub fn documents_once(&self, file: &Resolved, span: Span) -> Result<Documents> {
         if file.kind != EntryKind::File {
             let what = if file.is_directory() { "a directory, not a file" } else { "not a regular file" };
             return Err(Code::UnreadableFile.at(span, format!("`{}` is {what}", display(&file.path))));
         }
-        let load = || self.tree.load(&file.path, self.sources).map(Documents::from);
-        self.parsed.once(file.path.clone().into(), load).map_err(|error| error.or_at(span))
+        self.tree.load(file, self.sources).map(Documents::from).map_err(|error| error.or_at(span))
     }
 }
 

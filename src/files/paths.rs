@@ -1,5 +1,7 @@
 //! Arithmetic on paths.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -23,16 +25,20 @@ pub fn relative(from: &Path, to: &Path) -> PathBuf {
     up.chain(to.components().skip(common)).collect()
 }
 
-/// A resolved path as the user would type it: from the working directory, where it lies below that.
-pub fn display(path: &Path) -> String {
-    static WORKING_DIRECTORY: LazyLock<String> =
-        LazyLock::new(|| std::env::current_dir().unwrap_or_default().to_string_lossy().into());
-    let text = path.to_string_lossy();
-    match text.strip_prefix(&*WORKING_DIRECTORY) {
-        Some("") => ".".into(),
-        Some(rest) if rest.starts_with('/') => rest[1..].into(),
-        _ => text.into(),
+/// A resolved path from the working directory, where it lies below that. The system then has fewer steps to look up.
+pub(super) fn shortest(path: &Path) -> &Path {
+    static WORKING_DIRECTORY: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+    // Comparing bytes is much quicker than comparing components, and resolved paths have one spelling.
+    match path.as_os_str().as_bytes().strip_prefix(WORKING_DIRECTORY.as_os_str().as_bytes()) {
+        Some([]) => Path::new("."),
+        Some([b'/', rest @ ..]) if WORKING_DIRECTORY.is_absolute() => Path::new(OsStr::from_bytes(rest)),
+        _ => path,
     }
+}
+
+/// A resolved path as the user would type it.
+pub fn display(path: &Path) -> String {
+    shortest(path).to_string_lossy().into()
 }
 
 /// Whether a name ends in `.yaml` or `.yml`, in lower case.

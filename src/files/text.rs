@@ -6,7 +6,8 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{display, unreadable};
+use super::paths::shortest;
+use super::{Resolved, display, unreadable};
 use crate::diagnostic::{Code, Diagnostic, Result, Source, Sources, Span};
 
 /// The most that one file, or standard input, may hold.
@@ -27,11 +28,10 @@ pub fn read_limited(reader: impl Read, name: &str, size: u64) -> Result<Vec<u8>>
 }
 
 /// The name to show for a file, and its bytes.
-pub fn read_bytes(path: &Path) -> Result<(String, Vec<u8>)> {
+pub fn read_bytes(Resolved { path, size, .. }: &Resolved) -> Result<(String, Vec<u8>)> {
     let name = display(path);
-    let opened = File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
-    let (size, file) = opened.map_err(|cause| unreadable(Path::new(&name), &cause))?;
-    let bytes = read_limited(file, &name, size)?;
+    let file = File::open(shortest(path)).map_err(|cause| unreadable(Path::new(&name), &cause))?;
+    let bytes = read_limited(file, &name, *size)?;
     Ok((name, bytes))
 }
 

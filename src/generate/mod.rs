@@ -1,17 +1,19 @@
-//! From a PolicyGenerator to its objects. Every way into the program comes through [`Engine::generate`].
+//! From a PolicyGenerator to its objects. Every way into the program comes through [`Engine::generate_all`].
 //!
-//! Policies are built independently, on all cores if there are many. Placements are then named and shared in one
-//! ordered pass, so threads change no output.
+//! Policies are built independently, on all cores if there are many. Placements are named and shared in one
+//! ordered pass beside that, so threads change no output.
 
 mod binding;
 mod direct;
 mod expanders;
+mod form;
 mod placement;
 mod placement_file;
 mod policy;
 mod risks;
 mod template;
 
+pub use form::{Form, Printed};
 pub use placement::standard_tolerations;
 
 use std::path::Path;
@@ -39,20 +41,26 @@ pub struct Engine<'a> {
 impl Engine<'_> {
     /// The objects of a generator whose paths start at the resolved directory `base`; none if it has an error.
     pub fn generate(&self, document: &Node, base: &Path, report: &mut Report) -> Vec<Node> {
-        let mut own = Report::default();
-        let boundary = Boundary { base: base.into(), root: self.root.map(Into::into) };
-        let loader = Loader::new(self.files, &boundary, self.program);
-        let objects = config::resolve(document, &mut own).map(|generator| objects(&generator, &loader, &mut own));
-        let allowed = config::allowed_warnings(document, &mut own);
-        own.silence(&allowed);
-        let objects = objects.filter(|_| !own.has_errors());
-        report.append(own);
-        objects.unwrap_or_default()
+        self.generate_all(std::slice::from_ref(document), base, report)
     }
 
     /// The objects of several generators, which may not give one name to different objects.
-    pub fn generate_all(&self, documents: &[Node], base: &Path, report: &mut Report) -> Vec<Node> {
-        let objects: Vec<Node> = documents.iter().flat_map(|document| self.generate(document, base, report)).collect();
+    pub fn generate_all<F: Form>(&self, documents: &[Node], base: &Path, report: &mut Report) -> Vec<F> {
+        let boundary = Boundary { base: base.into(), root: self.root.map(Into::into) };
+        let generate = |document: &Node| {
+            let mut own = Report::default();
+            let objects = config::resolve(document, &mut own).map(|generator| {
+                let loader =
+                    Loader::new(self.files, &boundary, self.program, &generator, F::KEEPS_TREES || documents.len() > 1);
+                objects(&generator, &loader, &mut own)
+            });
+            let allowed = config::allowed_warnings(document, &mut own);
+            own.silence(&allowed);
+            let objects = objects.filter(|_| !own.has_errors());
+            report.append(own);
+            objects.unwrap_or_default()
+        };
+        let objects: Vec<F> = documents.iter().flat_map(generate).collect();
         if documents.len() > 1 {
             check_distinct(&objects, report);
         }
@@ -61,32 +69,45 @@ impl Engine<'_> {
 }
 
 /// Reports each object that would overwrite a different one on the hub.
-pub fn check_distinct(objects: &[Node], report: &mut Report) {
+pub fn check_distinct<F: Form>(objects: &[F], report: &mut Report) {
     let mut seen = FxHashMap::default();
-    for object in objects.iter().filter(|object| !object.name().is_empty()) {
-        if seen.insert(object.identity(), object).is_some_and(|earlier| earlier != object) {
+    for object in objects.iter().filter(|object| !object.header().name().is_empty()) {
+        let header = object.header();
+        if seen.insert(header.identity(), object).is_some_and(|earlier| earlier != object) {
             let error =
-                Code::DuplicateName.at(object.span, format!("there is another, different {}", object.identity()));
+                Code::DuplicateName.at(header.span, format!("there is another, different {}", header.identity()));
             report.push(error.help("rename one, or the later would overwrite the earlier on the hub"));
         }
     }
 }
 
-fn objects(generator: &Generator, loader: &Loader, report: &mut Report) -> Vec<Node> {
+fn objects<F: Form>(generator: &Generator, loader: &Loader, report: &mut Report) -> Vec<F> {
     loader.prefetch(generator);
-    let built = work::map(&generator.policies, work::MANY, |policy| {
-        Report::gather(|report| policy::build(policy, generator, loader, report))
-    });
-    let mut objects = Vec::with_capacity(3 * built.len());
-    for (policy, own) in built {
-        objects.push(policy);
+    let build = |policy: &_| {
+        let (object, report) = Report::gather(|report| policy::build(policy, generator, loader, report));
+        (risks::outline(&object), (F::of(object), report))
+    };
+    let place = || {
+        Report::gather(|report| {
+            let (placements, uses) = placement::place(generator, loader, report);
+            let bindings = binding::bind(generator, uses, report);
+            let sets = generator.sets.iter().map(|set| policy_set(set, generator));
+            sets.chain(placements).chain(bindings).map(F::of).collect::<Vec<_>>()
+        })
+    };
+    let is_many = generator.policies.len() >= work::MANY;
+    let ((others, placing_report), built) =
+        work::both(is_many, place, || work::map(&generator.policies, work::MANY, build));
+    let mut outlines = Vec::with_capacity(built.len());
+    let mut objects = Vec::with_capacity(built.len() + others.len());
+    for (outline, (object, own)) in built {
+        outlines.push(outline);
+        objects.push(object);
         report.append(own);
     }
-    risks::check(generator, &objects, report);
-    objects.extend(generator.sets.iter().map(|set| policy_set(set, generator)));
-    let (placements, uses) = placement::place(generator, loader, report);
-    objects.extend(placements);
-    objects.extend(binding::bind(generator, uses, report));
+    risks::check(generator, &outlines, report);
+    report.append(placing_report);
+    objects.extend(others);
     objects
 }
 

@@ -2,24 +2,37 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::config::raw::Str;
 use crate::config::{Choice, EVERY_CLUSTER_HELP, Generator, Placement, Policy, PolicySet};
-use crate::diagnostic::{Code, Report};
-use crate::yaml::Node;
+use crate::diagnostic::{Code, Report, Spanned};
+use crate::yaml::{Node, Text};
 
-/// `objects` are the generator's Policies, in order.
-pub(super) fn check(generator: &Generator, objects: &[Node], report: &mut Report) {
+/// What these checks need to know of a template.
+pub(super) struct Outline {
+    kind: Text,
+    name: Str,
+    /// In lower case.
+    action: Text,
+}
+
+pub(super) fn outline(policy: &Node) -> Vec<Outline> {
+    let outline = |object: &Node| Outline {
+        kind: object.object_kind().into(),
+        name: Spanned::new(object.name(), object["metadata"]["name"].span),
+        action: Text::from(object["spec"]["remediationAction"].text()).to_ascii_lowercase(),
+    };
+    policy["spec"]["policy-templates"].items().iter().map(|template| outline(&template["objectDefinition"])).collect()
+}
+
+/// `outlines` are those of the generator's policies, in order.
+pub(super) fn check(generator: &Generator, outlines: &[Vec<Outline>], report: &mut Report) {
     let open_sets = generator.sets.iter().filter(|set| set.placing.falls_everywhere());
     let in_open_set: FxHashSet<&str> = open_sets.flat_map(|set| &set.members).map(|name| name.as_str()).collect();
     let mut owners = FxHashMap::default();
-    for (policy, object) in generator.policies.iter().zip(objects).filter(|(policy, _)| !policy.options.disabled) {
-        let templates =
-            || object["spec"]["policy-templates"].items().iter().map(|template| &template["objectDefinition"]);
-        let all_have_action = |action: &str| {
-            templates().next().is_some()
-                && templates().all(|template| template["spec"]["remediationAction"].text().eq_ignore_ascii_case(action))
-        };
-        let enforces =
-            templates().any(|template| template["spec"]["remediationAction"].text().eq_ignore_ascii_case("enforce"));
+    for (policy, templates) in generator.policies.iter().zip(outlines).filter(|(policy, _)| !policy.options.disabled) {
+        let all_have_action =
+            |action: &str| !templates.is_empty() && templates.iter().all(|template| template.action == action);
+        let enforces = templates.iter().any(|template| template.action == "enforce");
         check_reach(policy, enforces, in_open_set.contains(policy.name.as_str()), report);
         if policy.placing.enforcement.is_some()
             && let Some(action) = ["enforce", "informonly"].into_iter().find(|action| all_have_action(action))
@@ -28,16 +41,14 @@ pub(super) fn check(generator: &Generator, objects: &[Node], report: &mut Report
                 format!("`enforcementPlacement` has no effect on `{}`, which is `{action}` everywhere", policy.name);
             report.push(Code::NoEffect.at(policy.name.span, message).help("use `remediationAction: inform`"));
         }
-        for template in templates() {
-            let (kind, name) = (template.object_kind(), template.name());
+        for Outline { kind, name, .. } in templates {
             if let Some(other) = owners
-                .insert((kind, name), policy)
+                .insert((kind, &name.value), policy)
                 .filter(|other| other.name != policy.name && surely_meet(other, policy, generator))
             {
                 let message =
                     format!("the policies `{}` and `{}` both have a {kind} named `{name}`", other.name, policy.name);
-                let warning =
-                    Code::TemplateNameShared.at(template["metadata"]["name"].span.or(policy.name.span), message);
+                let warning = Code::TemplateNameShared.at(name.span.or(policy.name.span), message);
                 report.push(warning.help("rename one, as they collide on any cluster that gets both"));
             }
         }

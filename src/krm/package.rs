@@ -129,7 +129,7 @@ impl<'a> Package<'a> {
     /// A file that no function has changed is copied, as its very text may go into a ConfigMap.
     fn write_items(&self, file: &Path, target: &Path) -> io::Result<()> {
         let items: Vec<Node> = self.sources_in(file).map(|(_, item)| item).collect();
-        if self.has_disk() && self.disk.load(file, &Sources::default()).is_ok_and(|documents| documents == items) {
+        if self.has_disk() && documents_on_disk(self.disk, file).is_some_and(|documents| documents == items) {
             return fs::copy(file, target).map(drop);
         }
         let mut text = String::new();
@@ -152,6 +152,11 @@ impl<'a> Package<'a> {
         }
         Ok(())
     }
+}
+
+fn documents_on_disk(disk: &dyn Tree, path: &Path) -> Option<Vec<Node>> {
+    let file = disk.resolve(path).ok().filter(|file| file.kind == EntryKind::File)?;
+    disk.load(&file, &Sources::default()).ok()
 }
 
 fn read_ignore_file(package: &Path) -> Gitignore {
@@ -180,10 +185,7 @@ fn locate_root(list: &ResourceList, host_root: Option<&Path>, disk: &dyn Tree, p
     }
     // `kpt fn eval` does not say where the package is. It is here if its generators are here, unchanged.
     let is_here = |item: &Node| {
-        let file = bookkeeping::path(item).and_then(|path| disk.resolve(&place.directory.join(path)).ok());
-        let documents = file
-            .filter(|file| file.kind == EntryKind::File)
-            .and_then(|file| disk.load(&file.path, &Sources::default()).ok());
+        let documents = bookkeeping::path(item).and_then(|path| documents_on_disk(disk, &place.directory.join(path)));
         documents.is_some_and(|documents| {
             documents.iter().any(|document| bookkeeping::strip(document) == bookkeeping::strip(item))
         })
@@ -202,10 +204,10 @@ impl Tree for Package<'_> {
     fn resolve(&self, path: &Path) -> io::Result<Resolved> {
         let path = files::normalize(path);
         if self.files.contains_key(&path) {
-            return Ok(Resolved { path, kind: EntryKind::File });
+            return Ok(Resolved::file(path));
         }
         if self.directories.contains_key(&path) {
-            return Ok(Resolved { path, kind: EntryKind::Directory });
+            return Ok(Resolved::directory(path));
         }
         if !self.has_disk() {
             return Err(io::Error::other(
@@ -233,8 +235,8 @@ impl Tree for Package<'_> {
         Ok(Vec::from_iter(names))
     }
 
-    fn load(&self, file: &Path, sources: &Sources) -> Result<Vec<Node>> {
-        if !self.files.contains_key(file) {
+    fn load(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>> {
+        if !self.files.contains_key(&file.path) {
             let documents = self.disk.load(file, sources)?;
             return Ok(documents
                 .iter()
@@ -242,7 +244,7 @@ impl Tree for Package<'_> {
                 .map(bookkeeping::strip)
                 .collect());
         }
-        let (indexes, documents): (Vec<_>, _) = self.sources_in(file).unzip();
+        let (indexes, documents): (Vec<_>, _) = self.sources_in(&file.path).unzip();
         self.used.lock().expect("no thread panics").extend(indexes);
         Ok(documents)
     }
@@ -262,8 +264,7 @@ impl Tree for Package<'_> {
             let file = directory.join(name);
             files::has_yaml_extension(name)
                 && self.resolve(&file).is_err()
-                && self.disk.resolve(&file).is_ok_and(|found| found.kind == EntryKind::File)
-                && !self.disk.load(&file, &Sources::default()).is_ok_and(|documents| documents.is_empty())
+                && documents_on_disk(self.disk, &file).is_some_and(|documents| !documents.is_empty())
         };
         let names = self.disk.list(directory).ok()?;
         let left_out: Vec<&str> = names.iter().filter_map(|name| name.to_str()).filter(is_left_out).collect();

@@ -9,12 +9,12 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::config::raw::Str;
 use crate::config::{Generator, Manifest};
 use crate::diagnostic::{Code, Report, Result, Span, or_list};
-use crate::files::{self, Boundary, Documents, Files};
+use crate::files::{self, Boundary, Documents, Files, Resolved};
 use crate::kustomize::{self, Builder, Program, Purpose, Stop};
 use crate::object::{RAW_TEMPLATES, expand_lists, is_object_list};
 use crate::patch::CustomSchema;
@@ -27,14 +27,27 @@ pub struct Loader<'a> {
     pub boundary: &'a Boundary,
     program: &'a Program,
     builder: Builder<'a>,
+    /// How many entries name each path, where the tree of a file that is named once need not be kept.
+    uses: FxHashMap<&'a str, usize>,
     kustomized: Memo<OsString, Result<Documents, Stop>>,
     schemas: Memo<OsString, Result<Arc<CustomSchema>>>,
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(files: &'a Files<'a>, boundary: &'a Boundary, program: &'a Program) -> Self {
+    /// `keeps_trees` says that something may come back to the files after this generator.
+    pub fn new(
+        files: &'a Files<'a>,
+        boundary: &'a Boundary,
+        program: &'a Program,
+        generator: &'a Generator,
+        keeps_trees: bool,
+    ) -> Self {
+        let mut uses = FxHashMap::default();
+        for manifest in generator.policies.iter().filter(|_| !keeps_trees).flat_map(|policy| &policy.manifests) {
+            *uses.entry(manifest.path.as_str()).or_default() += 1;
+        }
         let builder = Builder::new(files, &program.settings, Purpose::Manifest(boundary));
-        Self { files, boundary, program, builder, kustomized: Memo::default(), schemas: Memo::default() }
+        Self { files, boundary, program, builder, uses, kustomized: Memo::default(), schemas: Memo::default() }
     }
 
     /// Starts the real kustomize on all the directories that need it at once. Each run is slow, so this pays even
@@ -82,7 +95,7 @@ impl<'a> Loader<'a> {
             let error = Code::InvalidManifest.at(path.span, format!("`{path}` is a kustomization, not a manifest"));
             return Err(error.help("name its directory to use what it builds"));
         }
-        let documents = self.files.documents(&found, path.span)?;
+        let documents = self.read(&found, path)?;
         if documents.is_empty() {
             return Err(Code::InvalidManifest
                 .at(path.span, format!("`{path}` holds no object"))
@@ -110,7 +123,7 @@ impl<'a> Loader<'a> {
             written.span,
         )? {
             subdirectory if subdirectory.is_directory() => Ok(Documents::default()),
-            file => self.files.documents(&file, written.span),
+            file => self.read(&file, written),
         };
         let files = work::map(&manifests, 4 * work::MANY, read);
         Ok(files
@@ -118,6 +131,14 @@ impl<'a> Loader<'a> {
             .filter_map(|documents| report.accept(documents))
             .flat_map(|documents| documents.to_vec())
             .collect())
+    }
+
+    /// A file that is, or lies in, the path `written`.
+    fn read(&self, file: &Resolved, written: &Str) -> Result<Documents> {
+        match self.uses.get(written.as_str()) {
+            Some(1) => self.files.documents_once(file, written.span),
+            _ => self.files.documents(file, written.span),
+        }
     }
 
     fn in_process(&self, directory: &Path, span: Span) -> Result<Documents, Stop> {

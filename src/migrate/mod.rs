@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::diagnostic::{Report, Span};
-use crate::files::{EntryKind, Resolved};
+use crate::files::Resolved;
 use crate::fleet::{Inventory, PlacementKey};
 use crate::generate::Engine;
 use crate::kustomize;
@@ -97,12 +97,7 @@ fn read_repository(engine: Engine, project: &Project, report: &mut Report) -> Re
     if outside.is_empty() {
         return Repository::read(engine, project, found, report);
     }
-    let roots: Vec<_> = project
-        .roots
-        .iter()
-        .chain(outside)
-        .map(|path| Resolved { path: path.clone(), kind: EntryKind::Directory })
-        .collect();
+    let roots: Vec<_> = project.roots.iter().chain(outside).map(|path| Resolved::directory(path.clone())).collect();
     let wider = Project::scan(engine.files, &roots, report);
     Repository::read(engine, &wider, wider.generators(engine.files, report), report)
 }

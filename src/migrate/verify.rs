@@ -13,7 +13,7 @@ use super::units::Unit;
 use super::{FileChange, Tolerations, rule};
 use crate::diagnostic::{Code, Diagnostic, Report, Result, Sources, Span};
 use crate::diff;
-use crate::files::{self, EntryKind, Files, Resolved, Tree};
+use crate::files::{self, Files, Resolved, Tree};
 use crate::fleet::{Hub, Inventory, PlacementKey, Verdict};
 use crate::generate::Engine;
 use crate::object::{POLICY_GROUP, PlacementKind, expand_lists, is_object_list};
@@ -45,7 +45,7 @@ impl Changes {
         let overlay = Overlay { base: engine.files.tree, changes: self };
         let after = Files::new(&overlay, engine.files.sources);
         let objects = |files: &Files, path: &Path| {
-            let documents = files.documents(&Resolved { path: path.into(), kind: EntryKind::File }, Span::NONE);
+            let documents = files.documents(&Resolved::file(path), Span::NONE);
             expand_lists(&documents.unwrap_or_default(), is_object_list)
         };
         // Each old object's new self. Through an alias, an edit could reach an object that was to stay as it is.
@@ -114,9 +114,9 @@ impl Tree for Overlay<'_> {
         self.base.list(directory)
     }
 
-    fn load(&self, file: &Path, sources: &Sources) -> Result<Vec<Node>> {
-        match self.changes.0.get(file) {
-            Some(change) => yaml::parse(&sources.add_derived(files::display(file), change.new.clone())),
+    fn load(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>> {
+        match self.changes.0.get(&file.path) {
+            Some(change) => yaml::parse(&sources.add_derived(files::display(&file.path), change.new.clone())),
             None => self.base.load(file, sources),
         }
     }

@@ -160,8 +160,9 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         self.expect(self.node.is_list(), "a list", "start each item with `- `, or write `[...]`");
-        let items = self.node.items().iter().filter(|item| !item.is_null());
-        visitor.visit_seq(SeqDeserializer::new(items.map(|node| Decoder { node, ..self })))
+        // Collected first, so that the list is allocated once, at its size.
+        let items: Vec<&Node> = self.node.items().iter().filter(|item| !item.is_null()).collect();
+        visitor.visit_seq(SeqDeserializer::new(items.into_iter().map(|node| Decoder { node, ..self })))
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {

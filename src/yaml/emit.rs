@@ -67,23 +67,47 @@ fn is_printable(c: char) -> bool {
     matches!(c, ' '..='~' | '\u{A0}'..='\u{FFFD}') && !matches!(c, '\u{FEFF}' | '\u{2028}' | '\u{2029}')
 }
 
+/// Bits that say what a byte can mean, so that one pass over a string settles most questions about it.
+const UNUSUAL: u8 = 1;
+const BREAK_OR_TAB: u8 = 2;
+const SEPARATOR: u8 = 4;
+const INDICATOR: u8 = 8;
+const CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        classes[byte] = match byte as u8 {
+            b'\n' | b'\t' => BREAK_OR_TAB,
+            ..b' ' | 0x7F.. => UNUSUAL,
+            b' ' => SEPARATOR | INDICATOR,
+            b':' => SEPARATOR,
+            b'#' | b',' | b'[' | b']' | b'{' | b'}' | b'&' | b'*' | b'!' | b'|' | b'>' => INDICATOR,
+            b'\'' | b'"' | b'%' | b'@' | b'`' => INDICATOR,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
 fn style(text: &str) -> Style {
     let bytes = text.as_bytes();
-    // Folding without an early exit lets the compiler check many bytes at a time.
-    let is_unusual = bytes.iter().fold(false, |found, byte| found | !matches!(byte, b' '..=b'~'));
-    if is_unusual && !text.chars().all(is_printable) {
-        let fits_block = text.chars().all(|c| is_printable(c) || c == '\n' || c == '\t')
-            && text.contains('\n')
-            && !text.trim_matches('\n').is_empty()
-            && !text.split('\n').any(|line| line.ends_with(' '));
+    let classes = bytes.iter().fold(0, |classes, &byte| classes | CLASSES[usize::from(byte)]);
+    if classes & UNUSUAL != 0 && text.chars().any(|c| !is_printable(c) && c != '\n' && c != '\t') {
+        return Style::Double;
+    }
+    if classes & BREAK_OR_TAB != 0 {
+        let fits_block =
+            text.contains('\n') && !text.trim_matches('\n').is_empty() && !text.ends_with(' ') && !text.contains(" \n");
         return if fits_block { Style::Literal } else { Style::Double };
     }
     if scalar::is_ambiguous(text) {
         return Style::Double;
     }
-    let starts_with_syntax = b" #,[]{}&*!|>'\"%@`".contains(&bytes[0])
+    let starts_with_syntax = CLASSES[usize::from(bytes[0])] & INDICATOR != 0
         || matches!(bytes, [b'-' | b'?'] | [b'-' | b'?', b' ', ..] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..]);
-    let holds_syntax = text.ends_with([' ', ':']) || bytes.windows(2).any(|pair| pair == b": " || pair == b" #");
+    let holds_syntax =
+        classes & SEPARATOR != 0 && (text.ends_with([' ', ':']) || text.contains(": ") || text.contains(" #"));
     if starts_with_syntax || holds_syntax { Style::Single } else { Style::Plain }
 }
 

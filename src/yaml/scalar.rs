@@ -26,8 +26,11 @@ pub fn boolean(text: &str) -> Option<bool> {
 }
 
 /// Whether some YAML reader would take this text, unquoted, for something other than a string.
+#[inline]
 pub(super) fn is_ambiguous(text: &str) -> bool {
     match text {
+        // No word with a meaning is longer than `false`, and no number starts with a letter.
+        _ if text.len() > 5 && text.as_bytes()[0].is_ascii_alphabetic() => false,
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => true,
         "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "<<" => true,
         _ => classify(text) != Kind::Plain || is_number_elsewhere(text),
