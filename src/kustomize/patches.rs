@@ -37,7 +37,9 @@ impl Patch {
                 for resource in resources.iter_mut().filter(|resource| target.selects(resource)) {
                     self.apply_json(operations, resource)?;
                 }
-                Ok(resource::check_unique(resources, self.source.span)?)
+                // kustomize minds a duplicate only if it is still there at some later step.
+                resource::check_unique(resources, self.source.span)
+                    .or_else(|error| hand_over(error.span, error.message))
             }
             ([patch], Some(target)) if self.form == Form::Either => {
                 let selected = (0..resources.len()).filter(|&index| target.selects(&resources[index])).collect();

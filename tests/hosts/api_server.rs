@@ -1,4 +1,4 @@
-//! A real API server on loopback judges our output, with the CRDs in the directory that `OCM_CRDS` names.
+//! A real API server on loopback judges our output, with the CRDs of Open Cluster Management.
 
 use std::net::TcpListener;
 use std::process::{Child, Stdio};
@@ -26,9 +26,9 @@ fn start(sandbox: &Sandbox, program: &str, arguments: &str) -> Server {
 }
 
 #[test]
-#[ignore = "needs the CRDs, which are not in this repository; .ci/run passes --include-ignored where it has them"]
+#[ignore = "needs SUITES"]
 fn the_api_server_accepts_what_is_generated() {
-    let crds = std::env::var("OCM_CRDS").expect("OCM_CRDS names the directory of the CRDs");
+    let crds = suites().join("crds");
     let [client, peer, port] =
         [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap()).map(|socket| socket.local_addr().unwrap().port());
     let token = format!("{:x}", fastrand::u128(..));
@@ -67,7 +67,7 @@ fn the_api_server_accepts_what_is_generated() {
         assert!(Instant::now() < deadline, "the API server did not start");
         std::thread::sleep(Duration::from_millis(250));
     }
-    kubectl(&["apply", "--server-side", "-f", &crds], "").ok();
+    kubectl(&["apply", "--server-side", "-f", crds.to_str().unwrap()], "").ok();
     kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "").ok();
     kubectl(&["create", "namespace", "hub"], "").ok();
     let submit =

@@ -8,3 +8,4 @@ mod differential;
 mod kpt;
 mod kustomize;
 mod random_objects;
+mod suites;

@@ -18,6 +18,11 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The directory of other people's test data: public projects, CRDs and the hub's own decisions.
+pub fn suites() -> PathBuf {
+    std::env::var_os("SUITES").expect("SUITES names the directory of the external suites").into()
+}
+
 /// A generator named `gen` with this body.
 pub fn generator(body: &str) -> String {
     format!("apiVersion: policy.open-cluster-management.io/v1\nkind: PolicyGenerator\nmetadata:\n  name: gen\n{body}\n")
