@@ -1,4 +1,4 @@
-//! Recovering the generator that the user wrote from the copy that kustomize passes.
+//! Recovering the generator that the user wrote from the copy that a host passes.
 //!
 //! kustomize sends the generator through JSON, which loses its lines and turns `4.10` into `4.1`. Wherever the user's
 //! file agrees with the copy, the file's text and position are used; wherever a patch made them differ, the copy wins.
@@ -12,6 +12,16 @@ use crate::files::Files;
 use crate::kustomize;
 use crate::yaml::{Entry, Kind, Node};
 
+const CLUSTER_SELECTORS: [&str; 4] = ["labelSelector", "clusterSelector", "clusterSelectors", "claimSelector"];
+const TEMPLATE_SELECTORS: [&str; 2] = ["objectSelector", "namespaceSelector"];
+
+/// Which values are taken from the user's file.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    Everything,
+    Selectors,
+}
+
 /// `received`, with what can be recovered from the kustomization in `directory`.
 pub fn recover(received: &Node, files: &Files, directory: &Path, report: &mut Report) -> Node {
     let listed = kustomize::listed_configs(files, directory, &mut Report::default());
@@ -19,29 +29,49 @@ pub fn recover(received: &Node, files: &Files, directory: &Path, report: &mut Re
     // A kustomization of generators may have added a prefix or a suffix to the name.
     let namesakes = generators.filter(|config| received.name().contains(config.name()));
     let original = namesakes.max_by_key(|config| (config.name().len(), config.namespace() == received.namespace()));
-    let recovered = original.map_or_else(|| received.clone(), |original| graft(received, original));
+    let recovered = original.map_or_else(|| received.clone(), |original| graft(received, original, Scope::Everything));
     refuse_rewritten_labels(&recovered, received.span, report);
     recovered
 }
 
-fn graft(received: &Node, original: &Node) -> Node {
+/// `received`, with the selectors as `original` spells them, so that a mistake which kpt smoothed over is still refused.
+///
+/// kpt saves its own spelling after a render, so recovering any other value would make the second render differ.
+pub fn recover_selectors(received: &Node, original: &Node) -> Node {
+    graft(received, original, Scope::Selectors)
+}
+
+fn graft(received: &Node, original: &Node, scope: Scope) -> Node {
     if received.is_map() && original.is_map() {
         let originals: FxHashMap<_, _> = original.entries().iter().map(|entry| (&entry.key, entry)).collect();
         let entry = |entry: &Entry| match originals.get(&entry.key) {
-            Some(original) => original.with_value(graft(&entry.value, &original.value)),
-            None => entry.clone(),
+            Some(original) if scope == Scope::Everything || entry.key != "patches" => {
+                let is_selector =
+                    is_one_of(&entry.key, &CLUSTER_SELECTORS) || is_one_of(&entry.key, &TEMPLATE_SELECTORS);
+                let scope = if is_selector { Scope::Everything } else { scope };
+                original.with_value(graft(&entry.value, &original.value, scope))
+            }
+            _ => entry.clone(),
         };
         return Node::map(received.entries().iter().map(entry)).at(original.span);
     }
     if received.is_list() && original.is_list() && received.items().len() == original.items().len() {
-        return Node::list(received.items().iter().zip(original.items()).map(|(a, b)| graft(a, b))).at(original.span);
+        let items = received.items().iter().zip(original.items());
+        return Node::list(items.map(|(a, b)| graft(a, b, scope))).at(original.span);
     }
     let is_rewritten_date =
         original.kind() == Kind::Timestamp && digits(received.text()).starts_with(&digits(original.text()));
-    // kustomize turns the nothing in `{env: }` into `""`, which a selector would read as "any value".
+    // Both hosts turn the nothing in `{env: }` into `""`, which a selector would read as "any value".
     let is_filled_in =
         original.is_null() && original.spelling().is_empty() && received.is_string() && received.is_empty();
-    if received == original || is_rewritten_date || is_filled_in { original.clone() } else { received.clone() }
+    // They also drop the `!` of `! legacy`, which leaves the opposite.
+    let is_untagged = original.kind() == Kind::Tagged && received.is_scalar() && received.text() == original.text();
+    let is_same = received == original || is_rewritten_date || is_filled_in || is_untagged;
+    if is_same && scope == Scope::Everything { original.clone() } else { received.clone() }
+}
+
+fn is_one_of(key: &str, fields: &[&str]) -> bool {
+    fields.iter().any(|field| key.eq_ignore_ascii_case(field))
 }
 
 /// The numbers of a date and time, whatever separates and pads them.
@@ -52,10 +82,7 @@ fn digits(text: &str) -> Vec<&str> {
 /// A number in a cluster selector that came only from the copy may have been written another way.
 fn refuse_rewritten_labels(node: &Node, copy: Span, report: &mut Report) {
     for entry in node.entries().iter().filter(|entry| entry.key != "patches") {
-        if !["labelSelector", "clusterSelector", "clusterSelectors", "claimSelector"]
-            .iter()
-            .any(|field| entry.key.eq_ignore_ascii_case(field))
-        {
+        if !is_one_of(&entry.key, &CLUSTER_SELECTORS) {
             refuse_rewritten_labels(&entry.value, copy, report);
             continue;
         }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 
 use super::session::{Session, keep, path_variable};
-use super::{Cli, Exit, progress, text};
+use super::{Cli, Exit, text};
 use crate::diagnostic::{Code, Finding, Report, Result, Source};
 use crate::files;
 use crate::generate::Printed;
@@ -21,9 +21,7 @@ pub fn run(session: Session, paths: &[PathBuf]) -> anyhow::Result<Exit> {
     let mut documents = Vec::new();
     if paths.is_empty() {
         if io::stdin().is_terminal() {
-            progress::stop();
-            Cli::command().print_help()?;
-            return Ok(Exit::Trouble);
+            return text::print([Cli::command().render_help().to_string()]).map(|_| Exit::Trouble);
         }
         match report.accept(read(session, Path::new("-"))) {
             Some((source, input)) if input.len() == 1 && krm::is_resource_list(&input[0]) => {

@@ -36,8 +36,13 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
     let project = check::scan(session, &arguments.paths, &mut report);
     let inventory = arguments.fleet.load(session, &mut report);
-    let options =
-        Options { tolerations: arguments.tolerations, inventory: inventory.as_ref(), now: arguments.fleet.now };
+    let exports: Vec<_> = arguments.fleet.files.iter().filter_map(|path| Some(session.find(path).ok()?.path)).collect();
+    let options = Options {
+        tolerations: arguments.tolerations,
+        inventory: inventory.as_ref(),
+        exports: &exports,
+        now: arguments.fleet.now,
+    };
     let mut plan = if report.has_errors() {
         Plan::default()
     } else {

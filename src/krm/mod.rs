@@ -40,7 +40,7 @@ pub fn run(engine: Engine, source: &Source, root: &Node, place: Place) -> Answer
     let mut report = Report::default();
     let list = ResourceList::new(source, root, &mut report);
     let (edits, findings) = if list.items.iter().any(|item| bookkeeping::path(item).is_some()) {
-        let package = Package::new(&list, engine.files.tree, place);
+        let package = Package::new(&list, engine.files, place);
         let files = Files::new(&package, engine.files.sources);
         let edits = reconcile::render(Engine { files: &files, ..engine }, &list, &package, &mut report);
         (edits, locate::findings(report, &list, &package, engine.files))

@@ -11,8 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::list::ResourceList;
 use super::{Place, bookkeeping, marks};
-use crate::diagnostic::{Result, Sources, or_list};
-use crate::files::{self, EntryKind, OnDisk, Resolved, Tree};
+use crate::diagnostic::{Result, Sources, Span, or_list};
+use crate::files::{self, Documents, EntryKind, Files, OnDisk, Resolved, Tree};
+use crate::original::recover_selectors;
 use crate::yaml::{self, Node};
 
 /// Which files may come from disk.
@@ -28,7 +29,7 @@ enum Fallback {
 
 pub(super) struct Package<'a> {
     items: &'a [Node],
-    disk: &'a dyn Tree,
+    disk: &'a Files<'a>,
     fallback: Fallback,
     /// The directory of the package whose pipeline is running. All paths here are absolute.
     pub root: PathBuf,
@@ -44,7 +45,7 @@ pub(super) struct Package<'a> {
 }
 
 impl<'a> Package<'a> {
-    pub fn new(list: &ResourceList<'a>, disk: &'a dyn Tree, place: Place) -> Self {
+    pub fn new(list: &ResourceList<'a>, disk: &'a Files<'a>, place: Place) -> Self {
         fn host_directory(item: &Node) -> Option<&Path> {
             item.annotations().get(bookkeeping::PACKAGE_PATH).map(|path| Path::new(path.text()))
         }
@@ -96,7 +97,18 @@ impl<'a> Package<'a> {
 
     /// Whether the disk has something here; `None` if that cannot be known.
     pub fn is_on_disk(&self, path: &Path) -> Option<bool> {
-        self.has_disk().then(|| self.disk.resolve(path).is_ok())
+        self.has_disk().then(|| self.disk.tree.resolve(path).is_ok())
+    }
+
+    /// A generator without kpt's bookkeeping, and with its selectors as its file spells them, if that can be read.
+    pub fn as_written(&self, generator: &Node, file: Option<&Path>) -> Node {
+        let received = bookkeeping::strip(generator);
+        let documents = file.filter(|_| self.has_disk()).and_then(|file| documents_on_disk(self.disk, file));
+        let original = documents
+            .iter()
+            .flat_map(|documents| documents.iter())
+            .find(|each| each.is_generator() && each.name() == received.name());
+        original.map_or_else(|| received.clone(), |original| recover_selectors(&received, original))
     }
 
     /// Whether a file that is not among the items may be read from disk.
@@ -129,7 +141,7 @@ impl<'a> Package<'a> {
     /// A file that no function has changed is copied, as its very text may go into a ConfigMap.
     fn write_items(&self, file: &Path, target: &Path) -> io::Result<()> {
         let items: Vec<Node> = self.sources_in(file).map(|(_, item)| item).collect();
-        if self.has_disk() && documents_on_disk(self.disk, file).is_some_and(|documents| documents == items) {
+        if self.has_disk() && documents_on_disk(self.disk, file).is_some_and(|documents| *documents == *items) {
             return fs::copy(file, target).map(drop);
         }
         let mut text = String::new();
@@ -154,9 +166,9 @@ impl<'a> Package<'a> {
     }
 }
 
-fn documents_on_disk(disk: &dyn Tree, path: &Path) -> Option<Vec<Node>> {
-    let file = disk.resolve(path).ok().filter(|file| file.kind == EntryKind::File)?;
-    disk.load(&file, &Sources::default()).ok()
+fn documents_on_disk(disk: &Files, path: &Path) -> Option<Documents> {
+    let file = disk.tree.resolve(path).ok().filter(|file| file.kind == EntryKind::File)?;
+    disk.documents(&file, Span::NONE).ok()
 }
 
 fn read_ignore_file(package: &Path) -> Gitignore {
@@ -177,7 +189,7 @@ fn ignores(patterns: &Gitignore, file: &Path) -> bool {
 }
 
 /// The package's directory, or a stand-in for it, and what may be read from there.
-fn locate_root(list: &ResourceList, host_root: Option<&Path>, disk: &dyn Tree, place: Place) -> (PathBuf, Fallback) {
+fn locate_root(list: &ResourceList, host_root: Option<&Path>, disk: &Files, place: Place) -> (PathBuf, Fallback) {
     let is_from_kpt =
         |item: &Node| item.object_kind() == "Kptfile" || item.annotations().get(bookkeeping::SEQUENCE_INDENT).is_some();
     if host_root.is_none() && !list.items.iter().any(is_from_kpt) {
@@ -187,11 +199,13 @@ fn locate_root(list: &ResourceList, host_root: Option<&Path>, disk: &dyn Tree, p
     let is_here = |item: &Node| {
         let documents = bookkeeping::path(item).and_then(|path| documents_on_disk(disk, &place.directory.join(path)));
         documents.is_some_and(|documents| {
-            documents.iter().any(|document| bookkeeping::strip(document) == bookkeeping::strip(item))
+            documents
+                .iter()
+                .any(|document| bookkeeping::strip(document) == recover_selectors(&bookkeeping::strip(item), document))
         })
     };
     let mut generators = list.items.iter().filter(|item| item.is_generator()).peekable();
-    match host_root.and_then(|root| disk.resolve(root).ok()) {
+    match host_root.and_then(|root| disk.tree.resolve(root).ok()) {
         Some(root) => (root.path, Fallback::Ignored),
         None if place.is_chosen || (host_root.is_none() && generators.peek().is_some() && generators.all(is_here)) => {
             (place.directory.into(), Fallback::Ignored)
@@ -215,7 +229,7 @@ impl Tree for Package<'_> {
                  a name, or pass the package's directory to the function with `-C DIR`",
             ));
         }
-        let found = self.disk.resolve(&path)?;
+        let found = self.disk.tree.resolve(&path)?;
         if found.is_directory() || self.files.contains_key(&found.path) || self.may_come_from_disk(&found.path) {
             return Ok(found);
         }
@@ -226,7 +240,7 @@ impl Tree for Package<'_> {
 
     fn list(&self, directory: &Path) -> io::Result<Vec<OsString>> {
         let mut names = self.directories.get(directory).cloned().unwrap_or_default();
-        let on_disk = if self.has_disk() { self.disk.list(directory).unwrap_or_default() } else { Vec::new() };
+        let on_disk = if self.has_disk() { self.disk.tree.list(directory).unwrap_or_default() } else { Vec::new() };
         for name in on_disk {
             if !names.contains(&name) && self.resolve(&directory.join(&name)).is_ok() {
                 names.insert(name);
@@ -237,7 +251,7 @@ impl Tree for Package<'_> {
 
     fn load(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>> {
         if !self.files.contains_key(&file.path) {
-            let documents = self.disk.load(file, sources)?;
+            let documents = self.disk.tree.load(file, sources)?;
             return Ok(documents
                 .iter()
                 .filter(|document| marks::owner(document).is_none())
@@ -266,7 +280,7 @@ impl Tree for Package<'_> {
                 && self.resolve(&file).is_err()
                 && documents_on_disk(self.disk, &file).is_some_and(|documents| !documents.is_empty())
         };
-        let names = self.disk.list(directory).ok()?;
+        let names = self.disk.tree.list(directory).ok()?;
         let left_out: Vec<&str> = names.iter().filter_map(|name| name.to_str()).filter(is_left_out).collect();
         (!left_out.is_empty())
             .then(|| (or_list(&left_out), "an earlier function or `selectors` left that out of the items"))
@@ -275,7 +289,7 @@ impl Tree for Package<'_> {
     fn on_disk(&self, directory: &Path) -> io::Result<OnDisk> {
         let Some(within) = directory.strip_prefix(&self.root).ok().filter(|_| self.fallback != Fallback::Everything)
         else {
-            return self.disk.on_disk(directory);
+            return self.disk.tree.on_disk(directory);
         };
         let copy = tempfile::tempdir()?;
         self.copy_to(copy.path(), &self.root)?;

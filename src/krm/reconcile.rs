@@ -27,7 +27,7 @@ impl<'a> Run<'a> {
     fn new(config: &Node, index: Option<usize>, package: &'a Package) -> Self {
         let item = index.and_then(|index| Some((index, package.paths[index].as_deref()?)));
         Self {
-            config: bookkeeping::strip(config),
+            config: package.as_written(config, item.map(|(_, file)| file)),
             home: index.map_or(&*package.root, |index| package.home_of(index)),
             item,
         }

@@ -37,6 +37,8 @@ pub struct Options<'a> {
     pub tolerations: Tolerations,
     /// A fleet on which to prove that nothing moves.
     pub inventory: Option<&'a Inventory>,
+    /// The files that it came from, resolved.
+    pub exports: &'a [PathBuf],
     pub now: Option<jiff::Timestamp>,
 }
 
@@ -64,7 +66,7 @@ pub struct Plan {
 
 /// Plans the migration of the generators in `project`. If `report` gets an error, nothing may be written.
 pub fn plan(engine: Engine, project: &Project, options: &Options, report: &mut Report) -> Plan {
-    let repository = read_repository(engine, project, report);
+    let repository = read_repository(engine, project, options.exports, report);
     let mut on_hub = options.inventory.map(|inventory| inventory.objects.clone()).unwrap_or_default();
     on_hub.extend(repository.hub_objects(project));
     let existing = on_hub.iter().filter_map(PlacementKey::of).collect();
@@ -88,18 +90,18 @@ pub fn plan(engine: Engine, project: &Project, options: &Options, report: &mut R
 
 /// More than the paths is read: each generator's whole base directory, and all that any kustomization there or above
 /// builds. What lies there may share a rule, patch one, or bind the namespace already.
-fn read_repository(engine: Engine, project: &Project, report: &mut Report) -> Repository {
+fn read_repository(engine: Engine, project: &Project, exports: &[PathBuf], report: &mut Report) -> Repository {
     let found = project.generators(engine.files, report);
     let built = kustomize::with_all_bases(engine.files, project.kustomizations.clone());
     let below_roots = |directory: &&PathBuf| project.roots.iter().any(|root| root.starts_with(directory));
     let related = found.iter().map(|each| &each.base).chain(built.iter().filter(|directory| !below_roots(directory)));
     let outside: BTreeSet<&PathBuf> = related.filter(|directory| !project.contains(directory)).collect();
     if outside.is_empty() {
-        return Repository::read(engine, project, found, report);
+        return Repository::read(engine, project, found, exports, report);
     }
     let roots: Vec<_> = project.roots.iter().chain(outside).map(|path| Resolved::directory(path.clone())).collect();
     let wider = Project::scan(engine.files, &roots, report);
-    Repository::read(engine, &wider, wider.generators(engine.files, report), report)
+    Repository::read(engine, &wider, wider.generators(engine.files, report), exports, report)
 }
 
 fn finish(

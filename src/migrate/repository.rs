@@ -37,7 +37,13 @@ pub(super) struct Repository {
 }
 
 impl Repository {
-    pub fn read(engine: Engine, project: &Project, found: Vec<Found>, report: &mut Report) -> Self {
+    pub fn read(
+        engine: Engine,
+        project: &Project,
+        found: Vec<Found>,
+        exports: &[PathBuf],
+        report: &mut Report,
+    ) -> Self {
         let files = engine.files;
         let kustomizations: FxHashMap<_, _> = project
             .kustomizations
@@ -66,6 +72,10 @@ impl Repository {
                 result => report.accept(result).unwrap_or_default(),
             };
             let homes = listers.get(&file.path).cloned().unwrap_or_default();
+            // A record of the hub is no source: a rule converted there would be deployed by nothing.
+            if homes.is_empty() && (exports.contains(&file.path) || documents.iter().any(is_export)) {
+                continue;
+            }
             let objects = crate::object::expand_lists(&documents, crate::object::is_object_list)
                 .into_iter()
                 .filter(|object| !object.is_generator());
@@ -163,6 +173,12 @@ impl Generated {
     pub fn homes(&self) -> &[PathBuf] {
         if self.found.is_listed { std::slice::from_ref(&self.found.base) } else { &[] }
     }
+}
+
+/// Whether this is a list of clusters as `kubectl get` prints it.
+fn is_export(document: &Node) -> bool {
+    let is_live_cluster = |item: &Node| item.object_kind() == "ManagedCluster" && !item["metadata"]["uid"].is_null();
+    document["items"].items().iter().any(is_live_cluster)
 }
 
 pub(super) fn in_namespace(object: &Node, namespace: &str) -> Node {

@@ -303,3 +303,19 @@ fn comments_of_removed_fields_stay() {
         assert!(text.contains("# one") && text.contains("# two") && !text.contains("#x"), "{text}");
     }
 }
+
+#[test]
+fn an_export_of_the_hub_among_the_files_is_no_source() {
+    let mut live = cluster("one", json!({}), json!([]), json!([]));
+    let written_by_hand = fleet([live.clone(), objects(&rule("{}")).remove(0)]);
+    live["metadata"]["uid"] = json!("6f1c");
+    let exported = fleet([live, objects(&rule("{}")).remove(0)]);
+    for (inventory, option) in [(written_by_hand, &["--inventory", "hub.yaml"][..]), (exported, &[])] {
+        let policy = "{name: a, placement: {placementRuleName: edge}, manifests: [{path: cm.yaml}]}";
+        let sandbox = Sandbox::with_generator(&policies(policy));
+        sandbox.write("hub.yaml", inventory);
+        let before = sandbox.files();
+        sandbox.run(&[&["migrate", ".", "--write"], option].concat()).exits(1).says("not among the files");
+        assert!(sandbox.files() == before);
+    }
+}

@@ -302,3 +302,18 @@ fn no_ignored_manifest_drops_out_of_a_directory_unnoticed() {
         );
     });
 }
+
+#[test]
+fn a_selector_that_kpt_respells_is_read_from_its_file() {
+    for selector in ["! legacy", "{env: ! prod}", "{env: }", "{env}", "{matchLabels: {env: }}"] {
+        for mode in [Mode::Render, Mode::Eval] {
+            let sandbox = Sandbox::copy_of("examples/kpt");
+            let placement = format!("  - name: b\n    placement:\n      labelSelector: {selector}\n");
+            let text = sandbox.read(GENERATOR) + &placement + "    manifests: [{path: manifests/banner.yaml}]\n";
+            sandbox.write(GENERATOR, &text);
+            let place = format!("{GENERATOR}:{}:", text.lines().count() - 1);
+            kpt(&sandbox, mode).exits(1).says("invalid-selector").says(&place);
+            assert_eq!((sandbox.read(GENERATOR), generated(&sandbox)), (text, vec![]));
+        }
+    }
+}
