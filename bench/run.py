@@ -42,7 +42,8 @@ def tool(name: str) -> str:
 
 class Benchmark:
     def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
-        self.ours, self.peer = str(options.ours.resolve()), str(options.peer.resolve())
+        # Both are copied, as installing does: a file fresh from the linker starts more slowly than its copy.
+        self.ours, self.peer = (str(shutil.copy(getattr(options, name), scratch / name)) for name in ("ours", "peer"))
         self.seed: int = options.seed
         self.tools: Path | None = options.tools and options.tools.resolve()
         self.suite: Path | None = options.suite and options.suite.resolve()
@@ -107,10 +108,10 @@ class Benchmark:
         for count in (1, 1000):
             runs = []
             for name, program in (("peer", self.peer), ("ours", self.ours)):
-                plugin = self.scratch / name / PLUGIN
+                plugin = self.scratch / f"{name}-plugins" / PLUGIN
                 plugin.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(program, plugin)
-                home = {"KUSTOMIZE_PLUGIN_HOME": str(self.scratch / name)}
+                home = {"KUSTOMIZE_PLUGIN_HOME": str(self.scratch / f"{name}-plugins")}
                 runs.append(
                     Run(
                         [tool("kustomize"), "build", "--enable-alpha-plugins"],
@@ -136,7 +137,7 @@ class Benchmark:
             runs = [Run([self.ours, FILE], self.scratch / f"scale-{size}-{factor}") for factor in (1, 10)]
             for run, factor in zip(runs, (1, 10), strict=True):
                 make(run.directory, size * factor)
-            (small, large), (less, more) = milliseconds(runs), [run.megabytes() for run in runs]
+            (small, large), (less, more) = milliseconds(runs, budget=12), [run.megabytes() for run in runs]
             row(name, small, large, large / small, less, more, more / less)
 
     def ways_in(self) -> None:

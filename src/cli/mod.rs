@@ -57,7 +57,9 @@ struct Global {
     debug: bool,
 }
 
+// Deferring spares the main job the cost of setting up every command's arguments.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Print what `kustomize build --enable-alpha-plugins` would, with the warnings that it hides
     Build(build::Arguments),
