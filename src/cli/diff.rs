@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::session::{Session, keep};
@@ -10,7 +9,7 @@ use super::text::{self, count, printable, some_of};
 use super::{Exit, build, inventory};
 use crate::diagnostic::Report;
 use crate::diff::{self, Change, FieldChange, Impact, ObjectChange};
-use crate::fleet::{Hub, Preview};
+use crate::fleet::check_namespaces;
 use crate::yaml::{self, Node};
 
 /// Text and Markdown name this many clusters in a list; JSON names all.
@@ -42,18 +41,15 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     report.silence(crate::diagnostic::Code::ALL);
     let new = keep(build::sources(session, std::slice::from_ref(&arguments.new), &mut report));
     let inventory = keep(arguments.fleet.load(session, &mut report));
+    if inventory.is_some() {
+        [old, new].into_iter().for_each(|side| check_namespaces(side, &mut report));
+    }
     if !session.show(&report) {
         return Ok(Exit::Trouble);
     }
     let objects = diff::compare(old, new);
-    let impacts = inventory.as_ref().filter(|_| !objects.is_empty()).map(|inventory| {
-        let kept: FxHashSet<_> = new.iter().map(Node::identity).collect();
-        let gone: Vec<&Node> = old.iter().filter(|object| !kept.contains(&object.identity())).collect();
-        let now = arguments.fleet.now;
-        let (before, after) = (Hub::new(inventory, old, now), Hub::after_removing(&gone, inventory, new, now));
-        diff::impact(&Preview::new(&before, old), &Preview::new(&after, new))
-    });
-    let impacts = impacts.unwrap_or_default();
+    let fleet = inventory.as_ref().filter(|_| !objects.is_empty());
+    let impacts = fleet.map(|fleet| diff::impact(old, new, fleet, arguments.fleet.now)).unwrap_or_default();
     let unmoved = if inventory.is_some() && impacts.is_empty() { "; no cluster gains or loses a policy" } else { "" };
     let summary = if objects.is_empty() {
         "No differences.\n".into()

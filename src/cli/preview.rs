@@ -52,6 +52,7 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     );
     let (sources, inventory) = (keep(sources), keep(inventory));
     report.append(inventory_report);
+    fleet::check_namespaces(sources, &mut report);
     let mut view = match &arguments.clusterset_id {
         Some(id) => fleet::keep_to_cluster_set(&inventory.clusters, id, &mut report),
         None => Vec::from_iter(0..inventory.clusters.len()),

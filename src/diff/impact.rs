@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use crate::fleet::{Outcome, PolicyReach, Preview};
+use crate::fleet::{Hub, Inventory, Outcome, PolicyReach, Preview};
+use crate::map;
+use crate::object::{POLICY_GROUP, POLICY_V1, metadata};
 use crate::yaml::{Node, Text};
 
 /// What a change does to one policy's clusters.
@@ -39,7 +42,36 @@ impl Impact {
 }
 
 /// The policies whose clusters differ, those that would prune objects first.
-pub fn impact(old: &Preview, new: &Preview) -> Vec<Impact> {
+pub fn impact(old: &[Node], new: &[Node], inventory: &Inventory, now: Option<jiff::Timestamp>) -> Vec<Impact> {
+    let kept: FxHashSet<_> = new.iter().map(Node::identity).collect();
+    let gone: Vec<&Node> = old.iter().filter(|object| !kept.contains(&object.identity())).collect();
+    let outside = outside_policies(old.iter().chain(new), &inventory.objects);
+    let [old, new] = [old, new].map(|side| [side, &outside].concat());
+    let (before, after) = (Hub::new(inventory, &old, now), Hub::after_removing(&gone, inventory, &new, now));
+    compare(&Preview::new(&before, &old), &Preview::new(&after, &new))
+}
+
+/// The policies that bindings and sets name but the sources lack, as a changed placement moves those too. One that the
+/// export lacks as well is only a name.
+fn outside_policies<'a>(sources: impl Iterator<Item = &'a Node> + Clone, exported: &'a [Node]) -> Vec<Node> {
+    let policy =
+        |object: &'a Node| object.is_a(POLICY_GROUP, "Policy").then(|| ((object.namespace(), object.name()), object));
+    let own: FxHashMap<_, _> = sources.clone().filter_map(policy).collect();
+    let on_hub: FxHashMap<_, _> = exported.iter().filter_map(policy).collect();
+    let named = sources.chain(exported).filter(|object| object.group() == POLICY_GROUP).flat_map(|object| {
+        let subjects = object["subjects"].items().iter().filter(|subject| subject.object_kind() == "Policy");
+        let names = subjects.map(|subject| &subject["name"]).chain(object["spec"]["policies"].items());
+        names.map(|name| (object.namespace(), name.text()))
+    });
+    let missing: BTreeSet<_> = named.filter(|key| !own.contains_key(key)).collect();
+    let object = |(namespace, name)| match on_hub.get(&(namespace, name)) {
+        Some(&policy) => policy.clone(),
+        None => map! { "apiVersion" => POLICY_V1, "kind" => "Policy", "metadata" => metadata(name, namespace) },
+    };
+    missing.into_iter().map(object).collect()
+}
+
+fn compare(old: &Preview, new: &Preview) -> Vec<Impact> {
     let names: BTreeSet<_> = old
         .policies
         .iter()

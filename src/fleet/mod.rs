@@ -19,6 +19,6 @@ pub use claims::Agent;
 pub use identity::keep_to_cluster_set;
 pub use inventory::{Cluster, Inventory};
 pub use placement::{rule_obstacle, rule_selector};
-pub use propagate::{Outcome, PolicyReach, Preview};
+pub use propagate::{Outcome, PolicyReach, Preview, check_namespaces};
 pub use review::{Concern, review};
 pub use schedule::{Hub, PlacementKey, Schedule, Verdict};

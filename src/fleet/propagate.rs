@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Cluster;
 use super::schedule::{Hub, PlacementKey, Schedule, Verdict};
+use crate::diagnostic::{Code, Report};
 use crate::object::{POLICY_GROUP, PlacementKind};
 use crate::work;
 use crate::yaml::Node;
@@ -130,6 +131,19 @@ impl<'a> Preview<'a> {
             .policies
             .binary_search_by_key(&(namespace, name), |policy| (policy.object.namespace(), policy.object.name()));
         index.ok().map(|index| &self.policies[index])
+    }
+}
+
+/// Refuses a binding or a set with no namespace beside policies that have one: `kubectl -n` would decide what it does.
+pub fn check_namespaces(sources: &[Node], report: &mut Report) {
+    if sources.iter().any(|object| object.is_a(POLICY_GROUP, "Policy") && !object.namespace().is_empty()) {
+        let is_link =
+            |object: &&Node| ["PlacementBinding", "PolicySet"].iter().any(|kind| object.is_a(POLICY_GROUP, kind));
+        for object in sources.iter().filter(is_link).filter(|object| object.namespace().is_empty()) {
+            let message = format!("{} has no namespace, so its policies cannot be told", object.identity());
+            let help = "set `metadata.namespace`, or `namespace` in the kustomization";
+            report.push(Code::MissingField.at(object.span, message).help(help));
+        }
     }
 }
 

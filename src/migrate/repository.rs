@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::patches;
 use crate::diagnostic::{Report, Span};
 use crate::generate::Engine;
 use crate::kustomize;
@@ -34,6 +35,8 @@ pub(super) struct Repository {
     pub kustomizations: FxHashMap<PathBuf, Node>,
     /// The kustomizations that list each file or directory.
     listers: FxHashMap<PathBuf, Vec<PathBuf>>,
+    /// The kustomizations that set namespaces in a way that is not followed.
+    opaque: FxHashSet<PathBuf>,
 }
 
 impl Repository {
@@ -89,7 +92,9 @@ impl Repository {
             .zip(outputs)
             .map(|(found, (objects, report))| Generated { found, objects, report })
             .collect();
-        Self { generators, written, kustomizations, listers }
+        let opaque = kustomizations.iter().filter(|(path, node)| patches::hides_namespace(files, path, node));
+        let opaque = opaque.map(|(path, _)| path.clone()).collect();
+        Self { generators, written, kustomizations, listers, opaque }
     }
 
     /// Each chain of kustomizations that builds on `home`, from `home` outwards.
@@ -107,20 +112,26 @@ impl Repository {
         complete
     }
 
+    /// Whether another kustomization builds on this one.
+    pub fn is_base(&self, home: &Path) -> bool {
+        self.listers.contains_key(home)
+    }
+
     /// The kustomizations that have a say in what `homes` list.
     pub fn builders<'a>(&'a self, homes: &'a [PathBuf]) -> impl Iterator<Item = (&'a Path, &'a Node)> {
         let directories: BTreeSet<&Path> = homes.iter().flat_map(|home| self.chains(home)).flatten().collect();
         directories.into_iter().filter_map(|directory| Some((directory, self.kustomizations.get(directory)?)))
     }
 
-    /// The namespaces that an object of `homes` ends up in: the outermost kustomization's, or else its own.
+    /// The namespaces that an object of `homes` ends up in: the outermost kustomization's, or else its own. One that
+    /// cannot be told is empty.
     pub fn namespaces(&self, homes: &[PathBuf], own: &str) -> BTreeSet<Text> {
         let outermost = |chain: Vec<&Path>| {
-            let set = chain
-                .iter()
-                .rev()
-                .filter_map(|directory| Some(self.kustomizations.get(*directory)?["namespace"].text()));
-            set.into_iter().find(|namespace| !namespace.is_empty()).unwrap_or(own).into()
+            let set_by = |directory: &&Path| match self.opaque.contains(*directory) {
+                true => Some(""),
+                false => Some(self.kustomizations.get(*directory)?["namespace"].text()).filter(|text| !text.is_empty()),
+            };
+            chain.iter().rev().find_map(set_by).unwrap_or(own).into()
         };
         if homes.is_empty() {
             [own.into()].into()

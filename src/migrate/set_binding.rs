@@ -49,6 +49,10 @@ pub(super) fn add(units: &[&Unit], on_hub: &[Node], repository: &Repository, fil
         for namespace in &namespaces {
             if let Some(file) = bound.get(namespace) {
                 added.notes.push(format!("The Placements in `{namespace}` rely on the set binding in {file}; apply it to every hub that gets them."));
+                added.notes.extend(unit.homes.iter().filter(|home| repository.is_base(home)).map(|home| {
+                    let base = files::display(home);
+                    format!("{base} is taken to be a base only. If it is also applied by itself, bind `global` in that namespace too.")
+                }));
                 continue;
             }
             let binding = map! {

@@ -16,6 +16,9 @@ use crate::object::{POLICY_GROUP, PlacementKind};
 use crate::project::Project;
 use crate::yaml::{Node, Text};
 
+const SET_A_NAMESPACE: &str = "set `metadata.namespace`, or `namespace` in a kustomization that lists it; one that a \
+                               component, transformer, patch or replacement sets is not followed";
+
 /// A rule's namespace and name on the hub.
 type Key = (Text, Text);
 
@@ -248,8 +251,8 @@ impl Unit<'_> {
             self.names.extend(defined.iter().filter(|(_, other)| *other == name).map(|key| (key.clone(), span)));
             self.refuse(
                 span,
-                &format!("this names a rule `{name}`, but has no namespace to find it in"),
-                "set `metadata.namespace`",
+                &format!("this names a rule `{name}`, but has no known namespace to find it in"),
+                SET_A_NAMESPACE,
             );
         }
     }
@@ -264,8 +267,8 @@ impl Unit<'_> {
             if namespace.is_empty() {
                 self.refuse(
                     Span::NONE,
-                    &format!("the rule `{name}` has no namespace to bind a cluster set to"),
-                    "set `metadata.namespace`",
+                    &format!("the rule `{name}` has no known namespace to bind a cluster set to"),
+                    SET_A_NAMESPACE,
                 );
             } else if existing.contains(&PlacementKey {
                 kind: PlacementKind::Placement,

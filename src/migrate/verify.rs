@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::{self, Edit};
 use super::set_binding::Added;
@@ -49,7 +49,7 @@ impl Changes {
             expand_lists(&documents.unwrap_or_default(), is_object_list)
         };
         // Each old object's new self. Through an alias, an edit could reach an object that was to stay as it is.
-        let is_edited: rustc_hash::FxHashSet<Span> = units.iter().map(|unit| unit.document.span).collect();
+        let is_edited: FxHashSet<Span> = units.iter().map(|unit| unit.document.span).collect();
         let mut successors = FxHashMap::default();
         for path in self.0.keys() {
             let (old, new) = (objects(engine.files, path), objects(&after, path));
@@ -133,7 +133,8 @@ pub(super) fn prove(
     now: Option<jiff::Timestamp>,
     report: &mut Report,
 ) {
-    let bound: rustc_hash::FxHashSet<_> = on_hub.iter().filter_map(PlacementKey::bound_by).collect();
+    check_hub_bindings(units, inventory, report);
+    let bound: FxHashSet<_> = on_hub.iter().filter_map(PlacementKey::bound_by).collect();
     let widened = added
         .widened(on_hub)
         .into_iter()
@@ -166,5 +167,23 @@ pub(super) fn prove(
         let error = Code::MigrationUnproved
             .at(object.span, format!("the policies of {} {verb} `{}`{others}: {why}", object.identity(), cluster.name));
         report.push(error.help("nothing is written; `clusterSets` keeps a Placement from widening, and `--tolerations all` keeps tainted clusters"));
+    }
+}
+
+/// Reports each binding that only the hub has, and that would be left pointing at a deleted rule.
+fn check_hub_bindings(units: &[&Unit], inventory: &Inventory, report: &mut Report) {
+    let rules = units.iter().flat_map(|unit| &unit.translations).filter_map(|(rule, _)| PlacementKey::of(rule));
+    let rules: FxHashSet<PlacementKey> = rules.collect();
+    let generated = units.iter().filter_map(|unit| unit.generated).flat_map(|each| &each.objects);
+    let objects = generated.chain(units.iter().map(|unit| &unit.document));
+    let rebound: FxHashSet<_> =
+        objects.filter_map(|object| Some((object.name(), PlacementKey::bound_by(object)?.name))).collect();
+    for binding in &inventory.objects {
+        let Some(rule) = PlacementKey::bound_by(binding).filter(|key| rules.contains(key)) else { continue };
+        if !rebound.contains(&(binding.name(), rule.name.clone())) {
+            let message = format!("on the hub, {} also uses {rule}, but it is not among the files", binding.identity());
+            let help = "nothing is written; add its file to the paths, or delete it from the hub";
+            report.push(Code::MigrationUnproved.at(binding.span, message).help(help));
+        }
     }
 }

@@ -100,3 +100,40 @@ fn removing_a_placement_or_enforcing_one_more_template_names_the_clusters() {
     }
     impact().prints("turns to enforce on 1 cluster: dev-1");
 }
+
+/// A placement on `env`, with a binding of the policy `elsewhere` that has this `metadata`.
+fn bound_placement(env: &str, metadata: &str) -> String {
+    format!(
+        "apiVersion: cluster.open-cluster-management.io/v1beta1
+kind: Placement
+metadata: {{name: p, namespace: policies}}
+spec: {{predicates: [{{requiredClusterSelector: {{labelSelector: {{matchLabels: {{env: {env}}}}}}}}}]}}
+---
+apiVersion: policy.open-cluster-management.io/v1
+kind: PlacementBinding
+metadata: {metadata}
+placementRef: {{apiGroup: cluster.open-cluster-management.io, kind: Placement, name: p}}
+subjects: [{{apiGroup: policy.open-cluster-management.io, kind: Policy, name: elsewhere}}]
+"
+    )
+}
+
+#[test]
+fn a_policy_outside_the_sources_moves_with_its_placement() {
+    let sandbox = Sandbox::copy_of("examples/fleet");
+    for env in ["dev", "edge"] {
+        sandbox.write(&format!("{env}.yaml"), bound_placement(env, "{name: b, namespace: policies}"));
+    }
+    let output = sandbox.run(&["diff", "dev.yaml", "edge.yaml", "--inventory", "inventory.yaml", "--format", "json"]);
+    let policy = &output.exits(1).json()["policies"][0];
+    assert_eq!(json!([policy["name"], policy["lost"], policy["gained"]]), json!(["elsewhere", ["dev-1"], ["edge-1"]]));
+}
+
+#[test]
+fn a_binding_without_a_namespace_is_not_ignored() {
+    let sandbox = Sandbox::copy_of("examples/fleet");
+    let built = sandbox.run(&["build", "before"]).ok().stdout;
+    sandbox.write("new.yaml", format!("{built}---\n{}", bound_placement("dev", "{name: b}")));
+    sandbox.run(&["diff", "before", "new.yaml", "--inventory", "inventory.yaml"]).exits(2).says("has no namespace");
+    sandbox.run(&["preview", "new.yaml", "--inventory", "inventory.yaml"]).refused().says("has no namespace");
+}

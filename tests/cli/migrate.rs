@@ -109,7 +109,7 @@ fn what_has_no_faithful_translation_is_left_alone() {
         (
             "bind.yaml",
             "{apiVersion: policy.open-cluster-management.io/v1, kind: PlacementBinding, placementRef: {apiGroup: apps.open-cluster-management.io, kind: PlacementRule, name: edge}}",
-            "no namespace",
+            "no known namespace",
         ),
         (
             "other.yaml",
@@ -317,5 +317,41 @@ fn an_export_of_the_hub_among_the_files_is_no_source() {
         let before = sandbox.files();
         sandbox.run(&[&["migrate", ".", "--write"], option].concat()).exits(1).says("not among the files");
         assert!(sandbox.files() == before);
+    }
+}
+
+#[test]
+fn a_namespace_that_cannot_be_followed_is_not_guessed() {
+    let overlays = [
+        "components: [../component]",
+        "transformers: ['{apiVersion: builtin, kind: NamespaceTransformer, metadata: {name: n, namespace: zz}}']",
+        "patches: [{patch: '[{op: replace, path: /metadata/namespace, value: zz}]', target: {name: '.*'}}]",
+        "replacements: [{source: {kind: Policy}, targets: [{select: {}, fieldPaths: [metadata.namespace]}]}]",
+    ];
+    for overlay in overlays {
+        let sandbox = Sandbox::new(&[
+            ("base/gen.yaml", &policies("{name: a, placement: {clusterSelector: a=b}, manifests: [{path: m.yaml}]}")),
+            ("base/m.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: m}}"),
+            ("base/kustomization.yaml", "generators: [gen.yaml]"),
+            ("component/kustomization.yaml", "{kind: Component, namespace: zz}"),
+            ("overlay/kustomization.yaml", &format!("resources: [../base]\n{overlay}")),
+        ]);
+        let before = sandbox.files();
+        sandbox.run(&["migrate", ".", "--write"]).exits(1).says("no known namespace");
+        assert!(sandbox.files() == before, "{overlay}");
+    }
+}
+
+#[test]
+fn a_binding_that_only_the_hub_has_fails_the_proof() {
+    for (name, code) in [("binding-a", 0), ("by-hand", 1)] {
+        let binding = json!({
+            "apiVersion": "policy.open-cluster-management.io/v1", "kind": "PlacementBinding",
+            "metadata": {"name": name, "namespace": "hub"},
+            "placementRef": {"apiGroup": "apps.open-cluster-management.io", "kind": "PlacementRule", "name": "edge"},
+        });
+        let inventory = fleet([cluster("one", json!({}), json!([]), json!([])), binding]);
+        let output = with_rule("{}").pipe(&["migrate", ".", "--inventory", "-"], &inventory).exits(code);
+        assert_eq!(output.stderr.contains("hub/by-hand also uses"), code == 1);
     }
 }
