@@ -1,5 +1,6 @@
 //! The PolicyGenerator document: as written ([`raw`]), then resolved into the [`model`] that generation works from.
 
+mod merged_rules;
 mod model;
 mod options;
 mod placement;
@@ -10,6 +11,7 @@ mod sets;
 mod validate;
 pub mod vocabulary;
 
+pub use merged_rules::{Merged, merged_rules};
 pub use model::*;
 pub use resolve::{ALLOW_ANNOTATION, allowed_warnings, resolve};
 pub use sets::EVERY_CLUSTER_HELP;

@@ -31,6 +31,7 @@ pub(super) fn validate(generator: &Generator, report: &mut Report) {
     }
     check_dependencies(generator, report);
     sets::validate(generator, report);
+    super::merged_rules::validate(generator, report);
 }
 
 /// The one kind of placement that a generator uses. `asked` is its `placementKind`.

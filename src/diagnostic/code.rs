@@ -61,6 +61,7 @@ codes! {
         InvalidLabel = "invalid-label",
         InvalidPlacementFile = "invalid-placement-file",
         SetOnEveryCluster = "set-on-every-cluster",
+        MovesToEveryCluster = "moves-to-every-cluster",
         NearMissName = "near-miss-name",
         DependencyCycle = "dependency-cycle",
         InvalidManifest = "invalid-manifest",

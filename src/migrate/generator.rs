@@ -1,13 +1,11 @@
 //! A generator's legacy fields as today's.
 
-use rustc_hash::FxHashMap;
-
 use super::Tolerations;
 use super::edit::Editor;
-use crate::config::{Choice, Generator, Placement};
+use crate::config::{Choice, Generator, Merged, Placement, merged_rules};
 use crate::diagnostic::{Code, Result};
 use crate::object::PlacementKind;
-use crate::yaml::{self, Entry, Node};
+use crate::yaml::{Entry, Node};
 
 /// Each of today's fields, then the legacy ones that become it.
 const FIELDS: [&[&str]; 3] = [
@@ -95,31 +93,11 @@ fn tolerate(editor: &mut Editor, document: &Node, model: &Generator, tolerations
 }
 
 /// Refuses a generator in which the Go generator v1.17.0 gave two different selectors one rule.
-///
-/// Under a default `name`, it shared rules by `clusterSelectors` alone, so all that lack that field counted as equal.
 pub(super) fn check_not_merged(model: &Generator) -> Result<()> {
-    let policies = model.policies.iter().map(|policy| (&policy.name, &policy.placing));
-    let subjects = policies.chain(model.sets.iter().map(|set| (&set.name, &set.placing)));
-    let mut latest = FxHashMap::default();
-    for (name, placing) in subjects.filter(|(_, placing)| placing.is_placed && is_generated(&placing.placement)) {
-        let placement = &placing.placement;
-        let (key, terms) = match placement.target.as_ref().map(|target| (target.field, &target.choice)) {
-            Some((field, Choice::Selector(own))) => {
-                ((field == "clusterSelectors").then(|| yaml::emit(&own.written)), own.selector.normal_form())
-            }
-            _ => (None, Vec::new()),
-        };
-        match latest.get(&key).filter(|_| placement.name.is_none() && placement.default_name.is_some()) {
-            Some((other, shared)) if *shared != terms => {
-                let message = format!(
-                    "the Go generator v1.17.0 gave `{name}` the rule of `{other}` despite its own selector, so `{name}` will move"
-                );
-                let help = "check where it should go with `preview`, then give its placement a `name` of its own and migrate again";
-                return Err(Code::NotMigrated.at(name.span, message).help(help));
-            }
-            Some(_) => {}
-            None => drop(latest.insert(key, (name, terms))),
-        }
-    }
-    Ok(())
+    let Some(Merged { name, other, .. }) = merged_rules(model).into_iter().next() else { return Ok(()) };
+    let message = format!(
+        "the Go generator v1.17.0 gave `{name}` the rule of `{other}` despite its own selector, so `{name}` will move"
+    );
+    let help = "check where it should go with `preview`, then give its placement a `name` of its own and migrate again";
+    Err(Code::NotMigrated.at(name.span, message).help(help))
 }

@@ -173,11 +173,7 @@ impl<'a> Planner<'a> {
                 "move it to a file, then migrate again",
             );
         } else {
-            unit.obstacles.extend(
-                generator::check_not_merged(&model)
-                    .err()
-                    .filter(|_| model.placement_kind == PlacementKind::PlacementRule),
-            );
+            unit.obstacles.extend(generator::check_not_merged(&model).err());
             let mut editor = Editor::new(self.files.sources, document);
             generator::rewrite(&mut editor, document, &model, self.tolerations);
             unit.edits = editor.edits;

@@ -237,3 +237,17 @@ fn a_selector_that_is_not_understood_is_refused() {
         }
     }
 }
+
+#[test]
+fn what_shared_a_narrower_rule_in_go_does_not_fall_to_every_cluster() {
+    let run = |placement: &str| {
+        let text = policies(&format!(
+            "{{name: a, placement: {{clusterSelector: {{env: dev}}}}, manifests: [{{path: cm.yaml}}]}}, \
+             {{name: b, placement: {placement}, manifests: [{{path: cm.yaml}}]}}"
+        ));
+        Sandbox::with_generator(&text.replace("namespace: hub", "namespace: hub, placement: {name: shared}"))
+            .run(&["gen.yaml"])
+    };
+    run("{}").refused().says("error[moves-to-every-cluster]: `b` has no selector");
+    run("{clusterSelector: {matchLabels: {}}}").ok().prints("name: shared2");
+}
