@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 use super::list::ResourceList;
 use super::package::Package;
 use super::{bookkeeping, reconcile};
-use crate::diagnostic::{Diagnostic, Finding, Report, Source, Span};
-use crate::files::{self, Documents, Files};
+use crate::diagnostic::{Diagnostic, Finding, Report, Source, Sources, Span};
+use crate::files::{self, Documents};
 use crate::yaml::{self, Node};
 
 /// The findings, with paths relative to the package.
-pub(super) fn findings(mut report: Report, list: &ResourceList, package: &Package, disk: &Files) -> Vec<Finding> {
+pub(super) fn findings(mut report: Report, list: &ResourceList, package: &Package, sources: &Sources) -> Vec<Finding> {
     let mut originals: FxHashMap<&Path, Documents> = FxHashMap::default();
     let config_item = reconcile::item_of(list.config, list, package);
     for diagnostic in report.iter_mut() {
@@ -24,14 +24,14 @@ pub(super) fn findings(mut report: Report, list: &ResourceList, package: &Packag
             continue;
         };
         let Some(file) = package.paths[index].as_deref() else { continue };
-        let documents = originals.entry(file).or_insert_with(|| original(file, list, package, disk));
+        let documents = originals.entry(file).or_insert_with(|| original(file, list, package, sources));
         let position = package.files[file].iter().position(|&other| other == index).unwrap_or_default();
         if let Some(document) = documents.get(position).or(documents.last()) {
             diagnostic.span = counterpart(diagnostic.span, received, document);
         }
     }
     let prefix = format!("{}/", files::display(&package.root));
-    let mut findings = report.findings(disk.sources);
+    let mut findings = report.findings(sources);
     for finding in &mut findings {
         if let Some(location) = &mut finding.location {
             location.file = location.file.strip_prefix(&prefix).unwrap_or(&location.file).into();
@@ -58,9 +58,8 @@ pub fn name_the_file(error: Diagnostic, source: &Source) -> Diagnostic {
 }
 
 /// A file's documents from disk, or else from the text that kpt would write for it.
-fn original(file: &Path, list: &ResourceList, package: &Package, disk: &Files) -> Documents {
-    let on_disk = package.has_disk().then(|| disk.tree.resolve(file).ok()).flatten();
-    on_disk.and_then(|file| disk.documents(&file, Span::NONE).ok()).unwrap_or_else(|| {
+fn original(file: &Path, list: &ResourceList, package: &Package, sources: &Sources) -> Documents {
+    package.stored(file).unwrap_or_else(|| {
         let document = |&index: &usize| -> String {
             let has_own =
                 list.items[index].annotations().entries().iter().any(|entry| !bookkeeping::is_transient(&entry.key));
@@ -71,7 +70,7 @@ fn original(file: &Path, list: &ResourceList, package: &Package, disk: &Files) -
             list.document_text(index).split_inclusive('\n').filter(|line| !is_added(line)).collect()
         };
         let text = package.files[file].iter().map(document).collect::<Vec<_>>().join("---\n");
-        yaml::parse(&disk.sources.add(files::display(file), text)).unwrap_or_default().into()
+        yaml::parse(&sources.add(files::display(file), text)).unwrap_or_default().into()
     })
 }
 

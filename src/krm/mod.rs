@@ -43,7 +43,7 @@ pub fn run(engine: Engine, source: &Source, root: &Node, place: Place) -> Answer
         let package = Package::new(&list, engine.files, place);
         let files = Files::new(&package, engine.files.sources);
         let edits = reconcile::render(Engine { files: &files, ..engine }, &list, &package, &mut report);
-        (edits, locate::findings(report, &list, &package, engine.files))
+        (edits, locate::findings(report, &list, &package, engine.files.sources))
     } else {
         let edits = from_disk(engine, &list, place.directory, &mut report);
         (edits, report.findings(engine.files.sources))

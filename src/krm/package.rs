@@ -100,14 +100,16 @@ impl<'a> Package<'a> {
         self.has_disk().then(|| self.disk.tree.resolve(path).is_ok())
     }
 
+    /// A file's documents as the disk has them, if the package's directory is known.
+    pub fn stored(&self, file: &Path) -> Option<Documents> {
+        self.has_disk().then(|| documents_on_disk(self.disk, file)).flatten()
+    }
+
     /// A generator without kpt's bookkeeping, and with its selectors as its file spells them, if that can be read.
     pub fn as_written(&self, generator: &Node, file: Option<&Path>) -> Node {
         let received = bookkeeping::strip(generator);
-        let documents = file.filter(|_| self.has_disk()).and_then(|file| documents_on_disk(self.disk, file));
-        let original = documents
-            .iter()
-            .flat_map(|documents| documents.iter())
-            .find(|each| each.is_generator() && each.name() == received.name());
+        let documents = file.and_then(|file| self.stored(file)).unwrap_or_default();
+        let original = documents.iter().find(|each| each.is_generator() && each.name() == received.name());
         original.map_or_else(|| received.clone(), |original| recover_selectors(&received, original))
     }
 
@@ -141,7 +143,7 @@ impl<'a> Package<'a> {
     /// A file that no function has changed is copied, as its very text may go into a ConfigMap.
     fn write_items(&self, file: &Path, target: &Path) -> io::Result<()> {
         let items: Vec<Node> = self.sources_in(file).map(|(_, item)| item).collect();
-        if self.has_disk() && documents_on_disk(self.disk, file).is_some_and(|documents| *documents == *items) {
+        if self.stored(file).is_some_and(|documents| *documents == *items) {
             return fs::copy(file, target).map(drop);
         }
         let mut text = String::new();
@@ -278,7 +280,7 @@ impl Tree for Package<'_> {
             let file = directory.join(name);
             files::has_yaml_extension(name)
                 && self.resolve(&file).is_err()
-                && documents_on_disk(self.disk, &file).is_some_and(|documents| !documents.is_empty())
+                && self.stored(&file).is_some_and(|documents| !documents.is_empty())
         };
         let names = self.disk.tree.list(directory).ok()?;
         let left_out: Vec<&str> = names.iter().filter_map(|name| name.to_str()).filter(is_left_out).collect();
