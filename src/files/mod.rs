@@ -163,15 +163,11 @@ impl Boundary {
             return Err(Code::OutsideBoundary.at(span, message).help("name a file or a subdirectory"));
         }
         if !self.contains(&resolved.path) {
-            return Err(Self::outside(written, span));
+            return Err(Code::OutsideBoundary
+                .at(span, format!("`{}` leads outside the base directory", written.display()))
+                .help("move the file, or allow a wider directory with `--root DIR` or POLICY_GEN_ROOT"));
         }
         Ok(resolved)
-    }
-
-    pub fn outside(written: &Path, span: Span) -> Diagnostic {
-        Code::OutsideBoundary
-            .at(span, format!("`{}` leads outside the base directory", written.display()))
-            .help("move the file, or allow a wider directory with `--root DIR` or POLICY_GEN_ROOT")
     }
 
     /// The documents of a file that a generator names.

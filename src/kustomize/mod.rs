@@ -22,7 +22,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::diagnostic::{Code, Diagnostic, Result, Span};
-use crate::files::{self, Boundary, Documents, Files, Resolved};
+use crate::files::{self, Documents, Files, Resolved};
 use crate::object::POLICY_V1;
 use crate::work::{self, Memo};
 use crate::yaml::{self, Node};
@@ -64,8 +64,8 @@ pub type RunGenerator<'a> = &'a (dyn Fn(&Node, &Path) -> Vec<Node> + Sync);
 /// Who asks for a kustomization.
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
-    /// A generator, as a manifest. Plugins are off, and nothing outside its boundary is read.
-    Manifest(&'a Boundary),
+    /// A generator, as a manifest. Plugins are off.
+    Manifest,
     /// The user, with this program as the only plugin.
     Build(RunGenerator<'a>),
 }
@@ -148,14 +148,7 @@ impl<'a> Builder<'a> {
         if file::is_remote(entry.text()) {
             return hand_over(entry.span, "a remote resource");
         }
-        let found = self.files.resolve(directory, entry.text(), entry.span)?;
-        if let Purpose::Manifest(boundary) = self.purpose
-            && !self.settings.load_anywhere
-            && !boundary.contains(&found.path)
-        {
-            return Err(Boundary::outside(Path::new(entry.text()), entry.span).into());
-        }
-        Ok(found)
+        Ok(self.files.resolve(directory, entry.text(), entry.span)?)
     }
 
     /// Reads a file under kustomize's load restriction.
@@ -203,16 +196,14 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Before the real program runs, refuses what it would follow blindly: paths out of the boundary, and special files.
+    /// Before the real program runs, refuses the special files on which it would hang.
     fn vet(&self, directory: &Path) -> Result<()> {
         for base in with_bases(self.files, directory) {
             for entry in listed_paths(&file::document(self.files, &base).unwrap_or_default()) {
-                match self.locate(&base, entry) {
-                    Err(Stop::Error(error)) if error.code == Code::OutsideBoundary => return Err(error),
-                    Ok(found) if found.kind == files::EntryKind::Special => {
-                        drop(self.files.documents(&found, entry.span)?)
-                    }
-                    _ => {}
+                if let Ok(found) = self.locate(&base, entry)
+                    && found.kind == files::EntryKind::Special
+                {
+                    self.files.documents(&found, entry.span)?;
                 }
             }
         }

@@ -46,7 +46,7 @@ impl<'a> Loader<'a> {
         for manifest in generator.policies.iter().filter(|_| !keeps_trees).flat_map(|policy| &policy.manifests) {
             *uses.entry(manifest.path.as_str()).or_default() += 1;
         }
-        let builder = Builder::new(files, &program.settings, Purpose::Manifest(boundary));
+        let builder = Builder::new(files, &program.settings, Purpose::Manifest);
         Self { files, boundary, program, builder, uses, kustomized: Memo::default(), schemas: Memo::default() }
     }
 

@@ -64,8 +64,7 @@ fn nothing_outside_the_boundary_is_read() {
         "manifests: [{path: link.yaml}]",
         "manifests: [{path: linked/cm.yaml}]",
         "manifests: [{path: folder}]",
-        "manifests: [{path: overlay}]",
-        "manifests: [{path: climber}]",
+        "manifests: [{path: linked}]",
         "manifests: [{path: cm.yaml, patches: [{path: link.yaml}]}]",
         "manifests: [{path: cm.yaml, openapi: {path: ../outside/schema.json}}]",
         "manifests: [{path: cm.yaml}], placement: {placementPath: ../outside/placement.yaml}",
@@ -75,8 +74,6 @@ fn nothing_outside_the_boundary_is_read() {
             ("base/gen.yaml", &policies(&format!("{{name: a, {entry}}}"))),
             ("base/cm.yaml", CONFIG_MAP),
             ("base/folder/empty.yaml", ""),
-            ("base/overlay/kustomization.yaml", "resources: [../linked]"),
-            ("base/climber/kustomization.yaml", "resources: [../../outside]"),
             ("outside/kustomization.yaml", "resources: [cm.yaml]"),
             ("outside/cm.yaml", CONFIG_MAP),
             ("outside/schema.json", r#"{"definitions": {}}"#),
@@ -101,4 +98,18 @@ fn nothing_outside_the_boundary_is_read() {
         run(sandbox.command(&["-C", "base", "gen.yaml"]).env("POLICY_GEN_ROOT", sandbox.root()), "").ok();
     }
     reading(".").run(&["gen.yaml"]).refused().says("is the base directory");
+}
+
+#[test]
+fn a_kustomize_base_may_lie_anywhere() {
+    let sandbox = Sandbox::new(&[
+        ("app/gen.yaml", &policies("{name: a, manifests: [{path: overlay}]}")),
+        ("app/overlay/kustomization.yaml", "resources: [../../base]"),
+        ("base/kustomization.yaml", "resources: [cm.yaml]"),
+        ("base/cm.yaml", CONFIG_MAP),
+    ]);
+    sandbox.run(&["-C", "app", "gen.yaml"]).ok().prints("text: hello");
+    // kustomize's own rule still holds: a file must lie below its kustomization.
+    sandbox.write("app/overlay/kustomization.yaml", "resources: [../../base/cm.yaml]");
+    sandbox.run(&["-C", "app", "gen.yaml"]).refused().says("error[outside-boundary]");
 }
