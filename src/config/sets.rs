@@ -2,11 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::model::{Choice, Generator, Placing, Policy, PolicySet};
+use super::model::{Choice, Generator, Placement, Placing, Policy, PolicySet};
 use super::options::flag;
 use super::raw::{self, Str, given};
 use super::resolve::Resolver;
 use crate::diagnostic::{Code, Names, Report, Spanned};
+use crate::yaml::{self, Node};
 
 /// How to say that every cluster is meant.
 pub const EVERY_CLUSTER_HELP: &str =
@@ -120,30 +121,39 @@ fn report_near_miss(written: &Str, meant: &str, what: &str, stray: Option<&Str>,
 
 /// A set's placement replaces its members', so a set with none undoes their selectors.
 fn check_narrow_members(set: &PolicySet, policies: &FxHashMap<&str, &Policy>, report: &mut Report) {
-    let narrowing = |policy: &&Policy| {
-        let placement = &policy.placing.placement;
-        match placement.target.as_ref().map(|target| (target.field, &target.choice)) {
-            Some((field, Choice::File(_))) => Some((Code::EveryCluster, field)),
-            Some((field, Choice::Existing(_))) => Some((Code::SetOnEveryCluster, field)),
-            Some((field, Choice::Selector(own))) if !own.selector.matches_everything() => {
-                Some((Code::SetOnEveryCluster, field))
-            }
-            _ if placement.claims.is_some() => Some((Code::SetOnEveryCluster, "claimSelector")),
-            _ => placement
-                .cluster_sets
-                .as_ref()
-                .filter(|sets| !sets.is_empty())
-                .map(|_| (Code::SetOnEveryCluster, "clusterSets")),
-        }
-    };
-    let members = set.members.iter().filter_map(|name| policies.get(name.as_str()));
-    let narrow = members.filter_map(|policy| Some((narrowing(policy)?, &policy.name)));
-    if let Some(((code, field), member)) = narrow.min_by_key(|((code, _), _)| code.severity()) {
+    for member in &set.members {
+        let Some(policy) = policies.get(member.as_str()) else { continue };
+        let Some((field, value)) = narrowing_field(&policy.placing.placement) else { continue };
         let message = format!(
             "the set `{}` has no placement, so it puts `{member}` on every cluster despite its `{field}`",
             set.name
         );
-        let help = format!("give the set, or `policySetDefaults`, a `placement`; {EVERY_CLUSTER_HELP}");
-        report.push(code.at(set.name.span, message).help(help));
+        let placement = format!("placement: {{{field}: {}}}", yaml::emit_line(&value));
+        let remedy = if set.is_declared {
+            format!("add `{placement}` to the set")
+        } else {
+            format!("add `- {{name: {}, {placement}}}` under `policySets`", set.name)
+        };
+        let help = format!("{remedy}, or give `policySetDefaults` that placement; {EVERY_CLUSTER_HELP}");
+        report.push(Code::SetOnEveryCluster.at(set.name.span, message).help(help));
+        return;
     }
+}
+
+/// The field that keeps a placement from selecting every cluster, and its value.
+fn narrowing_field(placement: &Placement) -> Option<(&'static str, Node)> {
+    if let Some(target) = &placement.target {
+        match &target.choice {
+            Choice::File(text) | Choice::Existing(text) => return Some((target.field, text.into())),
+            Choice::Selector(own) if !own.selector.matches_everything() => {
+                return Some((target.field, own.selector.to_string().into()));
+            }
+            Choice::Selector(_) | Choice::Invalid => {}
+        }
+    }
+    if let Some(claims) = &placement.claims {
+        return Some(("claimSelector", claims.selector.to_string().into()));
+    }
+    let sets = placement.cluster_sets.as_ref().filter(|sets| !sets.is_empty())?;
+    Some(("clusterSets", sets.clone()))
 }

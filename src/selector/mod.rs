@@ -113,6 +113,14 @@ pub struct Selector {
     match_expressions: Part,
 }
 
+/// In kubectl's syntax.
+impl fmt::Display for Selector {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let terms: Vec<String> = self.requirements().map(Requirement::to_string).collect();
+        formatter.write_str(&terms.join(","))
+    }
+}
+
 impl Selector {
     /// `matchExpressions: []`.
     pub fn everything() -> Self {

@@ -213,3 +213,18 @@ fn every_failing_patch_is_reported() {
     let generator = with_manifest("path: cm.yaml, patches: [{op: remove, path: /x}, {op: remove, path: /z}]");
     Sandbox::with_generator(&generator).run(&["gen.yaml"]).refused().says("`/x`").says("`/z`");
 }
+
+#[test]
+fn a_set_may_not_undo_a_placement_file_and_the_error_gives_the_lines_to_add() {
+    let text = with_policy("placement: {placementPath: m.yaml}, policySets: [s]");
+    let sandbox = Sandbox::with_generator(&text);
+    sandbox.write(
+        "m.yaml",
+        "{apiVersion: cluster.open-cluster-management.io/v1beta1, kind: Placement, metadata: {name: p, namespace: hub}, spec: {}}",
+    );
+    let remedy = "- {name: s, placement: {placementPath: m.yaml}}";
+    sandbox.run(&["gen.yaml"]).refused().says("error[set-on-every-cluster]").says(remedy);
+    sandbox.write("gen.yaml", format!("{text}policySets:\n{remedy}"));
+    let objects = sandbox.run(&["gen.yaml"]).ok().objects();
+    assert_eq!(find(&objects, "PlacementBinding", "binding-s")["placementRef"]["name"], "p");
+}
