@@ -1,29 +1,18 @@
 //! Templates that report the violations of Gatekeeper constraints and Kyverno policies.
 
 use crate::config::Policy;
-use crate::diagnostic::{Code, Report};
 use crate::map;
-use crate::object::{POLICY_V1, PlacementKind};
+use crate::object::POLICY_V1;
 use crate::yaml::Node;
 
 const CONSTRAINT_VERSION: &str = "constraints.gatekeeper.sh/v1beta1";
 
 /// The ConfigurationPolicies that one manifest entry adds: Gatekeeper's, then Kyverno's.
-pub(super) fn expand(objects: &[Node], policy: &Policy, kind: PlacementKind, report: &mut Report) -> Vec<Node> {
+pub(super) fn expand(objects: &[Node], policy: &Policy) -> Vec<Node> {
     let named = || objects.iter().filter(|object| !object.name().is_empty());
     let constraints =
         named().filter(|object| policy.options.inform_gatekeeper && object.api_version() == CONSTRAINT_VERSION);
     let kyverno_policies = named().filter(|object| policy.options.inform_kyverno && is_kyverno_policy(object));
-    // The last Go generator that reads PlacementRule fields predates this group, and its users' output must not change.
-    let kyverno_policies = kyverno_policies.filter(|object| {
-        let is_too_new = kind == PlacementKind::PlacementRule && object.group() == "policies.kyverno.io";
-        if is_too_new {
-            let message =
-                format!("a generator with PlacementRules reports no violations of a {}", object.object_kind());
-            report.push(Code::NoEffect.at(object["kind"].span, message).help("move the generator to Placements"));
-        }
-        !is_too_new
-    });
     constraints
         .flat_map(|object| gatekeeper(object, policy))
         .chain(kyverno_policies.map(|object| kyverno(object, policy)))

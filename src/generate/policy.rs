@@ -15,7 +15,7 @@ const STANDARDS: &str = "policy.open-cluster-management.io/standards";
 
 pub(super) fn build(policy: &Policy, generator: &Generator, loader: &Loader, report: &mut Report) -> Node {
     let options = &policy.options;
-    let templates = template::build(policy, generator.placement_kind, loader, report);
+    let templates = template::build(policy, loader, report);
     let action = common_action(&templates);
     if action.is_none() {
         check_own_actions(&templates, report);

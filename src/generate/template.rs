@@ -10,13 +10,13 @@ use crate::diagnostic::{Code, Report, Spanned};
 use crate::manifest::{self, Loader};
 use crate::map;
 use crate::names;
-use crate::object::{POLICY_V1, PlacementKind, RAW_TEMPLATES};
+use crate::object::{POLICY_V1, RAW_TEMPLATES};
 use crate::yaml::{Node, Text};
 
 const SEVERITY_ANNOTATION: &str = "policy.open-cluster-management.io/severity";
 
 /// The items of `spec.policy-templates`.
-pub(super) fn build(policy: &Policy, kind: PlacementKind, loader: &Loader, report: &mut Report) -> Vec<Node> {
+pub(super) fn build(policy: &Policy, loader: &Loader, report: &mut Report) -> Vec<Node> {
     let mut builder = Builder {
         policy,
         templates: Vec::new(),
@@ -31,11 +31,8 @@ pub(super) fn build(policy: &Policy, kind: PlacementKind, loader: &Loader, repor
             is_complete = false;
             continue;
         };
-        expansions.extend(
-            expanders::expand(&objects, policy, kind, report)
-                .into_iter()
-                .map(|object| wrap(object, &manifest.template)),
-        );
+        expansions
+            .extend(expanders::expand(&objects, policy).into_iter().map(|object| wrap(object, &manifest.template)));
         check_raw_only(&objects, manifest, policy, report);
         objects.into_iter().for_each(|object| builder.add(object, manifest, report));
     }

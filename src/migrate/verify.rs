@@ -83,9 +83,7 @@ impl Changes {
             let expected: Vec<Node> = before.objects.iter().map(|object| migrated(object, tolerations)).collect();
             let change = diff::compare(&expected, &new).into_iter().next()?;
             let field = change.fields.first().map(|field| format!(" at {}", field.path)).unwrap_or_default();
-            let help =
-                "migrate it by hand; if it would gain Kyverno templates, `informKyvernoPolicies: false` avoids that";
-            refuse(format!("migrating would also change {}{field}", change.identity), help)
+            refuse(format!("migrating would also change {}{field}", change.identity), "migrate it by hand")
         })
     }
 }

@@ -17,3 +17,4 @@ mod migrate;
 mod preview;
 mod round_trip;
 mod selectors;
+mod templates;
