@@ -105,7 +105,7 @@ spec:
                   items:
                     properties:
                       apiVersion:
-                        description: '`policy.open-cluster-management.io/v1` by default.'
+                        description: '`policy.open-cluster-management.io/v1` by default, or its `v1beta1` for a PolicySet or an OperatorPolicy.'
                         type: string
                       compliance:
                         description: The state to wait for. `Compliant` by default.
@@ -216,7 +216,7 @@ spec:
                   items:
                     properties:
                       apiVersion:
-                        description: '`policy.open-cluster-management.io/v1` by default.'
+                        description: '`policy.open-cluster-management.io/v1` by default, or its `v1beta1` for a PolicySet or an OperatorPolicy.'
                         type: string
                       compliance:
                         description: The state to wait for. `Compliant` by default.
@@ -308,7 +308,7 @@ spec:
                         items:
                           properties:
                             apiVersion:
-                              description: '`policy.open-cluster-management.io/v1` by default.'
+                              description: '`policy.open-cluster-management.io/v1` by default, or its `v1beta1` for a PolicySet or an OperatorPolicy.'
                               type: string
                             compliance:
                               description: The state to wait for. `Compliant` by default.
@@ -376,6 +376,13 @@ spec:
                               type: string
                             description: Labels that a namespace must have.
                             type: object
+                          terminatingInclusion:
+                            description: Whether a namespace that is being deleted counts.
+                            enum:
+                            - IfMatch
+                            - Never
+                            - Default
+                            type: string
                         type: object
                       objectSelector:
                         description: Which objects a manifest without a name stands for.
@@ -479,6 +486,13 @@ spec:
                         type: string
                       description: Labels that a namespace must have.
                       type: object
+                    terminatingInclusion:
+                      description: Whether a namespace that is being deleted counts.
+                      enum:
+                      - IfMatch
+                      - Never
+                      - Default
+                      type: string
                   type: object
                 objectSelector:
                   description: Which objects a manifest without a name stands for.
@@ -674,7 +688,7 @@ spec:
                 items:
                   properties:
                     apiVersion:
-                      description: '`policy.open-cluster-management.io/v1` by default.'
+                      description: '`policy.open-cluster-management.io/v1` by default, or its `v1beta1` for a PolicySet or an OperatorPolicy.'
                       type: string
                     compliance:
                       description: The state to wait for. `Compliant` by default.
@@ -785,7 +799,7 @@ spec:
                 items:
                   properties:
                     apiVersion:
-                      description: '`policy.open-cluster-management.io/v1` by default.'
+                      description: '`policy.open-cluster-management.io/v1` by default, or its `v1beta1` for a PolicySet or an OperatorPolicy.'
                       type: string
                     compliance:
                       description: The state to wait for. `Compliant` by default.
@@ -872,6 +886,13 @@ spec:
                       type: string
                     description: Labels that a namespace must have.
                     type: object
+                  terminatingInclusion:
+                    description: Whether a namespace that is being deleted counts.
+                    enum:
+                    - IfMatch
+                    - Never
+                    - Default
+                    type: string
                 type: object
               objectSelector:
                 description: Which objects a manifest without a name stands for.

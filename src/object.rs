@@ -5,6 +5,8 @@ use crate::yaml::{Entry, Node, Text};
 
 pub const POLICY_GROUP: &str = "policy.open-cluster-management.io";
 pub const POLICY_V1: &str = "policy.open-cluster-management.io/v1";
+pub const POLICY_V1BETA1: &str = "policy.open-cluster-management.io/v1beta1";
+pub const CONSTRAINT_GROUP: &str = "constraints.gatekeeper.sh";
 pub const CLUSTER_GROUP: &str = "cluster.open-cluster-management.io";
 pub const UNAVAILABLE_TAINT: &str = "cluster.open-cluster-management.io/unavailable";
 pub const UNREACHABLE_TAINT: &str = "cluster.open-cluster-management.io/unreachable";

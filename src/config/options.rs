@@ -9,7 +9,7 @@ use super::vocabulary::{Vocabulary, Word, interval};
 use crate::diagnostic::{Code, Span, Spanned};
 use crate::map;
 use crate::names;
-use crate::object::POLICY_V1;
+use crate::object::{POLICY_V1, POLICY_V1BETA1};
 use crate::selector::{self, Dialect};
 use crate::yaml::{Entry, Node, Text};
 
@@ -174,7 +174,9 @@ impl Resolver<'_> {
         }
         let own_namespace = (kind == "Policy").then(|| self.namespace.value.clone());
         let namespace = given(&raw.namespace).map(|namespace| namespace.value.clone()).or(own_namespace);
-        Some(Dependency { api_version: text(&raw.api_version, POLICY_V1), kind, name, namespace, compliance })
+        // A dependency on a version that is not served would be pending for ever.
+        let served = if matches!(&*kind, "PolicySet" | "OperatorPolicy") { POLICY_V1BETA1 } else { POLICY_V1 };
+        Some(Dependency { api_version: text(&raw.api_version, served), kind, name, namespace, compliance })
     }
 
     fn namespace_selector(&mut self, raw: &Spanned<raw::NamespaceSelector>) -> Option<Node> {
@@ -191,6 +193,9 @@ impl Resolver<'_> {
                 self.report.push(error.help("remove it; `*` matches every namespace"));
             }
             entries.push(Entry::new(key, Node::list(patterns)));
+        }
+        if let Some(inclusion) = self.word(&raw.terminating_inclusion) {
+            entries.push(Entry::new("terminatingInclusion", &inclusion));
         }
         Some(Node::map(entries).in_fixed_order().at(raw.span))
     }

@@ -221,6 +221,8 @@ section! {
         match_labels: Node as "shape::StringMap",
         /// Requirements on a namespace's labels.
         match_expressions: Node as "Vec<shape::AnyMapping>",
+        /// Whether a namespace that is being deleted counts.
+        terminating_inclusion: Word<TerminatingInclusion> as "Word<TerminatingInclusion>",
     }
 }
 
@@ -232,7 +234,7 @@ section! {
         namespace: Str as "shape::Scalar",
         /// `Policy` by default.
         kind: Str as "shape::Scalar",
-        /// `policy.open-cluster-management.io/v1` by default.
+        /// `policy.open-cluster-management.io/v1` by default, or its `v1beta1` for a PolicySet or an OperatorPolicy.
         api_version: Str as "shape::Scalar",
         /// The state to wait for. `Compliant` by default.
         compliance: Word<Compliance> as "Word<Compliance>",

@@ -73,6 +73,7 @@ vocabularies! {
     UpgradeApproval "upgradeApproval" ["None", "Automatic"];
     RecordDiff "recordDiff" ["Log", "InStatus", "None"];
     RecreateOption "recreateOption" ["None", "IfRequired", "Always"];
+    TerminatingInclusion "terminatingInclusion" ["IfMatch", "Never", "Default"];
     GatekeeperAction "gatekeeperEnforcementAction" ["deny", "warn", "dryrun", "scoped"];
     Compliance "compliance" ["Compliant", "NonCompliant", "Pending"];
     PlacementKindName "placementKind" ["Placement", "PlacementRule"];

@@ -3,6 +3,7 @@
 //! Policies are built independently, on all cores if there are many. Placements are named and shared in one
 //! ordered pass beside that, so threads change no output.
 
+mod action;
 mod binding;
 mod direct;
 mod expanders;
@@ -25,7 +26,7 @@ use crate::diagnostic::{Code, Report};
 use crate::files::{Boundary, Files};
 use crate::kustomize::Program;
 use crate::manifest::Loader;
-use crate::object::metadata;
+use crate::object::{POLICY_V1BETA1, metadata};
 use crate::yaml::Node;
 use crate::{map, work};
 
@@ -113,7 +114,7 @@ fn objects<F: Form>(generator: &Generator, loader: &Loader, report: &mut Report)
 
 fn policy_set(set: &PolicySet, generator: &Generator) -> Node {
     let object = map! {
-        "apiVersion" => "policy.open-cluster-management.io/v1beta1",
+        "apiVersion" => POLICY_V1BETA1,
         "kind" => "PolicySet",
         "metadata" => metadata(&set.name, &generator.namespace),
         "spec" => map! { "description" => &set.description, "policies" => Node::list(&set.members) },

@@ -1,11 +1,11 @@
 //! The Policy.
 
-use super::template;
+use super::{action, template};
 use crate::config::{Dependency, Generator, Policy, PolicyOptions};
-use crate::diagnostic::{Code, Report};
+use crate::diagnostic::Report;
 use crate::manifest::Loader;
 use crate::map;
-use crate::object::{POLICY_GROUP, POLICY_V1};
+use crate::object::POLICY_V1;
 use crate::yaml::{Entry, Node, Text};
 
 const CATEGORIES: &str = "policy.open-cluster-management.io/categories";
@@ -15,11 +15,8 @@ const STANDARDS: &str = "policy.open-cluster-management.io/standards";
 
 pub(super) fn build(policy: &Policy, generator: &Generator, loader: &Loader, report: &mut Report) -> Node {
     let options = &policy.options;
-    let templates = template::build(policy, loader, report);
-    let action = common_action(&templates);
-    if action.is_none() {
-        check_own_actions(&templates, report);
-    }
+    let mut templates = template::build(policy, loader, report);
+    let action = action::settle(&mut templates, report);
     let object = map! {
         "apiVersion" => Text::const_new(POLICY_V1),
         "kind" => "Policy",
@@ -55,25 +52,4 @@ fn annotations(options: &PolicyOptions) -> Node {
     }
     let others = options.annotations.entries().iter().filter(|entry| standard.get(&entry.key).is_none());
     Node::map(standard.entries().iter().chain(others).map(Entry::clone))
-}
-
-/// The action that all templates with one spell alike.
-fn common_action(templates: &[Node]) -> Option<Node> {
-    let actions = templates.iter().map(|template| &template["objectDefinition"]["spec"]["remediationAction"]);
-    let mut actions = actions.filter(|action| action.is_string()).skip_while(|action| action.is_empty());
-    let first = actions.next()?;
-    // The hub checks this field before it resolves any template.
-    let is_common = actions.all(|action| action.text() == first.text()) && !crate::names::is_templated(first.text());
-    is_common.then(|| if first.text().eq_ignore_ascii_case("informonly") { "inform".into() } else { first.clone() })
-}
-
-/// The hub's webhook refuses a Policy in which neither it nor a ConfigurationPolicy has an action.
-fn check_own_actions(templates: &[Node], report: &mut Report) {
-    for object in templates.iter().map(|template| &template["objectDefinition"]) {
-        if object.is_a(POLICY_GROUP, "ConfigurationPolicy") && object["spec"]["remediationAction"].is_empty() {
-            let error =
-                Code::InvalidManifest.at(object.span, "the hub refuses this ConfigurationPolicy without an action");
-            report.push(error.help("set its `spec.remediationAction`; the generator's does not reach into it"));
-        }
-    }
 }

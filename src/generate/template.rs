@@ -10,7 +10,7 @@ use crate::diagnostic::{Code, Report, Spanned};
 use crate::manifest::{self, Loader};
 use crate::map;
 use crate::names;
-use crate::object::{POLICY_V1, RAW_TEMPLATES};
+use crate::object::{CONSTRAINT_GROUP, POLICY_V1, RAW_TEMPLATES};
 use crate::yaml::{Node, Text};
 
 const SEVERITY_ANNOTATION: &str = "policy.open-cluster-management.io/severity";
@@ -31,8 +31,10 @@ pub(super) fn build(policy: &Policy, loader: &Loader, report: &mut Report) -> Ve
             is_complete = false;
             continue;
         };
-        expansions
-            .extend(expanders::expand(&objects, policy).into_iter().map(|object| wrap(object, &manifest.template)));
+        for informer in expanders::expand(&objects, policy) {
+            check_template_name(&informer, report);
+            expansions.push(wrap(informer, &manifest.template));
+        }
         check_raw_only(&objects, manifest, policy, report);
         objects.into_iter().for_each(|object| builder.add(object, manifest, report));
     }
@@ -43,7 +45,7 @@ pub(super) fn build(policy: &Policy, loader: &Loader, report: &mut Report) -> Ve
             Code::InvalidManifest.at(policy.name.span, format!("the manifests of `{}` hold no object", policy.name));
         report.push(error.help("add one, or remove the policy"));
     }
-    check_names(&templates, report);
+    check_unique_names(&templates, report);
     if policy.options.order_manifests.value {
         chain(&mut templates);
     }
@@ -64,7 +66,7 @@ impl<'a> Builder<'a> {
     fn add(&mut self, mut object: Node, manifest: &'a Manifest, report: &mut Report) {
         let options = &*manifest.template;
         manifest::lint(&object, options, report);
-        let is_constraint = object.group() == "constraints.gatekeeper.sh";
+        let is_constraint = object.group() == CONSTRAINT_GROUP;
         if let Some(action) = options.gatekeeper_action.as_ref().filter(|_| is_constraint) {
             object = object.with_path(&["spec", "enforcementAction"], action);
         }
@@ -72,8 +74,12 @@ impl<'a> Builder<'a> {
         if manifest::is_raw(&object) {
             self.add_own(manifest.name.as_ref(), None, Some(&object[RAW_TEMPLATES]), options);
         } else if direct::is_policy_kind(&object) {
-            self.templates.extend(direct::prepare(&object, options, report).map(|object| wrap(object, options)));
+            if let Some(template) = direct::prepare(&object, options, report) {
+                check_template_name(&template, report);
+                self.templates.push(wrap(template, options));
+            }
         } else if is_gatekeeper && !self.policy.options.inform_gatekeeper {
+            check_template_name(&object, report);
             let object = object.with_annotation(SEVERITY_ANNOTATION, &options.severity);
             self.templates.push(map! { "objectDefinition" => object });
         } else if self.policy.options.consolidate_manifests {
@@ -177,26 +183,32 @@ fn check_raw_only(objects: &[Node], manifest: &Manifest, policy: &Policy, report
     }
 }
 
-/// Each template becomes an object in the cluster's namespace, so it needs a valid name of its own.
-fn check_names(templates: &[Node], report: &mut Report) {
-    let mut seen = FxHashMap::default();
+/// The add-on compares the names of templates without their kinds, and applies nothing of a Policy that repeats one.
+fn check_unique_names(templates: &[Node], report: &mut Report) {
+    let mut kinds = FxHashMap::default();
     for object in templates.iter().map(|template| &template["objectDefinition"]) {
         let (kind, name) = (object.object_kind(), object.name());
-        let span = object["metadata"]["name"].span.or(object.span);
-        if name.is_empty() {
-            report.push(
-                Code::InvalidManifest
-                    .at(span, format!("this {kind} becomes a template, so it needs a name"))
-                    .help("set `metadata.name`"),
-            );
-        } else if !names::is_subdomain(name) && !names::is_templated(name) && object.span != span {
-            report.push(
-                Code::InvalidName.at(span, format!("`{name}` is not a valid {kind} name")).help(names::SUBDOMAIN_RULE),
-            );
-        } else if let Some(earlier) = seen.insert((kind, name), object) {
-            let code = if earlier == object { Code::TemplateNameShared } else { Code::DuplicateName };
-            let finding = code.at(span, format!("the policy has two {kind} templates named `{name}`"));
-            report.push(finding.help("rename one; a manifest's `name` names its ConfigurationPolicy"));
-        }
+        let Some(earlier) = kinds.insert(name, kind).filter(|_| !name.is_empty()) else { continue };
+        let both = if earlier == kind {
+            format!("two {kind} templates")
+        } else {
+            format!("templates of the kinds {earlier} and {kind}")
+        };
+        let message = format!("the policy has {both} named `{name}`, so no cluster applies any of it");
+        let error = Code::DuplicateName.at(object["metadata"]["name"].span.or(object.span), message);
+        report.push(error.help("rename one; a manifest's `name` names its ConfigurationPolicy"));
+    }
+}
+
+/// A template becomes an object on the cluster, so it needs a valid name.
+fn check_template_name(object: &Node, report: &mut Report) {
+    let (kind, name) = (object.object_kind(), object.name());
+    let span = object["metadata"]["name"].span.or(object.span);
+    if name.is_empty() {
+        let error = Code::InvalidManifest.at(span, format!("this {kind} becomes a template, so it needs a name"));
+        report.push(error.help("set `metadata.name`"));
+    } else if !names::is_subdomain(name) && !names::is_templated(name) {
+        let error = Code::InvalidName.at(span, format!("`{name}` is not a valid {kind} name"));
+        report.push(error.help(names::SUBDOMAIN_RULE));
     }
 }

@@ -24,3 +24,65 @@ fn kyverno_is_reported_on_with_either_kind_of_placement() {
         assert_eq!(spec["policy-templates"][1]["objectDefinition"]["metadata"], json!({"name": "inform-kyverno-k"}));
     }
 }
+
+#[test]
+fn a_dependency_defaults_to_the_version_that_is_served() {
+    let fields = "manifests: [{path: cm.yaml}], dependencies: [{name: x}, {name: s, kind: PolicySet}, \
+                  {name: o, kind: operatorpolicy}, {name: c, kind: ConfigurationPolicy}]";
+    let spec = policy_spec(generate(fields, ""));
+    let version =
+        |dependency: &Value| dependency["apiVersion"].as_str().unwrap().split_once('/').unwrap().1.to_string();
+    assert_eq!(
+        items(&spec["dependencies"]).iter().map(version).collect::<Vec<_>>(),
+        ["v1", "v1beta1", "v1beta1", "v1"]
+    );
+}
+
+#[test]
+fn template_names_are_unique_across_kinds() {
+    let certificate =
+        "{apiVersion: policy.open-cluster-management.io/v1, kind: CertificatePolicy, metadata: {name: a}}";
+    for first in ["cm.yaml", "m.yaml"] {
+        let fields = format!("manifests: [{{path: {first}}}, {{path: m.yaml}}]");
+        generate(&fields, certificate).refused().says("error[duplicate-name]");
+    }
+    generate("manifests: [{path: cm.yaml, name: other}, {path: m.yaml}]", certificate).ok();
+}
+
+#[test]
+fn the_policy_s_action_never_overwrites_a_constraint_s() {
+    let constraint = |name: &str, spec: &str| {
+        format!(
+            "---\n{{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: C, metadata: {{name: {name}}}, spec: {{{spec}}}}}\n"
+        )
+    };
+    // The policy's action, what one constraint states, the Policy's action, and what a silent constraint gets.
+    let cases = [
+        ("enforce", "deny", json!("enforce"), Value::Null),
+        ("inform", "warn", json!("inform"), Value::Null),
+        ("enforce", "dryrun", Value::Null, json!("deny")),
+        ("inform", "deny", Value::Null, json!("warn")),
+    ];
+    for (action, stated, on_policy, on_silent) in cases {
+        let fields = format!(
+            "remediationAction: {action}, informGatekeeperPolicies: false, manifests: [{{path: m.yaml}}, {{path: cm.yaml}}]"
+        );
+        let manifest = constraint("stated", &format!("enforcementAction: {stated}")) + &constraint("silent", "");
+        let spec = policy_spec(generate(&fields, &manifest));
+        let enforcement =
+            |index: usize| &spec["policy-templates"][index]["objectDefinition"]["spec"]["enforcementAction"];
+        assert_eq!(
+            json!([spec["remediationAction"], enforcement(0), enforcement(1)]),
+            json!([on_policy, stated, on_silent]),
+            "{action}, {stated}"
+        );
+    }
+}
+
+#[test]
+fn a_namespace_selector_takes_terminating_inclusion() {
+    let fields = "namespaceSelector: {include: [a], terminatingInclusion: never}, manifests: [{path: cm.yaml}]";
+    let spec = policy_spec(generate(fields, ""));
+    let selector = &spec["policy-templates"][0]["objectDefinition"]["spec"]["namespaceSelector"];
+    assert_eq!(*selector, json!({"include": ["a"], "terminatingInclusion": "Never"}));
+}

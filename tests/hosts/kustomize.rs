@@ -147,3 +147,15 @@ fn any_string_reads_back_with_kubectl_s_yaml_1_1() {
     assert_eq!(items(&read["spec"]).len(), holders.items().len());
     items(&read["spec"]).iter().zip(holders.items()).for_each(|(read, written)| assert_eq!(*read, json!(written)));
 }
+
+#[test]
+fn a_template_s_name_is_checked_after_a_hand_over() {
+    let sandbox = with_manifest_directory("resources: [cm.yaml]");
+    sandbox.write(
+        "app/cm.yaml",
+        "{apiVersion: policy.open-cluster-management.io/v1, kind: CertificatePolicy, metadata: {name: Bad_Name}}",
+    );
+    let mut command = sandbox.program(BINARY, &["--debug", "gen.yaml"]);
+    let output = run(command.env("POLICY_GEN_FORCE_KUSTOMIZE", "true"), "");
+    output.refused().says("debug: running").says("`Bad_Name` is not a valid CertificatePolicy name");
+}
