@@ -23,8 +23,6 @@ pub struct Generator {
 #[derive(Debug)]
 pub struct Policy {
     pub name: Str,
-    /// All of its entry.
-    pub span: Span,
     pub options: Arc<PolicyOptions>,
     pub template: Arc<TemplateOptions>,
     /// With `orderPolicies`, the policy before it.
@@ -81,6 +79,64 @@ pub struct TemplateOptions {
     pub recreate_option: Option<Str>,
     pub object_selector: Option<Node>,
     pub gatekeeper_action: Option<Str>,
+    /// Where each option that is not built in was written.
+    pub origins: Vec<Origin>,
+}
+
+impl TemplateOptions {
+    pub fn origin(&self, setting: Setting) -> Option<Origin> {
+        self.origins.iter().copied().find(|origin| origin.setting == setting)
+    }
+}
+
+/// The levels at which options are written, each inheriting from the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Level {
+    Defaults,
+    Policy,
+    Manifest,
+}
+
+/// One place in the document that sets a template option.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Origin {
+    pub setting: Setting,
+    pub level: Level,
+    pub span: Span,
+}
+
+/// The template options that apply to some kinds of manifest only.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Setting {
+    RemediationAction,
+    Severity,
+    PruneObjectBehavior,
+    NamespaceSelector,
+    ExtraDependencies,
+    ComplianceType,
+    MetadataComplianceType,
+    RecordDiff,
+    RecreateOption,
+    ObjectSelector,
+    GatekeeperAction,
+}
+
+impl Setting {
+    pub fn field(self) -> &'static str {
+        match self {
+            Self::RemediationAction => "remediationAction",
+            Self::Severity => "severity",
+            Self::PruneObjectBehavior => "pruneObjectBehavior",
+            Self::NamespaceSelector => "namespaceSelector",
+            Self::ExtraDependencies => "extraDependencies",
+            Self::ComplianceType => "complianceType",
+            Self::MetadataComplianceType => "metadataComplianceType",
+            Self::RecordDiff => "recordDiff",
+            Self::RecreateOption => "recreateOption",
+            Self::ObjectSelector => "objectSelector",
+            Self::GatekeeperAction => "gatekeeperEnforcementAction",
+        }
+    }
 }
 
 /// Empty text is unset.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::model::{ByCompliance, Dependency, PolicyOptions, TemplateOptions};
+use super::model::{ByCompliance, Dependency, Level, Origin, PolicyOptions, Setting, TemplateOptions};
 use super::raw::{self, Flag, Str, StringMap, given};
 use super::resolve::Resolver;
 use super::vocabulary::{Vocabulary, Word, interval};
@@ -111,30 +111,61 @@ impl Resolver<'_> {
         &mut self,
         raw: &raw::TemplateOptions,
         parent: &Arc<TemplateOptions>,
+        level: Level,
     ) -> Arc<TemplateOptions> {
         if raw.is_unset() {
             return parent.clone();
         }
+        let action = self.word(&raw.remediation_action);
+        let severity = self.word(&raw.severity);
+        let prune = self.word(&raw.prune_object_behavior);
+        let namespaces = raw.namespace_selector.as_ref().and_then(|raw| self.namespace_selector(raw));
+        let dependencies = self.dependencies(&raw.extra_dependencies);
+        let compliance_type = self.word(&raw.compliance_type);
+        let metadata_type = self.word(&raw.metadata_compliance_type);
+        let record_diff = self.word(&raw.record_diff);
+        let recreate = self.word(&raw.recreate_option);
+        let objects = raw.object_selector.as_ref().and_then(|node| self.template_selector(node));
+        let gatekeeper_action = self.word(&raw.gatekeeper_enforcement_action);
+
         let mut options = TemplateOptions::clone(parent);
-        set(&mut options.remediation_action, self.word(&raw.remediation_action));
-        set(&mut options.severity, self.word(&raw.severity));
-        set(&mut options.prune_object_behavior, self.word(&raw.prune_object_behavior));
+        let span_of = |word: &Option<Str>| word.as_ref().map(|word| word.span);
+        let written = [
+            (Setting::RemediationAction, span_of(&action)),
+            (Setting::Severity, span_of(&severity)),
+            (Setting::PruneObjectBehavior, span_of(&prune)),
+            (Setting::NamespaceSelector, namespaces.as_ref().map(|node| node.span)),
+            (Setting::ExtraDependencies, raw.extra_dependencies.as_ref().map(|list| list.span)),
+            (Setting::ComplianceType, span_of(&compliance_type)),
+            (Setting::MetadataComplianceType, span_of(&metadata_type)),
+            (Setting::RecordDiff, span_of(&record_diff)),
+            (Setting::RecreateOption, span_of(&recreate)),
+            (Setting::ObjectSelector, objects.as_ref().map(|node| node.span)),
+            (Setting::GatekeeperAction, span_of(&gatekeeper_action)),
+        ];
+        for (setting, span) in written {
+            if let Some(span) = span {
+                options.origins.retain(|origin| origin.setting != setting);
+                options.origins.push(Origin { setting, level, span });
+            }
+        }
+
+        set(&mut options.remediation_action, action);
+        set(&mut options.severity, severity);
+        set(&mut options.prune_object_behavior, prune);
+        set(&mut options.namespace_selector, namespaces);
+        set(&mut options.extra_dependencies, dependencies);
+        set(&mut options.ignore_pending, raw.ignore_pending.clone());
+        set(&mut options.compliance_type, compliance_type);
+        set(&mut options.metadata_compliance_type, metadata_type);
+        set(&mut options.record_diff, record_diff);
+        set(&mut options.recreate_option, recreate);
+        set(&mut options.object_selector, objects);
+        set(&mut options.gatekeeper_action, gatekeeper_action);
         inherit_sides(&mut options.evaluation_interval, &raw.evaluation_interval, |text| {
             self.report.accept(interval(text))
         });
         inherit_sides(&mut options.custom_message, &raw.custom_message, |text| Some(text.clone()));
-        set(
-            &mut options.namespace_selector,
-            raw.namespace_selector.as_ref().and_then(|raw| self.namespace_selector(raw)),
-        );
-        set(&mut options.extra_dependencies, self.dependencies(&raw.extra_dependencies));
-        set(&mut options.ignore_pending, raw.ignore_pending.clone());
-        set(&mut options.compliance_type, self.word(&raw.compliance_type));
-        set(&mut options.metadata_compliance_type, self.word(&raw.metadata_compliance_type));
-        set(&mut options.record_diff, self.word(&raw.record_diff));
-        set(&mut options.recreate_option, self.word(&raw.recreate_option));
-        set(&mut options.object_selector, raw.object_selector.as_ref().and_then(|node| self.template_selector(node)));
-        set(&mut options.gatekeeper_action, self.word(&raw.gatekeeper_enforcement_action));
         Arc::new(options)
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::model::{Dependency, Generator, Manifest, Placing, Policy, PolicyOptions, TemplateOptions};
+use super::model::{Dependency, Generator, Level, Manifest, Placing, Policy, PolicyOptions, TemplateOptions};
 use super::options::flag;
 use super::raw::{self, Str, given};
 use super::validate;
@@ -112,7 +112,11 @@ impl Resolver<'_> {
             self.required(&raw_defaults.namespace, raw_defaults.span, "policyDefaults.namespace").unwrap_or_default();
         let defaults = Defaults {
             policy: self.policy_options(&raw_defaults.policy, &Arc::new(PolicyOptions::built_in())),
-            template: self.template_options(&raw_defaults.template, &Arc::new(TemplateOptions::built_in())),
+            template: self.template_options(
+                &raw_defaults.template,
+                &Arc::new(TemplateOptions::built_in()),
+                Level::Defaults,
+            ),
             placing: self
                 .placing(&raw_defaults.placements, &Placing::default(), true)
                 .for_children(&Placing::default()),
@@ -149,7 +153,7 @@ impl Resolver<'_> {
         let Spanned { value: raw, span } = raw;
         let name = self.required(&raw.name, span, "name").inspect(|name| self.check_name(name, "policy"));
         let options = self.policy_options(&raw.policy, &defaults.policy);
-        let template = self.template_options(&raw.template, &defaults.template);
+        let template = self.template_options(&raw.template, &defaults.template, Level::Policy);
         let is_in_set = !options.sets.is_empty() || name.as_ref().is_some_and(|name| listed.contains(name.as_str()));
         let is_placed = if is_in_set { options.is_placed_in_set } else { options.is_placed_alone };
         let placing = self.placing(&raw.placements, &defaults.placing, is_placed);
@@ -167,20 +171,12 @@ impl Resolver<'_> {
             self.missing(span, "manifests");
         }
         let manifests = raw_manifests.into_iter().filter_map(|raw| self.manifest(raw, &template)).collect();
-        Some(Policy {
-            name: name?,
-            span,
-            dependencies: options.dependencies.clone(),
-            options,
-            template,
-            manifests,
-            placing,
-        })
+        Some(Policy { name: name?, dependencies: options.dependencies.clone(), options, template, manifests, placing })
     }
 
     fn manifest(&mut self, raw: Spanned<raw::Manifest>, parent: &Arc<TemplateOptions>) -> Option<Manifest> {
         let Spanned { value: raw, span } = raw;
-        let template = self.template_options(&raw.template, parent);
+        let template = self.template_options(&raw.template, parent, Level::Manifest);
         let name = given(&raw.name).inspect(|name| self.check_name(name, "ConfigurationPolicy")).cloned();
         let schema_path = raw.openapi.and_then(|openapi| given(&openapi.path).cloned());
         Some(Manifest {

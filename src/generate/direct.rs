@@ -1,16 +1,11 @@
 //! Manifests that are policy templates already, such as an OperatorPolicy.
 
-use crate::config::TemplateOptions;
 use crate::config::raw::Str;
 use crate::config::vocabulary::*;
-use crate::diagnostic::{Code, Report, Result, Span, Spanned};
+use crate::config::{Setting, TemplateOptions};
+use crate::diagnostic::{Code, Report, Result, Spanned};
 use crate::names::is_templated;
-use crate::object::POLICY_GROUP;
 use crate::yaml::Node;
-
-pub(super) fn is_policy_kind(object: &Node) -> bool {
-    object.group() == POLICY_GROUP && object.object_kind().ends_with("Policy")
-}
 
 /// The object as a template. The API server does not look inside templates, so their words are checked here.
 pub(super) fn prepare(object: &Node, options: &TemplateOptions, report: &mut Report) -> Option<Node> {
@@ -24,8 +19,8 @@ pub(super) fn prepare(object: &Node, options: &TemplateOptions, report: &mut Rep
         object = object.with("spec", corrected_spec(&object, report));
     }
     let (own, outer) = (&object["spec"]["remediationAction"], &options.remediation_action);
-    if own.text().eq_ignore_ascii_case("enforce") && !outer.eq_ignore_ascii_case("enforce") && outer.span != Span::NONE
-    {
+    let is_stated = options.origin(Setting::RemediationAction).is_some();
+    if own.text().eq_ignore_ascii_case("enforce") && !outer.eq_ignore_ascii_case("enforce") && is_stated {
         let message =
             format!("this {} says `enforce`, which wins over the generator's `{outer}`", object.object_kind());
         report.push(Code::EmbeddedEnforce.at(own.span, message).help("change one of the two, so that they agree"));

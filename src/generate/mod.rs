@@ -13,6 +13,8 @@ mod placement_file;
 mod policy;
 mod risks;
 mod template;
+mod unused;
+mod wrapping;
 
 pub use form::{Form, Printed};
 pub use placement::standard_tolerations;
@@ -29,6 +31,7 @@ use crate::manifest::Loader;
 use crate::object::{POLICY_V1BETA1, metadata};
 use crate::yaml::Node;
 use crate::{map, work};
+use unused::Usage;
 
 /// Everything that generation needs from outside.
 #[derive(Clone, Copy)]
@@ -85,8 +88,9 @@ pub fn check_distinct<F: Form>(objects: &[F], report: &mut Report) {
 fn objects<F: Form>(generator: &Generator, loader: &Loader, report: &mut Report) -> Vec<F> {
     loader.prefetch(generator);
     let build = |policy: &_| {
-        let (object, report) = Report::gather(|report| policy::build(policy, generator, loader, report));
-        (risks::outline(&object), (F::of(object), report))
+        let (mut usage, mut report) = (Usage::default(), Report::default());
+        let object = policy::build(policy, generator, loader, &mut usage, &mut report);
+        (risks::outline(&object), F::of(object), usage, report)
     };
     let place = || {
         Report::gather(|report| {
@@ -101,11 +105,14 @@ fn objects<F: Form>(generator: &Generator, loader: &Loader, report: &mut Report)
         work::both(is_many, place, || work::map(&generator.policies, work::MANY, build));
     let mut outlines = Vec::with_capacity(built.len());
     let mut objects = Vec::with_capacity(built.len() + others.len());
-    for (outline, (object, own)) in built {
+    let mut usage = Usage::default();
+    for (outline, object, own_usage, own) in built {
+        usage.append(own_usage);
         outlines.push(outline);
         objects.push(object);
         report.append(own);
     }
+    usage.report(report);
     risks::check(generator, &outlines, report);
     report.append(placing_report);
     objects.extend(others);

@@ -1,5 +1,6 @@
 //! The Policy.
 
+use super::unused::Usage;
 use super::{action, template};
 use crate::config::{Dependency, Generator, Policy, PolicyOptions};
 use crate::diagnostic::Report;
@@ -13,9 +14,15 @@ const CONTROLS: &str = "policy.open-cluster-management.io/controls";
 const DESCRIPTION: &str = "policy.open-cluster-management.io/description";
 const STANDARDS: &str = "policy.open-cluster-management.io/standards";
 
-pub(super) fn build(policy: &Policy, generator: &Generator, loader: &Loader, report: &mut Report) -> Node {
+pub(super) fn build(
+    policy: &Policy,
+    generator: &Generator,
+    loader: &Loader,
+    usage: &mut Usage,
+    report: &mut Report,
+) -> Node {
     let options = &policy.options;
-    let mut templates = template::build(policy, loader, report);
+    let mut templates = template::build(policy, loader, usage, report);
     let action = action::settle(&mut templates, report);
     let object = map! {
         "apiVersion" => Text::const_new(POLICY_V1),

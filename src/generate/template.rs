@@ -3,6 +3,8 @@
 use compact_str::format_compact;
 use rustc_hash::FxHashMap;
 
+use super::unused::Usage;
+use super::wrapping::Wrapping;
 use super::{direct, expanders};
 use crate::config::raw::Str;
 use crate::config::{Dependency, Manifest, Policy, TemplateOptions};
@@ -16,7 +18,7 @@ use crate::yaml::{Node, Text};
 const SEVERITY_ANNOTATION: &str = "policy.open-cluster-management.io/severity";
 
 /// The items of `spec.policy-templates`.
-pub(super) fn build(policy: &Policy, loader: &Loader, report: &mut Report) -> Vec<Node> {
+pub(super) fn build(policy: &Policy, loader: &Loader, usage: &mut Usage, report: &mut Report) -> Vec<Node> {
     let mut builder = Builder {
         policy,
         templates: Vec::new(),
@@ -25,18 +27,26 @@ pub(super) fn build(policy: &Policy, loader: &Loader, report: &mut Report) -> Ve
         uses: FxHashMap::default(),
     };
     let mut expansions = Vec::new();
+    let mut without_objects = Vec::new();
     let mut is_complete = !policy.manifests.is_empty();
     for manifest in &policy.manifests {
         let Some(objects) = loader.objects(manifest, report) else {
             is_complete = false;
+            usage.record_unknown(&manifest.template);
             continue;
         };
         for informer in expanders::expand(&objects, policy) {
             check_template_name(&informer, report);
             expansions.push(wrap(informer, &manifest.template));
         }
-        check_raw_only(&objects, manifest, policy, report);
-        objects.into_iter().for_each(|object| builder.add(object, manifest, report));
+        if objects.is_empty() {
+            without_objects.push(&manifest.path);
+        }
+        for object in objects {
+            let wrapping = Wrapping::of(&object, &policy.options);
+            usage.record(&object, wrapping, &manifest.template);
+            builder.add(object, wrapping, manifest, report);
+        }
     }
     let mut templates = builder.finish();
     templates.extend(expansions);
@@ -44,6 +54,11 @@ pub(super) fn build(policy: &Policy, loader: &Loader, report: &mut Report) -> Ve
         let error =
             Code::InvalidManifest.at(policy.name.span, format!("the manifests of `{}` hold no object", policy.name));
         report.push(error.help("add one, or remove the policy"));
+    } else if !templates.is_empty() {
+        for path in without_objects {
+            let warning = Code::NoEffect.at(path.span, format!("`{path}` gives no object"));
+            report.push(warning.help("remove this entry, or check the path; subdirectories are not read"));
+        }
     }
     check_unique_names(&templates, report);
     if policy.options.order_manifests.value {
@@ -63,30 +78,34 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn add(&mut self, mut object: Node, manifest: &'a Manifest, report: &mut Report) {
+    fn add(&mut self, mut object: Node, wrapping: Wrapping, manifest: &'a Manifest, report: &mut Report) {
         let options = &*manifest.template;
         manifest::lint(&object, options, report);
-        let is_constraint = object.group() == CONSTRAINT_GROUP;
-        if let Some(action) = options.gatekeeper_action.as_ref().filter(|_| is_constraint) {
+        if let Some(action) = &options.gatekeeper_action
+            && object.group() == CONSTRAINT_GROUP
+        {
             object = object.with_path(&["spec", "enforcementAction"], action);
         }
-        let is_gatekeeper = is_constraint || object.is_a("templates.gatekeeper.sh", "ConstraintTemplate");
-        if manifest::is_raw(&object) {
-            self.add_own(manifest.name.as_ref(), None, Some(&object[RAW_TEMPLATES]), options);
-        } else if direct::is_policy_kind(&object) {
-            if let Some(template) = direct::prepare(&object, options, report) {
-                check_template_name(&template, report);
-                self.templates.push(wrap(template, options));
+        match wrapping {
+            Wrapping::Raw => self.add_own(manifest.name.as_ref(), None, Some(&object[RAW_TEMPLATES]), options),
+            Wrapping::Direct => {
+                if let Some(template) = direct::prepare(&object, options, report) {
+                    check_template_name(&template, report);
+                    self.templates.push(wrap(template, options));
+                }
             }
-        } else if is_gatekeeper && !self.policy.options.inform_gatekeeper {
-            check_template_name(&object, report);
-            let object = object.with_annotation(SEVERITY_ANNOTATION, &options.severity);
-            self.templates.push(map! { "objectDefinition" => object });
-        } else if self.policy.options.consolidate_manifests {
-            self.consolidated_name = self.consolidated_name.or(manifest.name.as_ref());
-            self.consolidated.push(object_template(object, options));
-        } else {
-            self.add_own(manifest.name.as_ref(), Some(vec![object_template(object, options)]), None, options);
+            Wrapping::Gatekeeper => {
+                check_template_name(&object, report);
+                let object = object.with_annotation(SEVERITY_ANNOTATION, &options.severity);
+                self.templates.push(map! { "objectDefinition" => object });
+            }
+            Wrapping::Object if self.policy.options.consolidate_manifests => {
+                self.consolidated_name = self.consolidated_name.or(manifest.name.as_ref());
+                self.consolidated.push(object_template(object, options));
+            }
+            Wrapping::Object => {
+                self.add_own(manifest.name.as_ref(), Some(vec![object_template(object, options)]), None, options);
+            }
         }
     }
 
@@ -165,21 +184,6 @@ fn chain(templates: &mut [Node]) {
             "name" => previous.name(),
         };
         templates[index] = templates[index].with("extraDependencies", Node::list([dependency]));
-    }
-}
-
-/// Raw templates carry their own `complianceType`, so one that was written just for them does nothing.
-fn check_raw_only(objects: &[Node], manifest: &Manifest, policy: &Policy, report: &mut Report) {
-    let written = &manifest.template.compliance_type;
-    let is_its_own = written.span != policy.template.compliance_type.span
-        || (policy.manifests.len() == 1 && policy.span.contains(written.span));
-    let disagrees = |object: &Node| {
-        manifest::is_raw(object)
-            && !object[RAW_TEMPLATES].text().to_ascii_lowercase().contains(&*written.to_ascii_lowercase())
-    };
-    if is_its_own && !written.eq_ignore_ascii_case("musthave") && !objects.is_empty() && objects.iter().all(disagrees) {
-        let warning = Code::NoEffect.at(written.span, format!("`complianceType` has no effect on `{RAW_TEMPLATES}`"));
-        report.push(warning.help("set it on each template inside the text"));
     }
 }
 

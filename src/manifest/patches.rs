@@ -4,10 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::{Loader, is_raw};
 use crate::config::Manifest;
+use crate::config::raw::Str;
 use crate::diagnostic::{Code, Report, Result};
 use crate::kustomize::{Id, as_output, keeping_identity};
 use crate::object::RAW_TEMPLATES;
-use crate::patch::{self, CustomSchema, through_json};
+use crate::patch::{self, CustomSchema, SchemaUse, through_json};
 use crate::yaml::{Budget, Node};
 
 /// The objects with the entry's patches applied, as kustomize would print them.
@@ -29,6 +30,7 @@ pub(super) fn apply(
         objects: objects.iter().map(|object| Some(through_json(object))).collect(),
         schema: schema.as_deref(),
         budget: Budget::default(),
+        schema_use: SchemaUse::default(),
         report,
     };
     for (index, object) in objects.iter().enumerate().filter(|_| objects.len() > 1) {
@@ -47,7 +49,27 @@ pub(super) fn apply(
     }
     let patched: Vec<Node> = patcher.objects.iter().flatten().map(as_output).collect();
     patched.iter().try_for_each(super::check_object)?;
+    if let Some(path) = &manifest.schema_path {
+        check_schema_use(path, patcher.schema_use, report);
+    }
     Ok(patched)
+}
+
+/// Whoever gives a schema expects lists to merge, so a list that is replaced all the same loses items unnoticed.
+fn check_schema_use(path: &Str, schema_use: SchemaUse, report: &mut Report) {
+    if !schema_use.replaced_list || schema_use.merged_list {
+        return;
+    }
+    let (lack, help) = if schema_use.describes_object {
+        (
+            "gives no merge keys for the lists in these patches",
+            "add `x-kubernetes-patch-merge-key` and `x-kubernetes-patch-strategy: merge`, or in a CRD `x-kubernetes-list-type: map` and its keys",
+        )
+    } else {
+        ("does not describe the kind that is patched", "name a schema of the object's group, version and kind")
+    };
+    let message = format!("`{path}` {lack}, so they replace whole lists");
+    report.push(Code::NoEffect.at(path.span, message).help(help));
 }
 
 struct Patcher<'a> {
@@ -56,6 +78,7 @@ struct Patcher<'a> {
     by_id: FxHashMap<Id, Vec<usize>>,
     schema: Option<&'a CustomSchema>,
     budget: Budget,
+    schema_use: SchemaUse,
     report: &'a mut Report,
 }
 
@@ -141,6 +164,7 @@ impl Patcher<'_> {
         }
         let merged = patch::merge(&object, &keeping_identity(&through_json(patch), &object), self.schema)?;
         self.report.append(merged.warnings);
+        self.schema_use.add(merged.schema_use);
         Ok(merged.object)
     }
 }

@@ -19,13 +19,32 @@ pub struct Merged {
     pub warnings: Report,
     /// False where kustomize's own result is unknown or corrupt, and this one is only sensible.
     pub is_exact: bool,
+    pub schema_use: SchemaUse,
+}
+
+/// What the user's schema did for one or more merges.
+#[derive(Clone, Copy, Default)]
+pub struct SchemaUse {
+    pub describes_object: bool,
+    /// Whether it gave the merge keys of a list in the patch.
+    pub merged_list: bool,
+    /// Whether the patch replaced a list of mappings, for want of merge keys.
+    pub replaced_list: bool,
+}
+
+impl SchemaUse {
+    pub fn add(&mut self, other: SchemaUse) {
+        self.describes_object |= other.describes_object;
+        self.merged_list |= other.merged_list;
+        self.replaced_list |= other.replaced_list;
+    }
 }
 
 /// Applies a strategic merge patch.
 pub fn merge(object: &Node, patch: &Node, schema: Option<&CustomSchema>) -> Result<Merged> {
-    let mut merger = Merger { warnings: Report::default(), is_exact: true };
+    let mut merger = Merger { warnings: Report::default(), is_exact: true, schema_use: SchemaUse::default() };
     let object = merger.value(Some(object), Some(patch), Cursor::new(schema))?;
-    Ok(Merged { object, warnings: merger.warnings, is_exact: merger.is_exact })
+    Ok(Merged { object, warnings: merger.warnings, is_exact: merger.is_exact, schema_use: merger.schema_use })
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,6 +72,7 @@ impl Directive {
 pub(super) struct Merger {
     pub warnings: Report,
     pub is_exact: bool,
+    schema_use: SchemaUse,
 }
 
 impl Merger {
@@ -72,11 +92,20 @@ impl Merger {
             return Err(Code::InvalidPatch.at(patch.span, message).help("use a JSON patch operation to change a type"));
         }
         if shape.is_map() {
-            self.mapping(present, patch, cursor.or_of_object(present).or_of_object(patch))
+            let cursor = cursor.or_of_object(present).or_of_object(patch);
+            self.schema_use.describes_object |= cursor.is_custom();
+            self.mapping(present, patch, cursor)
         } else if shape.is_list() {
             match cursor.merge_keys() {
-                Some(keys) => self.keyed_list(present, patch, &keys, cursor.item()),
-                None => Ok(Some(patch.unwrap_or(shape).clone())),
+                Some(keys) => {
+                    self.schema_use.merged_list |= patch.is_some() && cursor.is_custom();
+                    self.keyed_list(present, patch, &keys, cursor.item())
+                }
+                None => {
+                    let has_mappings = |list: &Node| list.items().iter().any(Node::is_map);
+                    self.schema_use.replaced_list |= patch.is_some() && present.is_some_and(has_mappings);
+                    Ok(Some(patch.unwrap_or(shape).clone()))
+                }
             }
         } else {
             Ok(Some(old.zip(patch).map_or_else(|| shape.clone(), |(old, new)| self.scalar(old, new))))

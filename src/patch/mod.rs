@@ -8,7 +8,7 @@ mod merge;
 mod schema;
 
 pub use json::{apply_operations, is_operation};
-pub use merge::{Merged, merge};
+pub use merge::{Merged, SchemaUse, merge};
 pub use schema::CustomSchema;
 
 use crate::yaml::{self, Kind, Node};

@@ -97,6 +97,11 @@ impl<'a> Cursor<'a> {
         Self { custom, builtin: known.ok().map(|index| &KINDS[index].1), ..self }
     }
 
+    /// Whether the user's schema describes this position.
+    pub fn is_custom(self) -> bool {
+        self.custom.is_some()
+    }
+
     pub fn field(self, name: &str) -> Self {
         let custom = self.schema.zip(self.custom).and_then(|(schema, node)| {
             schema.dereference(node["properties"].get(name).unwrap_or(&node["additionalProperties"]))

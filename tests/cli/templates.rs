@@ -86,3 +86,59 @@ fn a_namespace_selector_takes_terminating_inclusion() {
     let selector = &spec["policy-templates"][0]["objectDefinition"]["spec"]["namespaceSelector"];
     assert_eq!(*selector, json!({"include": ["a"], "terminatingInclusion": "Never"}));
 }
+
+#[test]
+fn a_setting_that_reaches_nothing_gets_a_warning() {
+    let constraint = "{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: C, metadata: {name: c}, spec: {enforcementAction: dryrun}}";
+    let certificate = "{apiVersion: policy.open-cluster-management.io/v1, kind: CertificatePolicy, metadata: {name: c}, \
+                       spec: {remediationAction: inform, severity: low}}";
+    let raw = "object-templates-raw: '[]'";
+    let cases = [
+        ("remediationAction: enforce", constraint),
+        ("remediationAction: enforce", certificate),
+        ("severity: high", certificate),
+        ("pruneObjectBehavior: DeleteAll", certificate),
+        ("extraDependencies: [{name: x}]", constraint),
+        ("complianceType: mustnothave", raw),
+        ("recordDiff: Log", raw),
+        ("objectSelector: a", CONFIG_MAP),
+        ("gatekeeperEnforcementAction: warn", CONFIG_MAP),
+    ];
+    for (setting, manifest) in cases {
+        let fields = format!("{setting}, informGatekeeperPolicies: false, placement: {{labelSelector: a}}");
+        let field = setting.split(':').next().unwrap();
+        let output = generate(&format!("{fields}, manifests: [{{path: m.yaml}}, {{path: m.yaml, name: x}}]"), "");
+        output.refused().never_shows("no-effect");
+        let output = generate(&format!("{fields}, manifests: [{{path: m.yaml}}]"), manifest);
+        output.ok().says(&format!("warning[no-effect]: `{field}` has no effect"));
+    }
+    let reaches_one = "severity: high, manifests: [{path: m.yaml}, {path: cm.yaml}]";
+    assert_eq!(generate(reaches_one, certificate).ok().stderr, "");
+    assert_eq!(generate("severity: Low, manifests: [{path: m.yaml}]", certificate).ok().stderr, "");
+}
+
+#[test]
+fn a_directory_that_gives_nothing_gets_a_warning() {
+    let sandbox = Sandbox::with_generator(&policies("{name: a, manifests: [{path: cm.yaml}, {path: outer}]}"));
+    sandbox.write("outer/inner/cm.yaml", CONFIG_MAP);
+    sandbox.run(&["gen.yaml"]).ok().says("warning[no-effect]: `outer` gives no object");
+}
+
+#[test]
+fn a_schema_that_merges_no_list_gets_a_warning() {
+    let manifest = "{path: m.yaml, openapi: {path: crd.yaml}, patches: [{spec: {arms: [{name: b}]}}]}";
+    let sandbox = Sandbox::with_generator(&policies(&format!("{{name: a, manifests: [{manifest}]}}")));
+    sandbox.write("m.yaml", "{apiVersion: toys.test/v1, kind: Robot, metadata: {name: r}, spec: {arms: [{name: a}]}}");
+    let run_with = |kind: &str, arms: &str| {
+        let schema = format!("{{properties: {{spec: {{properties: {{arms: {{{arms}}}}}}}}}}}");
+        let spec = format!(
+            "{{group: toys.test, names: {{kind: {kind}}}, versions: [{{name: v1, schema: {{openAPIV3Schema: {schema}}}}}]}}"
+        );
+        sandbox.write("crd.yaml", format!("{{kind: CustomResourceDefinition, spec: {spec}}}"));
+        sandbox.run(&["gen.yaml"]).ok()
+    };
+    let keyed = "x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name]";
+    assert_eq!(run_with("Robot", keyed).stderr, "");
+    run_with("Droid", keyed).says("`crd.yaml` does not describe the kind");
+    run_with("Robot", "type: array").says("`crd.yaml` gives no merge keys");
+}
