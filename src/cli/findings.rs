@@ -35,7 +35,8 @@ fn group(finding: &Finding) -> Group<'_> {
         Some(location) => group.element(Origin::path(printable(&location.to_string()).into_owned())),
         None => group,
     };
-    group.elements(finding.help.as_ref().map(|help| Level::HELP.message(printable(help))))
+    let notes = finding.related.iter().map(|related| Level::NOTE.message(printable(&related.to_string()).into_owned()));
+    group.elements(notes).elements(finding.help.as_ref().map(|help| Level::HELP.message(printable(help))))
 }
 
 /// A workflow command that annotates the line in a pull request.

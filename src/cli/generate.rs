@@ -84,9 +84,7 @@ fn pass_to_parent(session: Session, findings: &mut [Finding]) -> io::Result<()> 
     let report = path_variable(PLUGIN_REPORT);
     // kustomize leaves `PWD` as the user's shell set it.
     let users_directory = path_variable("PWD").and_then(|path| path.canonicalize().ok()).filter(|_| report.is_none());
-    for location in
-        findings.iter_mut().filter_map(|finding| finding.location.as_mut()).filter(|location| location.line.is_some())
-    {
+    for location in findings.iter_mut().flat_map(Finding::locations_mut).filter(|location| location.line.is_some()) {
         let path = files::normalize(&session.directory.join(&location.file));
         location.file = users_directory
             .as_ref()

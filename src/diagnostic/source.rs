@@ -3,6 +3,7 @@
 use std::ops::{Deref, Range};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::{Code, Diagnostic, Severity, secrets};
@@ -160,12 +161,20 @@ impl Sources {
     }
 
     pub fn locate(&self, diagnostic: &Diagnostic) -> Finding {
+        let mut related = Vec::new();
+        for (span, message) in &diagnostic.details.related {
+            if let Some(location) = self.location(*span) {
+                related.push(Related { location: Location { excerpt: None, ..location }, message: message.clone() });
+            }
+        }
         Finding {
             severity: diagnostic.code.severity(),
             code: diagnostic.code,
             location: self.location(diagnostic.span),
             message: diagnostic.message.clone(),
             help: diagnostic.help.clone(),
+            related,
+            clusters: diagnostic.details.clusters.clone(),
         }
     }
 }
@@ -217,6 +226,24 @@ pub struct Finding {
     pub location: Option<Location>,
     pub message: String,
     pub help: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub related: Vec<Related>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub clusters: Vec<CompactString>,
+}
+
+/// Another place that bears on a finding.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Related {
+    #[serde(flatten)]
+    pub location: Location,
+    pub message: String,
+}
+
+impl std::fmt::Display for Related {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}: {}", self.location, self.message)
+    }
 }
 
 impl Finding {
@@ -224,12 +251,21 @@ impl Finding {
         self.severity == Severity::Error
     }
 
-    /// The cause and the advice as one text.
+    /// Its own place and the related ones.
+    pub fn locations_mut(&mut self) -> impl Iterator<Item = &mut Location> {
+        self.location.iter_mut().chain(self.related.iter_mut().map(|related| &mut related.location))
+    }
+
+    /// The cause, the related places and the advice as one text.
     pub fn explanation(&self) -> String {
-        match &self.help {
-            Some(help) => format!("{}; {help}", self.message),
-            None => self.message.clone(),
+        let mut text = self.message.clone();
+        for related in &self.related {
+            text += &format!(" ({related})");
         }
+        if let Some(help) = &self.help {
+            text += &format!("; {help}");
+        }
+        text
     }
 }
 

@@ -33,7 +33,7 @@ pub(super) fn findings(mut report: Report, list: &ResourceList, package: &Packag
     let prefix = format!("{}/", files::display(&package.root));
     let mut findings = report.findings(sources);
     for finding in &mut findings {
-        if let Some(location) = &mut finding.location {
+        for location in finding.locations_mut() {
             location.file = location.file.strip_prefix(&prefix).unwrap_or(&location.file).into();
         }
         for text in [&mut finding.message].into_iter().chain(&mut finding.help).filter(|_| prefix != "./") {

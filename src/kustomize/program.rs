@@ -83,7 +83,7 @@ impl Program {
         });
         let lines = fs::read_to_string(report).unwrap_or_default();
         let mut findings: Vec<Finding> = lines.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-        for location in findings.iter_mut().filter_map(|finding| finding.location.as_mut()) {
+        for location in findings.iter_mut().flat_map(Finding::locations_mut) {
             location.file = files::display(Path::new(&location.file));
         }
         (objects, findings)
