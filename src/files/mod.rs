@@ -83,35 +83,55 @@ pub struct Files<'a> {
     pub tree: &'a dyn Tree,
     pub sources: &'a Sources,
     parsed: Memo<OsString, Result<Documents>>,
+    /// Some of the names in each directory that lacks a file.
+    first_names: Memo<OsString, Arc<[String]>>,
 }
 
 impl<'a> Files<'a> {
     pub fn new(tree: &'a dyn Tree, sources: &'a Sources) -> Self {
-        Self { tree, sources, parsed: Memo::default() }
+        Self { tree, sources, parsed: Memo::default(), first_names: Memo::default() }
     }
 
     /// Finds a path that was written at `span`, relative to `directory`.
     pub fn resolve(&self, directory: &Path, written: impl AsRef<Path>, span: Span) -> Result<Resolved> {
         let written = written.as_ref();
-        let path = directory.join(written);
-        self.tree.resolve(&path).map_err(|cause| {
-            let error = unreadable(written, &cause).or_at(span);
-            if cause.kind() != io::ErrorKind::NotFound {
-                return error;
+        self.tree.resolve(&directory.join(written)).map_err(|cause| {
+            if cause.kind() == io::ErrorKind::NotFound {
+                self.not_found(directory, written, &cause).or_at(span)
+            } else {
+                unreadable(written, &cause).or_at(span)
             }
-            error.help(match self.similar_name(&path) {
-                _ if written.to_string_lossy().contains('\\') => "separate directories with `/`".into(),
-                Some(name) => format!("did you mean `{}`?", written.with_file_name(name).display()),
-                None => format!("the path is relative to `{}`", display(directory)),
-            })
         })
     }
 
+    /// The error for a path that does not exist. All the paths in one missing directory get the same.
+    fn not_found(&self, directory: &Path, written: &Path, cause: &io::Error) -> Diagnostic {
+        let is_missing = |part: &&Path| part.file_name().is_some() && self.tree.resolve(&directory.join(part)).is_err();
+        let missing = written.ancestors().take_while(is_missing).last().unwrap_or(written);
+        let path = directory.join(missing);
+        let help = if written.to_string_lossy().contains('\\') {
+            "separate directories with `/`".into()
+        } else if let Some(name) = self.similar_name(&path) {
+            format!("did you mean `{}`?", missing.with_file_name(name).display())
+        } else {
+            format!("the path is relative to `{}`", display(directory))
+        };
+        if missing == written {
+            return unreadable(written, cause).help(help);
+        }
+        let message =
+            format!("cannot read any file in `{}`, as there is no such directory", display(&normalize(&path)));
+        Code::UnreadableFile.at(Span::NONE, message).help(help).said_once()
+    }
+
     fn similar_name(&self, missing: &Path) -> Option<String> {
-        let names = self.tree.list(&self.tree.resolve(missing.parent()?).ok()?.path).ok()?;
-        // Comparing with every name of a huge directory, for every missing file, would take quadratic time.
-        let names = names.iter().filter_map(|name| name.to_str()).take(200);
-        closest(missing.file_name()?.to_str()?, names).map(String::from)
+        let parent = self.tree.resolve(missing.parent()?).ok()?.path;
+        // Listing a huge directory, or comparing with all its names, for every missing file would take quadratic time.
+        let names = self.first_names.once(parent.clone().into(), || {
+            let names = self.tree.list(&parent).unwrap_or_default();
+            names.into_iter().filter_map(|name| name.into_string().ok()).take(200).collect()
+        });
+        closest(missing.file_name()?.to_str()?, names.iter().map(String::as_str)).map(String::from)
     }
 
     pub fn list(&self, directory: &Path, span: Span) -> Result<Vec<OsString>> {

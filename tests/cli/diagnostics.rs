@@ -228,3 +228,12 @@ fn a_set_may_not_undo_a_placement_file_and_the_error_gives_the_lines_to_add() {
     let objects = sandbox.run(&["gen.yaml"]).ok().objects();
     assert_eq!(find(&objects, "PlacementBinding", "binding-s")["placementRef"]["name"], "p");
 }
+
+#[test]
+fn one_missing_directory_is_one_error() {
+    let manifests = "{path: crs/a.yaml}, {path: crs/sub/b.yaml}, {path: ./crs/c.yaml}, {path: gone.yaml}";
+    let sandbox = Sandbox::with_generator(&policies(&format!("{{name: a, manifests: [{manifests}]}}")));
+    sandbox.write("cr/a.yaml", CONFIG_MAP);
+    let output = sandbox.run(&["gen.yaml"]).refused().says("any file in `crs`").says("did you mean `cr`?");
+    assert_eq!(output.says("`gone.yaml`").stderr.matches("error[").count(), 2);
+}
