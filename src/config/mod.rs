@@ -1,6 +1,7 @@
 //! The PolicyGenerator document: as written ([`raw`]), then resolved into the [`model`] that generation works from.
 
 mod merged_rules;
+mod misplaced;
 mod model;
 mod options;
 mod placement;

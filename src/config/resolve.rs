@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::model::{Dependency, Generator, Level, Manifest, Placing, Policy, PolicyOptions, TemplateOptions};
 use super::options::flag;
 use super::raw::{self, Str, given};
-use super::validate;
+use super::{misplaced, validate};
 use crate::diagnostic::{Code, Report, Severity, Span, Spanned, closest};
 use crate::names;
 use crate::object::{POLICY_V1, PlacementKind};
@@ -42,7 +42,7 @@ pub fn resolve(document: &Node, report: &mut Report) -> Option<Generator> {
         report.push(Code::NotAGenerator.at(document["kind"].span.or(document.span), message).help(help));
         return None;
     }
-    let decoded = yaml::decode::<raw::PolicyGenerator>(document, report);
+    let decoded = yaml::decode::<raw::PolicyGenerator>(document, misplaced::find_home, report);
     let mut resolver =
         Resolver { report, flawed: decoded.flawed, namespace: Str::default(), asks_for_placements: false };
     let generator = resolver.generator(decoded.value, document.span);

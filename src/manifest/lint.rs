@@ -3,7 +3,7 @@
 use crate::config::TemplateOptions;
 use crate::diagnostic::{Code, Report};
 use crate::names::is_templated;
-use crate::yaml::{Kind, Node};
+use crate::yaml::{Entry, Kind, Node};
 
 /// Checks an object that will be wrapped with these options.
 pub fn lint(object: &Node, options: &TemplateOptions, report: &mut Report) {
@@ -16,7 +16,7 @@ pub fn lint(object: &Node, options: &TemplateOptions, report: &mut Report) {
     let must_not_exist = options.compliance_type.eq_ignore_ascii_case("mustnothave");
     let mut values =
         object["data"].entries().iter().chain(object["stringData"].entries()).filter(|_| is_secret && !must_not_exist);
-    if let Some(entry) = values.find(|entry| !entry.value.is_empty() && !is_placeholder(entry.value.text())) {
+    if let Some(entry) = values.find(|entry| is_exposed(entry)) {
         let message = "anyone who can read the Policy can read this value of a Secret";
         let help = r#"fetch it with a hub template, such as '{{hub fromSecret "" "name" "key" hub}}'"#;
         report.push(Code::PlainSecret.at(entry.key_span, message).help(help));
@@ -27,6 +27,15 @@ pub fn lint(object: &Node, options: &TemplateOptions, report: &mut Report) {
             format!("this {} has no `metadata.name`, and `mustnothave` is enforced on it", object.object_kind());
         report.push(Code::NamelessMustnothave.at(object.span, message).help("add the name, or an `objectSelector`"));
     }
+}
+
+/// Whether an entry of a Secret holds something that should not be read.
+fn is_exposed(entry: &Entry) -> bool {
+    let value = entry.value.text();
+    let has_public_name = [".crt", ".cer", ".pub", "known_hosts"].iter().any(|ending| entry.key.ends_with(ending));
+    let is_public =
+        (has_public_name || value.starts_with("-----BEGIN CERTIFICATE-----")) && !value.contains("PRIVATE KEY");
+    !entry.value.is_empty() && !is_placeholder(value) && !is_public
 }
 
 /// Whether something later, such as a hub template or a secrets plugin, puts the real value here.

@@ -31,9 +31,12 @@ pub struct Decoded<T> {
     pub flawed: FxHashSet<Span>,
 }
 
+/// Says where a field belongs, given the mapping's own fields and its name, if some other mapping has such a field.
+pub type FindHome = fn(&[&str], &str) -> Option<String>;
+
 /// Decodes a type whose fields all have defaults, recording every mistake.
-pub fn decode<T: DeserializeOwned + Default>(node: &Node, report: &mut Report) -> Decoded<T> {
-    let log = RefCell::new(Log::default());
+pub fn decode<T: DeserializeOwned + Default>(node: &Node, find_home: FindHome, report: &mut Report) -> Decoded<T> {
+    let log = RefCell::new(Log { report: Report::default(), flawed: FxHashSet::default(), find_home });
     let result = T::deserialize(Decoder { node, name: "the document", owner: node.span, log: &log, group_of: None });
     let log = log.into_inner();
     report.append(log.report);
@@ -46,10 +49,10 @@ pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) 
     T::deserialize(deserializer).map(Some)
 }
 
-#[derive(Default)]
 struct Log {
     report: Report,
     flawed: FxHashSet<Span>,
+    find_home: FindHome,
 }
 
 /// The field names that the groups of one mapping have claimed.
@@ -89,10 +92,15 @@ impl<'a> Decoder<'a> {
             if names().any(|name| name.eq_ignore_ascii_case(&entry.key)) {
                 continue;
             }
-            let help = match closest(&entry.key, names()) {
-                Some(name) => format!("did you mean `{name}`?"),
-                None if names().count() <= 12 => format!("use {}", or_list(&names().collect::<Vec<_>>())),
-                None => "check its indentation: it may belong to another level".into(),
+            let names: Vec<&str> = names().collect();
+            let help = if let Some(home) = (self.log.borrow().find_home)(&names, &entry.key) {
+                home
+            } else if let Some(name) = closest(&entry.key, names.iter().copied()) {
+                format!("did you mean `{name}`?")
+            } else if names.len() <= 12 {
+                format!("use {}", or_list(&names))
+            } else {
+                "check its spelling and its indentation".into()
             };
             let message = format!("unknown field `{}` in `{}`", entry.key, self.name);
             self.record(self.node.span, Code::UnknownField.at(entry.key_span, message).help(help));

@@ -237,3 +237,26 @@ fn one_missing_directory_is_one_error() {
     let output = sandbox.run(&["gen.yaml"]).refused().says("any file in `crs`").says("did you mean `cr`?");
     assert_eq!(output.says("`gone.yaml`").stderr.matches("error[").count(), 2);
 }
+
+#[test]
+fn a_field_at_the_wrong_level_is_shown_its_place() {
+    let cases = [
+        (with_policy("placementPath: p.yaml"), "it belongs under `placement`"),
+        (with_policy("namespace: other"), "`policyDefaults`"),
+        (with_policy("patches: []"), "it belongs under `manifests`"),
+        (with_manifest("path: cm.yaml, disabled: true"), "it belongs under `policies` or `policyDefaults`"),
+        (with_policy("placementKind: Placement"), "it belongs at the top level"),
+    ];
+    for (generator, help) in cases {
+        Sandbox::with_generator(&generator).run(&["gen.yaml"]).refused().says(help);
+    }
+}
+
+#[test]
+fn a_secret_s_public_parts_are_no_leak() {
+    let certificate = SECRET.replace("password: hunter2", "tls.crt: public");
+    let sandbox = Sandbox::new(&[("gen.yaml", &with_manifest("path: m.yaml")), ("m.yaml", &certificate)]);
+    assert_eq!(sandbox.run(&["gen.yaml"]).ok().stderr, "");
+    sandbox.write("m.yaml", certificate + "  tls.key: private\n");
+    sandbox.run(&["gen.yaml"]).ok().says("warning[plain-secret]").says("m.yaml:6:");
+}
