@@ -2,7 +2,7 @@
 #![no_main]
 
 use policy_generator::diagnostic::Report;
-use policy_generator::selector::{Dialect, read};
+use policy_generator::kube::selector::{Dialect, read};
 use policy_generator::yaml::{self, Node};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::session::Session;
 use crate::diagnostic::{Code, Report, Span, closest};
 use crate::fleet::{Agent, Inventory};
-use crate::object::{expand_lists, is_object_list};
+use crate::kube::object::{expand_lists, is_object_list};
 use crate::yaml::{self, Node};
 
 #[derive(clap::Args)]

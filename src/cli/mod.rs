@@ -1,22 +1,16 @@
 //! The command line: arguments, a file for each command, and rendering for people and programs.
 
-mod build;
-mod check;
-mod diff;
-mod findings;
-mod generate;
-mod install;
+mod commands;
 mod inventory;
-mod migrate;
-mod preview;
-mod progress;
+mod output;
 mod session;
-mod text;
 
 use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
+use commands::{build, check, diff, generate, install, migrate, preview};
+use output::{progress, text};
 use session::Session;
 
 const ENVIRONMENT: &str = "\

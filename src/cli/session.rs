@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use anyhow::Context;
 
-use super::{Global, findings, progress};
+use super::Global;
+use super::output::{findings, progress};
 use crate::diagnostic::{Code, Finding, Report, Result, Source, Sources, Span};
 use crate::files::{self, Disk, Files, Resolved, Tree};
 use crate::generate::Engine;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::model::{Choice, Generator, Placing};
 use super::raw::Str;
 use crate::diagnostic::{Code, Report};
-use crate::object::PlacementKind;
+use crate::kube::object::PlacementKind;
 use crate::yaml;
 
 /// A policy or set that was bound to the rule of another.

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::raw::Str;
 use crate::diagnostic::{Span, Spanned};
+use crate::kube::object::{POLICY_V1, PlacementKind};
+use crate::kube::selector::Selector;
 use crate::map;
-use crate::object::{POLICY_V1, PlacementKind};
-use crate::selector::Selector;
 use crate::yaml::{Node, Text};
 
 #[derive(Debug)]

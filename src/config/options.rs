@@ -7,10 +7,10 @@ use super::raw::{self, Flag, Str, StringMap, given};
 use super::resolve::Resolver;
 use super::vocabulary::{Vocabulary, Word, interval};
 use crate::diagnostic::{Code, Span, Spanned};
+use crate::kube::names;
+use crate::kube::object::{POLICY_V1, POLICY_V1BETA1};
+use crate::kube::selector::{self, Dialect};
 use crate::map;
-use crate::names;
-use crate::object::{POLICY_V1, POLICY_V1BETA1};
-use crate::selector::{self, Dialect};
 use crate::yaml::{Entry, Node, Text};
 
 impl PolicyOptions {

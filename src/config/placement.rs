@@ -9,10 +9,10 @@ use super::model::{Choice, Placement, Placing, Target, WrittenSelector};
 use super::raw::{self, Str, given};
 use super::resolve::Resolver;
 use crate::diagnostic::{Code, Diagnostic, Span, Spanned};
+use crate::kube::names;
+use crate::kube::object::PlacementKind;
+use crate::kube::selector::{self, Dialect};
 use crate::map;
-use crate::names;
-use crate::object::PlacementKind;
-use crate::selector::{self, Dialect};
 use crate::yaml::Node;
 
 /// A selector field that counts as written.

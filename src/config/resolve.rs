@@ -9,8 +9,8 @@ use super::options::flag;
 use super::raw::{self, Str, given};
 use super::{misplaced, validate};
 use crate::diagnostic::{Code, Report, Severity, Span, Spanned, closest};
-use crate::names;
-use crate::object::{POLICY_V1, PlacementKind};
+use crate::kube::names;
+use crate::kube::object::{POLICY_V1, PlacementKind};
 use crate::yaml::{self, Node};
 
 /// The annotation that lists, separated by commas, the warnings that a generator does not want.

@@ -8,8 +8,8 @@ use super::model::{Dependency, Generator, Manifest, Placing, Policy};
 use super::raw::Str;
 use super::sets;
 use crate::diagnostic::{Code, Report, Span, Spanned};
-use crate::names;
-use crate::object::PlacementKind;
+use crate::kube::names;
+use crate::kube::object::PlacementKind;
 
 pub(super) fn validate(generator: &Generator, report: &mut Report) {
     let namespace = &generator.namespace;

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::object::Identity;
+use crate::kube::object::Identity;
 use crate::work;
 use crate::yaml::{Node, Text};
 

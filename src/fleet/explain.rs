@@ -3,7 +3,7 @@
 use super::Cluster;
 use super::placement::{Fault, Predicate, Steps};
 use super::schedule::{Cause, Doubt, Schedule, Verdict};
-use crate::selector::Requirement;
+use crate::kube::selector::Requirement;
 
 impl Schedule {
     /// Why the cluster at `index` has its verdict, down to the requirement that failed and the cluster's own value.

@@ -6,10 +6,10 @@ use super::cel::Expressions;
 use super::cel_check::Compiled;
 use super::ranking::Limit;
 use crate::diagnostic::Report;
+use crate::kube::names;
+use crate::kube::selector::{self, Dialect, Selector};
 use crate::map;
-use crate::names;
-use crate::placement_shape;
-use crate::selector::{self, Dialect, Selector};
+use crate::ocm::placement_shape;
 use crate::yaml::{Node, Text};
 
 /// Why a placement is not evaluated cluster by cluster.

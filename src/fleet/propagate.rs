@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Cluster;
 use super::schedule::{Hub, PlacementKey, Schedule, Verdict};
 use crate::diagnostic::{Code, Report};
-use crate::object::{POLICY_GROUP, PlacementKind};
+use crate::kube::object::{POLICY_GROUP, PlacementKind};
 use crate::work;
 use crate::yaml::Node;
 

@@ -10,7 +10,7 @@ use super::cel::{Evaluator, Expressions};
 use super::inventory::CLUSTER_SET_LABEL;
 use super::placement::{Fault, Predicate, Steps, Toleration, hub_selector};
 use super::{Cluster, Inventory};
-use crate::object::{CLUSTER_GROUP, PlacementKind};
+use crate::kube::object::{CLUSTER_GROUP, PlacementKind};
 use crate::work;
 use crate::yaml::{self, Node, Text};
 
@@ -143,7 +143,7 @@ impl<'a> Hub<'a> {
         let index_for = |key: &PlacementKey| {
             let object = self.placements.get(key).copied();
             let unnamed = object.map(|object| {
-                let metadata = object["metadata"].with("name", key.name.len() > crate::names::LABEL_LENGTH);
+                let metadata = object["metadata"].with("name", key.name.len() > crate::kube::names::LABEL_LENGTH);
                 yaml::emit(&object.without("status").with("metadata", metadata))
             });
             let is_removed = self.removed.contains(key);

@@ -1,8 +1,8 @@
 //! The Policy's own `remediationAction`, which the add-on writes over that of every template.
 
 use crate::diagnostic::{Code, Report};
-use crate::names::is_templated;
-use crate::object::{CONSTRAINT_GROUP, POLICY_GROUP};
+use crate::kube::names::is_templated;
+use crate::kube::object::{CONSTRAINT_GROUP, POLICY_GROUP};
 use crate::yaml::Node;
 
 /// The action of a Policy with these items of `policy-templates`, if it gets one.

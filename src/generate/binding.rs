@@ -8,8 +8,8 @@ use super::template::numbered;
 use crate::config::Generator;
 use crate::config::raw::Str;
 use crate::diagnostic::{Code, Report, Result, Spanned};
+use crate::kube::object::{POLICY_GROUP, POLICY_V1, metadata};
 use crate::map;
-use crate::object::{POLICY_GROUP, POLICY_V1, metadata};
 use crate::yaml::{Node, Text};
 
 pub(super) fn bind(generator: &Generator, uses: Uses, report: &mut Report) -> Vec<Node> {

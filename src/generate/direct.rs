@@ -4,7 +4,7 @@ use crate::config::raw::Str;
 use crate::config::vocabulary::*;
 use crate::config::{Setting, TemplateOptions};
 use crate::diagnostic::{Code, Report, Result, Spanned};
-use crate::names::is_templated;
+use crate::kube::names::is_templated;
 use crate::yaml::Node;
 
 /// The object as a template. The API server does not look inside templates, so their words are checked here.

@@ -50,7 +50,7 @@ impl Form for Printed {
         let header = crate::map! {
             "apiVersion" => &object["apiVersion"],
             "kind" => &object["kind"],
-            "metadata" => crate::object::metadata(object.name(), object.namespace()),
+            "metadata" => crate::kube::object::metadata(object.name(), object.namespace()),
         };
         Self { header: header.at(object.span), text }
     }

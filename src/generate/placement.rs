@@ -10,11 +10,11 @@ use super::template::numbered;
 use crate::config::raw::Str;
 use crate::config::{Choice, Generator, Placement, WrittenSelector};
 use crate::diagnostic::{Code, Report, Spanned};
+use crate::kube::names;
+use crate::kube::object::{PlacementKind, UNAVAILABLE_TAINT, UNREACHABLE_TAINT, metadata};
+use crate::kube::selector::Selector;
 use crate::manifest::Loader;
 use crate::map;
-use crate::names;
-use crate::object::{PlacementKind, UNAVAILABLE_TAINT, UNREACHABLE_TAINT, metadata};
-use crate::selector::Selector;
 use crate::yaml::{self, Node, Text};
 
 /// What a binding does for its subjects.

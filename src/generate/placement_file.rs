@@ -3,11 +3,12 @@
 use crate::config::Generator;
 use crate::config::raw::Str;
 use crate::diagnostic::{Code, Diagnostic, Report, Result, or_list};
+use crate::kube::names;
+use crate::kube::object::{PlacementKind, expand_lists, is_object_list};
+use crate::kube::selector::{self, Dialect};
 use crate::manifest::Loader;
-use crate::object::{PlacementKind, expand_lists, is_object_list};
-use crate::selector::{self, Dialect};
+use crate::ocm::placement_shape;
 use crate::yaml::Node;
-use crate::{names, placement_shape};
 
 /// The first placement in a file.
 pub(super) fn read(path: &Str, generator: &Generator, loader: &Loader, report: &mut Report) -> Result<Node> {

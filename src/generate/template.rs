@@ -9,10 +9,10 @@ use super::{direct, expanders};
 use crate::config::raw::Str;
 use crate::config::{Dependency, Manifest, Policy, TemplateOptions};
 use crate::diagnostic::{Code, Report, Spanned};
+use crate::kube::names;
+use crate::kube::object::{CONSTRAINT_GROUP, POLICY_V1, RAW_TEMPLATES};
 use crate::manifest::{self, Loader};
 use crate::map;
-use crate::names;
-use crate::object::{CONSTRAINT_GROUP, POLICY_V1, RAW_TEMPLATES};
 use crate::yaml::{Node, Text};
 
 const SEVERITY_ANNOTATION: &str = "policy.open-cluster-management.io/severity";

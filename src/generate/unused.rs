@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use super::wrapping::Wrapping;
 use crate::config::{Level, Origin, Setting, TemplateOptions};
 use crate::diagnostic::{Code, Report};
-use crate::names::is_templated;
-use crate::object::{CONSTRAINT_GROUP, RAW_TEMPLATES};
+use crate::kube::names::is_templated;
+use crate::kube::object::{CONSTRAINT_GROUP, RAW_TEMPLATES};
 use crate::yaml::Node;
 
 /// Which of the written settings have had an effect so far.

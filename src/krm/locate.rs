@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::list::ResourceList;
 use super::package::Package;
-use super::{bookkeeping, reconcile};
+use super::reconcile;
 use crate::diagnostic::{Diagnostic, Finding, Report, Source, Sources, Span};
 use crate::files::{self, Documents};
+use crate::kpt::bookkeeping;
 use crate::yaml::{self, Node};
 
 /// The findings, with paths relative to the package.

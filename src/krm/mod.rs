@@ -1,9 +1,7 @@
 //! The KRM function: a ResourceList in, a ResourceList out.
 
-mod bookkeeping;
 mod list;
 mod locate;
-mod marks;
 mod package;
 mod reconcile;
 
@@ -15,7 +13,8 @@ use std::path::Path;
 use crate::diagnostic::{Code, Finding, Report, Source};
 use crate::files::Files;
 use crate::generate::Engine;
-use crate::original;
+use crate::kpt::bookkeeping;
+use crate::project::original;
 use crate::yaml::Node;
 use list::{Edits, ResourceList};
 use package::Package;
@@ -54,7 +53,7 @@ pub fn run(engine: Engine, source: &Source, root: &Node, place: Place) -> Answer
 
 /// kustomize's items are not files, so manifests come from disk, and the output needs no marks.
 fn from_disk(engine: Engine, list: &ResourceList, base: &Path, report: &mut Report) -> Edits {
-    let recover = |config: &Node| match crate::object::function_annotation(config.annotations()) {
+    let recover = |config: &Node| match crate::kube::object::function_annotation(config.annotations()) {
         Some(_) if crate::kustomize::find_file(engine.files, base).is_some() => {
             original::recover(config, engine.files, base, report)
         }

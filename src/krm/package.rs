@@ -9,11 +9,12 @@ use std::{fs, io};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Place;
 use super::list::ResourceList;
-use super::{Place, bookkeeping, marks};
 use crate::diagnostic::{Result, Sources, Span, or_list};
 use crate::files::{self, Documents, EntryKind, Files, OnDisk, Resolved, Tree};
-use crate::original::recover_selectors;
+use crate::kpt::{bookkeeping, marks};
+use crate::project::original::recover_selectors;
 use crate::yaml::{self, Node};
 
 /// Which files may come from disk.

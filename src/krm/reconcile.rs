@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::list::{Edits, ResourceList};
+use super::no_generator;
 use super::package::Package;
-use super::{bookkeeping, marks, no_generator};
 use crate::diagnostic::{Code, Report, Result};
 use crate::generate::Engine;
-use crate::object::{Identity, LOCAL_CONFIG};
+use crate::kpt::{bookkeeping, marks};
+use crate::kube::object::{Identity, LOCAL_CONFIG};
 use crate::yaml::{Node, Text};
 use crate::{config, files, kustomize};
 
@@ -183,7 +184,7 @@ impl<'a> Reconciler<'a> {
         if name.is_empty() || name.starts_with('.') || name.contains(['/', '\\']) {
             let error =
                 Code::InvalidName.at(span, "under kpt a generator needs a `metadata.name` that can name a directory");
-            return Err(error.help(crate::names::SUBDOMAIN_RULE));
+            return Err(error.help(crate::kube::names::SUBDOMAIN_RULE));
         }
         let namesakes =
             (0..self.items.len()).filter(|&index| self.items[index].name() == name && self.items[index].is_generator());

@@ -4,7 +4,7 @@ use super::file::{Kustomization, Reach};
 use super::resource::{self, Resource};
 use super::{Stop, hand_over};
 use crate::diagnostic::Result;
-use crate::object::split_api_version;
+use crate::kube::object::split_api_version;
 use crate::yaml::{Kind, Node};
 
 /// Whether a missing field on the way is made, or ends the search.

@@ -1,6 +1,6 @@
 //! The order in which `kustomize build` prints objects.
 
-use crate::object::split_api_version;
+use crate::kube::object::split_api_version;
 use crate::yaml::Node;
 
 const FIRST: [&str; 22] = [

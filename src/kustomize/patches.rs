@@ -7,9 +7,9 @@ use super::references::can_be_referred_to;
 use super::resource::{self, Id, Resource, keeping_identity};
 use super::{Stop, hand_over};
 use crate::diagnostic::{Code, Result};
-use crate::object::split_api_version;
+use crate::kube::object::split_api_version;
+use crate::kube::selector::{self, Selector};
 use crate::patch::{self, through_json};
-use crate::selector::{self, Selector};
 use crate::yaml::{self, Budget, Kind, Node};
 
 /// Which field a patch stands in, by what that field accepts.

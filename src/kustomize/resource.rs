@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::file::Reach;
 use super::{Stop, hand_over};
 use crate::diagnostic::{Code, Result, Span};
-use crate::object::expand_lists;
+use crate::kube::object::expand_lists;
 use crate::patch::through_json;
 use crate::yaml::{Kind, Node, Text};
 
@@ -49,7 +49,7 @@ pub struct Id {
 impl Id {
     pub fn of(node: &Node) -> Self {
         let (api_version, kind) = (node.api_version(), node.object_kind());
-        let (group, version) = crate::object::split_api_version(api_version);
+        let (group, version) = crate::kube::object::split_api_version(api_version);
         let is_cluster_scoped = CLUSTER_SCOPED
             .iter()
             .any(|(known, versions, kinds)| *known == group && versions.contains(&version) && kinds.contains(&kind));

@@ -2,7 +2,7 @@
 
 use crate::config::TemplateOptions;
 use crate::diagnostic::{Code, Report};
-use crate::names::is_templated;
+use crate::kube::names::is_templated;
 use crate::yaml::{Entry, Kind, Node};
 
 /// Checks an object that will be wrapped with these options.

@@ -6,8 +6,8 @@ use super::{Loader, is_raw};
 use crate::config::Manifest;
 use crate::config::raw::Str;
 use crate::diagnostic::{Code, Report, Result};
+use crate::kube::object::RAW_TEMPLATES;
 use crate::kustomize::{Id, as_output, keeping_identity};
-use crate::object::RAW_TEMPLATES;
 use crate::patch::{self, CustomSchema, SchemaUse, through_json};
 use crate::yaml::{Budget, Node};
 

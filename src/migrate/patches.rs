@@ -88,8 +88,8 @@ fn interferes(target: &Node, patch: &Node) -> bool {
     let tells_them_apart = rules != placements && (rules || target["name"].is_empty());
     tells_them_apart
         || (rules && mentions(patch, &["spec"]))
-        || (reaches(crate::object::POLICY_GROUP, "PlacementBinding") && mentions(patch, &["placementRef"]))
-        || (reaches(crate::object::POLICY_GROUP, "PolicyGenerator")
+        || (reaches(crate::kube::object::POLICY_GROUP, "PlacementBinding") && mentions(patch, &["placementRef"]))
+        || (reaches(crate::kube::object::POLICY_GROUP, "PolicyGenerator")
             && mentions(patch, &["placementRule", "clusterSelector"]))
 }
 

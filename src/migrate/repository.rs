@@ -79,7 +79,7 @@ impl Repository {
             if homes.is_empty() && (exports.contains(&file.path) || documents.iter().any(is_export)) {
                 continue;
             }
-            let objects = crate::object::expand_lists(&documents, crate::object::is_object_list)
+            let objects = crate::kube::object::expand_lists(&documents, crate::kube::object::is_object_list)
                 .into_iter()
                 .filter(|object| !object.is_generator());
             written.extend(objects.map(|object| Written { object, file: file.path.clone(), homes: homes.clone() }));

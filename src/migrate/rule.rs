@@ -7,9 +7,9 @@ use super::edit::Editor;
 use crate::diagnostic::{Code, Result};
 use crate::fleet::{rule_obstacle, rule_selector};
 use crate::generate::standard_tolerations;
+use crate::kube::names;
+use crate::kube::object::PlacementKind;
 use crate::map;
-use crate::names;
-use crate::object::PlacementKind;
 use crate::yaml::Node;
 
 const AVAILABLE: &str = "ManagedClusterConditionAvailable";

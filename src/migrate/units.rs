@@ -12,7 +12,7 @@ use crate::config;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::files::Files;
 use crate::fleet::PlacementKey;
-use crate::object::{POLICY_GROUP, PlacementKind};
+use crate::kube::object::{POLICY_GROUP, PlacementKind};
 use crate::project::Project;
 use crate::yaml::{Node, Text};
 
@@ -123,9 +123,9 @@ impl<'a> Planner<'a> {
     fn included_rules(&self, each: &Generated) -> Vec<(PathBuf, Node)> {
         let read = |path: &Node| {
             let file = self.files.tree.resolve(&each.found.base.join(path.text())).ok()?;
-            let documents = crate::object::expand_lists(
+            let documents = crate::kube::object::expand_lists(
                 &self.files.documents(&file, path.span).ok()?,
-                crate::object::is_object_list,
+                crate::kube::object::is_object_list,
             );
             let rule = documents.into_iter().find(|document| document.object_kind() == "PlacementRule")?;
             // A generator that failed may have named a file outside its boundary.

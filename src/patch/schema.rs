@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::builtin::{KINDS, TYPES};
 use crate::diagnostic::{Code, Result, Span};
-use crate::object::split_api_version;
+use crate::kube::object::split_api_version;
 use crate::yaml::{Node, Text};
 
 /// A field of a built-in type that is, or leads to, a list that merges.

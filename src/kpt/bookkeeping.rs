@@ -1,34 +1,34 @@
 //! The annotations that kpt adds to items.
 
-use crate::object::{LOCAL_CONFIG, is_object_list};
+use crate::kube::object::{LOCAL_CONFIG, is_object_list};
 use crate::yaml::{Entry, Node};
 
-pub(super) const PATH: &str = "internal.config.kubernetes.io/path";
-pub(super) const LEGACY_PATH: &str = "config.kubernetes.io/path";
-pub(super) const PACKAGE_PATH: &str = "internal.config.kubernetes.io/package-path";
+pub const PATH: &str = "internal.config.kubernetes.io/path";
+pub const LEGACY_PATH: &str = "config.kubernetes.io/path";
+pub const PACKAGE_PATH: &str = "internal.config.kubernetes.io/package-path";
 /// On the items of a function that has `selectors` or `exclude`.
-pub(super) const SELECTED: &str = "internal.config.k8s.io/kpt-resource-id";
-pub(super) const SEQUENCE_INDENT: &str = "internal.config.kubernetes.io/seqindent";
+pub const SELECTED: &str = "internal.config.k8s.io/kpt-resource-id";
+pub const SEQUENCE_INDENT: &str = "internal.config.kubernetes.io/seqindent";
 
 /// Whether kpt adds this annotation on the way in and removes it on the way out.
-pub(super) fn is_transient(key: &str) -> bool {
+pub fn is_transient(key: &str) -> bool {
     key.starts_with("internal.config.kubernetes.io/")
         || matches!(key, LEGACY_PATH | "config.kubernetes.io/index" | "config.k8s.io/id" | SELECTED)
 }
 
 /// An item's file, relative to its package.
-pub(super) fn path(item: &Node) -> Option<&str> {
+pub fn path(item: &Node) -> Option<&str> {
     [PATH, LEGACY_PATH].iter().map(|key| item.annotations()[key].text()).find(|path| !path.is_empty())
 }
 
 /// An item's position in its file.
-pub(super) fn index(item: &Node) -> usize {
+pub fn index(item: &Node) -> usize {
     let keys = ["internal.config.kubernetes.io/index", "config.kubernetes.io/index"];
     keys.iter().find_map(|key| item.annotations()[key].text().parse().ok()).unwrap_or(0)
 }
 
 /// An item without anything that is meant for kpt, to be embedded in a policy.
-pub(super) fn strip(item: &Node) -> Node {
+pub fn strip(item: &Node) -> Node {
     let mut stripped = item.without_annotations(is_for_kpt);
     if is_object_list(item) {
         stripped = stripped.with("items", Node::list(item["items"].items().iter().map(strip)));

@@ -5,8 +5,8 @@ use std::sync::Mutex;
 
 use crate::diagnostic::{Code, Report, Span};
 use crate::generate::Engine;
+use crate::kube::object::function_annotation;
 use crate::kustomize::{self, Builder, Purpose, Reason, Stop};
-use crate::object::function_annotation;
 use crate::yaml::Node;
 
 /// The objects of a resolved directory, in kustomize's order; none if there is an error.

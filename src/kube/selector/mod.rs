@@ -10,7 +10,7 @@ pub use string::parse_string;
 use std::fmt;
 
 use crate::diagnostic::{Code, Diagnostic, Span};
-use crate::names;
+use crate::kube::names;
 use crate::yaml::{Node, Text};
 
 /// What a requirement asks of a label. Each variant holds just what it needs.

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::session::Session;
-use super::text::{self, count};
-use super::{Exit, findings};
+use crate::cli::Exit;
+use crate::cli::output::findings;
+use crate::cli::output::text::{self, count};
+use crate::cli::session::Session;
 use crate::diagnostic::{Code, Report, Span};
 use crate::project::{Found, Project};
 use crate::work;

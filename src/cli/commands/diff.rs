@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::session::{Session, keep};
-use super::text::{self, count, printable, some_of};
-use super::{Exit, build, inventory};
+use super::build;
+use crate::cli::Exit;
+use crate::cli::inventory;
+use crate::cli::output::text::{self, count, printable, some_of};
+use crate::cli::session::{Session, keep};
 use crate::diagnostic::Report;
 use crate::diff::{self, Change, FieldChange, Impact, ObjectChange};
 use crate::fleet::check_namespaces;

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 use anyhow::Context;
 
-use super::{Exit, progress};
+use crate::cli::Exit;
+use crate::cli::output::progress;
 use crate::work;
 use crate::yaml::{self, Node};
 
@@ -70,5 +71,5 @@ pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<Exit> {
 
 /// Prints objects as a YAML stream.
 pub fn print_objects(objects: Vec<Node>) -> anyhow::Result<Exit> {
-    print(super::session::keep(work::in_chunks(super::session::keep(objects), yaml::emit_document)))
+    print(crate::cli::session::keep(work::in_chunks(crate::cli::session::keep(objects), yaml::emit_document)))
 }

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::session::Session;
-use super::{Exit, text};
+use crate::cli::Exit;
+use crate::cli::output::text;
+use crate::cli::session::Session;
 use crate::diagnostic::{Code, Report, Span};
 use crate::files::Files;
-use crate::object::{expand_lists, is_object_list};
+use crate::kube::object::{expand_lists, is_object_list};
 use crate::project::Project;
-use crate::render;
+use crate::project::build as render;
 use crate::yaml::Node;
 
 #[derive(clap::Args)]

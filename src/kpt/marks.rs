@@ -11,17 +11,17 @@ const MANAGED_ANNOTATIONS: &str = "generator.policy.open-cluster-management.io/m
 const MANAGED_LABELS: &str = "generator.policy.open-cluster-management.io/managed-labels";
 
 /// The name of the generator that made an object.
-pub(super) fn owner(object: &Node) -> Option<&str> {
+pub fn owner(object: &Node) -> Option<&str> {
     object.annotations().get(OWNER).map(Node::text)
 }
 
 /// The file of that generator, relative to the package, if it has one there.
-pub(super) fn source(object: &Node) -> Option<&str> {
+pub fn source(object: &Node) -> Option<&str> {
     object.annotations().get(SOURCE).map(Node::text)
 }
 
 /// A generated object with its marks, and with the labels and annotations that others added to its `previous` self.
-pub(super) fn mark(object: &Node, owner: &str, source: Option<&str>, previous: Option<&Node>) -> Node {
+pub fn mark(object: &Node, owner: &str, source: Option<&str>, previous: Option<&Node>) -> Node {
     let record = |mapping: &Node| {
         let mut keys: Vec<&str> = mapping.entries().iter().map(|entry| &*entry.key).collect();
         keys.sort_unstable();

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
-use super::session::path_variable;
-use super::{Exit, text};
+use crate::cli::Exit;
+use crate::cli::output::text;
+use crate::cli::session::path_variable;
 use crate::kustomize::{PLUGIN_PATH, PLUGIN_REPORT};
 
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::text::printable;
+use crate::cli::output::text::printable;
 use crate::diagnostic::{Finding, Location};
 use crate::work;
 

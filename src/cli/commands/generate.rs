@@ -6,14 +6,16 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 
-use super::session::{Session, keep, path_variable};
-use super::{Cli, Exit, text};
+use crate::cli::Cli;
+use crate::cli::Exit;
+use crate::cli::output::text;
+use crate::cli::session::{Session, keep, path_variable};
 use crate::diagnostic::{Code, Finding, Report, Result, Source};
 use crate::files;
 use crate::generate::Printed;
 use crate::krm;
 use crate::kustomize::PLUGIN_REPORT;
-use crate::original;
+use crate::project::original;
 use crate::yaml::{self, Node};
 
 pub fn run(session: Session, paths: &[PathBuf]) -> anyhow::Result<Exit> {

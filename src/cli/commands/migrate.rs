@@ -9,9 +9,12 @@ use std::path::PathBuf;
 use anyhow::Context;
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
-use super::session::Session;
-use super::text::{self, count, printable, some_of};
-use super::{Exit, check, install, inventory};
+use super::check;
+use super::install;
+use crate::cli::Exit;
+use crate::cli::inventory;
+use crate::cli::output::text::{self, count, printable, some_of};
+use crate::cli::session::Session;
 use crate::diagnostic::Report;
 use crate::files;
 use crate::migrate::{self, FileChange, Options, Plan, Tolerations};

@@ -1,0 +1,9 @@
+//! A file for each command.
+
+pub mod build;
+pub mod check;
+pub mod diff;
+pub mod generate;
+pub mod install;
+pub mod migrate;
+pub mod preview;

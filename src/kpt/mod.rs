@@ -1,0 +1,4 @@
+//! What kpt, and this program under kpt, write into a package's files.
+
+pub mod bookkeeping;
+pub mod marks;

@@ -1,0 +1,5 @@
+//! Kubernetes' own rules: objects, names and label selectors.
+
+pub mod names;
+pub mod object;
+pub mod selector;

@@ -1,0 +1,3 @@
+//! Open Cluster Management's objects.
+
+pub mod placement_shape;
