@@ -2,8 +2,12 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let setting = |name: &str| std::env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
-    if setting("OS") == "linux" && setting("ENV") == "gnu" && !setting("FEATURE").contains("crt-static") {
+    let setting =
+        |name: &str| std::env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
+    if setting("OS") == "linux"
+        && setting("ENV") == "gnu"
+        && !setting("FEATURE").contains("crt-static")
+    {
         // A fixed address spares relocating the tables of the CEL and regex crates, which most runs never read.
         println!("cargo::rustc-link-arg-bins=-no-pie");
         // With the unwinder linked in, libgcc_s need not be loaded.

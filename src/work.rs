@@ -10,7 +10,11 @@ use rustc_hash::FxHashMap;
 pub const MANY: usize = 16;
 
 /// Maps `items` in order, on all cores if there are at least `threshold` of them.
-pub fn map<T: Sync, U: Send>(items: &[T], threshold: usize, work: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
+pub fn map<T: Sync, U: Send>(
+    items: &[T],
+    threshold: usize,
+    work: impl Fn(&T) -> U + Sync + Send,
+) -> Vec<U> {
     if items.len() < threshold {
         return items.iter().map(work).collect();
     }
@@ -19,7 +23,11 @@ pub fn map<T: Sync, U: Send>(items: &[T], threshold: usize, work: impl Fn(&T) ->
 }
 
 /// Does two things, at the same time if they are worth a thread.
-pub fn both<A: Send, B: Send>(in_parallel: bool, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+pub fn both<A: Send, B: Send>(
+    in_parallel: bool,
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
     if in_parallel {
         start_threads();
         rayon::join(a, b)
@@ -32,7 +40,13 @@ pub fn both<A: Send, B: Send>(in_parallel: bool, a: impl FnOnce() -> A + Send, b
 fn start_threads() {
     static START: Once = Once::new();
     // This fails only if there is a pool already, which serves as well.
-    START.call_once(|| drop(rayon::ThreadPoolBuilder::new().use_current_thread().build_global()));
+    START.call_once(|| {
+        drop(
+            rayon::ThreadPoolBuilder::new()
+                .use_current_thread()
+                .build_global(),
+        )
+    });
 }
 
 /// Results by key, shared between threads.
@@ -46,7 +60,12 @@ impl<K, V> Default for Memo<K, V> {
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     fn cell(&self, key: K) -> Arc<OnceLock<V>> {
-        self.0.lock().expect("no thread panics").entry(key).or_default().clone()
+        self.0
+            .lock()
+            .expect("no thread panics")
+            .entry(key)
+            .or_default()
+            .clone()
     }
 
     /// The value for `key`. A thread that asks while another computes it waits, so `compute` must neither come back to

@@ -6,15 +6,25 @@ use policy_generator::yaml::{self, Budget};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let documents = yaml::parse_embedded(&text.into()).unwrap_or_default();
-    let Some((object, patches)) = documents.split_first().filter(|(object, _)| object.is_map()) else { return };
+    let Some((object, patches)) = documents
+        .split_first()
+        .filter(|(object, _)| object.is_map())
+    else {
+        return;
+    };
     let schema = CustomSchema::read(&documents[..1], object.span).ok();
     for each in patches {
         let patched = match each.is_list() {
             true => patch::apply_operations(object, each.items(), &mut Budget::default()).ok(),
-            false => patch::merge(object, each, schema.as_ref()).ok().and_then(|merged| merged.object),
+            false => patch::merge(object, each, schema.as_ref())
+                .ok()
+                .and_then(|merged| merged.object),
         };
         if let Some(patched) = patched.as_ref().map(patch::through_json) {
-            assert_eq!(yaml::parse_embedded(&yaml::emit(&patched).into()).unwrap(), [patched]);
+            assert_eq!(
+                yaml::parse_embedded(&yaml::emit(&patched).into()).unwrap(),
+                [patched]
+            );
         }
     }
 });

@@ -33,14 +33,22 @@ pub struct Arguments {
 }
 
 fn spoke(text: &str) -> Result<(String, PathBuf), &'static str> {
-    text.split_once('=').map(|(name, file)| (name.into(), file.into())).ok_or("write it as NAME=FILE")
+    text.split_once('=')
+        .map(|(name, file)| (name.into(), file.into()))
+        .ok_or("write it as NAME=FILE")
 }
 
 fn gate(text: &str) -> Result<(String, bool), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("write it as GATE=true or GATE=false")?;
-    let known = ["ClusterClaim", "ClusterProperty"].into_iter().find(|known| known.eq_ignore_ascii_case(name.trim()));
+    let (name, value) = text
+        .split_once('=')
+        .ok_or("write it as GATE=true or GATE=false")?;
+    let known = ["ClusterClaim", "ClusterProperty"]
+        .into_iter()
+        .find(|known| known.eq_ignore_ascii_case(name.trim()));
     Ok((
-        known.ok_or("the gates are ClusterClaim and ClusterProperty")?.into(),
+        known
+            .ok_or("the gates are ClusterClaim and ClusterProperty")?
+            .into(),
         yaml::boolean(value).ok_or("a gate is true or false")?,
     ))
 }
@@ -51,16 +59,28 @@ impl Arguments {
         self.files.first()?;
         let mut own = Report::default();
         let objects = |path: &Path, report: &mut Report| -> Vec<Node> {
-            expand_lists(&report.accept(session.documents(path)).unwrap_or_default(), is_object_list)
+            expand_lists(
+                &report.accept(session.documents(path)).unwrap_or_default(),
+                is_object_list,
+            )
         };
-        let exported = self.files.iter().flat_map(|path| objects(path, &mut own)).collect();
+        let exported = self
+            .files
+            .iter()
+            .flat_map(|path| objects(path, &mut own))
+            .collect();
         let mut inventory = Inventory::new(exported, &mut own);
         let agent = self.agent();
-        let names: std::collections::BTreeSet<&str> = self.spoke.iter().map(|(name, _)| name.as_str()).collect();
+        let names: std::collections::BTreeSet<&str> =
+            self.spoke.iter().map(|(name, _)| name.as_str()).collect();
         for name in names {
             let files = self.spoke.iter().filter(|(other, _)| other == name);
-            let objects: Vec<Node> = files.flat_map(|(_, path)| objects(path, &mut own)).collect();
-            let Some(index) = own.accept(find_cluster(&inventory, name)) else { continue };
+            let objects: Vec<Node> = files
+                .flat_map(|(_, path)| objects(path, &mut own))
+                .collect();
+            let Some(index) = own.accept(find_cluster(&inventory, name)) else {
+                continue;
+            };
             if let Some(cluster) = own.accept(agent.report(&inventory.clusters[index], &objects)) {
                 inventory.clusters[index] = cluster;
             }
@@ -70,7 +90,12 @@ impl Arguments {
     }
 
     fn agent(&self) -> Agent {
-        let gate = |name: &str| self.feature_gates.iter().rfind(|(gate, _)| gate == name).map(|(_, is_on)| *is_on);
+        let gate = |name: &str| {
+            self.feature_gates
+                .iter()
+                .rfind(|(gate, _)| gate == name)
+                .map(|(_, is_on)| *is_on)
+        };
         Agent {
             reads_claims: gate("ClusterClaim").unwrap_or(true),
             reads_properties: gate("ClusterProperty").unwrap_or(false),
@@ -82,8 +107,15 @@ impl Arguments {
 
 pub fn find_cluster(inventory: &Inventory, name: &str) -> crate::diagnostic::Result<usize> {
     inventory.position(name).ok_or_else(|| {
-        let error = Code::InvalidInventory.at(Span::NONE, format!("the inventory has no cluster `{name}`"));
-        match closest(name, inventory.clusters.iter().map(|cluster| cluster.name.as_str())) {
+        let error =
+            Code::InvalidInventory.at(Span::NONE, format!("the inventory has no cluster `{name}`"));
+        match closest(
+            name,
+            inventory
+                .clusters
+                .iter()
+                .map(|cluster| cluster.name.as_str()),
+        ) {
             Some(meant) => error.help(format!("did you mean `{meant}`?")),
             None => error,
         }

@@ -85,7 +85,11 @@ pub enum Exit {
 
 impl Cli {
     pub fn run(self) -> Exit {
-        let on_error = if matches!(self.command, Some(Command::Diff(_))) { Exit::Trouble } else { Exit::Failure };
+        let on_error = if matches!(self.command, Some(Command::Diff(_))) {
+            Exit::Trouble
+        } else {
+            Exit::Failure
+        };
         self.dispatch().unwrap_or_else(|error| {
             progress::stop();
             eprintln!("error: {}", text::printable(&format!("{error:#}")));
@@ -97,19 +101,29 @@ impl Cli {
         let session = Session::start(&self.global)?;
         match self.command {
             None => generate::run(session, &self.files),
-            Some(_) if !self.files.is_empty() => {
-                Self::command().error(clap::error::ErrorKind::ArgumentConflict, "files go after the command").exit()
-            }
+            Some(_) if !self.files.is_empty() => Self::command()
+                .error(
+                    clap::error::ErrorKind::ArgumentConflict,
+                    "files go after the command",
+                )
+                .exit(),
             Some(Command::Build(arguments)) => build::run(session, &arguments),
             Some(Command::Check(arguments)) => check::run(session, &arguments),
             Some(Command::Preview(arguments)) => preview::run(session, &arguments),
             Some(Command::Diff(arguments)) => diff::run(session, &arguments),
             Some(Command::Migrate(arguments)) => migrate::run(session, &arguments),
             Some(Command::Install(arguments)) => install::run(&arguments),
-            Some(Command::Schema) => text::print([format!("{:#}\n", crate::config::schema::json_schema())]),
+            Some(Command::Schema) => {
+                text::print([format!("{:#}\n", crate::config::schema::json_schema())])
+            }
             Some(Command::Completions { shell }) => {
                 let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Self::command(), "policy-generator", &mut script);
+                clap_complete::generate(
+                    shell,
+                    &mut Self::command(),
+                    "policy-generator",
+                    &mut script,
+                );
                 text::print([String::from_utf8(script)?])
             }
         }

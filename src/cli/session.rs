@@ -31,12 +31,16 @@ pub fn keep<T>(value: T) -> &'static T {
 
 /// A variable, unless it is unset or empty.
 pub fn path_variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }
 
 impl Session {
     pub(super) fn start(global: &Global) -> anyhow::Result<Self> {
-        let is_on = |name: &str| env::var(name).is_ok_and(|value| value == "1" || yaml::boolean(&value) == Some(true));
+        let is_on = |name: &str| {
+            env::var(name).is_ok_and(|value| value == "1" || yaml::boolean(&value) == Some(true))
+        };
         let program = keep(Program::new(Settings {
             enable_helm: is_on("POLICY_GEN_ENABLE_HELM"),
             load_anywhere: is_on("POLICY_GEN_DISABLE_LOAD_RESTRICTORS"),
@@ -44,26 +48,44 @@ impl Session {
             program: path_variable("POLICY_GEN_KUSTOMIZE"),
             debug: global.debug,
         }));
-        let working_directory = keep(env::current_dir().context("cannot find the working directory")?);
+        let working_directory =
+            keep(env::current_dir().context("cannot find the working directory")?);
         let disk = keep(Disk::starting_at(working_directory));
         let find = |from: &Path, path: &Path| {
             let found = disk
                 .resolve(&from.join(path))
                 .with_context(|| format!("cannot use the directory `{}`", path.display()))?;
-            anyhow::ensure!(found.is_directory(), "`{}` is not a directory", path.display());
+            anyhow::ensure!(
+                found.is_directory(),
+                "`{}` is not a directory",
+                path.display()
+            );
             Ok(keep(found.path).as_path())
         };
-        let directory =
-            global.directory.as_ref().map_or(Ok(working_directory.as_path()), |path| find(working_directory, path))?;
+        let directory = global
+            .directory
+            .as_ref()
+            .map_or(Ok(working_directory.as_path()), |path| {
+                find(working_directory, path)
+            })?;
         let root = global
             .root
             .clone()
             .or_else(|| path_variable("POLICY_GEN_ROOT"))
             .map(|root| find(directory, &root))
             .transpose()?;
-        let engine = Engine { files: keep(Files::new(disk, keep(Sources::default()))), program, root };
+        let engine = Engine {
+            files: keep(Files::new(disk, keep(Sources::default()))),
+            program,
+            root,
+        };
         progress::start(engine.files.sources);
-        Ok(Self { engine, directory, has_chosen_directory: global.directory.is_some(), working_directory })
+        Ok(Self {
+            engine,
+            directory,
+            has_chosen_directory: global.directory.is_some(),
+            working_directory,
+        })
     }
 
     /// Finds an argument: in the `-C` directory if it is there, else in the working directory.
@@ -71,16 +93,27 @@ impl Session {
         let files = self.engine.files;
         files
             .resolve(self.directory, path, Span::NONE)
-            .or_else(|error| files.tree.resolve(&self.working_directory.join(path)).map_err(|_| error))
+            .or_else(|error| {
+                files
+                    .tree
+                    .resolve(&self.working_directory.join(path))
+                    .map_err(|_| error)
+            })
     }
 
     /// The text of an argument. Unlike a manifest it may be a pipe, as in `<(git show ...)`.
     pub fn read(&self, path: &Path) -> Result<Arc<Source>> {
         let (name, bytes) = match self.find(path) {
-            _ if path == Path::new("-") => ("<stdin>".into(), files::read_limited(io::stdin().lock(), "<stdin>", 0)?),
+            _ if path == Path::new("-") => (
+                "<stdin>".into(),
+                files::read_limited(io::stdin().lock(), "<stdin>", 0)?,
+            ),
             Ok(found) if found.is_directory() => {
-                let error = Code::UnreadableFile.at(Span::NONE, format!("`{}` is a directory", path.display()));
-                return Err(error.help("name a file; `policy-generator build DIR` builds a kustomization"));
+                let error = Code::UnreadableFile
+                    .at(Span::NONE, format!("`{}` is a directory", path.display()));
+                return Err(
+                    error.help("name a file; `policy-generator build DIR` builds a kustomization")
+                );
             }
             Ok(found) => files::read_bytes(&found)?,
             // The link to an unnamed pipe opens, but does not resolve.
@@ -101,7 +134,12 @@ impl Session {
     pub fn show_findings(&self, findings: Vec<Finding>) -> bool {
         let _hidden = progress::hide();
         if self.engine.program.settings.debug {
-            self.engine.files.sources.names().iter().for_each(|name| eprintln!("debug: read {name:?}"));
+            self.engine
+                .files
+                .sources
+                .names()
+                .iter()
+                .for_each(|name| eprintln!("debug: read {name:?}"));
         }
         findings::to_stderr(&findings);
         !findings.iter().any(Finding::is_error)

@@ -20,20 +20,35 @@ pub fn merged_rules(generator: &Generator) -> Vec<Merged<'_>> {
     if generator.placement_kind != PlacementKind::PlacementRule {
         return Vec::new();
     }
-    let policies = generator.policies.iter().map(|policy| (&policy.name, &policy.placing));
+    let policies = generator
+        .policies
+        .iter()
+        .map(|policy| (&policy.name, &policy.placing));
     let subjects = policies.chain(generator.sets.iter().map(|set| (&set.name, &set.placing)));
     let (mut latest, mut merged) = (FxHashMap::default(), Vec::new());
     for (name, placing) in subjects.filter(|(_, placing)| placing.is_placed) {
         let placement = &placing.placement;
-        let (key, terms) = match placement.target.as_ref().map(|target| (target.field, &target.choice)) {
-            Some((field, Choice::Selector(own))) => {
-                ((field == "clusterSelectors").then(|| yaml::emit(&own.written)), own.selector.normal_form())
-            }
+        let (key, terms) = match placement
+            .target
+            .as_ref()
+            .map(|target| (target.field, &target.choice))
+        {
+            Some((field, Choice::Selector(own))) => (
+                (field == "clusterSelectors").then(|| yaml::emit(&own.written)),
+                own.selector.normal_form(),
+            ),
             Some(_) => continue,
             None => (None, Vec::new()),
         };
-        match latest.get(&key).filter(|_| placement.name.is_none() && placement.default_name.is_some()) {
-            Some(&(other, ref shared)) => merged.extend((*shared != terms).then_some(Merged { name, other, placing })),
+        match latest
+            .get(&key)
+            .filter(|_| placement.name.is_none() && placement.default_name.is_some())
+        {
+            Some(&(other, ref shared)) => merged.extend((*shared != terms).then_some(Merged {
+                name,
+                other,
+                placing,
+            })),
             None => drop(latest.insert(key, (name, terms))),
         }
     }
@@ -42,12 +57,14 @@ pub fn merged_rules(generator: &Generator) -> Vec<Merged<'_>> {
 
 /// Refuses a move to every cluster that nothing in the file asks for.
 pub(super) fn validate(generator: &Generator, report: &mut Report) {
-    for Merged { name, other, .. } in merged_rules(generator).iter().filter(|each| each.placing.falls_everywhere()) {
+    for Merged { name, other, .. } in merged_rules(generator)
+        .iter()
+        .filter(|each| each.placing.falls_everywhere())
+    {
         let message = format!(
             "`{name}` has no selector, so it would go to every cluster; the Go generator v1.17.0 gave it the rule of `{other}`"
         );
-        let help =
-            "give it a `clusterSelector`; for every cluster on purpose, write `clusterSelector: {matchLabels: {}}`";
+        let help = "give it a `clusterSelector`; for every cluster on purpose, write `clusterSelector: {matchLabels: {}}`";
         report.push(Code::MovesToEveryCluster.at(name.span, message).help(help));
     }
 }

@@ -28,15 +28,21 @@ pub(super) fn find_home(siblings: &[&str], field: &str) -> Option<String> {
     let mut holders: Vec<&str> = Vec::new();
     for path in FIELDS.iter() {
         match &path[..] {
-            [only] if only.eq_ignore_ascii_case(field) => return Some("it belongs at the top level".into()),
-            [.., holder, last] if last.eq_ignore_ascii_case(field) && !holders.contains(&holder.as_str()) => {
+            [only] if only.eq_ignore_ascii_case(field) => {
+                return Some("it belongs at the top level".into());
+            }
+            [.., holder, last]
+                if last.eq_ignore_ascii_case(field) && !holders.contains(&holder.as_str()) =>
+            {
                 holders.push(holder);
             }
             _ => {}
         }
     }
     // A holder that can stand right here needs only one more level of indentation. A set has `policies` too, but not those.
-    if holders.iter().all(|holder| !matches!(*holder, "policyDefaults" | "policies"))
+    if holders
+        .iter()
+        .all(|holder| !matches!(*holder, "policyDefaults" | "policies"))
         && holders.iter().any(|holder| siblings.contains(holder))
     {
         holders.retain(|holder| siblings.contains(holder));

@@ -85,7 +85,10 @@ pub struct TemplateOptions {
 
 impl TemplateOptions {
     pub fn origin(&self, setting: Setting) -> Option<Origin> {
-        self.origins.iter().copied().find(|origin| origin.setting == setting)
+        self.origins
+            .iter()
+            .copied()
+            .find(|origin| origin.setting == setting)
     }
 }
 
@@ -150,7 +153,9 @@ impl ByCompliance {
     pub fn to_node(&self) -> Option<Node> {
         let set = |text| Some(text).filter(|text: &&Str| !text.is_empty());
         set(&self.compliant).or(set(&self.noncompliant))?;
-        Some(map! { "compliant" => set(&self.compliant), "noncompliant" => set(&self.noncompliant) })
+        Some(
+            map! { "compliant" => set(&self.compliant), "noncompliant" => set(&self.noncompliant) },
+        )
     }
 }
 
@@ -166,8 +171,15 @@ pub struct Dependency {
 impl Dependency {
     /// Waiting for a Policy to be compliant.
     pub fn on_policy(name: &Str, namespace: &str) -> Self {
-        let (api_version, kind, compliance) = (POLICY_V1.into(), "Policy".into(), "Compliant".into());
-        Self { api_version, kind, name: name.clone(), namespace: Some(namespace.into()), compliance }
+        let (api_version, kind, compliance) =
+            (POLICY_V1.into(), "Policy".into(), "Compliant".into());
+        Self {
+            api_version,
+            kind,
+            name: name.clone(),
+            namespace: Some(namespace.into()),
+            compliance,
+        }
     }
 
     /// The list for a Policy or a template; `None` if it is empty.
@@ -224,9 +236,11 @@ impl Placement {
     /// Whether it goes to every cluster only because nothing says otherwise.
     pub fn is_everywhere_by_omission(&self) -> bool {
         // An empty list may be what is left of one whose items were all removed; `matchLabels: {}` is written on purpose.
-        let is_empty_list = |own: &WrittenSelector| own.selector.matches_everything() && !own.written.is_map();
-        self.target.as_ref().is_none_or(|target| matches!(&target.choice, Choice::Selector(own) if is_empty_list(own)))
-            && self.claims.as_ref().is_none_or(is_empty_list)
+        let is_empty_list =
+            |own: &WrittenSelector| own.selector.matches_everything() && !own.written.is_map();
+        self.target.as_ref().is_none_or(
+            |target| matches!(&target.choice, Choice::Selector(own) if is_empty_list(own)),
+        ) && self.claims.as_ref().is_none_or(is_empty_list)
             && self.cluster_sets.as_ref().is_none_or(Node::is_empty)
     }
 }

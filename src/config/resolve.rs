@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::model::{Dependency, Generator, Level, Manifest, Placing, Policy, PolicyOptions, TemplateOptions};
+use super::model::{
+    Dependency, Generator, Level, Manifest, Placing, Policy, PolicyOptions, TemplateOptions,
+};
 use super::options::flag;
 use super::raw::{self, Str, given};
 use super::{misplaced, validate};
@@ -38,13 +40,23 @@ pub fn resolve(document: &Node, report: &mut Report) -> Option<Generator> {
             "" => "this document has no `kind`".into(),
             kind => format!("this is a `{kind}`, not a PolicyGenerator"),
         };
-        let help = format!("a generator starts with `apiVersion: {POLICY_V1}` and `kind: PolicyGenerator`");
-        report.push(Code::NotAGenerator.at(document["kind"].span.or(document.span), message).help(help));
+        let help = format!(
+            "a generator starts with `apiVersion: {POLICY_V1}` and `kind: PolicyGenerator`"
+        );
+        report.push(
+            Code::NotAGenerator
+                .at(document["kind"].span.or(document.span), message)
+                .help(help),
+        );
         return None;
     }
     let decoded = yaml::decode::<raw::PolicyGenerator>(document, misplaced::find_home, report);
-    let mut resolver =
-        Resolver { report, flawed: decoded.flawed, namespace: Str::default(), asks_for_placements: false };
+    let mut resolver = Resolver {
+        report,
+        flawed: decoded.flawed,
+        namespace: Str::default(),
+        asks_for_placements: false,
+    };
     let generator = resolver.generator(decoded.value, document.span);
     validate::validate(&generator, report);
     Some(generator)
@@ -53,9 +65,16 @@ pub fn resolve(document: &Node, report: &mut Report) -> Option<Generator> {
 /// The warnings that a generator silences.
 pub fn allowed_warnings(document: &Node, report: &mut Report) -> Vec<Code> {
     let list = &document.annotations()[ALLOW_ANNOTATION];
-    let warnings = || Code::ALL.iter().copied().filter(|code| code.severity() == Severity::Warning);
+    let warnings = || {
+        Code::ALL
+            .iter()
+            .copied()
+            .filter(|code| code.severity() == Severity::Warning)
+    };
     let texts = [list].into_iter().chain(list.items()).map(Node::text);
-    let names = texts.flat_map(|text| text.split([',', ' ', '\n'])).filter(|name| !name.is_empty());
+    let names = texts
+        .flat_map(|text| text.split([',', ' ', '\n']))
+        .filter(|name| !name.is_empty());
     let find = |name: &str| {
         warnings().find(|code| code.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
             let error = Code::InvalidValue.at(list.span, format!("`{name}` is not the code of a warning"));
@@ -72,7 +91,9 @@ impl Resolver<'_> {
     fn missing(&mut self, owner: Span, field: &str) {
         if !self.flawed.contains(&owner) {
             self.report.push(
-                Code::MissingField.at(owner, format!("`{field}` is missing or empty")).help(format!("set `{field}`")),
+                Code::MissingField
+                    .at(owner, format!("`{field}` is missing or empty"))
+                    .help(format!("set `{field}`")),
             );
         }
     }
@@ -100,16 +121,27 @@ impl Resolver<'_> {
             .required(&raw.api_version, span, "apiVersion")
             .filter(|version| !version.eq_ignore_ascii_case(POLICY_V1))
         {
-            let error =
-                Code::NotAGenerator.at(version.span, format!("`{version}` is not the apiVersion of a PolicyGenerator"));
+            let error = Code::NotAGenerator.at(
+                version.span,
+                format!("`{version}` is not the apiVersion of a PolicyGenerator"),
+            );
             self.report.push(error.help(format!("write `{POLICY_V1}`")));
         }
-        let kind =
-            self.word(&raw.placement_kind).and_then(|word| Some(Spanned::new(PlacementKind::named(&word)?, word.span)));
+        let kind = self
+            .word(&raw.placement_kind)
+            .and_then(|word| Some(Spanned::new(PlacementKind::named(&word)?, word.span)));
         self.asks_for_placements = kind.as_deref() == Some(&PlacementKind::Placement);
-        let raw_defaults = raw.policy_defaults.unwrap_or(Spanned { value: Default::default(), span });
-        self.namespace =
-            self.required(&raw_defaults.namespace, raw_defaults.span, "policyDefaults.namespace").unwrap_or_default();
+        let raw_defaults = raw.policy_defaults.unwrap_or(Spanned {
+            value: Default::default(),
+            span,
+        });
+        self.namespace = self
+            .required(
+                &raw_defaults.namespace,
+                raw_defaults.span,
+                "policyDefaults.namespace",
+            )
+            .unwrap_or_default();
         let defaults = Defaults {
             policy: self.policy_options(&raw_defaults.policy, &Arc::new(PolicyOptions::built_in())),
             template: self.template_options(
@@ -121,22 +153,42 @@ impl Resolver<'_> {
                 .placing(&raw_defaults.placements, &Placing::default(), true)
                 .for_children(&Placing::default()),
         };
-        let (raw_policies, raw_sets) = (raw.policies.unwrap_or_default(), raw.policy_sets.unwrap_or_default());
+        let (raw_policies, raw_sets) = (
+            raw.policies.unwrap_or_default(),
+            raw.policy_sets.unwrap_or_default(),
+        );
         if raw_policies.is_empty() {
             self.missing(span, "policies");
         }
-        let listed: FxHashSet<&str> =
-            raw_sets.iter().flat_map(|set| set.policies.iter().flatten()).map(|name| name.as_str()).collect();
-        let mut policies: Vec<Policy> =
-            raw_policies.into_iter().filter_map(|raw| self.policy(raw, &defaults, &listed)).collect();
+        let listed: FxHashSet<&str> = raw_sets
+            .iter()
+            .flat_map(|set| set.policies.iter().flatten())
+            .map(|name| name.as_str())
+            .collect();
+        let mut policies: Vec<Policy> = raw_policies
+            .into_iter()
+            .filter_map(|raw| self.policy(raw, &defaults, &listed))
+            .collect();
         if flag(&raw_defaults.order_policies) == Some(true) {
             self.order(&mut policies);
         }
-        let sets = self.sets(&raw_sets, &raw.policy_set_defaults.unwrap_or_default(), &defaults.placing, &policies);
+        let sets = self.sets(
+            &raw_sets,
+            &raw.policy_set_defaults.unwrap_or_default(),
+            &defaults.placing,
+            &policies,
+        );
         let bindings = raw.placement_binding_defaults.unwrap_or_default();
         let [binding_name, enforcement_binding_name] = [&bindings.name, &bindings.enforcement_name]
-            .map(|name| given(name).inspect(|name| self.check_name(name, "binding")).cloned());
-        let placings = policies.iter().map(|policy| &policy.placing).chain(sets.iter().map(|set| &set.placing));
+            .map(|name| {
+                given(name)
+                    .inspect(|name| self.check_name(name, "binding"))
+                    .cloned()
+            });
+        let placings = policies
+            .iter()
+            .map(|policy| &policy.placing)
+            .chain(sets.iter().map(|set| &set.placing));
         let placement_kind = validate::placement_kind(kind, placings, self.report);
         Generator {
             namespace: self.namespace.clone(),
@@ -149,36 +201,75 @@ impl Resolver<'_> {
     }
 
     /// `listed` are the policies that some set lists.
-    fn policy(&mut self, raw: Spanned<raw::Policy>, defaults: &Defaults, listed: &FxHashSet<&str>) -> Option<Policy> {
+    fn policy(
+        &mut self,
+        raw: Spanned<raw::Policy>,
+        defaults: &Defaults,
+        listed: &FxHashSet<&str>,
+    ) -> Option<Policy> {
         let Spanned { value: raw, span } = raw;
-        let name = self.required(&raw.name, span, "name").inspect(|name| self.check_name(name, "policy"));
+        let name = self
+            .required(&raw.name, span, "name")
+            .inspect(|name| self.check_name(name, "policy"));
         let options = self.policy_options(&raw.policy, &defaults.policy);
         let template = self.template_options(&raw.template, &defaults.template, Level::Policy);
-        let is_in_set = !options.sets.is_empty() || name.as_ref().is_some_and(|name| listed.contains(name.as_str()));
-        let is_placed = if is_in_set { options.is_placed_in_set } else { options.is_placed_alone };
+        let is_in_set = !options.sets.is_empty()
+            || name
+                .as_ref()
+                .is_some_and(|name| listed.contains(name.as_str()));
+        let is_placed = if is_in_set {
+            options.is_placed_in_set
+        } else {
+            options.is_placed_alone
+        };
         let placing = self.placing(&raw.placements, &defaults.placing, is_placed);
-        if let Some(unused) = raw.placements.placement.filter(|own| !is_placed && !own.is_unset()) {
+        if let Some(unused) = raw
+            .placements
+            .placement
+            .filter(|own| !is_placed && !own.is_unset())
+        {
             let (why, switch) = match is_in_set {
                 true => ("its policy sets place it", "generatePlacementWhenInSet"),
                 false => ("its placement is switched off", "generatePolicyPlacement"),
             };
-            let warning =
-                Code::NoEffect.at(unused.span, format!("this policy's `placement` is not used, because {why}"));
-            self.report.push(warning.help(format!("remove it, or set `{switch}: true`")));
+            let warning = Code::NoEffect.at(
+                unused.span,
+                format!("this policy's `placement` is not used, because {why}"),
+            );
+            self.report
+                .push(warning.help(format!("remove it, or set `{switch}: true`")));
         }
         let raw_manifests = raw.manifests.unwrap_or_default();
         if raw_manifests.is_empty() {
             self.missing(span, "manifests");
         }
-        let manifests = raw_manifests.into_iter().filter_map(|raw| self.manifest(raw, &template)).collect();
-        Some(Policy { name: name?, dependencies: options.dependencies.clone(), options, template, manifests, placing })
+        let manifests = raw_manifests
+            .into_iter()
+            .filter_map(|raw| self.manifest(raw, &template))
+            .collect();
+        Some(Policy {
+            name: name?,
+            dependencies: options.dependencies.clone(),
+            options,
+            template,
+            manifests,
+            placing,
+        })
     }
 
-    fn manifest(&mut self, raw: Spanned<raw::Manifest>, parent: &Arc<TemplateOptions>) -> Option<Manifest> {
+    fn manifest(
+        &mut self,
+        raw: Spanned<raw::Manifest>,
+        parent: &Arc<TemplateOptions>,
+    ) -> Option<Manifest> {
         let Spanned { value: raw, span } = raw;
         let template = self.template_options(&raw.template, parent, Level::Manifest);
-        let name = given(&raw.name).inspect(|name| self.check_name(name, "ConfigurationPolicy")).cloned();
-        let schema_path = raw.openapi.and_then(|openapi| given(&openapi.path).cloned());
+        let name = given(&raw.name)
+            .inspect(|name| self.check_name(name, "ConfigurationPolicy"))
+            .cloned();
+        let schema_path = raw
+            .openapi
+            .and_then(|openapi| given(&openapi.path).cloned());
         Some(Manifest {
             path: self.required(&raw.path, span, "path")?,
             name,
@@ -192,13 +283,19 @@ impl Resolver<'_> {
         let mut previous: Option<Str> = None;
         for policy in policies {
             if let Some(written) = policy.dependencies.first() {
-                let error = Code::ConflictingFields
-                    .at(written.name.span, "`dependencies` cannot be combined with `orderPolicies`");
+                let error = Code::ConflictingFields.at(
+                    written.name.span,
+                    "`dependencies` cannot be combined with `orderPolicies`",
+                );
                 self.report.push(error.help("keep one of the two"));
             }
             let before = previous.replace(policy.name.clone());
-            let on =
-                |before: Str| Dependency::on_policy(&Spanned::new(before.value, policy.name.span), &self.namespace);
+            let on = |before: Str| {
+                Dependency::on_policy(
+                    &Spanned::new(before.value, policy.name.span),
+                    &self.namespace,
+                )
+            };
             policy.dependencies = before.map(on).into_iter().collect();
         }
     }

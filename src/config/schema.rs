@@ -20,7 +20,10 @@ pub fn json_schema() -> Value {
             .into_iter()
             .flat_map(|fields| fields.values_mut())
         {
-            let mut types = field["type"].as_array().cloned().unwrap_or_else(|| vec![field["type"].clone()]);
+            let mut types = field["type"]
+                .as_array()
+                .cloned()
+                .unwrap_or_else(|| vec![field["type"].clone()]);
             types.push("null".into());
             field["type"] = types.into();
             field
@@ -38,12 +41,18 @@ pub fn json_schema() -> Value {
 pub fn openapi_schema() -> Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.meta_schema = None);
     generate(settings, &mut |schema| {
-        if schema.get("additionalProperties").is_some_and(Value::is_boolean)
+        if schema
+            .get("additionalProperties")
+            .is_some_and(Value::is_boolean)
             && schema.remove("additionalProperties") == Some(true.into())
         {
             schema.insert("x-kubernetes-preserve-unknown-fields".into(), true.into());
         }
-        match schema.get("type").and_then(Value::as_array).map(|types| types[0].clone()) {
+        match schema
+            .get("type")
+            .and_then(Value::as_array)
+            .map(|types| types[0].clone())
+        {
             Some(usual) if usual == "object" => {
                 schema.remove("type");
                 schema.insert("x-kubernetes-preserve-unknown-fields".into(), true.into());
@@ -66,7 +75,9 @@ fn generate(settings: SchemaSettings, adjust: &mut dyn FnMut(&mut Schema)) -> Va
         }
     }
     let settings = settings.with(|settings| settings.inline_subschemas = true);
-    let mut schema = settings.into_generator().into_root_schema_for::<PolicyGenerator>();
+    let mut schema = settings
+        .into_generator()
+        .into_root_schema_for::<PolicyGenerator>();
     visit(&mut schema, adjust);
     schema.to_value()
 }

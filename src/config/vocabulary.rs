@@ -16,15 +16,21 @@ pub trait Vocabulary {
     /// A spelling that the hub takes: the written one if possible, else the one that differs only in letter case.
     fn correct(written: &Str) -> Result<Str> {
         // The add-on rewrites `informonly` in any letter case before the CRD sees it.
-        let word = Self::WORDS.iter().find(|word| word.eq_ignore_ascii_case(written));
+        let word = Self::WORDS
+            .iter()
+            .find(|word| word.eq_ignore_ascii_case(written));
         match word {
-            Some(word) if *word == "informonly" || Self::WORDS.contains(&written.as_str()) => Ok(written.clone()),
+            Some(word) if *word == "informonly" || Self::WORDS.contains(&written.as_str()) => {
+                Ok(written.clone())
+            }
             Some(word) => Ok(Spanned::new(*word, written.span)),
             None => {
                 let mut words = Self::WORDS.to_vec();
                 words.dedup_by(|a, b| a.eq_ignore_ascii_case(b));
-                let error =
-                    Code::InvalidValue.at(written.span, format!("`{written}` is not a valid `{}`", Self::FIELD));
+                let error = Code::InvalidValue.at(
+                    written.span,
+                    format!("`{written}` is not a valid `{}`", Self::FIELD),
+                );
                 Err(error.help(did_you_mean(written, &words)))
             }
         }
@@ -89,8 +95,13 @@ pub fn interval(written: &Str) -> Result<Str> {
         return Ok(Spanned::new(word, written.span));
     }
     if !is_duration(written) {
-        let error = Code::InvalidValue.at(written.span, format!("`{written}` is not a valid `evaluationInterval`"));
-        return Err(error.help("write `watch`, `never` or a duration such as `30s`, `1h30m` or `1.5h`"));
+        let error = Code::InvalidValue.at(
+            written.span,
+            format!("`{written}` is not a valid `evaluationInterval`"),
+        );
+        return Err(
+            error.help("write `watch`, `never` or a duration such as `30s`, `1h30m` or `1.5h`")
+        );
     }
     Ok(written.clone())
 }
@@ -99,9 +110,14 @@ pub fn interval(written: &Str) -> Result<Str> {
 fn is_duration(mut text: &str) -> bool {
     while !text.is_empty() {
         let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
-        let unit =
-            rest.strip_prefix('.').and_then(|rest| rest.strip_prefix(|c: char| c.is_ascii_digit())).unwrap_or(rest);
-        match ["ms", "us", "ns", "h", "m", "s"].iter().find_map(|known| unit.strip_prefix(known)) {
+        let unit = rest
+            .strip_prefix('.')
+            .and_then(|rest| rest.strip_prefix(|c: char| c.is_ascii_digit()))
+            .unwrap_or(rest);
+        match ["ms", "us", "ns", "h", "m", "s"]
+            .iter()
+            .find_map(|known| unit.strip_prefix(known))
+        {
             Some(after) if rest.len() < text.len() => text = after,
             _ => return false,
         }
@@ -115,7 +131,25 @@ mod tests {
 
     #[test]
     fn durations_satisfy_the_crd_and_the_controller() {
-        assert!(["30s", "1h30m", "1.5h", "0s", "10ms"].into_iter().all(is_duration));
-        assert!(!["1.25h", ".5h", "0", "-1s", "10µs", "1x5h", "neverwatch", "1d", "1M"].into_iter().any(is_duration));
+        assert!(
+            ["30s", "1h30m", "1.5h", "0s", "10ms"]
+                .into_iter()
+                .all(is_duration)
+        );
+        assert!(
+            ![
+                "1.25h",
+                ".5h",
+                "0",
+                "-1s",
+                "10µs",
+                "1x5h",
+                "neverwatch",
+                "1d",
+                "1M"
+            ]
+            .into_iter()
+            .any(is_duration)
+        );
     }
 }

@@ -47,14 +47,23 @@ pub struct Details {
 impl Code {
     /// A diagnostic of this code.
     pub fn at(self, span: Span, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { code: self, span, message: message.into(), help: None, details: Box::default() }
+        Diagnostic {
+            code: self,
+            span,
+            message: message.into(),
+            help: None,
+            details: Box::default(),
+        }
     }
 }
 
 impl Diagnostic {
     /// Adds what to write instead.
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     /// Adds another place that bears on it, unless nobody wrote that.
@@ -83,7 +92,10 @@ impl Diagnostic {
 
     /// Points at `span`, unless the diagnostic has a place already.
     pub fn or_at(self, span: Span) -> Self {
-        Self { span: self.span.or(span), ..self }
+        Self {
+            span: self.span.or(span),
+            ..self
+        }
     }
 
     pub fn is_error(&self) -> bool {
@@ -125,7 +137,8 @@ impl Report {
     }
 
     pub fn has_errors(&self) -> bool {
-        self.diagnostics.iter().any(Diagnostic::is_error) || self.adopted.iter().any(Finding::is_error)
+        self.diagnostics.iter().any(Diagnostic::is_error)
+            || self.adopted.iter().any(Finding::is_error)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
@@ -138,7 +151,8 @@ impl Report {
 
     /// Drops the warnings that have one of these codes. Errors cannot be silenced.
     pub fn silence(&mut self, codes: &[Code]) {
-        self.diagnostics.retain(|diagnostic| diagnostic.is_error() || !codes.contains(&diagnostic.code));
+        self.diagnostics
+            .retain(|diagnostic| diagnostic.is_error() || !codes.contains(&diagnostic.code));
     }
 
     /// Each distinct diagnostic with its place: errors first, then by file and line.
@@ -146,7 +160,9 @@ impl Report {
         let mut causes = FxHashSet::default();
         let mut findings = Vec::new();
         for diagnostic in &self.diagnostics {
-            if !diagnostic.details.is_said_once || causes.insert((diagnostic.code, &diagnostic.message)) {
+            if !diagnostic.details.is_said_once
+                || causes.insert((diagnostic.code, &diagnostic.message))
+            {
                 findings.push(sources.locate(diagnostic));
             }
         }
@@ -161,6 +177,9 @@ impl Report {
 
 impl From<Diagnostic> for Report {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self { diagnostics: vec![diagnostic], adopted: Vec::new() }
+        Self {
+            diagnostics: vec![diagnostic],
+            adopted: Vec::new(),
+        }
     }
 }

@@ -21,7 +21,11 @@ pub struct Span {
 }
 
 impl Span {
-    pub const NONE: Span = Span { file: 0, start: 0, end: 0 };
+    pub const NONE: Span = Span {
+        file: 0,
+        start: 0,
+        end: 0,
+    };
 
     /// This span, or `other` if this one is [`Span::NONE`].
     pub fn or(self, other: Span) -> Span {
@@ -30,7 +34,11 @@ impl Span {
 
     /// Another range of the same source. The size limit on files keeps offsets within 32 bits.
     pub fn with_range(self, range: Range<usize>) -> Span {
-        Span { file: self.file, start: range.start as u32, end: range.end as u32 }
+        Span {
+            file: self.file,
+            start: range.start as u32,
+            end: range.end as u32,
+        }
     }
 
     pub fn range(self) -> Range<usize> {
@@ -51,7 +59,10 @@ pub struct Spanned<T> {
 
 impl<T> Spanned<T> {
     pub fn new(value: impl Into<T>, span: Span) -> Self {
-        Self { value: value.into(), span }
+        Self {
+            value: value.into(),
+            span,
+        }
     }
 }
 
@@ -91,14 +102,21 @@ pub struct Source {
 
 impl Source {
     fn locate(&self, span: Span) -> Location {
-        let mut location = Location { file: self.name.clone(), ..Location::default() };
+        let mut location = Location {
+            file: self.name.clone(),
+            ..Location::default()
+        };
         if !self.has_lines {
             return location;
         }
         let starts = self.line_starts.get_or_init(|| {
-            let ends =
-                self.text.match_indices(['\n', '\r']).filter(|(offset, _)| !self.text[*offset..].starts_with("\r\n"));
-            std::iter::once(0).chain(ends.map(|(offset, _)| offset + 1)).collect()
+            let ends = self
+                .text
+                .match_indices(['\n', '\r'])
+                .filter(|(offset, _)| !self.text[*offset..].starts_with("\r\n"));
+            std::iter::once(0)
+                .chain(ends.map(|(offset, _)| offset + 1))
+                .collect()
         });
         let offset = self.text.floor_char_boundary(span.start as usize);
         let index = starts.partition_point(|&start| start <= offset) - 1;
@@ -111,7 +129,10 @@ impl Source {
             return location;
         }
         location.column = Some(line[..from].chars().count() + 1);
-        if !self.secret_lines.get_or_init(|| secrets::secret_lines(&self.text))[index] {
+        if !self
+            .secret_lines
+            .get_or_init(|| secrets::secret_lines(&self.text))[index]
+        {
             let to = line.floor_char_boundary(from + span.range().len());
             location.excerpt = Some((line.to_owned(), from..to));
         }
@@ -136,9 +157,20 @@ impl Sources {
 
     fn insert(&self, name: String, text: String, has_lines: bool) -> Arc<Source> {
         let mut sources = self.0.lock().expect("no thread panics");
-        let span = Span { file: sources.len() as u32 + 1, start: 0, end: text.len() as u32 };
+        let span = Span {
+            file: sources.len() as u32 + 1,
+            start: 0,
+            end: text.len() as u32,
+        };
         let (line_starts, secret_lines) = Default::default();
-        let source = Arc::new(Source { name, text, span, has_lines, line_starts, secret_lines });
+        let source = Arc::new(Source {
+            name,
+            text,
+            span,
+            has_lines,
+            line_starts,
+            secret_lines,
+        });
         sources.push(source.clone());
         source
     }
@@ -148,12 +180,21 @@ impl Sources {
     }
 
     pub fn names(&self) -> Vec<String> {
-        self.0.lock().expect("no thread panics").iter().map(|source| source.name.clone()).collect()
+        self.0
+            .lock()
+            .expect("no thread panics")
+            .iter()
+            .map(|source| source.name.clone())
+            .collect()
     }
 
     /// The source that a span lies in.
     pub fn get(&self, span: Span) -> Option<Arc<Source>> {
-        self.0.lock().expect("no thread panics").get((span.file as usize).checked_sub(1)?).cloned()
+        self.0
+            .lock()
+            .expect("no thread panics")
+            .get((span.file as usize).checked_sub(1)?)
+            .cloned()
     }
 
     pub fn location(&self, span: Span) -> Option<Location> {
@@ -164,7 +205,13 @@ impl Sources {
         let mut related = Vec::new();
         for (span, message) in &diagnostic.details.related {
             if let Some(location) = self.location(*span) {
-                related.push(Related { location: Location { excerpt: None, ..location }, message: message.clone() });
+                related.push(Related {
+                    location: Location {
+                        excerpt: None,
+                        ..location
+                    },
+                    message: message.clone(),
+                });
             }
         }
         Finding {
@@ -213,7 +260,10 @@ impl Eq for Location {}
 impl std::fmt::Display for Location {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str(&self.file)?;
-        [self.line, self.column].iter().flatten().try_for_each(|number| write!(formatter, ":{number}"))
+        [self.line, self.column]
+            .iter()
+            .flatten()
+            .try_for_each(|number| write!(formatter, ":{number}"))
     }
 }
 
@@ -253,7 +303,9 @@ impl Finding {
 
     /// Its own place and the related ones.
     pub fn locations_mut(&mut self) -> impl Iterator<Item = &mut Location> {
-        self.location.iter_mut().chain(self.related.iter_mut().map(|related| &mut related.location))
+        self.location
+            .iter_mut()
+            .chain(self.related.iter_mut().map(|related| &mut related.location))
     }
 
     /// The cause, the related places and the advice as one text.

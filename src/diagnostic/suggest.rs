@@ -6,9 +6,19 @@ use std::collections::BTreeMap;
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let allowed = (word.len() / 3).clamp(1, 4);
-    let plausible = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed);
-    let scored = plausible.map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate));
-    scored.filter(|(distance, _)| *distance <= allowed).min_by_key(|(distance, _)| *distance).map(|(_, best)| best)
+    let plausible = candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed);
+    let scored = plausible.map(|candidate| {
+        (
+            strsim::osa_distance(&word, &candidate.to_lowercase()),
+            candidate,
+        )
+    });
+    scored
+        .filter(|(distance, _)| *distance <= allowed)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, best)| best)
 }
 
 /// Advice for a word that is not among `candidates`: the closest one, or else all of them.
@@ -28,14 +38,22 @@ pub struct Names<'a> {
 }
 
 fn stem(name: &str) -> String {
-    let letters = name.split(['-', '_', '.']).filter(|part| part.len() > 1).flat_map(str::chars);
-    letters.filter(|c| !c.is_ascii_digit()).map(|c| c.to_ascii_lowercase()).collect()
+    let letters = name
+        .split(['-', '_', '.'])
+        .filter(|part| part.len() > 1)
+        .flat_map(str::chars);
+    letters
+        .filter(|c| !c.is_ascii_digit())
+        .map(|c| c.to_ascii_lowercase())
+        .collect()
 }
 
 impl<'a> Names<'a> {
     pub fn new(names: impl Iterator<Item = &'a str>) -> Self {
         let mut series: BTreeMap<String, Vec<_>> = BTreeMap::new();
-        names.enumerate().for_each(|(index, name)| series.entry(stem(name)).or_default().push((index, name)));
+        names
+            .enumerate()
+            .for_each(|(index, name)| series.entry(stem(name)).or_default().push((index, name)));
         Self { series }
     }
 
@@ -43,14 +61,24 @@ impl<'a> Names<'a> {
     pub fn near(&self, name: &str) -> impl Iterator<Item = usize> {
         let own = stem(name);
         let length = own.len();
-        let letters = |text: &str| text.bytes().fold(0u128, |seen, byte| seen | 1 << (byte & 127));
+        let letters = |text: &str| {
+            text.bytes()
+                .fold(0u128, |seen, byte| seen | 1 << (byte & 127))
+        };
         let own_letters = letters(&own);
-        let is_close =
-            move |other: &str| other.len().abs_diff(length) <= 3 && (letters(other) ^ own_letters).count_ones() <= 4;
-        self.series.iter().filter(move |(other, _)| is_close(other)).flat_map(move |(other, names)| {
-            let is_same_series = *other == own;
-            names.iter().filter(move |(_, other)| is_slip(name, other, is_same_series)).map(|(index, _)| *index)
-        })
+        let is_close = move |other: &str| {
+            other.len().abs_diff(length) <= 3 && (letters(other) ^ own_letters).count_ones() <= 4
+        };
+        self.series
+            .iter()
+            .filter(move |(other, _)| is_close(other))
+            .flat_map(move |(other, names)| {
+                let is_same_series = *other == own;
+                names
+                    .iter()
+                    .filter(move |(_, other)| is_slip(name, other, is_same_series))
+                    .map(|(index, _)| *index)
+            })
     }
 }
 
@@ -60,8 +88,16 @@ fn is_slip(a: &str, b: &str, is_same_series: bool) -> bool {
     if a == b || shortest < 3 || a.len().abs_diff(b.len()) > allowed {
         return false;
     }
-    let bare = |name| str::bytes(name).filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
-    if is_same_series { bare(a).eq(bare(b)) } else { strsim::osa_distance(a, b) <= allowed }
+    let bare = |name| {
+        str::bytes(name)
+            .filter(u8::is_ascii_alphanumeric)
+            .map(|byte| byte.to_ascii_lowercase())
+    };
+    if is_same_series {
+        bare(a).eq(bare(b))
+    } else {
+        strsim::osa_distance(a, b) <= allowed
+    }
 }
 
 /// Words as `` `a`, `b` or `c` ``.
@@ -80,10 +116,21 @@ mod tests {
     #[test]
     fn near_misses_are_typos_and_not_series() {
         let is_near_miss = |a, b| Names::new([b].into_iter()).near(a).next().is_some();
-        for (a, b) in [("lab-sett", "lab-set"), ("baner", "banner"), ("Banner", "banner"), ("lab_set", "lab-set")] {
+        for (a, b) in [
+            ("lab-sett", "lab-set"),
+            ("baner", "banner"),
+            ("Banner", "banner"),
+            ("lab_set", "lab-set"),
+        ] {
             assert!(is_near_miss(a, b), "{a} {b}");
         }
-        for (a, b) in [("wave-1", "wave-2"), ("zone-a", "zone-b"), ("dev", "prod"), ("a", "b"), ("same", "same")] {
+        for (a, b) in [
+            ("wave-1", "wave-2"),
+            ("zone-a", "zone-b"),
+            ("dev", "prod"),
+            ("a", "b"),
+            ("same", "same"),
+        ] {
             assert!(!is_near_miss(a, b), "{a} {b}");
         }
     }

@@ -28,16 +28,26 @@ fn visit(path: &str, old: Option<&Node>, new: Option<&Node>, changes: &mut Vec<F
     match old.zip(new) {
         Some((old, new)) if old == new => {}
         Some((old, new)) if old.is_map() && new.is_map() => {
-            let [old, new] =
-                [old, new].map(|node| node.entries().iter().map(|entry| (step(&entry.key), &entry.value)).collect());
+            let [old, new] = [old, new].map(|node| {
+                node.entries()
+                    .iter()
+                    .map(|entry| (step(&entry.key), &entry.value))
+                    .collect()
+            });
             visit_pairs(path, old, new, changes);
         }
         Some((old, new))
-            if old.is_list() && new.is_list() && old.children().chain(new.children()).all(Node::is_map) =>
+            if old.is_list()
+                && new.is_list()
+                && old.children().chain(new.children()).all(Node::is_map) =>
         {
             let [old_labels, new_labels] = match (labels(old), labels(new)) {
                 (Some(old), Some(new)) => [old, new],
-                _ => [old, new].map(|list| (0..list.items().len()).map(|index| index.to_string()).collect()),
+                _ => [old, new].map(|list| {
+                    (0..list.items().len())
+                        .map(|index| index.to_string())
+                        .collect()
+                }),
             };
             let in_both = |list: &[String], other: &[String]| {
                 let other: FxHashSet<&String> = other.iter().collect();
@@ -59,9 +69,14 @@ fn visit(path: &str, old: Option<&Node>, new: Option<&Node>, changes: &mut Vec<F
         }
         _ => {
             // Once a value has been a secret, or has become one, neither side is shown.
-            let is_secret = [old, new].iter().flatten().any(|node| node.kind() == SECRET);
+            let is_secret = [old, new]
+                .iter()
+                .flatten()
+                .any(|node| node.kind() == SECRET);
             let mask = |node: &Node| {
-                node.map_scalars(&|scalar| (is_secret || scalar.kind() == SECRET).then(|| "(hidden)".into()))
+                node.map_scalars(&|scalar| {
+                    (is_secret || scalar.kind() == SECRET).then(|| "(hidden)".into())
+                })
             };
             changes.push(FieldChange {
                 path: path.trim_start_matches('.').into(),
@@ -72,11 +87,24 @@ fn visit(path: &str, old: Option<&Node>, new: Option<&Node>, changes: &mut Vec<F
     }
 }
 
-fn visit_pairs(path: &str, old: BTreeMap<String, &Node>, new: BTreeMap<String, &Node>, changes: &mut Vec<FieldChange>) {
-    let mut steps: Vec<&String> = old.keys().chain(new.keys().filter(|step| !old.contains_key(*step))).collect();
+fn visit_pairs(
+    path: &str,
+    old: BTreeMap<String, &Node>,
+    new: BTreeMap<String, &Node>,
+    changes: &mut Vec<FieldChange>,
+) {
+    let mut steps: Vec<&String> = old
+        .keys()
+        .chain(new.keys().filter(|step| !old.contains_key(*step)))
+        .collect();
     steps.sort();
     for step in steps {
-        visit(&format!("{path}{step}"), old.get(step).copied(), new.get(step).copied(), changes);
+        visit(
+            &format!("{path}{step}"),
+            old.get(step).copied(),
+            new.get(step).copied(),
+            changes,
+        );
     }
 }
 
@@ -91,7 +119,11 @@ fn step(key: &str) -> String {
 fn labels(list: &Node) -> Option<Vec<String>> {
     let label = |item: &Node| match (&item["objectDefinition"], &item["name"], &item["key"]) {
         (object, ..) if object.is_map() => Some(object.identity().to_string().trim_end().into()),
-        (_, name, _) if name.is_scalar() => Some(format!("{} {}", item.object_kind(), name.text()).trim_start().into()),
+        (_, name, _) if name.is_scalar() => Some(
+            format!("{} {}", item.object_kind(), name.text())
+                .trim_start()
+                .into(),
+        ),
         (.., key) => key.is_scalar().then(|| yaml::emit_line(key)),
     };
     let labels: Vec<String> = list.items().iter().map(label).collect::<Option<_>>()?;

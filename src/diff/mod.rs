@@ -39,24 +39,38 @@ pub struct ObjectChange {
 pub fn compare(old: &[Node], new: &[Node]) -> Vec<ObjectChange> {
     let mut pairs: BTreeMap<Identity, [Option<&Node>; 2]> = BTreeMap::new();
     for (side, objects) in [old, new].into_iter().enumerate() {
-        objects.iter().for_each(|object| pairs.entry(object.identity()).or_default()[side] = Some(object));
+        objects
+            .iter()
+            .for_each(|object| pairs.entry(object.identity()).or_default()[side] = Some(object));
     }
-    let changes = work::map(&Vec::from_iter(pairs), 4 * work::MANY, |(identity, sides)| {
-        let (change, fields) = match sides {
-            [Some(old), Some(new)] if old == new => return None,
-            [Some(old), Some(new)] => (Change::Changed, fields::compare(&meaning::of(old), &meaning::of(new))),
-            [Some(_), None] => (Change::Removed, Vec::new()),
-            [None, _] => (Change::Added, Vec::new()),
-        };
-        let Identity { kind, namespace, name, .. } = identity.clone();
-        (change != Change::Changed || !fields.is_empty()).then(|| ObjectChange {
-            change,
-            kind,
-            namespace,
-            name,
-            identity: identity.clone(),
-            fields,
-        })
-    });
+    let changes = work::map(
+        &Vec::from_iter(pairs),
+        4 * work::MANY,
+        |(identity, sides)| {
+            let (change, fields) = match sides {
+                [Some(old), Some(new)] if old == new => return None,
+                [Some(old), Some(new)] => (
+                    Change::Changed,
+                    fields::compare(&meaning::of(old), &meaning::of(new)),
+                ),
+                [Some(_), None] => (Change::Removed, Vec::new()),
+                [None, _] => (Change::Added, Vec::new()),
+            };
+            let Identity {
+                kind,
+                namespace,
+                name,
+                ..
+            } = identity.clone();
+            (change != Change::Changed || !fields.is_empty()).then(|| ObjectChange {
+                change,
+                kind,
+                namespace,
+                name,
+                identity: identity.clone(),
+                fields,
+            })
+        },
+    );
     changes.into_iter().flatten().collect()
 }

@@ -23,19 +23,29 @@ fn entry(path: PathBuf, metadata: &Metadata) -> Resolved {
         _ if metadata.is_dir() => EntryKind::Directory,
         _ => EntryKind::Special,
     };
-    Resolved { path, kind, size: metadata.len() }
+    Resolved {
+        path,
+        kind,
+        size: metadata.len(),
+    }
 }
 
 impl Disk {
     /// A disk that knows the working directory, which the system reports with its links resolved.
     pub fn starting_at(working_directory: &Path) -> Self {
         let disk = Self::default();
-        disk.directories.once(working_directory.into(), || Some(working_directory.into()));
+        disk.directories
+            .once(working_directory.into(), || Some(working_directory.into()));
         disk
     }
 
     fn directory(&self, path: &Path) -> Option<PathBuf> {
-        let resolve = || self.resolve(path).ok().filter(Resolved::is_directory).map(|directory| directory.path);
+        let resolve = || {
+            self.resolve(path)
+                .ok()
+                .filter(Resolved::is_directory)
+                .map(|directory| directory.path)
+        };
         self.directories.recursive(path.into(), resolve)
     }
 }
@@ -43,7 +53,10 @@ impl Disk {
 impl Tree for Disk {
     fn resolve(&self, path: &Path) -> io::Result<Resolved> {
         // Each component is a level of recursion, so a path longer than the system takes goes straight to it.
-        let parent = path.parent().filter(|_| path.as_os_str().len() < 1024).and_then(|parent| self.directory(parent));
+        let parent = path
+            .parent()
+            .filter(|_| path.as_os_str().len() < 1024)
+            .and_then(|parent| self.directory(parent));
         match (parent, path.components().next_back()) {
             (Some(mut parent), Some(Component::ParentDir)) => {
                 parent.pop();
@@ -64,7 +77,9 @@ impl Tree for Disk {
     }
 
     fn list(&self, directory: &Path) -> io::Result<Vec<OsString>> {
-        let mut names = fs::read_dir(directory)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+        let mut names = fs::read_dir(directory)?
+            .map(|entry| Ok(entry?.file_name()))
+            .collect::<io::Result<Vec<_>>>()?;
         names.sort();
         Ok(names)
     }

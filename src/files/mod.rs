@@ -39,11 +39,19 @@ pub struct Resolved {
 
 impl Resolved {
     pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), kind: EntryKind::File, size: 0 }
+        Self {
+            path: path.into(),
+            kind: EntryKind::File,
+            size: 0,
+        }
     }
 
     pub fn directory(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), kind: EntryKind::Directory, size: 0 }
+        Self {
+            path: path.into(),
+            kind: EntryKind::Directory,
+            size: 0,
+        }
     }
 
     pub fn is_directory(&self) -> bool {
@@ -74,7 +82,10 @@ pub trait Tree: Sync {
     }
 
     fn on_disk(&self, directory: &Path) -> io::Result<OnDisk> {
-        Ok(OnDisk { path: directory.into(), copy: None })
+        Ok(OnDisk {
+            path: directory.into(),
+            copy: None,
+        })
     }
 }
 
@@ -89,25 +100,43 @@ pub struct Files<'a> {
 
 impl<'a> Files<'a> {
     pub fn new(tree: &'a dyn Tree, sources: &'a Sources) -> Self {
-        Self { tree, sources, parsed: Memo::default(), first_names: Memo::default() }
+        Self {
+            tree,
+            sources,
+            parsed: Memo::default(),
+            first_names: Memo::default(),
+        }
     }
 
     /// Finds a path that was written at `span`, relative to `directory`.
-    pub fn resolve(&self, directory: &Path, written: impl AsRef<Path>, span: Span) -> Result<Resolved> {
+    pub fn resolve(
+        &self,
+        directory: &Path,
+        written: impl AsRef<Path>,
+        span: Span,
+    ) -> Result<Resolved> {
         let written = written.as_ref();
-        self.tree.resolve(&directory.join(written)).map_err(|cause| {
-            if cause.kind() == io::ErrorKind::NotFound {
-                self.not_found(directory, written, &cause).or_at(span)
-            } else {
-                unreadable(written, &cause).or_at(span)
-            }
-        })
+        self.tree
+            .resolve(&directory.join(written))
+            .map_err(|cause| {
+                if cause.kind() == io::ErrorKind::NotFound {
+                    self.not_found(directory, written, &cause).or_at(span)
+                } else {
+                    unreadable(written, &cause).or_at(span)
+                }
+            })
     }
 
     /// The error for a path that does not exist. All the paths in one missing directory get the same.
     fn not_found(&self, directory: &Path, written: &Path, cause: &io::Error) -> Diagnostic {
-        let is_missing = |part: &&Path| part.file_name().is_some() && self.tree.resolve(&directory.join(part)).is_err();
-        let missing = written.ancestors().take_while(is_missing).last().unwrap_or(written);
+        let is_missing = |part: &&Path| {
+            part.file_name().is_some() && self.tree.resolve(&directory.join(part)).is_err()
+        };
+        let missing = written
+            .ancestors()
+            .take_while(is_missing)
+            .last()
+            .unwrap_or(written);
         let path = directory.join(missing);
         let help = if written.to_string_lossy().contains('\\') {
             "separate directories with `/`".into()
@@ -119,9 +148,14 @@ impl<'a> Files<'a> {
         if missing == written {
             return unreadable(written, cause).help(help);
         }
-        let message =
-            format!("cannot read any file in `{}`, as there is no such directory", display(&normalize(&path)));
-        Code::UnreadableFile.at(Span::NONE, message).help(help).said_once()
+        let message = format!(
+            "cannot read any file in `{}`, as there is no such directory",
+            display(&normalize(&path))
+        );
+        Code::UnreadableFile
+            .at(Span::NONE, message)
+            .help(help)
+            .said_once()
     }
 
     fn similar_name(&self, missing: &Path) -> Option<String> {
@@ -129,35 +163,59 @@ impl<'a> Files<'a> {
         // Listing a huge directory, or comparing with all its names, for every missing file would take quadratic time.
         let names = self.first_names.once(parent.clone().into(), || {
             let names = self.tree.list(&parent).unwrap_or_default();
-            names.into_iter().filter_map(|name| name.into_string().ok()).take(200).collect()
+            names
+                .into_iter()
+                .filter_map(|name| name.into_string().ok())
+                .take(200)
+                .collect()
         });
-        closest(missing.file_name()?.to_str()?, names.iter().map(String::as_str)).map(String::from)
+        closest(
+            missing.file_name()?.to_str()?,
+            names.iter().map(String::as_str),
+        )
+        .map(String::from)
     }
 
     pub fn list(&self, directory: &Path, span: Span) -> Result<Vec<OsString>> {
-        self.tree.list(directory).map_err(|cause| unreadable(Path::new(&display(directory)), &cause).or_at(span))
+        self.tree
+            .list(directory)
+            .map_err(|cause| unreadable(Path::new(&display(directory)), &cause).or_at(span))
     }
 
     /// The documents of a file that was named at `span`.
     pub fn documents(&self, file: &Resolved, span: Span) -> Result<Documents> {
         self.parsed
-            .once(file.path.clone().into(), || self.documents_once(file, Span::NONE))
+            .once(file.path.clone().into(), || {
+                self.documents_once(file, Span::NONE)
+            })
             .map_err(|error| error.or_at(span))
     }
 
     /// The same for a file that nothing else will ask for, whose tree is not kept.
     pub fn documents_once(&self, file: &Resolved, span: Span) -> Result<Documents> {
         if file.kind != EntryKind::File {
-            let what = if file.is_directory() { "a directory, not a file" } else { "not a regular file" };
-            return Err(Code::UnreadableFile.at(span, format!("`{}` is {what}", display(&file.path))));
+            let what = if file.is_directory() {
+                "a directory, not a file"
+            } else {
+                "not a regular file"
+            };
+            return Err(
+                Code::UnreadableFile.at(span, format!("`{}` is {what}", display(&file.path)))
+            );
         }
-        self.tree.load(file, self.sources).map(Documents::from).map_err(|error| error.or_at(span))
+        self.tree
+            .load(file, self.sources)
+            .map(Documents::from)
+            .map_err(|error| error.or_at(span))
     }
 }
 
 /// The error for a path that the system would not open.
 pub fn unreadable(path: &Path, cause: &io::Error) -> Diagnostic {
-    Code::UnreadableFile.at(Span::NONE, format!("cannot read `{}`: {cause}", path.display()))
+    Code::UnreadableFile.at(
+        Span::NONE,
+        format!("cannot read `{}`: {cause}", path.display()),
+    )
 }
 
 /// Where a generator's paths start, and where they must stay.
@@ -171,16 +229,30 @@ pub struct Boundary {
 
 impl Boundary {
     pub fn contains(&self, path: &Path) -> bool {
-        path.starts_with(&self.base) || self.root.as_ref().is_some_and(|root| path.starts_with(root))
+        path.starts_with(&self.base)
+            || self
+                .root
+                .as_ref()
+                .is_some_and(|root| path.starts_with(root))
     }
 
     /// Finds a path that a generator names.
-    pub fn resolve(&self, files: &Files, written: impl AsRef<Path>, span: Span) -> Result<Resolved> {
+    pub fn resolve(
+        &self,
+        files: &Files,
+        written: impl AsRef<Path>,
+        span: Span,
+    ) -> Result<Resolved> {
         let written = written.as_ref();
         let resolved = files.resolve(&self.base, written, span)?;
         if resolved.path.as_os_str() == self.base.as_os_str() {
-            let message = format!("`{}` is the base directory, which holds the generator itself", written.display());
-            return Err(Code::OutsideBoundary.at(span, message).help("name a file or a subdirectory"));
+            let message = format!(
+                "`{}` is the base directory, which holds the generator itself",
+                written.display()
+            );
+            return Err(Code::OutsideBoundary
+                .at(span, message)
+                .help("name a file or a subdirectory"));
         }
         if !self.contains(&resolved.path) {
             return Err(Code::OutsideBoundary
@@ -191,7 +263,12 @@ impl Boundary {
     }
 
     /// The documents of a file that a generator names.
-    pub fn documents(&self, files: &Files, written: impl AsRef<Path>, span: Span) -> Result<Documents> {
+    pub fn documents(
+        &self,
+        files: &Files,
+        written: impl AsRef<Path>,
+        span: Span,
+    ) -> Result<Documents> {
         files.documents(&self.resolve(files, written, span)?, span)
     }
 }

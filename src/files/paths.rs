@@ -11,7 +11,9 @@ pub fn normalize(path: &Path) -> PathBuf {
     for component in path.components() {
         match component {
             Component::CurDir => {}
-            Component::ParentDir if normal.file_name().is_some() || normal.has_root() => drop(normal.pop()),
+            Component::ParentDir if normal.file_name().is_some() || normal.has_root() => {
+                drop(normal.pop())
+            }
             other => normal.push(other),
         }
     }
@@ -20,18 +22,29 @@ pub fn normalize(path: &Path) -> PathBuf {
 
 /// The way from one resolved directory to a resolved path.
 pub fn relative(from: &Path, to: &Path) -> PathBuf {
-    let common = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let common = from
+        .components()
+        .zip(to.components())
+        .take_while(|(a, b)| a == b)
+        .count();
     let up = from.components().skip(common).map(|_| Component::ParentDir);
     up.chain(to.components().skip(common)).collect()
 }
 
 /// A resolved path from the working directory, where it lies below that. The system then has fewer steps to look up.
 pub(super) fn shortest(path: &Path) -> &Path {
-    static WORKING_DIRECTORY: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+    static WORKING_DIRECTORY: LazyLock<PathBuf> =
+        LazyLock::new(|| std::env::current_dir().unwrap_or_default());
     // Comparing bytes is much quicker than comparing components, and resolved paths have one spelling.
-    match path.as_os_str().as_bytes().strip_prefix(WORKING_DIRECTORY.as_os_str().as_bytes()) {
+    match path
+        .as_os_str()
+        .as_bytes()
+        .strip_prefix(WORKING_DIRECTORY.as_os_str().as_bytes())
+    {
         Some([]) => Path::new("."),
-        Some([b'/', rest @ ..]) if WORKING_DIRECTORY.is_absolute() => Path::new(OsStr::from_bytes(rest)),
+        Some([b'/', rest @ ..]) if WORKING_DIRECTORY.is_absolute() => {
+            Path::new(OsStr::from_bytes(rest))
+        }
         _ => path,
     }
 }
@@ -55,6 +68,9 @@ mod tests {
     fn paths_are_shortened_without_the_disk() {
         assert_eq!(normalize(Path::new("/a/./b/../../../c")), Path::new("/c"));
         assert_eq!(normalize(Path::new("../a/../../b")), Path::new("../../b"));
-        assert_eq!(relative(Path::new("/a/b"), Path::new("/a/c/d")), Path::new("../c/d"));
+        assert_eq!(
+            relative(Path::new("/a/b"), Path::new("/a/c/d")),
+            Path::new("../c/d")
+        );
     }
 }

@@ -14,7 +14,10 @@ use crate::diagnostic::{Code, Diagnostic, Result, Source, Sources, Span};
 pub const MAX_FILE_BYTES: u64 = 128 << 20;
 
 fn too_large(name: &str) -> Diagnostic {
-    Code::LimitExceeded.at(Span::NONE, format!("`{name}` is larger than {} MiB", MAX_FILE_BYTES >> 20))
+    Code::LimitExceeded.at(
+        Span::NONE,
+        format!("`{name}` is larger than {} MiB", MAX_FILE_BYTES >> 20),
+    )
 }
 
 /// All of a reader that is expected to hold `size` bytes.
@@ -23,8 +26,15 @@ pub fn read_limited(reader: impl Read, name: &str, size: u64) -> Result<Vec<u8>>
         return Err(too_large(name));
     }
     let mut bytes = Vec::with_capacity(size as usize + 1);
-    reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| unreadable(Path::new(name), &cause))?;
-    if bytes.len() as u64 > MAX_FILE_BYTES { Err(too_large(name)) } else { Ok(bytes) }
+    reader
+        .take(MAX_FILE_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| unreadable(Path::new(name), &cause))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        Err(too_large(name))
+    } else {
+        Ok(bytes)
+    }
 }
 
 /// The name to show for a file, and its bytes.
@@ -39,13 +49,21 @@ pub fn read_bytes(Resolved { path, size, .. }: &Resolved) -> Result<(String, Vec
 pub fn decode(name: String, bytes: Vec<u8>, sources: &Sources) -> Result<Arc<Source>> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
     let text = match text {
-        Cow::Borrowed(text) if text.len() == bytes.len() => String::from_utf8(bytes).expect("it decoded unchanged"),
+        Cow::Borrowed(text) if text.len() == bytes.len() => {
+            String::from_utf8(bytes).expect("it decoded unchanged")
+        }
         text => text.into_owned(),
     };
     let source = sources.add(name, text);
-    match is_malformed.then(|| source.text.find(char::REPLACEMENT_CHARACTER)).flatten() {
+    match is_malformed
+        .then(|| source.text.find(char::REPLACEMENT_CHARACTER))
+        .flatten()
+    {
         Some(offset) => {
-            let error = Code::YamlSyntax.at(source.span.with_range(offset..offset), "this is not valid UTF-8");
+            let error = Code::YamlSyntax.at(
+                source.span.with_range(offset..offset),
+                "this is not valid UTF-8",
+            );
             Err(error.help("save the file as UTF-8"))
         }
         None => Ok(source),

@@ -37,10 +37,14 @@ impl Expressions {
             return Compiled::Runs(index);
         }
         if source.len() > LONGEST_EXPRESSION {
-            return Compiled::Unknown(format!("a CEL expression is longer than {LONGEST_EXPRESSION} bytes"));
+            return Compiled::Unknown(format!(
+                "a CEL expression is longer than {LONGEST_EXPRESSION} bytes"
+            ));
         }
         let env = self.env.get_or_insert_with(environment);
-        let Ok(program) = env.compile(source) else { return Compiled::Invalid(format!("`{source}` is not valid CEL")) };
+        let Ok(program) = env.compile(source) else {
+            return Compiled::Invalid(format!("`{source}` is not valid CEL"));
+        };
         let mut program = program.expression().clone();
         inspect(&mut program, env).unwrap_or_else(|| {
             self.indexes.insert(source.into(), self.programs.len());
@@ -50,7 +54,12 @@ impl Expressions {
     }
 
     pub fn on<'a>(&'a self, cluster: &'a Cluster) -> Evaluator<'a> {
-        Evaluator { expressions: self, cluster, context: None, results: FxHashMap::default() }
+        Evaluator {
+            expressions: self,
+            cluster,
+            context: None,
+            results: FxHashMap::default(),
+        }
     }
 }
 
@@ -66,11 +75,16 @@ impl Evaluator<'_> {
     /// Whether an expression holds; `None` if only the hub can tell.
     pub fn holds(&mut self, index: usize) -> Option<bool> {
         let context = self.context.get_or_insert_with(|| {
-            let mut context = Context::with_env(self.expressions.env.clone().unwrap_or_else(environment));
+            let mut context =
+                Context::with_env(self.expressions.env.clone().unwrap_or_else(environment));
             // The hub's struct always has these, even where an export leaves them out.
             let mut object = self.cluster.object.clone();
             for path in [&["spec"][..], &["status"], &["status", "conditions"]] {
-                if path.iter().try_fold(&object, |node, key| node.get(key)).is_none() {
+                if path
+                    .iter()
+                    .try_fold(&object, |node, key| node.get(key))
+                    .is_none()
+                {
                     object = object.with_path(
                         path,
                         if path.len() == 1 {
@@ -84,17 +98,29 @@ impl Evaluator<'_> {
             let matches = |This(text): This<Arc<String>>, pattern: Arc<String>| {
                 compiled(&pattern).is_some_and(|regex| regex.is_match(&text))
             };
-            context.add_function(MATCHES, matches).expect("no function has this name");
-            context.add_variable_from_value(VARIABLE, cel::to_value(&object).unwrap_or(Value::Null));
+            context
+                .add_function(MATCHES, matches)
+                .expect("no function has this name");
+            context
+                .add_variable_from_value(VARIABLE, cel::to_value(&object).unwrap_or(Value::Null));
             context
         });
-        *self.results.entry(index).or_insert_with(|| match context.resolve(&self.expressions.programs[index]) {
-            Ok(value) => Some(value == Value::Bool(true)),
-            Err(ExecutionError::NoSuchOverload(error)) if !is_operator(error.function()) => None,
-            Err(ExecutionError::UndeclaredReference(_) | ExecutionError::IterationBudgetExceeded { .. }) => None,
-            Err(ExecutionError::InternalError(_) | ExecutionError::NotSupportedAsMethod { .. }) => None,
-            // On the hub too, an error at run time is no match.
-            Err(_) => Some(false),
+        *self.results.entry(index).or_insert_with(|| {
+            match context.resolve(&self.expressions.programs[index]) {
+                Ok(value) => Some(value == Value::Bool(true)),
+                Err(ExecutionError::NoSuchOverload(error)) if !is_operator(error.function()) => {
+                    None
+                }
+                Err(
+                    ExecutionError::UndeclaredReference(_)
+                    | ExecutionError::IterationBudgetExceeded { .. },
+                ) => None,
+                Err(
+                    ExecutionError::InternalError(_) | ExecutionError::NotSupportedAsMethod { .. },
+                ) => None,
+                // On the hub too, an error at run time is no match.
+                Err(_) => Some(false),
+            }
         })
     }
 }

@@ -16,7 +16,8 @@ const HUB_ONLY: &str = "scores parseJSON find findAll isSorted sum min max url i
     getPort getEscapedPath getQuery quantity isQuantity sign isGreaterThan isLessThan compareTo asInteger isInteger \
     asApproximateFloat add sub semver isSemver major minor patch named validate";
 /// Names that are types or namespaces of functions.
-const NAMES: &str = "int uint double bool string bytes list map type null_type optional strings ip cidr format";
+const NAMES: &str =
+    "int uint double bool string bytes list map type null_type optional strings ip cidr format";
 
 /// What is known about an expression before it runs.
 pub(super) enum Compiled {
@@ -40,22 +41,41 @@ pub(super) const MATCHES: &str = "#matches";
 pub(super) fn compiled(pattern: &str) -> Option<Arc<Regex>> {
     static PATTERNS: LazyLock<Memo<Text, Option<Arc<Regex>>>> = LazyLock::new(Memo::default);
     PATTERNS.once(pattern.into(), || {
-        let plain = pattern.replace("(?:", "(").replace("(?i)", "").replace("[[:", "[");
+        let plain = pattern
+            .replace("(?:", "(")
+            .replace("(?i)", "")
+            .replace("[[:", "[");
         let has_nested_class = plain.split(']').any(|part| part.matches('[').count() > 1);
         let differs = has_nested_class
-            || ["(?", "&&", "--", "~~", "**", "++", "\\<", "\\>", "\\u"].iter().any(|syntax| plain.contains(syntax));
+            || ["(?", "&&", "--", "~~", "**", "++", "\\<", "\\>", "\\u"]
+                .iter()
+                .any(|syntax| plain.contains(syntax));
         // Go's classes are ASCII.
         let ascii = [("\\w", "[0-9A-Za-z_]"), ("\\d", "[0-9]")]
             .iter()
-            .fold(pattern.to_string(), |text, (class, set)| text.replace(class, set));
-        let usable = if pattern.contains("\\\\") { pattern } else { &ascii };
-        Regex::new(pattern).and_then(|_| Regex::new(usable)).ok().filter(|_| !differs).map(Arc::new)
+            .fold(pattern.to_string(), |text, (class, set)| {
+                text.replace(class, set)
+            });
+        let usable = if pattern.contains("\\\\") {
+            pattern
+        } else {
+            &ascii
+        };
+        Regex::new(pattern)
+            .and_then(|_| Regex::new(usable))
+            .ok()
+            .filter(|_| !differs)
+            .map(Arc::new)
     })
 }
 
 /// What keeps an expression from running as it would on the hub, if anything does. Also readies it to run.
 pub(super) fn inspect(expression: &mut IdedExpr, env: &Env) -> Option<Compiled> {
-    let mut inspector = Inspector { env, scope: vec![VARIABLE.into()], worst: None };
+    let mut inspector = Inspector {
+        env,
+        scope: vec![VARIABLE.into()],
+        worst: None,
+    };
     inspector.visit(expression, 0);
     inspector.worst
 }
@@ -73,26 +93,41 @@ impl Inspector<'_> {
             Compiled::Unknown(_) => 1,
             Compiled::Invalid(_) => 2,
         };
-        if self.worst.as_ref().is_none_or(|worst| rank(worst) < rank(&found)) {
+        if self
+            .worst
+            .as_ref()
+            .is_none_or(|worst| rank(worst) < rank(&found))
+        {
             self.worst = Some(found);
         }
     }
 
     fn visit(&mut self, expression: &mut IdedExpr, depth: usize) {
         if depth > 100 {
-            return self.note(Compiled::Unknown("a CEL expression is nested too deeply".into()));
+            return self.note(Compiled::Unknown(
+                "a CEL expression is nested too deeply".into(),
+            ));
         }
         let outer_scope = self.scope.len();
         let children: Vec<&mut IdedExpr> = match &mut expression.expr {
-            Expr::Ident(name) if !self.scope.contains(name) && !NAMES.split(' ').any(|known| known == name) => {
-                return self.note(Compiled::Unknown(format!("CEL uses the unknown name `{name}`")));
+            Expr::Ident(name)
+                if !self.scope.contains(name) && !NAMES.split(' ').any(|known| known == name) =>
+            {
+                return self.note(Compiled::Unknown(format!(
+                    "CEL uses the unknown name `{name}`"
+                )));
             }
             Expr::Call(call) => {
                 self.call(call);
-                call.target.as_deref_mut().into_iter().chain(&mut call.args).collect()
+                call.target
+                    .as_deref_mut()
+                    .into_iter()
+                    .chain(&mut call.args)
+                    .collect()
             }
             Expr::Comprehension(each) => {
-                self.scope.extend([each.iter_var.clone(), each.accu_var.clone()]);
+                self.scope
+                    .extend([each.iter_var.clone(), each.accu_var.clone()]);
                 vec![
                     &mut each.iter_range,
                     &mut each.accu_init,
@@ -104,39 +139,57 @@ impl Inspector<'_> {
             Expr::Select(select) => vec![&mut select.operand],
             Expr::List(list) => list.elements.iter_mut().collect(),
             Expr::Map(map) => {
-                let pairs = map.entries.iter_mut().filter_map(|entry| match &mut entry.expr {
-                    EntryExpr::MapEntry(pair) => Some([&mut pair.key, &mut pair.value]),
-                    EntryExpr::StructField(_) => None,
-                });
+                let pairs = map
+                    .entries
+                    .iter_mut()
+                    .filter_map(|entry| match &mut entry.expr {
+                        EntryExpr::MapEntry(pair) => Some([&mut pair.key, &mut pair.value]),
+                        EntryExpr::StructField(_) => None,
+                    });
                 pairs.flatten().collect()
             }
             Expr::Struct(_) => return self.note(Compiled::Unknown("CEL builds a message".into())),
             _ => Vec::new(),
         };
-        children.into_iter().for_each(|child| self.visit(child, depth + 1));
+        children
+            .into_iter()
+            .for_each(|child| self.visit(child, depth + 1));
         self.scope.truncate(outer_scope);
     }
 
     fn call(&mut self, call: &mut CallExpr) {
         let function = call.func_name.as_str();
-        let is_namespaced = |namespace: &str| self.env.function(&format!("{namespace}.{function}")).is_some();
-        let is_known =
-            is_operator(function) || self.env.function(function).is_some() || NAMES.split(' ').any(is_namespaced);
+        let is_namespaced = |namespace: &str| {
+            self.env
+                .function(&format!("{namespace}.{function}"))
+                .is_some()
+        };
+        let is_known = is_operator(function)
+            || self.env.function(function).is_some()
+            || NAMES.split(' ').any(is_namespaced);
         if let Some((left, right)) = mismatch(call) {
             self.note(Compiled::Invalid(format!(
                 "CEL has {left} where it needs {right}, which the hub does not compile"
             )));
         } else if function == "matches" {
             match call.args.last().map(|pattern| &pattern.expr) {
-                Some(Expr::Literal(LiteralValue::String(pattern))) if compiled(pattern.inner()).is_some() => {
+                Some(Expr::Literal(LiteralValue::String(pattern)))
+                    if compiled(pattern.inner()).is_some() =>
+                {
                     call.func_name = MATCHES.into()
                 }
-                _ => self.note(Compiled::Unknown("CEL has a regular expression that Go may read differently".into())),
+                _ => self.note(Compiled::Unknown(
+                    "CEL has a regular expression that Go may read differently".into(),
+                )),
             }
         } else if !is_known && HUB_ONLY.split(' ').any(|known| known == function) {
-            self.note(Compiled::NeedsHub(format!("CEL calls `{function}`, which only the hub can evaluate")));
+            self.note(Compiled::NeedsHub(format!(
+                "CEL calls `{function}`, which only the hub can evaluate"
+            )));
         } else if !is_known {
-            self.note(Compiled::Unknown(format!("CEL calls the unknown function `{function}`")));
+            self.note(Compiled::Unknown(format!(
+                "CEL calls the unknown function `{function}`"
+            )));
         }
     }
 }
@@ -152,9 +205,13 @@ fn mismatch(call: &CallExpr) -> Option<(&'static str, &'static str)> {
         [left, right] if COMPARISONS.contains(&function) || ARITHMETIC.contains(&function) => {
             (right, static_type(left, 0)?)
         }
-        [left, IdedExpr { expr: Expr::List(list), .. }] if function == "@in" => {
-            (left, static_type(list.elements.first()?, 0)?)
-        }
+        [
+            left,
+            IdedExpr {
+                expr: Expr::List(list),
+                ..
+            },
+        ] if function == "@in" => (left, static_type(list.elements.first()?, 0)?),
         [only] if STRING_TESTS.contains(&function) => (only, "string"),
         _ => return None,
     };
@@ -172,10 +229,13 @@ fn static_type(expression: &IdedExpr, depth: usize) -> Option<&'static str> {
         Expr::Call(call) => match call.func_name.as_str() {
             "size" => Some("int"),
             name if COMPARISONS.contains(&name) || STRING_TESTS.contains(&name) => Some("bool"),
-            name if ARITHMETIC.contains(&name) && depth < 100 => {
-                call.args.iter().find_map(|argument| static_type(argument, depth + 1))
-            }
-            name => ["int", "uint", "double", "string", "bool"].into_iter().find(|known| *known == name),
+            name if ARITHMETIC.contains(&name) && depth < 100 => call
+                .args
+                .iter()
+                .find_map(|argument| static_type(argument, depth + 1)),
+            name => ["int", "uint", "double", "string", "bool"]
+                .into_iter()
+                .find(|known| *known == name),
         },
         _ => None,
     }

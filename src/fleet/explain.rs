@@ -14,7 +14,11 @@ impl Schedule {
         };
         let verdict = self.verdicts[index];
         let taint = || {
-            let taint = cluster.taints.items().iter().find(|taint| self.plan.passes_taint(steps, taint) == verdict);
+            let taint = cluster
+                .taints
+                .items()
+                .iter()
+                .find(|taint| self.plan.passes_taint(steps, taint) == verdict);
             taint.map_or("", |taint| taint["key"].text())
         };
         let count = steps.limit.as_ref().map_or(0, |limit| limit.count);
@@ -30,23 +34,38 @@ impl Schedule {
                 .join("; or "),
             Verdict::Out(Cause::Condition) => {
                 let condition = steps.failed_condition(cluster).cloned().unwrap_or_default();
-                format!("the cluster's condition `{}` is `{}`", condition["type"].text(), condition["status"].text())
+                format!(
+                    "the cluster's condition `{}` is `{}`",
+                    condition["type"].text(),
+                    condition["status"].text()
+                )
             }
             Verdict::Out(Cause::Taint) => format!("the taint `{}` is not tolerated", taint()),
             Verdict::Out(Cause::Count) => format!("the cluster is not among the first {count}"),
             Verdict::Unknown(Doubt::Placement) => steps.doubt.clone().unwrap_or_default(),
             Verdict::Unknown(Doubt::Cel) => {
-                let known = steps.predicates.iter().find_map(|predicate| predicate.doubt.clone());
+                let known = steps
+                    .predicates
+                    .iter()
+                    .find_map(|predicate| predicate.doubt.clone());
                 known.unwrap_or_else(|| "its CEL cannot be evaluated offline".into())
             }
             Verdict::Unknown(Doubt::NewTaint) => {
-                format!("the taint `{}` keeps out only clusters that were not chosen before", taint())
+                format!(
+                    "the taint `{}` keeps out only clusters that were not chosen before",
+                    taint()
+                )
             }
             Verdict::Unknown(Doubt::Time) => {
-                format!("the taint `{}` is tolerated for a limited time; pass --now", taint())
+                format!(
+                    "the taint `{}` is tolerated for a limited time; pass --now",
+                    taint()
+                )
             }
             Verdict::Unknown(Doubt::Count) => {
-                format!("it takes {count} of the matching clusters, by a ranking that only the hub has")
+                format!(
+                    "it takes {count} of the matching clusters, by a ranking that only the hub has"
+                )
             }
         }
     }
@@ -61,25 +80,45 @@ impl Schedule {
 
     /// Why none of the clusters in `view` is selected, going by one that came closest.
     pub(super) fn explain_none(&self, clusters: &[Cluster], view: &[usize]) -> String {
-        let cause = |index: usize| if let Verdict::Out(cause) = self.verdicts[index] { Some(cause) } else { None };
+        let cause = |index: usize| {
+            if let Verdict::Out(cause) = self.verdicts[index] {
+                Some(cause)
+            } else {
+                None
+            }
+        };
         let Some(closest) = view.iter().copied().rev().max_by_key(|&index| cause(index)) else {
             return "there is no cluster".into();
         };
         match (&self.plan.steps, cause(closest)) {
             (Ok(steps), Some(Cause::Predicates)) => {
-                format!("no cluster in its sets matches {}", predicates_in_words(steps))
+                format!(
+                    "no cluster in its sets matches {}",
+                    predicates_in_words(steps)
+                )
             }
-            (_, Some(Cause::Invalid | Cause::NotInSets)) => self.explain(&clusters[closest], closest),
-            _ => format!("on {}, {}", clusters[closest].name, self.explain(&clusters[closest], closest)),
+            (_, Some(Cause::Invalid | Cause::NotInSets)) => {
+                self.explain(&clusters[closest], closest)
+            }
+            _ => format!(
+                "on {}, {}",
+                clusters[closest].name,
+                self.explain(&clusters[closest], closest)
+            ),
         }
     }
 
     fn scope_in_words(&self) -> String {
         match self.plan.scope.as_deref() {
             Some(scope) if !scope.sets.is_empty() => {
-                format!("it chooses only from the cluster sets {}", scope.sets.join(", "))
+                format!(
+                    "it chooses only from the cluster sets {}",
+                    scope.sets.join(", ")
+                )
             }
-            Some(scope) if scope.has_bindings => "none of its `clusterSets` is bound to its namespace".into(),
+            Some(scope) if scope.has_bindings => {
+                "none of its `clusterSets` is bound to its namespace".into()
+            }
             _ => "no ManagedClusterSetBinding gives its namespace a cluster set".into(),
         }
     }
@@ -101,25 +140,38 @@ impl Schedule {
         };
         label.or_else(claim).or_else(|| {
             let mut evaluator = self.expressions.on(cluster);
-            let (source, _) = predicate.cel.iter().find(|(_, index)| evaluator.holds(*index) == Some(false))?;
-            Some(format!("the CEL `{source}` does not hold{}", values_named_in(source, cluster)))
+            let (source, _) = predicate
+                .cel
+                .iter()
+                .find(|(_, index)| evaluator.holds(*index) == Some(false))?;
+            Some(format!(
+                "the CEL `{source}` does not hold{}",
+                values_named_in(source, cluster)
+            ))
         })
     }
 }
 
 /// The cluster's values for the labels and claims that an expression has in quotes.
 fn values_named_in(source: &str, cluster: &Cluster) -> String {
-    let quoted: std::collections::BTreeSet<&str> = source.split(['"', '\'']).skip(1).step_by(2).collect();
-    let values = quoted
-        .into_iter()
-        .filter_map(|key| Some(format!("; `{key}` is `{}`", cluster.label(key).or(cluster.claim(key))?)));
+    let quoted: std::collections::BTreeSet<&str> =
+        source.split(['"', '\'']).skip(1).step_by(2).collect();
+    let values = quoted.into_iter().filter_map(|key| {
+        Some(format!(
+            "; `{key}` is `{}`",
+            cluster.label(key).or(cluster.claim(key))?
+        ))
+    });
     values.collect()
 }
 
 fn predicates_in_words(steps: &Steps) -> String {
     let words = |predicate: &Predicate| {
-        let requirements =
-            predicate.labels.requirements().chain(predicate.claims.requirements()).map(ToString::to_string);
+        let requirements = predicate
+            .labels
+            .requirements()
+            .chain(predicate.claims.requirements())
+            .map(ToString::to_string);
         format!(
             "`{}`",
             requirements
@@ -128,5 +180,10 @@ fn predicates_in_words(steps: &Steps) -> String {
                 .join(",")
         )
     };
-    steps.predicates.iter().map(words).collect::<Vec<_>>().join(" or ")
+    steps
+        .predicates
+        .iter()
+        .map(words)
+        .collect::<Vec<_>>()
+        .join(" or ")
 }

@@ -20,19 +20,33 @@ impl Cluster {
 
 /// The indexes of a ClusterSet's members, each of which must have an ID.
 pub fn keep_to_cluster_set(clusters: &[Cluster], id: &str, report: &mut Report) -> Vec<usize> {
-    let members: Vec<usize> =
-        (0..clusters.len()).filter(|&index| clusters[index].cluster_set_id() == Some(id)).collect();
+    let members: Vec<usize> = (0..clusters.len())
+        .filter(|&index| clusters[index].cluster_set_id() == Some(id))
+        .collect();
     if members.is_empty() {
-        let error =
-            Code::InvalidInventory.at(Span::NONE, format!("no cluster claims `clusterset.k8s.io` to be `{id}`"));
+        let error = Code::InvalidInventory.at(
+            Span::NONE,
+            format!("no cluster claims `clusterset.k8s.io` to be `{id}`"),
+        );
         let known = closest(id, clusters.iter().filter_map(Cluster::cluster_set_id));
         report.push(error.help(
-            known.map_or("`preview` without this option lists the IDs".into(), |id| format!("did you mean `{id}`?")),
+            known.map_or("`preview` without this option lists the IDs".into(), |id| {
+                format!("did you mean `{id}`?")
+            }),
         ));
     }
-    for cluster in members.iter().map(|&index| &clusters[index]).filter(|cluster| cluster.id().is_none()) {
-        let error = Code::InvalidInventory
-            .at(cluster.object.span, format!("`{}` is in the ClusterSet `{id}`, but has no cluster ID", cluster.name));
+    for cluster in members
+        .iter()
+        .map(|&index| &clusters[index])
+        .filter(|cluster| cluster.id().is_none())
+    {
+        let error = Code::InvalidInventory.at(
+            cluster.object.span,
+            format!(
+                "`{}` is in the ClusterSet `{id}`, but has no cluster ID",
+                cluster.name
+            ),
+        );
         report.push(error.help(format!("give it the claim or property `{ID}`")));
     }
     members
@@ -44,7 +58,10 @@ pub(super) fn concerns<'a>(clusters: impl Iterator<Item = &'a Cluster>) -> Vec<C
     let mut holders: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for cluster in clusters {
         let Some(id) = cluster.id() else { continue };
-        holders.entry((cluster.cluster_set_id(), id)).or_default().push(cluster.name.clone());
+        holders
+            .entry((cluster.cluster_set_id(), id))
+            .or_default()
+            .push(cluster.name.clone());
         if let Some(former) = cluster.claim(FORMER_ID).filter(|former| *former != id) {
             let message = format!("`{ID}` is `{id}`, but `{FORMER_ID}` is `{former}`");
             concerns.push(Concern {
@@ -56,7 +73,9 @@ pub(super) fn concerns<'a>(clusters: impl Iterator<Item = &'a Cluster>) -> Vec<C
         }
     }
     for ((set, id), clusters) in holders.into_iter().filter(|(_, holders)| holders.len() > 1) {
-        let within = set.map(|set| format!(" in the ClusterSet `{set}`")).unwrap_or_default();
+        let within = set
+            .map(|set| format!(" in the ClusterSet `{set}`"))
+            .unwrap_or_default();
         concerns.push(Concern {
             kind: "repeated-id",
             policy: None,

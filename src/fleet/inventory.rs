@@ -22,7 +22,9 @@ pub struct Cluster {
 impl Cluster {
     pub(super) fn new(object: Node) -> Self {
         // An inventory typed by hand may have `version: 4.10` where the hub would have a string.
-        let as_text = |node: &Node| node.map_scalars(&|scalar| (!scalar.is_string()).then(|| scalar.text().into()));
+        let as_text = |node: &Node| {
+            node.map_scalars(&|scalar| (!scalar.is_string()).then(|| scalar.text().into()))
+        };
         let mut object = object;
         for path in [["metadata", "labels"], ["status", "clusterClaims"]] {
             let value = object[path[0]][path[1]]
@@ -40,7 +42,11 @@ impl Cluster {
                 .iter()
                 .map(|entry| (entry.key.clone(), entry.value.text().into()))
                 .collect(),
-            claims: object["status"]["clusterClaims"].items().iter().map(claim).collect(),
+            claims: object["status"]["clusterClaims"]
+                .items()
+                .iter()
+                .map(claim)
+                .collect(),
             taints: object["spec"]["taints"].clone(),
             is_deleting: !object["metadata"]["deletionTimestamp"].is_empty(),
             object,
@@ -70,30 +76,47 @@ impl Inventory {
     pub fn new(mut objects: Vec<Node>, report: &mut Report) -> Self {
         let mut seen = FxHashMap::default();
         objects.retain(|object| {
-            if object.object_kind().is_empty() || object.api_version().is_empty() || object.name().is_empty() {
-                let error =
-                    Code::InvalidInventory.at(object.span, "this needs `apiVersion`, `kind` and `metadata.name`");
+            if object.object_kind().is_empty()
+                || object.api_version().is_empty()
+                || object.name().is_empty()
+            {
+                let error = Code::InvalidInventory.at(
+                    object.span,
+                    "this needs `apiVersion`, `kind` and `metadata.name`",
+                );
                 report.push(error.help(EXPORT_HELP));
             }
             let earlier = seen.insert(object.identity(), object.clone());
             if earlier.as_ref().is_some_and(|earlier| earlier != object) {
-                let error = Code::InvalidInventory
-                    .at(object.span, format!("the inventory has two versions of {}", object.identity()));
+                let error = Code::InvalidInventory.at(
+                    object.span,
+                    format!("the inventory has two versions of {}", object.identity()),
+                );
                 report.push(error.help("export one hub, at one time"));
             }
             earlier.is_none()
         });
-        let (clusters, objects): (Vec<_>, Vec<_>) =
-            objects.into_iter().partition(|object| object.is_a(CLUSTER_GROUP, "ManagedCluster"));
+        let (clusters, objects): (Vec<_>, Vec<_>) = objects
+            .into_iter()
+            .partition(|object| object.is_a(CLUSTER_GROUP, "ManagedCluster"));
         if clusters.is_empty() && !report.has_errors() {
             let span = objects.first().map_or(Span::NONE, |object| object.span);
-            report.push(Code::InvalidInventory.at(span, "the inventory has no ManagedCluster").help(EXPORT_HELP));
+            report.push(
+                Code::InvalidInventory
+                    .at(span, "the inventory has no ManagedCluster")
+                    .help(EXPORT_HELP),
+            );
         }
         // A hub that keeps the set `default` puts every cluster without a set into it.
-        let has_default_set =
-            objects.iter().any(|set| set.is_a(CLUSTER_GROUP, "ManagedClusterSet") && set.name() == "default");
-        let cluster = |object: &Node| match has_default_set && object.labels()[CLUSTER_SET_LABEL].is_empty() {
-            true => Cluster::new(object.with_path(&["metadata", "labels", CLUSTER_SET_LABEL], "default")),
+        let has_default_set = objects
+            .iter()
+            .any(|set| set.is_a(CLUSTER_GROUP, "ManagedClusterSet") && set.name() == "default");
+        let cluster = |object: &Node| match has_default_set
+            && object.labels()[CLUSTER_SET_LABEL].is_empty()
+        {
+            true => Cluster::new(
+                object.with_path(&["metadata", "labels", CLUSTER_SET_LABEL], "default"),
+            ),
             false => Cluster::new(object.clone()),
         };
         let mut clusters: Vec<Cluster> = clusters.iter().map(cluster).collect();
@@ -102,9 +125,10 @@ impl Inventory {
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.clusters.binary_search_by(|cluster| cluster.name.as_str().cmp(name)).ok()
+        self.clusters
+            .binary_search_by(|cluster| cluster.name.as_str().cmp(name))
+            .ok()
     }
 }
 
-const EXPORT_HELP: &str =
-    "export it with `kubectl get managedclusters,managedclustersets,managedclustersetbindings,placements -A -o yaml`";
+const EXPORT_HELP: &str = "export it with `kubectl get managedclusters,managedclustersets,managedclustersetbindings,placements -A -o yaml`";

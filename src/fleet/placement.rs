@@ -56,9 +56,16 @@ pub(super) struct Steps {
 pub(super) fn hub_selector(node: &Node) -> Result<Selector, Fault> {
     let mut report = Report::default();
     let selector = selector::read(node, Dialect::Hub, &mut report).unwrap_or_default();
-    let first_error = report.iter().cloned().chain(selector.invalid_labels()).next();
+    let first_error = report
+        .iter()
+        .cloned()
+        .chain(selector.invalid_labels())
+        .next();
     match first_error {
-        Some(error) => Err(Fault::Invalid(format!("invalid selector: {}", error.message))),
+        Some(error) => Err(Fault::Invalid(format!(
+            "invalid selector: {}",
+            error.message
+        ))),
         None => Ok(selector),
     }
 }
@@ -77,14 +84,20 @@ fn mapping(node: &Node) -> Result<&Node, Fault> {
     if node.is_map() || node.is_null() {
         Ok(node)
     } else {
-        Err(Fault::Invalid(format!("{} stands in place of a mapping", node.describe())))
+        Err(Fault::Invalid(format!(
+            "{} stands in place of a mapping",
+            node.describe()
+        )))
     }
 }
 
 fn list(node: &Node) -> Result<&[Node], Fault> {
     match node.is_list() || node.is_null() {
         true => Ok(node.items()),
-        false => Err(Fault::Invalid(format!("{} stands in place of a list", node.describe()))),
+        false => Err(Fault::Invalid(format!(
+            "{} stands in place of a list",
+            node.describe()
+        ))),
     }
 }
 
@@ -105,7 +118,10 @@ impl Steps {
             hub_selector(&group["groupClusterSelector"]["labelSelector"])?;
             hub_selector(&group["groupClusterSelector"]["claimSelector"])?;
         }
-        let mut steps = Self { limit: Limit::of_placement(spec)?, ..Self::default() };
+        let mut steps = Self {
+            limit: Limit::of_placement(spec)?,
+            ..Self::default()
+        };
         steps.tolerations = Some(
             list(&spec["tolerations"])?
                 .iter()
@@ -123,9 +139,19 @@ impl Steps {
 
     fn add_predicate(&mut self, node: &Node, expressions: &mut Expressions) -> Result<(), Fault> {
         let required = mapping(&mapping(node)?["requiredClusterSelector"])?;
-        let (labels, claims) = (hub_selector(&required["labelSelector"])?, hub_selector(&required["claimSelector"])?);
-        let mut predicate = Predicate { labels, claims, ..Predicate::default() };
-        for source in list(&mapping(&required["celSelector"])?["celExpressions"])?.iter().map(Node::text) {
+        let (labels, claims) = (
+            hub_selector(&required["labelSelector"])?,
+            hub_selector(&required["claimSelector"])?,
+        );
+        let mut predicate = Predicate {
+            labels,
+            claims,
+            ..Predicate::default()
+        };
+        for source in list(&mapping(&required["celSelector"])?["celExpressions"])?
+            .iter()
+            .map(Node::text)
+        {
             match expressions.compile(source) {
                 Compiled::Runs(index) => predicate.cel.push((source.into(), index)),
                 Compiled::NeedsHub(why) => predicate.doubt = Some(why),
@@ -141,16 +167,30 @@ impl Steps {
     pub fn of_rule(object: &Node) -> Result<Self, Fault> {
         let spec = &object["spec"];
         if let Some(scheduler) = foreign_scheduler(object) {
-            return Err(Fault::Unknowable(format!("it is left to the scheduler `{scheduler}`")));
+            return Err(Fault::Unknowable(format!(
+                "it is left to the scheduler `{scheduler}`"
+            )));
         }
         check_shape(object)?;
-        let condition = |condition: &Node| (condition["type"].text().into(), condition["status"].text().into());
+        let condition = |condition: &Node| {
+            (
+                condition["type"].text().into(),
+                condition["status"].text().into(),
+            )
+        };
         Ok(Self {
-            predicates: vec![Predicate { labels: hub_selector(&rule_selector(spec))?, ..Predicate::default() }],
+            predicates: vec![Predicate {
+                labels: hub_selector(&rule_selector(spec))?,
+                ..Predicate::default()
+            }],
             tolerations: None,
-            conditions: list(&spec["clusterConditions"])?.iter().map(condition).collect(),
+            conditions: list(&spec["clusterConditions"])?
+                .iter()
+                .map(condition)
+                .collect(),
             limit: Limit::of_rule(spec),
-            doubt: is_narrowed_by_user(object).then(|| "it keeps to the clusters that its author may read".into()),
+            doubt: is_narrowed_by_user(object)
+                .then(|| "it keeps to the clusters that its author may read".into()),
         })
     }
 }
@@ -165,7 +205,12 @@ pub fn rule_obstacle(rule: &Node) -> Option<String> {
 
 /// The selector that a rule's `spec` comes to. A list of clusters replaces it, and matches the label `name`.
 pub fn rule_selector(spec: &Node) -> Node {
-    let names = Node::list(spec["clusters"].items().iter().map(|cluster| cluster["name"].text()));
+    let names = Node::list(
+        spec["clusters"]
+            .items()
+            .iter()
+            .map(|cluster| cluster["name"].text()),
+    );
     if names.is_empty() {
         return spec["clusterSelector"].clone();
     }
@@ -174,37 +219,61 @@ pub fn rule_selector(spec: &Node) -> Node {
 
 /// The controller that a rule is left to, if that is not the usual one.
 fn foreign_scheduler(rule: &Node) -> Option<&str> {
-    Some(rule["spec"]["schedulerName"].text()).filter(|name| !matches!(*name, "" | "default" | "mcm"))
+    Some(rule["spec"]["schedulerName"].text())
+        .filter(|name| !matches!(*name, "" | "default" | "mcm"))
 }
 
 /// Whether the hub limits a rule to the clusters that the user in its annotations may read.
 fn is_narrowed_by_user(rule: &Node) -> bool {
     use base64::Engine;
     let is_exempt = |key: &str, exempt: &[&str]| {
-        let decoded = base64::prelude::BASE64_STANDARD.decode(rule.annotations()[key].text()).unwrap_or_default();
+        let decoded = base64::prelude::BASE64_STANDARD
+            .decode(rule.annotations()[key].text())
+            .unwrap_or_default();
         String::from_utf8_lossy(&decoded)
             .split(',')
             .any(|name| exempt.contains(&name.rsplit(':').next().unwrap_or(name)))
     };
     const USER: &str = "open-cluster-management.io/user-identity";
-    let users = ["admin", "multicluster-observability-operator", "openshift-gitops-argocd-application-controller"];
+    let users = [
+        "admin",
+        "multicluster-observability-operator",
+        "openshift-gitops-argocd-application-controller",
+    ];
     rule.annotations().get(USER).is_some()
         && !is_exempt(USER, &users)
-        && !is_exempt("open-cluster-management.io/user-group", &["masters", "cluster-admins"])
+        && !is_exempt(
+            "open-cluster-management.io/user-group",
+            &["masters", "cluster-admins"],
+        )
 }
 
 /// `None` for one whose operator the hub does not know, which tolerates nothing.
 fn toleration(node: &Node) -> Result<Option<Toleration>, Fault> {
-    let [key, operator, value, effect] = ["key", "operator", "value", "effect"].map(|field| node[field].text());
+    let [key, operator, value, effect] =
+        ["key", "operator", "value", "effect"].map(|field| node[field].text());
     let value = match operator {
         _ if node["key"].is_scalar() && !names::is_label_key(key) => {
             return Err(Fault::Invalid("a toleration has an invalid key".into()));
         }
         "Exists" if value.is_empty() => None,
-        "Exists" => return Err(Fault::Invalid("a toleration has both `Exists` and a value".into())),
-        _ if key.is_empty() => return Err(Fault::Invalid("a toleration has neither a key nor `Exists`".into())),
+        "Exists" => {
+            return Err(Fault::Invalid(
+                "a toleration has both `Exists` and a value".into(),
+            ));
+        }
+        _ if key.is_empty() => {
+            return Err(Fault::Invalid(
+                "a toleration has neither a key nor `Exists`".into(),
+            ));
+        }
         "" | "Equal" => Some(value.into()),
         _ => return Ok(None),
     };
-    Ok(Some(Toleration { key: key.into(), effect: effect.into(), value, seconds: node["tolerationSeconds"].as_i64() }))
+    Ok(Some(Toleration {
+        key: key.into(),
+        effect: effect.into(),
+        value,
+        seconds: node["tolerationSeconds"].as_i64(),
+    }))
 }

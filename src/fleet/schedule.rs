@@ -53,7 +53,11 @@ pub struct PlacementKey {
 
 impl PlacementKey {
     pub fn of(object: &Node) -> Option<Self> {
-        Some(Self { kind: object.placement_kind()?, namespace: object.namespace().into(), name: object.name().into() })
+        Some(Self {
+            kind: object.placement_kind()?,
+            namespace: object.namespace().into(),
+            name: object.name().into(),
+        })
     }
 }
 
@@ -116,9 +120,16 @@ impl<'a> Hub<'a> {
         let identities: FxHashSet<_> = gone.iter().map(|object| object.identity()).collect();
         let mut hub = Self {
             clusters: &inventory.clusters,
-            exported: inventory.objects.iter().filter(|object| !identities.contains(&object.identity())).collect(),
+            exported: inventory
+                .objects
+                .iter()
+                .filter(|object| !identities.contains(&object.identity()))
+                .collect(),
             placements: FxHashMap::default(),
-            removed: gone.iter().filter_map(|object| PlacementKey::of(object)).collect(),
+            removed: gone
+                .iter()
+                .filter_map(|object| PlacementKey::of(object))
+                .collect(),
             sets: BTreeMap::new(),
             bound: FxHashMap::default(),
             knows_sets: inventory.objects.iter().any(is_set),
@@ -130,7 +141,10 @@ impl<'a> Hub<'a> {
             } else if is_set(object) {
                 hub.sets.insert(object.name(), object);
             } else if object.is_a(CLUSTER_GROUP, "ManagedClusterSetBinding") {
-                hub.bound.entry(object.namespace()).or_default().push(object.name());
+                hub.bound
+                    .entry(object.namespace())
+                    .or_default()
+                    .push(object.name());
             }
         }
         hub
@@ -138,19 +152,24 @@ impl<'a> Hub<'a> {
 
     /// The schedule of each key. Placements that say the same share one.
     pub fn schedule(&self, keys: &[PlacementKey]) -> Vec<Arc<Schedule>> {
-        let (mut plans, mut expressions, mut scopes) = (Vec::new(), Expressions::default(), FxHashMap::default());
+        let (mut plans, mut expressions, mut scopes) =
+            (Vec::new(), Expressions::default(), FxHashMap::default());
         let mut plan_of = FxHashMap::default();
         let index_for = |key: &PlacementKey| {
             let object = self.placements.get(key).copied();
             let unnamed = object.map(|object| {
-                let metadata = object["metadata"].with("name", key.name.len() > crate::kube::names::LABEL_LENGTH);
+                let metadata = object["metadata"]
+                    .with("name", key.name.len() > crate::kube::names::LABEL_LENGTH);
                 yaml::emit(&object.without("status").with("metadata", metadata))
             });
             let is_removed = self.removed.contains(key);
             *plan_of.entry((unnamed, is_removed)).or_insert_with(|| {
                 let plan = self.plan(object, &mut expressions, &mut scopes);
                 plans.push(if is_removed {
-                    Plan { steps: Err(Fault::Invalid("it is removed".into())), ..plan }
+                    Plan {
+                        steps: Err(Fault::Invalid("it is removed".into())),
+                        ..plan
+                    }
                 } else {
                     plan
                 });
@@ -159,44 +178,83 @@ impl<'a> Hub<'a> {
         };
         let indexes: Vec<usize> = keys.iter().map(index_for).collect();
         // By cluster first, because a cluster is converted for CEL once and each expression is run on it once.
-        let by_cluster = work::map(&Vec::from_iter(0..self.clusters.len()), 8 * work::MANY, |&index| {
-            let mut evaluator = expressions.on(&self.clusters[index]);
-            plans.iter().map(|plan| plan.judge(&self.clusters[index], index, &mut evaluator)).collect::<Vec<_>>()
-        });
+        let by_cluster = work::map(
+            &Vec::from_iter(0..self.clusters.len()),
+            8 * work::MANY,
+            |&index| {
+                let mut evaluator = expressions.on(&self.clusters[index]);
+                plans
+                    .iter()
+                    .map(|plan| plan.judge(&self.clusters[index], index, &mut evaluator))
+                    .collect::<Vec<_>>()
+            },
+        );
         let expressions = Arc::new(expressions);
         let schedule = |(index, plan): (usize, Plan)| {
             let mut verdicts: Vec<Verdict> = by_cluster.iter().map(|row| row[index]).collect();
-            if let Ok(Steps { limit: Some(limit), .. }) = &plan.steps {
+            if let Ok(Steps {
+                limit: Some(limit), ..
+            }) = &plan.steps
+            {
                 limit.apply(self.clusters, &mut verdicts);
             }
-            Arc::new(Schedule { verdicts, plan, expressions: expressions.clone() })
+            Arc::new(Schedule {
+                verdicts,
+                plan,
+                expressions: expressions.clone(),
+            })
         };
         let schedules: Vec<_> = plans.into_iter().enumerate().map(schedule).collect();
-        indexes.into_iter().map(|index| schedules[index].clone()).collect()
+        indexes
+            .into_iter()
+            .map(|index| schedules[index].clone())
+            .collect()
     }
 
-    fn plan(&self, object: Option<&'a Node>, expressions: &mut Expressions, scopes: &mut Scopes<'a>) -> Plan {
+    fn plan(
+        &self,
+        object: Option<&'a Node>,
+        expressions: &mut Expressions,
+        scopes: &mut Scopes<'a>,
+    ) -> Plan {
         let mut plan = Plan {
             spec: object.map(|object| object["spec"].clone()),
-            steps: Err(Fault::Unknowable("it is neither in the sources nor in the inventory".into())),
+            steps: Err(Fault::Unknowable(
+                "it is neither in the sources nor in the inventory".into(),
+            )),
             scope: None,
             now: self.now,
         };
         let Some(object) = object else { return plan };
         if object.placement_kind() == Some(PlacementKind::PlacementRule) {
-            return Plan { steps: Steps::of_rule(object), ..plan };
+            return Plan {
+                steps: Steps::of_rule(object),
+                ..plan
+            };
         }
         plan.steps = Steps::of_placement(object, expressions).and_then(|mut steps| {
-            let wanted: Vec<&str> = object["spec"]["clusterSets"].items().iter().map(Node::text).collect();
+            let wanted: Vec<&str> = object["spec"]["clusterSets"]
+                .items()
+                .iter()
+                .map(Node::text)
+                .collect();
             match (self.knows_sets, object.namespace()) {
-                (false, _) => steps.doubt = Some("the inventory has no ManagedClusterSets and bindings".into()),
+                (false, _) => {
+                    steps.doubt =
+                        Some("the inventory has no ManagedClusterSets and bindings".into())
+                }
                 (_, "") => {
-                    steps.doubt = Some("it has no namespace, so the cluster sets bound to it are unknown".into())
+                    steps.doubt = Some(
+                        "it has no namespace, so the cluster sets bound to it are unknown".into(),
+                    )
                 }
                 (_, namespace) => {
-                    let scope = scopes
-                        .entry((namespace, wanted))
-                        .or_insert_with_key(|(_, wanted)| self.scope(namespace, wanted).map(Arc::new));
+                    let scope =
+                        scopes
+                            .entry((namespace, wanted))
+                            .or_insert_with_key(|(_, wanted)| {
+                                self.scope(namespace, wanted).map(Arc::new)
+                            });
                     plan.scope = Some(scope.clone()?);
                 }
             }
@@ -206,8 +264,13 @@ impl<'a> Hub<'a> {
     }
 
     fn scope(&self, namespace: &str, wanted: &[&str]) -> Result<Scope, Fault> {
-        let bound =
-            || self.sets.iter().filter(|(name, _)| self.bound.get(namespace).is_some_and(|bound| bound.contains(name)));
+        let bound = || {
+            self.sets.iter().filter(|(name, _)| {
+                self.bound
+                    .get(namespace)
+                    .is_some_and(|bound| bound.contains(name))
+            })
+        };
         let mut scope = Scope {
             sets: Vec::new(),
             has_bindings: bound().next().is_some(),
@@ -221,8 +284,12 @@ impl<'a> Hub<'a> {
                 ))
             };
             let by_label = rule["selectorType"].text() == "LabelSelector";
-            let selector =
-                rule["labelSelector"].non_null().filter(|_| by_label).map(hub_selector).transpose().map_err(invalid)?;
+            let selector = rule["labelSelector"]
+                .non_null()
+                .filter(|_| by_label)
+                .map(hub_selector)
+                .transpose()
+                .map_err(invalid)?;
             for (is_member, cluster) in scope.members.iter_mut().zip(self.clusters) {
                 *is_member |= match &selector {
                     Some(selector) => selector.first_failure(|key| cluster.label(key)).is_none(),
@@ -245,7 +312,11 @@ impl Plan {
             Err(Fault::Invalid(_)) => return Verdict::Out(Cause::Invalid),
             Err(Fault::Unknowable(_)) => return Verdict::Unknown(Doubt::Placement),
         };
-        if self.scope.as_ref().is_some_and(|scope| !scope.members[index]) {
+        if self
+            .scope
+            .as_ref()
+            .is_some_and(|scope| !scope.members[index])
+        {
             return Verdict::Out(Cause::NotInSets);
         }
         if cluster.is_deleting {
@@ -272,25 +343,39 @@ impl Plan {
                 out => return out,
             }
         }
-        if steps.doubt.is_some() { Verdict::Unknown(Doubt::Placement) } else { verdict }
+        if steps.doubt.is_some() {
+            Verdict::Unknown(Doubt::Placement)
+        } else {
+            verdict
+        }
     }
 
     pub(super) fn passes_taint(&self, steps: &Steps, taint: &Node) -> Verdict {
         let effect = taint["effect"].text();
-        let Some(tolerations) = steps.tolerations.as_ref().filter(|_| effect != "PreferNoSelect") else {
+        let Some(tolerations) = steps
+            .tolerations
+            .as_ref()
+            .filter(|_| effect != "PreferNoSelect")
+        else {
             return Verdict::In;
         };
         let matches = |toleration: &&Toleration| {
             (toleration.key.is_empty() || toleration.key == taint["key"].text())
                 && (toleration.effect.is_empty() || toleration.effect == effect)
-                && toleration.value.as_ref().is_none_or(|value| value == taint["value"].text())
+                && toleration
+                    .value
+                    .as_ref()
+                    .is_none_or(|value| value == taint["value"].text())
         };
         let is_current = |seconds: i64| {
             let added: Timestamp = taint["timeAdded"].text().parse().ok()?;
             Some(self.now?.duration_since(added) < jiff::SignedDuration::from_secs(seconds))
         };
-        let mut verdict =
-            if effect == "NoSelectIfNew" { Verdict::Unknown(Doubt::NewTaint) } else { Verdict::Out(Cause::Taint) };
+        let mut verdict = if effect == "NoSelectIfNew" {
+            Verdict::Unknown(Doubt::NewTaint)
+        } else {
+            Verdict::Out(Cause::Taint)
+        };
         for toleration in tolerations.iter().filter(matches) {
             match toleration.seconds.map_or(Some(true), is_current) {
                 Some(true) => return Verdict::In,
@@ -304,8 +389,14 @@ impl Plan {
 
 impl Predicate {
     fn holds(&self, cluster: &Cluster, evaluator: &mut Evaluator) -> Option<bool> {
-        if self.labels.first_failure(|key| cluster.label(key)).is_some()
-            || self.claims.first_failure(|name| cluster.claim(name)).is_some()
+        if self
+            .labels
+            .first_failure(|key| cluster.label(key))
+            .is_some()
+            || self
+                .claims
+                .first_failure(|name| cluster.claim(name))
+                .is_some()
         {
             return Some(false);
         }
@@ -324,12 +415,17 @@ impl Steps {
     /// A rule drops a cluster only for a condition that it has, with another status.
     pub(super) fn failed_condition<'c>(&self, cluster: &'c Cluster) -> Option<&'c Node> {
         let fails = |condition: &&Node| {
-            self.conditions.get(condition["type"].text()).is_some_and(|status| status != condition["status"].text())
+            self.conditions
+                .get(condition["type"].text())
+                .is_some_and(|status| status != condition["status"].text())
         };
         if self.conditions.is_empty() {
             None
         } else {
-            cluster.object["status"]["conditions"].items().iter().find(fails)
+            cluster.object["status"]["conditions"]
+                .items()
+                .iter()
+                .find(fails)
         }
     }
 }

@@ -14,7 +14,11 @@ pub(super) fn settle(templates: &mut [Node], report: &mut Report) -> Option<Node
         check_own_actions(templates, report);
         return None;
     };
-    let enforcement = if action.text().eq_ignore_ascii_case("enforce") { "deny" } else { "warn" };
+    let enforcement = if action.text().eq_ignore_ascii_case("enforce") {
+        "deny"
+    } else {
+        "warn"
+    };
     let would_be_overwritten = |template: &Node| {
         let object = &template["objectDefinition"];
         let stated = object["spec"]["enforcementAction"].text();
@@ -39,8 +43,12 @@ pub(super) fn settle(templates: &mut [Node], report: &mut Report) -> Option<Node
 
 /// The action that all templates with one spell alike.
 fn common_action(templates: &[Node]) -> Option<Node> {
-    let actions = templates.iter().map(|template| &template["objectDefinition"]["spec"]["remediationAction"]);
-    let mut actions = actions.filter(|action| action.is_string()).skip_while(|action| action.is_empty());
+    let actions = templates
+        .iter()
+        .map(|template| &template["objectDefinition"]["spec"]["remediationAction"]);
+    let mut actions = actions
+        .filter(|action| action.is_string())
+        .skip_while(|action| action.is_empty());
     let first = actions.next()?;
     // The hub checks this field before it resolves any template.
     if is_templated(first.text()) || actions.any(|action| action.text() != first.text()) {
@@ -54,11 +62,22 @@ fn common_action(templates: &[Node]) -> Option<Node> {
 
 /// The hub's webhook refuses a Policy in which neither it nor a ConfigurationPolicy has an action.
 fn check_own_actions(templates: &[Node], report: &mut Report) {
-    for object in templates.iter().map(|template| &template["objectDefinition"]) {
-        if object.is_a(POLICY_GROUP, "ConfigurationPolicy") && object["spec"]["remediationAction"].is_empty() {
-            let error =
-                Code::InvalidManifest.at(object.span, "the hub refuses this ConfigurationPolicy without an action");
-            report.push(error.help("set its `spec.remediationAction`; the generator's does not reach into it"));
+    for object in templates
+        .iter()
+        .map(|template| &template["objectDefinition"])
+    {
+        if object.is_a(POLICY_GROUP, "ConfigurationPolicy")
+            && object["spec"]["remediationAction"].is_empty()
+        {
+            let error = Code::InvalidManifest.at(
+                object.span,
+                "the hub refuses this ConfigurationPolicy without an action",
+            );
+            report.push(
+                error.help(
+                    "set its `spec.remediationAction`; the generator's does not reach into it",
+                ),
+            );
         }
     }
 }

@@ -17,12 +17,18 @@ pub(super) fn bind(generator: &Generator, uses: Uses, report: &mut Report) -> Ve
     let mut names = FxHashSet::default();
     let mut shared_so_far = [0; 2];
     for ((role, placement), subjects) in &uses {
-        let Some(name) = report.accept(name(generator, *role, placement, subjects, &mut shared_so_far[*role as usize]))
-        else {
+        let Some(name) = report.accept(name(
+            generator,
+            *role,
+            placement,
+            subjects,
+            &mut shared_so_far[*role as usize],
+        )) else {
             continue;
         };
         if !names.insert(name.value.clone()) {
-            let error = Code::DuplicateName.at(name.span, format!("two bindings would be named `{name}`"));
+            let error =
+                Code::DuplicateName.at(name.span, format!("two bindings would be named `{name}`"));
             report.push(error.help("choose another name under `placementBindingDefaults`"));
         }
         let subject = |subject: &Subject| map! { "apiGroup" => Text::const_new(POLICY_GROUP), "kind" => subject.kind, "name" => subject.name };
@@ -50,21 +56,29 @@ fn name(
 ) -> Result<Str> {
     let (shared_name, field, suffix) = match role {
         Role::Place => (&generator.binding_name, "name", ""),
-        Role::Enforce => (&generator.enforcement_binding_name, "enforcementName", "-enforcement"),
+        Role::Enforce => (
+            &generator.enforcement_binding_name,
+            "enforcementName",
+            "-enforcement",
+        ),
     };
     match (subjects, shared_name) {
-        ([lone], _) if lone.kind == "Policy" || shared_name.is_none() => {
-            Ok(Spanned::new(format_compact!("binding-{}{suffix}", lone.name), lone.name.span))
-        }
+        ([lone], _) if lone.kind == "Policy" || shared_name.is_none() => Ok(Spanned::new(
+            format_compact!("binding-{}{suffix}", lone.name),
+            lone.name.span,
+        )),
         (_, Some(name)) => {
             *shared_so_far += 1;
             Ok(Spanned::new(numbered(name, *shared_so_far), name.span))
         }
         _ => {
             let [first, second] = [subjects[0].name, subjects[1].name];
-            let message =
-                format!("`{first}` and `{second}` share the placement `{placement}`, so their binding needs a name");
-            Err(Code::MissingField.at(second.span, message).help(format!("set `placementBindingDefaults.{field}`")))
+            let message = format!(
+                "`{first}` and `{second}` share the placement `{placement}`, so their binding needs a name"
+            );
+            Err(Code::MissingField
+                .at(second.span, message)
+                .help(format!("set `placementBindingDefaults.{field}`")))
         }
     }
 }

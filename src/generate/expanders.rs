@@ -10,9 +10,11 @@ const CONSTRAINT_VERSION: &str = "constraints.gatekeeper.sh/v1beta1";
 /// The ConfigurationPolicies that one manifest entry adds: Gatekeeper's, then Kyverno's.
 pub(super) fn expand(objects: &[Node], policy: &Policy) -> Vec<Node> {
     let named = || objects.iter().filter(|object| !object.name().is_empty());
-    let constraints =
-        named().filter(|object| policy.options.inform_gatekeeper && object.api_version() == CONSTRAINT_VERSION);
-    let kyverno_policies = named().filter(|object| policy.options.inform_kyverno && is_kyverno_policy(object));
+    let constraints = named().filter(|object| {
+        policy.options.inform_gatekeeper && object.api_version() == CONSTRAINT_VERSION
+    });
+    let kyverno_policies =
+        named().filter(|object| policy.options.inform_kyverno && is_kyverno_policy(object));
     constraints
         .flat_map(|object| gatekeeper(object, policy))
         .chain(kyverno_policies.map(|object| kyverno(object, policy)))
@@ -49,8 +51,20 @@ fn gatekeeper(constraint: &Node, policy: &Policy) -> [Node; 2] {
         },
     };
     [
-        informer("gatekeeper-audit", constraint, policy, "musthave", [no_violations]),
-        informer("gatekeeper-admission", constraint, policy, "mustnothave", [denial]),
+        informer(
+            "gatekeeper-audit",
+            constraint,
+            policy,
+            "musthave",
+            [no_violations],
+        ),
+        informer(
+            "gatekeeper-admission",
+            constraint,
+            policy,
+            "mustnothave",
+            [denial],
+        ),
     ]
 }
 
@@ -62,7 +76,13 @@ fn kyverno(object: &Node, policy: &Policy) -> Node {
             "results" => Node::list([map! { "policy" => object.name(), "result" => "fail" }]),
         }
     };
-    informer("kyverno", object, policy, "mustnothave", ["ClusterPolicyReport", "PolicyReport"].map(failure))
+    informer(
+        "kyverno",
+        object,
+        policy,
+        "mustnothave",
+        ["ClusterPolicyReport", "PolicyReport"].map(failure),
+    )
 }
 
 fn informer<const N: usize>(
@@ -72,8 +92,10 @@ fn informer<const N: usize>(
     compliance_type: &str,
     objects: [Node; N],
 ) -> Node {
-    let templates = objects.map(|object| map! { "complianceType" => compliance_type, "objectDefinition" => object });
-    let name = Node::from(format!("inform-{topic}-{}", subject.name())).at(subject["metadata"]["name"].span);
+    let templates = objects
+        .map(|object| map! { "complianceType" => compliance_type, "objectDefinition" => object });
+    let name = Node::from(format!("inform-{topic}-{}", subject.name()))
+        .at(subject["metadata"]["name"].span);
     map! {
         "apiVersion" => POLICY_V1,
         "kind" => "ConfigurationPolicy",

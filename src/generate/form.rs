@@ -45,14 +45,21 @@ impl Form for Printed {
             scratch.clear();
             yaml::emit_document(&object, scratch);
             // Copying gives a small text an exact allocation; a large one is better moved.
-            if scratch.len() < 1 << 20 { scratch.as_str().into() } else { std::mem::take(scratch).into() }
+            if scratch.len() < 1 << 20 {
+                scratch.as_str().into()
+            } else {
+                std::mem::take(scratch).into()
+            }
         });
         let header = crate::map! {
             "apiVersion" => &object["apiVersion"],
             "kind" => &object["kind"],
             "metadata" => crate::kube::object::metadata(object.name(), object.namespace()),
         };
-        Self { header: header.at(object.span), text }
+        Self {
+            header: header.at(object.span),
+            text,
+        }
     }
 
     fn header(&self) -> &Node {

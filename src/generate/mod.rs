@@ -49,13 +49,26 @@ impl Engine<'_> {
     }
 
     /// The objects of several generators, which may not give one name to different objects.
-    pub fn generate_all<F: Form>(&self, documents: &[Node], base: &Path, report: &mut Report) -> Vec<F> {
-        let boundary = Boundary { base: base.into(), root: self.root.map(Into::into) };
+    pub fn generate_all<F: Form>(
+        &self,
+        documents: &[Node],
+        base: &Path,
+        report: &mut Report,
+    ) -> Vec<F> {
+        let boundary = Boundary {
+            base: base.into(),
+            root: self.root.map(Into::into),
+        };
         let generate = |document: &Node| {
             let mut own = Report::default();
             let objects = config::resolve(document, &mut own).map(|generator| {
-                let loader =
-                    Loader::new(self.files, &boundary, self.program, &generator, F::KEEPS_TREES || documents.len() > 1);
+                let loader = Loader::new(
+                    self.files,
+                    &boundary,
+                    self.program,
+                    &generator,
+                    F::KEEPS_TREES || documents.len() > 1,
+                );
                 objects(&generator, &loader, &mut own)
             });
             let allowed = config::allowed_warnings(document, &mut own);
@@ -75,12 +88,22 @@ impl Engine<'_> {
 /// Reports each object that would overwrite a different one on the hub.
 pub fn check_distinct<F: Form>(objects: &[F], report: &mut Report) {
     let mut seen = FxHashMap::default();
-    for object in objects.iter().filter(|object| !object.header().name().is_empty()) {
+    for object in objects
+        .iter()
+        .filter(|object| !object.header().name().is_empty())
+    {
         let header = object.header();
-        if seen.insert(header.identity(), object).is_some_and(|earlier| earlier != object) {
-            let error =
-                Code::DuplicateName.at(header.span, format!("there is another, different {}", header.identity()));
-            report.push(error.help("rename one, or the later would overwrite the earlier on the hub"));
+        if seen
+            .insert(header.identity(), object)
+            .is_some_and(|earlier| earlier != object)
+        {
+            let error = Code::DuplicateName.at(
+                header.span,
+                format!("there is another, different {}", header.identity()),
+            );
+            report.push(
+                error.help("rename one, or the later would overwrite the earlier on the hub"),
+            );
         }
     }
 }
@@ -97,12 +120,16 @@ fn objects<F: Form>(generator: &Generator, loader: &Loader, report: &mut Report)
             let (placements, uses) = placement::place(generator, loader, report);
             let bindings = binding::bind(generator, uses, report);
             let sets = generator.sets.iter().map(|set| policy_set(set, generator));
-            sets.chain(placements).chain(bindings).map(F::of).collect::<Vec<_>>()
+            sets.chain(placements)
+                .chain(bindings)
+                .map(F::of)
+                .collect::<Vec<_>>()
         })
     };
     let is_many = generator.policies.len() >= work::MANY;
-    let ((others, placing_report), built) =
-        work::both(is_many, place, || work::map(&generator.policies, work::MANY, build));
+    let ((others, placing_report), built) = work::both(is_many, place, || {
+        work::map(&generator.policies, work::MANY, build)
+    });
     let mut outlines = Vec::with_capacity(built.len());
     let mut objects = Vec::with_capacity(built.len() + others.len());
     let mut usage = Usage::default();

@@ -35,10 +35,29 @@ pub(super) struct Subject<'a> {
 pub(super) type Uses<'a> = BTreeMap<(Role, Text), Vec<Subject<'a>>>;
 
 /// The placements to emit, and who uses which.
-pub(super) fn place<'a>(generator: &'a Generator, loader: &Loader, report: &mut Report) -> (Vec<Node>, Uses<'a>) {
-    let policies =
-        generator.policies.iter().map(|policy| (Subject { kind: "Policy", name: &policy.name }, &policy.placing));
-    let sets = generator.sets.iter().map(|set| (Subject { kind: "PolicySet", name: &set.name }, &set.placing));
+pub(super) fn place<'a>(
+    generator: &'a Generator,
+    loader: &Loader,
+    report: &mut Report,
+) -> (Vec<Node>, Uses<'a>) {
+    let policies = generator.policies.iter().map(|policy| {
+        (
+            Subject {
+                kind: "Policy",
+                name: &policy.name,
+            },
+            &policy.placing,
+        )
+    });
+    let sets = generator.sets.iter().map(|set| {
+        (
+            Subject {
+                kind: "PolicySet",
+                name: &set.name,
+            },
+            &set.placing,
+        )
+    });
     let subjects = policies.chain(sets);
     let mut placer = Placer {
         generator,
@@ -51,11 +70,16 @@ pub(super) fn place<'a>(generator: &'a Generator, loader: &Loader, report: &mut 
     };
     let mut uses = Uses::new();
     for role in [Role::Place, Role::Enforce] {
-        let wanted = subjects.clone().filter_map(|(subject, placing)| match role {
-            Role::Place => placing.is_placed.then_some((subject, &*placing.placement)),
-            Role::Enforce => Some((subject, placing.enforcement.as_deref()?)),
-        });
-        let mut latest = wanted.clone().any(|(_, placement)| placement.default_name.is_some()).then(FxHashMap::default);
+        let wanted = subjects
+            .clone()
+            .filter_map(|(subject, placing)| match role {
+                Role::Place => placing.is_placed.then_some((subject, &*placing.placement)),
+                Role::Enforce => Some((subject, placing.enforcement.as_deref()?)),
+            });
+        let mut latest = wanted
+            .clone()
+            .any(|(_, placement)| placement.default_name.is_some())
+            .then(FxHashMap::default);
         for (subject, placement) in wanted {
             if let Some(name) = placer.name_for(placement, subject, role, latest.as_mut()) {
                 uses.entry((role, name)).or_default().push(subject);
@@ -67,7 +91,10 @@ pub(super) fn place<'a>(generator: &'a Generator, loader: &Loader, report: &mut 
 
 /// What a generated Placement tolerates unless it says otherwise, so that a cluster that goes offline keeps its policies.
 pub fn standard_tolerations() -> Node {
-    Node::list([UNAVAILABLE_TAINT, UNREACHABLE_TAINT].map(|key| map! { "key" => key, "operator" => "Exists" }))
+    Node::list(
+        [UNAVAILABLE_TAINT, UNREACHABLE_TAINT]
+            .map(|key| map! { "key" => key, "operator" => "Exists" }),
+    )
 }
 
 /// The latest generated placement for each way of writing one.
@@ -101,14 +128,29 @@ impl Placer<'_> {
             Some(Choice::File(path)) => return self.file(path),
             Some(Choice::Invalid) => return None,
         };
-        let key = if latest.is_some() { sharing_key(placement, selector) } else { String::new() };
+        let key = if latest.is_some() {
+            sharing_key(placement, selector)
+        } else {
+            String::new()
+        };
         let name = match (&placement.name, &placement.default_name, &latest) {
             (Some(own), ..) => own.clone(),
-            (None, Some(_), Some(latest)) if latest.contains_key(&key) => return latest.get(&key).cloned(),
-            (None, Some(default), Some(latest)) => Spanned::new(numbered(default, latest.len() + 1), default.span),
+            (None, Some(_), Some(latest)) if latest.contains_key(&key) => {
+                return latest.get(&key).cloned();
+            }
+            (None, Some(default), Some(latest)) => {
+                Spanned::new(numbered(default, latest.len() + 1), default.span)
+            }
             _ => {
-                let prefix = if role == Role::Place { "placement" } else { "enforcement" };
-                Spanned::new(format_compact!("{prefix}-{}", subject.name), subject.name.span)
+                let prefix = if role == Role::Place {
+                    "placement"
+                } else {
+                    "enforcement"
+                };
+                Spanned::new(
+                    format_compact!("{prefix}-{}", subject.name),
+                    subject.name.span,
+                )
             }
         };
         if let Some(latest) = latest {
@@ -129,7 +171,10 @@ impl Placer<'_> {
         if !self.files.contains_key(&path.value) {
             let object = placement_file::read(path, self.generator, self.loader, self.report);
             let object = self.report.accept(object);
-            self.files.insert(path.value.clone(), object.as_ref().map(|object| object.name().into()));
+            self.files.insert(
+                path.value.clone(),
+                object.as_ref().map(|object| object.name().into()),
+            );
             self.add(object?, true);
         }
         self.files[&path.value].clone()
@@ -140,31 +185,48 @@ impl Placer<'_> {
         let (name, span) = (object.name(), object["metadata"]["name"].span);
         if let Some(&(index, was_chosen)) = self.taken.get(name) {
             if !(is_chosen || was_chosen) || self.objects[index] != object {
-                let error = Code::DuplicateName.at(span, format!("two placements would be named `{name}`"));
-                self.report
-                    .push(error.help("give one another name, or give both the same `name` and selector to share it"));
+                let error =
+                    Code::DuplicateName.at(span, format!("two placements would be named `{name}`"));
+                self.report.push(error.help(
+                    "give one another name, or give both the same `name` and selector to share it",
+                ));
             }
             return;
         }
-        if name.len() > names::LABEL_LENGTH && self.generator.placement_kind == PlacementKind::Placement {
-            let error =
-                Code::InvalidName.at(span, format!("the hub never schedules `{name}`, as its name is over 63 bytes"));
-            self.report.push(error.help("give the placement a shorter `name`"));
+        if name.len() > names::LABEL_LENGTH
+            && self.generator.placement_kind == PlacementKind::Placement
+        {
+            let error = Code::InvalidName.at(
+                span,
+                format!("the hub never schedules `{name}`, as its name is over 63 bytes"),
+            );
+            self.report
+                .push(error.help("give the placement a shorter `name`"));
         }
-        self.taken.insert(name.into(), (self.objects.len(), is_chosen));
+        self.taken
+            .insert(name.into(), (self.objects.len(), is_chosen));
         self.objects.push(object);
     }
 
     fn spec(&self, placement: &Placement, selector: Option<&Selector>) -> Node {
-        let unwritten = if placement.has_empty_selector { Selector::default() } else { Selector::everything() };
+        let unwritten = if placement.has_empty_selector {
+            Selector::default()
+        } else {
+            Selector::everything()
+        };
         let labels = selector.unwrap_or(&unwritten);
         if self.generator.placement_kind == PlacementKind::PlacementRule {
             return map! { "clusterSelector" => selector.unwrap_or(&Selector::everything()).to_label_selector() };
         }
-        let claims =
-            placement.claims.as_ref().map(|claims| &*claims.selector).filter(|claims| !claims.matches_everything());
-        let comparisons: Vec<_> =
-            labels.label_comparisons().chain(claims.into_iter().flat_map(Selector::claim_comparisons)).collect();
+        let claims = placement
+            .claims
+            .as_ref()
+            .map(|claims| &*claims.selector)
+            .filter(|claims| !claims.matches_everything());
+        let comparisons: Vec<_> = labels
+            .label_comparisons()
+            .chain(claims.into_iter().flat_map(Selector::claim_comparisons))
+            .collect();
         let required = map! {
             "celSelector" => (!comparisons.is_empty()).then(|| map! { "celExpressions" => Node::list(comparisons) }),
             "claimSelector" => claims.map(Selector::to_claim_selector),

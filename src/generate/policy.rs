@@ -46,8 +46,12 @@ pub(super) fn build(
 }
 
 fn annotations(options: &PolicyOptions) -> Node {
-    let description =
-        options.description.as_ref().map_or(options.annotations[DESCRIPTION].text(), |text| text.as_str());
+    let description = options
+        .description
+        .as_ref()
+        .map_or(options.annotations[DESCRIPTION].text(), |text| {
+            text.as_str()
+        });
     let standard = map! {
         CATEGORIES => &options.categories,
         CONTROLS => &options.controls,
@@ -57,6 +61,10 @@ fn annotations(options: &PolicyOptions) -> Node {
     if options.annotations.is_empty() {
         return standard;
     }
-    let others = options.annotations.entries().iter().filter(|entry| standard.get(&entry.key).is_none());
+    let others = options
+        .annotations
+        .entries()
+        .iter()
+        .filter(|entry| standard.get(&entry.key).is_none());
     Node::map(standard.entries().iter().chain(others).map(Entry::clone))
 }

@@ -18,7 +18,12 @@ use crate::yaml::{Node, Text};
 const SEVERITY_ANNOTATION: &str = "policy.open-cluster-management.io/severity";
 
 /// The items of `spec.policy-templates`.
-pub(super) fn build(policy: &Policy, loader: &Loader, usage: &mut Usage, report: &mut Report) -> Vec<Node> {
+pub(super) fn build(
+    policy: &Policy,
+    loader: &Loader,
+    usage: &mut Usage,
+    report: &mut Report,
+) -> Vec<Node> {
     let mut builder = Builder {
         policy,
         templates: Vec::new(),
@@ -51,13 +56,17 @@ pub(super) fn build(policy: &Policy, loader: &Loader, usage: &mut Usage, report:
     let mut templates = builder.finish();
     templates.extend(expansions);
     if templates.is_empty() && is_complete && !report.has_errors() {
-        let error =
-            Code::InvalidManifest.at(policy.name.span, format!("the manifests of `{}` hold no object", policy.name));
+        let error = Code::InvalidManifest.at(
+            policy.name.span,
+            format!("the manifests of `{}` hold no object", policy.name),
+        );
         report.push(error.help("add one, or remove the policy"));
     } else if !templates.is_empty() {
         for path in without_objects {
             let warning = Code::NoEffect.at(path.span, format!("`{path}` gives no object"));
-            report.push(warning.help("remove this entry, or check the path; subdirectories are not read"));
+            report.push(
+                warning.help("remove this entry, or check the path; subdirectories are not read"),
+            );
         }
     }
     check_unique_names(&templates, report);
@@ -78,7 +87,13 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn add(&mut self, mut object: Node, wrapping: Wrapping, manifest: &'a Manifest, report: &mut Report) {
+    fn add(
+        &mut self,
+        mut object: Node,
+        wrapping: Wrapping,
+        manifest: &'a Manifest,
+        report: &mut Report,
+    ) {
         let options = &*manifest.template;
         manifest::lint(&object, options, report);
         if let Some(action) = &options.gatekeeper_action
@@ -87,7 +102,12 @@ impl<'a> Builder<'a> {
             object = object.with_path(&["spec", "enforcementAction"], action);
         }
         match wrapping {
-            Wrapping::Raw => self.add_own(manifest.name.as_ref(), None, Some(&object[RAW_TEMPLATES]), options),
+            Wrapping::Raw => self.add_own(
+                manifest.name.as_ref(),
+                None,
+                Some(&object[RAW_TEMPLATES]),
+                options,
+            ),
             Wrapping::Direct => {
                 if let Some(template) = direct::prepare(&object, options, report) {
                     check_template_name(&template, report);
@@ -104,7 +124,12 @@ impl<'a> Builder<'a> {
                 self.consolidated.push(object_template(object, options));
             }
             Wrapping::Object => {
-                self.add_own(manifest.name.as_ref(), Some(vec![object_template(object, options)]), None, options);
+                self.add_own(
+                    manifest.name.as_ref(),
+                    Some(vec![object_template(object, options)]),
+                    None,
+                    options,
+                );
             }
         }
     }
@@ -121,7 +146,8 @@ impl<'a> Builder<'a> {
         let uses = self.uses.entry(name).or_default();
         *uses += 1;
         let name = Spanned::<Text>::new(numbered(name, *uses), name.span);
-        let annotations = Some(&self.policy.options.configuration_policy_annotations).filter(|map| !map.is_empty());
+        let annotations = Some(&self.policy.options.configuration_policy_annotations)
+            .filter(|map| !map.is_empty());
         let object = map! {
             "apiVersion" => Text::const_new(POLICY_V1),
             "kind" => "ConfigurationPolicy",
@@ -143,7 +169,12 @@ impl<'a> Builder<'a> {
     fn finish(mut self) -> Vec<Node> {
         let objects = std::mem::take(&mut self.consolidated);
         if !objects.is_empty() {
-            self.add_own(self.consolidated_name, Some(objects), None, &self.policy.template);
+            self.add_own(
+                self.consolidated_name,
+                Some(objects),
+                None,
+                &self.policy.template,
+            );
         }
         self.templates
     }
@@ -151,7 +182,11 @@ impl<'a> Builder<'a> {
 
 /// The name for the nth use of `name`: itself, then with the suffix 2, 3, ...
 pub(super) fn numbered(name: &str, n: usize) -> Text {
-    if n > 1 { format_compact!("{name}{n}") } else { name.into() }
+    if n > 1 {
+        format_compact!("{name}{n}")
+    } else {
+        name.into()
+    }
 }
 
 fn object_template(object: Node, options: &TemplateOptions) -> Node {
@@ -190,16 +225,23 @@ fn chain(templates: &mut [Node]) {
 /// The add-on compares the names of templates without their kinds, and applies nothing of a Policy that repeats one.
 fn check_unique_names(templates: &[Node], report: &mut Report) {
     let mut kinds = FxHashMap::default();
-    for object in templates.iter().map(|template| &template["objectDefinition"]) {
+    for object in templates
+        .iter()
+        .map(|template| &template["objectDefinition"])
+    {
         let (kind, name) = (object.object_kind(), object.name());
-        let Some(earlier) = kinds.insert(name, kind).filter(|_| !name.is_empty()) else { continue };
+        let Some(earlier) = kinds.insert(name, kind).filter(|_| !name.is_empty()) else {
+            continue;
+        };
         let both = if earlier == kind {
             format!("two {kind} templates")
         } else {
             format!("templates of the kinds {earlier} and {kind}")
         };
-        let message = format!("the policy has {both} named `{name}`, so no cluster applies any of it");
-        let error = Code::DuplicateName.at(object["metadata"]["name"].span.or(object.span), message);
+        let message =
+            format!("the policy has {both} named `{name}`, so no cluster applies any of it");
+        let error =
+            Code::DuplicateName.at(object["metadata"]["name"].span.or(object.span), message);
         report.push(error.help("rename one; a manifest's `name` names its ConfigurationPolicy"));
     }
 }
@@ -209,7 +251,10 @@ fn check_template_name(object: &Node, report: &mut Report) {
     let (kind, name) = (object.object_kind(), object.name());
     let span = object["metadata"]["name"].span.or(object.span);
     if name.is_empty() {
-        let error = Code::InvalidManifest.at(span, format!("this {kind} becomes a template, so it needs a name"));
+        let error = Code::InvalidManifest.at(
+            span,
+            format!("this {kind} becomes a template, so it needs a name"),
+        );
         report.push(error.help("set `metadata.name`"));
     } else if !names::is_subdomain(name) && !names::is_templated(name) {
         let error = Code::InvalidName.at(span, format!("`{name}` is not a valid {kind} name"));

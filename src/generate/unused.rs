@@ -62,10 +62,17 @@ impl Usage {
 }
 
 /// Whether the object ships as the setting says, because the setting applies to it or because it says the same itself.
-fn is_honoured(setting: Setting, object: &Node, wrapping: Wrapping, options: &TemplateOptions) -> bool {
+fn is_honoured(
+    setting: Setting,
+    object: &Node,
+    wrapping: Wrapping,
+    options: &TemplateOptions,
+) -> bool {
     match (wrapping, setting) {
         (_, Setting::GatekeeperAction) => object.group() == CONSTRAINT_GROUP,
-        (Wrapping::Object, Setting::ObjectSelector) => object.name().is_empty() || is_templated(object.name()),
+        (Wrapping::Object, Setting::ObjectSelector) => {
+            object.name().is_empty() || is_templated(object.name())
+        }
         (Wrapping::Object, _) => true,
         (Wrapping::Raw, _) => is_honoured_by_raw(setting, object[RAW_TEMPLATES].text(), options),
         (Wrapping::Direct, _) => is_honoured_by_policy(setting, &object["spec"], options),
@@ -73,7 +80,8 @@ fn is_honoured(setting: Setting, object: &Node, wrapping: Wrapping, options: &Te
         (Wrapping::Gatekeeper, Setting::ExtraDependencies) => options.extra_dependencies.is_empty(),
         (Wrapping::Gatekeeper, Setting::RemediationAction) => {
             let denies = matches!(object["spec"]["enforcementAction"].text(), "" | "deny");
-            object.group() == CONSTRAINT_GROUP && denies == options.remediation_action.eq_ignore_ascii_case("enforce")
+            object.group() == CONSTRAINT_GROUP
+                && denies == options.remediation_action.eq_ignore_ascii_case("enforce")
         }
         (Wrapping::Gatekeeper, _) => is_harmless(setting, options),
     }
@@ -83,7 +91,10 @@ fn is_honoured(setting: Setting, object: &Node, wrapping: Wrapping, options: &Te
 fn is_harmless(setting: Setting, options: &TemplateOptions) -> bool {
     match setting {
         Setting::ComplianceType => options.compliance_type.eq_ignore_ascii_case("musthave"),
-        Setting::PruneObjectBehavior => options.prune_object_behavior.as_ref().is_none_or(|word| word.value == "None"),
+        Setting::PruneObjectBehavior => options
+            .prune_object_behavior
+            .as_ref()
+            .is_none_or(|word| word.value == "None"),
         _ => false,
     }
 }
@@ -93,11 +104,14 @@ fn is_honoured_by_raw(setting: Setting, text: &str, options: &TemplateOptions) -
     match setting {
         Setting::ComplianceType => {
             is_harmless(setting, options)
-                || text.to_ascii_lowercase().contains(&*options.compliance_type.to_ascii_lowercase())
+                || text
+                    .to_ascii_lowercase()
+                    .contains(&*options.compliance_type.to_ascii_lowercase())
         }
-        Setting::MetadataComplianceType | Setting::RecordDiff | Setting::RecreateOption | Setting::ObjectSelector => {
-            text.contains(setting.field())
-        }
+        Setting::MetadataComplianceType
+        | Setting::RecordDiff
+        | Setting::RecreateOption
+        | Setting::ObjectSelector => text.contains(setting.field()),
         _ => true,
     }
 }
@@ -105,7 +119,12 @@ fn is_honoured_by_raw(setting: Setting, text: &str, options: &TemplateOptions) -
 fn is_honoured_by_policy(setting: Setting, spec: &Node, options: &TemplateOptions) -> bool {
     let own = &spec[setting.field()];
     let says = |node: &Node, word: &str| node.text().eq_ignore_ascii_case(word);
-    let in_templates = || spec["object-templates"].items().iter().map(|template| &template[setting.field()]);
+    let in_templates = || {
+        spec["object-templates"]
+            .items()
+            .iter()
+            .map(|template| &template[setting.field()])
+    };
     match setting {
         Setting::ExtraDependencies => true,
         // A template that enforces against the generator's word has a warning of its own.
@@ -114,7 +133,11 @@ fn is_honoured_by_policy(setting: Setting, spec: &Node, options: &TemplateOption
         }
         Setting::Severity => says(own, &options.severity),
         Setting::PruneObjectBehavior => {
-            is_harmless(setting, options) || options.prune_object_behavior.as_ref().is_some_and(|word| says(own, word))
+            is_harmless(setting, options)
+                || options
+                    .prune_object_behavior
+                    .as_ref()
+                    .is_some_and(|word| says(own, word))
         }
         Setting::NamespaceSelector => !own.is_null(),
         Setting::ComplianceType => {
@@ -123,25 +146,38 @@ fn is_honoured_by_policy(setting: Setting, spec: &Node, options: &TemplateOption
                 || in_templates().any(|own| says(own, word))
                 || is_honoured_by_raw(setting, spec[RAW_TEMPLATES].text(), options)
         }
-        _ => in_templates().any(|own| !own.is_null()) || spec[RAW_TEMPLATES].text().contains(setting.field()),
+        _ => {
+            in_templates().any(|own| !own.is_null())
+                || spec[RAW_TEMPLATES].text().contains(setting.field())
+        }
     }
 }
 
 /// What ignores the setting, and what to do.
 fn explanation(setting: Setting, wrapping: Wrapping) -> (&'static str, &'static str) {
     match (wrapping, setting) {
-        (_, Setting::GatekeeperAction) => ("manifests that hold no Gatekeeper constraint", "remove it"),
-        (Wrapping::Object, _) => ("an object that has a name", "remove it, or remove the object's `metadata.name`"),
-        (Wrapping::Raw, _) => ("`object-templates-raw`", "set it on each template inside the text"),
-        (Wrapping::Direct, _) => {
-            ("a manifest that is a policy template itself", "set it in that manifest, or remove it")
+        (_, Setting::GatekeeperAction) => {
+            ("manifests that hold no Gatekeeper constraint", "remove it")
         }
+        (Wrapping::Object, _) => (
+            "an object that has a name",
+            "remove it, or remove the object's `metadata.name`",
+        ),
+        (Wrapping::Raw, _) => (
+            "`object-templates-raw`",
+            "set it on each template inside the text",
+        ),
+        (Wrapping::Direct, _) => (
+            "a manifest that is a policy template itself",
+            "set it in that manifest, or remove it",
+        ),
         (Wrapping::Gatekeeper, Setting::RemediationAction) => (
             "Gatekeeper objects that are not wrapped",
             "use `gatekeeperEnforcementAction` to say whether a constraint denies",
         ),
-        (Wrapping::Gatekeeper, _) => {
-            ("Gatekeeper objects that are not wrapped", "remove it, or set `informGatekeeperPolicies: true`")
-        }
+        (Wrapping::Gatekeeper, _) => (
+            "Gatekeeper objects that are not wrapped",
+            "remove it, or set `informGatekeeperPolicies: true`",
+        ),
     }
 }

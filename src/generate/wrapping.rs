@@ -19,8 +19,8 @@ pub(super) enum Wrapping {
 
 impl Wrapping {
     pub fn of(object: &Node, options: &PolicyOptions) -> Self {
-        let is_gatekeeper =
-            object.group() == CONSTRAINT_GROUP || object.is_a("templates.gatekeeper.sh", "ConstraintTemplate");
+        let is_gatekeeper = object.group() == CONSTRAINT_GROUP
+            || object.is_a("templates.gatekeeper.sh", "ConstraintTemplate");
         if manifest::is_raw(object) {
             Self::Raw
         } else if object.group() == POLICY_GROUP && object.object_kind().ends_with("Policy") {

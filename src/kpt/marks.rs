@@ -34,13 +34,35 @@ pub fn mark(object: &Node, owner: &str, source: Option<&str>, previous: Option<&
         MANAGED_LABELS => record(object.labels()),
     };
     let annotations = Node::map(
-        object.annotations().entries().iter().filter(|entry| !is_mark(entry)).chain(marks.entries()).cloned(),
+        object
+            .annotations()
+            .entries()
+            .iter()
+            .filter(|entry| !is_mark(entry))
+            .chain(marks.entries())
+            .cloned(),
     );
     let previous = previous.cloned().unwrap_or_default();
-    let others = previous.annotations().filtered(|entry| !is_mark(entry) && !bookkeeping::is_transient(&entry.key));
+    let others = previous
+        .annotations()
+        .filtered(|entry| !is_mark(entry) && !bookkeeping::is_transient(&entry.key));
     object
-        .with_metadata("annotations", retain(&annotations, &others, &previous.annotations()[MANAGED_ANNOTATIONS]))
-        .with_metadata("labels", retain(object.labels(), previous.labels(), &previous.annotations()[MANAGED_LABELS]))
+        .with_metadata(
+            "annotations",
+            retain(
+                &annotations,
+                &others,
+                &previous.annotations()[MANAGED_ANNOTATIONS],
+            ),
+        )
+        .with_metadata(
+            "labels",
+            retain(
+                object.labels(),
+                previous.labels(),
+                &previous.annotations()[MANAGED_LABELS],
+            ),
+        )
 }
 
 fn is_mark(entry: &Entry) -> bool {
@@ -49,9 +71,20 @@ fn is_mark(entry: &Entry) -> bool {
 
 /// `desired`, and each live key that neither it nor the record of the last render claims.
 fn retain(desired: &Node, live: &Node, record: &Node) -> Node {
-    let ours: FxHashSet<&str> =
-        record.text().split(',').chain(desired.entries().iter().map(|entry| &*entry.key)).collect();
+    let ours: FxHashSet<&str> = record
+        .text()
+        .split(',')
+        .chain(desired.entries().iter().map(|entry| &*entry.key))
+        .collect();
     Node::map(
-        desired.entries().iter().chain(live.entries().iter().filter(|entry| !ours.contains(&*entry.key))).cloned(),
+        desired
+            .entries()
+            .iter()
+            .chain(
+                live.entries()
+                    .iter()
+                    .filter(|entry| !ours.contains(&*entry.key)),
+            )
+            .cloned(),
     )
 }

@@ -34,7 +34,9 @@ impl<'a> ResourceList<'a> {
         let items = &root["items"];
         let stray = items.items().iter().find(|item| !item.is_map());
         if let Some(wrong) = stray.or(items.non_null().filter(|items| !items.is_list())) {
-            report.push(Code::InvalidResourceList.at(wrong.span, "`items` must be a list of objects"));
+            report.push(
+                Code::InvalidResourceList.at(wrong.span, "`items` must be a list of objects"),
+            );
         }
         let layout = layout(&source.text, root);
         Self {
@@ -51,7 +53,10 @@ impl<'a> ResourceList<'a> {
         if self.config.is_generator() {
             vec![self.config]
         } else {
-            self.items.iter().filter(|item| item.is_generator()).collect()
+            self.items
+                .iter()
+                .filter(|item| item.is_generator())
+                .collect()
         }
     }
 
@@ -62,7 +67,10 @@ impl<'a> ResourceList<'a> {
     /// An item's own lines, if they mean the same wherever they are put.
     fn text_of(&self, index: usize) -> Option<&str> {
         let range = self.layout.as_ref()?.1[index].clone();
-        let (text, lines) = (&self.source.text[range.clone()], self.source.span.with_range(range));
+        let (text, lines) = (
+            &self.source.text[range.clone()],
+            self.source.span.with_range(range),
+        );
         let is_whole = !text.contains('*') || !has_foreign_alias(text, lines);
         (is_whole && text.ends_with('\n')).then_some(text)
     }
@@ -71,9 +79,15 @@ impl<'a> ResourceList<'a> {
     pub fn document_text(&self, index: usize) -> String {
         match self.text_of(index) {
             Some(text) => {
-                let margin =
-                    |line: &str| line.bytes().take(self.indent() + 2).take_while(|byte| b" -".contains(byte)).count();
-                text.split_inclusive('\n').map(|line| &line[margin(line)..]).collect()
+                let margin = |line: &str| {
+                    line.bytes()
+                        .take(self.indent() + 2)
+                        .take_while(|byte| b" -".contains(byte))
+                        .count()
+                };
+                text.split_inclusive('\n')
+                    .map(|line| &line[margin(line)..])
+                    .collect()
             }
             None => yaml::emit(&self.items[index]),
         }
@@ -82,19 +96,32 @@ impl<'a> ResourceList<'a> {
     pub fn write(&self, edits: &Edits, findings: &[Finding]) -> String {
         let mut out = String::with_capacity(self.source.text.len());
         out.push_str("apiVersion: config.kubernetes.io/v1\nkind: ResourceList\n");
-        out.push_str(if self.items.len() + edits.added.len() == edits.removed.len() {
-            "items: []\n"
-        } else {
-            "items:\n"
-        });
-        for (index, item) in self.items.iter().enumerate().filter(|(index, _)| !edits.removed.contains(index)) {
+        out.push_str(
+            if self.items.len() + edits.added.len() == edits.removed.len() {
+                "items: []\n"
+            } else {
+                "items:\n"
+            },
+        );
+        for (index, item) in self
+            .items
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| !edits.removed.contains(index))
+        {
             match self.text_of(index) {
                 Some(text) => out.push_str(text),
                 None => yaml::emit_item(&in_written_order(item), self.indent(), &mut out),
             }
         }
-        out.extend(work::in_chunks(&edits.added, |object, out| yaml::emit_item(object, self.indent(), out)));
-        let results = self.earlier_results.iter().cloned().chain(findings.iter().map(result));
+        out.extend(work::in_chunks(&edits.added, |object, out| {
+            yaml::emit_item(object, self.indent(), out)
+        }));
+        let results = self
+            .earlier_results
+            .iter()
+            .cloned()
+            .chain(findings.iter().map(result));
         out + &yaml::emit(&map! { "results" => Node::list(results) })
     }
 }
@@ -105,7 +132,9 @@ fn has_foreign_alias(text: &str, span: Span) -> bool {
 }
 
 fn in_written_order(node: &Node) -> Node {
-    node.map_children(|child| Some(in_written_order(child))).unwrap_or_else(|| node.clone()).in_fixed_order()
+    node.map_children(|child| Some(in_written_order(child)))
+        .unwrap_or_else(|| node.clone())
+        .in_fixed_order()
 }
 
 /// kpt shows neither a result's `file` nor its tags, so the message has both.
@@ -122,8 +151,11 @@ fn layout(text: &str, root: &Node) -> Option<(usize, Vec<Range<usize>>)> {
     let entry = root.entry("items")?;
     let line_start = |offset: usize| text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
     let after_key = entry.key_span.range().end + text[entry.key_span.range().end..].find('\n')? + 1;
-    let later_keys =
-        root.entries().iter().map(|other| other.key_span.range().start).filter(|&start| start >= after_key);
+    let later_keys = root
+        .entries()
+        .iter()
+        .map(|other| other.key_span.range().start)
+        .filter(|&start| start >= after_key);
     let end = later_keys.min().map_or(text.len(), line_start);
     let (mut indent, mut starts, mut comments) = (None, Vec::new(), None);
     let mut offset = after_key;
@@ -149,6 +181,9 @@ fn layout(text: &str, root: &Node) -> Option<(usize, Vec<Range<usize>>)> {
     let ranges: Vec<_> = starts.windows(2).map(|pair| pair[0]..pair[1]).collect();
     let items = entry.value.items();
     let fits = ranges.len() == items.len()
-        && ranges.iter().zip(items).all(|(range, item)| range.contains(&item.span.range().start));
+        && ranges
+            .iter()
+            .zip(items)
+            .all(|(range, item)| range.contains(&item.span.range().start));
     fits.then_some((indent?, ranges))
 }

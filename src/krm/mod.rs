@@ -38,32 +38,58 @@ pub struct Place<'a> {
 pub fn run(engine: Engine, source: &Source, root: &Node, place: Place) -> Answer {
     let mut report = Report::default();
     let list = ResourceList::new(source, root, &mut report);
-    let (edits, findings) = if list.items.iter().any(|item| bookkeeping::path(item).is_some()) {
+    let (edits, findings) = if list
+        .items
+        .iter()
+        .any(|item| bookkeeping::path(item).is_some())
+    {
         let package = Package::new(&list, engine.files, place);
         let files = Files::new(&package, engine.files.sources);
-        let edits = reconcile::render(Engine { files: &files, ..engine }, &list, &package, &mut report);
-        (edits, locate::findings(report, &list, &package, engine.files.sources))
+        let edits = reconcile::render(
+            Engine {
+                files: &files,
+                ..engine
+            },
+            &list,
+            &package,
+            &mut report,
+        );
+        (
+            edits,
+            locate::findings(report, &list, &package, engine.files.sources),
+        )
     } else {
         let edits = from_disk(engine, &list, place.directory, &mut report);
         (edits, report.findings(engine.files.sources))
     };
-    let edits = if findings.iter().any(Finding::is_error) { Edits::default() } else { edits };
-    Answer { list: list.write(&edits, &findings), findings }
+    let edits = if findings.iter().any(Finding::is_error) {
+        Edits::default()
+    } else {
+        edits
+    };
+    Answer {
+        list: list.write(&edits, &findings),
+        findings,
+    }
 }
 
 /// kustomize's items are not files, so manifests come from disk, and the output needs no marks.
 fn from_disk(engine: Engine, list: &ResourceList, base: &Path, report: &mut Report) -> Edits {
-    let recover = |config: &Node| match crate::kube::object::function_annotation(config.annotations()) {
-        Some(_) if crate::kustomize::find_file(engine.files, base).is_some() => {
-            original::recover(config, engine.files, base, report)
-        }
-        _ => config.clone(),
-    };
+    let recover =
+        |config: &Node| match crate::kube::object::function_annotation(config.annotations()) {
+            Some(_) if crate::kustomize::find_file(engine.files, base).is_some() => {
+                original::recover(config, engine.files, base, report)
+            }
+            _ => config.clone(),
+        };
     let configs: Vec<Node> = list.generators().into_iter().map(recover).collect();
     if configs.is_empty() {
         report.push(no_generator(list));
     }
-    Edits { added: engine.generate_all(&configs, base, report), ..Edits::default() }
+    Edits {
+        added: engine.generate_all(&configs, base, report),
+        ..Edits::default()
+    }
 }
 
 fn no_generator(list: &ResourceList) -> crate::diagnostic::Diagnostic {

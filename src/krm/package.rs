@@ -48,27 +48,47 @@ pub(super) struct Package<'a> {
 impl<'a> Package<'a> {
     pub fn new(list: &ResourceList<'a>, disk: &'a Files<'a>, place: Place) -> Self {
         fn host_directory(item: &Node) -> Option<&Path> {
-            item.annotations().get(bookkeeping::PACKAGE_PATH).map(|path| Path::new(path.text()))
+            item.annotations()
+                .get(bookkeeping::PACKAGE_PATH)
+                .map(|path| Path::new(path.text()))
         }
-        let host_root =
-            list.items.iter().chain([list.config]).filter_map(host_directory).min_by_key(|path| path.as_os_str().len());
+        let host_root = list
+            .items
+            .iter()
+            .chain([list.config])
+            .filter_map(host_directory)
+            .min_by_key(|path| path.as_os_str().len());
         let (root, fallback) = locate_root(list, host_root, disk, place);
         let path_of = |item: &Node| {
-            let subpackage = host_directory(item).zip(host_root).and_then(|(own, root)| own.strip_prefix(root).ok());
-            Some(files::normalize(&root.join(subpackage.unwrap_or(Path::new(""))).join(bookkeeping::path(item)?)))
+            let subpackage = host_directory(item)
+                .zip(host_root)
+                .and_then(|(own, root)| own.strip_prefix(root).ok());
+            Some(files::normalize(
+                &root
+                    .join(subpackage.unwrap_or(Path::new("")))
+                    .join(bookkeeping::path(item)?),
+            ))
         };
         let paths: Vec<_> = list.items.iter().map(path_of).collect();
         let (files, directories, used) = Default::default();
         let packages = FxHashMap::from_iter([(root.clone(), OnceLock::new())]);
-        let mut package =
-            Self { items: list.items, disk, fallback, root, paths: Vec::new(), files, directories, packages, used };
+        let mut package = Self {
+            items: list.items,
+            disk,
+            fallback,
+            root,
+            paths: Vec::new(),
+            files,
+            directories,
+            packages,
+            used,
+        };
         for (index, path) in paths.iter().enumerate() {
             path.iter().for_each(|path| package.add(path, index));
         }
-        package
-            .files
-            .values_mut()
-            .for_each(|indexes| indexes.sort_by_cached_key(|&index| bookkeeping::index(&list.items[index])));
+        package.files.values_mut().for_each(|indexes| {
+            indexes.sort_by_cached_key(|&index| bookkeeping::index(&list.items[index]))
+        });
         Self { paths, ..package }
     }
 
@@ -79,7 +99,12 @@ impl<'a> Package<'a> {
             if name == "Kptfile" {
                 self.packages.entry(parent.into()).or_default();
             }
-            if !self.directories.entry(parent.into()).or_default().insert(name.into()) {
+            if !self
+                .directories
+                .entry(parent.into())
+                .or_default()
+                .insert(name.into())
+            {
                 break;
             }
         }
@@ -87,9 +112,13 @@ impl<'a> Package<'a> {
 
     /// The directory of the innermost package that holds an item.
     pub fn home_of(&self, index: usize) -> &Path {
-        let mut above =
-            self.paths[index].iter().filter(|_| self.packages.len() > 1).flat_map(|file| file.ancestors().skip(1));
-        above.find(|directory| self.packages.contains_key(*directory)).unwrap_or(&self.root)
+        let mut above = self.paths[index]
+            .iter()
+            .filter(|_| self.packages.len() > 1)
+            .flat_map(|file| file.ancestors().skip(1));
+        above
+            .find(|directory| self.packages.contains_key(*directory))
+            .unwrap_or(&self.root)
     }
 
     pub fn has_disk(&self) -> bool {
@@ -98,35 +127,51 @@ impl<'a> Package<'a> {
 
     /// Whether the disk has something here; `None` if that cannot be known.
     pub fn is_on_disk(&self, path: &Path) -> Option<bool> {
-        self.has_disk().then(|| self.disk.tree.resolve(path).is_ok())
+        self.has_disk()
+            .then(|| self.disk.tree.resolve(path).is_ok())
     }
 
     /// A file's documents as the disk has them, if the package's directory is known.
     pub fn stored(&self, file: &Path) -> Option<Documents> {
-        self.has_disk().then(|| documents_on_disk(self.disk, file)).flatten()
+        self.has_disk()
+            .then(|| documents_on_disk(self.disk, file))
+            .flatten()
     }
 
     /// A generator without kpt's bookkeeping, and with its selectors as its file spells them, if that can be read.
     pub fn as_written(&self, generator: &Node, file: Option<&Path>) -> Node {
         let received = bookkeeping::strip(generator);
         let documents = file.and_then(|file| self.stored(file)).unwrap_or_default();
-        let original = documents.iter().find(|each| each.is_generator() && each.name() == received.name());
-        original.map_or_else(|| received.clone(), |original| recover_selectors(&received, original))
+        let original = documents
+            .iter()
+            .find(|each| each.is_generator() && each.name() == received.name());
+        original.map_or_else(
+            || received.clone(),
+            |original| recover_selectors(&received, original),
+        )
     }
 
     /// Whether a file that is not among the items may be read from disk.
     fn may_come_from_disk(&self, file: &Path) -> bool {
-        let is_yaml_or_json =
-            files::has_yaml_extension(file) || file.extension().is_some_and(|extension| extension == "json");
+        let is_yaml_or_json = files::has_yaml_extension(file)
+            || file
+                .extension()
+                .is_some_and(|extension| extension == "json");
         let is_ignored = |directory: &Path| {
-            let patterns =
-                self.packages.get(directory).map(|patterns| patterns.get_or_init(|| read_ignore_file(directory)));
-            patterns.zip(file.strip_prefix(directory).ok()).is_some_and(|(patterns, within)| ignores(patterns, within))
+            let patterns = self
+                .packages
+                .get(directory)
+                .map(|patterns| patterns.get_or_init(|| read_ignore_file(directory)));
+            patterns
+                .zip(file.strip_prefix(directory).ok())
+                .is_some_and(|(patterns, within)| ignores(patterns, within))
         };
         match self.fallback {
             Fallback::Nothing => false,
             Fallback::Ignored => {
-                !is_yaml_or_json || !file.starts_with(&self.root) || file.ancestors().skip(1).any(is_ignored)
+                !is_yaml_or_json
+                    || !file.starts_with(&self.root)
+                    || file.ancestors().skip(1).any(is_ignored)
             }
             Fallback::Everything => true,
         }
@@ -135,20 +180,31 @@ impl<'a> Package<'a> {
     /// A file's items as the user wrote them. Our own output is never a source, and nor is kpt's.
     fn sources_in(&self, file: &Path) -> impl Iterator<Item = (usize, Node)> {
         let is_source = |item: &Node| {
-            marks::owner(item).is_none() && !(item.is_a("", "ConfigMap") && item.name() == "kptfile.kpt.dev")
+            marks::owner(item).is_none()
+                && !(item.is_a("", "ConfigMap") && item.name() == "kptfile.kpt.dev")
         };
-        let indexes = self.files.get(file).into_iter().flatten().filter(move |&&index| is_source(&self.items[index]));
+        let indexes = self
+            .files
+            .get(file)
+            .into_iter()
+            .flatten()
+            .filter(move |&&index| is_source(&self.items[index]));
         indexes.map(|&index| (index, bookkeeping::strip(&self.items[index])))
     }
 
     /// A file that no function has changed is copied, as its very text may go into a ConfigMap.
     fn write_items(&self, file: &Path, target: &Path) -> io::Result<()> {
         let items: Vec<Node> = self.sources_in(file).map(|(_, item)| item).collect();
-        if self.stored(file).is_some_and(|documents| *documents == *items) {
+        if self
+            .stored(file)
+            .is_some_and(|documents| *documents == *items)
+        {
             return fs::copy(file, target).map(drop);
         }
         let mut text = String::new();
-        items.iter().for_each(|item| yaml::emit_document(&crate::kustomize::as_output(item), &mut text));
+        items
+            .iter()
+            .for_each(|item| yaml::emit_document(&crate::kustomize::as_output(item), &mut text));
         fs::write(target, text)
     }
 
@@ -170,13 +226,20 @@ impl<'a> Package<'a> {
 }
 
 fn documents_on_disk(disk: &Files, path: &Path) -> Option<Documents> {
-    let file = disk.tree.resolve(path).ok().filter(|file| file.kind == EntryKind::File)?;
+    let file = disk
+        .tree
+        .resolve(path)
+        .ok()
+        .filter(|file| file.kind == EntryKind::File)?;
     disk.documents(&file, Span::NONE).ok()
 }
 
 fn read_ignore_file(package: &Path) -> Gitignore {
     let mut builder = GitignoreBuilder::new("");
-    for line in fs::read_to_string(package.join(".krmignore")).unwrap_or_default().lines() {
+    for line in fs::read_to_string(package.join(".krmignore"))
+        .unwrap_or_default()
+        .lines()
+    {
         // kpt has accepted the file, so a pattern that is refused here is just skipped.
         builder.add_line(None, line.trim()).ok();
     }
@@ -186,31 +249,55 @@ fn read_ignore_file(package: &Path) -> Gitignore {
 /// Unlike git, kpt tries each pattern from every directory, and never looks inside one that it ignores.
 fn ignores(patterns: &Gitignore, file: &Path) -> bool {
     let tails = |path: &Path| {
-        (0..path.iter().count()).map(|skipped| path.iter().skip(skipped).collect::<PathBuf>()).collect::<Vec<_>>()
+        (0..path.iter().count())
+            .map(|skipped| path.iter().skip(skipped).collect::<PathBuf>())
+            .collect::<Vec<_>>()
     };
-    file.ancestors().any(|path| tails(path).iter().any(|tail| patterns.matched(tail, path != file).is_ignore()))
+    file.ancestors().any(|path| {
+        tails(path)
+            .iter()
+            .any(|tail| patterns.matched(tail, path != file).is_ignore())
+    })
 }
 
 /// The package's directory, or a stand-in for it, and what may be read from there.
-fn locate_root(list: &ResourceList, host_root: Option<&Path>, disk: &Files, place: Place) -> (PathBuf, Fallback) {
-    let is_from_kpt =
-        |item: &Node| item.object_kind() == "Kptfile" || item.annotations().get(bookkeeping::SEQUENCE_INDENT).is_some();
+fn locate_root(
+    list: &ResourceList,
+    host_root: Option<&Path>,
+    disk: &Files,
+    place: Place,
+) -> (PathBuf, Fallback) {
+    let is_from_kpt = |item: &Node| {
+        item.object_kind() == "Kptfile"
+            || item
+                .annotations()
+                .get(bookkeeping::SEQUENCE_INDENT)
+                .is_some()
+    };
     if host_root.is_none() && !list.items.iter().any(is_from_kpt) {
         return (place.directory.into(), Fallback::Everything);
     }
     // `kpt fn eval` does not say where the package is. It is here if its generators are here, unchanged.
     let is_here = |item: &Node| {
-        let documents = bookkeeping::path(item).and_then(|path| documents_on_disk(disk, &place.directory.join(path)));
+        let documents = bookkeeping::path(item)
+            .and_then(|path| documents_on_disk(disk, &place.directory.join(path)));
         documents.is_some_and(|documents| {
-            documents
-                .iter()
-                .any(|document| bookkeeping::strip(document) == recover_selectors(&bookkeeping::strip(item), document))
+            documents.iter().any(|document| {
+                bookkeeping::strip(document)
+                    == recover_selectors(&bookkeeping::strip(item), document)
+            })
         })
     };
-    let mut generators = list.items.iter().filter(|item| item.is_generator()).peekable();
+    let mut generators = list
+        .items
+        .iter()
+        .filter(|item| item.is_generator())
+        .peekable();
     match host_root.and_then(|root| disk.tree.resolve(root).ok()) {
         Some(root) => (root.path, Fallback::Ignored),
-        None if place.is_chosen || (host_root.is_none() && generators.peek().is_some() && generators.all(is_here)) => {
+        None if place.is_chosen
+            || (host_root.is_none() && generators.peek().is_some() && generators.all(is_here)) =>
+        {
             (place.directory.into(), Fallback::Ignored)
         }
         None => ("/package".into(), Fallback::Nothing),
@@ -233,7 +320,10 @@ impl Tree for Package<'_> {
             ));
         }
         let found = self.disk.tree.resolve(&path)?;
-        if found.is_directory() || self.files.contains_key(&found.path) || self.may_come_from_disk(&found.path) {
+        if found.is_directory()
+            || self.files.contains_key(&found.path)
+            || self.may_come_from_disk(&found.path)
+        {
             return Ok(found);
         }
         Err(io::Error::other(
@@ -243,7 +333,11 @@ impl Tree for Package<'_> {
 
     fn list(&self, directory: &Path) -> io::Result<Vec<OsString>> {
         let mut names = self.directories.get(directory).cloned().unwrap_or_default();
-        let on_disk = if self.has_disk() { self.disk.tree.list(directory).unwrap_or_default() } else { Vec::new() };
+        let on_disk = if self.has_disk() {
+            self.disk.tree.list(directory).unwrap_or_default()
+        } else {
+            Vec::new()
+        };
         for name in on_disk {
             if !names.contains(&name) && self.resolve(&directory.join(&name)).is_ok() {
                 names.insert(name);
@@ -269,7 +363,10 @@ impl Tree for Package<'_> {
     fn omissions(&self, directory: &Path) -> Option<(String, &'static str)> {
         if !self.has_disk() {
             // A container has no way to be told of the directory.
-            let is_eval = self.items.iter().all(|item| item.annotations().get(bookkeeping::PACKAGE_PATH).is_none());
+            let is_eval = self
+                .items
+                .iter()
+                .all(|item| item.annotations().get(bookkeeping::PACKAGE_PATH).is_none());
             return is_eval.then(|| {
                 (
                     "any file that `.krmignore` names".into(),
@@ -281,21 +378,37 @@ impl Tree for Package<'_> {
             let file = directory.join(name);
             files::has_yaml_extension(name)
                 && self.resolve(&file).is_err()
-                && self.stored(&file).is_some_and(|documents| !documents.is_empty())
+                && self
+                    .stored(&file)
+                    .is_some_and(|documents| !documents.is_empty())
         };
         let names = self.disk.tree.list(directory).ok()?;
-        let left_out: Vec<&str> = names.iter().filter_map(|name| name.to_str()).filter(is_left_out).collect();
-        (!left_out.is_empty())
-            .then(|| (or_list(&left_out), "an earlier function or `selectors` left that out of the items"))
+        let left_out: Vec<&str> = names
+            .iter()
+            .filter_map(|name| name.to_str())
+            .filter(is_left_out)
+            .collect();
+        (!left_out.is_empty()).then(|| {
+            (
+                or_list(&left_out),
+                "an earlier function or `selectors` left that out of the items",
+            )
+        })
     }
 
     fn on_disk(&self, directory: &Path) -> io::Result<OnDisk> {
-        let Some(within) = directory.strip_prefix(&self.root).ok().filter(|_| self.fallback != Fallback::Everything)
+        let Some(within) = directory
+            .strip_prefix(&self.root)
+            .ok()
+            .filter(|_| self.fallback != Fallback::Everything)
         else {
             return self.disk.tree.on_disk(directory);
         };
         let copy = tempfile::tempdir()?;
         self.copy_to(copy.path(), &self.root)?;
-        Ok(OnDisk { path: copy.path().join(within), copy: Some(copy) })
+        Ok(OnDisk {
+            path: copy.path().join(within),
+            copy: Some(copy),
+        })
     }
 }

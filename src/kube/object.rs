@@ -23,7 +23,9 @@ pub enum PlacementKind {
 
 impl PlacementKind {
     pub fn named(kind: &str) -> Option<Self> {
-        [Self::Placement, Self::PlacementRule].into_iter().find(|known| known.name() == kind)
+        [Self::Placement, Self::PlacementRule]
+            .into_iter()
+            .find(|known| known.name() == kind)
     }
 
     pub fn name(self) -> &'static str {
@@ -62,7 +64,11 @@ pub struct Identity {
 impl std::fmt::Display for Identity {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let separator = if self.namespace.is_empty() { "" } else { "/" };
-        write!(formatter, "{} {}{separator}{}", self.kind, self.namespace, self.name)
+        write!(
+            formatter,
+            "{} {}{separator}{}",
+            self.kind, self.namespace, self.name
+        )
     }
 }
 
@@ -97,9 +103,19 @@ impl Node {
     }
 
     pub fn identity(&self) -> Identity {
-        let [kind, namespace, name, group] =
-            [self.object_kind(), self.namespace(), self.name(), self.group()].map(Text::from);
-        Identity { kind, namespace, name, group }
+        let [kind, namespace, name, group] = [
+            self.object_kind(),
+            self.namespace(),
+            self.name(),
+            self.group(),
+        ]
+        .map(Text::from);
+        Identity {
+            kind,
+            namespace,
+            name,
+            group,
+        }
     }
 
     pub fn is_a(&self, group: &str, kind: &str) -> bool {
@@ -107,7 +123,11 @@ impl Node {
     }
 
     pub fn is_generator(&self) -> bool {
-        let field = |name: &str| self.entries().iter().find(|entry| entry.key.eq_ignore_ascii_case(name));
+        let field = |name: &str| {
+            self.entries()
+                .iter()
+                .find(|entry| entry.key.eq_ignore_ascii_case(name))
+        };
         field("kind").is_some_and(|kind| kind.value.text().eq_ignore_ascii_case("PolicyGenerator"))
     }
 
@@ -118,7 +138,9 @@ impl Node {
 
     /// Whether kustomize and kpt keep this object away from the cluster.
     pub fn is_local_config(&self) -> bool {
-        self.annotations().get(LOCAL_CONFIG).is_some_and(|value| value.text() != "false")
+        self.annotations()
+            .get(LOCAL_CONFIG)
+            .is_some_and(|value| value.text() != "false")
     }
 
     pub fn with_annotation(&self, key: &str, value: impl Into<Node>) -> Node {
@@ -128,19 +150,33 @@ impl Node {
     /// This object with other `labels` or `annotations`. An empty mapping is left out.
     pub fn with_metadata(&self, field: &str, mapping: Node) -> Node {
         let metadata = &self["metadata"];
-        let metadata = if mapping.is_empty() { metadata.without(field) } else { metadata.with(field, mapping) };
-        if metadata.is_empty() { self.without("metadata") } else { self.with("metadata", metadata) }
+        let metadata = if mapping.is_empty() {
+            metadata.without(field)
+        } else {
+            metadata.with(field, mapping)
+        };
+        if metadata.is_empty() {
+            self.without("metadata")
+        } else {
+            self.with("metadata", metadata)
+        }
     }
 
     pub fn without_annotations(&self, unwanted: impl Fn(&Entry) -> bool) -> Node {
         let kept = self.annotations().filtered(|entry| !unwanted(entry));
-        if kept.is_clone_of(self.annotations()) { self.clone() } else { self.with_metadata("annotations", kept) }
+        if kept.is_clone_of(self.annotations()) {
+            self.clone()
+        } else {
+            self.with_metadata("annotations", kept)
+        }
     }
 }
 
 /// The annotation, in either spelling, that makes a configuration a KRM function's.
 pub fn function_annotation(annotations: &Node) -> Option<&Entry> {
-    ["config.kubernetes.io/function", "config.k8s.io/function"].iter().find_map(|key| annotations.entry(key))
+    ["config.kubernetes.io/function", "config.k8s.io/function"]
+        .iter()
+        .find_map(|key| annotations.entry(key))
 }
 
 /// The metadata of a new object.
@@ -166,5 +202,7 @@ pub fn expand_lists(documents: &[Node], is_list: fn(&Node) -> bool) -> Vec<Node>
 pub fn is_object_list(node: &Node) -> bool {
     let is_typed_list = node.object_kind().ends_with("List") && node.name().is_empty();
     (node.is_a("", "List") || is_typed_list)
-        && node.get("items").is_some_and(|items| items.is_list() || items.is_null())
+        && node
+            .get("items")
+            .is_some_and(|items| items.is_list() || items.is_null())
 }

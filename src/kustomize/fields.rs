@@ -18,9 +18,18 @@ pub(super) type Change<'a> = &'a dyn Fn(&Node) -> Result<Node, Stop>;
 
 /// Changes the value at a `/`-separated path, in every item of each list on the way. A step that ends in `[]` is
 /// never created.
-pub(super) fn update(node: &Node, path: &str, missing: Missing, change: Change) -> Result<Node, Stop> {
+pub(super) fn update(
+    node: &Node,
+    path: &str,
+    missing: Missing,
+    change: Change,
+) -> Result<Node, Stop> {
     if node.is_list() {
-        let items: Result<Vec<_>, _> = node.items().iter().map(|item| update(item, path, missing, change)).collect();
+        let items: Result<Vec<_>, _> = node
+            .items()
+            .iter()
+            .map(|item| update(item, path, missing, change))
+            .collect();
         return Ok(Node::list(items?).at(node.span));
     }
     if node.is_scalar() {
@@ -32,18 +41,36 @@ pub(super) fn update(node: &Node, path: &str, missing: Missing, change: Change) 
         Some(child) if !child.is_null() => child,
         Some(null) if key != step => return hand_over(null.span, "null in place of a list"),
         _ if node.is_null() || missing == Missing::Skip || key != step => return Ok(node.clone()),
-        _ => &if rest.is_empty() { Node::default() } else { Node::map([]) },
+        _ => {
+            &if rest.is_empty() {
+                Node::default()
+            } else {
+                Node::map([])
+            }
+        }
     };
-    Ok(node.with(key, if rest.is_empty() { change(child)? } else { update(child, rest, missing, change)? }))
+    Ok(node.with(
+        key,
+        if rest.is_empty() {
+            change(child)?
+        } else {
+            update(child, rest, missing, change)?
+        },
+    ))
 }
 
-pub(super) fn transform(kustomization: &Kustomization, resources: &mut [Resource]) -> Result<(), Stop> {
+pub(super) fn transform(
+    kustomization: &Kustomization,
+    resources: &mut [Resource],
+) -> Result<(), Stop> {
     let namespace = &kustomization.namespace;
     if !namespace.is_empty() {
         if namespace.text().contains(',') {
             return hand_over(namespace.span, "a namespace with a comma");
         }
-        resources.iter_mut().try_for_each(|resource| set_namespace(resource, namespace))?;
+        resources
+            .iter_mut()
+            .try_for_each(|resource| set_namespace(resource, namespace))?;
         resource::check_unique(resources, namespace.span)?;
     }
     for resource in resources {
@@ -52,7 +79,12 @@ pub(super) fn transform(kustomization: &Kustomization, resources: &mut [Resource
             add_pairs(resource, pairs, *reach, &paths)?;
         }
         let paths = metadata_paths(&resource.node, "annotations");
-        add_pairs(resource, &kustomization.annotations, Reach::Templates, &paths)?;
+        add_pairs(
+            resource,
+            &kustomization.annotations,
+            Reach::Templates,
+            &paths,
+        )?;
     }
     Ok(())
 }
@@ -60,7 +92,9 @@ pub(super) fn transform(kustomization: &Kustomization, resources: &mut [Resource
 /// A new scalar, in the style of the one that it replaces.
 pub(super) fn replacing(old: &Node, new: &Node) -> Result<Node, Stop> {
     match old.kind() {
-        Kind::Map | Kind::FixedMap | Kind::List => hand_over(old.span, "a collection where kustomize expects text"),
+        Kind::Map | Kind::FixedMap | Kind::List => {
+            hand_over(old.span, "a collection where kustomize expects text")
+        }
         Kind::Quoted => Ok(Node::scalar(Kind::Quoted, new.text(), new.span)),
         _ => Ok(Node::scalar(Kind::Plain, new.text(), new.span)),
     }
@@ -73,22 +107,37 @@ fn set_namespace(resource: &mut Resource, namespace: &Node) -> Result<(), Stop> 
         node = update(&node, "metadata/namespace", Missing::Create, set)?;
     }
     node = match (node.group(), node.object_kind()) {
-        ("", "Namespace") if node.api_version() == "v1" => update(&node, "metadata/name", Missing::Create, set)?,
-        ("apiregistration.k8s.io", "APIService") => update(&node, "spec/service/namespace", Missing::Create, set)?,
-        ("apiextensions.k8s.io", "CustomResourceDefinition") => {
-            update(&node, "spec/conversion/webhook/clientConfig/service/namespace", Missing::Skip, set)?
+        ("", "Namespace") if node.api_version() == "v1" => {
+            update(&node, "metadata/name", Missing::Create, set)?
         }
-        (_, "RoleBinding" | "ClusterRoleBinding") => update(&node, "subjects", Missing::Skip, &|subjects| {
-            let subject = |subject: &Node| match subject["name"].text() {
-                "" => hand_over(subject.span, "a subject without a name"),
-                "default" => update(subject, "namespace", Missing::Create, set),
-                _ => Ok(subject.clone()),
-            };
-            match subjects.is_list() {
-                true => Ok(Node::list(subjects.items().iter().map(subject).collect::<Result<Vec<_>, _>>()?)),
-                false => hand_over(subjects.span, "subjects that are not a list"),
-            }
-        })?,
+        ("apiregistration.k8s.io", "APIService") => {
+            update(&node, "spec/service/namespace", Missing::Create, set)?
+        }
+        ("apiextensions.k8s.io", "CustomResourceDefinition") => update(
+            &node,
+            "spec/conversion/webhook/clientConfig/service/namespace",
+            Missing::Skip,
+            set,
+        )?,
+        (_, "RoleBinding" | "ClusterRoleBinding") => {
+            update(&node, "subjects", Missing::Skip, &|subjects| {
+                let subject = |subject: &Node| match subject["name"].text() {
+                    "" => hand_over(subject.span, "a subject without a name"),
+                    "default" => update(subject, "namespace", Missing::Create, set),
+                    _ => Ok(subject.clone()),
+                };
+                match subjects.is_list() {
+                    true => Ok(Node::list(
+                        subjects
+                            .items()
+                            .iter()
+                            .map(subject)
+                            .collect::<Result<Vec<_>, _>>()?,
+                    )),
+                    false => hand_over(subjects.span, "subjects that are not a list"),
+                }
+            })?
+        }
         _ => node,
     };
     resource.previous.push(resource.id.clone());
@@ -96,25 +145,38 @@ fn set_namespace(resource: &mut Resource, namespace: &Node) -> Result<(), Stop> 
     Ok(())
 }
 
-fn add_pairs(resource: &mut Resource, pairs: &Node, reach: Reach, paths: &[(String, Missing)]) -> Result<(), Stop> {
+fn add_pairs(
+    resource: &mut Resource,
+    pairs: &Node,
+    reach: Reach,
+    paths: &[(String, Missing)],
+) -> Result<(), Stop> {
     let add: Change = &|mapping| {
         if !mapping.is_map() && !mapping.is_null() {
             return hand_over(mapping.span, "labels or annotations that are not a mapping");
         }
-        pairs.entries().iter().try_fold(mapping.clone(), |mapping, pair| {
-            Ok(mapping.with(&pair.key, replacing(&mapping[&pair.key], &pair.value)?))
-        })
+        pairs
+            .entries()
+            .iter()
+            .try_fold(mapping.clone(), |mapping, pair| {
+                Ok(mapping.with(&pair.key, replacing(&mapping[&pair.key], &pair.value)?))
+            })
     };
     if pairs.is_empty() {
         return Ok(());
     }
-    if let Some(pair) =
-        resource.spread.iter().filter(|(_, earlier)| *earlier > reach).find_map(|(key, _)| pairs.entry(key))
+    if let Some(pair) = resource
+        .spread
+        .iter()
+        .filter(|(_, earlier)| *earlier > reach)
+        .find_map(|(key, _)| pairs.entry(key))
     {
         return hand_over(pair.key_span, "a label that is set again in fewer places");
     }
     if paths.len() > 1 {
-        resource.spread.extend(pairs.entries().iter().map(|pair| (pair.key.clone(), reach)));
+        resource
+            .spread
+            .extend(pairs.entries().iter().map(|pair| (pair.key.clone(), reach)));
     }
     for (path, missing) in paths {
         resource.node = update(&resource.node, path, *missing, add)?;
@@ -126,15 +188,18 @@ fn add_pairs(resource: &mut Resource, pairs: &Node, reach: Reach, paths: &[(Stri
 fn metadata_paths(node: &Node, field: &str) -> Vec<(String, Missing)> {
     let (group, version) = split_api_version(node.api_version());
     let templates: &[&str] = match (node.object_kind(), group, field) {
-        ("Deployment" | "ReplicaSet" | "DaemonSet", ..) | ("Job", "batch", _) | ("StatefulSet", _, "annotations") => {
-            &["spec/template/"]
-        }
+        ("Deployment" | "ReplicaSet" | "DaemonSet", ..)
+        | ("Job", "batch", _)
+        | ("StatefulSet", _, "annotations") => &["spec/template/"],
         ("ReplicationController", ..) if version == "v1" => &["spec/template/"],
         ("StatefulSet", "apps", _) => &["spec/template/", "spec/volumeClaimTemplates[]/"],
         ("CronJob", "batch", _) => &["spec/jobTemplate/", "spec/jobTemplate/spec/template/"],
         _ => &[],
     };
-    [""].iter().chain(templates).map(|prefix| (format!("{prefix}metadata/{field}"), Missing::Create)).collect()
+    [""].iter()
+        .chain(templates)
+        .map(|prefix| (format!("{prefix}metadata/{field}"), Missing::Create))
+        .collect()
 }
 
 fn label_paths(node: &Node, reach: Reach) -> Vec<(String, Missing)> {
@@ -147,12 +212,19 @@ fn label_paths(node: &Node, reach: Reach) -> Vec<(String, Missing)> {
     }
     let (group, version) = split_api_version(node.api_version());
     let (selectors, missing): (&[&str], _) = match (node.object_kind(), group) {
-        ("Service" | "ReplicationController", _) if version == "v1" => (&["spec/selector"], Missing::Create),
+        ("Service" | "ReplicationController", _) if version == "v1" => {
+            (&["spec/selector"], Missing::Create)
+        }
         ("Deployment" | "ReplicaSet" | "DaemonSet", _) | ("StatefulSet", "apps") => {
             (&["spec/selector/matchLabels"], Missing::Create)
         }
-        ("Job", "batch") | ("PodDisruptionBudget", "policy") => (&["spec/selector/matchLabels"], Missing::Skip),
-        ("CronJob", "batch") => (&["spec/jobTemplate/spec/selector/matchLabels"], Missing::Skip),
+        ("Job", "batch") | ("PodDisruptionBudget", "policy") => {
+            (&["spec/selector/matchLabels"], Missing::Skip)
+        }
+        ("CronJob", "batch") => (
+            &["spec/jobTemplate/spec/selector/matchLabels"],
+            Missing::Skip,
+        ),
         ("NetworkPolicy", "networking.k8s.io") => (
             &[
                 "spec/podSelector/matchLabels",
@@ -172,7 +244,12 @@ fn label_paths(node: &Node, reach: Reach) -> Vec<(String, Missing)> {
             ]
         });
         let terms = terms.chain(["topologySpreadConstraints".into()]);
-        paths.extend(terms.map(|term| (format!("spec/template/spec/{term}/labelSelector/matchLabels"), Missing::Skip)));
+        paths.extend(terms.map(|term| {
+            (
+                format!("spec/template/spec/{term}/labelSelector/matchLabels"),
+                Missing::Skip,
+            )
+        }));
     }
     paths
 }

@@ -55,7 +55,10 @@ impl From<Diagnostic> for Stop {
 }
 
 fn hand_over<T>(span: Span, what: impl Into<String>) -> Result<T, Stop> {
-    Err(Stop::HandOver(Reason { span, what: what.into() }))
+    Err(Stop::HandOver(Reason {
+        span,
+        what: what.into(),
+    }))
 }
 
 /// Runs a PolicyGenerator that a kustomization in the given directory lists.
@@ -80,18 +83,27 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(files: &'a Files<'a>, settings: &'a Settings, purpose: Purpose<'a>) -> Self {
-        Self { files, settings, purpose, bases: Memo::default() }
+        Self {
+            files,
+            settings,
+            purpose,
+            bases: Memo::default(),
+        }
     }
 
     /// The objects of a resolved directory, in file order. `span` is where it was named.
     pub fn build(&self, directory: &Path, span: Span) -> Result<Vec<Node>, Stop> {
         let built = match self.settings.always_hand_over {
             true => hand_over(span, "POLICY_GEN_FORCE_KUSTOMIZE"),
-            false => self.accumulate(directory, span, &[]).and_then(|mut resources| {
-                references::follow_namespaces(&mut resources)?;
-                let shipped = resources.iter().filter(|resource| !resource.node.is_local_config());
-                Ok(shipped.map(|resource| as_output(&resource.node)).collect())
-            }),
+            false => self
+                .accumulate(directory, span, &[])
+                .and_then(|mut resources| {
+                    references::follow_namespaces(&mut resources)?;
+                    let shipped = resources
+                        .iter()
+                        .filter(|resource| !resource.node.is_local_config());
+                    Ok(shipped.map(|resource| as_output(&resource.node)).collect())
+                }),
         };
         if let Err(Stop::HandOver(_)) = built {
             self.vet(directory)?;
@@ -100,10 +112,17 @@ impl<'a> Builder<'a> {
     }
 
     /// What kustomize has after this directory's own steps. `parents` are the directories that led here.
-    fn accumulate(&self, directory: &Path, span: Span, parents: &[&Path]) -> Result<Vec<Resource>, Stop> {
+    fn accumulate(
+        &self,
+        directory: &Path,
+        span: Span,
+        parents: &[&Path],
+    ) -> Result<Vec<Resource>, Stop> {
         let kustomization = Kustomization::read(self.files, directory, span)?;
         let parents = [parents, &[directory]].concat();
-        let parts = work::map(&kustomization.resources, work::MANY, |entry| self.resources(directory, entry, &parents));
+        let parts = work::map(&kustomization.resources, work::MANY, |entry| {
+            self.resources(directory, entry, &parents)
+        });
         let mut resources = Vec::new();
         for part in parts {
             resources.extend_from_slice(&part?);
@@ -123,7 +142,12 @@ impl<'a> Builder<'a> {
     }
 
     /// One entry of `resources`: a file or a base.
-    fn resources(&self, directory: &Path, entry: &Node, parents: &[&Path]) -> Result<Arc<[Resource]>, Stop> {
+    fn resources(
+        &self,
+        directory: &Path,
+        entry: &Node,
+        parents: &[&Path],
+    ) -> Result<Arc<[Resource]>, Stop> {
         let found = self.locate(directory, entry)?;
         if !found.is_directory() {
             return Ok(Resource::load(&self.read(directory, entry, &found)?)?.into());
@@ -132,16 +156,26 @@ impl<'a> Builder<'a> {
             return hand_over(entry.span, "a base with an absolute path");
         }
         if parents.iter().any(|parent| parent.starts_with(&found.path)) {
-            let message = format!("cycle: `{}` is, or contains, a kustomization that leads here", entry.text());
-            return Err(Code::InvalidKustomization.at(entry.span, message).help("remove this entry").into());
+            let message = format!(
+                "cycle: `{}` is, or contains, a kustomization that leads here",
+                entry.text()
+            );
+            return Err(Code::InvalidKustomization
+                .at(entry.span, message)
+                .help("remove this entry")
+                .into());
         }
         if parents.len() >= MAX_NESTING {
             return Err(Code::LimitExceeded
-                .at(entry.span, format!("bases are nested more than {MAX_NESTING} deep"))
+                .at(
+                    entry.span,
+                    format!("bases are nested more than {MAX_NESTING} deep"),
+                )
                 .into());
         }
-        self.bases
-            .recursive(found.path.clone().into(), || Ok(self.accumulate(&found.path, entry.span, parents)?.into()))
+        self.bases.recursive(found.path.clone().into(), || {
+            Ok(self.accumulate(&found.path, entry.span, parents)?.into())
+        })
     }
 
     fn locate(&self, directory: &Path, entry: &Node) -> Result<Resolved, Stop> {
@@ -154,9 +188,15 @@ impl<'a> Builder<'a> {
     /// Reads a file under kustomize's load restriction.
     fn read(&self, directory: &Path, entry: &Node, file: &Resolved) -> Result<Documents, Stop> {
         if !self.settings.load_anywhere && !file.path.starts_with(directory) {
-            let message = format!("kustomize reads no file outside the kustomization's directory: `{}`", entry.text());
+            let message = format!(
+                "kustomize reads no file outside the kustomization's directory: `{}`",
+                entry.text()
+            );
             let help = "make its directory a base, or set POLICY_GEN_DISABLE_LOAD_RESTRICTORS=true";
-            return Err(Code::OutsideBoundary.at(entry.span, message).help(help).into());
+            return Err(Code::OutsideBoundary
+                .at(entry.span, message)
+                .help(help)
+                .into());
         }
         Ok(self.files.documents(file, entry.span)?)
     }
@@ -164,16 +204,29 @@ impl<'a> Builder<'a> {
     fn patch_documents(&self, directory: &Path, patch: &patches::Patch) -> Result<Documents, Stop> {
         match patch.is_inline {
             true => Ok(yaml::parse_embedded(&patch.source)?.into()),
-            false => self.read(directory, &patch.source, &self.locate(directory, &patch.source)?),
+            false => self.read(
+                directory,
+                &patch.source,
+                &self.locate(directory, &patch.source)?,
+            ),
         }
     }
 
     fn generate(&self, directory: &Path, entries: &[Node]) -> Result<Vec<Resource>, Stop> {
-        let Some(first) = entries.first() else { return Ok(Vec::new()) };
-        let Purpose::Build(run) = self.purpose else { return hand_over(first.span, "a generator within a manifest") };
+        let Some(first) = entries.first() else {
+            return Ok(Vec::new());
+        };
+        let Purpose::Build(run) = self.purpose else {
+            return hand_over(first.span, "a generator within a manifest");
+        };
         let mut configs = Vec::new();
         for entry in entries {
-            configs.extend(self.generator_configs(directory, entry)?.iter().cloned().map(Resource::new));
+            configs.extend(
+                self.generator_configs(directory, entry)?
+                    .iter()
+                    .cloned()
+                    .map(Resource::new),
+            );
         }
         for Resource { node, .. } in &configs {
             if node.api_version() != POLICY_V1 || node.object_kind() != "PolicyGenerator" {
@@ -182,8 +235,12 @@ impl<'a> Builder<'a> {
             resource::check_named(node)?;
         }
         resource::check_unique(&configs, Span::NONE)?;
-        let objects = work::map(&configs, work::MANY, |config| run(&config.node, directory)).into_iter().flatten();
-        objects.map(|object| resource::check_object(&object).map(|()| Resource::new(object))).collect()
+        let objects = work::map(&configs, work::MANY, |config| run(&config.node, directory))
+            .into_iter()
+            .flatten();
+        objects
+            .map(|object| resource::check_object(&object).map(|()| Resource::new(object)))
+            .collect()
     }
 
     fn generator_configs(&self, directory: &Path, entry: &Node) -> Result<Documents, Stop> {

@@ -27,19 +27,34 @@ const FIRST: [&str; 22] = [
     "CronJob",
     "PodDisruptionBudget",
 ];
-const LAST: [&str; 2] = ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
+const LAST: [&str; 2] = [
+    "MutatingWebhookConfiguration",
+    "ValidatingWebhookConfiguration",
+];
 
 /// Sorts by a fixed ranking of kinds, then by group, version, kind, namespace and name.
 pub fn sort_like_kustomize(objects: &mut [Node]) {
     objects.sort_by_cached_key(|object| {
         let kind = object.object_kind();
         let position = |kinds: &[&str]| kinds.iter().position(|known| *known == kind);
-        let rank = position(&FIRST).or(position(&LAST).map(|index| FIRST.len() + 1 + index)).unwrap_or(FIRST.len());
+        let rank = position(&FIRST)
+            .or(position(&LAST).map(|index| FIRST.len() + 1 + index))
+            .unwrap_or(FIRST.len());
         // kustomize compares joined text, in which a missing part sorts last, except for the core Namespace.
         let (group, version) = split_api_version(object.api_version());
-        let group = if group.is_empty() && kind != "Namespace" { "~G" } else { group };
-        let namespace = Some(object.namespace()).filter(|namespace| !namespace.is_empty()).unwrap_or("~X");
-        let group_key = if group.is_empty() { String::new() } else { format!("{group}_{version}_{kind}") };
+        let group = if group.is_empty() && kind != "Namespace" {
+            "~G"
+        } else {
+            group
+        };
+        let namespace = Some(object.namespace())
+            .filter(|namespace| !namespace.is_empty())
+            .unwrap_or("~X");
+        let group_key = if group.is_empty() {
+            String::new()
+        } else {
+            format!("{group}_{version}_{kind}")
+        };
         (rank, group_key, format!("{namespace}|{}", object.name()))
     });
 }

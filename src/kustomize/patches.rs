@@ -32,9 +32,14 @@ impl Patch {
     pub fn apply(&self, documents: &[Node], resources: &mut Vec<Resource>) -> Result<(), Stop> {
         documents.iter().try_for_each(resource::check_scalars)?;
         match (documents, &self.target) {
-            ([operations], Some(target)) if !operations.items().is_empty() && self.form != Form::StrategicMerge => {
+            ([operations], Some(target))
+                if !operations.items().is_empty() && self.form != Form::StrategicMerge =>
+            {
                 check_operations(operations)?;
-                for resource in resources.iter_mut().filter(|resource| target.selects(resource)) {
+                for resource in resources
+                    .iter_mut()
+                    .filter(|resource| target.selects(resource))
+                {
                     self.apply_json(operations, resource)?;
                 }
                 // kustomize minds a duplicate only if it is still there at some later step.
@@ -42,7 +47,9 @@ impl Patch {
                     .or_else(|error| hand_over(error.span, error.message))
             }
             ([patch], Some(target)) if self.form == Form::Either => {
-                let selected = (0..resources.len()).filter(|&index| target.selects(&resources[index])).collect();
+                let selected = (0..resources.len())
+                    .filter(|&index| target.selects(&resources[index]))
+                    .collect();
                 self.apply_merge(patch, selected, resources)
             }
             ([_, ..], None) => documents.iter().try_for_each(|patch| {
@@ -53,12 +60,26 @@ impl Patch {
         }
     }
 
-    fn apply_merge(&self, patch: &Node, selected: Vec<usize>, resources: &mut Vec<Resource>) -> Result<(), Stop> {
-        check_merge_patch(patch, self.target.is_some() || self.form == Form::StrategicMerge)?;
+    fn apply_merge(
+        &self,
+        patch: &Node,
+        selected: Vec<usize>,
+        resources: &mut Vec<Resource>,
+    ) -> Result<(), Stop> {
+        check_merge_patch(
+            patch,
+            self.target.is_some() || self.form == Form::StrategicMerge,
+        )?;
         for index in selected.into_iter().rev() {
-            let Resource { node: object, spread, .. } = &resources[index];
+            let Resource {
+                node: object,
+                spread,
+                ..
+            } = &resources[index];
             let mut changes_spread = false;
-            patch.walk(&mut |node| changes_spread |= spread.iter().any(|(key, _)| node[key].is_scalar()));
+            patch.walk(&mut |node| {
+                changes_spread |= spread.iter().any(|(key, _)| node[key].is_scalar())
+            });
             match patch::merge(object, &keeping_identity(patch, object), None) {
                 Ok(merged) if merged.is_exact && !changes_spread => match merged.object {
                     Some(object) => {
@@ -83,11 +104,17 @@ impl Patch {
         if !resource.previous.is_empty() && !object.annotations().is_map() {
             object = object.with_path(&["metadata", "annotations"], Node::map([]));
         }
-        let patched = match patch::apply_operations(&object, operations.items(), &mut Budget::default()) {
-            Ok(patched) => through_json(&patched),
-            Err(error) if error.code == Code::LimitExceeded => return Err(error.into()),
-            Err(error) => return hand_over(error.span, format!("a JSON patch that may fail ({})", error.message)),
-        };
+        let patched =
+            match patch::apply_operations(&object, operations.items(), &mut Budget::default()) {
+                Ok(patched) => through_json(&patched),
+                Err(error) if error.code == Code::LimitExceeded => return Err(error.into()),
+                Err(error) => {
+                    return hand_over(
+                        error.span,
+                        format!("a JSON patch that may fail ({})", error.message),
+                    );
+                }
+            };
         resource::check_object(&patched)?;
         let before = resource.id.clone();
         resource.set(patched.with_metadata("annotations", patched.annotations().clone()));
@@ -95,7 +122,10 @@ impl Patch {
         if (&before.api_version, &before.kind) != (&after.api_version, &after.kind)
             || (before.name != after.name && can_be_referred_to(&after.kind))
         {
-            return hand_over(operations.span, "a patch that renames an object that others can refer to");
+            return hand_over(
+                operations.span,
+                "a patch that renames an object that others can refer to",
+            );
         }
         Ok(())
     }
@@ -104,13 +134,20 @@ impl Patch {
 /// The one resource that has, or had, the identity that a patch carries.
 fn named_by(patch: &Node, resources: &[Resource]) -> Result<usize> {
     let id = Id::of(patch);
-    let mut matches = (0..resources.len()).filter(|&index| resources[index].ids().any(|known| *known == id));
+    let mut matches =
+        (0..resources.len()).filter(|&index| resources[index].ids().any(|known| *known == id));
     match (matches.next(), matches.next()) {
         (Some(index), None) => Ok(index),
         (first, _) => {
-            let count = if first.is_some() { "more than one object" } else { "no object" };
-            let error =
-                Code::InvalidPatch.at(patch.span, format!("this patch for {} matches {count}", patch.identity()));
+            let count = if first.is_some() {
+                "more than one object"
+            } else {
+                "no object"
+            };
+            let error = Code::InvalidPatch.at(
+                patch.span,
+                format!("this patch for {} matches {count}", patch.identity()),
+            );
             Err(error.help("its apiVersion, kind, name and namespace must be those of one object"))
         }
     }
@@ -124,12 +161,25 @@ fn check_merge_patch(patch: &Node, is_copied: bool) -> Result<(), Stop> {
     let is_usual = !patch.name().is_empty()
         && !matches!(patch.object_kind(), "" | "List")
         && !patch.object_kind().ends_with("List")
-        && ["apiVersion", "kind"].iter().filter_map(|field| patch.get(field)).all(Node::is_string)
+        && ["apiVersion", "kind"]
+            .iter()
+            .filter_map(|field| patch.get(field))
+            .all(Node::is_string)
         && patch["$patch"].text() != "replace"
         && !is_directed(metadata)
-        && metadata.get("annotations").is_none_or(|annotations| annotations.is_map() && !is_directed(annotations))
-        && (!is_copied || ["labels", "annotations"].iter().filter_map(|field| metadata.get(field)).all(is_all_text));
-    if is_usual { Ok(()) } else { hand_over(patch.span, "a patch with unusual metadata") }
+        && metadata
+            .get("annotations")
+            .is_none_or(|annotations| annotations.is_map() && !is_directed(annotations))
+        && (!is_copied
+            || ["labels", "annotations"]
+                .iter()
+                .filter_map(|field| metadata.get(field))
+                .all(is_all_text));
+    if is_usual {
+        Ok(())
+    } else {
+        hand_over(patch.span, "a patch with unusual metadata")
+    }
 }
 
 fn check_operations(operations: &Node) -> Result<(), Stop> {
@@ -138,11 +188,18 @@ fn check_operations(operations: &Node) -> Result<(), Stop> {
     operations.walk(&mut |node| {
         let is_old_boolean = |text: &str| yaml::boolean(text).is_some();
         is_ambiguous |= (node.kind() == Kind::Plain && is_old_boolean(node.text()))
-            || node.entries().iter().any(|entry| is_old_boolean(&entry.key) || yaml::needs_quotes(&entry.key));
+            || node
+                .entries()
+                .iter()
+                .any(|entry| is_old_boolean(&entry.key) || yaml::needs_quotes(&entry.key));
     });
     // Reading these would show kustomize's own annotations, and a missing `from` is handled in a way of its own.
     let reads = |operation: &Node| {
-        let read = if operation["op"].text() == "test" { &operation["path"] } else { &operation["from"] };
+        let read = if operation["op"].text() == "test" {
+            &operation["path"]
+        } else {
+            &operation["from"]
+        };
         matches!(read.text(), "/metadata" | "/metadata/annotations")
     };
     if is_ambiguous || operations.items().iter().any(reads) {
@@ -160,13 +217,18 @@ enum Pattern {
 impl Pattern {
     fn parse(node: &Node) -> Result<Self, Stop> {
         let text = optional_string(node)?.text();
-        let is_among = |symbols: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || symbols.contains(c));
+        let is_among = |symbols: &str| {
+            text.chars()
+                .all(|c| c.is_ascii_alphanumeric() || symbols.contains(c))
+        };
         match text {
             "" => Ok(Self::Any),
             _ if is_among("-_:") => Ok(Self::Exactly(text.into())),
             // Go's and Rust's regular expressions agree on this much.
             _ => match Regex::new(&format!("^(?:{text})$")) {
-                Ok(regex) if is_among("-_:.*+|()^$") && !text.contains("**") => Ok(Self::Matching(regex)),
+                Ok(regex) if is_among("-_:.*+|()^$") && !text.contains("**") => {
+                    Ok(Self::Matching(regex))
+                }
                 _ => hand_over(node.span, "this regular expression"),
             },
         }
@@ -194,9 +256,23 @@ pub(super) struct Target {
 
 impl Target {
     pub fn parse(node: &Node) -> Result<Self, Stop> {
-        only_fields(node, &["group", "version", "kind", "name", "namespace", "labelSelector", "annotationSelector"])?;
+        only_fields(
+            node,
+            &[
+                "group",
+                "version",
+                "kind",
+                "name",
+                "namespace",
+                "labelSelector",
+                "annotationSelector",
+            ],
+        )?;
         let pattern = |field: &str| Pattern::parse(&node[field]);
-        let selector = |field: &str| match selector::parse_string(optional_string(&node[field])?.text(), node.span) {
+        let selector = |field: &str| match selector::parse_string(
+            optional_string(&node[field])?.text(),
+            node.span,
+        ) {
             Ok(selector) if selector.invalid_labels().next().is_none() => Ok(selector),
             _ => hand_over(node[field].span, "an invalid selector"),
         };
@@ -214,13 +290,19 @@ impl Target {
     fn selects(&self, resource: &Resource) -> bool {
         let ids = [resource.original(), &resource.id];
         let (group, version) = split_api_version(&resource.id.api_version);
-        let holds =
-            |selector: &Selector, map: &Node| selector.first_failure(|key| map.get(key).map(Node::text)).is_none();
+        let holds = |selector: &Selector, map: &Node| {
+            selector
+                .first_failure(|key| map.get(key).map(Node::text))
+                .is_none()
+        };
         self.kind.matches(&resource.id.kind)
             && self.group.matches(group)
             && self.version.matches(version)
             && ids.iter().any(|id| self.name.matches(&id.name))
-            && ids.iter().any(|id| self.namespace.matches(id.namespace.as_deref().unwrap_or("_non_namespaceable_")))
+            && ids.iter().any(|id| {
+                self.namespace
+                    .matches(id.namespace.as_deref().unwrap_or("_non_namespaceable_"))
+            })
             && holds(&self.labels, resource.node.labels())
             && holds(&self.annotations, resource.node.annotations())
     }

@@ -11,17 +11,46 @@ use crate::yaml::{Kind, Node, Text};
 
 /// The kinds that kustomize knows to have no namespace, by group and versions. It namespaces every other kind.
 const CLUSTER_SCOPED: [(&str, &[&str], &[&str]); 11] = [
-    ("", &["v1"], &["ComponentStatus", "Namespace", "Node", "NodeProxyOptions", "PersistentVolume"]),
-    ("admissionregistration.k8s.io", BOTH, &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"]),
+    (
+        "",
+        &["v1"],
+        &[
+            "ComponentStatus",
+            "Namespace",
+            "Node",
+            "NodeProxyOptions",
+            "PersistentVolume",
+        ],
+    ),
+    (
+        "admissionregistration.k8s.io",
+        BOTH,
+        &[
+            "MutatingWebhookConfiguration",
+            "ValidatingWebhookConfiguration",
+        ],
+    ),
     ("apiextensions.k8s.io", BOTH, &["CustomResourceDefinition"]),
     ("apiregistration.k8s.io", BOTH, &["APIService"]),
     ("certificates.k8s.io", BOTH, &["CertificateSigningRequest"]),
-    ("flowcontrol.apiserver.k8s.io", &["v1beta1"], &["FlowSchema", "PriorityLevelConfiguration"]),
+    (
+        "flowcontrol.apiserver.k8s.io",
+        &["v1beta1"],
+        &["FlowSchema", "PriorityLevelConfiguration"],
+    ),
     ("networking.k8s.io", BOTH, &["IngressClass"]),
     ("node.k8s.io", BOTH, &["RuntimeClass"]),
-    ("rbac.authorization.k8s.io", BOTH, &["ClusterRole", "ClusterRoleBinding"]),
+    (
+        "rbac.authorization.k8s.io",
+        BOTH,
+        &["ClusterRole", "ClusterRoleBinding"],
+    ),
     ("scheduling.k8s.io", BOTH, &["PriorityClass"]),
-    ("storage.k8s.io", BOTH, &["CSIDriver", "CSINode", "StorageClass", "VolumeAttachment"]),
+    (
+        "storage.k8s.io",
+        BOTH,
+        &["CSIDriver", "CSINode", "StorageClass", "VolumeAttachment"],
+    ),
 ];
 const BOTH: &[&str] = &["v1", "v1beta1"];
 
@@ -50,12 +79,19 @@ impl Id {
     pub fn of(node: &Node) -> Self {
         let (api_version, kind) = (node.api_version(), node.object_kind());
         let (group, version) = crate::kube::object::split_api_version(api_version);
-        let is_cluster_scoped = CLUSTER_SCOPED
-            .iter()
-            .any(|(known, versions, kinds)| *known == group && versions.contains(&version) && kinds.contains(&kind));
-        let namespace = Some(node.namespace()).filter(|namespace| !namespace.is_empty()).unwrap_or("default");
+        let is_cluster_scoped = CLUSTER_SCOPED.iter().any(|(known, versions, kinds)| {
+            *known == group && versions.contains(&version) && kinds.contains(&kind)
+        });
+        let namespace = Some(node.namespace())
+            .filter(|namespace| !namespace.is_empty())
+            .unwrap_or("default");
         let namespace = (!is_cluster_scoped).then(|| namespace.into());
-        Self { api_version: api_version.into(), kind: kind.into(), name: node.name().into(), namespace }
+        Self {
+            api_version: api_version.into(),
+            kind: kind.into(),
+            name: node.name().into(),
+            namespace,
+        }
     }
 }
 
@@ -72,17 +108,29 @@ pub(super) struct Resource {
 
 impl Resource {
     pub fn new(node: Node) -> Self {
-        Self { id: Id::of(&node), node, previous: Vec::new(), spread: Vec::new() }
+        Self {
+            id: Id::of(&node),
+            node,
+            previous: Vec::new(),
+            spread: Vec::new(),
+        }
     }
 
     pub fn load(documents: &[Node]) -> Result<Vec<Self>, Stop> {
         let is_list = |node: &Node| node.object_kind().ends_with("List") && node["items"].is_list();
         let mut resources = Vec::with_capacity(documents.len());
-        for document in documents.iter().filter(|document| !document.is_map() || !document.is_empty()) {
+        for document in documents
+            .iter()
+            .filter(|document| !document.is_map() || !document.is_empty())
+        {
             check_scalars(document)?;
             // kustomize unwraps a lone List as it reads it, and any other by way of JSON.
             let is_lone = documents.len() == 1 && document.object_kind() == "List";
-            let document = if is_list(document) && !is_lone { &through_json(document) } else { document };
+            let document = if is_list(document) && !is_lone {
+                &through_json(document)
+            } else {
+                document
+            };
             for node in expand_lists(std::slice::from_ref(document), is_list) {
                 check_object(&node)?;
                 resources.push(Self::new(node));
@@ -107,7 +155,9 @@ impl Resource {
 pub(super) fn check_named(node: &Node) -> Result<()> {
     if node.object_kind().is_empty() || node.name().is_empty() {
         let message = "kustomize needs `kind` and `metadata.name` on every object";
-        return Err(Code::InvalidKustomization.at(node.span, message).help("add what is missing"));
+        return Err(Code::InvalidKustomization
+            .at(node.span, message)
+            .help("add what is missing"));
     }
     Ok(())
 }
@@ -120,8 +170,11 @@ pub(super) fn check_object(node: &Node) -> Result<(), Stop> {
     check_named(node)?;
     let metadata = &node["metadata"];
     // kustomize keeps earlier names in a comma-separated annotation.
-    let is_simple = |part: &Node| part.is_string() && !part.text().contains(',') && !part.is_empty();
-    let is_flat = |mapping: &Node| mapping.is_null() || (mapping.is_map() && mapping.children().all(Node::is_scalar));
+    let is_simple =
+        |part: &Node| part.is_string() && !part.text().contains(',') && !part.is_empty();
+    let is_flat = |mapping: &Node| {
+        mapping.is_null() || (mapping.is_map() && mapping.children().all(Node::is_scalar))
+    };
     let is_usual = [&node["apiVersion"], &node["kind"], &metadata["name"]]
         .into_iter()
         .chain(metadata.get("namespace"))
@@ -130,9 +183,15 @@ pub(super) fn check_object(node: &Node) -> Result<(), Stop> {
         && is_flat(node.annotations())
         && node.annotations().entries().iter().all(|entry| {
             entry.value.canonical() == entry.value.text()
-                && !RESERVED_ANNOTATIONS.iter().any(|key| entry.key.starts_with(key))
+                && !RESERVED_ANNOTATIONS
+                    .iter()
+                    .any(|key| entry.key.starts_with(key))
         });
-    if is_usual { Ok(()) } else { hand_over(metadata.span, "unusual metadata") }
+    if is_usual {
+        Ok(())
+    } else {
+        hand_over(metadata.span, "unusual metadata")
+    }
 }
 
 /// Hands over values that kustomize rewrites or refuses.
@@ -145,7 +204,10 @@ pub(super) fn check_scalars(node: &Node) -> Result<(), Stop> {
         _ => false,
     };
     if is_unusual {
-        return hand_over(node.span, "a value that kustomize rewrites, such as an unquoted date");
+        return hand_over(
+            node.span,
+            "a value that kustomize rewrites, such as an unquoted date",
+        );
     }
     node.children().try_for_each(check_scalars)
 }
@@ -155,7 +217,10 @@ pub(super) fn check_unique(resources: &[Resource], cause: Span) -> Result<()> {
     let mut seen = FxHashSet::default();
     match resources.iter().find(|resource| !seen.insert(&resource.id)) {
         Some(Resource { node, .. }) => Err(Code::InvalidKustomization
-            .at(cause.or(node.span), format!("the kustomization has {} twice", node.identity()))
+            .at(
+                cause.or(node.span),
+                format!("the kustomization has {} twice", node.identity()),
+            )
             .help("remove or rename one")),
         None => Ok(()),
     }
@@ -163,8 +228,14 @@ pub(super) fn check_unique(resources: &[Resource], cause: Span) -> Result<()> {
 
 /// kustomize also refuses a generated object that has another's earlier identity.
 pub(super) fn check_not_renamed(existing: &[Resource], generated: &[Resource]) -> Result<()> {
-    let earlier: FxHashSet<&Id> = existing.iter().flat_map(|resource| &resource.previous).collect();
-    match generated.iter().find(|resource| earlier.contains(&resource.id)) {
+    let earlier: FxHashSet<&Id> = existing
+        .iter()
+        .flat_map(|resource| &resource.previous)
+        .collect();
+    match generated
+        .iter()
+        .find(|resource| earlier.contains(&resource.id))
+    {
         Some(clash) => check_unique(&[clash.clone(), clash.clone()], Span::NONE),
         None => Ok(()),
     }
@@ -172,12 +243,17 @@ pub(super) fn check_not_renamed(existing: &[Resource], generated: &[Resource]) -
 
 /// A patch that cannot change which object `target` is.
 pub fn keeping_identity(patch: &Node, target: &Node) -> Node {
-    let metadata = patch["metadata"].filtered(|entry| entry.key != "name" && entry.key != "namespace");
+    let metadata =
+        patch["metadata"].filtered(|entry| entry.key != "name" && entry.key != "namespace");
     let patch = patch.filtered(|entry| entry.key != "apiVersion" && entry.key != "kind");
     match metadata.get("$patch") {
         Some(_) => {
-            let identity = target["metadata"].filtered(|entry| entry.key == "name" || entry.key == "namespace");
-            patch.with("metadata", Node::map(identity.entries().iter().chain(metadata.entries()).cloned()))
+            let identity = target["metadata"]
+                .filtered(|entry| entry.key == "name" || entry.key == "namespace");
+            patch.with(
+                "metadata",
+                Node::map(identity.entries().iter().chain(metadata.entries()).cloned()),
+            )
         }
         None if metadata.is_empty() => patch.without("metadata"),
         None => patch.with("metadata", metadata),
@@ -186,9 +262,12 @@ pub fn keeping_identity(patch: &Node, target: &Node) -> Node {
 
 /// An object as kustomize prints it: annotations are text, and are left out if there are none.
 pub fn as_output(node: &Node) -> Node {
-    let as_text = |value: &Node| (!value.is_string()).then(|| Node::from(value.spelling()).at(value.span));
+    let as_text =
+        |value: &Node| (!value.is_string()).then(|| Node::from(value.spelling()).at(value.span));
     let node = match node["metadata"].get("annotations") {
-        Some(annotations) if annotations.is_empty() => &node.with_metadata("annotations", Node::default()),
+        Some(annotations) if annotations.is_empty() => {
+            &node.with_metadata("annotations", Node::default())
+        }
         Some(annotations) => match annotations.map_children(as_text) {
             Some(annotations) => &node.with_metadata("annotations", annotations),
             None => node,

@@ -14,27 +14,41 @@ pub fn lint(object: &Node, options: &TemplateOptions, report: &mut Report) {
         _ => {}
     });
     let must_not_exist = options.compliance_type.eq_ignore_ascii_case("mustnothave");
-    let mut values =
-        object["data"].entries().iter().chain(object["stringData"].entries()).filter(|_| is_secret && !must_not_exist);
+    let mut values = object["data"]
+        .entries()
+        .iter()
+        .chain(object["stringData"].entries())
+        .filter(|_| is_secret && !must_not_exist);
     if let Some(entry) = values.find(|entry| is_exposed(entry)) {
         let message = "anyone who can read the Policy can read this value of a Secret";
-        let help = r#"fetch it with a hub template, such as '{{hub fromSecret "" "name" "key" hub}}'"#;
+        let help =
+            r#"fetch it with a hub template, such as '{{hub fromSecret "" "name" "key" hub}}'"#;
         report.push(Code::PlainSecret.at(entry.key_span, message).help(help));
     }
-    let is_unlimited = object.name().is_empty() && options.object_selector.is_none() && !super::is_raw(object);
-    if must_not_exist && is_unlimited && options.remediation_action.eq_ignore_ascii_case("enforce") {
-        let message =
-            format!("this {} has no `metadata.name`, and `mustnothave` is enforced on it", object.object_kind());
-        report.push(Code::NamelessMustnothave.at(object.span, message).help("add the name, or an `objectSelector`"));
+    let is_unlimited =
+        object.name().is_empty() && options.object_selector.is_none() && !super::is_raw(object);
+    if must_not_exist && is_unlimited && options.remediation_action.eq_ignore_ascii_case("enforce")
+    {
+        let message = format!(
+            "this {} has no `metadata.name`, and `mustnothave` is enforced on it",
+            object.object_kind()
+        );
+        report.push(
+            Code::NamelessMustnothave
+                .at(object.span, message)
+                .help("add the name, or an `objectSelector`"),
+        );
     }
 }
 
 /// Whether an entry of a Secret holds something that should not be read.
 fn is_exposed(entry: &Entry) -> bool {
     let value = entry.value.text();
-    let has_public_name = [".crt", ".cer", ".pub", "known_hosts"].iter().any(|ending| entry.key.ends_with(ending));
-    let is_public =
-        (has_public_name || value.starts_with("-----BEGIN CERTIFICATE-----")) && !value.contains("PRIVATE KEY");
+    let has_public_name = [".crt", ".cer", ".pub", "known_hosts"]
+        .iter()
+        .any(|ending| entry.key.ends_with(ending));
+    let is_public = (has_public_name || value.starts_with("-----BEGIN CERTIFICATE-----"))
+        && !value.contains("PRIVATE KEY");
     !entry.value.is_empty() && !is_placeholder(value) && !is_public
 }
 
@@ -46,8 +60,15 @@ fn is_placeholder(text: &str) -> bool {
 /// `4.10` is nearly always a version.
 fn check_number(node: &Node, report: &mut Report) {
     let (written, value) = (node.text(), node.canonical());
-    if written.ends_with('0') && !written.starts_with("0.") && value.contains('.') && written.starts_with(&*value) {
-        let warning = Code::NumberChanged.at(node.span, format!("`{written}` is the number {value} to Kubernetes"));
+    if written.ends_with('0')
+        && !written.starts_with("0.")
+        && value.contains('.')
+        && written.starts_with(&*value)
+    {
+        let warning = Code::NumberChanged.at(
+            node.span,
+            format!("`{written}` is the number {value} to Kubernetes"),
+        );
         report.push(warning.help(format!("write \"{written}\" in quotes if it is text")));
     }
 }
@@ -57,8 +78,13 @@ fn check_template(node: &Node, report: &mut Report) {
     if !text.contains('{') {
         return;
     }
-    if text.split("{{hub").skip(1).any(|template| !template.contains("hub}}")) {
-        let warning = Code::BrokenTemplate.at(node.span, "a hub template in this value is never closed");
+    if text
+        .split("{{hub")
+        .skip(1)
+        .any(|template| !template.contains("hub}}"))
+    {
+        let warning =
+            Code::BrokenTemplate.at(node.span, "a hub template in this value is never closed");
         report.push(warning.help("end each `{{hub` with `hub}}`"));
     }
 }

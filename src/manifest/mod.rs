@@ -43,25 +43,47 @@ impl<'a> Loader<'a> {
         keeps_trees: bool,
     ) -> Self {
         let mut uses = FxHashMap::default();
-        for manifest in generator.policies.iter().filter(|_| !keeps_trees).flat_map(|policy| &policy.manifests) {
+        for manifest in generator
+            .policies
+            .iter()
+            .filter(|_| !keeps_trees)
+            .flat_map(|policy| &policy.manifests)
+        {
             *uses.entry(manifest.path.as_str()).or_default() += 1;
         }
         let builder = Builder::new(files, &program.settings, Purpose::Manifest);
-        Self { files, boundary, program, builder, uses, kustomized: Memo::default(), schemas: Memo::default() }
+        Self {
+            files,
+            boundary,
+            program,
+            builder,
+            uses,
+            kustomized: Memo::default(),
+            schemas: Memo::default(),
+        }
     }
 
     /// Starts the real kustomize on all the directories that need it at once. Each run is slow, so this pays even
     /// where there are too few policies to build those in parallel.
     pub fn prefetch(&self, generator: &Generator) {
         let mut seen = FxHashSet::default();
-        let paths = generator.policies.iter().flat_map(|policy| &policy.manifests).map(|manifest| &manifest.path);
-        let paths: Vec<&Str> =
-            paths.filter(|path| !files::has_yaml_extension(&path.value) && seen.insert(path.as_str())).collect();
+        let paths = generator
+            .policies
+            .iter()
+            .flat_map(|policy| &policy.manifests)
+            .map(|manifest| &manifest.path);
+        let paths: Vec<&Str> = paths
+            .filter(|path| !files::has_yaml_extension(&path.value) && seen.insert(path.as_str()))
+            .collect();
         if paths.len() < 2 {
             return;
         }
         let handed_over = work::map(&paths, work::MANY, |path| {
-            let directory = self.boundary.resolve(self.files, &path.value, path.span).ok()?.path;
+            let directory = self
+                .boundary
+                .resolve(self.files, &path.value, path.span)
+                .ok()?
+                .path;
             kustomize::find_file(self.files, &directory)?;
             match self.in_process(&directory, path.span) {
                 Err(Stop::HandOver(reason)) => Some((directory, reason)),
@@ -79,9 +101,15 @@ impl<'a> Loader<'a> {
         let mut own = Report::default();
         let documents = self.documents(&manifest.path, &mut own);
         let objects = expand_lists(&own.accept(documents).unwrap_or_default(), is_object_list);
-        objects.iter().filter_map(|object| check_object(object).err()).for_each(|error| own.push(error));
-        let objects = (!own.has_errors()).then(|| patches::apply(self, manifest, objects, &mut own));
-        let objects = objects.and_then(|objects| own.accept(objects)).filter(|_| !own.has_errors());
+        objects
+            .iter()
+            .filter_map(|object| check_object(object).err())
+            .for_each(|error| own.push(error));
+        let objects =
+            (!own.has_errors()).then(|| patches::apply(self, manifest, objects, &mut own));
+        let objects = objects
+            .and_then(|objects| own.accept(objects))
+            .filter(|_| !own.has_errors());
         report.append(own);
         objects
     }
@@ -92,7 +120,10 @@ impl<'a> Loader<'a> {
             return self.directory(path, &found.path, report);
         }
         if kustomize::is_file_name(&path.value) {
-            let error = Code::InvalidManifest.at(path.span, format!("`{path}` is a kustomization, not a manifest"));
+            let error = Code::InvalidManifest.at(
+                path.span,
+                format!("`{path}` is a kustomization, not a manifest"),
+            );
             return Err(error.help("name its directory to use what it builds"));
         }
         let documents = self.read(&found, path)?;
@@ -107,15 +138,25 @@ impl<'a> Loader<'a> {
     fn directory(&self, written: &Str, directory: &Path, report: &mut Report) -> Result<Documents> {
         let names = self.files.list(directory, written.span)?;
         if names.iter().any(kustomize::is_file_name) {
-            return self.in_process(directory, written.span).or_else(|stop| match stop {
-                Stop::Error(error) => Err(error),
-                Stop::HandOver(reason) => self.program.build_manifests(self.files, directory, &reason),
-            });
+            return self
+                .in_process(directory, written.span)
+                .or_else(|stop| match stop {
+                    Stop::Error(error) => Err(error),
+                    Stop::HandOver(reason) => {
+                        self.program.build_manifests(self.files, directory, &reason)
+                    }
+                });
         }
-        let (manifests, others): (Vec<_>, Vec<_>) = names.iter().partition(|name| files::has_yaml_extension(name));
+        let (manifests, others): (Vec<_>, Vec<_>) = names
+            .iter()
+            .partition(|name| files::has_yaml_extension(name));
         warn_of_skipped(written, &others, report);
         if let Some((what, help)) = self.files.tree.omissions(directory) {
-            report.push(Code::SkippedFile.at(written.span, format!("`{written}` is read without {what}")).help(help));
+            report.push(
+                Code::SkippedFile
+                    .at(written.span, format!("`{written}` is read without {what}"))
+                    .help(help),
+            );
         }
         let read = |name: &&OsString| match self.boundary.resolve(
             self.files,
@@ -142,30 +183,42 @@ impl<'a> Loader<'a> {
     }
 
     fn in_process(&self, directory: &Path, span: Span) -> Result<Documents, Stop> {
-        self.kustomized.recursive(directory.into(), || self.builder.build(directory, span).map(Documents::from))
+        self.kustomized.recursive(directory.into(), || {
+            self.builder.build(directory, span).map(Documents::from)
+        })
     }
 
     fn schema(&self, path: &Str) -> Result<Arc<CustomSchema>> {
         let file = self.boundary.resolve(self.files, &path.value, path.span)?;
         let documents = self.files.documents(&file, path.span)?;
         let read = || CustomSchema::read(&documents, Span::NONE).map(Arc::new);
-        self.schemas.once(file.path.into(), read).map_err(|error| error.or_at(path.span))
+        self.schemas
+            .once(file.path.into(), read)
+            .map_err(|error| error.or_at(path.span))
     }
 }
 
 fn warn_of_skipped(directory: &Str, names: &[&OsString], report: &mut Report) {
     let looks_like_manifest = |name: &&str| {
-        Path::new(name)
-            .extension()
-            .is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+        Path::new(name).extension().is_some_and(|extension| {
+            ["yaml", "yml", "json"]
+                .iter()
+                .any(|known| extension.eq_ignore_ascii_case(known))
+        })
     };
-    let skipped: Vec<&str> = names.iter().filter_map(|name| name.to_str()).filter(looks_like_manifest).collect();
+    let skipped: Vec<&str> = names
+        .iter()
+        .filter_map(|name| name.to_str())
+        .filter(looks_like_manifest)
+        .collect();
     if !skipped.is_empty() {
-        let warning =
-            Code::SkippedFile.at(directory.span, format!("`{directory}` is read without {}", or_list(&skipped)));
-        report.push(
-            warning.help("a directory gives only its `*.yaml` and `*.yml` files; rename the others or list them"),
+        let warning = Code::SkippedFile.at(
+            directory.span,
+            format!("`{directory}` is read without {}", or_list(&skipped)),
         );
+        report.push(warning.help(
+            "a directory gives only its `*.yaml` and `*.yml` files; rename the others or list them",
+        ));
     }
 }
 
@@ -175,7 +228,9 @@ pub fn is_raw(document: &Node) -> bool {
 }
 
 fn check_object(object: &Node) -> Result<()> {
-    let invalid = |message: String, help: &str| Err(Code::InvalidManifest.at(object.span, message).help(help));
+    let invalid = |message: String, help: &str| {
+        Err(Code::InvalidManifest.at(object.span, message).help(help))
+    };
     if !object.is_map() {
         return invalid(
             format!("a manifest is a mapping, not {}", object.describe()),
@@ -186,16 +241,23 @@ fn check_object(object: &Node) -> Result<()> {
         return Ok(());
     }
     if object.get(RAW_TEMPLATES).is_some() {
-        return invalid(format!("`{RAW_TEMPLATES}` takes text"), "put `|` after the colon");
+        return invalid(
+            format!("`{RAW_TEMPLATES}` takes text"),
+            "put `|` after the colon",
+        );
     }
-    for field in
-        ["apiVersion", "kind"].into_iter().filter(|field| !object[field].is_string() || object[field].is_empty())
+    for field in ["apiVersion", "kind"]
+        .into_iter()
+        .filter(|field| !object[field].is_string() || object[field].is_empty())
     {
-        let help =
-            match object.entries().iter().find(|entry| entry.key != field && entry.key.eq_ignore_ascii_case(field)) {
-                Some(entry) => format!("Kubernetes does not take `{}` for `{field}`", entry.key),
-                None => "every object needs `apiVersion` and `kind`".into(),
-            };
+        let help = match object
+            .entries()
+            .iter()
+            .find(|entry| entry.key != field && entry.key.eq_ignore_ascii_case(field))
+        {
+            Some(entry) => format!("Kubernetes does not take `{}` for `{field}`", entry.key),
+            None => "every object needs `apiVersion` and `kind`".into(),
+        };
         invalid(format!("this object has no `{field}`"), &help)?;
     }
     Ok(())

@@ -18,16 +18,30 @@ pub(super) fn apply(
     objects: Vec<Node>,
     report: &mut Report,
 ) -> Result<Vec<Node>> {
-    let schema = manifest.schema_path.as_ref().map(|path| loader.schema(path)).transpose()?;
-    let Some(first) = manifest.patches.first() else { return Ok(objects) };
-    if objects.iter().any(|object| is_raw(object) && object.object_kind().is_empty()) {
-        let error =
-            Code::InvalidPatch.at(first.span, format!("`{RAW_TEMPLATES}` is text, which a patch cannot change"));
+    let schema = manifest
+        .schema_path
+        .as_ref()
+        .map(|path| loader.schema(path))
+        .transpose()?;
+    let Some(first) = manifest.patches.first() else {
+        return Ok(objects);
+    };
+    if objects
+        .iter()
+        .any(|object| is_raw(object) && object.object_kind().is_empty())
+    {
+        let error = Code::InvalidPatch.at(
+            first.span,
+            format!("`{RAW_TEMPLATES}` is text, which a patch cannot change"),
+        );
         return Err(error.help("make the change in the file itself"));
     }
     let mut patcher = Patcher {
         by_id: FxHashMap::default(),
-        objects: objects.iter().map(|object| Some(through_json(object))).collect(),
+        objects: objects
+            .iter()
+            .map(|object| Some(through_json(object)))
+            .collect(),
         schema: schema.as_deref(),
         budget: Budget::default(),
         schema_use: SchemaUse::default(),
@@ -39,8 +53,16 @@ pub(super) fn apply(
     for entry in &manifest.patches {
         match entry.entries() {
             [only] if only.key == "path" && only.value.is_string() => {
-                for document in loader.boundary.documents(loader.files, only.value.text(), only.value.span)?.iter() {
-                    let patches = if document.is_list() { document.items() } else { std::slice::from_ref(document) };
+                for document in loader
+                    .boundary
+                    .documents(loader.files, only.value.text(), only.value.span)?
+                    .iter()
+                {
+                    let patches = if document.is_list() {
+                        document.items()
+                    } else {
+                        std::slice::from_ref(document)
+                    };
                     patches.iter().for_each(|patch| patcher.try_apply(patch));
                 }
             }
@@ -66,7 +88,10 @@ fn check_schema_use(path: &Str, schema_use: SchemaUse, report: &mut Report) {
             "add `x-kubernetes-patch-merge-key` and `x-kubernetes-patch-strategy: merge`, or in a CRD `x-kubernetes-list-type: map` and its keys",
         )
     } else {
-        ("does not describe the kind that is patched", "name a schema of the object's group, version and kind")
+        (
+            "does not describe the kind that is patched",
+            "name a schema of the object's group, version and kind",
+        )
     };
     let message = format!("`{path}` {lack}, so they replace whole lists");
     report.push(Code::NoEffect.at(path.span, message).help(help));
@@ -90,14 +115,17 @@ impl Patcher<'_> {
     }
 
     fn apply(&mut self, patch: &Node) -> Result<()> {
-        let invalid = |message: &str, help: &str| Err(Code::InvalidPatch.at(patch.span, message).help(help));
+        let invalid =
+            |message: &str, help: &str| Err(Code::InvalidPatch.at(patch.span, message).help(help));
         if !patch.is_map() {
             return invalid(
                 &format!("a patch is a mapping, not {}", patch.describe()),
                 "name a patch file as `{path: FILE}`",
             );
         }
-        if patch["patch"].is_string() || (patch["path"].is_string() && patch.get("target").is_some()) {
+        if patch["patch"].is_string()
+            || (patch["path"].is_string() && patch.get("target").is_some())
+        {
             return invalid(
                 "`patch` and `target` belong in a kustomization",
                 "write the patch itself here, or `{path: FILE}`",
@@ -115,10 +143,17 @@ impl Patcher<'_> {
             _ => self.index_of(patch)?,
         };
         let Some(object) = self.objects[index].clone() else {
-            return invalid("an earlier patch deleted this patch's object", "remove one of the two");
+            return invalid(
+                "an earlier patch deleted this patch's object",
+                "remove one of the two",
+            );
         };
         self.objects[index] = match is_operation {
-            true => Some(patch::apply_operations(&object, std::slice::from_ref(patch), &mut self.budget)?),
+            true => Some(patch::apply_operations(
+                &object,
+                std::slice::from_ref(patch),
+                &mut self.budget,
+            )?),
             false => self.merge(object, patch)?,
         };
         Ok(())
@@ -139,30 +174,47 @@ impl Patcher<'_> {
     }
 
     fn merge(&mut self, mut object: Node, patch: &Node) -> Result<Option<Node>> {
-        if let Some(field) =
-            ["apiVersion", "kind"].into_iter().find(|field| !patch[field].is_empty() && patch[field] != object[field])
+        if let Some(field) = ["apiVersion", "kind"]
+            .into_iter()
+            .find(|field| !patch[field].is_empty() && patch[field] != object[field])
         {
-            let message =
-                format!("the patch is for `{}`, but the object is `{}`", patch[field].text(), object[field].text());
+            let message = format!(
+                "the patch is for `{}`, but the object is `{}`",
+                patch[field].text(),
+                object[field].text()
+            );
             return Err(Code::InvalidPatch
                 .at(patch[field].span, message)
                 .help(format!("correct `{field}`, or leave it out")));
         }
         if self.objects.len() == 1 {
-            for field in ["name", "namespace"].into_iter().filter(|field| !patch["metadata"][field].is_empty()) {
+            for field in ["name", "namespace"]
+                .into_iter()
+                .filter(|field| !patch["metadata"][field].is_empty())
+            {
                 object = object.with_path(&["metadata", field], patch["metadata"][field].text());
             }
         }
-        if object["metadata"].get("namespace").is_some_and(Node::is_empty) {
+        if object["metadata"]
+            .get("namespace")
+            .is_some_and(Node::is_empty)
+        {
             object = object.with("metadata", object["metadata"].without("namespace"));
         }
         if patch["$patch"].text() == "replace" {
-            let warning = Code::PatchIgnored
-                .at(patch["$patch"].span, "kustomize's merge ignores a patch that replaces the whole object");
-            self.report.push(warning.help("put `$patch: replace` in the fields to replace"));
+            let warning = Code::PatchIgnored.at(
+                patch["$patch"].span,
+                "kustomize's merge ignores a patch that replaces the whole object",
+            );
+            self.report
+                .push(warning.help("put `$patch: replace` in the fields to replace"));
             return Ok(Some(object));
         }
-        let merged = patch::merge(&object, &keeping_identity(&through_json(patch), &object), self.schema)?;
+        let merged = patch::merge(
+            &object,
+            &keeping_identity(&through_json(patch), &object),
+            self.schema,
+        )?;
         self.report.append(merged.warnings);
         self.schema_use.add(merged.schema_use);
         Ok(merged.object)

@@ -16,10 +16,17 @@ pub(super) struct Edit {
 /// The text with edits applied. Those at one position keep their order, and a repeated one, as through an alias, counts once.
 pub(super) fn apply<'a>(text: &str, edits: impl IntoIterator<Item = &'a Edit>) -> String {
     let mut seen = rustc_hash::FxHashSet::default();
-    let mut edits: Vec<&Edit> = edits.into_iter().filter(|edit| seen.insert(*edit)).collect();
+    let mut edits: Vec<&Edit> = edits
+        .into_iter()
+        .filter(|edit| seen.insert(*edit))
+        .collect();
     edits.sort_by_key(|edit| (edit.span.start, edit.span.end));
     let (mut out, mut done) = (String::new(), 0);
-    for Edit { span, text: replacement } in edits {
+    for Edit {
+        span,
+        text: replacement,
+    } in edits
+    {
         out.extend([&text[done..span.range().start.max(done)], replacement]);
         done = span.range().end.max(done);
     }
@@ -38,20 +45,46 @@ pub(super) struct Editor {
 impl Editor {
     /// An editor for the file that a parsed document came from.
     pub fn new(sources: &Sources, document: &Node) -> Self {
-        let source = sources.get(document.span).expect("a parsed document has a source");
+        let source = sources
+            .get(document.span)
+            .expect("a parsed document has a source");
         let text = &source.text[document.span.range()];
-        let newline =
-            if source.text.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" };
-        let step = text.lines().map(indent_of).filter(|&indent| indent > 0).min().unwrap_or(2).clamp(2, 4);
-        Self { source, newline, step, edits: Vec::new() }
+        let newline = if source
+            .text
+            .split('\n')
+            .next()
+            .is_some_and(|line| line.ends_with('\r'))
+        {
+            "\r\n"
+        } else {
+            "\n"
+        };
+        let step = text
+            .lines()
+            .map(indent_of)
+            .filter(|&indent| indent > 0)
+            .min()
+            .unwrap_or(2)
+            .clamp(2, 4);
+        Self {
+            source,
+            newline,
+            step,
+            edits: Vec::new(),
+        }
     }
 
     fn put(&mut self, range: Range<usize>, text: &str) {
-        self.edits.push(Edit { span: self.source.span.with_range(range), text: text.replace('\n', self.newline) });
+        self.edits.push(Edit {
+            span: self.source.span.with_range(range),
+            text: text.replace('\n', self.newline),
+        });
     }
 
     fn line_start(&self, offset: usize) -> usize {
-        self.source.text[..offset].rfind('\n').map_or(0, |newline| newline + 1)
+        self.source.text[..offset]
+            .rfind('\n')
+            .map_or(0, |newline| newline + 1)
     }
 
     fn column(&self, span: Span) -> usize {
@@ -67,12 +100,17 @@ impl Editor {
 
     /// The whole lines of a block entry, without the comments and blank lines that lead to the next.
     fn lines(&self, entry: &Entry) -> Range<usize> {
-        let (start, column) = (self.line_start(entry.key_span.range().start), self.column(entry.key_span));
+        let (start, column) = (
+            self.line_start(entry.key_span.range().start),
+            self.column(entry.key_span),
+        );
         let (mut offset, mut end) = (start, start);
         for line in self.source.text[start..].split_inclusive('\n') {
             let (content, indent) = (line.trim(), indent_of(line));
             let is_within = offset < entry.value.span.range().end && !entry.value.is_null();
-            let is_own = offset == start || indent > column || (indent == column && content.starts_with("- "));
+            let is_own = offset == start
+                || indent > column
+                || (indent == column && content.starts_with("- "));
             offset += line.len();
             if !content.is_empty() && (is_own || (is_within && content.starts_with([']', '}']))) {
                 end = offset;
@@ -113,12 +151,23 @@ impl Editor {
             true => format!("{pad}- {}", self.block(item, indent + 2).trim_start()),
             false => format!("{pad}- {}\n", yaml::emit_line(item)),
         };
-        node.entries().iter().map(entry).chain(node.items().iter().map(item)).collect()
+        node.entries()
+            .iter()
+            .map(entry)
+            .chain(node.items().iter().map(item))
+            .collect()
     }
 
     fn insert_lines(&mut self, offset: usize, lines: &str) {
         let lacks_newline = !self.source.text[..offset].ends_with('\n');
-        self.put(offset..offset, &if lacks_newline { format!("\n{}", lines.trim_end()) } else { lines.into() });
+        self.put(
+            offset..offset,
+            &if lacks_newline {
+                format!("\n{}", lines.trim_end())
+            } else {
+                lines.into()
+            },
+        );
     }
 
     /// Replaces a key or a scalar with a word, inside any quotes that it has.
@@ -131,33 +180,60 @@ impl Editor {
     pub fn replace(&mut self, mapping: &Node, entry: &Entry, new: &Node) {
         if self.is_flow(mapping, entry) {
             let (text, end) = (&self.source.text, Self::flow_end(entry));
-            let after_comma =
-                text[end..].trim_start().strip_prefix(',').map(|rest| text.len() - rest.trim_start_matches(' ').len());
+            let after_comma = text[end..]
+                .trim_start()
+                .strip_prefix(',')
+                .map(|rest| text.len() - rest.trim_start_matches(' ').len());
             let start = entry.key_span.range().start;
             let range = match after_comma {
                 _ if !new.is_empty() => start..end,
                 Some(end) => start..end,
-                None => text[..start].trim_end().strip_suffix(',').map_or(start, str::len)..end,
+                None => {
+                    text[..start]
+                        .trim_end()
+                        .strip_suffix(',')
+                        .map_or(start, str::len)..end
+                }
             };
             let comments = self.comments(range.clone(), entry, " ");
-            let margin = " ".repeat(if comments.is_empty() { 0 } else { self.column(entry.key_span) });
-            return self.put(range, &[comments, margin, self.flow_entries(new, entry.key_span)].concat());
+            let margin = " ".repeat(if comments.is_empty() {
+                0
+            } else {
+                self.column(entry.key_span)
+            });
+            return self.put(
+                range,
+                &[comments, margin, self.flow_entries(new, entry.key_span)].concat(),
+            );
         }
         let (lines, column) = (self.lines(entry), self.column(entry.key_span));
-        self.put(lines.clone(), &(self.comments(lines, entry, &" ".repeat(column)) + &self.block(new, column)));
+        self.put(
+            lines.clone(),
+            &(self.comments(lines, entry, &" ".repeat(column)) + &self.block(new, column)),
+        );
     }
 
     /// The comments in the text of an entry, each on a line of its own. A `#` inside a value is none.
     fn comments(&self, range: Range<usize>, entry: &Entry, margin: &str) -> String {
         let mut values = Vec::new();
         entry.value.walk(&mut |node| {
-            values
-                .extend(node.entries().iter().map(|inner| inner.key_span).chain(node.is_scalar().then_some(node.span)))
+            values.extend(
+                node.entries()
+                    .iter()
+                    .map(|inner| inner.key_span)
+                    .chain(node.is_scalar().then_some(node.span)),
+            )
         });
         let (mut comments, mut done) = (String::new(), range.start);
-        for offset in self.source.text[range.clone()].match_indices('#').map(|(offset, _)| range.start + offset) {
+        for offset in self.source.text[range.clone()]
+            .match_indices('#')
+            .map(|(offset, _)| range.start + offset)
+        {
             if offset >= done && !values.iter().any(|value| value.range().contains(&offset)) {
-                let comment = self.source.text[offset..].lines().next().unwrap_or_default();
+                let comment = self.source.text[offset..]
+                    .lines()
+                    .next()
+                    .unwrap_or_default();
                 comments.extend([margin, comment, "\n"]);
                 done = offset + comment.len();
             }
@@ -174,39 +250,60 @@ impl Editor {
         if new.is_empty() {
         } else if self.is_flow(mapping, entry) {
             let end = Self::flow_end(entry);
-            self.put(end..end, &format!(", {}", self.flow_entries(new, entry.key_span)));
+            self.put(
+                end..end,
+                &format!(", {}", self.flow_entries(new, entry.key_span)),
+            );
         } else {
-            self.insert_lines(self.lines(entry).end, &self.block(new, self.column(entry.key_span)));
+            self.insert_lines(
+                self.lines(entry).end,
+                &self.block(new, self.column(entry.key_span)),
+            );
         }
     }
 
     /// The last entry that is written in the mapping itself, not merged into it.
     fn last_entry(mapping: &Node) -> Option<&Entry> {
-        mapping.entries().iter().rfind(|entry| mapping.span.contains(entry.key_span)).or(mapping.entries().last())
+        mapping
+            .entries()
+            .iter()
+            .rfind(|entry| mapping.span.contains(entry.key_span))
+            .or(mapping.entries().last())
     }
 
     /// Sets the value at `path` below a non-empty mapping, where there is none or an empty one.
     pub fn set(&mut self, mapping: &Node, path: &[&str], value: &Node) {
-        let Some((key, rest)) = path.split_first() else { return };
+        let Some((key, rest)) = path.split_first() else {
+            return;
+        };
         let below = Node::default().with_path(rest, value);
-        match mapping.entries().iter().find(|entry| entry.key.eq_ignore_ascii_case(key)) {
+        match mapping
+            .entries()
+            .iter()
+            .find(|entry| entry.key.eq_ignore_ascii_case(key))
+        {
             Some(entry) if !entry.value.is_empty() => self.set(&entry.value, rest, value),
             Some(entry) => self.replace(mapping, entry, &Node::map([entry.with_value(below)])),
-            None => Self::last_entry(mapping)
-                .into_iter()
-                .for_each(|last| self.insert_after(mapping, last, &Node::map([Entry::new(*key, &below)]))),
+            None => Self::last_entry(mapping).into_iter().for_each(|last| {
+                self.insert_after(mapping, last, &Node::map([Entry::new(*key, &below)]))
+            }),
         }
     }
 
     /// Adds the items of `new` to the list under a key, which may be missing.
     pub fn append(&mut self, mapping: &Node, key: &str, new: &Node) {
-        let Some((entry, last)) = mapping.entry(key).and_then(|entry| Some((entry, entry.value.items().last()?)))
+        let Some((entry, last)) = mapping
+            .entry(key)
+            .and_then(|entry| Some((entry, entry.value.items().last()?)))
         else {
             return self.set(mapping, &[key], new);
         };
         if self.source.text[entry.value.span.range()].starts_with('[') {
             let end = last.span.range().end;
-            return self.put(end..end, &format!(", {}", self.flow_entries(new, last.span)));
+            return self.put(
+                end..end,
+                &format!(", {}", self.flow_entries(new, last.span)),
+            );
         }
         let indent = indent_of(&self.source.text[self.line_start(last.span.range().start)..]);
         self.insert_lines(self.lines(entry).end, &self.block(new, indent));
@@ -224,7 +321,10 @@ impl Editor {
         let column = self.column(entry.key_span);
         let text = self.block(skeleton, column);
         let deeper = " ".repeat(text.lines().last().map_or(column, indent_of) - column);
-        self.put(entry.key_span.range(), text.trim_start().trim_end_matches(": null\n"));
+        self.put(
+            entry.key_span.range(),
+            text.trim_start().trim_end_matches(": null\n"),
+        );
         let (source, lines) = (self.source.clone(), self.lines(entry));
         for (offset, _) in source.text[lines.clone()].trim_end().match_indices('\n') {
             let start = lines.start + offset + 1;

@@ -67,41 +67,81 @@ pub struct Plan {
 /// Plans the migration of the generators in `project`. If `report` gets an error, nothing may be written.
 pub fn plan(engine: Engine, project: &Project, options: &Options, report: &mut Report) -> Plan {
     let repository = read_repository(engine, project, options.exports, report);
-    let mut on_hub = options.inventory.map(|inventory| inventory.objects.clone()).unwrap_or_default();
+    let mut on_hub = options
+        .inventory
+        .map(|inventory| inventory.objects.clone())
+        .unwrap_or_default();
     on_hub.extend(repository.hub_objects(project));
     let existing = on_hub.iter().filter_map(PlacementKey::of).collect();
-    let planner = Planner { files: engine.files, repository: &repository, tolerations: options.tolerations };
+    let planner = Planner {
+        files: engine.files,
+        repository: &repository,
+        tolerations: options.tolerations,
+    };
     let mut groups = planner.groups(project, &existing);
     let mut plan = Plan::default();
     // Dropping a group changes the text of files that it shares with others, so the rest are checked again.
     loop {
-        for group in groups.extract_if(.., |group| group.iter().any(|unit| !unit.obstacles.is_empty())) {
-            plan.left_alone.extend(group.iter().map(|unit| unit.document.span));
-            group.into_iter().flat_map(|unit| unit.obstacles).for_each(|obstacle| plan.obstacles.push(obstacle));
+        for group in groups.extract_if(.., |group| {
+            group.iter().any(|unit| !unit.obstacles.is_empty())
+        }) {
+            plan.left_alone
+                .extend(group.iter().map(|unit| unit.document.span));
+            group
+                .into_iter()
+                .flat_map(|unit| unit.obstacles)
+                .for_each(|obstacle| plan.obstacles.push(obstacle));
         }
         let units: Vec<&Unit> = groups.iter().flatten().collect();
-        let faults = Changes::of(&units, engine.files.sources).check(&units, engine, options.tolerations);
+        let faults =
+            Changes::of(&units, engine.files.sources).check(&units, engine, options.tolerations);
         if faults.iter().all(Option::is_none) {
             return finish(plan, &units, &on_hub, &planner, engine, options, report);
         }
-        groups.iter_mut().flatten().zip(faults).for_each(|(unit, fault)| unit.obstacles.extend(fault));
+        groups
+            .iter_mut()
+            .flatten()
+            .zip(faults)
+            .for_each(|(unit, fault)| unit.obstacles.extend(fault));
     }
 }
 
 /// More than the paths is read: each generator's whole base directory, and all that any kustomization there or above
 /// builds. What lies there may share a rule, patch one, or bind the namespace already.
-fn read_repository(engine: Engine, project: &Project, exports: &[PathBuf], report: &mut Report) -> Repository {
+fn read_repository(
+    engine: Engine,
+    project: &Project,
+    exports: &[PathBuf],
+    report: &mut Report,
+) -> Repository {
     let found = project.generators(engine.files, report);
     let built = kustomize::with_all_bases(engine.files, project.kustomizations.clone());
-    let below_roots = |directory: &&PathBuf| project.roots.iter().any(|root| root.starts_with(directory));
-    let related = found.iter().map(|each| &each.base).chain(built.iter().filter(|directory| !below_roots(directory)));
-    let outside: BTreeSet<&PathBuf> = related.filter(|directory| !project.contains(directory)).collect();
+    let below_roots =
+        |directory: &&PathBuf| project.roots.iter().any(|root| root.starts_with(directory));
+    let related = found
+        .iter()
+        .map(|each| &each.base)
+        .chain(built.iter().filter(|directory| !below_roots(directory)));
+    let outside: BTreeSet<&PathBuf> = related
+        .filter(|directory| !project.contains(directory))
+        .collect();
     if outside.is_empty() {
         return Repository::read(engine, project, found, exports, report);
     }
-    let roots: Vec<_> = project.roots.iter().chain(outside).map(|path| Resolved::directory(path.clone())).collect();
+    let roots: Vec<_> = project
+        .roots
+        .iter()
+        .chain(outside)
+        .map(|path| Resolved::directory(path.clone()))
+        .collect();
     let wider = Project::scan(engine.files, &roots, report);
-    Repository::read(engine, &wider, wider.generators(engine.files, report), exports, report)
+    Repository::read(
+        engine,
+        &wider,
+        wider.generators(engine.files, report),
+        exports,
+        report,
+    )
 }
 
 fn finish(
@@ -124,8 +164,11 @@ fn finish(
     if let Some(inventory) = options.inventory {
         verify::prove(units, &added, on_hub, inventory, options.now, report);
     }
-    let new_files =
-        added.files.iter().map(|(path, text)| FileChange { path: path.clone(), old: None, new: text.clone() });
+    let new_files = added.files.iter().map(|(path, text)| FileChange {
+        path: path.clone(),
+        old: None,
+        new: text.clone(),
+    });
     let changes = Changes::of(units, engine.files.sources)
         .0
         .into_values()
@@ -133,10 +176,27 @@ fn finish(
         .chain(listing_changes.0.into_values());
     Plan {
         changes: changes.collect(),
-        rules: units.iter().flat_map(|unit| &unit.translations).map(|(rule, _)| rule.identity()).collect(),
-        bound_namespaces: added.objects.iter().map(|binding| binding.namespace().into()).collect(),
-        widened: added.widened(on_hub).into_iter().map(Node::identity).collect(),
-        notes: units.iter().flat_map(|unit| &unit.notes).chain(&added.notes).cloned().collect(),
+        rules: units
+            .iter()
+            .flat_map(|unit| &unit.translations)
+            .map(|(rule, _)| rule.identity())
+            .collect(),
+        bound_namespaces: added
+            .objects
+            .iter()
+            .map(|binding| binding.namespace().into())
+            .collect(),
+        widened: added
+            .widened(on_hub)
+            .into_iter()
+            .map(Node::identity)
+            .collect(),
+        notes: units
+            .iter()
+            .flat_map(|unit| &unit.notes)
+            .chain(&added.notes)
+            .cloned()
+            .collect(),
         ..plan
     }
 }

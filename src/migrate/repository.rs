@@ -51,38 +51,61 @@ impl Repository {
         let kustomizations: FxHashMap<_, _> = project
             .kustomizations
             .iter()
-            .filter_map(|directory| Some((directory.clone(), kustomize::document(files, directory)?)))
+            .filter_map(|directory| {
+                Some((directory.clone(), kustomize::document(files, directory)?))
+            })
             .collect();
         let mut listers: FxHashMap<PathBuf, Vec<PathBuf>> = FxHashMap::default();
         for directory in &project.kustomizations {
-            let entries = kustomizations.get(directory).into_iter().flat_map(kustomize::listed_paths);
-            for target in entries.filter_map(|entry| files.tree.resolve(&directory.join(entry.text())).ok()) {
-                listers.entry(target.path).or_default().push(directory.clone());
+            let entries = kustomizations
+                .get(directory)
+                .into_iter()
+                .flat_map(kustomize::listed_paths);
+            for target in
+                entries.filter_map(|entry| files.tree.resolve(&directory.join(entry.text())).ok())
+            {
+                listers
+                    .entry(target.path)
+                    .or_default()
+                    .push(directory.clone());
             }
         }
         let mut written = Vec::new();
         let mut candidates = project.files_mentioning(&["placement", "managedclustersetbinding"]);
         // A kustomization may list files of any name, anywhere.
-        let mut unsearched: Vec<_> = listers.keys().filter(|path| project.files.binary_search(path).is_err()).collect();
+        let mut unsearched: Vec<_> = listers
+            .keys()
+            .filter(|path| project.files.binary_search(path).is_err())
+            .collect();
         unsearched.sort();
-        let unsearched =
-            unsearched.into_iter().filter_map(|path| files.tree.resolve(path).ok()).filter(|file| !file.is_directory());
+        let unsearched = unsearched
+            .into_iter()
+            .filter_map(|path| files.tree.resolve(path).ok())
+            .filter(|file| !file.is_directory());
         candidates.extend(unsearched.map(|file| (file, String::new())));
         for (file, text) in candidates {
             // A rule or a binding that is applied, but cannot be read, could be one that has to change with the rest.
             let documents = match files.documents(&file, Span::NONE) {
-                Err(_) if !listers.contains_key(&file.path) || !text.contains("placementrule") => continue,
+                Err(_) if !listers.contains_key(&file.path) || !text.contains("placementrule") => {
+                    continue;
+                }
                 result => report.accept(result).unwrap_or_default(),
             };
             let homes = listers.get(&file.path).cloned().unwrap_or_default();
             // A record of the hub is no source: a rule converted there would be deployed by nothing.
-            if homes.is_empty() && (exports.contains(&file.path) || documents.iter().any(is_export)) {
+            if homes.is_empty() && (exports.contains(&file.path) || documents.iter().any(is_export))
+            {
                 continue;
             }
-            let objects = crate::kube::object::expand_lists(&documents, crate::kube::object::is_object_list)
-                .into_iter()
-                .filter(|object| !object.is_generator());
-            written.extend(objects.map(|object| Written { object, file: file.path.clone(), homes: homes.clone() }));
+            let objects =
+                crate::kube::object::expand_lists(&documents, crate::kube::object::is_object_list)
+                    .into_iter()
+                    .filter(|object| !object.is_generator());
+            written.extend(objects.map(|object| Written {
+                object,
+                file: file.path.clone(),
+                homes: homes.clone(),
+            }));
         }
         let outputs = work::map(&found, 4, |found| {
             Report::gather(|report| engine.generate(&found.document, &found.base, report))
@@ -90,11 +113,23 @@ impl Repository {
         let generators = found
             .into_iter()
             .zip(outputs)
-            .map(|(found, (objects, report))| Generated { found, objects, report })
+            .map(|(found, (objects, report))| Generated {
+                found,
+                objects,
+                report,
+            })
             .collect();
-        let opaque = kustomizations.iter().filter(|(path, node)| patches::hides_namespace(files, path, node));
+        let opaque = kustomizations
+            .iter()
+            .filter(|(path, node)| patches::hides_namespace(files, path, node));
         let opaque = opaque.map(|(path, _)| path.clone()).collect();
-        Self { generators, written, kustomizations, listers, opaque }
+        Self {
+            generators,
+            written,
+            kustomizations,
+            listers,
+            opaque,
+        }
     }
 
     /// Each chain of kustomizations that builds on `home`, from `home` outwards.
@@ -102,12 +137,20 @@ impl Repository {
         let (mut complete, mut pending) = (Vec::new(), vec![vec![home]]);
         // The bound keeps a lattice of overlays from taking exponential time.
         while let Some(chain) = pending.pop().filter(|_| complete.len() < 10_000) {
-            let outer = chain.last().and_then(|last| self.listers.get(*last)).into_iter().flatten();
+            let outer = chain
+                .last()
+                .and_then(|last| self.listers.get(*last))
+                .into_iter()
+                .flatten();
             let longer: Vec<_> = outer
                 .filter(|outer| !chain.contains(&outer.as_path()))
                 .map(|outer| [&chain[..], &[outer]].concat())
                 .collect();
-            if longer.is_empty() { complete.push(chain) } else { pending.extend(longer) }
+            if longer.is_empty() {
+                complete.push(chain)
+            } else {
+                pending.extend(longer)
+            }
         }
         complete
     }
@@ -118,9 +161,18 @@ impl Repository {
     }
 
     /// The kustomizations that have a say in what `homes` list.
-    pub fn builders<'a>(&'a self, homes: &'a [PathBuf]) -> impl Iterator<Item = (&'a Path, &'a Node)> {
-        let directories: BTreeSet<&Path> = homes.iter().flat_map(|home| self.chains(home)).flatten().collect();
-        directories.into_iter().filter_map(|directory| Some((directory, self.kustomizations.get(directory)?)))
+    pub fn builders<'a>(
+        &'a self,
+        homes: &'a [PathBuf],
+    ) -> impl Iterator<Item = (&'a Path, &'a Node)> {
+        let directories: BTreeSet<&Path> = homes
+            .iter()
+            .flat_map(|home| self.chains(home))
+            .flatten()
+            .collect();
+        directories
+            .into_iter()
+            .filter_map(|directory| Some((directory, self.kustomizations.get(directory)?)))
     }
 
     /// The namespaces that an object of `homes` ends up in: the outermost kustomization's, or else its own. One that
@@ -129,14 +181,19 @@ impl Repository {
         let outermost = |chain: Vec<&Path>| {
             let set_by = |directory: &&Path| match self.opaque.contains(*directory) {
                 true => Some(""),
-                false => Some(self.kustomizations.get(*directory)?["namespace"].text()).filter(|text| !text.is_empty()),
+                false => Some(self.kustomizations.get(*directory)?["namespace"].text())
+                    .filter(|text| !text.is_empty()),
             };
             chain.iter().rev().find_map(set_by).unwrap_or(own).into()
         };
         if homes.is_empty() {
             [own.into()].into()
         } else {
-            homes.iter().flat_map(|home| self.chains(home)).map(outermost).collect()
+            homes
+                .iter()
+                .flat_map(|home| self.chains(home))
+                .map(outermost)
+                .collect()
         }
     }
 
@@ -145,22 +202,43 @@ impl Repository {
     /// What no kustomization lists may be an example, an alternative or a policy's manifest. Such a generator counts
     /// only within `wanted`, and such a file only beside one.
     pub fn hub_objects(&self, wanted: &Project) -> Vec<Node> {
-        let generators = self.generators.iter().filter(|each| each.found.is_listed || each.is_within(wanted));
-        let unlisted: BTreeSet<&Path> =
-            generators.clone().filter(|each| !each.found.is_listed).map(|each| &*each.found.base).collect();
-        let generated = generators.flat_map(|each| each.objects.iter().map(|object| (object, each.homes())));
+        let generators = self
+            .generators
+            .iter()
+            .filter(|each| each.found.is_listed || each.is_within(wanted));
+        let unlisted: BTreeSet<&Path> = generators
+            .clone()
+            .filter(|each| !each.found.is_listed)
+            .map(|each| &*each.found.base)
+            .collect();
+        let generated =
+            generators.flat_map(|each| each.objects.iter().map(|object| (object, each.homes())));
         let wrapped = self.wrapped_objects();
         let is_applied = |each: &&Written| {
             !wrapped.contains(&each.object.span)
-                && (!each.homes.is_empty() || each.file.parent().is_some_and(|parent| unlisted.contains(parent)))
+                && (!each.homes.is_empty()
+                    || each
+                        .file
+                        .parent()
+                        .is_some_and(|parent| unlisted.contains(parent)))
         };
-        let all = generated.chain(self.written.iter().filter(is_applied).map(|each| (&each.object, &each.homes[..])));
+        let all = generated.chain(
+            self.written
+                .iter()
+                .filter(is_applied)
+                .map(|each| (&each.object, &each.homes[..])),
+        );
         let relevant = all.filter(|(object, _)| {
-            matches!(object.object_kind(), "Placement" | "PlacementBinding" | "ManagedClusterSetBinding")
+            matches!(
+                object.object_kind(),
+                "Placement" | "PlacementBinding" | "ManagedClusterSetBinding"
+            )
         });
         relevant
             .flat_map(|(object, homes)| {
-                self.namespaces(homes, object.namespace()).into_iter().map(|namespace| in_namespace(object, &namespace))
+                self.namespaces(homes, object.namespace())
+                    .into_iter()
+                    .map(|namespace| in_namespace(object, &namespace))
             })
             .collect()
     }
@@ -182,13 +260,18 @@ impl Generated {
     }
 
     pub fn homes(&self) -> &[PathBuf] {
-        if self.found.is_listed { std::slice::from_ref(&self.found.base) } else { &[] }
+        if self.found.is_listed {
+            std::slice::from_ref(&self.found.base)
+        } else {
+            &[]
+        }
     }
 }
 
 /// Whether this is a list of clusters as `kubectl get` prints it.
 fn is_export(document: &Node) -> bool {
-    let is_live_cluster = |item: &Node| item.object_kind() == "ManagedCluster" && !item["metadata"]["uid"].is_null();
+    let is_live_cluster =
+        |item: &Node| item.object_kind() == "ManagedCluster" && !item["metadata"]["uid"].is_null();
     document["items"].items().iter().any(is_live_cluster)
 }
 

@@ -37,7 +37,9 @@ impl Tolerations {
 pub(super) fn translate(rule: &Node, tolerations: Tolerations) -> Result<Node> {
     let spec = &rule["spec"];
     let refuse = |why: String, help: &str| {
-        Err(Code::NotMigrated.at(rule.span, format!("the rule `{}` {why}", rule.name())).help(help))
+        Err(Code::NotMigrated
+            .at(rule.span, format!("the rule `{}` {why}", rule.name()))
+            .help(help))
     };
     if let Some(why) = rule_obstacle(rule) {
         return refuse(
@@ -51,10 +53,15 @@ pub(super) fn translate(rule: &Node, tolerations: Tolerations) -> Result<Node> {
             "give it a shorter name",
         );
     }
-    if spec["clusterReplicas"].non_null().is_some_and(|count| count.as_i64() != Some(0)) {
-        let help =
-            "narrow its selector to the clusters that it has now, or write a Placement with `numberOfClusters` by hand";
-        return refuse("has `clusterReplicas`, and a new Placement may choose other clusters".into(), help);
+    if spec["clusterReplicas"]
+        .non_null()
+        .is_some_and(|count| count.as_i64() != Some(0))
+    {
+        let help = "narrow its selector to the clusters that it has now, or write a Placement with `numberOfClusters` by hand";
+        return refuse(
+            "has `clusterReplicas`, and a new Placement may choose other clusters".into(),
+            help,
+        );
     }
     let mut conditions = conditions(rule);
     // Not tolerating the two taints keeps out the same offline clusters, and needs no CEL.
@@ -62,8 +69,13 @@ pub(super) fn translate(rule: &Node, tolerations: Tolerations) -> Result<Node> {
         && conditions.get(AVAILABLE) == Some(&"True")
         && conditions.remove(AVAILABLE).is_some();
     let expression = |(kind, status): (&str, &str)| {
-        let (all, [kind, status]) = ("managedCluster.status.conditions", [kind, status].map(serde_json::Value::from));
-        format!("!has({all}) || {all} == null || {all}.all(c, c.type != {kind} || c.status == {status})")
+        let (all, [kind, status]) = (
+            "managedCluster.status.conditions",
+            [kind, status].map(serde_json::Value::from),
+        );
+        format!(
+            "!has({all}) || {all} == null || {all}.all(c, c.type != {kind} || c.status == {status})"
+        )
     };
     let required = map! {
         "celSelector" => (!conditions.is_empty()).then(|| map! { "celExpressions" => Node::list(conditions.into_iter().map(expression)) }),
@@ -75,7 +87,11 @@ pub(super) fn translate(rule: &Node, tolerations: Tolerations) -> Result<Node> {
         "tolerations" => (!wants_online).then(|| tolerations.node()),
     };
     let kind = PlacementKind::Placement;
-    Ok(rule.without("status").with("apiVersion", kind.api_version()).with("kind", kind.name()).with("spec", spec))
+    Ok(rule
+        .without("status")
+        .with("apiVersion", kind.api_version())
+        .with("kind", kind.name())
+        .with("spec", spec))
 }
 
 /// What the user should know about a translation.
@@ -98,30 +114,53 @@ pub(super) fn notes(rule: &Node, placement: &Node) -> Vec<String> {
             "matches its `clusters` by the label `name`, as the rule did; a cluster without that label is not selected",
         ),
     ];
-    notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| format!("`{}` {note}.", rule.name())).collect()
+    notes
+        .into_iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, note)| format!("`{}` {note}.", rule.name()))
+        .collect()
 }
 
 /// Edits a rule's text into that of its translation.
 pub(super) fn rewrite(editor: &mut Editor, rule: &Node, placement: &Node) {
     editor.rewrite(rule["apiVersion"].span, placement.api_version());
     editor.rewrite(rule["kind"].span, placement.object_kind());
-    rule.entry("status").into_iter().for_each(|status| editor.remove(rule, status));
+    rule.entry("status")
+        .into_iter()
+        .for_each(|status| editor.remove(rule, status));
     let (old, new) = (&rule["spec"], &placement["spec"]);
-    let selector = old.entry("clusterSelector").filter(|entry| entry.value.is_map() && old["clusters"].is_empty());
-    let Some(kept) = selector.or(old.entries().first()) else { return editor.set(rule, &["spec"], new) };
-    match new["predicates"].items().first().filter(|_| selector.is_some()) {
+    let selector = old
+        .entry("clusterSelector")
+        .filter(|entry| entry.value.is_map() && old["clusters"].is_empty());
+    let Some(kept) = selector.or(old.entries().first()) else {
+        return editor.set(rule, &["spec"], new);
+    };
+    match new["predicates"]
+        .items()
+        .first()
+        .filter(|_| selector.is_some())
+    {
         Some(predicate) => {
-            let skeleton = predicate.with_path(&["requiredClusterSelector", "labelSelector"], Node::null());
+            let skeleton =
+                predicate.with_path(&["requiredClusterSelector", "labelSelector"], Node::null());
             editor.nest(old, kept, &map! { "predicates" => Node::list([skeleton]) });
             editor.insert_after(old, kept, &new.without("predicates"));
         }
         None => editor.replace(old, kept, new),
     }
-    old.entries().iter().filter(|entry| entry.key != kept.key).for_each(|entry| editor.remove(old, entry));
+    old.entries()
+        .iter()
+        .filter(|entry| entry.key != kept.key)
+        .for_each(|entry| editor.remove(old, entry));
 }
 
 /// A PlacementBinding that refers to the Placement instead.
 pub(super) fn rebound(binding: &Node) -> Node {
     let kind = PlacementKind::Placement;
-    binding.with("placementRef", binding["placementRef"].with("apiGroup", kind.group()).with("kind", kind.name()))
+    binding.with(
+        "placementRef",
+        binding["placementRef"]
+            .with("apiGroup", kind.group())
+            .with("kind", kind.name()),
+    )
 }

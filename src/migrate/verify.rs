@@ -24,25 +24,46 @@ use crate::yaml::{self, Node};
 pub(super) struct Changes(pub BTreeMap<PathBuf, FileChange>);
 
 fn path_of(sources: &Sources, span: Span) -> PathBuf {
-    sources.get(span).and_then(|source| std::path::absolute(&source.name).ok()).unwrap_or_default()
+    sources
+        .get(span)
+        .and_then(|source| std::path::absolute(&source.name).ok())
+        .unwrap_or_default()
 }
 
 impl Changes {
     pub fn of(units: &[&Unit], sources: &Sources) -> Self {
         let mut by_file: BTreeMap<PathBuf, Vec<&Edit>> = BTreeMap::new();
         for unit in units.iter().filter(|unit| !unit.edits.is_empty()) {
-            by_file.entry(path_of(sources, unit.document.span)).or_default().extend(&unit.edits);
+            by_file
+                .entry(path_of(sources, unit.document.span))
+                .or_default()
+                .extend(&unit.edits);
         }
         let change = |(path, edits): (PathBuf, Vec<&Edit>)| {
             let old = sources.get(edits[0].span)?.text.clone();
-            Some((path.clone(), FileChange { path, new: edit::apply(&old, edits), old: Some(old) }))
+            Some((
+                path.clone(),
+                FileChange {
+                    path,
+                    new: edit::apply(&old, edits),
+                    old: Some(old),
+                },
+            ))
         };
         Self(by_file.into_iter().filter_map(change).collect())
     }
 
     /// For each unit, why its new text is not right, if it is not.
-    pub fn check(&self, units: &[&Unit], engine: Engine, tolerations: Tolerations) -> Vec<Option<Diagnostic>> {
-        let overlay = Overlay { base: engine.files.tree, changes: self };
+    pub fn check(
+        &self,
+        units: &[&Unit],
+        engine: Engine,
+        tolerations: Tolerations,
+    ) -> Vec<Option<Diagnostic>> {
+        let overlay = Overlay {
+            base: engine.files.tree,
+            changes: self,
+        };
         let after = Files::new(&overlay, engine.files.sources);
         let objects = |files: &Files, path: &Path| {
             let documents = files.documents(&Resolved::file(path), Span::NONE);
@@ -54,16 +75,23 @@ impl Changes {
         for path in self.0.keys() {
             let (old, new) = (objects(engine.files, path), objects(&after, path));
             if old.len() == new.len()
-                && old.iter().zip(&new).all(|(old, new)| is_edited.contains(&old.span) || old == new)
+                && old
+                    .iter()
+                    .zip(&new)
+                    .all(|(old, new)| is_edited.contains(&old.span) || old == new)
             {
                 successors.extend(old.iter().map(|old| old.span).zip(new));
             }
         }
         work::map(units, 4, |unit| {
-            let refuse = |why: String, help: &str| Some(Code::NotMigrated.at(unit.document.span, why).help(help));
-            let successor = successors
-                .get(&unit.document.span)
-                .filter(|new| unit.expected.as_ref().is_none_or(|expected| expected == *new));
+            let refuse = |why: String, help: &str| {
+                Some(Code::NotMigrated.at(unit.document.span, why).help(help))
+            };
+            let successor = successors.get(&unit.document.span).filter(|new| {
+                unit.expected
+                    .as_ref()
+                    .is_none_or(|expected| expected == *new)
+            });
             let Some(successor) = successor else {
                 return refuse(
                     "this file is laid out in a way that cannot be edited safely".into(),
@@ -72,18 +100,36 @@ impl Changes {
             };
             let before = unit.generated?;
             let (new, report) = Report::gather(|report| {
-                Engine { files: &after, ..engine }.generate(successor, &before.found.base, report)
+                Engine {
+                    files: &after,
+                    ..engine
+                }
+                .generate(successor, &before.found.base, report)
             });
             if let Some(error) = report.iter().find(|diagnostic| diagnostic.is_error()) {
                 return refuse(
-                    format!("with Placements this generator would fail: {}", error.message),
+                    format!(
+                        "with Placements this generator would fail: {}",
+                        error.message
+                    ),
                     "mend that, then migrate again",
                 );
             }
-            let expected: Vec<Node> = before.objects.iter().map(|object| migrated(object, tolerations)).collect();
+            let expected: Vec<Node> = before
+                .objects
+                .iter()
+                .map(|object| migrated(object, tolerations))
+                .collect();
             let change = diff::compare(&expected, &new).into_iter().next()?;
-            let field = change.fields.first().map(|field| format!(" at {}", field.path)).unwrap_or_default();
-            refuse(format!("migrating would also change {}{field}", change.identity), "migrate it by hand")
+            let field = change
+                .fields
+                .first()
+                .map(|field| format!(" at {}", field.path))
+                .unwrap_or_default();
+            refuse(
+                format!("migrating would also change {}{field}", change.identity),
+                "migrate it by hand",
+            )
         })
     }
 }
@@ -91,7 +137,9 @@ impl Changes {
 /// What an object of a legacy generator is to become.
 fn migrated(object: &Node, tolerations: Tolerations) -> Node {
     match object.placement_kind() {
-        Some(PlacementKind::PlacementRule) => rule::translate(object, tolerations).unwrap_or_default(),
+        Some(PlacementKind::PlacementRule) => {
+            rule::translate(object, tolerations).unwrap_or_default()
+        }
         None if object.is_a(POLICY_GROUP, "PlacementBinding") => rule::rebound(object),
         _ => object.clone(),
     }
@@ -114,7 +162,9 @@ impl Tree for Overlay<'_> {
 
     fn load(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>> {
         match self.changes.0.get(&file.path) {
-            Some(change) => yaml::parse(&sources.add_derived(files::display(&file.path), change.new.clone())),
+            Some(change) => {
+                yaml::parse(&sources.add_derived(files::display(&file.path), change.new.clone()))
+            }
             None => self.base.load(file, sources),
         }
     }
@@ -137,15 +187,32 @@ pub(super) fn prove(
         .widened(on_hub)
         .into_iter()
         .filter(|object| PlacementKey::of(object).is_some_and(|key| bound.contains(&key)));
-    let translations = units.iter().flat_map(|unit| &unit.translations).map(|(rule, placement)| (rule, placement));
-    let (old, new): (Vec<&Node>, Vec<&Node>) =
-        translations.chain(widened.map(|placement| (placement, placement))).unzip();
+    let translations = units
+        .iter()
+        .flat_map(|unit| &unit.translations)
+        .map(|(rule, placement)| (rule, placement));
+    let (old, new): (Vec<&Node>, Vec<&Node>) = translations
+        .chain(widened.map(|placement| (placement, placement)))
+        .unzip();
     let schedules = |placements: &[&Node], extra: &[Node]| {
-        let sources: Vec<Node> = on_hub.iter().chain(extra).chain(placements.iter().copied()).cloned().collect();
-        Hub::new(inventory, &sources, now)
-            .schedule(&placements.iter().filter_map(|object| PlacementKey::of(object)).collect::<Vec<_>>())
+        let sources: Vec<Node> = on_hub
+            .iter()
+            .chain(extra)
+            .chain(placements.iter().copied())
+            .cloned()
+            .collect();
+        Hub::new(inventory, &sources, now).schedule(
+            &placements
+                .iter()
+                .filter_map(|object| PlacementKey::of(object))
+                .collect::<Vec<_>>(),
+        )
     };
-    for ((object, before), after) in old.iter().zip(schedules(&old, &[])).zip(schedules(&new, &added.objects)) {
+    for ((object, before), after) in old
+        .iter()
+        .zip(schedules(&old, &[]))
+        .zip(schedules(&new, &added.objects))
+    {
         let differs = |&index: &usize| {
             !matches!(
                 (before.verdicts[index], after.verdicts[index]),
@@ -159,27 +226,52 @@ pub(super) fn prove(
             (Verdict::Unknown(_), _) => ("may move on", before.explain(cluster, first)),
             (_, Verdict::Unknown(_)) => ("may move on", after.explain(cluster, first)),
             (Verdict::In, _) => ("would leave", after.explain(cluster, first)),
-            _ => ("would also reach", format!("today {}", before.explain(cluster, first))),
+            _ => (
+                "would also reach",
+                format!("today {}", before.explain(cluster, first)),
+            ),
         };
-        let others = if others == 0 { String::new() } else { format!(" and {others} more") };
-        let error = Code::MigrationUnproved
-            .at(object.span, format!("the policies of {} {verb} `{}`{others}: {why}", object.identity(), cluster.name));
+        let others = if others == 0 {
+            String::new()
+        } else {
+            format!(" and {others} more")
+        };
+        let error = Code::MigrationUnproved.at(
+            object.span,
+            format!(
+                "the policies of {} {verb} `{}`{others}: {why}",
+                object.identity(),
+                cluster.name
+            ),
+        );
         report.push(error.help("nothing is written; `clusterSets` keeps a Placement from widening, and `--tolerations all` keeps tainted clusters"));
     }
 }
 
 /// Reports each binding that only the hub has, and that would be left pointing at a deleted rule.
 fn check_hub_bindings(units: &[&Unit], inventory: &Inventory, report: &mut Report) {
-    let rules = units.iter().flat_map(|unit| &unit.translations).filter_map(|(rule, _)| PlacementKey::of(rule));
+    let rules = units
+        .iter()
+        .flat_map(|unit| &unit.translations)
+        .filter_map(|(rule, _)| PlacementKey::of(rule));
     let rules: FxHashSet<PlacementKey> = rules.collect();
-    let generated = units.iter().filter_map(|unit| unit.generated).flat_map(|each| &each.objects);
+    let generated = units
+        .iter()
+        .filter_map(|unit| unit.generated)
+        .flat_map(|each| &each.objects);
     let objects = generated.chain(units.iter().map(|unit| &unit.document));
-    let rebound: FxHashSet<_> =
-        objects.filter_map(|object| Some((object.name(), PlacementKey::bound_by(object)?.name))).collect();
+    let rebound: FxHashSet<_> = objects
+        .filter_map(|object| Some((object.name(), PlacementKey::bound_by(object)?.name)))
+        .collect();
     for binding in &inventory.objects {
-        let Some(rule) = PlacementKey::bound_by(binding).filter(|key| rules.contains(key)) else { continue };
+        let Some(rule) = PlacementKey::bound_by(binding).filter(|key| rules.contains(key)) else {
+            continue;
+        };
         if !rebound.contains(&(binding.name(), rule.name.clone())) {
-            let message = format!("on the hub, {} also uses {rule}, but it is not among the files", binding.identity());
+            let message = format!(
+                "on the hub, {} also uses {rule}, but it is not among the files",
+                binding.identity()
+            );
             let help = "nothing is written; add its file to the paths, or delete it from the hub";
             report.push(Code::MigrationUnproved.at(binding.span, message).help(help));
         }

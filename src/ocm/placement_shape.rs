@@ -11,7 +11,10 @@ const PLACEMENT: [(&str, &str); 7] = [
         "clusterSets numberOfClusters predicates prioritizerPolicy spreadPolicy tolerations decisionStrategy sortBy scoreRateLimit",
     ),
     ("predicates", "requiredClusterSelector"),
-    ("requiredClusterSelector", "labelSelector claimSelector celSelector"),
+    (
+        "requiredClusterSelector",
+        "labelSelector claimSelector celSelector",
+    ),
     ("labelSelector", SELECTOR),
     ("claimSelector", "matchExpressions"),
     ("celSelector", "celExpressions"),
@@ -19,23 +22,33 @@ const PLACEMENT: [(&str, &str); 7] = [
 ];
 
 const RULE: [(&str, &str); 2] = [
-    ("spec", "clusterSelector clusters clusterConditions clusterReplicas resourceHint schedulerName policies"),
+    (
+        "spec",
+        "clusterSelector clusters clusterConditions clusterReplicas resourceHint schedulerName policies",
+    ),
     ("clusterSelector", SELECTOR),
 ];
 
 /// The first field of a placement of either kind that the hub does not know.
 pub fn unknown_field(object: &Node) -> Option<&Entry> {
-    let shapes: &[_] = if object.object_kind() == "PlacementRule" { &RULE } else { &PLACEMENT };
+    let shapes: &[_] = if object.object_kind() == "PlacementRule" {
+        &RULE
+    } else {
+        &PLACEMENT
+    };
     find("spec", &object["spec"], shapes)
 }
 
 fn find<'a>(key: &str, node: &'a Node, shapes: &[(&str, &str)]) -> Option<&'a Entry> {
     let (_, known) = shapes.iter().find(|(holder, _)| *holder == key)?;
-    node.entries().iter().chain(node.items().iter().flat_map(Node::entries)).find_map(|entry| {
-        if known.split(' ').any(|field| field == entry.key) {
-            find(&entry.key, &entry.value, shapes)
-        } else {
-            Some(entry)
-        }
-    })
+    node.entries()
+        .iter()
+        .chain(node.items().iter().flat_map(Node::entries))
+        .find_map(|entry| {
+            if known.split(' ').any(|field| field == entry.key) {
+                find(&entry.key, &entry.value, shapes)
+            } else {
+                Some(entry)
+            }
+        })
 }

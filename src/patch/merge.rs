@@ -42,9 +42,18 @@ impl SchemaUse {
 
 /// Applies a strategic merge patch.
 pub fn merge(object: &Node, patch: &Node, schema: Option<&CustomSchema>) -> Result<Merged> {
-    let mut merger = Merger { warnings: Report::default(), is_exact: true, schema_use: SchemaUse::default() };
+    let mut merger = Merger {
+        warnings: Report::default(),
+        is_exact: true,
+        schema_use: SchemaUse::default(),
+    };
     let object = merger.value(Some(object), Some(patch), Cursor::new(schema))?;
-    Ok(Merged { object, warnings: merger.warnings, is_exact: merger.is_exact, schema_use: merger.schema_use })
+    Ok(Merged {
+        object,
+        warnings: merger.warnings,
+        is_exact: merger.is_exact,
+        schema_use: merger.schema_use,
+    })
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -57,13 +66,18 @@ pub(super) enum Directive {
 impl Directive {
     /// What a mapping's `$patch` asks for.
     pub fn of(patch: Option<&Node>) -> Result<Self> {
-        let Some(word) = patch.and_then(|patch| patch.get(DIRECTIVE)) else { return Ok(Self::Merge) };
+        let Some(word) = patch.and_then(|patch| patch.get(DIRECTIVE)) else {
+            return Ok(Self::Merge);
+        };
         match word.text() {
             "merge" => Ok(Self::Merge),
             "replace" => Ok(Self::Replace),
             "delete" => Ok(Self::Delete),
             other => Err(Code::InvalidPatch
-                .at(word.span, format!("unknown directive `{DIRECTIVE}: {other}`"))
+                .at(
+                    word.span,
+                    format!("unknown directive `{DIRECTIVE}: {other}`"),
+                )
                 .help(did_you_mean(other, &["merge", "replace", "delete"]))),
         }
     }
@@ -77,7 +91,12 @@ pub(super) struct Merger {
 
 impl Merger {
     /// Merges what the object and the patch have at one place. `None` is a missing value.
-    pub fn value(&mut self, old: Option<&Node>, patch: Option<&Node>, cursor: Cursor) -> Result<Option<Node>> {
+    pub fn value(
+        &mut self,
+        old: Option<&Node>,
+        patch: Option<&Node>,
+        cursor: Cursor,
+    ) -> Result<Option<Node>> {
         if patch.is_some_and(Node::is_null) {
             return Ok(None);
         }
@@ -85,11 +104,17 @@ impl Merger {
         let Some(shape) = present.or(patch) else {
             return Ok(old.filter(|null| !null.spelling().is_empty()).cloned());
         };
-        if let Some(patch) =
-            patch.filter(|patch| (patch.is_map(), patch.is_list()) != (shape.is_map(), shape.is_list()))
+        if let Some(patch) = patch
+            .filter(|patch| (patch.is_map(), patch.is_list()) != (shape.is_map(), shape.is_list()))
         {
-            let message = format!("the patch has {} where the object has {}", patch.describe(), shape.describe());
-            return Err(Code::InvalidPatch.at(patch.span, message).help("use a JSON patch operation to change a type"));
+            let message = format!(
+                "the patch has {} where the object has {}",
+                patch.describe(),
+                shape.describe()
+            );
+            return Err(Code::InvalidPatch
+                .at(patch.span, message)
+                .help("use a JSON patch operation to change a type"));
         }
         if shape.is_map() {
             let cursor = cursor.or_of_object(present).or_of_object(patch);
@@ -103,12 +128,16 @@ impl Merger {
                 }
                 None => {
                     let has_mappings = |list: &Node| list.items().iter().any(Node::is_map);
-                    self.schema_use.replaced_list |= patch.is_some() && present.is_some_and(has_mappings);
+                    self.schema_use.replaced_list |=
+                        patch.is_some() && present.is_some_and(has_mappings);
                     Ok(Some(patch.unwrap_or(shape).clone()))
                 }
             }
         } else {
-            Ok(Some(old.zip(patch).map_or_else(|| shape.clone(), |(old, new)| self.scalar(old, new))))
+            Ok(Some(old.zip(patch).map_or_else(
+                || shape.clone(),
+                |(old, new)| self.scalar(old, new),
+            )))
         }
     }
 
@@ -125,15 +154,25 @@ impl Merger {
         }
     }
 
-    fn mapping(&mut self, old: Option<&Node>, patch: Option<&Node>, cursor: Cursor) -> Result<Option<Node>> {
+    fn mapping(
+        &mut self,
+        old: Option<&Node>,
+        patch: Option<&Node>,
+        cursor: Cursor,
+    ) -> Result<Option<Node>> {
         let old = match Directive::of(patch)? {
             Directive::Delete => return Ok(None),
             Directive::Replace => None,
             Directive::Merge => old,
         };
-        let (old_entries, patch_entries) = (old.map_or(&[][..], Node::entries), patch.map_or(&[][..], Node::entries));
-        let mut unused: FxHashMap<&str, &Node> =
-            patch_entries.iter().map(|entry| (&*entry.key, &entry.value)).collect();
+        let (old_entries, patch_entries) = (
+            old.map_or(&[][..], Node::entries),
+            patch.map_or(&[][..], Node::entries),
+        );
+        let mut unused: FxHashMap<&str, &Node> = patch_entries
+            .iter()
+            .map(|entry| (&*entry.key, &entry.value))
+            .collect();
         unused.remove(DIRECTIVE);
         // Stays empty for as long as the entries are the old ones, so that an untouched mapping is shared.
         let mut entries: Option<Vec<Entry>> = old.is_none().then(Vec::new);
@@ -144,17 +183,28 @@ impl Merger {
             } else {
                 self.value(Some(&entry.value), change, cursor.field(&entry.key))?
             };
-            if entries.is_some() || !value.as_ref().is_some_and(|value| value.is_clone_of(&entry.value)) {
+            if entries.is_some()
+                || !value
+                    .as_ref()
+                    .is_some_and(|value| value.is_clone_of(&entry.value))
+            {
                 let entries = entries.get_or_insert_with(|| old_entries[..index].to_vec());
                 entries.extend(value.map(|value| entry.with_value(value)));
             }
         }
-        for entry in patch_entries.iter().filter(|entry| unused.contains_key(&*entry.key)) {
+        for entry in patch_entries
+            .iter()
+            .filter(|entry| unused.contains_key(&*entry.key))
+        {
             if let Some(value) = self.value(None, Some(&entry.value), cursor.field(&entry.key))? {
-                entries.get_or_insert_with(|| old_entries.to_vec()).push(entry.with_value(value));
+                entries
+                    .get_or_insert_with(|| old_entries.to_vec())
+                    .push(entry.with_value(value));
             }
         }
         let span = old.or(patch).map(|node| node.span).unwrap_or_default();
-        Ok(entries.map(|entries| Node::map(entries).at(span)).or_else(|| old.cloned()))
+        Ok(entries
+            .map(|entries| Node::map(entries).at(span))
+            .or_else(|| old.cloned()))
     }
 }

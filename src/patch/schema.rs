@@ -34,19 +34,28 @@ impl CustomSchema {
             if document.object_kind() == "CustomResourceDefinition" {
                 schema.add_crd(&document["spec"]);
             }
-            for definition in
-                [&document["definitions"], &document["components"]["schemas"]].into_iter().flat_map(Node::entries)
+            for definition in [&document["definitions"], &document["components"]["schemas"]]
+                .into_iter()
+                .flat_map(Node::entries)
             {
-                schema.definitions.insert(definition.key.clone(), definition.value.clone());
+                schema
+                    .definitions
+                    .insert(definition.key.clone(), definition.value.clone());
                 for kind in definition.value["x-kubernetes-group-version-kind"].items() {
                     let key = ["group", "version", "kind"].map(|field| kind[field].text().into());
                     schema.kinds.insert(key, definition.value.clone());
                 }
             }
         }
-        if schema.kinds.is_empty() && !documents.iter().any(|document| document["definitions"].is_map()) {
+        if schema.kinds.is_empty()
+            && !documents
+                .iter()
+                .any(|document| document["definitions"].is_map())
+        {
             let error = Code::InvalidPatch.at(span, "this file describes no kind");
-            return Err(error.help("name a CustomResourceDefinition, or an OpenAPI document with `definitions`"));
+            return Err(error.help(
+                "name a CustomResourceDefinition, or an OpenAPI document with `definitions`",
+            ));
         }
         Ok(schema)
     }
@@ -54,8 +63,10 @@ impl CustomSchema {
     fn add_crd(&mut self, spec: &Node) {
         self.merges_by_list_type = true;
         for version in spec["versions"].items() {
-            let key = [&spec["group"], &version["name"], &spec["names"]["kind"]].map(|part| part.text().into());
-            self.kinds.insert(key, version["schema"]["openAPIV3Schema"].clone());
+            let key = [&spec["group"], &version["name"], &spec["names"]["kind"]]
+                .map(|part| part.text().into());
+            self.kinds
+                .insert(key, version["schema"]["openAPIV3Schema"].clone());
         }
     }
 
@@ -81,20 +92,35 @@ pub(super) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(schema: Option<&'a CustomSchema>) -> Self {
-        Self { schema, custom: None, builtin: None }
+        Self {
+            schema,
+            custom: None,
+            builtin: None,
+        }
     }
 
     /// Where no schema applies yet, a mapping with a known `apiVersion` and `kind` brings its own, at any depth.
     pub fn or_of_object(self, object: Option<&Node>) -> Self {
-        let Some(object) = object.filter(|_| self.custom.is_none() && self.builtin.is_none()) else { return self };
+        let Some(object) = object.filter(|_| self.custom.is_none() && self.builtin.is_none())
+        else {
+            return self;
+        };
         let (api_version, kind) = (object.api_version(), object.object_kind());
         if api_version.is_empty() {
             return self;
         }
         let (group, version) = split_api_version(api_version);
-        let custom = self.schema.and_then(|schema| schema.kinds.get(&[group, version, kind].map(Text::from)));
-        let known = KINDS.binary_search_by_key(&(api_version, kind), |(api_version, kind)| (api_version, kind.name));
-        Self { custom, builtin: known.ok().map(|index| &KINDS[index].1), ..self }
+        let custom = self
+            .schema
+            .and_then(|schema| schema.kinds.get(&[group, version, kind].map(Text::from)));
+        let known = KINDS.binary_search_by_key(&(api_version, kind), |(api_version, kind)| {
+            (api_version, kind.name)
+        });
+        Self {
+            custom,
+            builtin: known.ok().map(|index| &KINDS[index].1),
+            ..self
+        }
     }
 
     /// Whether the user's schema describes this position.
@@ -104,15 +130,28 @@ impl<'a> Cursor<'a> {
 
     pub fn field(self, name: &str) -> Self {
         let custom = self.schema.zip(self.custom).and_then(|(schema, node)| {
-            schema.dereference(node["properties"].get(name).unwrap_or(&node["additionalProperties"]))
+            schema.dereference(
+                node["properties"]
+                    .get(name)
+                    .unwrap_or(&node["additionalProperties"]),
+            )
         });
-        let builtin = self.builtin.and_then(|parent| TYPES[parent.of].iter().find(|field| field.name == name));
-        Self { custom, builtin, ..self }
+        let builtin = self
+            .builtin
+            .and_then(|parent| TYPES[parent.of].iter().find(|field| field.name == name));
+        Self {
+            custom,
+            builtin,
+            ..self
+        }
     }
 
     pub fn item(self) -> Self {
         Self {
-            custom: self.schema.zip(self.custom).and_then(|(schema, node)| schema.dereference(&node["items"])),
+            custom: self
+                .schema
+                .zip(self.custom)
+                .and_then(|(schema, node)| schema.dereference(&node["items"])),
             ..self
         }
     }
@@ -120,10 +159,17 @@ impl<'a> Cursor<'a> {
     /// The merge keys of the list here, or `None` if a patch replaces it.
     pub fn merge_keys(self) -> Option<Vec<&'a str>> {
         let custom = self.schema.zip(self.custom).and_then(|(schema, list)| {
-            let merges = list["x-kubernetes-patch-strategy"].text().split(',').any(|strategy| strategy == "merge")
-                || (schema.merges_by_list_type && matches!(list["x-kubernetes-list-type"].text(), "map" | "set"));
+            let merges = list["x-kubernetes-patch-strategy"]
+                .text()
+                .split(',')
+                .any(|strategy| strategy == "merge")
+                || (schema.merges_by_list_type
+                    && matches!(list["x-kubernetes-list-type"].text(), "map" | "set"));
             let keys = match list["x-kubernetes-list-map-keys"].items() {
-                [] => list.get("x-kubernetes-patch-merge-key").map(std::slice::from_ref).unwrap_or_default(),
+                [] => list
+                    .get("x-kubernetes-patch-merge-key")
+                    .map(std::slice::from_ref)
+                    .unwrap_or_default(),
                 keys => keys,
             };
             merges.then(|| keys.iter().map(Node::text).collect())

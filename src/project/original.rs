@@ -12,7 +12,12 @@ use crate::files::Files;
 use crate::kustomize;
 use crate::yaml::{Entry, Kind, Node};
 
-const CLUSTER_SELECTORS: [&str; 4] = ["labelSelector", "clusterSelector", "clusterSelectors", "claimSelector"];
+const CLUSTER_SELECTORS: [&str; 4] = [
+    "labelSelector",
+    "clusterSelector",
+    "clusterSelectors",
+    "claimSelector",
+];
 const TEMPLATE_SELECTORS: [&str; 2] = ["objectSelector", "namespaceSelector"];
 
 /// Which values are taken from the user's file.
@@ -25,11 +30,22 @@ enum Scope {
 /// `received`, with what can be recovered from the kustomization in `directory`.
 pub fn recover(received: &Node, files: &Files, directory: &Path, report: &mut Report) -> Node {
     let listed = kustomize::listed_configs(files, directory, &mut Report::default());
-    let generators = listed.iter().map(|listed| &listed.config).filter(|config| config.is_generator());
+    let generators = listed
+        .iter()
+        .map(|listed| &listed.config)
+        .filter(|config| config.is_generator());
     // A kustomization of generators may have added a prefix or a suffix to the name.
     let namesakes = generators.filter(|config| received.name().contains(config.name()));
-    let original = namesakes.max_by_key(|config| (config.name().len(), config.namespace() == received.namespace()));
-    let recovered = original.map_or_else(|| received.clone(), |original| graft(received, original, Scope::Everything));
+    let original = namesakes.max_by_key(|config| {
+        (
+            config.name().len(),
+            config.namespace() == received.namespace(),
+        )
+    });
+    let recovered = original.map_or_else(
+        || received.clone(),
+        |original| graft(received, original, Scope::Everything),
+    );
     refuse_rewritten_labels(&recovered, received.span, report);
     recovered
 }
@@ -43,31 +59,48 @@ pub fn recover_selectors(received: &Node, original: &Node) -> Node {
 
 fn graft(received: &Node, original: &Node, scope: Scope) -> Node {
     if received.is_map() && original.is_map() {
-        let originals: FxHashMap<_, _> = original.entries().iter().map(|entry| (&entry.key, entry)).collect();
+        let originals: FxHashMap<_, _> = original
+            .entries()
+            .iter()
+            .map(|entry| (&entry.key, entry))
+            .collect();
         let entry = |entry: &Entry| match originals.get(&entry.key) {
             Some(original) if scope == Scope::Everything || entry.key != "patches" => {
-                let is_selector =
-                    is_one_of(&entry.key, &CLUSTER_SELECTORS) || is_one_of(&entry.key, &TEMPLATE_SELECTORS);
-                let scope = if is_selector { Scope::Everything } else { scope };
+                let is_selector = is_one_of(&entry.key, &CLUSTER_SELECTORS)
+                    || is_one_of(&entry.key, &TEMPLATE_SELECTORS);
+                let scope = if is_selector {
+                    Scope::Everything
+                } else {
+                    scope
+                };
                 original.with_value(graft(&entry.value, &original.value, scope))
             }
             _ => entry.clone(),
         };
         return Node::map(received.entries().iter().map(entry)).at(original.span);
     }
-    if received.is_list() && original.is_list() && received.items().len() == original.items().len() {
+    if received.is_list() && original.is_list() && received.items().len() == original.items().len()
+    {
         let items = received.items().iter().zip(original.items());
         return Node::list(items.map(|(a, b)| graft(a, b, scope))).at(original.span);
     }
-    let is_rewritten_date =
-        original.kind() == Kind::Timestamp && digits(received.text()).starts_with(&digits(original.text()));
+    let is_rewritten_date = original.kind() == Kind::Timestamp
+        && digits(received.text()).starts_with(&digits(original.text()));
     // Both hosts turn the nothing in `{env: }` into `""`, which a selector would read as "any value".
-    let is_filled_in =
-        original.is_null() && original.spelling().is_empty() && received.is_string() && received.is_empty();
+    let is_filled_in = original.is_null()
+        && original.spelling().is_empty()
+        && received.is_string()
+        && received.is_empty();
     // They also drop the `!` of `! legacy`, which leaves the opposite.
-    let is_untagged = original.kind() == Kind::Tagged && received.is_scalar() && received.text() == original.text();
+    let is_untagged = original.kind() == Kind::Tagged
+        && received.is_scalar()
+        && received.text() == original.text();
     let is_same = received == original || is_rewritten_date || is_filled_in || is_untagged;
-    if is_same && scope == Scope::Everything { original.clone() } else { received.clone() }
+    if is_same && scope == Scope::Everything {
+        original.clone()
+    } else {
+        received.clone()
+    }
 }
 
 fn is_one_of(key: &str, fields: &[&str]) -> bool {
@@ -76,7 +109,10 @@ fn is_one_of(key: &str, fields: &[&str]) -> bool {
 
 /// The numbers of a date and time, whatever separates and pads them.
 fn digits(text: &str) -> Vec<&str> {
-    text.split(|c: char| !c.is_ascii_digit()).map(|part| part.trim_start_matches('0')).take(6).collect()
+    text.split(|c: char| !c.is_ascii_digit())
+        .map(|part| part.trim_start_matches('0'))
+        .take(6)
+        .collect()
 }
 
 /// A number in a cluster selector that came only from the copy may have been written another way.
@@ -93,9 +129,15 @@ fn refuse_rewritten_labels(node: &Node, copy: Span, report: &mut Report) {
                     value.text(),
                     entry.key
                 );
-                report.push(Code::InvalidSelector.at(entry.key_span, message).help("put the value in quotes"));
+                report.push(
+                    Code::InvalidSelector
+                        .at(entry.key_span, message)
+                        .help("put the value in quotes"),
+                );
             }
         });
     }
-    node.items().iter().for_each(|item| refuse_rewritten_labels(item, copy, report));
+    node.items()
+        .iter()
+        .for_each(|item| refuse_rewritten_labels(item, copy, report));
 }

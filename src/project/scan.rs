@@ -38,25 +38,40 @@ impl Project {
         let (mut found, mut kustomizations) = (BTreeSet::new(), BTreeSet::new());
         for root in paths {
             let mut walk = ignore::WalkBuilder::new(&root.path);
-            for entry in walk.standard_filters(false).filter_entry(|entry| entry.file_name() != ".git").build() {
-                let entry = entry.map_err(|cause| files::unreadable(&root.path, &std::io::Error::other(cause)));
-                let Some(entry) =
-                    report.accept(entry).filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
+            for entry in walk
+                .standard_filters(false)
+                .filter_entry(|entry| entry.file_name() != ".git")
+                .build()
+            {
+                let entry = entry
+                    .map_err(|cause| files::unreadable(&root.path, &std::io::Error::other(cause)));
+                let Some(entry) = report
+                    .accept(entry)
+                    .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
                 else {
                     continue;
                 };
                 if kustomize::is_file_name(entry.path()) {
                     kustomizations.extend(entry.path().parent().map(PathBuf::from));
-                } else if entry.depth() == 0 || files::has_yaml_extension(entry.file_name().to_ascii_lowercase()) {
+                } else if entry.depth() == 0
+                    || files::has_yaml_extension(entry.file_name().to_ascii_lowercase())
+                {
                     found.insert(entry.into_path());
                 }
             }
-            let above =
-                root.path.ancestors().skip(1).filter(|directory| kustomize::find_file(files, directory).is_some());
+            let above = root
+                .path
+                .ancestors()
+                .skip(1)
+                .filter(|directory| kustomize::find_file(files, directory).is_some());
             kustomizations.extend(above.map(PathBuf::from));
         }
         let roots = paths.iter().map(|root| root.path.clone()).collect();
-        Self { roots, files: Vec::from_iter(found), kustomizations: Vec::from_iter(kustomizations) }
+        Self {
+            roots,
+            files: Vec::from_iter(found),
+            kustomizations: Vec::from_iter(kustomizations),
+        }
     }
 
     /// The directory of the nearest kustomization above a generator's file that lists it.
@@ -79,7 +94,10 @@ impl Project {
             let file = Resolved::file(path);
             let (_, bytes) = files::read_bytes(&file).ok()?;
             let text = encoding_rs::UTF_8.decode(&bytes).0.to_ascii_lowercase();
-            words.iter().any(|word| text.contains(word)).then_some((file, text))
+            words
+                .iter()
+                .any(|word| text.contains(word))
+                .then_some((file, text))
         });
         mentioning.into_iter().flatten().collect()
     }
@@ -91,8 +109,8 @@ impl Project {
             Report::gather(|own| kustomize::listed_configs(files, directory, own))
         });
         for (base, (listing, own)) in self.kustomizations.iter().zip(listings) {
-            let is_inside =
-                self.contains(base) || kustomize::find_file(files, base).is_some_and(|file| self.contains(&file.path));
+            let is_inside = self.contains(base)
+                || kustomize::find_file(files, base).is_some_and(|file| self.contains(&file.path));
             if is_inside {
                 report.append(own);
             }
@@ -107,20 +125,30 @@ impl Project {
                 is_listed: true,
             }));
         }
-        let listed: FxHashSet<PathBuf> = found.iter().filter_map(|generator| generator.file.clone()).collect();
-        for (file, text) in
-            self.files_mentioning(&["policygenerator"]).into_iter().filter(|(file, _)| !listed.contains(&file.path))
+        let listed: FxHashSet<PathBuf> = found
+            .iter()
+            .filter_map(|generator| generator.file.clone())
+            .collect();
+        for (file, text) in self
+            .files_mentioning(&["policygenerator"])
+            .into_iter()
+            .filter(|(file, _)| !listed.contains(&file.path))
         {
             let documents = match files.documents(&file, Span::NONE) {
                 Err(_) if !declares_kind(&text, "policygenerator") => continue,
                 result => report.accept(result).unwrap_or_default(),
             };
-            found.extend(documents.iter().filter(|document| document.is_generator()).map(|document| Found {
-                document: document.clone(),
-                base: file.path.parent().unwrap_or(&file.path).into(),
-                file: Some(file.path.clone()),
-                is_listed: false,
-            }));
+            found.extend(
+                documents
+                    .iter()
+                    .filter(|document| document.is_generator())
+                    .map(|document| Found {
+                        document: document.clone(),
+                        base: file.path.parent().unwrap_or(&file.path).into(),
+                        file: Some(file.path.clone()),
+                        is_listed: false,
+                    }),
+            );
         }
         found
     }
@@ -128,6 +156,10 @@ impl Project {
 
 /// Whether lower-case text that may not parse has a top-level `kind:` line of this lower-case kind.
 fn declares_kind(text: &str, kind: &str) -> bool {
-    let values = text.lines().filter_map(|line| line.strip_prefix("kind:")?.split_whitespace().next());
-    values.map(|value| value.trim_matches(['"', '\''])).any(|value| value == kind)
+    let values = text
+        .lines()
+        .filter_map(|line| line.strip_prefix("kind:")?.split_whitespace().next());
+    values
+        .map(|value| value.trim_matches(['"', '\'']))
+        .any(|value| value == kind)
 }

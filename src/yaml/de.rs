@@ -35,17 +35,37 @@ pub struct Decoded<T> {
 pub type FindHome = fn(&[&str], &str) -> Option<String>;
 
 /// Decodes a type whose fields all have defaults, recording every mistake.
-pub fn decode<T: DeserializeOwned + Default>(node: &Node, find_home: FindHome, report: &mut Report) -> Decoded<T> {
-    let log = RefCell::new(Log { report: Report::default(), flawed: FxHashSet::default(), find_home });
-    let result = T::deserialize(Decoder { node, name: "the document", owner: node.span, log: &log, group_of: None });
+pub fn decode<T: DeserializeOwned + Default>(
+    node: &Node,
+    find_home: FindHome,
+    report: &mut Report,
+) -> Decoded<T> {
+    let log = RefCell::new(Log {
+        report: Report::default(),
+        flawed: FxHashSet::default(),
+        find_home,
+    });
+    let result = T::deserialize(Decoder {
+        node,
+        name: "the document",
+        owner: node.span,
+        log: &log,
+        group_of: None,
+    });
     let log = log.into_inner();
     report.append(log.report);
-    let value = report.accept(result.map_err(|error| Code::WrongType.at(node.span, error.to_string())));
-    Decoded { value: value.unwrap_or_default(), flawed: log.flawed }
+    let value =
+        report.accept(result.map_err(|error| Code::WrongType.at(node.span, error.to_string())));
+    Decoded {
+        value: value.unwrap_or_default(),
+        flawed: log.flawed,
+    }
 }
 
 /// For `deserialize_with`: reads a field that is written as null as an empty value, not as an absent one.
-pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
     T::deserialize(deserializer).map(Some)
 }
 
@@ -77,17 +97,35 @@ impl<'a> Decoder<'a> {
 
     fn expect(&self, fits: bool, expected: &str, help: &str) {
         if !fits && !self.node.is_null() && self.group_of.is_none() {
-            let message = format!("`{}` takes {expected}, not {}", self.name, self.node.describe());
-            self.record(self.owner, Code::WrongType.at(self.node.span, message).help(help));
+            let message = format!(
+                "`{}` takes {expected}, not {}",
+                self.name,
+                self.node.describe()
+            );
+            self.record(
+                self.owner,
+                Code::WrongType.at(self.node.span, message).help(help),
+            );
         }
     }
 
     fn child(&self, name: &'a str, node: &'a Node) -> Self {
-        Self { node, name, owner: self.node.span, log: self.log, group_of: None }
+        Self {
+            node,
+            name,
+            owner: self.node.span,
+            log: self.log,
+            group_of: None,
+        }
     }
 
     fn report_unknown_fields(&self, known: &[&'static [&'static str]]) {
-        let names = || known.iter().flat_map(|names| names.iter().copied()).filter(|name| !name.starts_with('$'));
+        let names = || {
+            known
+                .iter()
+                .flat_map(|names| names.iter().copied())
+                .filter(|name| !name.starts_with('$'))
+        };
         for entry in self.node.entries() {
             if names().any(|name| name.eq_ignore_ascii_case(&entry.key)) {
                 continue;
@@ -103,7 +141,10 @@ impl<'a> Decoder<'a> {
                 "check its spelling and its indentation".into()
             };
             let message = format!("unknown field `{}` in `{}`", entry.key, self.name);
-            self.record(self.node.span, Code::UnknownField.at(entry.key_span, message).help(help));
+            self.record(
+                self.node.span,
+                Code::UnknownField.at(entry.key_span, message).help(help),
+            );
         }
     }
 
@@ -112,13 +153,25 @@ impl<'a> Decoder<'a> {
         'a: 'b,
     {
         if name.starts_with('$') {
-            return Some(Decoder { group_of: Some(known), ..self });
+            return Some(Decoder {
+                group_of: Some(known),
+                ..self
+            });
         }
-        let mut spellings = self.node.entries().iter().filter(|entry| entry.key.eq_ignore_ascii_case(name));
+        let mut spellings = self
+            .node
+            .entries()
+            .iter()
+            .filter(|entry| entry.key.eq_ignore_ascii_case(name));
         let entry = spellings.next()?;
         if let Some(again) = spellings.next() {
             let message = format!("`{}` and `{}` are the same field", entry.key, again.key);
-            self.record(self.node.span, Code::DuplicateKey.at(again.key_span, message).help("remove one"));
+            self.record(
+                self.node.span,
+                Code::DuplicateKey
+                    .at(again.key_span, message)
+                    .help("remove one"),
+            );
         }
         Some(self.child(name, &entry.value))
     }
@@ -137,7 +190,11 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
 
     /// Everything that is not asked for by type is text, and takes any scalar as it was written.
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        self.expect(self.node.is_scalar() && self.node.kind() != Kind::Tagged, "text", "write one value, in quotes");
+        self.expect(
+            self.node.is_scalar() && self.node.kind() != Kind::Tagged,
+            "text",
+            "write one value, in quotes",
+        );
         visitor.visit_str(self.node.text())
     }
 
@@ -154,10 +211,18 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.node.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.node.is_null() {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &'static str, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         match name {
             NODE => PASSED_NODE.set(Some(self.node.clone())),
             SPANNED => PASSED_SPAN.set(self.node.span),
@@ -167,16 +232,30 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        self.expect(self.node.is_list(), "a list", "start each item with `- `, or write `[...]`");
+        self.expect(
+            self.node.is_list(),
+            "a list",
+            "start each item with `- `, or write `[...]`",
+        );
         // Collected first, so that the list is allocated once, at its size.
-        let items: Vec<&Node> = self.node.items().iter().filter(|item| !item.is_null()).collect();
-        visitor.visit_seq(SeqDeserializer::new(items.into_iter().map(|node| Decoder { node, ..self })))
+        let items: Vec<&Node> = self
+            .node
+            .items()
+            .iter()
+            .filter(|item| !item.is_null())
+            .collect();
+        visitor.visit_seq(SeqDeserializer::new(
+            items.into_iter().map(|node| Decoder { node, ..self }),
+        ))
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         self.expect(self.node.is_map(), "a mapping", "write `key: value` pairs");
-        let entries =
-            self.node.entries().iter().map(|entry| (entry.key.as_str(), self.child(&entry.key, &entry.value)));
+        let entries = self
+            .node
+            .entries()
+            .iter()
+            .map(|entry| (entry.key.as_str(), self.child(&entry.key, &entry.value)));
         visitor.visit_map(MapDeserializer::new(entries))
     }
 
@@ -187,14 +266,21 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
         visitor: V,
     ) -> Result<V::Value, Error> {
         if !self.node.is_map() {
-            let example = names.iter().find(|name| matches!(**name, "path" | "labelSelector" | "name"));
-            let help = format!("write fields, such as `{}: ...`", example.unwrap_or(&names[0]));
+            let example = names
+                .iter()
+                .find(|name| matches!(**name, "path" | "labelSelector" | "name"));
+            let help = format!(
+                "write fields, such as `{}: ...`",
+                example.unwrap_or(&names[0])
+            );
             self.expect(false, "a mapping", &help);
         }
         let own = KnownFields::default();
         let known = self.group_of.unwrap_or(&own);
         known.borrow_mut().push(names);
-        let fields = names.iter().filter_map(|&name| Some((name, self.field(name, known)?)));
+        let fields = names
+            .iter()
+            .filter_map(|&name| Some((name, self.field(name, known)?)));
         let value = visitor.visit_map(MapDeserializer::new(fields));
         if self.group_of.is_none() {
             self.report_unknown_fields(&own.borrow());
@@ -219,7 +305,9 @@ impl<'de> Deserialize<'de> for Node {
             }
 
             fn visit_newtype_struct<D: Deserializer<'de>>(self, _: D) -> Result<Node, D::Error> {
-                PASSED_NODE.take().ok_or_else(|| de::Error::custom("a node can only be decoded from a tree"))
+                PASSED_NODE
+                    .take()
+                    .ok_or_else(|| de::Error::custom("a node can only be decoded from a tree"))
             }
         }
         deserializer.deserialize_newtype_struct(NODE, NodeVisitor)
@@ -236,9 +324,15 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Spanned<T> {
                 formatter.write_str("a value with a position")
             }
 
-            fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<Spanned<T>, D::Error> {
+            fn visit_newtype_struct<D: Deserializer<'de>>(
+                self,
+                deserializer: D,
+            ) -> Result<Spanned<T>, D::Error> {
                 let span = PASSED_SPAN.take();
-                Ok(Spanned { value: T::deserialize(deserializer)?, span })
+                Ok(Spanned {
+                    value: T::deserialize(deserializer)?,
+                    span,
+                })
             }
         }
         deserializer.deserialize_newtype_struct(SPANNED, SpannedVisitor(PhantomData))

@@ -10,19 +10,30 @@ const LONGEST_SIMPLE_KEY: usize = 128;
 /// A node as a document without `---`.
 pub fn emit(node: &Node) -> String {
     let mut out = String::new();
-    Emitter { out: &mut out, sorted: Vec::new() }.value(node, 0, 0);
+    Emitter {
+        out: &mut out,
+        sorted: Vec::new(),
+    }
+    .value(node, 0, 0);
     out
 }
 
 /// Appends a `---` line and the node.
 pub fn emit_document(node: &Node, out: &mut String) {
     out.push_str("---\n");
-    Emitter { out, sorted: Vec::new() }.value(node, 0, 0);
+    Emitter {
+        out,
+        sorted: Vec::new(),
+    }
+    .value(node, 0, 0);
 }
 
 /// Appends the node as an item of a block list whose dashes stand at `indent`.
 pub fn emit_item(node: &Node, indent: usize, out: &mut String) {
-    let mut emitter = Emitter { out, sorted: Vec::new() };
+    let mut emitter = Emitter {
+        out,
+        sorted: Vec::new(),
+    };
     emitter.pad(indent);
     emitter.item(node, indent);
 }
@@ -38,10 +49,20 @@ pub fn emit_line(node: &Node) -> String {
         out
     }
     if node.is_map() {
-        let pairs = node.entries().iter().map(|entry| format!("{}: {}", string(&entry.key), emit_line(&entry.value)));
+        let pairs = node
+            .entries()
+            .iter()
+            .map(|entry| format!("{}: {}", string(&entry.key), emit_line(&entry.value)));
         format!("{{{}}}", pairs.collect::<Vec<_>>().join(", "))
     } else if node.is_list() {
-        format!("[{}]", node.items().iter().map(emit_line).collect::<Vec<_>>().join(", "))
+        format!(
+            "[{}]",
+            node.items()
+                .iter()
+                .map(emit_line)
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
     } else if node.is_string() {
         string(node.text())
     } else {
@@ -64,7 +85,8 @@ enum Style {
 
 fn is_printable(c: char) -> bool {
     // U+2028 and U+2029 are line breaks to YAML 1.1 but not to 1.2, so only an escape means the same to both.
-    matches!(c, ' '..='~' | '\u{A0}'..='\u{FFFD}') && !matches!(c, '\u{FEFF}' | '\u{2028}' | '\u{2029}')
+    matches!(c, ' '..='~' | '\u{A0}'..='\u{FFFD}')
+        && !matches!(c, '\u{FEFF}' | '\u{2028}' | '\u{2029}')
 }
 
 /// Bits that say what a byte can mean, so that one pass over a string settles most questions about it.
@@ -92,23 +114,45 @@ const CLASSES: [u8; 256] = {
 
 fn style(text: &str) -> Style {
     let bytes = text.as_bytes();
-    let classes = bytes.iter().fold(0, |classes, &byte| classes | CLASSES[usize::from(byte)]);
-    if classes & UNUSUAL != 0 && text.chars().any(|c| !is_printable(c) && c != '\n' && c != '\t') {
+    let classes = bytes
+        .iter()
+        .fold(0, |classes, &byte| classes | CLASSES[usize::from(byte)]);
+    if classes & UNUSUAL != 0
+        && text
+            .chars()
+            .any(|c| !is_printable(c) && c != '\n' && c != '\t')
+    {
         return Style::Double;
     }
     if classes & BREAK_OR_TAB != 0 {
-        let fits_block =
-            text.contains('\n') && !text.trim_matches('\n').is_empty() && !text.ends_with(' ') && !text.contains(" \n");
-        return if fits_block { Style::Literal } else { Style::Double };
+        let fits_block = text.contains('\n')
+            && !text.trim_matches('\n').is_empty()
+            && !text.ends_with(' ')
+            && !text.contains(" \n");
+        return if fits_block {
+            Style::Literal
+        } else {
+            Style::Double
+        };
     }
     if scalar::is_ambiguous(text) {
         return Style::Double;
     }
     let starts_with_syntax = CLASSES[usize::from(bytes[0])] & INDICATOR != 0
-        || matches!(bytes, [b'-' | b'?'] | [b'-' | b'?', b' ', ..] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..]);
-    let holds_syntax =
-        classes & SEPARATOR != 0 && (text.ends_with([' ', ':']) || text.contains(": ") || text.contains(" #"));
-    if starts_with_syntax || holds_syntax { Style::Single } else { Style::Plain }
+        || matches!(
+            bytes,
+            [b'-' | b'?']
+                | [b'-' | b'?', b' ', ..]
+                | [b'-', b'-', b'-', ..]
+                | [b'.', b'.', b'.', ..]
+        );
+    let holds_syntax = classes & SEPARATOR != 0
+        && (text.ends_with([' ', ':']) || text.contains(": ") || text.contains(" #"));
+    if starts_with_syntax || holds_syntax {
+        Style::Single
+    } else {
+        Style::Plain
+    }
 }
 
 fn double_quoted(text: &str, out: &mut String) {
@@ -121,7 +165,13 @@ fn double_quoted(text: &str, out: &mut String) {
             continue;
         }
         // Writing to a String cannot fail.
-        let _ = match (ESCAPED.chars().zip(LETTERS.chars()).find(|(escaped, _)| *escaped == c), u32::from(c)) {
+        let _ = match (
+            ESCAPED
+                .chars()
+                .zip(LETTERS.chars())
+                .find(|(escaped, _)| *escaped == c),
+            u32::from(c),
+        ) {
             (Some((_, letter)), _) => write!(out, "\\{letter}"),
             (None, code @ ..=0xFF) => write!(out, "\\x{code:02X}"),
             (None, code @ ..=0xFFFF) => write!(out, "\\u{code:04X}"),
@@ -166,7 +216,9 @@ impl<'node> Emitter<'_, 'node> {
             Kind::Timestamp if !node.is_unstable_timestamp() => self.out.push_str(node.text()),
             _ if !node.is_string() => self.out.push_str(&node.canonical()),
             _ => match style(node.text()) {
-                Style::Literal if indent > parent => return self.literal(node.text(), indent, parent),
+                Style::Literal if indent > parent => {
+                    return self.literal(node.text(), indent, parent);
+                }
                 style => self.string(node.text(), style),
             },
         }

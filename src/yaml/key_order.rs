@@ -12,13 +12,21 @@ pub(super) fn compare(a: &str, b: &str) -> Ordering {
     if left_is_letter && right_is_letter {
         return left.cmp(&right);
     }
-    let number_start = a[..common].trim_end_matches(|c: char| c.is_ascii_digit()).len();
+    let number_start = a[..common]
+        .trim_end_matches(|c: char| c.is_ascii_digit())
+        .len();
     if left_is_letter || right_is_letter {
         // Letters come last, except where they end a number that the other key may continue.
         let letters_last = left_is_letter.cmp(&right_is_letter);
-        return if number_start < common { letters_last.reverse() } else { letters_last };
+        return if number_start < common {
+            letters_last.reverse()
+        } else {
+            letters_last
+        };
     }
-    number(&a[number_start..]).cmp(&number(&b[number_start..])).then(left.cmp(&right))
+    number(&a[number_start..])
+        .cmp(&number(&b[number_start..]))
+        .then(left.cmp(&right))
 }
 
 /// The leading digits as a sort key: their value, then how many there are.
@@ -34,7 +42,10 @@ mod tests {
 
     #[test]
     fn the_order_is_total_and_natural() {
-        let keys = ["", "_x", "1", "01", "9", "10", "A", "a", "a-b", "a.b", "a1b", "a1-", "a9", "a10", "ab", "é"];
+        let keys = [
+            "", "_x", "1", "01", "9", "10", "A", "a", "a-b", "a.b", "a1b", "a1-", "a9", "a10",
+            "ab", "é",
+        ];
         for (i, a) in keys.iter().enumerate() {
             for (j, b) in keys.iter().enumerate() {
                 assert_eq!(compare(a, b), i.cmp(&j), "{a} {b}");

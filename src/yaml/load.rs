@@ -39,17 +39,24 @@ impl Budget {
         let lines = 1 + node.text().bytes().filter(|&byte| byte == b'\n').count();
         let cost = 1 + (keys + node.text().len() + lines * depth * 4) / 64;
         self.0 = self.0.checked_sub(cost).ok_or_else(|| {
-            Code::LimitExceeded.at(Span::NONE, format!("copies expand to more than {MAX_EXPANSION} values"))
+            Code::LimitExceeded.at(
+                Span::NONE,
+                format!("copies expand to more than {MAX_EXPANSION} values"),
+            )
         })?;
         if depth > MAX_DEPTH {
             return Err(too_deep(Span::NONE));
         }
-        node.children().try_for_each(|child| self.charge(child, depth + 1))
+        node.children()
+            .try_for_each(|child| self.charge(child, depth + 1))
     }
 }
 
 fn too_deep(span: Span) -> Diagnostic {
-    Code::LimitExceeded.at(span, format!("values are nested more than {MAX_DEPTH} deep"))
+    Code::LimitExceeded.at(
+        span,
+        format!("values are nested more than {MAX_DEPTH} deep"),
+    )
 }
 
 struct Loader<'a> {
@@ -90,7 +97,8 @@ impl<'a> Loader<'a> {
 
     fn documents(mut self) -> Result<Vec<Node>> {
         if let Some(offset) = self.text.find('\0') {
-            let error = Code::YamlSyntax.at(self.span(offset..offset), "the text holds a NUL character");
+            let error =
+                Code::YamlSyntax.at(self.span(offset..offset), "the text holds a NUL character");
             return Err(error.help("save the file as UTF-8"));
         }
         let mut documents = Vec::new();
@@ -98,7 +106,8 @@ impl<'a> Loader<'a> {
             match self.next()? {
                 (Event::StreamEnd { .. }, _) => return Ok(documents),
                 (event, span) if event.is_node() => {
-                    documents.extend(Some(self.node(event, span, 0)?).filter(|node| !node.is_null()));
+                    documents
+                        .extend(Some(self.node(event, span, 0)?).filter(|node| !node.is_null()));
                 }
                 _ => {}
             }
@@ -106,15 +115,23 @@ impl<'a> Loader<'a> {
     }
 
     fn span(&self, range: std::ops::Range<usize>) -> Span {
-        if self.has_positions { self.origin.with_range(range) } else { self.origin }
+        if self.has_positions {
+            self.origin.with_range(range)
+        } else {
+            self.origin
+        }
     }
 
     #[inline]
     fn next(&mut self) -> Result<(Event<'a>, Span)> {
         let offset = |marker: &Marker| marker.byte_offset().unwrap_or(0);
         match self.parser.next_event() {
-            Some(Ok((event, span))) => Ok((event, self.span(offset(&span.start)..offset(&span.end)))),
-            Some(Err(error)) => Err(self.syntax_error(offset(error.marker()), error.kind(), error.info())),
+            Some(Ok((event, span))) => {
+                Ok((event, self.span(offset(&span.start)..offset(&span.end))))
+            }
+            Some(Err(error)) => {
+                Err(self.syntax_error(offset(error.marker()), error.kind(), error.info()))
+            }
             None => Err(Code::YamlSyntax.at(self.origin, "the text ends too early")),
         }
     }
@@ -126,14 +143,20 @@ impl<'a> Loader<'a> {
             return too_deep(span);
         }
         let (before, after) = self.text.split_at(self.text.floor_char_boundary(offset));
-        let line = [before.rsplit('\n').next(), after.lines().next()].map(Option::unwrap_or_default).concat();
+        let line = [before.rsplit('\n').next(), after.lines().next()]
+            .map(Option::unwrap_or_default)
+            .concat();
         if line.contains(": {{") || line.trim_start_matches([' ', '-']).starts_with("{{") {
             return unquoted_template(span);
         }
         let error = Code::YamlSyntax.at(span, format!("invalid YAML: {message}"));
         match after.bytes().next() {
-            _ if line.trim_start_matches(' ').starts_with('\t') => error.help("indent with spaces, not tabs"),
-            Some(b'-') if line.contains('[') => error.help("put quotes around a lone `-` in brackets"),
+            _ if line.trim_start_matches(' ').starts_with('\t') => {
+                error.help("indent with spaces, not tabs")
+            }
+            Some(b'-') if line.contains('[') => {
+                error.help("put quotes around a lone `-` in brackets")
+            }
             Some(b'#') => error.help("put a space before `#`"),
             _ => error,
         }
@@ -144,16 +167,34 @@ impl<'a> Loader<'a> {
             return Err(too_deep(span));
         }
         // The name of an anchor follows the event that it is set on.
-        let anchor = if event.anchor_id().is_some() { Some(self.next()?.0) } else { None };
+        let anchor = if event.anchor_id().is_some() {
+            Some(self.next()?.0)
+        } else {
+            None
+        };
         let node = match event {
-            Event::Scalar { style, tag: None, .. } if style.is_omitted() => Node::default().at(span),
-            Event::Scalar { value, style, tag: None, .. } => Node::scalar(untagged_kind(&value, style), value, span),
-            Event::Scalar { value, tag: Some(tag), .. } => tagged(&value, &tag, span)?,
+            Event::Scalar {
+                style, tag: None, ..
+            } if style.is_omitted() => Node::default().at(span),
+            Event::Scalar {
+                value,
+                style,
+                tag: None,
+                ..
+            } => Node::scalar(untagged_kind(&value, style), value, span),
+            Event::Scalar {
+                value,
+                tag: Some(tag),
+                ..
+            } => tagged(&value, &tag, span)?,
             Event::SequenceStart { style, .. } => self.list(span, style, depth)?,
             Event::MappingStart { style, .. } => self.mapping(span, style, depth)?,
             alias => self.alias(&alias, span, depth)?,
         };
-        if let Some(Event::Anchor { anchor_id, name, .. }) = anchor {
+        if let Some(Event::Anchor {
+            anchor_id, name, ..
+        }) = anchor
+        {
             self.anchors_by_id.insert(anchor_id, node.clone());
             self.anchors_by_name.insert(name.into_owned(), node.clone());
         }
@@ -170,13 +211,19 @@ impl<'a> Loader<'a> {
             let error = Code::YamlSyntax.at(span, "no finished anchor stands before this alias");
             error.help("put quotes around a value that starts with `*`")
         })?;
-        self.budget.charge(target, depth).map_err(|error| error.or_at(span))?;
+        self.budget
+            .charge(target, depth)
+            .map_err(|error| error.or_at(span))?;
         Ok(target.clone().at(span))
     }
 
     /// The whole of a collection. The parser ends a block at the next token, which may be many comments later.
     fn extent(start: Span, style: StructureStyle, last_child: Option<Span>, end: Span) -> Span {
-        let end = if style == StructureStyle::Flow { end } else { last_child.unwrap_or(start) };
+        let end = if style == StructureStyle::Flow {
+            end
+        } else {
+            last_child.unwrap_or(start)
+        };
         start.with_range(start.range().start..end.range().end.max(start.range().start))
     }
 
@@ -185,7 +232,12 @@ impl<'a> Loader<'a> {
         loop {
             let (event, span) = self.next()?;
             if matches!(event, Event::SequenceEnd { .. }) {
-                let span = Self::extent(start, style, self.items[first..].last().map(|item| item.span), span);
+                let span = Self::extent(
+                    start,
+                    style,
+                    self.items[first..].last().map(|item| item.span),
+                    span,
+                );
                 return Ok(Node::list(self.items.drain(first..)).at(span));
             }
             let item = self.node(event, span, depth + 1)?;
@@ -200,20 +252,46 @@ impl<'a> Loader<'a> {
         let end = loop {
             let (key, key_span, is_quoted) = match self.next()? {
                 (Event::MappingEnd { .. }, span) => break span,
-                (Event::Scalar { value, style, anchor_id: 0, .. }, span) => (value.into(), span, !style.is_plain()),
-                (event, span) => (self.unusual_key(event, span, depth)?.text().into(), span, true),
+                (
+                    Event::Scalar {
+                        value,
+                        style,
+                        anchor_id: 0,
+                        ..
+                    },
+                    span,
+                ) => (value.into(), span, !style.is_plain()),
+                (event, span) => (
+                    self.unusual_key(event, span, depth)?.text().into(),
+                    span,
+                    true,
+                ),
             };
             let (event, span) = self.next()?;
             let value = self.node(event, span, depth + 1)?;
             last = Some(value.span);
-            let entry = Entry { key, key_span, value };
-            if entry.key == "<<" && !is_quoted { merged.push(entry) } else { self.entries.push(entry) }
+            let entry = Entry {
+                key,
+                key_span,
+                value,
+            };
+            if entry.key == "<<" && !is_quoted {
+                merged.push(entry)
+            } else {
+                self.entries.push(entry)
+            }
         };
         if let Some(repeated) = repeated_key(&self.entries[first..]).or(merged.get(1)) {
             // Without its blank, `{password:x}` is all key.
-            let key = if repeated.key.contains([':', '=']) { "this key".into() } else { format!("`{}`", repeated.key) };
+            let key = if repeated.key.contains([':', '=']) {
+                "this key".into()
+            } else {
+                format!("`{}`", repeated.key)
+            };
             let error = Code::DuplicateKey.at(repeated.key_span, format!("{key} is set twice"));
-            return Err(error.help("remove one; if this starts another object, put a `---` line before it"));
+            return Err(
+                error.help("remove one; if this starts another object, put a `---` line before it")
+            );
         }
         if let Some(merge) = merged.first() {
             self.merge(merge, first)?;
@@ -232,13 +310,26 @@ impl<'a> Loader<'a> {
 
     /// Applies `<<`: the mapping's own keys win, then those of the earlier mapping.
     fn merge(&mut self, merge: &Entry, first: usize) -> Result<()> {
-        let mut present: FxHashSet<_> = self.entries[first..].iter().map(|entry| entry.key.clone()).collect();
-        let bases = if merge.value.is_list() { merge.value.items() } else { std::slice::from_ref(&merge.value) };
+        let mut present: FxHashSet<_> = self.entries[first..]
+            .iter()
+            .map(|entry| entry.key.clone())
+            .collect();
+        let bases = if merge.value.is_list() {
+            merge.value.items()
+        } else {
+            std::slice::from_ref(&merge.value)
+        };
         for base in bases {
             if !base.is_map() {
-                return Err(Code::YamlSyntax.at(merge.key_span, "`<<` takes a mapping or a list of mappings"));
+                return Err(Code::YamlSyntax
+                    .at(merge.key_span, "`<<` takes a mapping or a list of mappings"));
             }
-            self.entries.extend(base.entries().iter().filter(|entry| present.insert(entry.key.clone())).cloned());
+            self.entries.extend(
+                base.entries()
+                    .iter()
+                    .filter(|entry| present.insert(entry.key.clone()))
+                    .cloned(),
+            );
         }
         Ok(())
     }
@@ -246,7 +337,9 @@ impl<'a> Loader<'a> {
 
 fn untagged_kind(text: &str, style: ScalarStyle) -> Kind {
     let is_spaced = || {
-        text.ends_with("\n\n") || text.split('\n').any(|line| line.starts_with([' ', '\t'])) || text.starts_with('\n')
+        text.ends_with("\n\n")
+            || text.split('\n').any(|line| line.starts_with([' ', '\t']))
+            || text.starts_with('\n')
     };
     match style {
         ScalarStyle::Plain { .. } => scalar::classify(text),
@@ -257,11 +350,17 @@ fn untagged_kind(text: &str, style: ScalarStyle) -> Kind {
 
 fn tagged(text: &str, tag: &Tag, span: Span) -> Result<Node> {
     let name = tag.suffix_in_namespace("tag:yaml.org,2002:");
-    let mismatch = || Code::YamlSyntax.at(span, format!("the value is not a valid `{}`", tag.original()));
+    let mismatch = || {
+        Code::YamlSyntax.at(
+            span,
+            format!("the value is not a valid `{}`", tag.original()),
+        )
+    };
     let kind = match (name.as_deref(), scalar::classify(text)) {
         (Some("str"), _) => Kind::Quoted,
         (Some("binary"), _) => {
-            let bytes = base64::prelude::BASE64_STANDARD.decode(text.split_whitespace().collect::<String>());
+            let bytes = base64::prelude::BASE64_STANDARD
+                .decode(text.split_whitespace().collect::<String>());
             let decoded = bytes.ok().and_then(|bytes| String::from_utf8(bytes).ok());
             return Ok(Node::scalar(
                 Kind::Quoted,
@@ -285,8 +384,14 @@ fn repeated_key(entries: &[Entry]) -> Option<&Entry> {
         let mut seen = FxHashSet::with_capacity_and_hasher(entries.len(), Default::default());
         return entries.iter().find(|entry| !seen.insert(&entry.key));
     }
-    let is_repeat = |(index, entry): &(usize, &Entry)| entries[..*index].iter().any(|other| other.key == entry.key);
-    entries.iter().enumerate().find(is_repeat).map(|(_, entry)| entry)
+    let is_repeat = |(index, entry): &(usize, &Entry)| {
+        entries[..*index].iter().any(|other| other.key == entry.key)
+    };
+    entries
+        .iter()
+        .enumerate()
+        .find(is_repeat)
+        .map(|(_, entry)| entry)
 }
 
 fn unquoted_template(span: Span) -> Diagnostic {

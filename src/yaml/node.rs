@@ -61,20 +61,36 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(key: impl Into<Text>, value: impl Into<Node>) -> Self {
-        Self { key: key.into(), key_span: Span::NONE, value: value.into() }
+        Self {
+            key: key.into(),
+            key_span: Span::NONE,
+            value: value.into(),
+        }
     }
 
     /// The same key with another value.
     pub fn with_value(&self, value: Node) -> Self {
-        Self { key: self.key.clone(), key_span: self.key_span, value }
+        Self {
+            key: self.key.clone(),
+            key_span: self.key_span,
+            value,
+        }
     }
 }
 
-static MISSING: Node = Node { data: Data::Scalar(Text::const_new("")), kind: Kind::Null, span: Span::NONE };
+static MISSING: Node = Node {
+    data: Data::Scalar(Text::const_new("")),
+    kind: Kind::Null,
+    span: Span::NONE,
+};
 
 impl Node {
     pub fn scalar(kind: Kind, text: impl Into<Text>, span: Span) -> Self {
-        Self { data: Data::Scalar(text.into()), kind, span }
+        Self {
+            data: Data::Scalar(text.into()),
+            kind,
+            span,
+        }
     }
 
     pub fn null() -> Self {
@@ -82,24 +98,41 @@ impl Node {
     }
 
     pub fn list<T: Into<Node>>(items: impl IntoIterator<Item = T>) -> Self {
-        Self { data: Data::List(items.into_iter().map(Into::into).collect()), kind: Kind::List, span: Span::NONE }
+        Self {
+            data: Data::List(items.into_iter().map(Into::into).collect()),
+            kind: Kind::List,
+            span: Span::NONE,
+        }
     }
 
     pub fn map(entries: impl IntoIterator<Item = Entry>) -> Self {
-        Self { data: Data::Map(entries.into_iter().collect()), kind: Kind::Map, span: Span::NONE }
+        Self {
+            data: Data::Map(entries.into_iter().collect()),
+            kind: Kind::Map,
+            span: Span::NONE,
+        }
     }
 
     /// What [`map!`](crate::map) expands to.
     pub fn from_fields<const N: usize>(fields: [(&'static str, Option<Node>); N]) -> Self {
         // Counting first lets the entries be collected straight into their one allocation.
         let count = fields.iter().filter(|(_, value)| value.is_some()).count();
-        let mut present = fields.into_iter().filter_map(|(key, value)| Some(Entry::new(Text::const_new(key), value?)));
+        let mut present = fields
+            .into_iter()
+            .filter_map(|(key, value)| Some(Entry::new(Text::const_new(key), value?)));
         Self::map((0..count).map(|_| present.next().expect("counted above")))
     }
 
     /// This mapping, to be written in its own order.
     pub fn in_fixed_order(self) -> Self {
-        Self { kind: if self.is_map() { Kind::FixedMap } else { self.kind }, ..self }
+        Self {
+            kind: if self.is_map() {
+                Kind::FixedMap
+            } else {
+                self.kind
+            },
+            ..self
+        }
     }
 
     pub fn at(self, span: Span) -> Self {
@@ -128,7 +161,10 @@ impl Node {
     }
 
     pub fn is_string(&self) -> bool {
-        matches!(self.kind, Kind::Plain | Kind::Quoted | Kind::Folded | Kind::Tagged | Kind::Timestamp)
+        matches!(
+            self.kind,
+            Kind::Plain | Kind::Quoted | Kind::Folded | Kind::Tagged | Kind::Timestamp
+        )
     }
 
     pub fn is_number(&self) -> bool {
@@ -188,7 +224,9 @@ impl Node {
 
     /// The items of a list or the values of a mapping.
     pub fn children(&self) -> impl Iterator<Item = &Node> {
-        self.items().iter().chain(self.entries().iter().map(|entry| &entry.value))
+        self.items()
+            .iter()
+            .chain(self.entries().iter().map(|entry| &entry.value))
     }
 
     /// Calls `visit` on this node and everything in it.
@@ -240,7 +278,9 @@ impl Node {
     pub fn map_children(&self, mut change: impl FnMut(&Node) -> Option<Node>) -> Option<Node> {
         let mut copy: Option<Node> = None;
         for (index, child) in self.children().enumerate() {
-            let Some(changed) = change(child) else { continue };
+            let Some(changed) = change(child) else {
+                continue;
+            };
             match &mut copy.get_or_insert_with(|| self.clone()).data {
                 Data::List(items) => Arc::make_mut(items)[index] = changed,
                 Data::Map(entries) => Arc::make_mut(entries)[index].value = changed,
@@ -303,7 +343,10 @@ impl<K: AsRef<str>> Index<K> for Node {
 impl PartialEq for Node {
     fn eq(&self, other: &Self) -> bool {
         fn by_key(entries: &[Entry]) -> Vec<(&Text, &Node)> {
-            let mut pairs: Vec<_> = entries.iter().map(|entry| (&entry.key, &entry.value)).collect();
+            let mut pairs: Vec<_> = entries
+                .iter()
+                .map(|entry| (&entry.key, &entry.value))
+                .collect();
             pairs.sort_unstable_by_key(|(key, _)| *key);
             pairs
         }
@@ -311,7 +354,9 @@ impl PartialEq for Node {
             || match (&self.data, &other.data) {
                 (Data::List(a), Data::List(b)) => a == b,
                 (Data::Map(a), Data::Map(b)) if a.len() != b.len() => false,
-                (Data::Map(a), Data::Map(b)) if a.iter().zip(b.iter()).all(|(a, b)| a.key == b.key) => {
+                (Data::Map(a), Data::Map(b))
+                    if a.iter().zip(b.iter()).all(|(a, b)| a.key == b.key) =>
+                {
                     self.children().eq(other.children())
                 }
                 (Data::Map(a), Data::Map(b)) => by_key(a) == by_key(b),
@@ -375,9 +420,11 @@ impl serde::Serialize for Node {
                 (None, Err(_)) => serializer.serialize_str(self.text()),
             },
             Kind::List => serializer.collect_seq(self.items()),
-            Kind::Map | Kind::FixedMap => {
-                serializer.collect_map(self.entries().iter().map(|entry| (&entry.key, &entry.value)))
-            }
+            Kind::Map | Kind::FixedMap => serializer.collect_map(
+                self.entries()
+                    .iter()
+                    .map(|entry| (&entry.key, &entry.value)),
+            ),
             _ => serializer.serialize_str(self.text()),
         }
     }

@@ -22,7 +22,9 @@ pub(super) fn classify(text: &str) -> Kind {
 /// The meaning of a word in a Boolean field, in any letter case.
 pub fn boolean(text: &str) -> Option<bool> {
     let among = |words: [&str; 4]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-    among(["true", "yes", "on", "y"]).then_some(true).or(among(["false", "no", "off", "n"]).then_some(false))
+    among(["true", "yes", "on", "y"])
+        .then_some(true)
+        .or(among(["false", "no", "off", "n"]).then_some(false))
 }
 
 /// Whether some YAML reader would take this text, unquoted, for something other than a string.
@@ -46,7 +48,8 @@ fn is_number_elsewhere(text: &str) -> bool {
     let is_digits = |part: &str, radix| part.chars().all(|c| c == '_' || c.is_digit(radix));
     if let Some((first, rest)) = unsigned.split_once(':') {
         let (sixties, fraction) = rest.split_once('.').unwrap_or((rest, ""));
-        let is_sixty = |part: &str| matches!(part.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'5', b'0'..=b'9']);
+        let is_sixty =
+            |part: &str| matches!(part.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'5', b'0'..=b'9']);
         return is_digits(first, 10) && is_digits(fraction, 10) && sixties.split(':').all(is_sixty);
     }
     match unsigned.split_at_checked(2) {
@@ -54,13 +57,18 @@ fn is_number_elsewhere(text: &str) -> bool {
         Some(("0o", digits)) => !digits.is_empty() && is_digits(digits, 8),
         Some(("0b", digits)) => !digits.is_empty() && is_digits(digits, 2),
         _ => {
-            is_digits(unsigned, 10) || (unsigned.contains('.') && without_underscores(unsigned).parse::<f64>().is_ok())
+            is_digits(unsigned, 10)
+                || (unsigned.contains('.') && without_underscores(unsigned).parse::<f64>().is_ok())
         }
     }
 }
 
 fn without_underscores(text: &str) -> Cow<'_, str> {
-    if text.contains('_') { text.replace('_', "").into() } else { text.into() }
+    if text.contains('_') {
+        text.replace('_', "").into()
+    } else {
+        text.into()
+    }
 }
 
 fn integer(text: &str) -> Option<i128> {
@@ -73,24 +81,41 @@ fn integer(text: &str) -> Option<i128> {
         [b'0', _, ..] => (8, &unsigned[1..]),
         _ => (10, unsigned),
     };
-    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
-    let value = if text.starts_with('-') { -magnitude } else { magnitude };
+    let magnitude = i128::from(
+        u64::from_str_radix(digits, radix)
+            .ok()
+            .filter(|_| !digits.starts_with('+'))?,
+    );
+    let value = if text.starts_with('-') {
+        -magnitude
+    } else {
+        magnitude
+    };
     (unsigned.len() == text.len() || i64::try_from(value).is_ok()).then_some(value)
 }
 
 fn float(text: &str) -> Option<f64> {
     match text.strip_prefix(['+', '-']).unwrap_or(text) {
-        ".inf" | ".Inf" | ".INF" => Some(if text.starts_with('-') { f64::NEG_INFINITY } else { f64::INFINITY }),
+        ".inf" | ".Inf" | ".INF" => Some(if text.starts_with('-') {
+            f64::NEG_INFINITY
+        } else {
+            f64::INFINITY
+        }),
         ".nan" | ".NaN" | ".NAN" if text.starts_with('.') => Some(f64::NAN),
         _ if text.starts_with('.') && text.contains('_') => None,
-        _ => without_underscores(text).parse().ok().filter(|value: &f64| value.is_finite()),
+        _ => without_underscores(text)
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite()),
     }
 }
 
 /// Whether Go reads this as a date, a date and time, or an instant with a zone.
 fn is_timestamp(text: &str) -> bool {
     fn number(text: &str, widths: std::ops::RangeInclusive<usize>) -> Option<i16> {
-        text.parse().ok().filter(|_| widths.contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit()))
+        text.parse().ok().filter(|_| {
+            widths.contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit())
+        })
     }
     fn is_clock(text: &str) -> bool {
         let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, "0"));
@@ -101,31 +126,42 @@ fn is_timestamp(text: &str) -> bool {
     }
     fn is_zone(text: &str) -> bool {
         let offset = text.get(1..).and_then(|offset| offset.split_once(':'));
-        text == "Z" || offset.is_some_and(|(h, m)| number(h, 2..=2).is_some() && number(m, 2..=2).is_some())
+        text == "Z"
+            || offset.is_some_and(|(h, m)| number(h, 2..=2).is_some() && number(m, 2..=2).is_some())
     }
     if text.as_bytes().get(4) != Some(&b'-') {
         return false;
     }
     let (date, time) = text.split_at(text.find(['T', 't', ' ']).unwrap_or(text.len()));
-    let [year, month, day] = date.split('-').collect::<Vec<_>>()[..] else { return false };
-    let (Some(year), Some(month), Some(day)) = (number(year, 4..=4), number(month, 1..=2), number(day, 1..=2)) else {
+    let [year, month, day] = date.split('-').collect::<Vec<_>>()[..] else {
+        return false;
+    };
+    let (Some(year), Some(month), Some(day)) = (
+        number(year, 4..=4),
+        number(month, 1..=2),
+        number(day, 1..=2),
+    ) else {
         return false;
     };
     jiff::civil::Date::new(year, month as i8, day as i8).is_ok()
         && match time.split_at_checked(1) {
             None => true,
             Some((" ", clock)) => is_clock(clock.trim_start_matches(' ')),
-            Some((_, rest)) => {
-                rest.find(['Z', '+', '-']).is_some_and(|at| is_clock(&rest[..at]) && is_zone(&rest[at..]))
-            }
+            Some((_, rest)) => rest
+                .find(['Z', '+', '-'])
+                .is_some_and(|at| is_clock(&rest[..at]) && is_zone(&rest[at..])),
         }
 }
 
 /// Whether a timestamp is already in the form that Go rewrites every timestamp to.
 pub(super) fn is_canonical_timestamp(text: &str) -> bool {
-    let Some(zone) = text.rfind(['Z', '+', '-']).filter(|&zone| zone >= 19) else { return false };
+    let Some(zone) = text.rfind(['Z', '+', '-']).filter(|&zone| zone >= 19) else {
+        return false;
+    };
     let fraction = &text[19..zone];
-    let is_padded = text.as_bytes()[10] == b'T' && text.as_bytes()[16] == b':' && text.as_bytes()[18].is_ascii_digit();
+    let is_padded = text.as_bytes()[10] == b'T'
+        && text.as_bytes()[16] == b':'
+        && text.as_bytes()[18].is_ascii_digit();
     is_padded && !fraction.ends_with('0') && !text[zone..].ends_with("00:00")
 }
 
@@ -133,8 +169,15 @@ pub(super) fn is_canonical_timestamp(text: &str) -> bool {
 pub(super) fn canonical(kind: Kind, text: &str) -> Cow<'_, str> {
     match kind {
         Kind::Null => "null".into(),
-        Kind::Bool => if text.starts_with(['t', 'T']) { "true" } else { "false" }.into(),
-        Kind::Int if !text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit()) => text.into(),
+        Kind::Bool => if text.starts_with(['t', 'T']) {
+            "true"
+        } else {
+            "false"
+        }
+        .into(),
+        Kind::Int if !text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit()) => {
+            text.into()
+        }
         Kind::Int => integer(text).map_or(text.into(), |value| value.to_string().into()),
         Kind::Float => float(text).map_or(text.into(), |value| format_float(value).into()),
         _ => text.into(),
@@ -143,7 +186,11 @@ pub(super) fn canonical(kind: Kind, text: &str) -> Cow<'_, str> {
 
 pub(super) fn same_number(a: (Kind, &str), b: (Kind, &str)) -> bool {
     let (a_text, b_text) = (canonical(a.0, a.1), canonical(b.0, b.1));
-    a_text == b_text || (a.0 != b.0 && a_text.parse::<f64>().is_ok_and(|value| b_text.parse() == Ok(value)))
+    a_text == b_text
+        || (a.0 != b.0
+            && a_text
+                .parse::<f64>()
+                .is_ok_and(|value| b_text.parse() == Ok(value)))
 }
 
 /// The shortest digits, with an exponent below 0.0001 and from a million up.
@@ -152,7 +199,10 @@ fn format_float(value: f64) -> String {
         return ".nan".into();
     }
     let scientific = format!("{value:e}");
-    match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
+    match scientific
+        .split_once('e')
+        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
+    {
         Some((_, -4..=5)) => value.to_string(),
         Some((digits, exponent)) => format!("{digits}e{exponent:+03}"),
         None => scientific.replace("inf", ".inf"),
@@ -188,10 +238,29 @@ mod tests {
 
     #[test]
     fn only_text_that_a_reader_retypes_is_ambiguous() {
-        for text in ["", "~", "yes", "12:30", "1_0", "2026-3-1", "2026-03-01 10:00:00", "2026-03-01T10:00:00+01:00"] {
+        for text in [
+            "",
+            "~",
+            "yes",
+            "12:30",
+            "1_0",
+            "2026-3-1",
+            "2026-03-01 10:00:00",
+            "2026-03-01T10:00:00+01:00",
+        ] {
             assert!(is_ambiguous(text), "{text}");
         }
-        for text in ["1.2.3", "500m", "12e4567", "-inf", "12:61", "2026-02-30", "2026-03-01T10:00:00", "-", "0x"] {
+        for text in [
+            "1.2.3",
+            "500m",
+            "12e4567",
+            "-inf",
+            "12:61",
+            "2026-02-30",
+            "2026-03-01T10:00:00",
+            "-",
+            "0x",
+        ] {
             assert!(!is_ambiguous(text), "{text}");
         }
     }

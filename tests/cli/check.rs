@@ -6,9 +6,15 @@ use crate::support::*;
 fn tree() -> Sandbox {
     Sandbox::new(&[
         ("a/kustomization.yaml", "generators: [config/gen.yaml]"),
-        ("a/config/gen.yaml", &policies("{name: a, manifests: [{path: cm.yaml}]}")),
+        (
+            "a/config/gen.yaml",
+            &policies("{name: a, manifests: [{path: cm.yaml}]}"),
+        ),
         ("a/cm.yaml", CONFIG_MAP),
-        ("b/gen.yml", &policies("{name: b, remediationAction: enforce, manifests: [{path: cm.yaml}]}")),
+        (
+            "b/gen.yml",
+            &policies("{name: b, remediationAction: enforce, manifests: [{path: cm.yaml}]}"),
+        ),
         ("b/cm.yaml", CONFIG_MAP),
         ("chart/template.yaml", "{{ if }} PolicyGenerator: ["),
     ])
@@ -17,10 +23,20 @@ fn tree() -> Sandbox {
 #[test]
 fn generators_are_found_with_their_base_directories() {
     let sandbox = tree();
-    sandbox.run(&["check"]).ok().prints("checked 2 generators: 0 errors, 1 warning").never_shows("kind: Policy");
+    sandbox
+        .run(&["check"])
+        .ok()
+        .prints("checked 2 generators: 0 errors, 1 warning")
+        .never_shows("kind: Policy");
     sandbox.run(&["check", "--strict"]).exits(1);
-    sandbox.run(&["check", "--strict", "a/config/gen.yaml"]).ok().prints("checked 1 generator:");
-    sandbox.run(&["check", "chart"]).exits(1).prints("no PolicyGenerator was found");
+    sandbox
+        .run(&["check", "--strict", "a/config/gen.yaml"])
+        .ok()
+        .prints("checked 1 generator:");
+    sandbox
+        .run(&["check", "chart"])
+        .exits(1)
+        .prints("no PolicyGenerator was found");
 }
 
 #[test]
@@ -28,17 +44,31 @@ fn a_generator_that_is_broken_or_missing_is_an_error() {
     let sandbox = tree();
     sandbox.replace("b/gen.yml", "policies: [", "policies: [[");
     sandbox.replace("a/kustomization.yaml", "gen.yaml", "gen.yaml, gone.yaml");
-    sandbox.run(&["check"]).exits(1).prints("b/gen.yml:").prints("gone.yaml");
+    sandbox
+        .run(&["check"])
+        .exits(1)
+        .prints("b/gen.yml:")
+        .prints("gone.yaml");
 }
 
 #[test]
 fn programs_can_read_the_report() {
     let sandbox = tree();
-    sandbox.replace("a/config/gen.yaml", "name: a,", "name: a, severity: \"5%\\nx\",");
+    sandbox.replace(
+        "a/config/gen.yaml",
+        "name: a,",
+        "name: a, severity: \"5%\\nx\",",
+    );
     let report = sandbox.run(&["check", "--format", "json"]).exits(1).json();
     let first = &report["diagnostics"][0];
     assert_eq!(
-        json!([report["errors"], report["warnings"], first["code"], first["file"], first["line"]]),
+        json!([
+            report["errors"],
+            report["warnings"],
+            first["code"],
+            first["file"],
+            first["line"]
+        ]),
         json!([1, 1, "invalid-value", "a/config/gen.yaml", 6])
     );
     sandbox
@@ -50,9 +80,18 @@ fn programs_can_read_the_report() {
 #[test]
 fn generators_that_run_together_are_checked_together() {
     let sandbox = tree();
-    sandbox.write("a/more.yaml", policies("{name: a, severity: high, manifests: [{path: cm.yaml}]}"));
+    sandbox.write(
+        "a/more.yaml",
+        policies("{name: a, severity: high, manifests: [{path: cm.yaml}]}"),
+    );
     sandbox.replace("a/kustomization.yaml", "gen.yaml", "gen.yaml, more.yaml");
-    sandbox.run(&["check", "a"]).exits(1).prints("error[duplicate-name]");
+    sandbox
+        .run(&["check", "a"])
+        .exits(1)
+        .prints("error[duplicate-name]");
     sandbox.replace("a/more.yaml", "PolicyGenerator", "PolicyGenrator");
-    sandbox.run(&["check", "a"]).exits(1).prints("error[not-a-generator]");
+    sandbox
+        .run(&["check", "a"])
+        .exits(1)
+        .prints("error[not-a-generator]");
 }

@@ -11,7 +11,10 @@ fn config() -> Value {
 }
 
 fn kinds(list: &Value) -> Vec<&str> {
-    items(&list["items"]).iter().map(|item| item["kind"].as_str().unwrap()).collect()
+    items(&list["items"])
+        .iter()
+        .map(|item| item["kind"].as_str().unwrap())
+        .collect()
 }
 
 /// An item as kpt passes it to a container, where no file can be read.
@@ -28,32 +31,57 @@ fn in_package(mut object: Value, path: &str) -> Value {
 fn items_pass_through_as_text() {
     let item = "  # Keep me.\n  - apiVersion: v1 # and me\n    kind: Pod\n    spec: {mode: 0755, a: &x yes, b: *x}\n\n";
     let output = Sandbox::with_generator("")
-        .pipe(&[], &format!("{HEAD}items:\n{item}functionConfig: {}\n", config()))
+        .pipe(
+            &[],
+            &format!("{HEAD}items:\n{item}functionConfig: {}\n", config()),
+        )
         .ok()
         .prints(item);
-    assert_eq!(kinds(&output.objects()[0]), ["Pod", "Policy", "Placement", "PlacementBinding"]);
+    assert_eq!(
+        kinds(&output.objects()[0]),
+        ["Pod", "Policy", "Placement", "PlacementBinding"]
+    );
 }
 
 #[test]
 fn json_works_and_generators_may_be_items() {
     let list = json!({"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": [config()], "functionConfig": {"kind": "ConfigMap"}});
-    let answer = Sandbox::with_generator("").pipe(&[], &list.to_string()).ok().objects().remove(0);
-    assert_eq!(kinds(&answer), ["PolicyGenerator", "Policy", "Placement", "PlacementBinding"]);
-    assert_eq!((&answer["items"][0], &answer["results"]), (&config(), &json!([])));
+    let answer = Sandbox::with_generator("")
+        .pipe(&[], &list.to_string())
+        .ok()
+        .objects()
+        .remove(0);
+    assert_eq!(
+        kinds(&answer),
+        ["PolicyGenerator", "Policy", "Placement", "PlacementBinding"]
+    );
+    assert_eq!(
+        (&answer["items"][0], &answer["results"]),
+        (&config(), &json!([]))
+    );
 }
 
 #[test]
 fn an_error_returns_the_items_and_says_where_it_is() {
     let list = json!({"kind": "ResourceList", "items": [in_package(config(), "gen.yaml")]});
-    let output = Sandbox::with_generator("").pipe(&[], &serde_yaml::to_string(&list).unwrap()).exits(1).says("-C DIR");
+    let output = Sandbox::with_generator("")
+        .pipe(&[], &serde_yaml::to_string(&list).unwrap())
+        .exits(1)
+        .says("-C DIR");
     let answer = &output.objects()[0];
     assert_eq!(answer["items"], list["items"]);
     assert!(
         answer["results"][0]["severity"] == "error"
-            && answer["results"][0]["message"].as_str().unwrap().starts_with("gen.yaml:9:"),
+            && answer["results"][0]["message"]
+                .as_str()
+                .unwrap()
+                .starts_with("gen.yaml:9:"),
         "{answer}"
     );
-    Sandbox::new(&[]).pipe(&[], &format!("{HEAD}items: []\n")).exits(1).says("is a PolicyGenerator");
+    Sandbox::new(&[])
+        .pipe(&[], &format!("{HEAD}items: []\n"))
+        .exits(1)
+        .says("is a PolicyGenerator");
 }
 
 #[test]
@@ -62,16 +90,28 @@ fn a_package_needs_no_disk() {
     generator["policies"][0]["manifests"] = json!([{"path": "app"}]);
     let items = [
         in_package(generator, "gen.yaml"),
-        in_package(json!({"resources": ["cm.yaml"], "namespace": "moved"}), "app/kustomization.yaml"),
+        in_package(
+            json!({"resources": ["cm.yaml"], "namespace": "moved"}),
+            "app/kustomization.yaml",
+        ),
         in_package(objects(CONFIG_MAP).remove(0), "app/cm.yaml"),
     ];
     let answer = Sandbox::new(&[])
-        .pipe(&[], &json!({"kind": "ResourceList", "items": items}).to_string())
+        .pipe(
+            &[],
+            &json!({"kind": "ResourceList", "items": items}).to_string(),
+        )
         .ok()
         .objects()
         .remove(0);
     let policy = &answer["items"][3];
-    assert_eq!(wrapped(policy)[0]["metadata"], json!({"name": "motd", "namespace": "moved"}));
-    assert_eq!(policy["metadata"]["annotations"]["config.kubernetes.io/path"], "generated/gen/policy_a.yaml");
+    assert_eq!(
+        wrapped(policy)[0]["metadata"],
+        json!({"name": "motd", "namespace": "moved"})
+    );
+    assert_eq!(
+        policy["metadata"]["annotations"]["config.kubernetes.io/path"],
+        "generated/gen/policy_a.yaml"
+    );
     assert!(!policy.to_string().contains("/no/such"));
 }

@@ -6,14 +6,26 @@ use crate::support::*;
 
 #[test]
 fn cases_give_their_expected_output() {
-    let cases: Vec<_> =
-        fs::read_dir(repository("testdata/cases")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let cases: Vec<_> = fs::read_dir(repository("testdata/cases"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     assert!(cases.len() >= 8);
     for case in cases {
-        let output = run(Sandbox::new(&[]).command(&["policy-generator.yaml"]).current_dir(&case), "");
+        let output = run(
+            Sandbox::new(&[])
+                .command(&["policy-generator.yaml"])
+                .current_dir(&case),
+            "",
+        );
         assert_golden(&case.join("expected.yaml"), &output.stdout);
         assert_golden(&case.join("expected.stderr"), &output.stderr);
-        assert_eq!(output.code, Some(i32::from(output.stdout.is_empty())), "{}", case.display());
+        assert_eq!(
+            output.code,
+            Some(i32::from(output.stdout.is_empty())),
+            "{}",
+            case.display()
+        );
     }
 }
 
@@ -31,8 +43,20 @@ fn output_is_the_same_on_every_run_and_thread_count() {
         "placementBindingDefaults: {{name: b}}\npolicyDefaults: {{namespace: hub, placement: {{name: shared}}}}\npolicies: [{list}]"
     );
     let sandbox = Sandbox::with_generator(&generator(&body));
-    let outputs = ["1", "1", "2", "8"]
-        .map(|threads| run(sandbox.command(&["gen.yaml"]).env("RAYON_NUM_THREADS", threads), "").ok());
+    let outputs = ["1", "1", "2", "8"].map(|threads| {
+        run(
+            sandbox
+                .command(&["gen.yaml"])
+                .env("RAYON_NUM_THREADS", threads),
+            "",
+        )
+        .ok()
+    });
     assert_eq!(outputs[0].objects().len(), 200 + 7 + 7);
-    assert!(outputs.iter().all(|output| (&output.stdout, &output.stderr) == (&outputs[0].stdout, &outputs[0].stderr)));
+    assert!(
+        outputs
+            .iter()
+            .all(|output| (&output.stdout, &output.stderr)
+                == (&outputs[0].stdout, &outputs[0].stderr))
+    );
 }

@@ -11,13 +11,22 @@ use crate::support::*;
 #[test]
 fn another_program_is_replaced_only_by_force() {
     let sandbox = Sandbox::new(&[]);
-    let target = sandbox.home().join(".config/kustomize/plugin").join(PLUGIN_PATH);
-    sandbox.run(&["install"]).ok().prints(&format!("installed: {}", target.display()));
+    let target = sandbox
+        .home()
+        .join(".config/kustomize/plugin")
+        .join(PLUGIN_PATH);
+    sandbox
+        .run(&["install"])
+        .ok()
+        .prints(&format!("installed: {}", target.display()));
     sandbox.run(&["install"]).ok().prints("already installed");
     fs::write(&target, "#!/bin/sh\n").unwrap();
     sandbox.run(&["install"]).refused().says("--force");
     assert_eq!(fs::read(&target).unwrap(), b"#!/bin/sh\n");
-    sandbox.run(&["install", "--force"]).ok().prints("replaced another program");
+    sandbox
+        .run(&["install", "--force"])
+        .ok()
+        .prints("replaced another program");
     assert!(fs::read(&target).unwrap() == fs::read(BINARY).unwrap());
 }
 
@@ -25,10 +34,21 @@ fn another_program_is_replaced_only_by_force() {
 fn an_existing_plugin_home_is_not_shadowed() {
     let sandbox = Sandbox::new(&[]);
     fs::create_dir_all(sandbox.home().join("kustomize/plugin")).unwrap();
-    run(sandbox.command(&["install"]).env("XDG_CONFIG_HOME", sandbox.path("xdg")), "")
-        .ok()
-        .prints("home/kustomize/plugin");
-    run(sandbox.command(&["install"]).env("KUSTOMIZE_PLUGIN_HOME", sandbox.path("own")), "").ok();
+    run(
+        sandbox
+            .command(&["install"])
+            .env("XDG_CONFIG_HOME", sandbox.path("xdg")),
+        "",
+    )
+    .ok()
+    .prints("home/kustomize/plugin");
+    run(
+        sandbox
+            .command(&["install"])
+            .env("KUSTOMIZE_PLUGIN_HOME", sandbox.path("own")),
+        "",
+    )
+    .ok();
     assert!(sandbox.path("own").join(PLUGIN_PATH).is_file());
 }
 
@@ -36,16 +56,33 @@ fn an_existing_plugin_home_is_not_shadowed() {
 fn the_schema_takes_the_examples_and_refuses_mistakes() {
     let schema = Sandbox::new(&[]).run(&["schema"]).ok().json();
     let validator = jsonschema::validator_for(&schema).unwrap();
-    let files = files_below(&repository("examples")).into_iter().chain(files_below(&repository("testdata")));
-    for (path, text) in files.filter(|(path, _)| path.ends_with("policy-generator.yaml") && !path.contains("errors")) {
+    let files = files_below(&repository("examples"))
+        .into_iter()
+        .chain(files_below(&repository("testdata")));
+    for (path, text) in files
+        .filter(|(path, _)| path.ends_with("policy-generator.yaml") && !path.contains("errors"))
+    {
         for document in objects(&String::from_utf8(text).unwrap()) {
-            validator.validate(&document).unwrap_or_else(|error| panic!("{path}: {error}"));
+            validator
+                .validate(&document)
+                .unwrap_or_else(|error| panic!("{path}: {error}"));
         }
     }
-    for policy in ["{nmae: a}", "{severity: hgih}", "{disabled: maybe}", "{manifests: [{hubTemplateOptions: {}}]}"] {
-        assert!(!validator.is_valid(&objects(&policies(policy))[0]), "{policy}");
+    for policy in [
+        "{nmae: a}",
+        "{severity: hgih}",
+        "{disabled: maybe}",
+        "{manifests: [{hubTemplateOptions: {}}]}",
+    ] {
+        assert!(
+            !validator.is_valid(&objects(&policies(policy))[0]),
+            "{policy}"
+        );
     }
-    assert!(schema["properties"]["policies"]["items"]["properties"]["severity"]["description"].is_string());
+    assert!(
+        schema["properties"]["policies"]["items"]["properties"]["severity"]["description"]
+            .is_string()
+    );
 }
 
 #[test]
@@ -60,6 +97,10 @@ fn the_function_definition_has_the_current_schema() {
 #[test]
 fn completions_know_the_commands() {
     for shell in ["bash", "zsh", "fish"] {
-        Sandbox::new(&[]).run(&["completions", shell]).ok().prints("migrate").prints("inventory");
+        Sandbox::new(&[])
+            .run(&["completions", shell])
+            .ok()
+            .prints("migrate")
+            .prints("inventory");
     }
 }

@@ -37,31 +37,48 @@ fn cluster(name: &str, labels: Value, taints: Value, conditions: Value) -> Value
 fn a_repository_is_rewritten_with_its_comments_and_only_once() {
     let sandbox = Sandbox::copy_of("testdata/migration/before");
     let before = sandbox.files();
-    let dry =
-        sandbox.run(&["migrate", "."]).ok().prints("managedclustersets/bind").prints("It widens Placement hub/other");
+    let dry = sandbox
+        .run(&["migrate", "."])
+        .ok()
+        .prints("managedclustersets/bind")
+        .prints("It widens Placement hub/other");
     assert!(sandbox.files() == before);
     assert_golden(&repository("testdata/migration/expected.txt"), &dry.stdout);
     sandbox.run(&["migrate", ".", "--write"]).ok();
     let after = sandbox.files();
     sandbox.run(&["check", "--strict"]).ok();
-    sandbox.run(&["migrate", ".", "--write"]).ok().prints("Nothing to migrate");
+    sandbox
+        .run(&["migrate", ".", "--write"])
+        .ok()
+        .prints("Nothing to migrate");
     assert!(sandbox.files() == after && after != before);
 }
 
 #[test]
 fn encodings_and_line_ends_are_kept() {
     let windows = |text: &[u8]| -> Vec<u8> {
-        format!("\u{feff}{}", String::from_utf8_lossy(text).replace('\n', "\r\n"))
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect()
+        format!(
+            "\u{feff}{}",
+            String::from_utf8_lossy(text).replace('\n', "\r\n")
+        )
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect()
     };
     let [clean, saved] = [(); 2].map(|()| Sandbox::copy_of("testdata/migration/before"));
     let originals = clean.files();
-    originals.iter().for_each(|(path, text)| saved.write(path, windows(text)));
-    [&clean, &saved].iter().for_each(|sandbox| drop(sandbox.run(&["migrate", ".", "--write"]).ok()));
+    originals
+        .iter()
+        .for_each(|(path, text)| saved.write(path, windows(text)));
+    [&clean, &saved]
+        .iter()
+        .for_each(|sandbox| drop(sandbox.run(&["migrate", ".", "--write"]).ok()));
     let (clean, saved) = (clean.files(), saved.files());
-    assert!(originals.keys().all(|path| saved[path] == windows(&clean[path])));
+    assert!(
+        originals
+            .keys()
+            .all(|path| saved[path] == windows(&clean[path]))
+    );
 }
 
 #[test]
@@ -71,7 +88,10 @@ fn what_has_no_faithful_translation_is_left_alone() {
         ("{schedulerName: mine}", "scheduler"),
         ("{clusterSelector: {matchLabels: {a: b c}}}", "b c"),
     ];
-    let mut cases: Vec<(Sandbox, &str)> = rules.into_iter().map(|(spec, reason)| (with_rule(spec), reason)).collect();
+    let mut cases: Vec<(Sandbox, &str)> = rules
+        .into_iter()
+        .map(|(spec, reason)| (with_rule(spec), reason))
+        .collect();
     let policy = |name: &str, placement: &str| {
         format!("{{name: {name}, placement: {{{placement}}}, manifests: [{{path: cm.yaml}}]}}")
     };
@@ -79,10 +99,18 @@ fn what_has_no_faithful_translation_is_left_alone() {
         Sandbox::with_generator(&policies(&policy("a", "placementRuleName: elsewhere"))),
         "not among the files",
     ));
-    let merged =
-        policies(&[policy("a", "clusterSelector: {env: a}"), policy("b", "clusterSelector: {env: b}")].join(","));
+    let merged = policies(
+        &[
+            policy("a", "clusterSelector: {env: a}"),
+            policy("b", "clusterSelector: {env: b}"),
+        ]
+        .join(","),
+    );
     cases.push((
-        Sandbox::with_generator(&merged.replace("namespace: hub", "namespace: hub, placement: {name: shared}")),
+        Sandbox::with_generator(&merged.replace(
+            "namespace: hub",
+            "namespace: hub, placement: {name: shared}",
+        )),
         "will move",
     ));
     let neighbours = [
@@ -113,14 +141,23 @@ fn what_has_no_faithful_translation_is_left_alone() {
         ),
         (
             "other.yaml",
-            &policies(&[policy("b", "placementRuleName: edge"), policy("c", "placementRuleName: lost")].join(",")),
+            &policies(
+                &[
+                    policy("b", "placementRuleName: edge"),
+                    policy("c", "placementRuleName: lost"),
+                ]
+                .join(","),
+            ),
             "hub/lost",
         ),
     ];
     for (path, text, reason) in neighbours {
         cases.push((with_rule("{}"), reason));
         let sandbox = &cases.last().unwrap().0;
-        sandbox.write("kustomization.yaml", format!("generators: [gen.yaml]\nresources: [{path}]"));
+        sandbox.write(
+            "kustomization.yaml",
+            format!("generators: [gen.yaml]\nresources: [{path}]"),
+        );
         sandbox.write(path, text);
     }
     for (sandbox, reason) in cases {
@@ -140,18 +177,33 @@ fn nothing_is_written_if_a_policy_would_move() {
     let sandbox = with_rule("{}");
     sandbox.write(
         "fleet.json",
-        fleet([cluster("tainted", json!({}), json!([{"key": "repair", "effect": "NoSelect"}]), json!([]))]),
+        fleet([cluster(
+            "tainted",
+            json!({}),
+            json!([{"key": "repair", "effect": "NoSelect"}]),
+            json!([]),
+        )]),
     );
     let before = sandbox.files();
     let arguments = ["migrate", ".", "--write", "--inventory", "fleet.json"];
-    sandbox.run(&[&arguments[..], &["--tolerations", "standard"]].concat()).refused().says("would leave `tainted`");
+    sandbox
+        .run(&[&arguments[..], &["--tolerations", "standard"]].concat())
+        .refused()
+        .says("would leave `tainted`");
     assert!(sandbox.files() == before);
     sandbox.write(
         "other.yaml",
         policies("{name: b, manifests: [{path: cm.yaml}], placement: {tolerations: [{operator: Exists}]}}"),
     );
-    sandbox.run(&arguments).refused().says("Placement hub/placement-b would also reach `tainted`");
-    sandbox.replace("other.yaml", "placement: {", "placement: {clusterSets: [blue], ");
+    sandbox
+        .run(&arguments)
+        .refused()
+        .says("Placement hub/placement-b would also reach `tainted`");
+    sandbox.replace(
+        "other.yaml",
+        "placement: {",
+        "placement: {clusterSets: [blue], ",
+    );
     sandbox.run(&arguments).ok().prints("Proved on 1 cluster");
 }
 
@@ -159,19 +211,32 @@ fn nothing_is_written_if_a_policy_would_move() {
 fn standard_tolerations_add_no_field_of_ours() {
     let sandbox = Sandbox::copy_of("examples/legacy-selectors");
     sandbox
-        .run(&["migrate", "policy-generator.yaml", "--write", "--tolerations", "standard"])
+        .run(&[
+            "migrate",
+            "policy-generator.yaml",
+            "--write",
+            "--tolerations",
+            "standard",
+        ])
         .ok()
         .prints("will lose its policies");
-    let original = std::fs::read_to_string(repository("examples/legacy-selectors/policy-generator.yaml")).unwrap();
+    let original = std::fs::read_to_string(repository(
+        "examples/legacy-selectors/policy-generator.yaml",
+    ))
+    .unwrap();
     assert_eq!(
         sandbox.read("policy-generator.yaml"),
-        original.replace("clusterSelectors", "labelSelector").replace("clusterSelector", "labelSelector")
+        original
+            .replace("clusterSelectors", "labelSelector")
+            .replace("clusterSelector", "labelSelector")
     );
 }
 
 fn random_selector(rng: &mut Rng) -> Value {
     let expression = match pick(rng, &["In", "NotIn", "Exists", "DoesNotExist"]) {
-        operator @ ("In" | "NotIn") => json!({"key": "env", "operator": operator, "values": [pick(rng, &["a", "b"])]}),
+        operator @ ("In" | "NotIn") => {
+            json!({"key": "env", "operator": operator, "values": [pick(rng, &["a", "b"])]})
+        }
         operator => json!({"key": pick(rng, &["env", "gpu"]), "operator": operator}),
     };
     pick(
@@ -191,7 +256,13 @@ fn random_conditions(rng: &mut Rng) -> Value {
 
 /// An object with a random half of these fields.
 fn some_fields(rng: &mut Rng, fields: Value) -> Value {
-    fields.as_object().unwrap().clone().into_iter().filter(|_| rng.bool()).collect()
+    fields
+        .as_object()
+        .unwrap()
+        .clone()
+        .into_iter()
+        .filter(|_| rng.bool())
+        .collect()
 }
 
 fn random_placement(rng: &mut Rng) -> Value {
@@ -219,11 +290,15 @@ fn random_rules_keep_their_clusters_on_random_fleets() {
         };
         let sandbox = Sandbox::new(&[
             ("cm.yaml", CONFIG_MAP),
-            ("kustomization.yaml", "generators:\n- gen.yaml\nresources:\n- listed.yaml"),
+            (
+                "kustomization.yaml",
+                "generators:\n- gen.yaml\nresources:\n- listed.yaml",
+            ),
         ]);
         for name in ["listed", "included"] {
             let spec = json!({"clusterSelector": random_selector(rng), "clusterConditions": random_conditions(rng), "policies": []});
-            let mut rule = objects(&rule(&some_fields(rng, spec).to_string()).replace("edge", name)).remove(0);
+            let mut rule =
+                objects(&rule(&some_fields(rng, spec).to_string()).replace("edge", name)).remove(0);
             if rng.usize(..4) == 0 {
                 rule["spec"]["clusters"] = json!([{"name": "c1"}, {"name": "c2"}]);
             }
@@ -231,24 +306,42 @@ fn random_rules_keep_their_clusters_on_random_fleets() {
         }
         let policy = |name: &str, placement: Value| json!({"name": name, "placement": placement, "manifests": [{"path": "cm.yaml"}]});
         let mut document = objects(&generator("placementBindingDefaults: {name: bind}")).remove(0);
-        document["policyDefaults"] = json!({"namespace": "hub", "placement": random_placement(rng)});
+        document["policyDefaults"] =
+            json!({"namespace": "hub", "placement": random_placement(rng)});
         document["policies"] = json!([
             policy("a", random_placement(rng)),
             policy("b", json!({"clusterSelector": {"env": "a"}})),
             policy("c", json!({}))
         ]);
-        document["policySets"] = json!([{"name": "s", "policies": ["elsewhere"], "placement": random_placement(rng)}]);
+        document["policySets"] =
+            json!([{"name": "s", "policies": ["elsewhere"], "placement": random_placement(rng)}]);
         sandbox.write("gen.yaml", styled(rng, &document));
         let clusters = (0..12).map(|n| {
-            let labels = json!({"name": format!("c{n}"), "env": pick(rng, &["a", "b"]), "gpu": "x"});
+            let labels =
+                json!({"name": format!("c{n}"), "env": pick(rng, &["a", "b"]), "gpu": "x"});
             let taints = (0..rng.usize(..2))
                 .map(|_| json!({"key": "t", "effect": pick(rng, &["NoSelect", "NoSelectIfNew"])}))
                 .collect();
-            cluster(&format!("c{n}"), some_fields(rng, labels), taints, random_conditions(rng))
+            cluster(
+                &format!("c{n}"),
+                some_fields(rng, labels),
+                taints,
+                random_conditions(rng),
+            )
         });
         sandbox.write("fleet.json", fleet(clusters));
         let reach = || {
-            sandbox.run(&["preview", ".", "--inventory", "fleet.json", "--format", "json"]).ok().json()["policies"]
+            sandbox
+                .run(&[
+                    "preview",
+                    ".",
+                    "--inventory",
+                    "fleet.json",
+                    "--format",
+                    "json",
+                ])
+                .ok()
+                .json()["policies"]
                 .take()
         };
         let before = reach();
@@ -263,32 +356,64 @@ fn only_a_set_binding_that_is_applied_counts() {
     let binding = "{apiVersion: cluster.open-cluster-management.io/v1beta2, kind: ManagedClusterSetBinding, metadata: {name: global, namespace: hub}}";
     let sandbox = with_rule("{}");
     sandbox.write("docs/example.yaml", binding);
-    sandbox.run(&["migrate", "."]).ok().prints("+++ b/managedclustersetbinding.yaml");
+    sandbox
+        .run(&["migrate", "."])
+        .ok()
+        .prints("+++ b/managedclustersetbinding.yaml");
     let sandbox = Sandbox::new(&[("kustomization.yaml", "resources: [a, b]")]);
     for team in ["a", "b"] {
-        sandbox.write(&format!("{team}/kustomization.yaml"), "generators: [gen.yaml]");
+        sandbox.write(
+            &format!("{team}/kustomization.yaml"),
+            "generators: [gen.yaml]",
+        );
         sandbox.write(
             &format!("{team}/gen.yaml"),
             policies(&format!("{{name: {team}, placement: {{clusterSelector: x}}, manifests: [{{path: cm.yaml}}]}}")),
         );
         sandbox.write(&format!("{team}/cm.yaml"), CONFIG_MAP);
     }
-    sandbox.run(&["migrate", "a", "--write"]).ok().never_shows("b/gen.yaml\n@");
-    sandbox.run(&["migrate", "b", "--write"]).ok().prints("rely on the set binding in a/managedclustersetbinding.yaml");
+    sandbox
+        .run(&["migrate", "a", "--write"])
+        .ok()
+        .never_shows("b/gen.yaml\n@");
+    sandbox
+        .run(&["migrate", "b", "--write"])
+        .ok()
+        .prints("rely on the set binding in a/managedclustersetbinding.yaml");
     sandbox.run(&["build"]).ok().never_shows("PlacementRule");
 }
 
 #[test]
 fn what_a_kustomization_lists_is_followed() {
     let sandbox = Sandbox::copy_of("testdata/migration/before");
-    sandbox.write("team-a/kustomization.yaml", "generators: [policy-generator.yaml]\nresources: [../shared]");
-    sandbox.run(&["migrate", "team-a"]).exits(1).says("lies outside the paths");
-    std::fs::rename(sandbox.path("shared/rules.yaml"), sandbox.path("shared/rules")).unwrap();
+    sandbox.write(
+        "team-a/kustomization.yaml",
+        "generators: [policy-generator.yaml]\nresources: [../shared]",
+    );
+    sandbox
+        .run(&["migrate", "team-a"])
+        .exits(1)
+        .says("lies outside the paths");
+    std::fs::rename(
+        sandbox.path("shared/rules.yaml"),
+        sandbox.path("shared/rules"),
+    )
+    .unwrap();
     sandbox.replace("shared/kustomization.yaml", "rules.yaml", "rules");
-    sandbox.run(&["migrate", "."]).ok().prints("+++ b/shared/rules\n");
+    sandbox
+        .run(&["migrate", "."])
+        .ok()
+        .prints("+++ b/shared/rules\n");
     sandbox.write("team-a/extra/kustomization.yaml", "kind: Component\npatches: [{patch: '[]', target: {kind: Placement.*, name: edge}}, {patch: '{spec: {}}', target: {name: edge}}]");
-    sandbox.replace("team-a/kustomization.yaml", "resources", "components: [extra]\nresources");
-    sandbox.run(&["migrate", "."]).exits(1).says("extra/kustomization.yaml:2");
+    sandbox.replace(
+        "team-a/kustomization.yaml",
+        "resources",
+        "components: [extra]\nresources",
+    );
+    sandbox
+        .run(&["migrate", "."])
+        .exits(1)
+        .says("extra/kustomization.yaml:2");
 }
 
 #[test]
@@ -300,7 +425,10 @@ fn comments_of_removed_fields_stay() {
         let sandbox = with_rule(spec);
         sandbox.run(&["migrate", ".", "--write"]).ok();
         let text = sandbox.read("rule.yaml");
-        assert!(text.contains("# one") && text.contains("# two") && !text.contains("#x"), "{text}");
+        assert!(
+            text.contains("# one") && text.contains("# two") && !text.contains("#x"),
+            "{text}"
+        );
     }
 }
 
@@ -310,12 +438,19 @@ fn an_export_of_the_hub_among_the_files_is_no_source() {
     let written_by_hand = fleet([live.clone(), objects(&rule("{}")).remove(0)]);
     live["metadata"]["uid"] = json!("6f1c");
     let exported = fleet([live, objects(&rule("{}")).remove(0)]);
-    for (inventory, option) in [(written_by_hand, &["--inventory", "hub.yaml"][..]), (exported, &[])] {
-        let policy = "{name: a, placement: {placementRuleName: edge}, manifests: [{path: cm.yaml}]}";
+    for (inventory, option) in [
+        (written_by_hand, &["--inventory", "hub.yaml"][..]),
+        (exported, &[]),
+    ] {
+        let policy =
+            "{name: a, placement: {placementRuleName: edge}, manifests: [{path: cm.yaml}]}";
         let sandbox = Sandbox::with_generator(&policies(policy));
         sandbox.write("hub.yaml", inventory);
         let before = sandbox.files();
-        sandbox.run(&[&["migrate", ".", "--write"], option].concat()).exits(1).says("not among the files");
+        sandbox
+            .run(&[&["migrate", ".", "--write"], option].concat())
+            .exits(1)
+            .says("not among the files");
         assert!(sandbox.files() == before);
     }
 }
@@ -330,14 +465,31 @@ fn a_namespace_that_cannot_be_followed_is_not_guessed() {
     ];
     for overlay in overlays {
         let sandbox = Sandbox::new(&[
-            ("base/gen.yaml", &policies("{name: a, placement: {clusterSelector: a=b}, manifests: [{path: m.yaml}]}")),
-            ("base/m.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: m}}"),
+            (
+                "base/gen.yaml",
+                &policies(
+                    "{name: a, placement: {clusterSelector: a=b}, manifests: [{path: m.yaml}]}",
+                ),
+            ),
+            (
+                "base/m.yaml",
+                "{apiVersion: v1, kind: Namespace, metadata: {name: m}}",
+            ),
             ("base/kustomization.yaml", "generators: [gen.yaml]"),
-            ("component/kustomization.yaml", "{kind: Component, namespace: zz}"),
-            ("overlay/kustomization.yaml", &format!("resources: [../base]\n{overlay}")),
+            (
+                "component/kustomization.yaml",
+                "{kind: Component, namespace: zz}",
+            ),
+            (
+                "overlay/kustomization.yaml",
+                &format!("resources: [../base]\n{overlay}"),
+            ),
         ]);
         let before = sandbox.files();
-        sandbox.run(&["migrate", ".", "--write"]).exits(1).says("no known namespace");
+        sandbox
+            .run(&["migrate", ".", "--write"])
+            .exits(1)
+            .says("no known namespace");
         assert!(sandbox.files() == before, "{overlay}");
     }
 }
@@ -351,7 +503,9 @@ fn a_binding_that_only_the_hub_has_fails_the_proof() {
             "placementRef": {"apiGroup": "apps.open-cluster-management.io", "kind": "PlacementRule", "name": "edge"},
         });
         let inventory = fleet([cluster("one", json!({}), json!([]), json!([])), binding]);
-        let output = with_rule("{}").pipe(&["migrate", ".", "--inventory", "-"], &inventory).exits(code);
+        let output = with_rule("{}")
+            .pipe(&["migrate", ".", "--inventory", "-"], &inventory)
+            .exits(code);
         assert_eq!(output.stderr.contains("hub/by-hand also uses"), code == 1);
     }
 }

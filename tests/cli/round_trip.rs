@@ -11,8 +11,15 @@ fn any_string_reads_back_with_our_reader_and_with_serde_yaml() {
         let node = holder_of(&text);
         for written in [yaml::emit(&node), yaml::emit_line(&node)] {
             let ours = yaml::parse(&Sources::default().add("test", written.clone()));
-            assert!(ours.as_deref() == Ok(std::slice::from_ref(&node)), "{text:?} as\n{written}\n{ours:?}");
-            assert_eq!(objects(&written), [serde_json::to_value(&node).unwrap()], "{text:?} as\n{written}");
+            assert!(
+                ours.as_deref() == Ok(std::slice::from_ref(&node)),
+                "{text:?} as\n{written}\n{ours:?}"
+            );
+            assert_eq!(
+                objects(&written),
+                [serde_json::to_value(&node).unwrap()],
+                "{text:?} as\n{written}"
+            );
         }
     }
 }

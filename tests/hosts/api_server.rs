@@ -29,11 +29,14 @@ fn start(sandbox: &Sandbox, program: &str, arguments: &str) -> Server {
 #[ignore = "needs SUITES"]
 fn the_api_server_accepts_what_is_generated() {
     let crds = suites().join("crds");
-    let [client, peer, port] =
-        [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap()).map(|socket| socket.local_addr().unwrap().port());
+    let [client, peer, port] = [(); 3]
+        .map(|()| TcpListener::bind("127.0.0.1:0").unwrap())
+        .map(|socket| socket.local_addr().unwrap().port());
     let token = format!("{:x}", fastrand::u128(..));
     let sandbox = Sandbox::new(&[("tokens.csv", &format!("{token},admin,1,system:masters"))]);
-    sandbox.host("openssl", &["genrsa", "-out", "sa.key", "2048"]).ok();
+    sandbox
+        .host("openssl", &["genrsa", "-out", "sa.key", "2048"])
+        .ok();
     let [client, peer] = [client, peer].map(|port| format!("http://127.0.0.1:{port}"));
     let _etcd = start(
         &sandbox,
@@ -60,22 +63,53 @@ fn the_api_server_accepts_what_is_generated() {
         "--certificate-authority=certs/apiserver.crt",
     ];
     let kubectl = |arguments: &[&str], input: &str| {
-        run(&mut sandbox.program("kubectl", &[&connection, arguments].concat()), input)
+        run(
+            &mut sandbox.program("kubectl", &[&connection, arguments].concat()),
+            input,
+        )
     };
     let deadline = Instant::now() + Duration::from_secs(120);
     while kubectl(&["get", "--raw", "/readyz"], "").stdout != "ok" {
         assert!(Instant::now() < deadline, "the API server did not start");
         std::thread::sleep(Duration::from_millis(250));
     }
-    kubectl(&["apply", "--server-side", "-f", crds.to_str().unwrap()], "").ok();
+    kubectl(
+        &["apply", "--server-side", "-f", crds.to_str().unwrap()],
+        "",
+    )
+    .ok();
     kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "").ok();
     kubectl(&["create", "namespace", "hub"], "").ok();
-    let submit =
-        |objects: &str| kubectl(&["apply", "--dry-run=server", "--validate=strict", "-n", "hub", "-f", "-"], objects);
+    let submit = |objects: &str| {
+        kubectl(
+            &[
+                "apply",
+                "--dry-run=server",
+                "--validate=strict",
+                "-n",
+                "hub",
+                "-f",
+                "-",
+            ],
+            objects,
+        )
+    };
 
-    for case in ["rich-placement", "inheritance", "sharing", "templates", "legacy"] {
-        let output = Sandbox::copy_of(&format!("testdata/cases/{case}")).run(&["policy-generator.yaml"]).ok();
-        assert_eq!(submit(&output.stdout).ok().stdout.lines().count(), output.objects().len(), "{case}");
+    for case in [
+        "rich-placement",
+        "inheritance",
+        "sharing",
+        "templates",
+        "legacy",
+    ] {
+        let output = Sandbox::copy_of(&format!("testdata/cases/{case}"))
+            .run(&["policy-generator.yaml"])
+            .ok();
+        assert_eq!(
+            submit(&output.stdout).ok().stdout.lines().count(),
+            output.objects().len(),
+            "{case}"
+        );
         // The server does not look inside a Policy. The add-on turns `informonly` into `inform` before it applies a template.
         let policies = objects(&output.stdout.replace("InformOnly", "inform"));
         let templates = policies
@@ -92,8 +126,11 @@ fn the_api_server_accepts_what_is_generated() {
     }
     let migrated = Sandbox::copy_of("testdata/migration/before");
     migrated.run(&["migrate", ".", "--write"]).ok();
-    let built =
-        ["shared", "team-a", "team-b"].map(|directory| migrated.run(&["build", directory]).ok().stdout).concat();
+    let built = ["shared", "team-a", "team-b"]
+        .map(|directory| migrated.run(&["build", directory]).ok().stdout)
+        .concat();
     submit(&built).ok().prints("managedclustersetbinding");
-    submit(&built.replace("tolerations:", "toleration:")).exits(1).says("unknown field");
+    submit(&built.replace("tolerations:", "toleration:"))
+        .exits(1)
+        .says("unknown field");
 }

@@ -12,7 +12,11 @@ fn seeds(least: u64) -> std::ops::Range<u64> {
 }
 
 fn dump(sandbox: &Sandbox) -> String {
-    sandbox.files().iter().map(|(path, text)| format!("# {path}\n{}\n", String::from_utf8_lossy(text))).collect()
+    sandbox
+        .files()
+        .iter()
+        .map(|(path, text)| format!("# {path}\n{}\n", String::from_utf8_lossy(text)))
+        .collect()
 }
 
 #[track_caller]
@@ -27,31 +31,54 @@ fn assert_same(ours: &[Value], theirs: &[Value], seed: u64, sandbox: &Sandbox) {
 }
 
 fn target(rng: &mut Rng, object: &Value) -> Value {
-    let name = pick(rng, &[object["metadata"]["name"].clone(), json!("web.*"), json!("db|web")]);
-    let narrower =
-        json!({"name": name, "namespace": pick(rng, &NAMESPACES), "labelSelector": "app!=z", "version": "v1"});
-    joined(json!({"kind": object["kind"]}), some_of(rng, 0.25, narrower))
+    let name = pick(
+        rng,
+        &[
+            object["metadata"]["name"].clone(),
+            json!("web.*"),
+            json!("db|web"),
+        ],
+    );
+    let narrower = json!({"name": name, "namespace": pick(rng, &NAMESPACES), "labelSelector": "app!=z", "version": "v1"});
+    joined(
+        json!({"kind": object["kind"]}),
+        some_of(rng, 0.25, narrower),
+    )
 }
 
 /// Writes a kustomization, and returns the objects below it as they were first written.
 fn write_tree(rng: &mut Rng, sandbox: &Sandbox, directory: &str, depth: usize) -> Vec<Value> {
     let mut known: Vec<Value> = (0..rng.usize(1..5)).map(|_| object(rng)).collect();
     let file = match rng.usize(..8) {
-        0 => as_yaml(rng, &json!({"apiVersion": "v1", "kind": "List", "items": known})),
-        _ => known.iter().map(|object| format!("---\n{}", as_yaml(rng, object))).collect(),
+        0 => as_yaml(
+            rng,
+            &json!({"apiVersion": "v1", "kind": "List", "items": known}),
+        ),
+        _ => known
+            .iter()
+            .map(|object| format!("---\n{}", as_yaml(rng, object)))
+            .collect(),
     };
     sandbox.write(&format!("{directory}/objects.yaml"), file);
     let options = json!({
         "namespace": pick(rng, &NAMESPACES), "commonLabels": pairs(rng), "commonAnnotations": pairs(rng),
         "labels": [{"pairs": pairs(rng), "includeSelectors": rng.bool(), "includeTemplates": rng.bool()}],
     });
-    let mut kustomization = joined(json!({"resources": ["objects.yaml"]}), some_of(rng, 0.4, options));
+    let mut kustomization = joined(
+        json!({"resources": ["objects.yaml"]}),
+        some_of(rng, 0.4, options),
+    );
     let mut add = |field: &str, entry: Value| match &mut kustomization[field] {
         Value::Array(list) => list.push(entry),
         absent => *absent = json!([entry]),
     };
     for base in ["one", "two"].into_iter().take(rng.usize(..=depth.min(2))) {
-        known.extend(write_tree(rng, sandbox, &format!("{directory}/{base}"), depth - 1));
+        known.extend(write_tree(
+            rng,
+            sandbox,
+            &format!("{directory}/{base}"),
+            depth - 1,
+        ));
         add(pick(rng, &["resources", "resources", "bases"]), base.into());
     }
     if rng.usize(..6) == 0 {
@@ -63,8 +90,16 @@ fn write_tree(rng: &mut Rng, sandbox: &Sandbox, directory: &str, depth: usize) -
         add("generators", "gen.yaml".into());
     }
     for n in 0..rng.usize(..3) {
-        let (object, is_merge, name) = (pick(rng, &known), rng.usize(..3) > 0, format!("patch-{n}.yaml"));
-        let patch = if is_merge { merge_patch(rng, &object) } else { json_patch(rng) };
+        let (object, is_merge, name) = (
+            pick(rng, &known),
+            rng.usize(..3) > 0,
+            format!("patch-{n}.yaml"),
+        );
+        let patch = if is_merge {
+            merge_patch(rng, &object)
+        } else {
+            json_patch(rng)
+        };
         let text = as_yaml(rng, &patch);
         sandbox.write(&format!("{directory}/{name}"), &text);
         let (key, source) = pick(rng, &[("path", name), ("patch", text)]);
@@ -75,10 +110,16 @@ fn write_tree(rng: &mut Rng, sandbox: &Sandbox, directory: &str, depth: usize) -
                 "patchesJson6902",
                 json!({key: source, "target": {"kind": object["kind"], "name": object["metadata"]["name"]}}),
             ),
-            _ => add("patches", json!({key: source, "target": target(rng, &object)})),
+            _ => add(
+                "patches",
+                json!({key: source, "target": target(rng, &object)}),
+            ),
         }
     }
-    sandbox.write(&format!("{directory}/kustomization.yaml"), serde_yaml::to_string(&kustomization).unwrap());
+    sandbox.write(
+        &format!("{directory}/kustomization.yaml"),
+        serde_yaml::to_string(&kustomization).unwrap(),
+    );
     known
 }
 
@@ -93,8 +134,12 @@ fn random_kustomizations_build_as_in_kustomize() {
         if ours.stderr.contains("needs kustomize") {
             return None;
         }
-        let theirs =
-            run(sandbox.program("kustomize", &["build", "--enable-alpha-plugins"]).env("HOME", plugins.home()), "");
+        let theirs = run(
+            sandbox
+                .program("kustomize", &["build", "--enable-alpha-plugins"])
+                .env("HOME", plugins.home()),
+            "",
+        );
         assert_eq!(
             ours.code == Some(0),
             theirs.code == Some(0),
@@ -107,9 +152,11 @@ fn random_kustomizations_build_as_in_kustomize() {
         Some(ours.code == Some(0))
     };
     let outcomes: Vec<Option<bool>> = seeds(800).into_par_iter().map(compare).collect();
-    let [built, failed, handed_over] =
-        [Some(true), Some(false), None].map(|outcome| outcomes.iter().filter(|each| **each == outcome).count());
-    println!("{built} built alike, {failed} failed on both sides, {handed_over} were left to kustomize");
+    let [built, failed, handed_over] = [Some(true), Some(false), None]
+        .map(|outcome| outcomes.iter().filter(|each| **each == outcome).count());
+    println!(
+        "{built} built alike, {failed} failed on both sides, {handed_over} were left to kustomize"
+    );
     assert!(built >= 300 && failed >= 20);
 }
 

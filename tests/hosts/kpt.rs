@@ -17,10 +17,19 @@ enum Mode {
 fn kpt(sandbox: &Sandbox, mode: Mode) -> Output {
     let arguments: &[&str] = match mode {
         Mode::Render => &["render", "--allow-exec"],
-        Mode::Eval => &["eval", "--exec", "policy-generator", "--fn-config", GENERATOR],
+        Mode::Eval => &[
+            "eval",
+            "--exec",
+            "policy-generator",
+            "--fn-config",
+            GENERATOR,
+        ],
         Mode::EvalElsewhere => &["eval", "work", "--exec", "policy-generator"],
     };
-    let mut command = sandbox.program("kpt", &[&["fn"], arguments, &["--truncate-output=false"]].concat());
+    let mut command = sandbox.program(
+        "kpt",
+        &[&["fn"], arguments, &["--truncate-output=false"]].concat(),
+    );
     if matches!(mode, Mode::EvalElsewhere) {
         command.current_dir(sandbox.path(".."));
     }
@@ -34,12 +43,20 @@ fn in_each_mode(test: impl Fn(&Sandbox, &dyn Fn() -> Output, Mode)) {
         let render = || {
             let before = sandbox.files();
             let (output, after) = (kpt(&sandbox, mode), sandbox.files());
-            assert!(output.code == Some(0) || before == after, "{mode:?}: a failed run changed files");
+            assert!(
+                output.code == Some(0) || before == after,
+                "{mode:?}: a failed run changed files"
+            );
             kpt(&sandbox, mode);
-            assert!(sandbox.files() == after, "{mode:?}: a second run changed files");
+            assert!(
+                sandbox.files() == after,
+                "{mode:?}: a second run changed files"
+            );
             let host_path = sandbox.root().to_str().unwrap();
             assert!(
-                after.values().all(|text| !String::from_utf8_lossy(text).contains(host_path)),
+                after
+                    .values()
+                    .all(|text| !String::from_utf8_lossy(text).contains(host_path)),
                 "{mode:?}: a host path leaked"
             );
             output
@@ -49,21 +66,42 @@ fn in_each_mode(test: impl Fn(&Sandbox, &dyn Fn() -> Output, Mode)) {
 }
 
 fn generated(sandbox: &Sandbox) -> Vec<String> {
-    sandbox.files().into_keys().filter(|path| path.contains("generated/")).collect()
+    sandbox
+        .files()
+        .into_keys()
+        .filter(|path| path.contains("generated/"))
+        .collect()
 }
 
 #[test]
 fn sources_are_unchanged_and_output_is_predictable() {
     in_each_mode(|sandbox, render, _| {
         let awkward = "  # A comment.\n  mode: 0755\n  folded: 'single'\n  list: [1.10, ~]\n";
-        sandbox.write("manifests/banner.yaml", sandbox.read("manifests/banner.yaml") + "extra:\n" + awkward);
+        sandbox.write(
+            "manifests/banner.yaml",
+            sandbox.read("manifests/banner.yaml") + "extra:\n" + awkward,
+        );
         let before = sandbox.files();
         render().ok().never_shows("not-local-config");
-        assert!(before.iter().all(|(path, text)| sandbox.files()[path] == *text));
-        let names =
-            ["placement_placement-login-banner", "placementbinding_binding-login-banner", "policy_login-banner"];
-        assert_eq!(generated(sandbox), names.map(|name| format!("generated/banner/{name}.yaml")));
-        assert!(wrapped(&objects(&sandbox.read(POLICY))[0])[0]["metadata"].get("annotations").is_none());
+        assert!(
+            before
+                .iter()
+                .all(|(path, text)| sandbox.files()[path] == *text)
+        );
+        let names = [
+            "placement_placement-login-banner",
+            "placementbinding_binding-login-banner",
+            "policy_login-banner",
+        ];
+        assert_eq!(
+            generated(sandbox),
+            names.map(|name| format!("generated/banner/{name}.yaml"))
+        );
+        assert!(
+            wrapped(&objects(&sandbox.read(POLICY))[0])[0]["metadata"]
+                .get("annotations")
+                .is_none()
+        );
     });
 }
 
@@ -71,7 +109,11 @@ fn sources_are_unchanged_and_output_is_predictable() {
 fn what_is_no_longer_generated_is_pruned() {
     in_each_mode(|sandbox, render, _| {
         render().ok();
-        sandbox.replace(GENERATOR, "name: login-banner", "name: renamed\n    generatePolicyPlacement: false");
+        sandbox.replace(
+            GENERATOR,
+            "name: login-banner",
+            "name: renamed\n    generatePolicyPlacement: false",
+        );
         render().ok();
         assert_eq!(generated(sandbox), ["generated/banner/policy_renamed.yaml"]);
         sandbox.replace(GENERATOR, "name: banner", "name: other");
@@ -89,12 +131,23 @@ fn others_annotations_and_labels_survive() {
             "  namespace: policies\n  policyLabels: {kept: ours, withdrawn: ours}",
         );
         render().ok();
-        sandbox.replace(POLICY, "    kept: ours", "    kept: theirs\n    added: theirs");
-        sandbox.replace(POLICY, "  annotations:\n", "  annotations:\n    zone: theirs\n");
+        sandbox.replace(
+            POLICY,
+            "    kept: ours",
+            "    kept: theirs\n    added: theirs",
+        );
+        sandbox.replace(
+            POLICY,
+            "  annotations:\n",
+            "  annotations:\n    zone: theirs\n",
+        );
         sandbox.replace(GENERATOR, ", withdrawn: ours", "");
         render().ok();
         let metadata = objects(&sandbox.read(POLICY)).remove(0)["metadata"].take();
-        assert_eq!(metadata["labels"], serde_json::json!({"added": "theirs", "kept": "ours"}));
+        assert_eq!(
+            metadata["labels"],
+            serde_json::json!({"added": "theirs", "kept": "ours"})
+        );
         assert_eq!(metadata["annotations"]["zone"], "theirs");
     });
 }
@@ -121,7 +174,9 @@ fn our_output_is_never_a_manifest() {
     in_each_mode(|sandbox, render, _| {
         sandbox.write("generated/banner/by-hand.yaml", CONFIG_MAP);
         sandbox.replace(GENERATOR, "manifests/banner.yaml", "generated/banner");
-        render().ok().says("by-hand.yaml:1:1: `kpt live apply` would send this source to the hub");
+        render()
+            .ok()
+            .says("by-hand.yaml:1:1: `kpt live apply` would send this source to the hub");
         assert_eq!(wrapped(&objects(&sandbox.read(POLICY))[0]).len(), 1);
     });
 }
@@ -145,7 +200,9 @@ fn an_ignored_file_comes_from_disk_when_that_is_known() {
             render().exits(1).says("-C DIR");
             let function = format!("policy-generator -C {}", sandbox.root().display());
             run(
-                sandbox.program("kpt", &["fn", "eval", "work", "--exec", &function]).current_dir(sandbox.path("..")),
+                sandbox
+                    .program("kpt", &["fn", "eval", "work", "--exec", &function])
+                    .current_dir(sandbox.path("..")),
                 "",
             )
             .ok();
@@ -160,10 +217,20 @@ fn an_ignored_file_comes_from_disk_when_that_is_known() {
 #[test]
 fn aliased_annotations_carry_no_bookkeeping() {
     in_each_mode(|sandbox, render, _| {
-        sandbox.replace("manifests/banner.yaml", "  annotations:\n", "  annotations: &shared\n    team: a\n");
-        sandbox.write("manifests/banner.yaml", sandbox.read("manifests/banner.yaml") + "copy: *shared\n");
+        sandbox.replace(
+            "manifests/banner.yaml",
+            "  annotations:\n",
+            "  annotations: &shared\n    team: a\n",
+        );
+        sandbox.write(
+            "manifests/banner.yaml",
+            sandbox.read("manifests/banner.yaml") + "copy: *shared\n",
+        );
         render().ok();
-        assert_eq!(wrapped(&objects(&sandbox.read(POLICY))[0])[0]["copy"], serde_json::json!({"team": "a"}));
+        assert_eq!(
+            wrapped(&objects(&sandbox.read(POLICY))[0])[0]["copy"],
+            serde_json::json!({"team": "a"})
+        );
     });
 }
 
@@ -171,8 +238,10 @@ fn aliased_annotations_carry_no_bookkeeping() {
 fn kustomizations_are_built_from_the_items() {
     in_each_mode(|sandbox, render, _| {
         sandbox.replace(GENERATOR, "manifests/banner.yaml", "manifests");
-        for (field, expected) in [("namespace: moved", "namespace: moved"), ("namePrefix: x-", "name: x-login-banner")]
-        {
+        for (field, expected) in [
+            ("namespace: moved", "namespace: moved"),
+            ("namePrefix: x-", "name: x-login-banner"),
+        ] {
             sandbox.write(
                 "manifests/kustomization.yaml",
                 format!("resources: [banner.yaml]\n{field}\nmetadata:\n{LOCAL}"),
@@ -197,18 +266,26 @@ fn subpackages_and_several_generators_keep_apart() {
         }
         sandbox.write(
             "second.yaml",
-            sandbox.read(GENERATOR).replace("name: banner", "name: second").replace("login-banner", "other"),
+            sandbox
+                .read(GENERATOR)
+                .replace("name: banner", "name: second")
+                .replace("login-banner", "other"),
         );
         sandbox.write(
             "Kptfile",
-            sandbox.read("Kptfile") + "    - exec: policy-generator\n      configPath: second.yaml\n",
+            sandbox.read("Kptfile")
+                + "    - exec: policy-generator\n      configPath: second.yaml\n",
         );
         render().ok();
         assert!(sandbox.read(POLICY).contains("Authorised"));
         if matches!(mode, Mode::Eval) {
             return assert_eq!(generated(sandbox).len(), 3);
         }
-        assert!(sandbox.read(&format!("sub/{POLICY}")).contains("Sub use only"));
+        assert!(
+            sandbox
+                .read(&format!("sub/{POLICY}"))
+                .contains("Sub use only")
+        );
         assert_eq!(generated(sandbox).len(), 9);
     });
 }
@@ -216,15 +293,25 @@ fn subpackages_and_several_generators_keep_apart() {
 #[test]
 fn earlier_and_later_functions_count() {
     let sandbox = Sandbox::copy_of("examples/kpt");
-    sandbox.replace("Kptfile", "  mutators:\n", "  mutators:\n    - exec: sed s/Auth[o]rised/Changed/\n");
-    sandbox.write("Kptfile", sandbox.read("Kptfile") + "    - exec: sh label.sh\n");
+    sandbox.replace(
+        "Kptfile",
+        "  mutators:\n",
+        "  mutators:\n    - exec: sed s/Auth[o]rised/Changed/\n",
+    );
+    sandbox.write(
+        "Kptfile",
+        sandbox.read("Kptfile") + "    - exec: sh label.sh\n",
+    );
     sandbox.write(
         "label.sh",
         r#"awk '/^ *zone: later$/ {next} {print} /owner: banner$/ {sub(/gen.*/, "zone: later"); print}'"#,
     );
     kpt(&sandbox, Mode::Render).ok();
     let first = sandbox.files();
-    assert!(sandbox.read(POLICY).contains("Changed use only") && sandbox.read(POLICY).contains("zone: later"));
+    assert!(
+        sandbox.read(POLICY).contains("Changed use only")
+            && sandbox.read(POLICY).contains("zone: later")
+    );
     kpt(&sandbox, Mode::Render).ok();
     assert!(sandbox.files() == first);
 }
@@ -235,20 +322,31 @@ fn a_package_from_the_first_release_renders_unchanged() {
         let sandbox = Sandbox::copy_of("testdata/rendered-0.1");
         let stored = sandbox.files();
         kpt(&sandbox, mode).ok();
-        assert!(sandbox.files() == stored && generated(&sandbox).len() == 3, "{mode:?}");
+        assert!(
+            sandbox.files() == stored && generated(&sandbox).len() == 3,
+            "{mode:?}"
+        );
         sandbox.replace(GENERATOR, "wave: first", "stage: second");
         kpt(&sandbox, mode).ok();
-        assert!(sandbox.read(POLICY).contains("added-by-hand") && !sandbox.read(POLICY).contains("wave"), "{mode:?}");
+        assert!(
+            sandbox.read(POLICY).contains("added-by-hand")
+                && !sandbox.read(POLICY).contains("wave"),
+            "{mode:?}"
+        );
     }
 }
 
 #[test]
 fn selectors_that_hide_the_output_are_refused_not_doubled() {
     let sandbox = Sandbox::copy_of("examples/kpt");
-    sandbox.write("Kptfile", sandbox.read("Kptfile") + "      selectors:\n        - kind: ConfigMap\n");
+    sandbox.write(
+        "Kptfile",
+        sandbox.read("Kptfile") + "      selectors:\n        - kind: ConfigMap\n",
+    );
     kpt(&sandbox, Mode::Render).ok();
     kpt(&sandbox, Mode::Render).exits(1).says("`selectors`");
-    let owner = "        - annotations: {generator.policy.open-cluster-management.io/owner: banner}\n";
+    let owner =
+        "        - annotations: {generator.policy.open-cluster-management.io/owner: banner}\n";
     sandbox.write("Kptfile", sandbox.read("Kptfile") + owner);
     kpt(&sandbox, Mode::Render).ok();
     assert_eq!(objects(&sandbox.read(POLICY)).len(), 1);
@@ -259,22 +357,40 @@ fn objects_pass_between_generators_in_one_render() {
     let sandbox = Sandbox::copy_of("examples/kpt");
     sandbox.write(
         "second.yaml",
-        sandbox.read(GENERATOR).replace("name: banner", "name: second").replace("login-banner", "other"),
+        sandbox
+            .read(GENERATOR)
+            .replace("name: banner", "name: second")
+            .replace("login-banner", "other"),
     );
-    sandbox.write("Kptfile", sandbox.read("Kptfile") + "    - exec: policy-generator\n      configPath: second.yaml\n");
+    sandbox.write(
+        "Kptfile",
+        sandbox.read("Kptfile") + "    - exec: policy-generator\n      configPath: second.yaml\n",
+    );
     let (own, shared) = ("    placement:\n", "    placement:\n      name: shared\n");
-    let steps = [("second.yaml", own, shared), (GENERATOR, own, shared), ("second.yaml", shared, own)];
+    let steps = [
+        ("second.yaml", own, shared),
+        (GENERATOR, own, shared),
+        ("second.yaml", shared, own),
+    ];
     for (file, old, new) in steps {
         sandbox.replace(file, old, new);
         kpt(&sandbox, Mode::Render).ok();
-        assert_eq!(generated(&sandbox).iter().filter(|path| path.ends_with("placement_shared.yaml")).count(), 1);
+        assert_eq!(
+            generated(&sandbox)
+                .iter()
+                .filter(|path| path.ends_with("placement_shared.yaml"))
+                .count(),
+            1
+        );
     }
     sandbox.replace(GENERATOR, "name: login-banner", "name: other");
     sandbox.replace("second.yaml", "name: other", "name: login-banner");
     kpt(&sandbox, Mode::Render).ok();
     assert!(
         sandbox.path("generated/banner/policy_other.yaml").exists()
-            && sandbox.path("generated/second/policy_login-banner.yaml").exists()
+            && sandbox
+                .path("generated/second/policy_login-banner.yaml")
+                .exists()
     );
 }
 
@@ -282,7 +398,12 @@ fn objects_pass_between_generators_in_one_render() {
 fn a_copy_of_a_generated_file_is_not_pruned() {
     in_each_mode(|sandbox, render, _| {
         render().ok();
-        sandbox.write("mine.yaml", sandbox.read(POLICY).replace("name: login-banner", "name: mine"));
+        sandbox.write(
+            "mine.yaml",
+            sandbox
+                .read(POLICY)
+                .replace("name: login-banner", "name: mine"),
+        );
         render().ok().says("orphaned-output");
         assert!(sandbox.path("mine.yaml").exists());
     });
@@ -293,7 +414,10 @@ fn no_ignored_manifest_drops_out_of_a_directory_unnoticed() {
     in_each_mode(|sandbox, render, mode| {
         sandbox.write(".krmignore", " manifests/extra*\n");
         sandbox.write("deep/manifests/extra.yaml", CONFIG_MAP);
-        sandbox.write("deep/manifests/banner.yaml", sandbox.read("manifests/banner.yaml"));
+        sandbox.write(
+            "deep/manifests/banner.yaml",
+            sandbox.read("manifests/banner.yaml"),
+        );
         sandbox.replace(GENERATOR, "manifests/banner.yaml", "deep/manifests");
         let output = render().ok();
         assert!(
@@ -305,15 +429,30 @@ fn no_ignored_manifest_drops_out_of_a_directory_unnoticed() {
 
 #[test]
 fn a_selector_that_kpt_respells_is_read_from_its_file() {
-    for selector in ["! legacy", "{env: ! prod}", "{env: }", "{env}", "{matchLabels: {env: }}"] {
+    for selector in [
+        "! legacy",
+        "{env: ! prod}",
+        "{env: }",
+        "{env}",
+        "{matchLabels: {env: }}",
+    ] {
         for mode in [Mode::Render, Mode::Eval] {
             let sandbox = Sandbox::copy_of("examples/kpt");
-            let placement = format!("  - name: b\n    placement:\n      labelSelector: {selector}\n");
-            let text = sandbox.read(GENERATOR) + &placement + "    manifests: [{path: manifests/banner.yaml}]\n";
+            let placement =
+                format!("  - name: b\n    placement:\n      labelSelector: {selector}\n");
+            let text = sandbox.read(GENERATOR)
+                + &placement
+                + "    manifests: [{path: manifests/banner.yaml}]\n";
             sandbox.write(GENERATOR, &text);
             let place = format!("{GENERATOR}:{}:", text.lines().count() - 1);
-            kpt(&sandbox, mode).exits(1).says("invalid-selector").says(&place);
-            assert_eq!((sandbox.read(GENERATOR), generated(&sandbox)), (text, vec![]));
+            kpt(&sandbox, mode)
+                .exits(1)
+                .says("invalid-selector")
+                .says(&place);
+            assert_eq!(
+                (sandbox.read(GENERATOR), generated(&sandbox)),
+                (text, vec![])
+            );
         }
     }
 }

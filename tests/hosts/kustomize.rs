@@ -15,55 +15,111 @@ fn installed(sandbox: Sandbox) -> Sandbox {
 }
 
 fn with_manifest_directory(kustomization: &str) -> Sandbox {
-    let sandbox =
-        Sandbox::with_generator(&policies("{name: a, manifests: [{path: app}]}, {name: b, manifests: [{path: app/}]}"));
+    let sandbox = Sandbox::with_generator(&policies(
+        "{name: a, manifests: [{path: app}]}, {name: b, manifests: [{path: app/}]}",
+    ));
     sandbox.write("app/kustomization.yaml", kustomization);
-    sandbox
-        .write("app/cm.yaml", format!("{CONFIG_MAP}---\n{{apiVersion: v1, kind: Namespace, metadata: {{name: ops}}}}"));
+    sandbox.write(
+        "app/cm.yaml",
+        format!("{CONFIG_MAP}---\n{{apiVersion: v1, kind: Namespace, metadata: {{name: ops}}}}"),
+    );
     sandbox
 }
 
 fn program_path(name: &str) -> String {
-    Sandbox::new(&[]).host("sh", &["-c", "command -v \"$0\"", name]).ok().stdout.trim().into()
+    Sandbox::new(&[])
+        .host("sh", &["-c", "command -v \"$0\"", name])
+        .ok()
+        .stdout
+        .trim()
+        .into()
 }
 
 #[test]
 fn the_examples_give_the_same_objects_in_every_host() {
-    for example in ["basic", "legacy-selectors", "golden", "name-suffix", "fleet/after"] {
+    for example in [
+        "basic",
+        "legacy-selectors",
+        "golden",
+        "name-suffix",
+        "fleet/after",
+    ] {
         let sandbox = installed(Sandbox::copy_of(&format!("examples/{example}")));
-        let expected = sandbox.host("kustomize", &BUILD).ok().prints("kind: Policy\n").objects();
+        let expected = sandbox
+            .host("kustomize", &BUILD)
+            .ok()
+            .prints("kind: Policy\n")
+            .objects();
         assert_eq!(
-            sandbox.host("kubectl", &["kustomize", "--enable-alpha-plugins"]).ok().objects(),
+            sandbox
+                .host("kubectl", &["kustomize", "--enable-alpha-plugins"])
+                .ok()
+                .objects(),
             expected,
             "{example}"
         );
-        assert_eq!(sandbox.host(BINARY, &["build"]).ok().objects(), expected, "{example}");
+        assert_eq!(
+            sandbox.host(BINARY, &["build"]).ok().objects(),
+            expected,
+            "{example}"
+        );
     }
 }
 
 #[test]
 fn the_function_runs_only_with_enable_exec() {
     let sandbox = Sandbox::copy_of("examples/kustomize-function");
-    let objects =
-        sandbox.host("kustomize", &[&BUILD[..], &["--enable-exec"]].concat()).ok().prints("- \"4.10\"").objects();
-    assert_eq!(sandbox.run(&["build"]).ok().says("warning[function-skipped]").objects(), objects);
+    let objects = sandbox
+        .host("kustomize", &[&BUILD[..], &["--enable-exec"]].concat())
+        .ok()
+        .prints("- \"4.10\"")
+        .objects();
+    assert_eq!(
+        sandbox
+            .run(&["build"])
+            .ok()
+            .says("warning[function-skipped]")
+            .objects(),
+        objects
+    );
     assert_eq!(sandbox.host("kustomize", &BUILD).ok().stdout, "");
-    sandbox.write("kustomization.yaml", "resources: [namespace.yaml]\ntransformers: [policy-generator.yaml]");
+    sandbox.write(
+        "kustomization.yaml",
+        "resources: [namespace.yaml]\ntransformers: [policy-generator.yaml]",
+    );
     sandbox
         .host("kustomize", &[&BUILD[..], &["--enable-exec"]].concat())
         .ok()
         .prints("kind: Namespace\nmetadata")
         .prints("kind: Policy\n");
-    sandbox.host(BINARY, &["build"]).refused().says("--enable-exec");
+    sandbox
+        .host(BINARY, &["build"])
+        .refused()
+        .says("--enable-exec");
 }
 
 #[test]
 fn a_name_suffix_keeps_bindings_intact() {
-    let objects = Sandbox::copy_of("examples/name-suffix").host(BINARY, &["build"]).ok().objects();
+    let objects = Sandbox::copy_of("examples/name-suffix")
+        .host(BINARY, &["build"])
+        .ok()
+        .objects();
     let binding = find(&objects, "PlacementBinding", "binding-baseline-staging");
-    find(&objects, "Placement", binding["placementRef"]["name"].as_str().unwrap());
-    let set = find(&objects, "PolicySet", binding["subjects"][0]["name"].as_str().unwrap());
-    find(&objects, "Policy", set["spec"]["policies"][0].as_str().unwrap());
+    find(
+        &objects,
+        "Placement",
+        binding["placementRef"]["name"].as_str().unwrap(),
+    );
+    let set = find(
+        &objects,
+        "PolicySet",
+        binding["subjects"][0]["name"].as_str().unwrap(),
+    );
+    find(
+        &objects,
+        "Policy",
+        set["spec"]["policies"][0].as_str().unwrap(),
+    );
 }
 
 #[test]
@@ -77,9 +133,16 @@ fn the_users_own_text_and_lines_survive_kustomize() {
         ("sub/kustomization.yaml", "generators: [gen.yaml]"),
     ]));
     let build = || sandbox.host("kustomize", &[&BUILD[..], &["sub"]].concat());
-    build().ok().prints("- \"4.10\"").prints("- \"007\"").prints("- \"2026-03-01\"");
+    build()
+        .ok()
+        .prints("- \"4.10\"")
+        .prints("- \"007\"")
+        .prints("- \"2026-03-01\"");
     sandbox.write("sub/configs/gen.yaml", &text);
-    sandbox.write("sub/configs/kustomization.yaml", "resources: [gen.yaml]\nnamePrefix: x-");
+    sandbox.write(
+        "sub/configs/kustomization.yaml",
+        "resources: [gen.yaml]\nnamePrefix: x-",
+    );
     sandbox.write("sub/kustomization.yaml", "generators: [configs]");
     build().ok().prints("- \"4.10\"");
     sandbox.replace("sub/configs/gen.yaml", "r: 007", "r: a b");
@@ -87,7 +150,10 @@ fn the_users_own_text_and_lines_survive_kustomize() {
     sandbox.replace("sub/configs/gen.yaml", "r: a b", "r: ");
     build().refused().says("`r` has no value");
     let patch = "patches: [{target: {kind: PolicyGenerator}, patch: '[{\"op\": \"add\", \"path\": \"/policies/0/placement/labelSelector/r\", \"value\": 1.10}]'}]";
-    sandbox.write("sub/configs/kustomization.yaml", format!("resources: [gen.yaml]\n{patch}"));
+    sandbox.write(
+        "sub/configs/kustomization.yaml",
+        format!("resources: [gen.yaml]\n{patch}"),
+    );
     build().refused().says("its spelling is lost");
 }
 
@@ -96,45 +162,92 @@ fn a_directory_goes_to_kustomize_once_and_keeps_file_order() {
     let sandbox = with_manifest_directory("resources: [cm.yaml]\nnamePrefix: x-");
     let output = sandbox.host(BINARY, &["--debug", "gen.yaml"]).ok();
     assert_eq!(output.stderr.matches("debug: running").count(), 1);
-    let names: Vec<_> = wrapped(&output.objects()[1]).iter().map(|object| object["metadata"]["name"].clone()).collect();
+    let names: Vec<_> = wrapped(&output.objects()[1])
+        .iter()
+        .map(|object| object["metadata"]["name"].clone())
+        .collect();
     assert_eq!(names, ["x-motd", "ops"]);
-    let with_kubectl = run(sandbox.program(BINARY, &["gen.yaml"]).env("POLICY_GEN_KUSTOMIZE", "kubectl"), "");
+    let with_kubectl = run(
+        sandbox
+            .program(BINARY, &["gen.yaml"])
+            .env("POLICY_GEN_KUSTOMIZE", "kubectl"),
+        "",
+    );
     assert_eq!(with_kubectl.ok().stdout, output.stdout);
 }
 
 #[test]
 fn the_parent_kustomize_is_found_with_nothing_on_path() {
-    let sandbox = installed(with_manifest_directory("resources: [cm.yaml]\nnamePrefix: x-"));
-    run(sandbox.program(&program_path("kustomize"), &BUILD).env("PATH", ""), "").ok().prints("name: x-motd");
+    let sandbox = installed(with_manifest_directory(
+        "resources: [cm.yaml]\nnamePrefix: x-",
+    ));
+    run(
+        sandbox
+            .program(&program_path("kustomize"), &BUILD)
+            .env("PATH", ""),
+        "",
+    )
+    .ok()
+    .prints("name: x-motd");
 }
 
 #[test]
 fn helm_runs_only_when_enabled() {
-    let sandbox =
-        with_manifest_directory("helmCharts: [{name: motd, releaseName: r, valuesInline: {text: from-helm}}]");
-    sandbox.write("app/charts/motd/Chart.yaml", "apiVersion: v2\nname: motd\nversion: 1.0.0");
+    let sandbox = with_manifest_directory(
+        "helmCharts: [{name: motd, releaseName: r, valuesInline: {text: from-helm}}]",
+    );
+    sandbox.write(
+        "app/charts/motd/Chart.yaml",
+        "apiVersion: v2\nname: motd\nversion: 1.0.0",
+    );
     sandbox.write("app/charts/motd/values.yaml", "text: default");
-    sandbox.write("app/charts/motd/templates/cm.yaml", CONFIG_MAP.replace("hello", "{{ .Values.text }}"));
-    sandbox.host(BINARY, &["gen.yaml"]).refused().says("POLICY_GEN_ENABLE_HELM=true").says("app/kustomization.yaml:1");
-    run(sandbox.program(BINARY, &["gen.yaml"]).env("POLICY_GEN_ENABLE_HELM", "true"), "")
-        .ok()
-        .prints("text: from-helm");
+    sandbox.write(
+        "app/charts/motd/templates/cm.yaml",
+        CONFIG_MAP.replace("hello", "{{ .Values.text }}"),
+    );
+    sandbox
+        .host(BINARY, &["gen.yaml"])
+        .refused()
+        .says("POLICY_GEN_ENABLE_HELM=true")
+        .says("app/kustomization.yaml:1");
+    run(
+        sandbox
+            .program(BINARY, &["gen.yaml"])
+            .env("POLICY_GEN_ENABLE_HELM", "true"),
+        "",
+    )
+    .ok()
+    .prints("text: from-helm");
 }
 
 #[test]
 fn a_build_that_is_handed_over_shows_findings_and_runs_no_other_plugin() {
-    let sandbox =
-        Sandbox::with_generator(&policies("{name: a, remediationAction: enforce, manifests: [{path: cm.yaml}]}"));
-    sandbox.write("kustomization.yaml", "generators: [gen.yaml]\nnamePrefix: x-");
-    sandbox.host(BINARY, &["build"]).ok().prints("name: x-a").says("warning[every-cluster]").says("--> gen.yaml:6:");
-    let other = sandbox.home().join(".config/kustomize/plugin/example.com/v1/other/Other");
+    let sandbox = Sandbox::with_generator(&policies(
+        "{name: a, remediationAction: enforce, manifests: [{path: cm.yaml}]}",
+    ));
+    sandbox.write(
+        "kustomization.yaml",
+        "generators: [gen.yaml]\nnamePrefix: x-",
+    );
+    sandbox
+        .host(BINARY, &["build"])
+        .ok()
+        .prints("name: x-a")
+        .says("warning[every-cluster]")
+        .says("--> gen.yaml:6:");
+    let other = sandbox
+        .home()
+        .join(".config/kustomize/plugin/example.com/v1/other/Other");
     sandbox.write(other.to_str().unwrap(), "#!/bin/sh\ntouch ran\n");
     std::fs::set_permissions(other, std::fs::Permissions::from_mode(0o755)).unwrap();
     sandbox.write(
         "kustomization.yaml",
         "generators: [gen.yaml, '{apiVersion: example.com/v1, kind: Other, metadata: {name: o}}']",
     );
-    sandbox.host(BINARY, &["build"]).refused().says("error[kustomize-failed]");
+    sandbox
+        .host(BINARY, &["build"])
+        .refused()
+        .says("error[kustomize-failed]");
     assert!(!sandbox.path("ran").exists());
 }
 
@@ -143,9 +256,26 @@ fn any_string_reads_back_with_kubectl_s_yaml_1_1() {
     let holders = yaml::Node::list(awkward_strings(8000).iter().map(|text| holder_of(text)));
     let object = map! { "apiVersion" => "example.com/v1", "kind" => "Strings", "metadata" => map! { "name" => "s" }, "spec" => &holders };
     let sandbox = Sandbox::new(&[("strings.yaml", &yaml::emit(&object))]);
-    let read = sandbox.host("kubectl", &["annotate", "--local", "-f", "strings.yaml", "a=b", "-o", "json"]).ok().json();
+    let read = sandbox
+        .host(
+            "kubectl",
+            &[
+                "annotate",
+                "--local",
+                "-f",
+                "strings.yaml",
+                "a=b",
+                "-o",
+                "json",
+            ],
+        )
+        .ok()
+        .json();
     assert_eq!(items(&read["spec"]).len(), holders.items().len());
-    items(&read["spec"]).iter().zip(holders.items()).for_each(|(read, written)| assert_eq!(*read, json!(written)));
+    items(&read["spec"])
+        .iter()
+        .zip(holders.items())
+        .for_each(|(read, written)| assert_eq!(*read, json!(written)));
 }
 
 #[test]
@@ -157,5 +287,8 @@ fn a_template_s_name_is_checked_after_a_hand_over() {
     );
     let mut command = sandbox.program(BINARY, &["--debug", "gen.yaml"]);
     let output = run(command.env("POLICY_GEN_FORCE_KUSTOMIZE", "true"), "");
-    output.refused().says("debug: running").says("`Bad_Name` is not a valid CertificatePolicy name");
+    output
+        .refused()
+        .says("debug: running")
+        .says("`Bad_Name` is not a valid CertificatePolicy name");
 }

@@ -10,11 +10,20 @@ pub const NAMESPACES: [&str; 3] = ["default", "blue", "green"];
 
 /// An object with each field kept at these odds.
 pub fn some_of(rng: &mut Rng, odds: f32, fields: Value) -> Value {
-    fields.as_object().unwrap().clone().into_iter().filter(|_| rng.f32() < odds).collect()
+    fields
+        .as_object()
+        .unwrap()
+        .clone()
+        .into_iter()
+        .filter(|_| rng.f32() < odds)
+        .collect()
 }
 
 pub fn joined(mut first: Value, second: Value) -> Value {
-    first.as_object_mut().unwrap().extend(second.as_object().unwrap().clone());
+    first
+        .as_object_mut()
+        .unwrap()
+        .extend(second.as_object().unwrap().clone());
     first
 }
 
@@ -28,7 +37,10 @@ fn keyed<T: Into<Value> + Clone>(
     let mut values = values.to_vec();
     rng.shuffle(&mut values);
     values.truncate(rng.usize(..=3));
-    values.into_iter().map(|value| joined(json!({ key: value.into() }), rest(rng))).collect()
+    values
+        .into_iter()
+        .map(|value| joined(json!({ key: value.into() }), rest(rng)))
+        .collect()
 }
 
 pub fn pairs(rng: &mut Rng) -> Value {
@@ -63,8 +75,12 @@ fn directed(rng: &mut Rng, is_patch: bool, fields: Value) -> Value {
 
 fn ports(rng: &mut Rng, key: &str, is_patch: bool) -> Value {
     let rest = |rng: &mut Rng| {
-        let fields = json!({"protocol": pick(rng, &["TCP", "TCP", "UDP"]), "name": pick(rng, &NAMES)});
-        joined(some_of(rng, 0.7, fields), directed(rng, is_patch, json!({})))
+        let fields =
+            json!({"protocol": pick(rng, &["TCP", "TCP", "UDP"]), "name": pick(rng, &NAMES)});
+        joined(
+            some_of(rng, 0.7, fields),
+            directed(rng, is_patch, json!({})),
+        )
     };
     keyed(rng, key, &[80, 443, 53], rest)
 }
@@ -76,15 +92,22 @@ fn pod(rng: &mut Rng, is_patch: bool) -> Value {
             directed(rng, is_patch, value)
         });
         match rng.usize(..10) {
-            0 if is_patch => env.as_array_mut().unwrap().push(json!({"$patch": "replace"})),
-            0 => env.as_array_mut().unwrap().push(json!({"name": "A", "value": "again"})),
+            0 if is_patch => env
+                .as_array_mut()
+                .unwrap()
+                .push(json!({"$patch": "replace"})),
+            0 => env
+                .as_array_mut()
+                .unwrap()
+                .push(json!({"name": "A", "value": "again"})),
             _ => {}
         }
         let fields = json!({"image": pick(rng, &NAMES), "args": [pick(rng, &NAMES)], "env": env, "ports": ports(rng, "containerPort", is_patch)});
         let fields = some_of(rng, 0.6, fields);
         directed(rng, is_patch, fields)
     };
-    let selector = json!({"labelSelector": some_of(rng, 0.7, json!({"matchLabels": {"app": "x"}}))});
+    let selector =
+        json!({"labelSelector": some_of(rng, 0.7, json!({"matchLabels": {"app": "x"}}))});
     let spec = json!({
         "containers": keyed(rng, "name", &["main", "side", "log"], container),
         "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [selector]}},
@@ -110,7 +133,10 @@ const KINDS: [(&str, &str); 20] = [
     ("rbac.authorization.k8s.io/v1", "RoleBinding"),
     ("rbac.authorization.k8s.io/v1", "ClusterRoleBinding"),
     ("rbac.authorization.k8s.io/v1", "ClusterRole"),
-    ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"),
+    (
+        "admissionregistration.k8s.io/v1",
+        "ValidatingWebhookConfiguration",
+    ),
     ("apiregistration.k8s.io/v1", "APIService"),
     ("apiextensions.k8s.io/v1", "CustomResourceDefinition"),
     ("networking.k8s.io/v1", "NetworkPolicy"),
@@ -121,7 +147,10 @@ const KINDS: [(&str, &str); 20] = [
 fn body(rng: &mut Rng, kind: &str, is_patch: bool) -> Value {
     let reference = |rng: &mut Rng| {
         let namespace = json!({"namespace": pick(rng, &NAMESPACES)});
-        joined(json!({"name": pick(rng, &NAMES)}), some_of(rng, 0.7, namespace))
+        joined(
+            json!({"name": pick(rng, &NAMES)}),
+            some_of(rng, 0.7, namespace),
+        )
     };
     let spec = match kind {
         "Deployment" | "StatefulSet" | "DaemonSet" => json!({
@@ -135,11 +164,16 @@ fn body(rng: &mut Rng, kind: &str, is_patch: bool) -> Value {
         }
         "PodDisruptionBudget" => json!({"selector": {"matchLabels": pairs(rng)}}),
         "APIService" => json!({"service": reference(rng)}),
-        "CustomResourceDefinition" => json!({"conversion": {"webhook": {"clientConfig": {"service": reference(rng)}}}}),
+        "CustomResourceDefinition" => {
+            json!({"conversion": {"webhook": {"clientConfig": {"service": reference(rng)}}}})
+        }
         "RoleBinding" | "ClusterRoleBinding" => {
             let subjects: Value = (0..3)
                 .map(|_| {
-                    joined(json!({"kind": pick(rng, &["ServiceAccount", "ServiceAccount", "User"])}), reference(rng))
+                    joined(
+                        json!({"kind": pick(rng, &["ServiceAccount", "ServiceAccount", "User"])}),
+                        reference(rng),
+                    )
                 })
                 .collect();
             return json!({"subjects": subjects, "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "web"}});
@@ -168,9 +202,13 @@ pub fn object(rng: &mut Rng) -> Value {
         metadata["namespace"] = pick(rng, &NAMESPACES).into();
     }
     if rng.usize(..12) == 0 {
-        metadata["annotations"]["config.kubernetes.io/local-config"] = pick(rng, &["true", "false"]).into();
+        metadata["annotations"]["config.kubernetes.io/local-config"] =
+            pick(rng, &["true", "false"]).into();
     }
-    joined(json!({"apiVersion": api_version, "kind": kind, "metadata": metadata}), body(rng, kind, false))
+    joined(
+        json!({"apiVersion": api_version, "kind": kind, "metadata": metadata}),
+        body(rng, kind, false),
+    )
 }
 
 pub fn merge_patch(rng: &mut Rng, target: &Value) -> Value {
@@ -186,7 +224,10 @@ pub fn merge_patch(rng: &mut Rng, target: &Value) -> Value {
     } else {
         body(rng, target["kind"].as_str().unwrap(), true)
     };
-    joined(json!({"apiVersion": target["apiVersion"], "kind": target["kind"], "metadata": metadata}), change)
+    joined(
+        json!({"apiVersion": target["apiVersion"], "kind": target["kind"], "metadata": metadata}),
+        change,
+    )
 }
 
 pub fn json_patch(rng: &mut Rng) -> Value {
@@ -206,5 +247,9 @@ pub fn json_patch(rng: &mut Rng) -> Value {
 /// As block YAML, in which a null is sometimes left out.
 pub fn as_yaml(rng: &mut Rng, value: &Value) -> String {
     let text = serde_yaml::to_string(value).unwrap();
-    if rng.bool() { text.replace(": null\n", ":\n") } else { text }
+    if rng.bool() {
+        text.replace(": null\n", ":\n")
+    } else {
+        text
+    }
 }

@@ -10,9 +10,14 @@ use crate::support::*;
 /// The suite, directory and file of each case that must generate.
 fn cases() -> Vec<(&'static str, String, String)> {
     let of = |suite: &'static str| {
-        let list: Value = serde_json::from_slice(&fs::read(suites().join(suite).join("suite.json")).unwrap()).unwrap();
+        let list: Value =
+            serde_json::from_slice(&fs::read(suites().join(suite).join("suite.json")).unwrap())
+                .unwrap();
         let text = |case: &Value, field: &str| case[field].as_str().unwrap().to_string();
-        items(&list).iter().map(|case| (suite, text(case, "dir"), text(case, "file"))).collect::<Vec<_>>()
+        items(&list)
+            .iter()
+            .map(|case| (suite, text(case, "dir"), text(case, "file")))
+            .collect::<Vec<_>>()
     };
     [of("corpus"), of("combos")].concat()
 }
@@ -20,25 +25,59 @@ fn cases() -> Vec<(&'static str, String, String)> {
 #[test]
 #[ignore = "needs SUITES"]
 fn preview_gives_the_real_scheduler_s_decisions() {
-    let arguments = ["preview", "policies.yaml", "--inventory", "inventory.yaml", "--format", "json"];
-    let preview = run(Sandbox::new(&[]).command(&arguments).current_dir(suites().join("fleet")), "").ok().json();
+    let arguments = [
+        "preview",
+        "policies.yaml",
+        "--inventory",
+        "inventory.yaml",
+        "--format",
+        "json",
+    ];
+    let preview = run(
+        Sandbox::new(&[])
+            .command(&arguments)
+            .current_dir(suites().join("fleet")),
+        "",
+    )
+    .ok()
+    .json();
     let decision = |policy: &Value| {
         assert_eq!(policy["undetermined"], serde_json::json!([]));
-        let name = format!("{}/{}", policy["namespace"].as_str().unwrap(), policy["name"].as_str().unwrap());
-        (name, items(&policy["clusters"]).iter().map(|cluster| cluster["name"].clone()).collect::<Vec<_>>())
+        let name = format!(
+            "{}/{}",
+            policy["namespace"].as_str().unwrap(),
+            policy["name"].as_str().unwrap()
+        );
+        (
+            name,
+            items(&policy["clusters"])
+                .iter()
+                .map(|cluster| cluster["name"].clone())
+                .collect::<Vec<_>>(),
+        )
     };
     let expected: BTreeMap<String, Vec<Value>> =
         serde_json::from_slice(&fs::read(suites().join("fleet/decisions.json")).unwrap()).unwrap();
-    assert_eq!(items(&preview["policies"]).iter().map(decision).collect::<BTreeMap<_, _>>(), expected);
+    assert_eq!(
+        items(&preview["policies"])
+            .iter()
+            .map(decision)
+            .collect::<BTreeMap<_, _>>(),
+        expected
+    );
 }
 
 #[test]
 #[ignore = "needs SUITES"]
 fn the_schema_accepts_every_generator() {
-    let validator = jsonschema::validator_for(&policy_generator::config::schema::json_schema()).unwrap();
+    let validator =
+        jsonschema::validator_for(&policy_generator::config::schema::json_schema()).unwrap();
     for (suite, directory, file) in cases() {
         let path = suites().join(suite).join(directory).join(file);
-        for document in policy_generator::yaml::parse_embedded(&fs::read_to_string(&path).unwrap().into()).unwrap() {
+        for document in
+            policy_generator::yaml::parse_embedded(&fs::read_to_string(&path).unwrap().into())
+                .unwrap()
+        {
             validator
                 .validate(&serde_json::json!(document))
                 .unwrap_or_else(|error| panic!("{}: {error}", path.display()));
@@ -52,15 +91,17 @@ fn every_legacy_generator_migrates_with_its_policies_unchanged_or_says_why_not()
     let mut outcomes = [0, 0];
     for (suite, directory, file) in cases() {
         let base = suites().join(suite).join(directory);
-        if !["clusterSelector", "placementRule"]
-            .iter()
-            .any(|field| fs::read_to_string(base.join(&file)).unwrap().contains(field))
-        {
+        if !["clusterSelector", "placementRule"].iter().any(|field| {
+            fs::read_to_string(base.join(&file))
+                .unwrap()
+                .contains(field)
+        }) {
             continue;
         }
         // The generators of one directory are alternatives to each other, so each is copied alone.
         let sandbox = Sandbox::new(&[]);
-        let is_alternative = |path: &str| suite == "combos" && path != file && !path.starts_with("input/");
+        let is_alternative =
+            |path: &str| suite == "combos" && path != file && !path.starts_with("input/");
         files_below(&base)
             .iter()
             .filter(|(path, _)| !is_alternative(path))
@@ -78,10 +119,20 @@ fn every_legacy_generator_migrates_with_its_policies_unchanged_or_says_why_not()
         let output = sandbox.host(BINARY, &["migrate", ".", "--write"]);
         assert_eq!(policies(), before, "{file}");
         if output.code == Some(0) {
-            sandbox.host(BINARY, &[&file]).never_shows("legacy-placement");
+            sandbox
+                .host(BINARY, &[&file])
+                .never_shows("legacy-placement");
             outcomes[0] += 1;
         } else {
-            println!("{file}: {}", output.says("error[not-migrated]").stderr.lines().next().unwrap());
+            println!(
+                "{file}: {}",
+                output
+                    .says("error[not-migrated]")
+                    .stderr
+                    .lines()
+                    .next()
+                    .unwrap()
+            );
             assert_eq!(sandbox.read(&file), text);
             outcomes[1] += 1;
         }

@@ -11,8 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_policy-generator");
-pub const CONFIG_MAP: &str =
-    "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: motd\n  namespace: ops\ndata:\n  text: hello\n";
+pub const CONFIG_MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: motd\n  namespace: ops\ndata:\n  text: hello\n";
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -20,27 +19,36 @@ pub fn repository(path: &str) -> PathBuf {
 
 /// The directory of other people's test data: public projects, CRDs and the hub's own decisions.
 pub fn suites() -> PathBuf {
-    std::env::var_os("SUITES").expect("SUITES names the directory of the external suites").into()
+    std::env::var_os("SUITES")
+        .expect("SUITES names the directory of the external suites")
+        .into()
 }
 
 /// A generator named `gen` with this body.
 pub fn generator(body: &str) -> String {
-    format!("apiVersion: policy.open-cluster-management.io/v1\nkind: PolicyGenerator\nmetadata:\n  name: gen\n{body}\n")
+    format!(
+        "apiVersion: policy.open-cluster-management.io/v1\nkind: PolicyGenerator\nmetadata:\n  name: gen\n{body}\n"
+    )
 }
 
 /// A generator in the namespace `hub` with these items of `policies`, in flow style.
 pub fn policies(items: &str) -> String {
-    generator(&format!("policyDefaults: {{namespace: hub}}\npolicies: [{items}]"))
+    generator(&format!(
+        "policyDefaults: {{namespace: hub}}\npolicies: [{items}]"
+    ))
 }
 
 /// The documents of a stream, by a reader that shares nothing with ours.
 pub fn objects(text: &str) -> Vec<Value> {
-    let documents = serde_yaml::Deserializer::from_str(text).map(|document| Value::deserialize(document).expect(text));
+    let documents = serde_yaml::Deserializer::from_str(text)
+        .map(|document| Value::deserialize(document).expect(text));
     documents.filter(|document| !document.is_null()).collect()
 }
 
 pub fn find<'a>(objects: &'a [Value], kind: &str, name: &str) -> &'a Value {
-    let found = objects.iter().find(|object| object["kind"] == kind && object["metadata"]["name"] == name);
+    let found = objects
+        .iter()
+        .find(|object| object["kind"] == kind && object["metadata"]["name"] == name);
     found.unwrap_or_else(|| panic!("no {kind} {name} in {objects:#?}"))
 }
 
@@ -71,7 +79,13 @@ pub struct Output {
 impl Output {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code,
+            Some(code),
+            "stdout:\n{}\nstderr:\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -89,19 +103,30 @@ impl Output {
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stderr.contains(text), "`{text}` is not in:\n{}", self.stderr);
+        assert!(
+            self.stderr.contains(text),
+            "`{text}` is not in:\n{}",
+            self.stderr
+        );
         self
     }
 
     #[track_caller]
     pub fn prints(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text), "`{text}` is not in:\n{}", self.stdout);
+        assert!(
+            self.stdout.contains(text),
+            "`{text}` is not in:\n{}",
+            self.stdout
+        );
         self
     }
 
     #[track_caller]
     pub fn never_shows(self, text: &str) -> Self {
-        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "`{text}` is in {self:#?}");
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "`{text}` is in {self:#?}"
+        );
         self
     }
 
@@ -116,19 +141,41 @@ impl Output {
 
 pub fn run(command: &mut Command, input: &str) -> Output {
     let mut stdin = tempfile::tempfile().unwrap();
-    stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind()).unwrap();
-    let output =
-        command.stdin(stdin).output().unwrap_or_else(|cause| panic!("cannot run {:?}: {cause}", command.get_program()));
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Output { code: output.status.code(), stdout, stderr }
+    stdin
+        .write_all(input.as_bytes())
+        .and_then(|()| stdin.rewind())
+        .unwrap();
+    let output = command
+        .stdin(stdin)
+        .output()
+        .unwrap_or_else(|cause| panic!("cannot run {:?}: {cause}", command.get_program()));
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Output {
+        code: output.status.code(),
+        stdout,
+        stderr,
+    }
 }
 
 /// Every file below a directory, by relative path.
 pub fn files_below(root: &Path) -> BTreeMap<String, Vec<u8>> {
-    let entries = ignore::WalkBuilder::new(root).standard_filters(false).build().map(Result::unwrap);
+    let entries = ignore::WalkBuilder::new(root)
+        .standard_filters(false)
+        .build()
+        .map(Result::unwrap);
     let files = entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
     files
-        .map(|file| (file.path().strip_prefix(root).unwrap().to_string_lossy().into(), fs::read(file.path()).unwrap()))
+        .map(|file| {
+            (
+                file.path()
+                    .strip_prefix(root)
+                    .unwrap()
+                    .to_string_lossy()
+                    .into(),
+                fs::read(file.path()).unwrap(),
+            )
+        })
         .collect()
 }
 
@@ -144,7 +191,9 @@ impl Sandbox {
         let root = scratch.path().canonicalize().unwrap().join("work");
         fs::create_dir(&root).unwrap();
         let sandbox = Self { root, scratch };
-        files.iter().for_each(|(path, content)| sandbox.write(path, content));
+        files
+            .iter()
+            .for_each(|(path, content)| sandbox.write(path, content));
         sandbox
     }
 
@@ -160,7 +209,9 @@ impl Sandbox {
     /// A copy of a directory of the repository.
     pub fn copy_of(directory: &str) -> Self {
         let sandbox = Self::new(&[]);
-        files_below(&repository(directory)).iter().for_each(|(path, content)| sandbox.write(path, content));
+        files_below(&repository(directory))
+            .iter()
+            .for_each(|(path, content)| sandbox.write(path, content));
         sandbox
     }
 
@@ -178,7 +229,9 @@ impl Sandbox {
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         let path = self.path(path);
-        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, content)).unwrap();
+        fs::create_dir_all(path.parent().unwrap())
+            .and_then(|()| fs::write(path, content))
+            .unwrap();
     }
 
     pub fn read(&self, path: &str) -> String {
@@ -198,11 +251,15 @@ impl Sandbox {
     /// A program that runs here with a home of its own, and with our binary first on PATH.
     pub fn program(&self, program: &str, arguments: &[&str]) -> Command {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
-        let path =
-            [Path::new(BINARY).parent().unwrap().to_path_buf()].into_iter().chain(std::env::split_paths(&inherited));
+        let path = [Path::new(BINARY).parent().unwrap().to_path_buf()]
+            .into_iter()
+            .chain(std::env::split_paths(&inherited));
         let mut command = Command::new(program);
         command.args(arguments).current_dir(&self.root).env_clear();
-        command.env("PATH", std::env::join_paths(path).unwrap()).env("HOME", self.home()).env("PWD", &self.root);
+        command
+            .env("PATH", std::env::join_paths(path).unwrap())
+            .env("HOME", self.home())
+            .env("PWD", &self.root);
         command
     }
 
@@ -236,8 +293,14 @@ pub fn assert_golden(path: &Path, actual: &str) {
         }
     }
     let expected = fs::read_to_string(path).unwrap_or_default();
-    let diff = similar::TextDiff::from_lines(&*expected, actual).unified_diff().to_string();
-    assert!(expected == actual, "{} is stale; `UPDATE_GOLDEN=1 cargo test` rewrites it\n{diff}", path.display());
+    let diff = similar::TextDiff::from_lines(&*expected, actual)
+        .unified_diff()
+        .to_string();
+    assert!(
+        expected == actual,
+        "{} is stale; `UPDATE_GOLDEN=1 cargo test` rewrites it\n{diff}",
+        path.display()
+    );
 }
 
 /// Seeded strings made of what trips YAML readers up.
@@ -305,7 +368,13 @@ pub fn awkward_strings(count: usize) -> Vec<String> {
         "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff",
     ];
     let mut rng = fastrand::Rng::with_seed(11);
-    (0..count).map(|_| (0..rng.usize(1..6)).map(|_| pick(&mut rng, &PIECES)).collect()).collect()
+    (0..count)
+        .map(|_| {
+            (0..rng.usize(1..6))
+                .map(|_| pick(&mut rng, &PIECES))
+                .collect()
+        })
+        .collect()
 }
 
 /// An object that holds a string as a value, a list item and a key, at several depths.

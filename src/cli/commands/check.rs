@@ -36,13 +36,17 @@ enum Format {
 
 /// What lies below the paths that the user typed.
 pub fn scan(session: Session, paths: &[PathBuf], report: &mut Report) -> Project {
-    let paths: Vec<_> = paths.iter().filter_map(|path| report.accept(session.find(path))).collect();
+    let paths: Vec<_> = paths
+        .iter()
+        .filter_map(|path| report.accept(session.find(path)))
+        .collect();
     Project::scan(session.engine.files, &paths, report)
 }
 
 pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
-    let generators = scan(session, &arguments.paths, &mut report).generators(session.engine.files, &mut report);
+    let generators =
+        scan(session, &arguments.paths, &mut report).generators(session.engine.files, &mut report);
     if generators.is_empty() && !report.has_errors() {
         report.push(
             Code::NotAGenerator
@@ -52,11 +56,23 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     }
     // Those of one kustomization, or of one file that none lists, run together and must not collide.
     let runs: Vec<&[Found]> = generators
-        .chunk_by(|a, b| a.base == b.base && if a.is_listed { b.is_listed } else { a.file == b.file })
+        .chunk_by(|a, b| {
+            a.base == b.base
+                && if a.is_listed {
+                    b.is_listed
+                } else {
+                    a.file == b.file
+                }
+        })
         .collect();
     let reports = work::map(&runs, 4, |run| {
         let documents: Vec<_> = run.iter().map(|found| found.document.clone()).collect();
-        Report::gather(|own| session.engine.generate_all::<Node>(&documents, &run[0].base, own)).1
+        Report::gather(|own| {
+            session
+                .engine
+                .generate_all::<Node>(&documents, &run[0].base, own)
+        })
+        .1
     });
     reports.into_iter().for_each(|own| report.append(own));
     let mut findings = report.findings(session.engine.files.sources);
@@ -70,7 +86,10 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     );
     session.show_findings(Vec::new());
     match arguments.format {
-        Format::Text => text::print([findings::render(&findings, io::stdout().is_terminal()), summary])?,
+        Format::Text => text::print([
+            findings::render(&findings, io::stdout().is_terminal()),
+            summary,
+        ])?,
         Format::Github => text::print([findings.iter().map(findings::github).collect(), summary])?,
         Format::Json => {
             findings
@@ -82,5 +101,9 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             )?
         }
     };
-    Ok(if errors > 0 || (arguments.strict && warnings > 0) { Exit::Failure } else { Exit::Success })
+    Ok(if errors > 0 || (arguments.strict && warnings > 0) {
+        Exit::Failure
+    } else {
+        Exit::Success
+    })
 }

@@ -40,7 +40,10 @@ pub fn run(session: Session, paths: &[PathBuf]) -> anyhow::Result<Exit> {
         };
         documents.extend(report.accept(result).unwrap_or_default());
     }
-    let objects: Vec<Printed> = session.engine.generate_all(keep(documents), session.directory, &mut report);
+    let objects: Vec<Printed> =
+        session
+            .engine
+            .generate_all(keep(documents), session.directory, &mut report);
     let mut findings = report.findings(session.engine.files.sources);
     if paths.iter().any(|path| is_from_kustomize(path)) {
         pass_to_parent(session, &mut findings)?;
@@ -62,7 +65,10 @@ fn read(session: Session, path: &Path) -> Result<(std::sync::Arc<Source>, Vec<No
 }
 
 fn function(session: Session, source: &Source, list: &Node) -> anyhow::Result<Exit> {
-    let place = krm::Place { directory: session.directory, is_chosen: session.has_chosen_directory };
+    let place = krm::Place {
+        directory: session.directory,
+        is_chosen: session.has_chosen_directory,
+    };
     let answer = krm::run(session.engine, source, list, place);
     // kustomize shows only standard error, and kpt only the start of it, so findings go both ways.
     let is_clean = session.show_findings(answer.findings);
@@ -70,13 +76,17 @@ fn function(session: Session, source: &Source, list: &Node) -> anyhow::Result<Ex
 }
 
 fn is_from_kustomize(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"kust-plugin-config-"))
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"kust-plugin-config-"))
 }
 
 /// The generator in kustomize's temporary file, with the text and lines of the user's own.
 fn received(session: Session, path: &Path, report: &mut Report) -> Result<Vec<Node>> {
     let files = session.engine.files;
-    let copy = files.sources.add_derived("<the generator as kustomize built it>", session.read(path)?.text.clone());
+    let copy = files.sources.add_derived(
+        "<the generator as kustomize built it>",
+        session.read(path)?.text.clone(),
+    );
     let recover = |document: &Node| original::recover(document, files, session.directory, report);
     Ok(yaml::parse(&copy)?.iter().map(recover).collect())
 }
@@ -85,8 +95,14 @@ fn received(session: Session, path: &Path, report: &mut Report) -> Result<Vec<No
 fn pass_to_parent(session: Session, findings: &mut [Finding]) -> io::Result<()> {
     let report = path_variable(PLUGIN_REPORT);
     // kustomize leaves `PWD` as the user's shell set it.
-    let users_directory = path_variable("PWD").and_then(|path| path.canonicalize().ok()).filter(|_| report.is_none());
-    for location in findings.iter_mut().flat_map(Finding::locations_mut).filter(|location| location.line.is_some()) {
+    let users_directory = path_variable("PWD")
+        .and_then(|path| path.canonicalize().ok())
+        .filter(|_| report.is_none());
+    for location in findings
+        .iter_mut()
+        .flat_map(Finding::locations_mut)
+        .filter(|location| location.line.is_some())
+    {
         let path = files::normalize(&session.directory.join(&location.file));
         location.file = users_directory
             .as_ref()
@@ -97,5 +113,7 @@ fn pass_to_parent(session: Session, findings: &mut [Finding]) -> io::Result<()> 
     }
     let Some(report) = report else { return Ok(()) };
     let mut file = OpenOptions::new().create(true).append(true).open(report)?;
-    findings.iter().try_for_each(|finding| writeln!(file, "{}", serde_json::to_string(finding)?))
+    findings
+        .iter()
+        .try_for_each(|finding| writeln!(file, "{}", serde_json::to_string(finding)?))
 }

@@ -20,13 +20,20 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
-    let target = plugin_home().context("set HOME or KUSTOMIZE_PLUGIN_HOME to say where plugins go")?.join(PLUGIN_PATH);
+    let target = plugin_home()
+        .context("set HOME or KUSTOMIZE_PLUGIN_HOME to say where plugins go")?
+        .join(PLUGIN_PATH);
     let shown = text::printable(&target.to_string_lossy()).into_owned();
-    let ours = std::env::current_exe().and_then(fs::read).context("cannot read this program")?;
-    let existing = target
-        .symlink_metadata()
-        .is_ok()
-        .then(|| target.is_file().then(|| fs::read(&target).ok()).flatten().unwrap_or_default());
+    let ours = std::env::current_exe()
+        .and_then(fs::read)
+        .context("cannot read this program")?;
+    let existing = target.symlink_metadata().is_ok().then(|| {
+        target
+            .is_file()
+            .then(|| fs::read(&target).ok())
+            .flatten()
+            .unwrap_or_default()
+    });
     let outcome = match existing {
         None => "installed",
         Some(bytes) if bytes == ours => "already installed",
@@ -38,16 +45,24 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     fs::create_dir_all(directory)
         .and_then(|()| replace(&target, &ours, Permissions::from_mode(0o755)))
         .with_context(|| format!("cannot write {shown}"))?;
-    text::print([format!("{outcome}: {shown}\n`kustomize build --enable-alpha-plugins` now uses it\n")])
+    text::print([format!(
+        "{outcome}: {shown}\n`kustomize build --enable-alpha-plugins` now uses it\n"
+    )])
 }
 
 /// Replaces a file in one step, so that a reader sees all of the old one or all of the new.
 fn replace(target: &Path, content: &[u8], permissions: Permissions) -> std::io::Result<()> {
-    Ok(staged(target, content, permissions)?.persist(target).map(drop)?)
+    Ok(staged(target, content, permissions)?
+        .persist(target)
+        .map(drop)?)
 }
 
 /// A finished file beside `target`, ready to be renamed over it.
-pub fn staged(target: &Path, content: &[u8], permissions: Permissions) -> std::io::Result<tempfile::NamedTempFile> {
+pub fn staged(
+    target: &Path,
+    content: &[u8],
+    permissions: Permissions,
+) -> std::io::Result<tempfile::NamedTempFile> {
     let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(target))?;
     file.write_all(content)?;
     file.as_file().set_permissions(permissions)?;
@@ -56,7 +71,10 @@ pub fn staged(target: &Path, content: &[u8], permissions: Permissions) -> std::i
 
 /// Told from a name that every version holds, since an unknown program must not be run.
 fn is_a_version_of_this_program(bytes: &[u8]) -> bool {
-    !bytes.starts_with(b"#!") && bytes.windows(PLUGIN_REPORT.len()).any(|window| window == PLUGIN_REPORT.as_bytes())
+    !bytes.starts_with(b"#!")
+        && bytes
+            .windows(PLUGIN_REPORT.len())
+            .any(|window| window == PLUGIN_REPORT.as_bytes())
 }
 
 /// kustomize uses the first of its places that exists, so making an earlier one would hide the user's other plugins.
@@ -64,10 +82,16 @@ fn plugin_home() -> Option<PathBuf> {
     let home = path_variable("HOME");
     let places = [
         path_variable("XDG_CONFIG_HOME").map(|config| config.join("kustomize/plugin")),
-        home.as_ref().map(|home| home.join(".config/kustomize/plugin")),
+        home.as_ref()
+            .map(|home| home.join(".config/kustomize/plugin")),
         home.as_ref().map(|home| home.join("kustomize/plugin")),
     ];
     let mut places = places.iter().flatten();
-    path_variable("KUSTOMIZE_PLUGIN_HOME")
-        .or_else(|| places.clone().find(|place| place.is_dir()).or(places.next()).cloned())
+    path_variable("KUSTOMIZE_PLUGIN_HOME").or_else(|| {
+        places
+            .clone()
+            .find(|place| place.is_dir())
+            .or(places.next())
+            .cloned()
+    })
 }

@@ -39,7 +39,12 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
     let project = check::scan(session, &arguments.paths, &mut report);
     let inventory = arguments.fleet.load(session, &mut report);
-    let exports: Vec<_> = arguments.fleet.files.iter().filter_map(|path| Some(session.find(path).ok()?.path)).collect();
+    let exports: Vec<_> = arguments
+        .fleet
+        .files
+        .iter()
+        .filter_map(|path| Some(session.find(path).ok()?.path))
+        .collect();
     let options = Options {
         tolerations: arguments.tolerations,
         inventory: inventory.as_ref(),
@@ -60,11 +65,21 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     if arguments.write {
         write(&plan.changes)?;
     }
-    let mut lines = if plan.rules.is_empty() { Vec::new() } else { advice(&plan, &options) };
-    let left_alone: BTreeSet<_> =
-        plan.left_alone.iter().filter_map(|span| session.engine.files.sources.location(*span)).collect();
+    let mut lines = if plan.rules.is_empty() {
+        Vec::new()
+    } else {
+        advice(&plan, &options)
+    };
+    let left_alone: BTreeSet<_> = plan
+        .left_alone
+        .iter()
+        .filter_map(|span| session.engine.files.sources.location(*span))
+        .collect();
     if !left_alone.is_empty() {
-        lines.extend(["".into(), "Left alone, for the reasons on standard error:".into()]);
+        lines.extend([
+            "".into(),
+            "Left alone, for the reasons on standard error:".into(),
+        ]);
         lines.extend(left_alone.iter().map(|location| format!("  {location}")));
     }
     lines.extend([
@@ -73,29 +88,61 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             (0, _) if is_complete => "Nothing to migrate.".into(),
             (0, _) => "No file changes.".into(),
             (files, true) => format!("Wrote {}.", count(files, "file")),
-            (files, false) => format!("{} would change; pass --write to apply this.", count(files, "file")),
+            (files, false) => format!(
+                "{} would change; pass --write to apply this.",
+                count(files, "file")
+            ),
         },
     ]);
     let mut parts = work::map(&plan.changes, work::MANY, unified_diff);
-    parts.extend(lines.iter().skip(usize::from(plan.changes.is_empty())).map(|line| format!("{}\n", printable(line))));
+    parts.extend(
+        lines
+            .iter()
+            .skip(usize::from(plan.changes.is_empty()))
+            .map(|line| format!("{}\n", printable(line))),
+    );
     text::print(parts).map(|exit| if is_complete { exit } else { Exit::Failure })
 }
 
 fn unified_diff(change: &FileChange) -> String {
-    let (old, name) = (change.old.as_deref().unwrap_or_default(), files::display(&change.path));
-    let old_name = if change.old.is_some() { format!("a/{name}") } else { "/dev/null".into() };
+    let (old, name) = (
+        change.old.as_deref().unwrap_or_default(),
+        files::display(&change.path),
+    );
+    let old_name = if change.old.is_some() {
+        format!("a/{name}")
+    } else {
+        "/dev/null".into()
+    };
     // A neighbouring line could hold a Secret's value.
-    let context = if old.contains("Secret") || old.contains("stringData") { 0 } else { 3 };
-    let mark = if fs::read(&change.path).is_ok_and(|bytes| bytes.starts_with("\u{feff}".as_bytes())) {
+    let context = if old.contains("Secret") || old.contains("stringData") {
+        0
+    } else {
+        3
+    };
+    let mark = if fs::read(&change.path).is_ok_and(|bytes| bytes.starts_with("\u{feff}".as_bytes()))
+    {
         "\u{feff}"
     } else {
         ""
     };
     let (old, new) = (format!("{mark}{old}"), format!("{mark}{}", change.new));
-    let lines = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&old, &new);
-    let diff = lines.unified_diff().context_radius(context).header(&old_name, &format!("b/{name}")).to_string();
+    let lines = similar::TextDiff::configure()
+        .timeout(std::time::Duration::from_secs(1))
+        .diff_lines(&old, &new);
+    let diff = lines
+        .unified_diff()
+        .context_radius(context)
+        .header(&old_name, &format!("b/{name}"))
+        .to_string();
     // Only the exact bytes can be piped to `patch`.
-    if io::stdout().is_terminal() { diff.lines().map(|line| format!("{}\n", printable(line))).collect() } else { diff }
+    if io::stdout().is_terminal() {
+        diff.lines()
+            .map(|line| format!("{}\n", printable(line)))
+            .collect()
+    } else {
+        diff
+    }
 }
 
 fn advice(plan: &Plan, options: &Options) -> Vec<String> {
@@ -112,25 +159,42 @@ fn advice(plan: &Plan, options: &Options) -> Vec<String> {
     if options.tolerations == Tolerations::Standard {
         lines.push("The rules ignored taints. Now a cluster with any but `unavailable` and `unreachable` will lose its policies.".into());
     }
-    lines.push("Overlays and bindings that are not among these files are not accounted for.".into());
+    lines
+        .push("Overlays and bindings that are not among these files are not accounted for.".into());
     lines.extend(plan.notes.iter().cloned());
     if !plan.bound_namespaces.is_empty() {
         let namespaces = some_of(plan.bound_namespaces.iter().map(|name| name.as_str()), 20);
-        lines.push(format!("A ManagedClusterSetBinding binds the cluster set `global` to: {namespaces}."));
-        lines.push("Applying it takes the permission `create` on `managedclustersets/bind` for `global`.".into());
+        lines.push(format!(
+            "A ManagedClusterSetBinding binds the cluster set `global` to: {namespaces}."
+        ));
+        lines.push(
+            "Applying it takes the permission `create` on `managedclustersets/bind` for `global`."
+                .into(),
+        );
         lines.push(
             "It widens every other Placement there that has no `clusterSets`, also those not in these files.".into(),
         );
-        lines.extend(plan.widened.iter().map(|placement| format!("  It widens {placement}.")));
+        lines.extend(
+            plan.widened
+                .iter()
+                .map(|placement| format!("  It widens {placement}.")),
+        );
     }
-    let rules: Vec<String> = plan.rules.iter().map(|rule| format!("{}/{}", rule.namespace, rule.name)).collect();
+    let rules: Vec<String> = plan
+        .rules
+        .iter()
+        .map(|rule| format!("{}/{}", rule.namespace, rule.name))
+        .collect();
     let order = [
         "",
         "Apply it in this order, with pruning off, so that no cluster loses a policy:",
         "  1. The ManagedClusterSetBindings.",
         "  2. The Placements. Wait until each has its decisions: kubectl get placements -A",
         "  3. The PlacementBindings, with everything else.",
-        &format!("  4. Only then delete the PlacementRules: {}", some_of(rules.iter().map(String::as_str), 20)),
+        &format!(
+            "  4. Only then delete the PlacementRules: {}",
+            some_of(rules.iter().map(String::as_str), 20)
+        ),
         "     A rule and its Placement share the names of their PlacementDecisions, so check those once more.",
     ];
     lines.extend(order.map(String::from));
@@ -141,18 +205,30 @@ fn advice(plan: &Plan, options: &Options) -> Vec<String> {
 fn write(changes: &[FileChange]) -> anyhow::Result<()> {
     let stage = |change: &FileChange| -> io::Result<_> {
         let (old, permissions) = match change.old {
-            Some(_) => (fs::read(&change.path)?, fs::metadata(&change.path)?.permissions()),
+            Some(_) => (
+                fs::read(&change.path)?,
+                fs::metadata(&change.path)?.permissions(),
+            ),
             None => (Vec::new(), Permissions::from_mode(0o644)),
         };
-        Ok(install::staged(&change.path, &encode_like(&old, &change.new), permissions)?.into_temp_path())
+        Ok(
+            install::staged(&change.path, &encode_like(&old, &change.new), permissions)?
+                .into_temp_path(),
+        )
     };
-    let cannot_write = |change: &FileChange| format!("cannot write `{}`", files::display(&change.path));
-    let staged: Vec<_> =
-        changes.iter().map(|change| stage(change).with_context(|| cannot_write(change))).collect::<Result<_, _>>()?;
+    let cannot_write =
+        |change: &FileChange| format!("cannot write `{}`", files::display(&change.path));
+    let staged: Vec<_> = changes
+        .iter()
+        .map(|change| stage(change).with_context(|| cannot_write(change)))
+        .collect::<Result<_, _>>()?;
     staged
         .into_iter()
         .zip(changes)
-        .try_for_each(|(file, change)| file.persist(&change.path).with_context(|| cannot_write(change)))
+        .try_for_each(|(file, change)| {
+            file.persist(&change.path)
+                .with_context(|| cannot_write(change))
+        })
 }
 
 /// Text in the encoding, and with the byte order mark, of a file's old bytes.

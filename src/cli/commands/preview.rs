@@ -59,23 +59,40 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         Some(id) => fleet::keep_to_cluster_set(&inventory.clusters, id, &mut report),
         None => Vec::from_iter(0..inventory.clusters.len()),
     };
-    let chosen = arguments.cluster.as_ref().and_then(|name| report.accept(inventory::find_cluster(inventory, name)));
+    let chosen = arguments
+        .cluster
+        .as_ref()
+        .and_then(|name| report.accept(inventory::find_cluster(inventory, name)));
     if !session.show(&report) {
         return Ok(Exit::Failure);
     }
-    let preview = keep(Preview::new(&Hub::new(inventory, sources, arguments.fleet.now), sources));
+    let preview = keep(Preview::new(
+        &Hub::new(inventory, sources, arguments.fleet.now),
+        sources,
+    ));
     let policies = choose_policies(preview, arguments.policy.as_deref())?;
     let mut concerns = fleet::review(preview, &view);
     if let Some(chosen) = chosen {
-        anyhow::ensure!(view.contains(&chosen), "`{}` is not in that ClusterSet", inventory.clusters[chosen].name);
+        anyhow::ensure!(
+            view.contains(&chosen),
+            "`{}` is not in that ClusterSet",
+            inventory.clusters[chosen].name
+        );
         view = vec![chosen];
         concerns.retain(|concern| concern.clusters.contains(&inventory.clusters[chosen].name));
     }
     if arguments.policy.is_some() {
         let is_about = |concern: &Concern, name: String| {
-            concern.policy.as_ref().map_or(concern.message.contains(&name), |own| *own == name)
+            concern
+                .policy
+                .as_ref()
+                .map_or(concern.message.contains(&name), |own| *own == name)
         };
-        concerns.retain(|concern| policies.iter().any(|policy| is_about(concern, policy.full_name())));
+        concerns.retain(|concern| {
+            policies
+                .iter()
+                .any(|policy| is_about(concern, policy.full_name()))
+        });
     }
     let page = Page {
         clusters: preview.clusters,
@@ -91,15 +108,24 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     }
 }
 
-fn choose_policies<'a>(preview: &'a Preview<'a>, wanted: Option<&str>) -> anyhow::Result<Vec<&'a PolicyReach<'a>>> {
-    let is_wanted =
-        |policy: &&PolicyReach| wanted.is_none_or(|name| name == policy.object.name() || name == policy.full_name());
+fn choose_policies<'a>(
+    preview: &'a Preview<'a>,
+    wanted: Option<&str>,
+) -> anyhow::Result<Vec<&'a PolicyReach<'a>>> {
+    let is_wanted = |policy: &&PolicyReach| {
+        wanted.is_none_or(|name| name == policy.object.name() || name == policy.full_name())
+    };
     let policies: Vec<_> = preview.policies.iter().filter(is_wanted).collect();
     if let Some(name) = wanted.filter(|_| policies.is_empty()) {
-        let meant = closest(name, preview.policies.iter().map(|policy| policy.object.name()));
+        let meant = closest(
+            name,
+            preview.policies.iter().map(|policy| policy.object.name()),
+        );
         anyhow::bail!(
             "the sources have no policy `{name}`{}",
-            meant.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default()
+            meant
+                .map(|meant| format!("; did you mean `{meant}`?"))
+                .unwrap_or_default()
         );
     }
     Ok(policies)
@@ -117,18 +143,32 @@ struct Page<'a> {
 
 impl Page<'_> {
     fn with(&self, policy: &PolicyReach, test: impl Fn(Outcome) -> bool) -> Vec<usize> {
-        self.view.iter().copied().filter(|&index| test(policy.outcomes[index])).collect()
+        self.view
+            .iter()
+            .copied()
+            .filter(|&index| test(policy.outcomes[index]))
+            .collect()
     }
 
     fn names(&self, indexes: &[usize]) -> String {
-        some_of(indexes.iter().map(|&index| self.clusters[index].name.as_str()), 5)
+        some_of(
+            indexes
+                .iter()
+                .map(|&index| self.clusters[index].name.as_str()),
+            5,
+        )
     }
 
     fn summary(&self) -> String {
         let rows = work::map(&self.policies, work::MANY, |policy| {
-            let number = |outcome: Outcome| self.with(policy, |own| own == outcome).len().to_string();
+            let number =
+                |outcome: Outcome| self.with(policy, |own| own == outcome).len().to_string();
             let clusters = self.with(policy, Outcome::is_present);
-            let names = if clusters.is_empty() { "-".into() } else { self.names(&clusters) };
+            let names = if clusters.is_empty() {
+                "-".into()
+            } else {
+                self.names(&clusters)
+            };
             [
                 policy.full_name(),
                 number(Outcome::Inform),
@@ -137,7 +177,10 @@ impl Page<'_> {
                 names,
             ]
         });
-        let mut out = table(["POLICY", "INFORM", "ENFORCE", "UNDETERMINED", "CLUSTERS"], rows);
+        let mut out = table(
+            ["POLICY", "INFORM", "ENFORCE", "UNDETERMINED", "CLUSTERS"],
+            rows,
+        );
         for policy in &self.policies {
             let undetermined = self.with(policy, |outcome| outcome == Outcome::Undetermined);
             if let Some(&first) = undetermined.first() {
@@ -157,10 +200,18 @@ impl Page<'_> {
 
     fn identities(&self) -> String {
         let or_dash = |id: Option<&str>| id.unwrap_or("-").to_string();
-        let clusters = || self.view.iter().map(|&index| (index, &self.clusters[index]));
+        let clusters = || {
+            self.view
+                .iter()
+                .map(|&index| (index, &self.clusters[index]))
+        };
         if self.view.len() <= MOST_CLUSTERS_LISTED {
             let row = |(index, cluster): (usize, &Cluster)| {
-                let policies = self.policies.iter().filter(|policy| policy.outcomes[index].is_present()).count();
+                let policies = self
+                    .policies
+                    .iter()
+                    .filter(|policy| policy.outcomes[index].is_present())
+                    .count();
                 [
                     cluster.name.to_string(),
                     or_dash(cluster.id()),
@@ -168,15 +219,26 @@ impl Page<'_> {
                     policies.to_string(),
                 ]
             };
-            return format!("\n{}", table(["CLUSTER", "ID", "CLUSTERSET ID", "POLICIES"], clusters().map(row)));
+            return format!(
+                "\n{}",
+                table(
+                    ["CLUSTER", "ID", "CLUSTERSET ID", "POLICIES"],
+                    clusters().map(row)
+                )
+            );
         }
         let mut sets: BTreeMap<_, [usize; 2]> = BTreeMap::new();
         for (_, cluster) in clusters() {
-            sets.entry(cluster.cluster_set_id()).or_default()[usize::from(cluster.id().is_none())] += 1;
+            sets.entry(cluster.cluster_set_id()).or_default()
+                [usize::from(cluster.id().is_none())] += 1;
         }
-        let rows = sets
-            .into_iter()
-            .map(|(id, [with, without])| [or_dash(id), (with + without).to_string(), without.to_string()]);
+        let rows = sets.into_iter().map(|(id, [with, without])| {
+            [
+                or_dash(id),
+                (with + without).to_string(),
+                without.to_string(),
+            ]
+        });
         format!(
             "\n{}`--cluster NAME` shows one cluster, and `--format json` all.\n",
             table(["CLUSTERSET ID", "CLUSTERS", "WITHOUT ID"], rows)
@@ -189,14 +251,21 @@ impl Page<'_> {
         if let [index] = self.view[..] {
             let cluster = &self.clusters[index];
             let [id, set] = [cluster.id(), cluster.cluster_set_id()].map(|id| id.unwrap_or("none"));
-            lines.push(format!("Cluster {} (ID: {id}, ClusterSet ID: {set})", cluster.name));
+            lines.push(format!(
+                "Cluster {} (ID: {id}, ClusterSet ID: {set})",
+                cluster.name
+            ));
         }
         for policy in &self.policies {
             let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
             for &index in &self.view {
                 let outcome = policy.outcomes[index];
                 groups
-                    .entry((outcome == Outcome::Absent, outcome.name(), policy.explain(self.clusters, index)))
+                    .entry((
+                        outcome == Outcome::Absent,
+                        outcome.name(),
+                        policy.explain(self.clusters, index),
+                    ))
                     .or_default()
                     .push(index);
             }
@@ -204,40 +273,71 @@ impl Page<'_> {
             for ((_, outcome, reasons), indexes) in groups {
                 lines.push(format!(
                     "  {outcome} on {}",
-                    some_of(indexes.iter().map(|&index| self.clusters[index].name.as_str()), 20)
+                    some_of(
+                        indexes
+                            .iter()
+                            .map(|&index| self.clusters[index].name.as_str()),
+                        20
+                    )
                 ));
                 lines.extend(reasons.iter().map(|reason| format!("    {reason}")));
             }
         }
-        lines.iter().skip_while(|line| line.is_empty()).map(|line| format!("{}\n", printable(line))).collect()
+        lines
+            .iter()
+            .skip_while(|line| line.is_empty())
+            .map(|line| format!("{}\n", printable(line)))
+            .collect()
     }
 
     fn findings(&self) -> String {
         let line = |concern: &Concern| {
-            let subject = concern.policy.as_ref().map(|policy| format!("{policy} ")).unwrap_or_default();
+            let subject = concern
+                .policy
+                .as_ref()
+                .map(|policy| format!("{policy} "))
+                .unwrap_or_default();
             let clusters = if concern.clusters.is_empty() {
                 String::new()
             } else {
-                format!(": {}", some_of(concern.clusters.iter().map(|name| name.as_str()), 5))
+                format!(
+                    ": {}",
+                    some_of(concern.clusters.iter().map(|name| name.as_str()), 5)
+                )
             };
-            format!("  {}\n", printable(&format!("{subject}{}{clusters}", concern.message)))
+            format!(
+                "  {}\n",
+                printable(&format!("{subject}{}{clusters}", concern.message))
+            )
         };
         match self.concerns.len() {
             0 => String::new(),
             number => {
-                format!("\n{}:\n{}", count(number, "finding"), self.concerns.iter().map(line).collect::<String>())
+                format!(
+                    "\n{}:\n{}",
+                    count(number, "finding"),
+                    self.concerns.iter().map(line).collect::<String>()
+                )
             }
         }
     }
 
     /// Written a few policies at a time, since all of it can run to hundreds of megabytes.
     fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        let names: Vec<String> = self.clusters.iter().map(|cluster| json!(cluster.name).to_string()).collect();
+        let names: Vec<String> = self
+            .clusters
+            .iter()
+            .map(|cluster| json!(cluster.name).to_string())
+            .collect();
         out.write_all(b"{\"policies\":[")?;
         for (number, batch) in self.policies.chunks(4 * work::MANY).enumerate() {
             let texts = work::map(batch, work::MANY, |policy| self.policy_json(policy, &names));
             for (position, text) in texts.iter().enumerate() {
-                write!(out, "{}{text}", if number + position == 0 { "" } else { "," })?;
+                write!(
+                    out,
+                    "{}{text}",
+                    if number + position == 0 { "" } else { "," }
+                )?;
             }
         }
         let clusters = self.view.iter().map(|&index| &self.clusters[index]);
@@ -246,7 +346,12 @@ impl Page<'_> {
                 |cluster| json!({ "name": cluster.name, "id": cluster.id(), "clusterSetId": cluster.cluster_set_id() }),
             )
             .collect();
-        writeln!(out, "],\"clusters\":{},\"findings\":{}}}", json!(clusters), json!(self.concerns))
+        writeln!(
+            out,
+            "],\"clusters\":{},\"findings\":{}}}",
+            json!(clusters),
+            json!(self.concerns)
+        )
     }
 
     /// `names` are the clusters' names as JSON.
@@ -260,17 +365,31 @@ impl Page<'_> {
                 Outcome::Undetermined => &mut undetermined,
                 Outcome::Inform | Outcome::Enforce => &mut present,
             };
-            list.extend([if list.is_empty() { "" } else { "," }, "{\"name\":", &names[index]]);
+            list.extend([
+                if list.is_empty() { "" } else { "," },
+                "{\"name\":",
+                &names[index],
+            ]);
             if outcome.is_present() {
                 list.extend([",\"remediationAction\":\"", outcome.name(), "\""]);
             }
             if self.explains || !outcome.is_present() {
-                list.extend([",\"reason\":", &json!(policy.explain(self.clusters, index).join("; ")).to_string()]);
+                list.extend([
+                    ",\"reason\":",
+                    &json!(policy.explain(self.clusters, index).join("; ")).to_string(),
+                ]);
             }
             list.push('}');
         }
-        let absent = if self.explains { format!(",\"absent\":[{absent}]") } else { String::new() };
-        let (namespace, name) = (json!(policy.object.namespace()), json!(policy.object.name()));
+        let absent = if self.explains {
+            format!(",\"absent\":[{absent}]")
+        } else {
+            String::new()
+        };
+        let (namespace, name) = (
+            json!(policy.object.namespace()),
+            json!(policy.object.name()),
+        );
         format!(
             "{{\"namespace\":{namespace},\"name\":{name},\"clusters\":[{present}],\"undetermined\":[{undetermined}]{absent}}}"
         )

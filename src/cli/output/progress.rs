@@ -27,7 +27,11 @@ pub fn start(sources: &'static Sources) {
         thread::sleep(Duration::from_secs(1));
         while let Some(mut state) = STATE.lock().ok().filter(|state| **state != State::Stopped) {
             *state = State::Shown;
-            eprint!("{CLEAR_LINE}working: {} files read, {} s", sources.count(), started.elapsed().as_secs());
+            eprint!(
+                "{CLEAR_LINE}working: {} files read, {} s",
+                sources.count(),
+                started.elapsed().as_secs()
+            );
             drop(state);
             thread::sleep(Duration::from_millis(200));
         }

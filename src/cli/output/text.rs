@@ -12,11 +12,20 @@ use crate::yaml::{self, Node};
 
 /// Text in which no character can move the cursor, start a line or reverse what is shown.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_active = |c: char| c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    let is_active =
+        |c: char| c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_active) {
         return text.into();
     }
-    text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.into() }).collect()
+    text.chars()
+        .map(|c| {
+            if is_active(c) {
+                c.escape_default().to_string()
+            } else {
+                c.into()
+            }
+        })
+        .collect()
 }
 
 /// `1 cluster`, `2 clusters`.
@@ -32,17 +41,34 @@ pub fn count(number: usize, noun: &str) -> String {
 pub fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a str>, most: usize) -> String {
     let more = names.len().saturating_sub(most);
     let shown = names.take(most).collect::<Vec<_>>().join(", ");
-    if more == 0 { shown } else { format!("{shown} and {more} more") }
+    if more == 0 {
+        shown
+    } else {
+        format!("{shown} and {more} more")
+    }
 }
 
 /// Rows with their columns aligned.
-pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let rows = rows.into_iter().map(|row| row.map(|cell| printable(&cell).into_owned()));
+pub fn table<const N: usize>(
+    header: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let rows = rows
+        .into_iter()
+        .map(|row| row.map(|cell| printable(&cell).into_owned()));
     let rows: Vec<[String; N]> = [header.map(String::from)].into_iter().chain(rows).collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count().min(100)).max().unwrap_or(0));
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter()
+            .map(|row| row[column].chars().count().min(100))
+            .max()
+            .unwrap_or(0)
+    });
     let line = |row: &[String; N]| {
-        let cells: String = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
+        let cells: String = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell:width$}  "))
+            .collect();
         format!("{}\n", cells.trim_end())
     };
     rows.iter().map(line).collect()
@@ -53,13 +79,19 @@ pub fn write(content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::
     progress::stop();
     let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match content(&mut out).and_then(|()| out.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(cause).context("cannot write the output"),
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(cause).context("cannot write the output")
+        }
         _ => Ok(Exit::Success),
     }
 }
 
 pub fn print(parts: impl IntoIterator<Item = impl AsRef<str>>) -> anyhow::Result<Exit> {
-    write(|out| parts.into_iter().try_for_each(|part| out.write_all(part.as_ref().as_bytes())))
+    write(|out| {
+        parts
+            .into_iter()
+            .try_for_each(|part| out.write_all(part.as_ref().as_bytes()))
+    })
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<Exit> {
@@ -71,5 +103,8 @@ pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<Exit> {
 
 /// Prints objects as a YAML stream.
 pub fn print_objects(objects: Vec<Node>) -> anyhow::Result<Exit> {
-    print(crate::cli::session::keep(work::in_chunks(crate::cli::session::keep(objects), yaml::emit_document)))
+    print(crate::cli::session::keep(work::in_chunks(
+        crate::cli::session::keep(objects),
+        yaml::emit_document,
+    )))
 }

@@ -29,7 +29,8 @@ pub enum Test {
 impl Test {
     /// Whether a label with this value, or none, passes.
     pub fn passes(&self, label: Option<&str>) -> bool {
-        let is_among = |values: &[Text]| label.is_some_and(|label| values.iter().any(|value| value == label));
+        let is_among =
+            |values: &[Text]| label.is_some_and(|label| values.iter().any(|value| value == label));
         let number = || label.and_then(|label| label.parse::<i64>().ok());
         match self {
             Self::In(values) => is_among(values),
@@ -61,7 +62,12 @@ pub struct Requirement {
 
 impl Requirement {
     fn new(key: impl Into<Text>, test: Test, span: Span) -> Self {
-        Self { key: key.into(), test, span, empty_values: None }
+        Self {
+            key: key.into(),
+            test,
+            span,
+            empty_values: None,
+        }
     }
 
     /// Whether this is Gt or Lt, which only CEL can express.
@@ -128,11 +134,17 @@ impl Selector {
     }
 
     fn of(requirements: Vec<Requirement>) -> Self {
-        Self { match_labels: Part::Absent, match_expressions: Part::Given(requirements) }
+        Self {
+            match_labels: Part::Absent,
+            match_expressions: Part::Given(requirements),
+        }
     }
 
     pub fn requirements(&self) -> impl Iterator<Item = &Requirement> {
-        self.match_labels.requirements().iter().chain(self.match_expressions.requirements())
+        self.match_labels
+            .requirements()
+            .iter()
+            .chain(self.match_expressions.requirements())
     }
 
     pub fn matches_everything(&self) -> bool {
@@ -140,23 +152,40 @@ impl Selector {
     }
 
     /// The first requirement that the labels fail; `None` means that they match.
-    pub fn first_failure<'a>(&self, label: impl Fn(&str) -> Option<&'a str>) -> Option<&Requirement> {
-        self.requirements().find(|requirement| !requirement.test.passes(label(&requirement.key)))
+    pub fn first_failure<'a>(
+        &self,
+        label: impl Fn(&str) -> Option<&'a str>,
+    ) -> Option<&Requirement> {
+        self.requirements()
+            .find(|requirement| !requirement.test.passes(label(&requirement.key)))
     }
 
     /// An error for each key or value that no label can have. The hub rejects such a selector as a whole.
     pub fn invalid_labels(&self) -> impl Iterator<Item = Diagnostic> {
-        self.requirements().flat_map(|Requirement { key, test, span, .. }| {
-            let key = Some(key).filter(|key| !names::is_label_key(key)).map(|key| ("key", key));
-            let values = test.values().iter().filter(|value| !names::is_label_value(value));
-            key.into_iter().chain(values.map(|value| ("value", value))).map(|(part, text)| {
-                let help = match text.contains(',') {
-                    true => format!("for any of several values, write a list: [{text}]"),
-                    false => names::LABEL_RULE.into(),
-                };
-                Code::InvalidLabel.at(*span, format!("`{text}` is not a valid label {part}")).help(help)
-            })
-        })
+        self.requirements().flat_map(
+            |Requirement {
+                 key, test, span, ..
+             }| {
+                let key = Some(key)
+                    .filter(|key| !names::is_label_key(key))
+                    .map(|key| ("key", key));
+                let values = test
+                    .values()
+                    .iter()
+                    .filter(|value| !names::is_label_value(value));
+                key.into_iter()
+                    .chain(values.map(|value| ("value", value)))
+                    .map(|(part, text)| {
+                        let help = match text.contains(',') {
+                            true => format!("for any of several values, write a list: [{text}]"),
+                            false => names::LABEL_RULE.into(),
+                        };
+                        Code::InvalidLabel
+                            .at(*span, format!("`{text}` is not a valid label {part}"))
+                            .help(help)
+                    })
+            },
+        )
     }
 
     /// The requirements in one spelling and order, for comparing selectors.

@@ -11,7 +11,10 @@ const SYMBOLS: [char; 7] = ['=', '!', '(', ')', ',', '>', '<'];
 
 /// Parses a string selector. Like Kubernetes, it sorts terms by key and values by text.
 pub fn parse_string(text: &str, span: Span) -> Result<Selector> {
-    let mut parser = Parser { tokens: tokens(text).peekable(), span };
+    let mut parser = Parser {
+        tokens: tokens(text).peekable(),
+        span,
+    };
     let mut requirements = parser.terms().map_err(|problem| {
         Code::InvalidSelector.at(span, format!("cannot read this selector: {problem}")).help(
             "terms look like `env=prod`, `env!=prod`, `tier in (a,b)`, `tier notin (a,b)`, `gpu`, `!gpu` or `nodes>3`",
@@ -70,7 +73,9 @@ impl<'a, I: Iterator<Item = &'a str>> Parser<I> {
 
     fn term(&mut self) -> Result<Requirement, String> {
         let is_negated = self.tokens.next_if_eq(&"!").is_some();
-        let key = self.word().ok_or_else(|| expected("a key", self.tokens.next()))?;
+        let key = self
+            .word()
+            .ok_or_else(|| expected("a key", self.tokens.next()))?;
         let test = match self.tokens.next_if(|token| !is_negated && *token != ",") {
             None if is_negated => Test::DoesNotExist,
             None => Test::Exists,
@@ -86,7 +91,10 @@ impl<'a, I: Iterator<Item = &'a str>> Parser<I> {
     }
 
     fn number(&mut self) -> Result<i64, String> {
-        bound(self.word().ok_or_else(|| expected("a number", self.tokens.next()))?)
+        bound(
+            self.word()
+                .ok_or_else(|| expected("a number", self.tokens.next()))?,
+        )
     }
 
     fn set(&mut self) -> Result<Vec<Text>, String> {
@@ -111,7 +119,13 @@ mod tests {
 
     fn terms(text: &str) -> Option<String> {
         let selector = parse_string(text, Span::NONE).ok()?;
-        Some(selector.requirements().map(ToString::to_string).collect::<Vec<_>>().join(";"))
+        Some(
+            selector
+                .requirements()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join(";"),
+        )
     }
 
     #[test]
@@ -133,9 +147,21 @@ mod tests {
 
     #[test]
     fn refuses_the_rest() {
-        for text in
-            ["a,", ",a", "!a=b", "a=b=c", "a>=5", "a>", "a>-5", "a>+5", "a>5.0", "a=red hat", "a in (x", "a in x", "!"]
-        {
+        for text in [
+            "a,",
+            ",a",
+            "!a=b",
+            "a=b=c",
+            "a>=5",
+            "a>",
+            "a>-5",
+            "a>+5",
+            "a>5.0",
+            "a=red hat",
+            "a in (x",
+            "a in x",
+            "!",
+        ] {
             assert_eq!(terms(text), None, "{text}");
         }
     }

@@ -14,7 +14,11 @@ impl Requirement {
             Test::DoesNotExist => "DoesNotExist",
         };
         let values = self.test.values();
-        let values = if values.is_empty() { empty_values } else { Some(Node::list(values)) };
+        let values = if values.is_empty() {
+            empty_values
+        } else {
+            Some(Node::list(values))
+        };
         map! { "key" => &self.key, "operator" => operator, "values" => values }
     }
 
@@ -28,7 +32,11 @@ impl Requirement {
 }
 
 fn labels(requirements: &[Requirement]) -> Node {
-    Node::map(requirements.iter().map(|label| Entry::new(label.key.clone(), &label.test.values()[0])))
+    Node::map(
+        requirements
+            .iter()
+            .map(|label| Entry::new(label.key.clone(), &label.test.values()[0])),
+    )
 }
 
 impl Part {
@@ -46,8 +54,12 @@ const INTEGER: &str = r#".matches("^[+-]?[0-9]+$")"#;
 impl Selector {
     /// The `labelSelector` of a Placement or the `clusterSelector` of a PlacementRule.
     pub fn to_label_selector(&self) -> Node {
-        let expressions =
-            |all: &[Requirement]| Node::list(all.iter().map(|each| each.expression(each.empty_values.clone())));
+        let expressions = |all: &[Requirement]| {
+            Node::list(
+                all.iter()
+                    .map(|each| each.expression(each.empty_values.clone())),
+            )
+        };
         map! {
             "matchLabels" => self.match_labels.as_given(labels),
             "matchExpressions" => self.match_expressions.as_given(expressions),
@@ -62,12 +74,15 @@ impl Selector {
     /// The selector of a ConfigurationPolicy, in which every requirement has `values`.
     pub fn to_template_selector(&self) -> Node {
         let no_values = || Some(Node::list::<Node>([]));
-        let expressions = |all: &[Requirement]| Node::list(all.iter().map(|each| each.expression(no_values())));
+        let expressions =
+            |all: &[Requirement]| Node::list(all.iter().map(|each| each.expression(no_values())));
         let selector = map! {
             "matchLabels" => self.match_labels.as_given(labels),
             "matchExpressions" => self.match_expressions.as_given(expressions),
         };
-        selector.filtered(|entry| !entry.value.is_null()).in_fixed_order()
+        selector
+            .filtered(|entry| !entry.value.is_null())
+            .in_fixed_order()
     }
 
     /// One CEL expression for each comparison of a label. The guards keep other values from raising errors.
@@ -93,6 +108,7 @@ impl Selector {
     fn comparisons(&self, write: fn(&str, &str) -> String) -> impl Iterator<Item = String> {
         // A JSON string is also a CEL string.
         let quoted = |key: &str| serde_json::Value::from(key).to_string();
-        self.requirements().filter_map(move |each| Some(write(&quoted(&each.key), &each.comparison()?)))
+        self.requirements()
+            .filter_map(move |each| Some(write(&quoted(&each.key), &each.comparison()?)))
     }
 }
