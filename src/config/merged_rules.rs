@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::model::{Choice, Generator, Placing};
-use super::raw::Str;
 use crate::diagnostic::{Code, Report};
-use crate::kube::object::PlacementKind;
+use crate::ocm::api::PlacementKind;
 use crate::yaml;
+use crate::yaml::Str;
 
 /// A policy or set that was bound to the rule of another.
 pub struct Merged<'a> {

@@ -10,7 +10,7 @@ mod resolve;
 pub mod schema;
 mod sets;
 mod validate;
-pub mod vocabulary;
+mod word;
 
 pub use merged_rules::{Merged, merged_rules};
 pub use model::*;

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::raw::Str;
 use crate::diagnostic::{Span, Spanned};
-use crate::kube::object::{POLICY_V1, PlacementKind};
 use crate::kube::selector::Selector;
 use crate::map;
-use crate::yaml::{Node, Text};
+use crate::ocm::api::{POLICY_V1, PlacementKind};
+use crate::yaml::{Node, Str, Text};
 
 #[derive(Debug)]
 pub struct Generator {

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use super::model::{
     ByCompliance, Dependency, Level, Origin, PolicyOptions, Setting, TemplateOptions,
 };
-use super::raw::{self, Flag, Str, StringMap, given};
+use super::raw::{self, Flag, StringMap, given};
 use super::resolve::Resolver;
-use super::vocabulary::{Vocabulary, Word, interval};
+use super::word::Word;
 use crate::diagnostic::{Code, Span, Spanned};
 use crate::kube::names;
-use crate::kube::object::{POLICY_V1, POLICY_V1BETA1};
 use crate::kube::selector::{self, Dialect};
 use crate::map;
-use crate::yaml::{Entry, Node, Text};
+use crate::ocm::api::{POLICY_V1, POLICY_V1BETA1};
+use crate::ocm::vocabulary::{Vocabulary, interval};
+use crate::yaml::{Entry, Node, Str, Text};
 
 impl PolicyOptions {
     pub(super) fn built_in() -> Self {

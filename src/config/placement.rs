@@ -6,14 +6,14 @@
 use std::sync::Arc;
 
 use super::model::{Choice, Placement, Placing, Target, WrittenSelector};
-use super::raw::{self, Str, given};
+use super::raw::{self, given};
 use super::resolve::Resolver;
 use crate::diagnostic::{Code, Diagnostic, Span, Spanned};
 use crate::kube::names;
-use crate::kube::object::PlacementKind;
 use crate::kube::selector::{self, Dialect};
 use crate::map;
-use crate::yaml::Node;
+use crate::ocm::api::PlacementKind;
+use crate::yaml::{Node, Str};
 
 /// A selector field that counts as written.
 fn written(field: &Option<Node>) -> Option<&Node> {

@@ -6,12 +6,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::schema as shape;
-use super::vocabulary::*;
+use super::word::Word;
 use crate::diagnostic::Spanned;
-use crate::yaml::{Node, Text, present};
+use crate::ocm::vocabulary::*;
+use crate::yaml::{Node, Str, Text, present};
 
-/// Any scalar's text. Empty counts as unset.
-pub type Str = Spanned<Text>;
 pub type Flag = Spanned<bool>;
 pub type StringMap = Spanned<BTreeMap<Text, Str>>;
 

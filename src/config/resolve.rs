@@ -8,12 +8,12 @@ use super::model::{
     Dependency, Generator, Level, Manifest, Placing, Policy, PolicyOptions, TemplateOptions,
 };
 use super::options::flag;
-use super::raw::{self, Str, given};
+use super::raw::{self, given};
 use super::{misplaced, validate};
 use crate::diagnostic::{Code, Report, Severity, Span, Spanned, closest};
 use crate::kube::names;
-use crate::kube::object::{POLICY_V1, PlacementKind};
-use crate::yaml::{self, Node};
+use crate::ocm::api::{POLICY_V1, PlacementKind};
+use crate::yaml::{self, Node, Str};
 
 /// The annotation that lists, separated by commas, the warnings that a generator does not want.
 pub const ALLOW_ANNOTATION: &str = "generator.policy.open-cluster-management.io/allow";

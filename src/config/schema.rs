@@ -8,7 +8,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
 
 use super::raw::PolicyGenerator;
-use super::vocabulary::{Vocabulary, Word};
+use super::word::Word;
+use crate::ocm::vocabulary::Vocabulary;
 
 /// A JSON Schema for editors. It allows what people write, such as `4.10` for text and `yes` for a Boolean.
 pub fn json_schema() -> Value {

@@ -4,10 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::model::{Choice, Generator, Placement, Placing, Policy, PolicySet};
 use super::options::flag;
-use super::raw::{self, Str, given};
+use super::raw::{self, given};
 use super::resolve::Resolver;
 use crate::diagnostic::{Code, Names, Report, Spanned};
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Node, Str};
 
 /// How to say that every cluster is meant.
 pub const EVERY_CLUSTER_HELP: &str =

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::model::{Dependency, Generator, Manifest, Placing, Policy};
-use super::raw::Str;
 use super::sets;
 use crate::diagnostic::{Code, Report, Span, Spanned};
 use crate::kube::names;
-use crate::kube::object::PlacementKind;
+use crate::ocm::api::PlacementKind;
+use crate::yaml::Str;
 
 pub(super) fn validate(generator: &Generator, report: &mut Report) {
     let namespace = &generator.namespace;

@@ -6,8 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::fleet::{Hub, Inventory, Outcome, PolicyReach, Preview};
-use crate::kube::object::{POLICY_GROUP, POLICY_V1, metadata};
+use crate::kube::object::metadata;
 use crate::map;
+use crate::ocm::api::{POLICY_GROUP, POLICY_V1};
 use crate::yaml::{Node, Text};
 
 /// What a change does to one policy's clusters.

@@ -1,8 +1,8 @@
 //! An object in one spelling, with its secrets marked.
 
 use crate::diagnostic::Report;
-use crate::kube::object::{POLICY_GROUP, PlacementKind};
 use crate::kube::selector::{self, Dialect};
+use crate::ocm::api::{POLICY_GROUP, PlacementKind};
 use crate::yaml::{self, Kind, Node};
 
 /// The kind given to a value that is compared but never shown.

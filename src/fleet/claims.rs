@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::Cluster;
 use crate::diagnostic::{Code, Result};
-use crate::kube::object::CLUSTER_GROUP;
 use crate::map;
+use crate::ocm::api::CLUSTER_GROUP;
 use crate::yaml::Node;
 
 const RESERVED: [&str; 4] = [

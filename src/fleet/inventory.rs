@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Code, Report, Span};
-use crate::kube::object::CLUSTER_GROUP;
+use crate::ocm::api::CLUSTER_GROUP;
 use crate::yaml::{Node, Text};
 
 pub(super) const CLUSTER_SET_LABEL: &str = "cluster.open-cluster-management.io/clusterset";

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Cluster;
 use super::schedule::{Hub, PlacementKey, Schedule, Verdict};
 use crate::diagnostic::{Code, Report};
-use crate::kube::object::{POLICY_GROUP, PlacementKind};
+use crate::ocm::api::{POLICY_GROUP, PlacementKind};
 use crate::work;
 use crate::yaml::Node;
 
@@ -331,10 +331,12 @@ impl<'a> PolicyReach<'a> {
                 Some(false) => Outcome::Absent,
                 None => Outcome::Undetermined,
                 Some(true) if own == overridden => own,
-                Some(true) => covered_by(|route| route.enforces)
-                    .map_or(Outcome::Undetermined, |is_enforced| {
+                Some(true) => covered_by(|route| route.enforces).map_or(
+                    Outcome::Undetermined,
+                    |is_enforced| {
                         if is_enforced { overridden } else { own }
-                    }),
+                    },
+                ),
             }
         };
         clusters.iter().enumerate().map(outcome).collect()

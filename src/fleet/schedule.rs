@@ -10,7 +10,7 @@ use super::cel::{Evaluator, Expressions};
 use super::inventory::CLUSTER_SET_LABEL;
 use super::placement::{Fault, Predicate, Steps, Toleration, hub_selector};
 use super::{Cluster, Inventory};
-use crate::kube::object::{CLUSTER_GROUP, PlacementKind};
+use crate::ocm::api::{CLUSTER_GROUP, PlacementKind};
 use crate::work;
 use crate::yaml::{self, Node, Text};
 

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Code, Report};
 use crate::kube::names::is_templated;
-use crate::kube::object::{CONSTRAINT_GROUP, POLICY_GROUP};
+use crate::ocm::api::{CONSTRAINT_GROUP, POLICY_GROUP};
 use crate::yaml::Node;
 
 /// The action of a Policy with these items of `policy-templates`, if it gets one.

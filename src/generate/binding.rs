@@ -6,11 +6,11 @@ use rustc_hash::FxHashSet;
 use super::placement::{Role, Subject, Uses};
 use super::template::numbered;
 use crate::config::Generator;
-use crate::config::raw::Str;
 use crate::diagnostic::{Code, Report, Result, Spanned};
-use crate::kube::object::{POLICY_GROUP, POLICY_V1, metadata};
+use crate::kube::object::metadata;
 use crate::map;
-use crate::yaml::{Node, Text};
+use crate::ocm::api::{POLICY_GROUP, POLICY_V1};
+use crate::yaml::{Node, Str, Text};
 
 pub(super) fn bind(generator: &Generator, uses: Uses, report: &mut Report) -> Vec<Node> {
     let mut bindings = Vec::with_capacity(uses.len());

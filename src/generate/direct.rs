@@ -1,11 +1,10 @@
 //! Manifests that are policy templates already, such as an OperatorPolicy.
 
-use crate::config::raw::Str;
-use crate::config::vocabulary::*;
 use crate::config::{Setting, TemplateOptions};
 use crate::diagnostic::{Code, Report, Result, Spanned};
 use crate::kube::names::is_templated;
-use crate::yaml::Node;
+use crate::ocm::vocabulary::*;
+use crate::yaml::{Node, Str};
 
 /// The object as a template. The API server does not look inside templates, so their words are checked here.
 pub(super) fn prepare(

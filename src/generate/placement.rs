@@ -7,15 +7,15 @@ use rustc_hash::FxHashMap;
 
 use super::placement_file;
 use super::template::numbered;
-use crate::config::raw::Str;
 use crate::config::{Choice, Generator, Placement, WrittenSelector};
 use crate::diagnostic::{Code, Report, Spanned};
 use crate::kube::names;
-use crate::kube::object::{PlacementKind, UNAVAILABLE_TAINT, UNREACHABLE_TAINT, metadata};
+use crate::kube::object::metadata;
 use crate::kube::selector::Selector;
 use crate::manifest::Loader;
 use crate::map;
-use crate::yaml::{self, Node, Text};
+use crate::ocm::api::{PlacementKind, UNAVAILABLE_TAINT, UNREACHABLE_TAINT};
+use crate::yaml::{self, Node, Str, Text};
 
 /// What a binding does for its subjects.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

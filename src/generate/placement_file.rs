@@ -1,14 +1,14 @@
 //! Placements that the user wrote, which are emitted as they are.
 
 use crate::config::Generator;
-use crate::config::raw::Str;
 use crate::diagnostic::{Code, Diagnostic, Report, Result, or_list};
 use crate::kube::names;
-use crate::kube::object::{PlacementKind, expand_lists, is_object_list};
+use crate::kube::object::{expand_lists, is_object_list};
 use crate::kube::selector::{self, Dialect};
 use crate::manifest::Loader;
+use crate::ocm::api::PlacementKind;
 use crate::ocm::placement_shape;
-use crate::yaml::Node;
+use crate::yaml::{Node, Str};
 
 /// The first placement in a file.
 pub(super) fn read(

@@ -4,9 +4,9 @@ use super::unused::Usage;
 use super::{action, template};
 use crate::config::{Dependency, Generator, Policy, PolicyOptions};
 use crate::diagnostic::Report;
-use crate::kube::object::POLICY_V1;
 use crate::manifest::Loader;
 use crate::map;
+use crate::ocm::api::POLICY_V1;
 use crate::yaml::{Entry, Node, Text};
 
 const CATEGORIES: &str = "policy.open-cluster-management.io/categories";

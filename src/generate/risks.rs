@@ -2,10 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::config::raw::Str;
 use crate::config::{Choice, EVERY_CLUSTER_HELP, Generator, Placement, Policy, PolicySet};
 use crate::diagnostic::{Code, Report, Spanned};
-use crate::yaml::{Node, Text};
+use crate::yaml::{Node, Str, Text};
 
 /// What these checks need to know of a template.
 pub(super) struct Outline {

@@ -6,14 +6,13 @@ use rustc_hash::FxHashMap;
 use super::unused::Usage;
 use super::wrapping::Wrapping;
 use super::{direct, expanders};
-use crate::config::raw::Str;
 use crate::config::{Dependency, Manifest, Policy, TemplateOptions};
 use crate::diagnostic::{Code, Report, Spanned};
 use crate::kube::names;
-use crate::kube::object::{CONSTRAINT_GROUP, POLICY_V1, RAW_TEMPLATES};
 use crate::manifest::{self, Loader};
 use crate::map;
-use crate::yaml::{Node, Text};
+use crate::ocm::api::{CONSTRAINT_GROUP, POLICY_V1, RAW_TEMPLATES};
+use crate::yaml::{Node, Str, Text};
 
 const SEVERITY_ANNOTATION: &str = "policy.open-cluster-management.io/severity";
 

@@ -6,7 +6,7 @@ use super::wrapping::Wrapping;
 use crate::config::{Level, Origin, Setting, TemplateOptions};
 use crate::diagnostic::{Code, Report};
 use crate::kube::names::is_templated;
-use crate::kube::object::{CONSTRAINT_GROUP, RAW_TEMPLATES};
+use crate::ocm::api::{CONSTRAINT_GROUP, RAW_TEMPLATES};
 use crate::yaml::Node;
 
 /// Which of the written settings have had an effect so far.

@@ -1,8 +1,8 @@
 //! The ways in which a manifest's object gets into a Policy.
 
 use crate::config::PolicyOptions;
-use crate::kube::object::{CONSTRAINT_GROUP, POLICY_GROUP};
 use crate::manifest;
+use crate::ocm::api::{CONSTRAINT_GROUP, POLICY_GROUP};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, PartialEq)]

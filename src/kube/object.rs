@@ -1,51 +1,9 @@
-//! A node seen as a Kubernetes object, and the API names that this program knows.
+//! A node seen as a Kubernetes object.
 
 use crate::map;
 use crate::yaml::{Entry, Node, Text};
 
-pub const POLICY_GROUP: &str = "policy.open-cluster-management.io";
-pub const POLICY_V1: &str = "policy.open-cluster-management.io/v1";
-pub const POLICY_V1BETA1: &str = "policy.open-cluster-management.io/v1beta1";
-pub const CONSTRAINT_GROUP: &str = "constraints.gatekeeper.sh";
-pub const CLUSTER_GROUP: &str = "cluster.open-cluster-management.io";
-pub const UNAVAILABLE_TAINT: &str = "cluster.open-cluster-management.io/unavailable";
-pub const UNREACHABLE_TAINT: &str = "cluster.open-cluster-management.io/unreachable";
 pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
-pub const RAW_TEMPLATES: &str = "object-templates-raw";
-
-/// The two kinds of object that choose clusters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum PlacementKind {
-    #[default]
-    Placement,
-    PlacementRule,
-}
-
-impl PlacementKind {
-    pub fn named(kind: &str) -> Option<Self> {
-        [Self::Placement, Self::PlacementRule]
-            .into_iter()
-            .find(|known| known.name() == kind)
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Placement => "Placement",
-            Self::PlacementRule => "PlacementRule",
-        }
-    }
-
-    pub fn api_version(self) -> &'static str {
-        match self {
-            Self::Placement => "cluster.open-cluster-management.io/v1beta1",
-            Self::PlacementRule => "apps.open-cluster-management.io/v1",
-        }
-    }
-
-    pub fn group(self) -> &'static str {
-        split_api_version(self.api_version()).0
-    }
-}
 
 /// The group and the version. The core group is empty.
 pub fn split_api_version(api_version: &str) -> (&str, &str) {
@@ -120,20 +78,6 @@ impl Node {
 
     pub fn is_a(&self, group: &str, kind: &str) -> bool {
         self.object_kind() == kind && self.group() == group
-    }
-
-    pub fn is_generator(&self) -> bool {
-        let field = |name: &str| {
-            self.entries()
-                .iter()
-                .find(|entry| entry.key.eq_ignore_ascii_case(name))
-        };
-        field("kind").is_some_and(|kind| kind.value.text().eq_ignore_ascii_case("PolicyGenerator"))
-    }
-
-    /// Which kind of placement this object is, if any.
-    pub fn placement_kind(&self) -> Option<PlacementKind> {
-        PlacementKind::named(self.object_kind()).filter(|kind| kind.group() == self.group())
     }
 
     /// Whether kustomize and kpt keep this object away from the cluster.

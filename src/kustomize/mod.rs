@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Code, Diagnostic, Result, Span};
 use crate::files::{self, Documents, Files, Resolved};
-use crate::kube::object::POLICY_V1;
+use crate::ocm::api::POLICY_V1;
 use crate::work::{self, Memo};
 use crate::yaml::{self, Node};
 use file::Kustomization;

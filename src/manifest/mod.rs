@@ -11,15 +11,15 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::config::raw::Str;
 use crate::config::{Generator, Manifest};
 use crate::diagnostic::{Code, Report, Result, Span, or_list};
 use crate::files::{self, Boundary, Documents, Files, Resolved};
-use crate::kube::object::{RAW_TEMPLATES, expand_lists, is_object_list};
+use crate::kube::object::{expand_lists, is_object_list};
 use crate::kustomize::{self, Builder, Program, Purpose, Stop};
+use crate::ocm::api::RAW_TEMPLATES;
 use crate::patch::CustomSchema;
 use crate::work::{self, Memo};
-use crate::yaml::Node;
+use crate::yaml::{Node, Str};
 
 /// Reads the manifests of one generator.
 pub struct Loader<'a> {

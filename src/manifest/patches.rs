@@ -4,12 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::{Loader, is_raw};
 use crate::config::Manifest;
-use crate::config::raw::Str;
 use crate::diagnostic::{Code, Report, Result};
-use crate::kube::object::RAW_TEMPLATES;
 use crate::kustomize::{Id, as_output, keeping_identity};
+use crate::ocm::api::RAW_TEMPLATES;
 use crate::patch::{self, CustomSchema, SchemaUse, through_json};
-use crate::yaml::{Budget, Node};
+use crate::yaml::{Budget, Node, Str};
 
 /// The objects with the entry's patches applied, as kustomize would print them.
 pub(super) fn apply(

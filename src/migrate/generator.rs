@@ -4,7 +4,7 @@ use super::Tolerations;
 use super::edit::Editor;
 use crate::config::{Choice, Generator, Merged, Placement, merged_rules};
 use crate::diagnostic::{Code, Result};
-use crate::kube::object::PlacementKind;
+use crate::ocm::api::PlacementKind;
 use crate::yaml::{Entry, Node};
 
 /// Each of today's fields, then the legacy ones that become it.

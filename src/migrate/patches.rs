@@ -122,9 +122,9 @@ fn interferes(target: &Node, patch: &Node) -> bool {
     let tells_them_apart = rules != placements && (rules || target["name"].is_empty());
     tells_them_apart
         || (rules && mentions(patch, &["spec"]))
-        || (reaches(crate::kube::object::POLICY_GROUP, "PlacementBinding")
+        || (reaches(crate::ocm::api::POLICY_GROUP, "PlacementBinding")
             && mentions(patch, &["placementRef"]))
-        || (reaches(crate::kube::object::POLICY_GROUP, "PolicyGenerator")
+        || (reaches(crate::ocm::api::POLICY_GROUP, "PolicyGenerator")
             && mentions(patch, &["placementRule", "clusterSelector"]))
 }
 

@@ -8,8 +8,8 @@ use crate::diagnostic::{Code, Result};
 use crate::fleet::{rule_obstacle, rule_selector};
 use crate::generate::standard_tolerations;
 use crate::kube::names;
-use crate::kube::object::PlacementKind;
 use crate::map;
+use crate::ocm::api::PlacementKind;
 use crate::yaml::Node;
 
 const AVAILABLE: &str = "ManagedClusterConditionAvailable";

@@ -7,8 +7,9 @@ use super::edit::Editor;
 use super::repository::{Repository, in_namespace};
 use super::units::Unit;
 use crate::files::{self, Files};
-use crate::kube::object::{CLUSTER_GROUP, metadata};
+use crate::kube::object::metadata;
 use crate::map;
+use crate::ocm::api::CLUSTER_GROUP;
 use crate::yaml::{Node, Text};
 
 /// The set that holds every cluster, as a rule's reach does.

@@ -12,7 +12,7 @@ use crate::config;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::files::Files;
 use crate::fleet::PlacementKey;
-use crate::kube::object::{POLICY_GROUP, PlacementKind};
+use crate::ocm::api::{POLICY_GROUP, PlacementKind};
 use crate::project::Project;
 use crate::yaml::{Node, Text};
 

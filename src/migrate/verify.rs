@@ -16,7 +16,8 @@ use crate::diff;
 use crate::files::{self, Files, Resolved, Tree};
 use crate::fleet::{Hub, Inventory, PlacementKey, Verdict};
 use crate::generate::Engine;
-use crate::kube::object::{POLICY_GROUP, PlacementKind, expand_lists, is_object_list};
+use crate::kube::object::{expand_lists, is_object_list};
+use crate::ocm::api::{POLICY_GROUP, PlacementKind};
 use crate::work;
 use crate::yaml::{self, Node};
 

@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use crate::diagnostic::{Report, Span};
 use crate::files::{self, Files, Resolved};
-use crate::kube::object::POLICY_GROUP;
 use crate::kustomize;
+use crate::ocm::api::POLICY_GROUP;
 use crate::work;
 use crate::yaml::Node;
 

@@ -10,7 +10,7 @@ mod scalar;
 pub use de::{Decoded, decode, present};
 pub use emit::{emit, emit_document, emit_item, emit_line, needs_quotes};
 pub use load::{Budget, MAX_DEPTH, MAX_EXPANSION, parse, parse_embedded};
-pub use node::{Entry, IntoField, Kind, Node, Text};
+pub use node::{Entry, IntoField, Kind, Node, Str, Text};
 pub use scalar::boolean;
 
 /// A mapping from literal keys. A value that is `None` is left out.

@@ -12,6 +12,9 @@ use crate::diagnostic::{Span, Spanned};
 /// A string that needs no allocation when short, as most keys and values are.
 pub type Text = CompactString;
 
+/// Text and where it was written.
+pub type Str = Spanned<Text>;
+
 /// What a node is. Strings remember how they were written, because kustomize's merge depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

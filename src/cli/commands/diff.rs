@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::build;
-use crate::cli::Exit;
-use crate::cli::inventory;
 use crate::cli::output::text::{self, count, printable, some_of};
 use crate::cli::session::{Session, keep};
+use crate::cli::{Exit, inventory};
 use crate::diagnostic::Report;
 use crate::diff::{self, Change, FieldChange, Impact, ObjectChange};
 use crate::fleet::check_namespaces;

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 
-use crate::cli::Cli;
-use crate::cli::Exit;
 use crate::cli::output::text;
 use crate::cli::session::{Session, keep, path_variable};
+use crate::cli::{Cli, Exit};
 use crate::diagnostic::{Code, Finding, Report, Result, Source};
 use crate::files;
 use crate::generate::Printed;

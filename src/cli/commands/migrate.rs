@@ -11,10 +11,9 @@ use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 use super::check;
 use super::install;
-use crate::cli::Exit;
-use crate::cli::inventory;
 use crate::cli::output::text::{self, count, printable, some_of};
 use crate::cli::session::Session;
+use crate::cli::{Exit, inventory};
 use crate::diagnostic::Report;
 use crate::files;
 use crate::migrate::{self, FileChange, Options, Plan, Tolerations};

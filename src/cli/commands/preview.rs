@@ -7,10 +7,9 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::build;
-use crate::cli::Exit;
-use crate::cli::inventory;
 use crate::cli::output::text::{self, count, printable, some_of, table};
 use crate::cli::session::{Session, keep};
+use crate::cli::{Exit, inventory};
 use crate::diagnostic::{Report, closest};
 use crate::fleet::{self, Cluster, Concern, Hub, Outcome, PolicyReach, Preview};
 use crate::work;

@@ -1,11 +1,7 @@
-//! Fields that take one of a few words, or a duration.
+//! Fields of OCM's objects that take one of a few words, or a duration.
 
-use std::marker::PhantomData;
-
-use serde::Deserialize;
-
-use super::raw::Str;
 use crate::diagnostic::{Code, Result, Spanned, did_you_mean};
+use crate::yaml::Str;
 
 /// The words that a field takes.
 pub trait Vocabulary {
@@ -34,22 +30,6 @@ pub trait Vocabulary {
                 Err(error.help(did_you_mean(written, &words)))
             }
         }
-    }
-}
-
-/// A word as it was written.
-#[derive(Deserialize)]
-#[serde(transparent, bound = "")]
-pub struct Word<V> {
-    written: Str,
-    #[serde(skip)]
-    vocabulary: PhantomData<V>,
-}
-
-impl<V: Vocabulary> Word<V> {
-    /// The checked word; `None` if it is empty.
-    pub(super) fn checked(&self) -> Option<Result<Str>> {
-        (!self.written.is_empty()).then(|| V::correct(&self.written))
     }
 }
 

@@ -1,0 +1,25 @@
+//! A field that takes one of a few words.
+
+use std::marker::PhantomData;
+
+use serde::Deserialize;
+
+use crate::diagnostic::Result;
+use crate::ocm::vocabulary::Vocabulary;
+use crate::yaml::Str;
+
+/// A word as it was written.
+#[derive(Deserialize)]
+#[serde(transparent, bound = "")]
+pub struct Word<V> {
+    written: Str,
+    #[serde(skip)]
+    vocabulary: PhantomData<V>,
+}
+
+impl<V: Vocabulary> Word<V> {
+    /// The checked word; `None` if it is empty.
+    pub(super) fn checked(&self) -> Option<Result<Str>> {
+        (!self.written.is_empty()).then(|| V::correct(&self.written))
+    }
+}
