@@ -21,4 +21,4 @@ pub use inventory::{Cluster, Inventory};
 pub use placement::{rule_obstacle, rule_selector};
 pub use propagate::{Outcome, PolicyReach, Preview, check_namespaces};
 pub use review::{Concern, review};
-pub use schedule::{Hub, PlacementKey, Schedule, Verdict};
+pub use schedule::{Hub, Schedule, Verdict};

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Cluster;
-use super::schedule::{Hub, PlacementKey, Schedule, Verdict};
+use super::schedule::{Hub, Schedule, Verdict};
 use crate::diagnostic::{Code, Report};
-use crate::ocm::api::{POLICY_GROUP, PlacementKind};
+use crate::ocm::api::{POLICY_GROUP, PlacementKey};
+use crate::ocm::binding::Binding;
 use crate::work;
 use crate::yaml::Node;
 
@@ -97,7 +98,7 @@ impl<'a> Preview<'a> {
         let sets = of_kind("PolicySet");
         let (bindings, keys): (Vec<&Node>, Vec<PlacementKey>) = of_kind("PlacementBinding")
             .into_values()
-            .filter_map(|binding| Some((binding, PlacementKey::bound_by(binding)?)))
+            .filter_map(|binding| Some((binding, Binding(binding).placement()?)))
             .unzip();
         let mut routes: FxHashMap<(&str, &str), Vec<Route>> = FxHashMap::default();
         for ((binding, schedule), placement) in
@@ -203,20 +204,6 @@ pub fn check_namespaces(sources: &[Node], report: &mut Report) {
             let help = "set `metadata.namespace`, or `namespace` in the kustomization";
             report.push(Code::MissingField.at(object.span, message).help(help));
         }
-    }
-}
-
-impl PlacementKey {
-    /// What a PlacementBinding refers to, if its group and kind belong together.
-    pub fn bound_by(binding: &Node) -> Option<Self> {
-        let reference = &binding["placementRef"];
-        let kind = PlacementKind::named(reference.object_kind())
-            .filter(|kind| kind.group() == reference["apiGroup"].text())?;
-        Some(Self {
-            kind,
-            namespace: binding.namespace().into(),
-            name: reference["name"].text().into(),
-        })
     }
 }
 

@@ -10,7 +10,7 @@ use super::cel::{Evaluator, Expressions};
 use super::inventory::CLUSTER_SET_LABEL;
 use super::placement::{Fault, Predicate, Steps, Toleration, hub_selector};
 use super::{Cluster, Inventory};
-use crate::ocm::api::{CLUSTER_GROUP, PlacementKind};
+use crate::ocm::api::{CLUSTER_GROUP, PlacementKey, PlacementKind};
 use crate::work;
 use crate::yaml::{self, Node, Text};
 
@@ -42,29 +42,6 @@ pub enum Doubt {
     NewTaint,
     Time,
     Count,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct PlacementKey {
-    pub kind: PlacementKind,
-    pub namespace: Text,
-    pub name: Text,
-}
-
-impl PlacementKey {
-    pub fn of(object: &Node) -> Option<Self> {
-        Some(Self {
-            kind: object.placement_kind()?,
-            namespace: object.namespace().into(),
-            name: object.name().into(),
-        })
-    }
-}
-
-impl std::fmt::Display for PlacementKey {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{} {}", self.kind.name(), self.name)
-    }
 }
 
 /// The hub as it will be once the sources are applied.

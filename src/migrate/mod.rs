@@ -14,10 +14,11 @@ use std::path::PathBuf;
 
 use crate::diagnostic::{Report, Span};
 use crate::files::Resolved;
-use crate::fleet::{Inventory, PlacementKey};
+use crate::fleet::Inventory;
 use crate::generate::Engine;
 use crate::kube::object::Identity;
 use crate::kustomize;
+use crate::ocm::api::PlacementKey;
 use crate::project::Project;
 use crate::yaml::{Node, Text};
 use repository::Repository;

@@ -11,8 +11,8 @@ use super::{Tolerations, generator, patches, rule};
 use crate::config;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::files::Files;
-use crate::fleet::PlacementKey;
-use crate::ocm::api::{POLICY_GROUP, PlacementKind};
+use crate::ocm::api::{POLICY_GROUP, PlacementKey, PlacementKind};
+use crate::ocm::binding::Binding;
 use crate::project::Project;
 use crate::yaml::{Node, Text};
 
@@ -288,7 +288,7 @@ impl<'a> Planner<'a> {
                 .iter()
                 .for_each(|placement| rule::rewrite(&mut editor, object, placement));
         } else if object.is_a(POLICY_GROUP, "PlacementBinding")
-            && PlacementKey::bound_by(object).is_some()
+            && Binding(object).placement().is_some()
         {
             let rebound = unit.expected.insert(rule::rebound(object));
             for field in ["apiGroup", "kind"] {

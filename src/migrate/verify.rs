@@ -14,10 +14,11 @@ use super::{FileChange, Tolerations, rule};
 use crate::diagnostic::{Code, Diagnostic, Report, Result, Sources, Span};
 use crate::diff;
 use crate::files::{self, Files, Resolved, Tree};
-use crate::fleet::{Hub, Inventory, PlacementKey, Verdict};
+use crate::fleet::{Hub, Inventory, Verdict};
 use crate::generate::Engine;
 use crate::kube::object::{expand_lists, is_object_list};
-use crate::ocm::api::{POLICY_GROUP, PlacementKind};
+use crate::ocm::api::{POLICY_GROUP, PlacementKey, PlacementKind};
+use crate::ocm::binding::Binding;
 use crate::work;
 use crate::yaml::{self, Node};
 
@@ -183,7 +184,11 @@ pub(super) fn prove(
     report: &mut Report,
 ) {
     check_hub_bindings(units, inventory, report);
-    let bound: FxHashSet<_> = on_hub.iter().filter_map(PlacementKey::bound_by).collect();
+    let bound: FxHashSet<_> = on_hub
+        .iter()
+        .filter_map(Binding::of)
+        .filter_map(Binding::placement)
+        .collect();
     let widened = added
         .widened(on_hub)
         .into_iter()
@@ -262,10 +267,13 @@ fn check_hub_bindings(units: &[&Unit], inventory: &Inventory, report: &mut Repor
         .flat_map(|each| &each.objects);
     let objects = generated.chain(units.iter().map(|unit| &unit.document));
     let rebound: FxHashSet<_> = objects
-        .filter_map(|object| Some((object.name(), PlacementKey::bound_by(object)?.name)))
+        .filter_map(|object| Some((object.name(), Binding(object).placement()?.name)))
         .collect();
     for binding in &inventory.objects {
-        let Some(rule) = PlacementKey::bound_by(binding).filter(|key| rules.contains(key)) else {
+        let Some(rule) = Binding(binding)
+            .placement()
+            .filter(|key| rules.contains(key))
+        else {
             continue;
         };
         if !rebound.contains(&(binding.name(), rule.name.clone())) {

@@ -1,7 +1,7 @@
 //! The groups, versions and kinds of OCM's API.
 
 use crate::kube::object::split_api_version;
-use crate::yaml::Node;
+use crate::yaml::{Node, Text};
 
 pub const POLICY_GROUP: &str = "policy.open-cluster-management.io";
 pub const POLICY_V1: &str = "policy.open-cluster-management.io/v1";
@@ -43,6 +43,30 @@ impl PlacementKind {
 
     pub fn group(self) -> &'static str {
         split_api_version(self.api_version()).0
+    }
+}
+
+/// What tells placements apart on the hub.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PlacementKey {
+    pub kind: PlacementKind,
+    pub namespace: Text,
+    pub name: Text,
+}
+
+impl PlacementKey {
+    pub fn of(object: &Node) -> Option<Self> {
+        Some(Self {
+            kind: object.placement_kind()?,
+            namespace: object.namespace().into(),
+            name: object.name().into(),
+        })
+    }
+}
+
+impl std::fmt::Display for PlacementKey {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} {}", self.kind.name(), self.name)
     }
 }
 

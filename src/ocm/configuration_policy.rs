@@ -1,0 +1,57 @@
+//! A ConfigurationPolicy and the objects in it.
+
+use super::api::RAW_TEMPLATES;
+use crate::yaml::Node;
+
+#[derive(Clone, Copy)]
+pub struct ConfigurationPolicy<'a>(pub(super) &'a Node);
+
+impl<'a> ConfigurationPolicy<'a> {
+    fn spec(self) -> &'a Node {
+        &self.0["spec"]
+    }
+
+    pub fn object_templates(self) -> impl Iterator<Item = ObjectTemplate<'a>> {
+        self.spec()["object-templates"]
+            .items()
+            .iter()
+            .map(ObjectTemplate)
+    }
+
+    /// The text of `object-templates-raw`; null if there is none.
+    pub fn raw_templates(self) -> &'a Node {
+        &self.spec()[RAW_TEMPLATES]
+    }
+
+    /// Whether the controller heeds the `namespaceSelector`. `exclude` alone selects nothing.
+    pub fn selects_namespaces(self) -> bool {
+        let selector = &self.spec()["namespaceSelector"];
+        // A hub template may stand for the whole of it.
+        selector.is_string()
+            || !selector["include"].is_empty()
+            || !selector["matchLabels"].is_null()
+            || !selector["matchExpressions"].is_null()
+    }
+
+    /// Whether it may delete objects that it no longer manages.
+    pub fn prunes(self) -> bool {
+        !matches!(self.spec()["pruneObjectBehavior"].text(), "" | "None")
+    }
+}
+
+/// An item of `object-templates`.
+#[derive(Clone, Copy)]
+pub struct ObjectTemplate<'a>(pub &'a Node);
+
+impl<'a> ObjectTemplate<'a> {
+    /// The object that the cluster is compared with.
+    pub fn object(self) -> &'a Node {
+        &self.0["objectDefinition"]
+    }
+
+    pub fn is_must_not_have(self) -> bool {
+        self.0["complianceType"]
+            .text()
+            .eq_ignore_ascii_case("mustnothave")
+    }
+}

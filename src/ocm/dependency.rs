@@ -1,0 +1,61 @@
+//! What a Policy, or one of its templates, waits for.
+
+use super::api::POLICY_GROUP;
+use crate::kube::object::split_api_version;
+use crate::yaml::Node;
+
+/// An item of `dependencies` or `extraDependencies`.
+#[derive(Clone, Copy)]
+pub struct Dependency<'a>(pub &'a Node);
+
+/// What a dependency names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Awaited<'a> {
+    Policy {
+        namespace: &'a str,
+        name: &'a str,
+    },
+    /// Every member of a set.
+    Set {
+        namespace: &'a str,
+        name: &'a str,
+    },
+    /// An object on the managed cluster, which is usually some policy's template.
+    OnCluster {
+        kind: &'a str,
+        name: &'a str,
+    },
+}
+
+impl<'a> Dependency<'a> {
+    pub fn name(self) -> &'a Node {
+        &self.0["name"]
+    }
+
+    pub fn api_version(self) -> &'a Node {
+        &self.0["apiVersion"]
+    }
+
+    /// What the hub takes this to name, in a Policy of `own_namespace`.
+    pub fn awaited(self, own_namespace: &'a str) -> Awaited<'a> {
+        let (kind, name) = (self.0.object_kind(), self.name().text());
+        let written = self.0["namespace"].text();
+        let namespace = if written.is_empty() {
+            own_namespace
+        } else {
+            written
+        };
+        let (group, _) = split_api_version(self.api_version().text());
+        match (group, kind) {
+            // A name with a dot and no namespace is that of the copy on the cluster, `<namespace>.<name>`.
+            (POLICY_GROUP, "Policy") => match name.split_once('.') {
+                Some((namespace, name)) if written.is_empty() => {
+                    Awaited::Policy { namespace, name }
+                }
+                _ => Awaited::Policy { namespace, name },
+            },
+            (POLICY_GROUP, "PolicySet") => Awaited::Set { namespace, name },
+            _ => Awaited::OnCluster { kind, name },
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! A Policy and its templates.
+
+use super::action::Action;
+use super::api::{CONSTRAINT_GROUP, POLICY_GROUP};
+use super::configuration_policy::ConfigurationPolicy;
+use super::dependency::Dependency;
+use crate::yaml::{self, Node};
+
+#[derive(Clone, Copy)]
+pub struct Policy<'a>(pub &'a Node);
+
+impl<'a> Policy<'a> {
+    pub fn of(object: &'a Node) -> Option<Self> {
+        object.is_a(POLICY_GROUP, "Policy").then_some(Self(object))
+    }
+
+    fn spec(self) -> &'a Node {
+        &self.0["spec"]
+    }
+
+    pub fn namespace(self) -> &'a str {
+        self.0.namespace()
+    }
+
+    pub fn name(self) -> &'a str {
+        self.0.name()
+    }
+
+    /// `namespace/name`.
+    pub fn full_name(self) -> String {
+        format!("{}/{}", self.namespace(), self.name())
+    }
+
+    pub fn is_disabled(self) -> bool {
+        yaml::boolean(self.spec()["disabled"].text()) == Some(true)
+    }
+
+    /// The action that overrides those of its templates, if it has one.
+    pub fn action(self) -> Option<Action> {
+        Action::of(&self.spec()["remediationAction"])
+    }
+
+    pub fn templates(self) -> impl Iterator<Item = Template<'a>> {
+        self.spec()["policy-templates"].items().iter().map(Template)
+    }
+
+    /// Its own dependencies, then those of each template.
+    pub fn dependencies(self) -> impl Iterator<Item = Dependency<'a>> {
+        let own = self.spec()["dependencies"].items().iter().map(Dependency);
+        own.chain(self.templates().flat_map(Template::dependencies))
+    }
+}
+
+/// An item of `policy-templates`.
+#[derive(Clone, Copy)]
+pub struct Template<'a>(pub &'a Node);
+
+impl<'a> Template<'a> {
+    /// The object that the add-on creates on the cluster.
+    pub fn object(self) -> &'a Node {
+        &self.0["objectDefinition"]
+    }
+
+    pub fn dependencies(self) -> impl Iterator<Item = Dependency<'a>> {
+        self.0["extraDependencies"].items().iter().map(Dependency)
+    }
+
+    pub fn as_configuration_policy(self) -> Option<ConfigurationPolicy<'a>> {
+        let object = self.object();
+        object
+            .is_a(POLICY_GROUP, "ConfigurationPolicy")
+            .then_some(ConfigurationPolicy(object))
+    }
+
+    pub fn is_constraint(self) -> bool {
+        self.object().group() == CONSTRAINT_GROUP
+    }
+
+    /// The field of its `spec` that the add-on writes the Policy's action into.
+    pub fn action_field(self) -> &'static str {
+        if self.is_constraint() {
+            "enforcementAction"
+        } else {
+            "remediationAction"
+        }
+    }
+
+    /// Its own action as it is written; null if it has none.
+    pub fn stated_action(self) -> &'a Node {
+        &self.object()["spec"][self.action_field()]
+    }
+
+    /// Whether a cluster enforces it, where the Policy's copy has this action or none.
+    pub fn is_enforced_under(self, policy_action: Option<Action>) -> bool {
+        let stated = self.stated_action();
+        match policy_action {
+            _ if Action::of(stated) == Some(Action::InformOnly) => false,
+            Some(action) => action == Action::Enforce,
+            // Gatekeeper denies unless it is told otherwise.
+            None if self.is_constraint() => matches!(stated.text(), "" | "deny"),
+            None => Action::of(stated) == Some(Action::Enforce),
+        }
+    }
+}
