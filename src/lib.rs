@@ -2,6 +2,7 @@
 //!
 //! The command line is the supported interface. `docs/architecture.md` says how these modules fit together.
 
+mod analysis;
 pub mod cli;
 pub mod config;
 pub mod diagnostic;
@@ -18,5 +19,6 @@ pub mod migrate;
 pub mod ocm;
 pub mod patch;
 pub mod project;
+pub mod secret;
 pub mod work;
 pub mod yaml;

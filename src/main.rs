@@ -1,7 +1,3 @@
-use std::process::ExitCode;
-
-use clap::Parser;
-
-fn main() -> ExitCode {
-    ExitCode::from(policy_generator::cli::Cli::parse().run() as u8)
+fn main() -> std::process::ExitCode {
+    policy_generator::cli::main()
 }

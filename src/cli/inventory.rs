@@ -55,7 +55,7 @@ fn gate(text: &str) -> Result<(String, bool), &'static str> {
 
 impl Arguments {
     /// The inventory, if one is named.
-    pub fn load(&self, session: Session, report: &mut Report) -> Option<Inventory> {
+    pub fn load(&self, session: &Session, report: &mut Report) -> Option<Inventory> {
         self.files.first()?;
         let mut own = Report::default();
         let objects = |path: &Path, report: &mut Report| -> Vec<Node> {

@@ -1,17 +1,21 @@
 //! The command line: arguments, a file for each command, and rendering for people and programs.
 
 mod commands;
+mod exit;
 mod inventory;
 mod output;
 mod session;
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
+use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use commands::{build, check, diff, generate, install, migrate, preview};
-use output::{progress, text};
-use session::Session;
+use exit::Exit;
+use output::text::printable;
+use session::{Global, Session};
 
 const ENVIRONMENT: &str = "\
 Environment:
@@ -28,7 +32,7 @@ Exit status: 0 on success, 1 for bad input, 2 for bad usage.";
 /// input: a ResourceList, as a KRM function, or bare PolicyGenerator documents.
 #[derive(Parser)]
 #[command(name = "policy-generator", version, after_help = ENVIRONMENT, disable_help_subcommand = true)]
-pub struct Cli {
+struct Cli {
     /// Files of PolicyGenerator documents; `-` is standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -38,26 +42,13 @@ pub struct Cli {
     command: Option<Command>,
 }
 
-#[derive(Args)]
-struct Global {
-    /// Work as if started in DIR: it is the base directory of the generators' paths
-    #[arg(short = 'C', value_name = "DIR", global = true)]
-    directory: Option<PathBuf>,
-    /// Also let generators read files below DIR [env: POLICY_GEN_ROOT]
-    #[arg(long, value_name = "DIR", global = true)]
-    root: Option<PathBuf>,
-    /// Say on standard error what is read and run
-    #[arg(long, global = true)]
-    debug: bool,
-}
-
 // Deferring spares the main job the cost of setting up every command's arguments.
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
     /// Print what `kustomize build --enable-alpha-plugins` would, with the warnings that it hides
     Build(build::Arguments),
-    /// Report the mistakes of every generator below some paths
+    /// Report the mistakes in the generators, kustomizations and Policies below some paths
     Check(check::Arguments),
     /// Show which clusters get which policy
     Preview(preview::Arguments),
@@ -73,58 +64,59 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// How a run ended.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Exit {
-    Success = 0,
-    /// Bad input; for `diff`, a difference.
-    Failure = 1,
-    /// Bad usage; for `diff`, anything that keeps it from comparing.
-    Trouble = 2,
+/// Runs the program with the process's own arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let on_error = if matches!(cli.command, Some(Command::Diff(_))) {
+        Exit::Trouble
+    } else {
+        Exit::Failure
+    };
+    let exit = Session::run(&cli.global, |session| cli.dispatch(session)).unwrap_or_else(|error| {
+        eprintln!("error: {}", printable(&format!("{error:#}")));
+        on_error
+    });
+    ExitCode::from(exit as u8)
 }
 
 impl Cli {
-    pub fn run(self) -> Exit {
-        let on_error = if matches!(self.command, Some(Command::Diff(_))) {
-            Exit::Trouble
-        } else {
-            Exit::Failure
+    fn dispatch(&self, session: &Session) -> anyhow::Result<Exit> {
+        let Some(command) = &self.command else {
+            if self.files.is_empty() && io::stdin().is_terminal() {
+                session.print([Self::command().render_help().to_string()])?;
+                return Ok(Exit::Trouble);
+            }
+            return generate::run(session, &self.files);
         };
-        self.dispatch().unwrap_or_else(|error| {
-            progress::stop();
-            eprintln!("error: {}", text::printable(&format!("{error:#}")));
-            on_error
-        })
-    }
-
-    fn dispatch(self) -> anyhow::Result<Exit> {
-        let session = Session::start(&self.global)?;
-        match self.command {
-            None => generate::run(session, &self.files),
-            Some(_) if !self.files.is_empty() => Self::command()
+        if !self.files.is_empty() {
+            Self::command()
                 .error(
                     clap::error::ErrorKind::ArgumentConflict,
                     "files go after the command",
                 )
-                .exit(),
-            Some(Command::Build(arguments)) => build::run(session, &arguments),
-            Some(Command::Check(arguments)) => check::run(session, &arguments),
-            Some(Command::Preview(arguments)) => preview::run(session, &arguments),
-            Some(Command::Diff(arguments)) => diff::run(session, &arguments),
-            Some(Command::Migrate(arguments)) => migrate::run(session, &arguments),
-            Some(Command::Install(arguments)) => install::run(&arguments),
-            Some(Command::Schema) => {
-                text::print([format!("{:#}\n", crate::config::schema::json_schema())])
+                .exit();
+        }
+        match command {
+            Command::Build(arguments) => build::run(session, arguments),
+            Command::Check(arguments) => check::run(session, arguments),
+            Command::Preview(arguments) => preview::run(session, arguments),
+            Command::Diff(arguments) => diff::run(session, arguments),
+            Command::Migrate(arguments) => migrate::run(session, arguments),
+            Command::Install(arguments) => install::run(session, arguments),
+            Command::Schema => {
+                session.print([format!("{:#}\n", crate::config::schema::json_schema())])?;
+                Ok(Exit::Success)
             }
-            Some(Command::Completions { shell }) => {
+            Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(
-                    shell,
+                    *shell,
                     &mut Self::command(),
                     "policy-generator",
                     &mut script,
                 );
-                text::print([String::from_utf8(script)?])
+                session.write(|out| out.write_all(&script))?;
+                Ok(Exit::Success)
             }
         }
     }

@@ -1,32 +1,38 @@
-//! What every command starts from: the disk, the environment and the paths that the user typed.
+//! What every command starts from and ends with: the disk, the environment, the user's paths and the terminal.
 
 use std::env;
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
 
-use super::Global;
-use super::output::{findings, progress};
+use super::output::findings;
+use super::output::progress::Progress;
 use crate::diagnostic::{Code, Finding, Report, Result, Source, Sources, Span};
-use crate::files::{self, Disk, Files, Resolved, Tree};
-use crate::generate::Engine;
+use crate::files::{self, Disk, EntryKind, Files, Resolved, Tree};
+use crate::generate::{Engine, check_distinct};
 use crate::kustomize::{Program, Settings};
+use crate::project::{self, Root, Start, Workspace};
 use crate::yaml::{self, Node};
 
-#[derive(Clone, Copy)]
-pub struct Session {
-    pub engine: Engine<'static>,
-    /// `-C`, or else the working directory; resolved.
-    pub directory: &'static Path,
-    pub has_chosen_directory: bool,
-    working_directory: &'static Path,
+#[derive(clap::Args)]
+pub struct Global {
+    /// Work as if started in DIR: it is the base directory of the generators' paths
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    directory: Option<PathBuf>,
+    /// Also let generators read files below DIR [env: POLICY_GEN_ROOT]
+    #[arg(long, value_name = "DIR", global = true)]
+    root: Option<PathBuf>,
+    /// Say on standard error what is read and run
+    #[arg(long, global = true)]
+    debug: bool,
 }
 
-/// Keeps a value until the process ends. Freeing a large run's trees would take a good part of its time.
-pub fn keep<T>(value: T) -> &'static T {
-    Box::leak(Box::new(value))
+pub struct Session<'a> {
+    pub workspace: Workspace<'a>,
+    working_directory: &'a Path,
+    progress: Progress,
 }
 
 /// A variable, unless it is unset or empty.
@@ -36,78 +42,102 @@ pub fn path_variable(name: &str) -> Option<PathBuf> {
         .map(PathBuf::from)
 }
 
-impl Session {
-    pub(super) fn start(global: &Global) -> anyhow::Result<Self> {
-        let is_on = |name: &str| {
-            env::var(name).is_ok_and(|value| value == "1" || yaml::boolean(&value) == Some(true))
-        };
-        let program = keep(Program::new(Settings {
-            enable_helm: is_on("POLICY_GEN_ENABLE_HELM"),
-            load_anywhere: is_on("POLICY_GEN_DISABLE_LOAD_RESTRICTORS"),
-            always_hand_over: is_on("POLICY_GEN_FORCE_KUSTOMIZE"),
-            program: path_variable("POLICY_GEN_KUSTOMIZE"),
-            debug: global.debug,
-        }));
-        let working_directory =
-            keep(env::current_dir().context("cannot find the working directory")?);
-        let disk = keep(Disk::starting_at(working_directory));
-        let find = |from: &Path, path: &Path| {
-            let found = disk
-                .resolve(&from.join(path))
-                .with_context(|| format!("cannot use the directory `{}`", path.display()))?;
-            anyhow::ensure!(
-                found.is_directory(),
-                "`{}` is not a directory",
-                path.display()
-            );
-            Ok(keep(found.path).as_path())
-        };
-        let directory = global
+fn kustomize_settings(global: &Global) -> Settings {
+    let is_on = |name: &str| {
+        env::var(name).is_ok_and(|value| value == "1" || yaml::boolean(&value) == Some(true))
+    };
+    Settings {
+        enable_helm: is_on("POLICY_GEN_ENABLE_HELM"),
+        load_anywhere: is_on("POLICY_GEN_DISABLE_LOAD_RESTRICTORS"),
+        always_hand_over: is_on("POLICY_GEN_FORCE_KUSTOMIZE"),
+        program: path_variable("POLICY_GEN_KUSTOMIZE"),
+        debug: global.debug,
+    }
+}
+
+fn find_directory(disk: &Disk, from: &Path, path: &Path) -> anyhow::Result<PathBuf> {
+    let found = disk
+        .resolve(&from.join(path))
+        .with_context(|| format!("cannot use the directory `{}`", path.display()))?;
+    anyhow::ensure!(
+        found.is_directory(),
+        "`{}` is not a directory",
+        path.display()
+    );
+    Ok(found.path)
+}
+
+impl<'a> Session<'a> {
+    /// Sets up a session, and runs a command in it.
+    pub fn run<T>(
+        global: &Global,
+        command: impl FnOnce(&Session) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let working_directory = env::current_dir().context("cannot find the working directory")?;
+        let disk = Disk::starting_at(&working_directory);
+        let chosen = global
             .directory
             .as_ref()
-            .map_or(Ok(working_directory.as_path()), |path| {
-                find(working_directory, path)
-            })?;
+            .map(|path| find_directory(&disk, &working_directory, path))
+            .transpose()?;
+        let start = chosen
+            .as_deref()
+            .map_or(Start::WorkingDirectory(&working_directory), Start::Chosen);
         let root = global
             .root
             .clone()
-            .or_else(|| path_variable("POLICY_GEN_ROOT"))
-            .map(|root| find(directory, &root))
+            .or_else(|| path_variable("POLICY_GEN_ROOT"));
+        let root = root
+            .map(|path| find_directory(&disk, start.directory(), &path))
             .transpose()?;
+        let sources = Arc::new(Sources::default());
+        let (files, program) = (
+            Files::new(&disk, &sources),
+            Program::new(kustomize_settings(global)),
+        );
         let engine = Engine {
-            files: keep(Files::new(disk, keep(Sources::default()))),
-            program,
-            root,
+            files: &files,
+            program: &program,
+            root: root.as_deref(),
         };
-        progress::start(engine.files.sources);
-        Ok(Self {
-            engine,
-            directory,
-            has_chosen_directory: global.directory.is_some(),
-            working_directory,
+        command(&Session {
+            workspace: Workspace::new(engine, start),
+            working_directory: &working_directory,
+            progress: Progress::start(&sources),
         })
+    }
+
+    pub fn sources(&self) -> &'a Sources {
+        self.workspace.engine.files.sources
     }
 
     /// Finds an argument: in the `-C` directory if it is there, else in the working directory.
     pub fn find(&self, path: &Path) -> Result<Resolved> {
-        let files = self.engine.files;
-        files
-            .resolve(self.directory, path, Span::NONE)
-            .or_else(|error| {
-                files
-                    .tree
-                    .resolve(&self.working_directory.join(path))
-                    .map_err(|_| error)
-            })
+        let files = self.workspace.engine.files;
+        let found = files.resolve(self.workspace.start.directory(), path, Span::NONE);
+        found.or_else(|error| {
+            files
+                .tree
+                .resolve(&self.working_directory.join(path))
+                .map_err(|_| error)
+        })
+    }
+
+    /// Finds the arguments that exist, and reports the others.
+    pub fn find_all(&self, paths: &[PathBuf], report: &mut Report) -> Vec<Resolved> {
+        paths
+            .iter()
+            .filter_map(|path| report.accept(self.find(path)))
+            .collect()
     }
 
     /// The text of an argument. Unlike a manifest it may be a pipe, as in `<(git show ...)`.
     pub fn read(&self, path: &Path) -> Result<Arc<Source>> {
+        if path == Path::new("-") {
+            let bytes = files::read_limited(io::stdin().lock(), "<stdin>", 0)?;
+            return files::decode("<stdin>".into(), bytes, self.sources());
+        }
         let (name, bytes) = match self.find(path) {
-            _ if path == Path::new("-") => (
-                "<stdin>".into(),
-                files::read_limited(io::stdin().lock(), "<stdin>", 0)?,
-            ),
             Ok(found) if found.is_directory() => {
                 let error = Code::UnreadableFile
                     .at(Span::NONE, format!("`{}` is a directory", path.display()));
@@ -119,29 +149,86 @@ impl Session {
             // The link to an unnamed pipe opens, but does not resolve.
             Err(error) => files::read_bytes(&Resolved::file(path)).map_err(|_| error)?,
         };
-        files::decode(name, bytes, self.engine.files.sources)
+        files::decode(name, bytes, self.sources())
     }
 
     pub fn documents(&self, path: &Path) -> Result<Vec<Node>> {
         yaml::parse(&*self.read(path)?)
     }
 
-    /// Shows a report on standard error, and says whether it is free of errors.
-    pub fn show(&self, report: &Report) -> bool {
-        self.show_findings(report.findings(self.engine.files.sources))
+    /// The objects of sources that go to one hub. Each is a kustomization's directory, a file or a pipe.
+    pub fn load(&self, paths: &[PathBuf], report: &mut Report) -> Vec<Node> {
+        let mut objects = Vec::new();
+        for path in paths {
+            let found = if path == Path::new("-") {
+                None
+            } else {
+                self.find(path).ok()
+            };
+            let build = match found {
+                Some(found) if found.is_directory() => {
+                    project::load(&self.workspace, &Root::Kustomization(found.path))
+                }
+                Some(found) if found.kind == EntryKind::File => {
+                    project::load(&self.workspace, &Root::Files(vec![found.path]))
+                }
+                _ => project::load_documents(
+                    &self.workspace,
+                    &report.accept(self.documents(path)).unwrap_or_default(),
+                ),
+            };
+            objects.extend(build.into_objects(report));
+        }
+        if paths.len() > 1 {
+            check_distinct(&objects, report);
+        }
+        objects
     }
 
-    pub fn show_findings(&self, findings: Vec<Finding>) -> bool {
-        let _hidden = progress::hide();
-        if self.engine.program.settings.debug {
-            self.engine
-                .files
-                .sources
-                .names()
-                .iter()
-                .for_each(|name| eprintln!("debug: read {name:?}"));
-        }
-        findings::to_stderr(&findings);
+    /// Shows a report on standard error, and says whether it is free of errors.
+    pub fn show(&self, report: &Report) -> bool {
+        self.show_findings(&report.findings(self.sources()))
+    }
+
+    pub fn show_findings(&self, findings: &[Finding]) -> bool {
+        self.progress.suspend(|| {
+            if self.workspace.engine.program.settings.debug {
+                for name in self.sources().names() {
+                    eprintln!("debug: read {name:?}");
+                }
+            }
+            findings::to_stderr(findings, self.sources());
+        });
         !findings.iter().any(Finding::is_error)
+    }
+
+    /// Writes to standard output. A reader that stops early, such as `head`, is no failure.
+    pub fn write(
+        &self,
+        content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> anyhow::Result<()> {
+        self.progress.finish();
+        let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        match content(&mut out).and_then(|()| out.flush()) {
+            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+                Err(cause).context("cannot write the output")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn print(&self, parts: impl IntoIterator<Item = impl AsRef<str>>) -> anyhow::Result<()> {
+        self.write(|out| {
+            parts
+                .into_iter()
+                .try_for_each(|part| out.write_all(part.as_ref().as_bytes()))
+        })
+    }
+
+    pub fn print_json(&self, value: &impl serde::Serialize) -> anyhow::Result<()> {
+        self.write(|out| {
+            serde_json::to_writer(&mut *out, value)?;
+            writeln!(out)
+        })
     }
 }

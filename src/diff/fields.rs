@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::meaning::SECRET;
+use crate::secret;
 use crate::yaml::{self, Node};
 
 /// A value that was added, removed or changed. Secrets are masked.
@@ -69,14 +69,11 @@ fn visit(path: &str, old: Option<&Node>, new: Option<&Node>, changes: &mut Vec<F
         }
         _ => {
             // Once a value has been a secret, or has become one, neither side is shown.
-            let is_secret = [old, new]
-                .iter()
-                .flatten()
-                .any(|node| node.kind() == SECRET);
-            let mask = |node: &Node| {
-                node.map_scalars(&|scalar| {
-                    (is_secret || scalar.kind() == SECRET).then(|| "(hidden)".into())
-                })
+            let is_secret = [old, new].iter().flatten().any(|node| node.is_secret());
+            let mask = if is_secret {
+                secret::hide_all
+            } else {
+                secret::hide
             };
             changes.push(FieldChange {
                 path: path.trim_start_matches('.').into(),

@@ -3,13 +3,11 @@
 use crate::diagnostic::Report;
 use crate::kube::selector::{self, Dialect};
 use crate::ocm::api::{POLICY_GROUP, PlacementKind};
-use crate::yaml::{self, Kind, Node};
-
-/// The kind given to a value that is compared but never shown.
-pub(super) const SECRET: Kind = Kind::Tagged;
+use crate::secret;
+use crate::yaml::{self, Node};
 
 pub(super) fn of(object: &Node) -> Node {
-    let object = &mark_secrets(object).unwrap_or_else(|| object.clone());
+    let object = &secret::mark(object);
     let spec = &object["spec"];
     match object.placement_kind() {
         Some(PlacementKind::Placement) => object.with("spec", placement(spec)),
@@ -111,38 +109,4 @@ fn template(template: &Node) -> Node {
         );
     }
     template.with("objectDefinition", object.with("spec", spec))
-}
-
-fn mark_secrets(node: &Node) -> Option<Node> {
-    let hide = |value: &Node| {
-        value.map_scalars(&|scalar| Some(Node::scalar(SECRET, &*scalar.canonical(), scalar.span)))
-    };
-    let marked = node.map_children(mark_secrets);
-    if node.is_string() && mentions_secret(node.text()) {
-        return Some(hide(node));
-    }
-    if node.object_kind() == "SecretList" {
-        return Some(node.with("items", hide(&node["items"])));
-    }
-    if !node.object_kind().eq_ignore_ascii_case("Secret") {
-        return marked;
-    }
-    let fields = ["data", "stringData"]
-        .into_iter()
-        .filter(|field| node.get(field).is_some());
-    Some(
-        fields.fold(marked.unwrap_or_else(|| node.clone()), |secret, field| {
-            secret.with(field, hide(&node[field]))
-        }),
-    )
-}
-
-/// Whether text, such as raw templates or kubectl's last-applied annotation, holds a Secret.
-fn mentions_secret(text: &str) -> bool {
-    let is_filler = |c: char| c.is_whitespace() || "\"'\\:".contains(c);
-    text.match_indices("Secret").any(|(at, word)| {
-        let rest = text[at + word.len()..].trim_start_matches("List");
-        text[..at].trim_end_matches(is_filler).ends_with("kind")
-            && !rest.starts_with(char::is_alphanumeric)
-    })
 }

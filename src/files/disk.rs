@@ -6,8 +6,9 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use super::paths::shortest;
-use super::{EntryKind, Resolved, Tree, decode, read_bytes};
-use crate::diagnostic::{Result, Sources};
+use super::text::{decode, read_bytes};
+use super::tree::{EntryKind, Resolved, Tree, unreadable};
+use crate::diagnostic::{Report, Result, Sources};
 use crate::work::Memo;
 use crate::yaml::{self, Node};
 
@@ -88,4 +89,26 @@ impl Tree for Disk {
         let (name, bytes) = read_bytes(file)?;
         yaml::parse(&*decode(name, bytes, sources)?)
     }
+}
+
+/// The files and links at or below a path. No link is followed, and git's own directory is left out.
+pub fn files_below(root: &Path, report: &mut Report) -> Vec<PathBuf> {
+    let mut walk = ignore::WalkBuilder::new(root);
+    walk.standard_filters(false)
+        .filter_entry(|entry| entry.file_name() != ".git");
+    let mut found = Vec::new();
+    for entry in walk.build() {
+        match entry {
+            Ok(entry)
+                if entry
+                    .file_type()
+                    .is_some_and(|kind| kind.is_file() || kind.is_symlink()) =>
+            {
+                found.push(entry.into_path());
+            }
+            Ok(_) => {}
+            Err(cause) => report.push(unreadable(root, &io::Error::other(cause))),
+        }
+    }
+    found
 }

@@ -12,7 +12,7 @@ pub fn normalize(path: &Path) -> PathBuf {
         match component {
             Component::CurDir => {}
             Component::ParentDir if normal.file_name().is_some() || normal.has_root() => {
-                drop(normal.pop())
+                normal.pop();
             }
             other => normal.push(other),
         }

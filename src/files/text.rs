@@ -6,12 +6,12 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::paths::shortest;
-use super::{Resolved, display, unreadable};
+use super::paths::{display, shortest};
+use super::tree::{Resolved, unreadable};
 use crate::diagnostic::{Code, Diagnostic, Result, Source, Sources, Span};
 
 /// The most that one file, or standard input, may hold.
-pub const MAX_FILE_BYTES: u64 = 128 << 20;
+const MAX_FILE_BYTES: u64 = 128 << 20;
 
 fn too_large(name: &str) -> Diagnostic {
     Code::LimitExceeded.at(

@@ -14,7 +14,7 @@ use crate::diagnostic::{Code, Finding, Report, Source};
 use crate::files::Files;
 use crate::generate::Engine;
 use crate::kpt::bookkeeping;
-use crate::project::original;
+use crate::project::{Start, original};
 use crate::yaml::Node;
 use list::{Edits, ResourceList};
 use package::Package;
@@ -25,17 +25,8 @@ pub struct Answer {
     pub findings: Vec<Finding>,
 }
 
-/// Where the function runs.
-#[derive(Clone, Copy)]
-pub struct Place<'a> {
-    /// Resolved.
-    pub directory: &'a Path,
-    /// Whether the user named it, as opposed to it being the working directory.
-    pub is_chosen: bool,
-}
-
 /// Runs the generator that is the `functionConfig` of the list in `source`, or else those among its items.
-pub fn run(engine: Engine, source: &Source, root: &Node, place: Place) -> Answer {
+pub fn run(engine: Engine, source: &Source, root: &Node, start: Start) -> Answer {
     let mut report = Report::default();
     let list = ResourceList::new(source, root, &mut report);
     let (edits, findings) = if list
@@ -43,7 +34,7 @@ pub fn run(engine: Engine, source: &Source, root: &Node, place: Place) -> Answer
         .iter()
         .any(|item| bookkeeping::path(item).is_some())
     {
-        let package = Package::new(&list, engine.files, place);
+        let package = Package::new(&list, engine.files, start);
         let files = Files::new(&package, engine.files.sources);
         let edits = reconcile::render(
             Engine {
@@ -59,7 +50,7 @@ pub fn run(engine: Engine, source: &Source, root: &Node, place: Place) -> Answer
             locate::findings(report, &list, &package, engine.files.sources),
         )
     } else {
-        let edits = from_disk(engine, &list, place.directory, &mut report);
+        let edits = from_disk(engine, &list, start.directory(), &mut report);
         (edits, report.findings(engine.files.sources))
     };
     let edits = if findings.iter().any(Finding::is_error) {

@@ -9,11 +9,12 @@ use std::{fs, io};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Place;
 use super::list::ResourceList;
 use crate::diagnostic::{Result, Sources, Span, or_list};
 use crate::files::{self, Documents, EntryKind, Files, OnDisk, Resolved, Tree};
+use crate::kpt::sources::as_sources;
 use crate::kpt::{bookkeeping, marks};
+use crate::project::Start;
 use crate::project::original::recover_selectors;
 use crate::yaml::{self, Node};
 
@@ -46,7 +47,7 @@ pub(super) struct Package<'a> {
 }
 
 impl<'a> Package<'a> {
-    pub fn new(list: &ResourceList<'a>, disk: &'a Files<'a>, place: Place) -> Self {
+    pub fn new(list: &ResourceList<'a>, disk: &'a Files<'a>, start: Start) -> Self {
         fn host_directory(item: &Node) -> Option<&Path> {
             item.annotations()
                 .get(bookkeeping::PACKAGE_PATH)
@@ -58,7 +59,7 @@ impl<'a> Package<'a> {
             .chain([list.config])
             .filter_map(host_directory)
             .min_by_key(|path| path.as_os_str().len());
-        let (root, fallback) = locate_root(list, host_root, disk, place);
+        let (root, fallback) = locate_root(list, host_root, disk, start);
         let path_of = |item: &Node| {
             let subpackage = host_directory(item)
                 .zip(host_root)
@@ -265,7 +266,7 @@ fn locate_root(
     list: &ResourceList,
     host_root: Option<&Path>,
     disk: &Files,
-    place: Place,
+    start: Start,
 ) -> (PathBuf, Fallback) {
     let is_from_kpt = |item: &Node| {
         item.object_kind() == "Kptfile"
@@ -275,12 +276,12 @@ fn locate_root(
                 .is_some()
     };
     if host_root.is_none() && !list.items.iter().any(is_from_kpt) {
-        return (place.directory.into(), Fallback::Everything);
+        return (start.directory().into(), Fallback::Everything);
     }
     // `kpt fn eval` does not say where the package is. It is here if its generators are here, unchanged.
     let is_here = |item: &Node| {
         let documents = bookkeeping::path(item)
-            .and_then(|path| documents_on_disk(disk, &place.directory.join(path)));
+            .and_then(|path| documents_on_disk(disk, &start.directory().join(path)));
         documents.is_some_and(|documents| {
             documents.iter().any(|document| {
                 bookkeeping::strip(document)
@@ -295,10 +296,10 @@ fn locate_root(
         .peekable();
     match host_root.and_then(|root| disk.tree.resolve(root).ok()) {
         Some(root) => (root.path, Fallback::Ignored),
-        None if place.is_chosen
+        None if matches!(start, Start::Chosen(_))
             || (host_root.is_none() && generators.peek().is_some() && generators.all(is_here)) =>
         {
-            (place.directory.into(), Fallback::Ignored)
+            (start.directory().into(), Fallback::Ignored)
         }
         None => ("/package".into(), Fallback::Nothing),
     }
@@ -348,12 +349,7 @@ impl Tree for Package<'_> {
 
     fn load(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>> {
         if !self.files.contains_key(&file.path) {
-            let documents = self.disk.tree.load(file, sources)?;
-            return Ok(documents
-                .iter()
-                .filter(|document| marks::owner(document).is_none())
-                .map(bookkeeping::strip)
-                .collect());
+            return Ok(as_sources(&self.disk.tree.load(file, sources)?));
         }
         let (indexes, documents): (Vec<_>, _) = self.sources_in(&file.path).unzip();
         self.used.lock().expect("no thread panics").extend(indexes);

@@ -12,8 +12,9 @@ use crate::diagnostic::{Code, Report, Result};
 use crate::generate::Engine;
 use crate::kpt::{bookkeeping, marks};
 use crate::kube::object::{Identity, LOCAL_CONFIG};
+use crate::kustomize::Graph;
 use crate::yaml::{Node, Text};
-use crate::{config, files, kustomize};
+use crate::{config, files, project};
 
 /// A generator and its place in the package.
 struct Run<'a> {
@@ -45,18 +46,12 @@ impl<'a> Run<'a> {
 
     /// The directory of the kustomization that lists it, else its package's.
     fn base(&self, engine: Engine) -> PathBuf {
-        let lists_it = |directory: &&Path| {
-            let kustomization = kustomize::document(engine.files, directory).unwrap_or_default();
-            let mut paths = kustomize::listed_paths(&kustomization)
-                .map(|entry| files::normalize(&directory.join(entry.text())));
-            paths.any(|path| self.item.is_some_and(|(_, file)| file == path))
-        };
-        let above = self.item.iter().flat_map(|(_, file)| {
-            file.ancestors()
-                .skip(1)
-                .take_while(|directory| *directory != self.home)
-        });
-        above.into_iter().find(lists_it).unwrap_or(self.home).into()
+        let lister = self
+            .item
+            .and_then(|(_, file)| project::kustomization_running(&Graph::new(engine.files), file));
+        lister
+            .filter(|directory| directory.starts_with(self.home))
+            .unwrap_or_else(|| self.home.into())
     }
 }
 

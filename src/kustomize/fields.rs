@@ -1,8 +1,8 @@
 //! `namespace`, `labels`, `commonLabels` and `commonAnnotations`: which fields of which kinds each one sets.
 
-use super::file::{Kustomization, Reach};
-use super::resource::{self, Resource};
-use super::{Stop, hand_over};
+use super::file::Kustomization;
+use super::resource::{self, Reach, Resource};
+use super::stop::{Stop, hand_over};
 use crate::diagnostic::Result;
 use crate::kube::object::split_api_version;
 use crate::yaml::{Kind, Node};
@@ -166,7 +166,7 @@ fn add_pairs(
         return Ok(());
     }
     if let Some(pair) = resource
-        .spread
+        .shared_keys
         .iter()
         .filter(|(_, earlier)| *earlier > reach)
         .find_map(|(key, _)| pairs.entry(key))
@@ -175,7 +175,7 @@ fn add_pairs(
     }
     if paths.len() > 1 {
         resource
-            .spread
+            .shared_keys
             .extend(pairs.entries().iter().map(|pair| (pair.key.clone(), reach)));
     }
     for (path, missing) in paths {

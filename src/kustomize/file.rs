@@ -2,57 +2,14 @@
 
 use std::path::Path;
 
-use super::patches::{Form, Patch, Target};
-use super::{Stop, hand_over};
+use super::entry::{candidates, is_inline};
+use super::patches::{Patch, PatchField, Target};
+use super::resource::Reach;
+use super::shape::{list, only_fields, optional_string, string, string_map, wrong_type};
+use super::stop::{Stop, hand_over};
 use crate::diagnostic::{Code, Result, Span};
-use crate::files::{self, Files, Resolved};
-use crate::yaml::{self, Kind, Node};
-
-const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-
-pub fn is_file_name(path: impl AsRef<Path>) -> bool {
-    path.as_ref()
-        .file_name()
-        .is_some_and(|name| FILE_NAMES.iter().any(|known| name == *known))
-}
-
-fn candidates<'a>(files: &'a Files, directory: &'a Path) -> impl Iterator<Item = Resolved> + 'a {
-    FILE_NAMES
-        .iter()
-        .filter_map(|name| files.tree.resolve(&directory.join(name)).ok())
-        .filter(|file| !file.is_directory())
-}
-
-/// The kustomization file of a directory, if it has one.
-pub fn find_file(files: &Files, directory: &Path) -> Option<Resolved> {
-    candidates(files, directory).next()
-}
-
-/// A directory's kustomization, if it has one that can be read.
-pub fn document(files: &Files, directory: &Path) -> Option<Node> {
-    files
-        .documents(&find_file(files, directory)?, Span::NONE)
-        .ok()?
-        .first()
-        .cloned()
-}
-
-pub(super) fn is_remote(path: &str) -> bool {
-    path.contains([':', '?']) || path.starts_with("github.com/")
-}
-
-/// Whether an entry that may be either is YAML text, not a path.
-pub(super) fn is_inline(entry: &Node) -> bool {
-    entry.text().contains(['\n', '{']) || entry.text().contains(": ")
-}
-
-/// How far a set of labels reaches into workloads.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) enum Reach {
-    Metadata,
-    Templates,
-    Selectors,
-}
+use crate::files::{self, Files};
+use crate::yaml::{Kind, Node};
 
 /// In the order in which kustomize applies the fields.
 #[derive(Default)]
@@ -133,10 +90,10 @@ impl Kustomization {
                 .map(|entry| string(entry).cloned())
                 .collect::<Result<Vec<_>, _>>()
         };
-        let patches = |field: &str, form| {
+        let patches = |field: &str, field_kind| {
             list(&node[field])?
                 .iter()
-                .map(|entry| patch(entry, form))
+                .map(|entry| patch(entry, field_kind))
                 .collect::<Result<Vec<_>, _>>()
         };
         let merges = paths("patchesStrategicMerge")?
@@ -145,7 +102,7 @@ impl Kustomization {
                 is_inline: is_inline(&source),
                 source,
                 target: None,
-                form: Form::StrategicMerge,
+                field_kind: PatchField::StrategicMerge,
             });
         let mut labels = list(&node["labels"])?
             .iter()
@@ -155,72 +112,14 @@ impl Kustomization {
         Ok(Self {
             resources: [paths("resources")?, paths("bases")?].concat(),
             generators: paths("generators")?,
-            patches: merges.chain(patches("patches", Form::Either)?).collect(),
+            patches: merges
+                .chain(patches("patches", PatchField::Either)?)
+                .collect(),
             namespace: optional_string(&node["namespace"])?.clone(),
             labels,
             annotations: string_map(&node["commonAnnotations"])?,
-            late_patches: patches("patchesJson6902", Form::Json)?,
+            late_patches: patches("patchesJson6902", PatchField::Json)?,
         })
-    }
-}
-
-pub(super) fn only_fields(node: &Node, known: &[&str]) -> Result<(), Stop> {
-    match node
-        .entries()
-        .iter()
-        .find(|entry| !known.contains(&&*entry.key))
-    {
-        Some(entry) => hand_over(entry.key_span, format!("the field `{}`", entry.key)),
-        None if node.is_map() || node.is_null() => Ok(()),
-        None => wrong_type(node),
-    }
-}
-
-fn wrong_type<T>(node: &Node) -> Result<T, Stop> {
-    hand_over(node.span, format!("{} in this place", node.describe()))
-}
-
-fn list(node: &Node) -> Result<&[Node], Stop> {
-    if node.is_list() || node.is_null() {
-        Ok(node.items())
-    } else {
-        wrong_type(node)
-    }
-}
-
-/// kustomize reads its own file as YAML 1.1, where an unquoted `yes` is no string.
-fn string(node: &Node) -> Result<&Node, Stop> {
-    let is_string = node.kind() == Kind::Quoted
-        || (node.kind() == Kind::Plain && yaml::boolean(node.text()).is_none());
-    if is_string {
-        Ok(node)
-    } else {
-        hand_over(node.span, "a value that is not plainly text")
-    }
-}
-
-pub(super) fn optional_string(node: &Node) -> Result<&Node, Stop> {
-    if node.is_null() {
-        Ok(node)
-    } else {
-        string(node)
-    }
-}
-
-fn string_map(node: &Node) -> Result<Node, Stop> {
-    if !node.is_map() && !node.is_null() {
-        return wrong_type(node);
-    }
-    match node
-        .entries()
-        .iter()
-        .find(|entry| yaml::needs_quotes(&entry.key))
-    {
-        Some(entry) => hand_over(entry.key_span, "a key that is not plainly text"),
-        None => node
-            .children()
-            .try_for_each(|value| string(value).map(drop))
-            .map(|()| node.clone()),
     }
 }
 
@@ -238,19 +137,19 @@ fn label_set(node: &Node) -> Result<(Node, Reach), Stop> {
     Ok((string_map(&node["pairs"])?, reach))
 }
 
-fn patch(node: &Node, form: Form) -> Result<Patch, Stop> {
+fn patch(node: &Node, field_kind: PatchField) -> Result<Patch, Stop> {
     only_fields(node, &["path", "patch", "target"])?;
     let (path, inline) = (
         optional_string(&node["path"])?,
         optional_string(&node["patch"])?,
     );
     if path.is_empty() == inline.is_empty()
-        || (form == Form::Json && node["target"]["name"].is_empty())
+        || (field_kind == PatchField::Json && node["target"]["name"].is_empty())
     {
         return hand_over(node.span, "an incomplete patch entry");
     }
     // kustomize trims an inline patch, which takes the last line break from a block scalar that ends it.
-    let trimmed = if form == Form::Either {
+    let trimmed = if field_kind == PatchField::Either {
         inline.text().trim()
     } else {
         inline.text()
@@ -264,6 +163,6 @@ fn patch(node: &Node, form: Form) -> Result<Patch, Stop> {
         source,
         is_inline: path.is_empty(),
         target: node["target"].non_null().map(Target::parse).transpose()?,
-        form,
+        field_kind,
     })
 }

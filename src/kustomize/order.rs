@@ -33,8 +33,9 @@ const LAST: [&str; 2] = [
 ];
 
 /// Sorts by a fixed ranking of kinds, then by group, version, kind, namespace and name.
-pub fn sort_like_kustomize(objects: &mut [Node]) {
-    objects.sort_by_cached_key(|object| {
+pub fn sort_like_kustomize<T>(items: &mut [T], object_of: impl Fn(&T) -> &Node) {
+    items.sort_by_cached_key(|item| {
+        let object = object_of(item);
         let kind = object.object_kind();
         let position = |kinds: &[&str]| kinds.iter().position(|known| *known == kind);
         let rank = position(&FIRST)

@@ -2,10 +2,10 @@
 
 use regex::Regex;
 
-use super::file::{only_fields, optional_string};
 use super::references::can_be_referred_to;
 use super::resource::{self, Id, Resource, keeping_identity};
-use super::{Stop, hand_over};
+use super::shape::{only_fields, optional_string};
+use super::stop::{Stop, hand_over};
 use crate::diagnostic::{Code, Result};
 use crate::kube::object::split_api_version;
 use crate::kube::selector::{self, Selector};
@@ -14,7 +14,7 @@ use crate::yaml::{self, Budget, Kind, Node};
 
 /// Which field a patch stands in, by what that field accepts.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Form {
+pub(super) enum PatchField {
     StrategicMerge,
     Either,
     Json,
@@ -25,7 +25,7 @@ pub(super) struct Patch {
     pub source: Node,
     pub is_inline: bool,
     pub target: Option<Target>,
-    pub form: Form,
+    pub field_kind: PatchField,
 }
 
 impl Patch {
@@ -33,7 +33,8 @@ impl Patch {
         documents.iter().try_for_each(resource::check_scalars)?;
         match (documents, &self.target) {
             ([operations], Some(target))
-                if !operations.items().is_empty() && self.form != Form::StrategicMerge =>
+                if !operations.items().is_empty()
+                    && self.field_kind != PatchField::StrategicMerge =>
             {
                 check_operations(operations)?;
                 for resource in resources
@@ -46,7 +47,7 @@ impl Patch {
                 resource::check_unique(resources, self.source.span)
                     .or_else(|error| hand_over(error.span, error.message))
             }
-            ([patch], Some(target)) if self.form == Form::Either => {
+            ([patch], Some(target)) if self.field_kind == PatchField::Either => {
                 let selected = (0..resources.len())
                     .filter(|&index| target.selects(&resources[index]))
                     .collect();
@@ -68,20 +69,20 @@ impl Patch {
     ) -> Result<(), Stop> {
         check_merge_patch(
             patch,
-            self.target.is_some() || self.form == Form::StrategicMerge,
+            self.target.is_some() || self.field_kind == PatchField::StrategicMerge,
         )?;
         for index in selected.into_iter().rev() {
             let Resource {
                 node: object,
-                spread,
+                shared_keys,
                 ..
             } = &resources[index];
-            let mut changes_spread = false;
+            let mut changes_shared_key = false;
             patch.walk(&mut |node| {
-                changes_spread |= spread.iter().any(|(key, _)| node[key].is_scalar())
+                changes_shared_key |= shared_keys.iter().any(|(key, _)| node[key].is_scalar())
             });
             match patch::merge(object, &keeping_identity(patch, object), None) {
-                Ok(merged) if merged.is_exact && !changes_spread => match merged.object {
+                Ok(merged) if merged.is_exact && !changes_shared_key => match merged.object {
                     Some(object) => {
                         resource::check_object(&object)?;
                         resources[index].node = object;
@@ -95,10 +96,10 @@ impl Patch {
     }
 
     fn apply_json(&self, operations: &Node, resource: &mut Resource) -> Result<(), Stop> {
-        if self.form == Form::Either {
+        if self.field_kind == PatchField::Either {
             resource.previous.push(resource.id.clone());
         }
-        resource.spread.clear();
+        resource.shared_keys.clear();
         let mut object = through_json(&resource.node);
         // kustomize keeps earlier identities in annotations, so a patch can count on the mapping being there.
         if !resource.previous.is_empty() && !object.annotations().is_map() {

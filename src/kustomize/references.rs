@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::fields::{Missing, replacing, update};
 use super::resource::Resource;
-use super::{Stop, hand_over};
+use super::stop::{Stop, hand_over};
 use crate::diagnostic::Result;
 use crate::yaml::Node;
 

@@ -1,9 +1,8 @@
 //! An object on its way through kustomizations, and how kustomize tells objects apart.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::file::Reach;
-use super::{Stop, hand_over};
+use super::stop::{Stop, hand_over};
 use crate::diagnostic::{Code, Result, Span};
 use crate::kube::object::expand_lists;
 use crate::patch::through_json;
@@ -95,24 +94,45 @@ impl Id {
     }
 }
 
+/// How far a set of labels reaches into workloads.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Reach {
+    Metadata,
+    Templates,
+    Selectors,
+}
+
+/// An object as it was before any kustomization changed it.
+#[derive(Clone)]
+pub struct Origin {
+    pub object: Node,
+    /// The PolicyGenerator that made it; `None` if it stands in a file.
+    pub generator: Option<Node>,
+}
+
 #[derive(Clone)]
 pub(super) struct Resource {
     pub node: Node,
+    pub origin: Origin,
     pub id: Id,
     /// Its identity before each step that could have changed it, oldest first. Patches may still use these.
     pub previous: Vec<Id>,
     /// The labels and annotations that a kustomization added, and how far. kustomize puts one value in all those places,
     /// so a later change to only some of them shows in the others too.
-    pub spread: Vec<(Text, Reach)>,
+    pub shared_keys: Vec<(Text, Reach)>,
 }
 
 impl Resource {
     pub fn new(node: Node) -> Self {
         Self {
             id: Id::of(&node),
+            origin: Origin {
+                object: node.clone(),
+                generator: None,
+            },
             node,
             previous: Vec::new(),
-            spread: Vec::new(),
+            shared_keys: Vec::new(),
         }
     }
 
@@ -214,16 +234,18 @@ pub(super) fn check_scalars(node: &Node) -> Result<(), Stop> {
 
 /// `cause` is the step that made two objects one, if any did.
 pub(super) fn check_unique(resources: &[Resource], cause: Span) -> Result<()> {
-    let mut seen = FxHashSet::default();
-    match resources.iter().find(|resource| !seen.insert(&resource.id)) {
-        Some(Resource { node, .. }) => Err(Code::InvalidKustomization
-            .at(
-                cause.or(node.span),
-                format!("the kustomization has {} twice", node.identity()),
-            )
-            .help("remove or rename one")),
-        None => Ok(()),
+    let mut seen = FxHashMap::default();
+    for Resource { id, node, .. } in resources {
+        if let Some(first) = seen.insert(id, node) {
+            let message = format!("the kustomization has {} twice", node.identity());
+            let error = Code::InvalidKustomization.at(cause.or(node.span), message);
+            let error = error
+                .related(first.span, "one is here")
+                .related(node.span, "the other is here");
+            return Err(error.help("remove or rename one"));
+        }
     }
+    Ok(())
 }
 
 /// kustomize also refuses a generated object that has another's earlier identity.

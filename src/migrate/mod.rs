@@ -5,6 +5,7 @@ mod generator;
 mod patches;
 mod repository;
 mod rule;
+mod scan;
 mod set_binding;
 mod units;
 mod verify;
@@ -17,11 +18,10 @@ use crate::files::Resolved;
 use crate::fleet::Inventory;
 use crate::generate::Engine;
 use crate::kube::object::Identity;
-use crate::kustomize;
 use crate::ocm::api::PlacementKey;
-use crate::project::Project;
 use crate::yaml::{Node, Text};
 use repository::Repository;
+pub use scan::Project;
 use units::{Planner, Unit};
 use verify::Changes;
 
@@ -116,7 +116,12 @@ fn read_repository(
     report: &mut Report,
 ) -> Repository {
     let found = project.generators(engine.files, report);
-    let built = kustomize::with_all_bases(engine.files, project.kustomizations.clone());
+    let built = Vec::from_iter(
+        project
+            .kustomizations
+            .iter()
+            .flat_map(|directory| scan::with_bases(engine.files, directory)),
+    );
     let below_roots =
         |directory: &&PathBuf| project.roots.iter().any(|root| root.starts_with(directory));
     let related = found

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
+use super::scan;
 use crate::diagnostic::{Report, Span};
 use crate::files::{Documents, Files};
-use crate::kustomize;
 use crate::yaml::{self, Node};
 
 /// Where a kustomization, or a component of it, changes what a rule selects or what a binding refers to.
@@ -52,9 +52,9 @@ fn moves_objects(files: &Files, directory: &Path, kustomization: &Node) -> bool 
     }
     is_moved
         || (!kustomization["transformers"].is_empty()
-            && kustomize::listed_configs(files, directory, &mut Report::default())
+            && scan::listed_configs(files, directory, &mut Report::default())
                 .iter()
-                .any(|listed| listed.config.object_kind() == "NamespaceTransformer"))
+                .any(|listed| listed.document.object_kind() == "NamespaceTransformer"))
 }
 
 /// The components of a kustomization, however indirect, each with its directory.
@@ -66,8 +66,8 @@ fn components(
     let listed = kustomization["components"].items().iter();
     let found =
         listed.filter_map(move |entry| files.tree.resolve(&directory.join(entry.text())).ok());
-    let all = found.flat_map(move |component| kustomize::with_bases(files, &component.path));
-    all.filter_map(move |path| kustomize::document(files, &path).map(|document| (path, document)))
+    let all = found.flat_map(move |component| scan::with_bases(files, &component.path));
+    all.filter_map(move |path| scan::document(files, &path).map(|document| (path, document)))
 }
 
 /// The documents of an entry that is a file or text.

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::patches;
+use super::scan;
+use super::scan::{Found, Project};
 use crate::diagnostic::{Report, Span};
 use crate::generate::Engine;
-use crate::kustomize;
-use crate::project::{Found, Project};
 use crate::work;
 use crate::yaml::{Node, Text};
 
@@ -51,16 +51,14 @@ impl Repository {
         let kustomizations: FxHashMap<_, _> = project
             .kustomizations
             .iter()
-            .filter_map(|directory| {
-                Some((directory.clone(), kustomize::document(files, directory)?))
-            })
+            .filter_map(|directory| Some((directory.clone(), scan::document(files, directory)?)))
             .collect();
         let mut listers: FxHashMap<PathBuf, Vec<PathBuf>> = FxHashMap::default();
         for directory in &project.kustomizations {
             let entries = kustomizations
                 .get(directory)
                 .into_iter()
-                .flat_map(kustomize::listed_paths);
+                .flat_map(scan::listed_paths);
             for target in
                 entries.filter_map(|entry| files.tree.resolve(&directory.join(entry.text())).ok())
             {

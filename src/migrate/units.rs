@@ -7,13 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::{Edit, Editor};
 use super::repository::{Generated, Repository, Written, in_namespace};
+use super::scan::Project;
 use super::{Tolerations, generator, patches, rule};
 use crate::config;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::files::Files;
 use crate::ocm::api::{POLICY_GROUP, PlacementKey, PlacementKind};
 use crate::ocm::binding::Binding;
-use crate::project::Project;
 use crate::yaml::{Node, Text};
 
 const SET_A_NAMESPACE: &str = "set `metadata.namespace`, or `namespace` in a kustomization that lists it; one that a \

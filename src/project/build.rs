@@ -3,91 +3,102 @@
 use std::path::Path;
 use std::sync::Mutex;
 
-use crate::diagnostic::{Code, Report, Span};
-use crate::generate::Engine;
+use super::shipped::{Build, Shipped};
+use super::workspace::Workspace;
+use crate::config::allowed_warnings;
+use crate::diagnostic::{Code, Report, Result, Span};
 use crate::kube::object::function_annotation;
 use crate::kustomize::{self, Builder, Purpose, Reason, Stop};
 use crate::yaml::Node;
 
-/// The objects of a resolved directory, in kustomize's order; none if there is an error.
-pub fn build(engine: Engine, directory: &Path, report: &mut Report) -> Vec<Node> {
+/// The objects of a resolved directory, in kustomize's order.
+pub(super) fn build(workspace: &Workspace, directory: &Path) -> Build {
+    let engine = workspace.engine;
     let shared = Mutex::new(Report::default());
-    let run = |config: &Node, base: &Path| {
-        let mut own = Report::default();
-        if let Some(function) = function_annotation(config.annotations()) {
-            let warning = Code::FunctionSkipped.at(
-                function.key_span,
-                "kustomize silently skips this generator without `--enable-exec`",
-            );
-            own.push(warning.help("pass that flag to kustomize; this build has run it"));
-            own.silence(&crate::config::allowed_warnings(
-                config,
-                &mut Report::default(),
-            ));
-        }
-        let objects = engine.generate(config, base, &mut own);
-        shared.lock().expect("no thread panics").append(own);
-        objects
+    let run = |generator: &Node, base: &Path| {
+        let output = workspace.generate(generator, base);
+        let mut report = shared.lock().expect("no thread panics");
+        report.append(output.report.clone());
+        warn_if_function(generator, &mut report);
+        output.objects.clone()
     };
-    let built = Builder::new(engine.files, &engine.program.settings, Purpose::Build(&run))
-        .build(directory, Span::NONE);
-    let mut own = shared.into_inner().expect("no thread panics");
-    let objects = match built {
+    let builder = Builder::new(engine.files, &engine.program.settings, Purpose::Build(&run));
+    let built = builder.build_with_origins(directory, Span::NONE);
+    let mut report = std::mem::take(&mut *shared.lock().expect("no thread panics"));
+    match built {
         Ok(mut objects) => {
-            kustomize::sort_like_kustomize(&mut objects);
-            objects
+            kustomize::sort_like_kustomize(&mut objects, |(object, _)| object);
+            let shipped = objects.into_iter().map(|(object, origin)| Shipped {
+                object,
+                origin: Some(origin),
+            });
+            Build::new(shipped.collect(), report)
         }
-        // A patch that misses what a broken generator would have made is no mistake of its own.
-        Err(Stop::Error(_)) if own.has_errors() => Vec::new(),
-        Err(Stop::Error(error)) => own.accept(Err(error)).unwrap_or_default(),
-        Err(Stop::HandOver(reason)) => {
-            own = Report::default();
-            hand_over(engine, directory, &reason, &mut own)
+        Err(Stop::Error(error)) => {
+            // A patch that misses what a broken generator would have made is no mistake of its own.
+            if !report.has_errors() || error.code != Code::InvalidPatch {
+                report.push(error);
+            }
+            Build::new(Vec::new(), report)
         }
-    };
-    let objects = if own.has_errors() {
-        Vec::new()
-    } else {
-        objects
-    };
-    report.append(own);
-    objects
+        Err(Stop::HandOver(reason)) => hand_over(workspace, directory, &reason),
+    }
 }
 
-fn hand_over(engine: Engine, directory: &Path, reason: &Reason, report: &mut Report) -> Vec<Node> {
-    // kustomize would leave out what these make and still succeed, and an answer with policies missing is a wrong one.
-    for base in kustomize::with_bases(engine.files, directory) {
-        let listed = kustomize::listed_configs(engine.files, &base, &mut Report::default());
-        let common = kustomize::document(engine.files, &base).unwrap_or_default();
-        for annotations in listed
-            .iter()
-            .map(|listed| listed.config.annotations())
-            .chain([&common["commonAnnotations"]])
-        {
-            if let Some(function) = function_annotation(annotations) {
-                let message = format!(
-                    "this build needs kustomize, because of {}, and would have to enable functions there",
-                    reason.what
-                );
-                let help = "run `kustomize build --enable-alpha-plugins --enable-exec` yourself; `preview -` reads its output";
-                report.push(
-                    Code::KustomizeFailed
-                        .at(function.key_span, message)
-                        .help(help),
-                );
-                return Vec::new();
-            }
-        }
+fn warn_if_function(generator: &Node, report: &mut Report) {
+    let Some(function) = function_annotation(generator.annotations()) else {
+        return;
+    };
+    if !allowed_warnings(generator, &mut Report::default()).contains(&Code::FunctionSkipped) {
+        let warning = Code::FunctionSkipped.at(
+            function.key_span,
+            "kustomize silently skips this generator without `--enable-exec`",
+        );
+        report.push(warning.help("pass that flag to kustomize; this build has run it"));
     }
-    let (objects, findings) =
+}
+
+fn hand_over(workspace: &Workspace, directory: &Path, reason: &Reason) -> Build {
+    let engine = workspace.engine;
+    let mut report = Report::default();
+    let built = refuse_functions(workspace, directory, reason).and_then(|()| {
         engine
             .program
-            .build_with_plugin(engine.files, directory, reason, engine.root);
-    report.adopt(findings);
+            .build_with_plugin(engine.files, directory, reason, engine.root, &mut report)
+    });
     // The plugin's own errors say more than kustomize's echo of them.
     if report.has_errors() {
-        Vec::new()
-    } else {
-        report.accept(objects).unwrap_or_default()
+        return Build::new(Vec::new(), report);
     }
+    let objects = report.accept(built).unwrap_or_default();
+    Build::new(
+        objects
+            .into_iter()
+            .map(|object| Shipped {
+                object,
+                origin: None,
+            })
+            .collect(),
+        report,
+    )
+}
+
+/// kustomize would leave out what a function makes and still succeed, and an answer with policies missing is wrong.
+fn refuse_functions(workspace: &Workspace, directory: &Path, reason: &Reason) -> Result<()> {
+    for listing in workspace.graph.with_all_parts(directory) {
+        let configs = workspace.graph.configs(&listing, &mut Report::default());
+        let annotations = configs.iter().map(|config| config.document.annotations());
+        let mut all = annotations.chain([&listing.document["commonAnnotations"]]);
+        if let Some(function) = all.find_map(function_annotation) {
+            let message = format!(
+                "this build needs kustomize, because of {}, and would have to enable functions there",
+                reason.what
+            );
+            let help = "run `kustomize build --enable-alpha-plugins --enable-exec` yourself; `preview -` reads its output";
+            return Err(Code::KustomizeFailed
+                .at(function.key_span, message)
+                .help(help));
+        }
+    }
+    Ok(())
 }

@@ -1,7 +1,18 @@
-//! Finding and loading what a repository ships.
+//! Finding what a repository ships, and loading it. Every command that reads a project does so through [`load`].
 
-pub mod build;
+mod base;
+mod build;
+mod load;
 pub mod original;
-mod scan;
+mod roots;
+mod shipped;
+mod survey;
+mod trace;
+mod workspace;
 
-pub use scan::{Found, Project};
+pub use base::kustomization_running;
+pub use load::{load, load_documents};
+pub use roots::{Found, discover};
+pub use shipped::{Build, Root, Shipped};
+pub use trace::trace;
+pub use workspace::{Start, Workspace};

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Code, Report, Span};
 use crate::files::Files;
-use crate::kustomize;
+use crate::kustomize::Graph;
 use crate::yaml::{Entry, Kind, Node};
 
 const CLUSTER_SELECTORS: [&str; 4] = [
@@ -29,10 +29,14 @@ enum Scope {
 
 /// `received`, with what can be recovered from the kustomization in `directory`.
 pub fn recover(received: &Node, files: &Files, directory: &Path, report: &mut Report) -> Node {
-    let listed = kustomize::listed_configs(files, directory, &mut Report::default());
+    let graph = Graph::new(files);
+    let listed = match graph.listing(directory) {
+        Some(listing) => graph.configs(&listing, &mut Report::default()),
+        None => Vec::new(),
+    };
     let generators = listed
         .iter()
-        .map(|listed| &listed.config)
+        .map(|listed| &listed.document)
         .filter(|config| config.is_generator());
     // A kustomization of generators may have added a prefix or a suffix to the name.
     let namesakes = generators.filter(|config| received.name().contains(config.name()));

@@ -51,6 +51,8 @@ enum Data {
 pub struct Node {
     data: Data,
     kind: Kind,
+    /// Set by [`crate::secret::mark`]. It stays with the value wherever that is copied to.
+    is_secret: bool,
     pub span: Span,
 }
 
@@ -84,6 +86,7 @@ impl Entry {
 static MISSING: Node = Node {
     data: Data::Scalar(Text::const_new("")),
     kind: Kind::Null,
+    is_secret: false,
     span: Span::NONE,
 };
 
@@ -92,6 +95,7 @@ impl Node {
         Self {
             data: Data::Scalar(text.into()),
             kind,
+            is_secret: false,
             span,
         }
     }
@@ -104,6 +108,7 @@ impl Node {
         Self {
             data: Data::List(items.into_iter().map(Into::into).collect()),
             kind: Kind::List,
+            is_secret: false,
             span: Span::NONE,
         }
     }
@@ -112,6 +117,7 @@ impl Node {
         Self {
             data: Data::Map(entries.into_iter().collect()),
             kind: Kind::Map,
+            is_secret: false,
             span: Span::NONE,
         }
     }
@@ -140,6 +146,18 @@ impl Node {
 
     pub fn at(self, span: Span) -> Self {
         Self { span, ..self }
+    }
+
+    /// This scalar, marked as one that must not be shown.
+    pub fn into_secret(self) -> Self {
+        Self {
+            is_secret: true,
+            ..self
+        }
+    }
+
+    pub fn is_secret(&self) -> bool {
+        self.is_secret
     }
 
     pub fn kind(&self) -> Kind {
@@ -302,6 +320,11 @@ impl Node {
             }
         }
         changed(self, change).unwrap_or_else(|| self.clone())
+    }
+
+    /// Whether `test` holds for this node or anything in it.
+    pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
+        test(self) || self.children().any(|child| child.any(test))
     }
 
     /// Whether this is a clone of `other`, which is much quicker to tell than equality.

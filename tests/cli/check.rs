@@ -82,16 +82,14 @@ fn generators_that_run_together_are_checked_together() {
     let sandbox = tree();
     sandbox.write(
         "a/more.yaml",
-        policies("{name: a, severity: high, manifests: [{path: cm.yaml}]}"),
+        policies("{name: a, severity: high, manifests: [{path: cm.yaml}]}")
+            .replace("name: gen", "name: more"),
     );
     sandbox.replace("a/kustomization.yaml", "gen.yaml", "gen.yaml, more.yaml");
     sandbox
         .run(&["check", "a"])
         .exits(1)
-        .prints("error[duplicate-name]");
+        .prints("has Policy hub/a twice");
     sandbox.replace("a/more.yaml", "PolicyGenerator", "PolicyGenrator");
-    sandbox
-        .run(&["check", "a"])
-        .exits(1)
-        .prints("error[not-a-generator]");
+    sandbox.run(&["check", "a"]).exits(1).prints("a/more.yaml:");
 }

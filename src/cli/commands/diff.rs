@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::build;
-use crate::cli::output::text::{self, count, printable, some_of};
-use crate::cli::session::{Session, keep};
+use crate::cli::output::text::{count, printable, some_of};
+use crate::cli::session::Session;
 use crate::cli::{Exit, inventory};
 use crate::diagnostic::Report;
 use crate::diff::{self, Change, FieldChange, Impact, ObjectChange};
@@ -35,21 +34,13 @@ enum Format {
     Markdown,
 }
 
-pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
+pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
-    let old = keep(build::sources(
-        session,
-        std::slice::from_ref(&arguments.old),
-        &mut report,
-    ));
+    let old = &(session.load(std::slice::from_ref(&arguments.old), &mut report));
     // The old side's warnings are the new side's too, or have been dealt with.
     report.silence(crate::diagnostic::Code::ALL);
-    let new = keep(build::sources(
-        session,
-        std::slice::from_ref(&arguments.new),
-        &mut report,
-    ));
-    let inventory = keep(arguments.fleet.load(session, &mut report));
+    let new = &(session.load(std::slice::from_ref(&arguments.new), &mut report));
+    let inventory = &(arguments.fleet.load(session, &mut report));
     if inventory.is_some() {
         [old, new]
             .into_iter()
@@ -74,11 +65,11 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         format!("{} changed{unmoved}.\n", count(objects.len(), "object"))
     };
     match arguments.format {
-        Format::Json => text::print_json(
+        Format::Json => session.print_json(
             &json!({ "equal": objects.is_empty(), "policies": impacts, "objects": objects }),
         )?,
-        Format::Text => text::print([plain(&impacts, &objects), summary])?,
-        Format::Markdown => text::print([markdown(&impacts, &objects), summary])?,
+        Format::Text => session.print([plain(&impacts, &objects), summary])?,
+        Format::Markdown => session.print([markdown(&impacts, &objects), summary])?,
     };
     Ok(if objects.is_empty() {
         Exit::Success

@@ -1,16 +1,17 @@
 //! `install`.
 
 use std::fs::{self, Permissions};
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
-use crate::cli::Exit;
+use crate::cli::exit::Exit;
 use crate::cli::output::text;
-use crate::cli::session::path_variable;
-use crate::kustomize::{PLUGIN_PATH, PLUGIN_REPORT};
+use crate::cli::session::{Session, path_variable};
+use crate::files;
+use crate::kustomize::PLUGIN_PATH;
+use crate::kustomize::relay::PLUGIN_REPORT;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,7 +20,7 @@ pub struct Arguments {
     force: bool,
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
+pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let target = plugin_home()
         .context("set HOME or KUSTOMIZE_PLUGIN_HOME to say where plugins go")?
         .join(PLUGIN_PATH);
@@ -45,28 +46,17 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     fs::create_dir_all(directory)
         .and_then(|()| replace(&target, &ours, Permissions::from_mode(0o755)))
         .with_context(|| format!("cannot write {shown}"))?;
-    text::print([format!(
+    session.print([format!(
         "{outcome}: {shown}\n`kustomize build --enable-alpha-plugins` now uses it\n"
-    )])
+    )])?;
+    Ok(Exit::Success)
 }
 
 /// Replaces a file in one step, so that a reader sees all of the old one or all of the new.
 fn replace(target: &Path, content: &[u8], permissions: Permissions) -> std::io::Result<()> {
-    Ok(staged(target, content, permissions)?
+    Ok(files::staged(target, content, permissions)?
         .persist(target)
         .map(drop)?)
-}
-
-/// A finished file beside `target`, ready to be renamed over it.
-pub fn staged(
-    target: &Path,
-    content: &[u8],
-    permissions: Permissions,
-) -> std::io::Result<tempfile::NamedTempFile> {
-    let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(target))?;
-    file.write_all(content)?;
-    file.as_file().set_permissions(permissions)?;
-    Ok(file)
 }
 
 /// Told from a name that every version holds, since an unknown program must not be run.

@@ -9,9 +9,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
-use super::check;
-use super::install;
-use crate::cli::output::text::{self, count, printable, some_of};
+use crate::cli::output::text::{count, printable, some_of};
 use crate::cli::session::Session;
 use crate::cli::{Exit, inventory};
 use crate::diagnostic::Report;
@@ -34,9 +32,10 @@ pub struct Arguments {
     fleet: inventory::Arguments,
 }
 
-pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
+pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
-    let project = check::scan(session, &arguments.paths, &mut report);
+    let paths = session.find_all(&arguments.paths, &mut report);
+    let project = migrate::Project::scan(session.workspace.engine.files, &paths, &mut report);
     let inventory = arguments.fleet.load(session, &mut report);
     let exports: Vec<_> = arguments
         .fleet
@@ -53,7 +52,7 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut plan = if report.has_errors() {
         Plan::default()
     } else {
-        migrate::plan(session.engine, &project, &options, &mut report)
+        migrate::plan(session.workspace.engine, &project, &options, &mut report)
     };
     let may_proceed = !report.has_errors();
     report.append(std::mem::take(&mut plan.obstacles));
@@ -72,7 +71,7 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let left_alone: BTreeSet<_> = plan
         .left_alone
         .iter()
-        .filter_map(|span| session.engine.files.sources.location(*span))
+        .filter_map(|span| session.workspace.engine.files.sources.location(*span))
         .collect();
     if !left_alone.is_empty() {
         lines.extend([
@@ -100,7 +99,8 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             .skip(usize::from(plan.changes.is_empty()))
             .map(|line| format!("{}\n", printable(line))),
     );
-    text::print(parts).map(|exit| if is_complete { exit } else { Exit::Failure })
+    session.print(parts)?;
+    Ok(Exit::failure_if(!is_complete))
 }
 
 fn unified_diff(change: &FileChange) -> String {
@@ -211,7 +211,7 @@ fn write(changes: &[FileChange]) -> anyhow::Result<()> {
             None => (Vec::new(), Permissions::from_mode(0o644)),
         };
         Ok(
-            install::staged(&change.path, &encode_like(&old, &change.new), permissions)?
+            files::staged(&change.path, &encode_like(&old, &change.new), permissions)?
                 .into_temp_path(),
         )
     };

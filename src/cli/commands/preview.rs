@@ -6,9 +6,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::build;
-use crate::cli::output::text::{self, count, printable, some_of, table};
-use crate::cli::session::{Session, keep};
+use crate::cli::output::text::{count, printable, some_of, table};
+use crate::cli::session::Session;
 use crate::cli::{Exit, inventory};
 use crate::diagnostic::{Report, closest};
 use crate::fleet::{self, Cluster, Concern, Hub, Outcome, PolicyReach, Preview};
@@ -18,7 +17,7 @@ use crate::work;
 const MOST_CLUSTERS_LISTED: usize = 50;
 
 #[derive(clap::Args)]
-#[command(mut_arg("inventory", |argument| argument.required(true).num_args(1..)))]
+#[command(mut_arg("inventory", |argument| argument.required(true)))]
 pub struct Arguments {
     /// Kustomization directories, generator files, rendered YAML or `-`
     #[arg(value_name = "SOURCE", required = true)]
@@ -45,13 +44,13 @@ enum Format {
     Json,
 }
 
-pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
+pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let ((sources, mut report), (inventory, inventory_report)) = work::both(
         true,
-        || Report::gather(|report| build::sources(session, &arguments.sources, report)),
+        || Report::gather(|report| session.load(&arguments.sources, report)),
         || Report::gather(|report| arguments.fleet.load(session, report).unwrap_or_default()),
     );
-    let (sources, inventory) = (keep(sources), keep(inventory));
+    let (sources, inventory) = (&(sources), &(inventory));
     report.append(inventory_report);
     fleet::check_namespaces(sources, &mut report);
     let mut view = match &arguments.clusterset_id {
@@ -65,10 +64,7 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     if !session.show(&report) {
         return Ok(Exit::Failure);
     }
-    let preview = keep(Preview::new(
-        &Hub::new(inventory, sources, arguments.fleet.now),
-        sources,
-    ));
+    let preview = &(Preview::new(&Hub::new(inventory, sources, arguments.fleet.now), sources));
     let policies = choose_policies(preview, arguments.policy.as_deref())?;
     let mut concerns = fleet::review(preview, &view);
     if let Some(chosen) = chosen {
@@ -101,10 +97,11 @@ pub fn run(session: Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         explains: chosen.is_some() || arguments.policy.is_some(),
     };
     match arguments.format {
-        Format::Json => text::write(|out| page.write_json(out)),
-        Format::Text if page.explains => text::print([page.explanations(), page.findings()]),
-        Format::Text => text::print([page.summary(), page.identities(), page.findings()]),
-    }
+        Format::Json => session.write(|out| page.write_json(out)),
+        Format::Text if page.explains => session.print([page.explanations(), page.findings()]),
+        Format::Text => session.print([page.summary(), page.identities(), page.findings()]),
+    }?;
+    Exit::Success.now()
 }
 
 fn choose_policies<'a>(

@@ -1,68 +1,117 @@
 //! Findings for a person, and for GitHub Actions.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
+use std::ops::Range;
+use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use anstream::stream::RawStream;
+use anstream::{AutoStream, ColorChoice};
 
-use crate::cli::output::text::printable;
-use crate::diagnostic::{Finding, Location};
-use crate::work;
+use super::text::{printable, some_of};
+use crate::diagnostic::{Finding, LONGEST_LINE, Sources, Span};
+use crate::secret::{self, SecretText};
+use crate::work::{self, Memo};
 
-pub fn to_stderr(findings: &[Finding]) {
+pub fn to_stderr(findings: &[Finding], sources: &Sources) {
     if !findings.is_empty() {
         // There is nowhere left to report a failure to.
-        let _ = io::stderr().write_all(render(findings, io::stderr().is_terminal()).as_bytes());
+        let _ = io::stderr().write_all(render(findings, sources, &io::stderr()).as_bytes());
     }
 }
 
-/// In the manner of rustc, in colour on a terminal unless NO_COLOR is set.
-pub fn render(findings: &[Finding], is_terminal: bool) -> String {
-    let has_colour =
-        is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let renderer = if has_colour {
-        Renderer::styled()
-    } else {
-        Renderer::plain()
+/// In the manner of rustc, and in colour if that suits the stream that the text is for.
+pub fn render(findings: &[Finding], sources: &Sources, stream: &impl RawStream) -> String {
+    let renderer = match AutoStream::choice(stream) {
+        ColorChoice::Never => Renderer::plain(),
+        _ => Renderer::styled(),
     };
-    work::in_chunks(findings, |finding, out| {
-        out.extend([&*renderer.render(&[group(finding)]), "\n\n"])
-    })
-    .concat()
+    let excerpts = Excerpts {
+        sources,
+        secrets: Memo::default(),
+    };
+    let write = |finding: &Finding, out: &mut String| {
+        out.push_str(&renderer.render(&[group(finding, excerpts.at(finding.span))]));
+        out.push_str("\n\n");
+    };
+    work::in_chunks(findings, write).concat()
 }
 
-fn group(finding: &Finding) -> Group<'_> {
+/// A line of a file, and the bytes of it to underline.
+struct Excerpt {
+    number: usize,
+    text: String,
+    underlined: Range<usize>,
+}
+
+struct Excerpts<'a> {
+    sources: &'a Sources,
+    /// By the span of the whole source.
+    secrets: Memo<Span, Arc<SecretText>>,
+}
+
+impl Excerpts<'_> {
+    /// The line that a span starts on, unless it could hold a secret or upset a terminal.
+    fn at(&self, span: Span) -> Option<Excerpt> {
+        let source = self.sources.get(span).filter(|source| source.has_lines)?;
+        let (number, bytes) = source.line_of(span);
+        let line = &source.text[bytes.clone()];
+        if line.len() > LONGEST_LINE || line.split('\t').any(|part| printable(part) != part) {
+            return None;
+        }
+        let secrets = self
+            .secrets
+            .once(source.span, || Arc::new(secret::secrets_in(&source)));
+        if secrets.overlaps(bytes.clone()) {
+            return None;
+        }
+        let from = line.floor_char_boundary(span.range().start - bytes.start);
+        let to = line.floor_char_boundary(from + span.range().len());
+        Some(Excerpt {
+            number,
+            text: line.into(),
+            underlined: from..to,
+        })
+    }
+}
+
+fn group(finding: &Finding, excerpt: Option<Excerpt>) -> Group<'_> {
     let level = if finding.is_error() {
         Level::ERROR
     } else {
         Level::WARNING
     };
-    let group = Group::with_title(
+    let mut group = Group::with_title(
         level
             .primary_title(printable(&finding.message))
             .id(finding.code.name()),
     );
-    let group = match &finding.location {
-        Some(Location {
-            file,
-            line: Some(line),
-            excerpt: Some((text, range)),
-            ..
-        }) if printable(&text.replace('\t', "")).len() <= text.len() => {
-            let snippet = Snippet::source(text)
-                .line_start(*line)
-                .path(printable(file));
-            group.element(snippet.annotation(AnnotationKind::Primary.span(range.clone())))
+    match (&finding.location, excerpt) {
+        (Some(location), Some(excerpt)) => {
+            let snippet = Snippet::source(excerpt.text)
+                .line_start(excerpt.number)
+                .path(printable(&location.file));
+            group =
+                group.element(snippet.annotation(AnnotationKind::Primary.span(excerpt.underlined)));
         }
-        Some(location) => {
-            group.element(Origin::path(printable(&location.to_string()).into_owned()))
+        (Some(location), None) => {
+            group = group.element(Origin::path(printable(&location.to_string()).into_owned()))
         }
-        None => group,
-    };
-    let notes = finding
-        .related
-        .iter()
-        .map(|related| Level::NOTE.message(printable(&related.to_string()).into_owned()));
-    group.elements(notes).elements(
+        (None, _) => {}
+    }
+    let mut notes: Vec<String> = finding.related.iter().map(ToString::to_string).collect();
+    if !finding.clusters.is_empty() {
+        notes.push(format!(
+            "on {}",
+            some_of(finding.clusters.iter().map(|name| name.as_str()), 5)
+        ));
+    }
+    group = group.elements(
+        notes
+            .iter()
+            .map(|note| Level::NOTE.message(printable(note).into_owned())),
+    );
+    group.elements(
         finding
             .help
             .as_ref()
@@ -74,16 +123,13 @@ fn group(finding: &Finding) -> Group<'_> {
 pub fn github(finding: &Finding) -> String {
     let data = |text: &str| printable(text).replace('%', "%25");
     let mut properties = Vec::new();
-    if let Some(Location {
-        file, line, column, ..
-    }) = &finding.location
-    {
+    if let Some(location) = &finding.location {
         properties.push(format!(
             "file={}",
-            data(file).replace(':', "%3A").replace(',', "%2C")
+            data(&location.file).replace(':', "%3A").replace(',', "%2C")
         ));
-        properties.extend(line.map(|line| format!("line={line}")));
-        properties.extend(column.map(|column| format!("col={column}")));
+        properties.extend(location.line.map(|line| format!("line={line}")));
+        properties.extend(location.column.map(|column| format!("col={column}")));
     }
     properties.push(format!("title={}", finding.code.name()));
     format!(

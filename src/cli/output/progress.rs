@@ -1,54 +1,51 @@
 //! A status line for runs that take over a second. It exists only on a terminal.
 
+use std::fmt::Write;
 use std::io::{self, IsTerminal};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
 use crate::diagnostic::Sources;
 
-const CLEAR_LINE: &str = "\r\x1b[K";
+pub struct Progress(Option<ProgressBar>);
 
-#[derive(PartialEq)]
-pub enum State {
-    Hidden,
-    Shown,
-    Stopped,
-}
-
-static STATE: Mutex<State> = Mutex::new(State::Hidden);
-
-pub fn start(sources: &'static Sources) {
-    if !io::stderr().is_terminal() {
-        return;
-    }
-    let started = Instant::now();
-    thread::spawn(move || {
-        thread::sleep(Duration::from_secs(1));
-        while let Some(mut state) = STATE.lock().ok().filter(|state| **state != State::Stopped) {
-            *state = State::Shown;
-            eprint!(
-                "{CLEAR_LINE}working: {} files read, {} s",
-                sources.count(),
-                started.elapsed().as_secs()
-            );
-            drop(state);
-            thread::sleep(Duration::from_millis(200));
+impl Progress {
+    pub fn start(sources: &Arc<Sources>) -> Self {
+        if !io::stderr().is_terminal() {
+            return Self(None);
         }
-    });
-}
-
-/// Takes the line off the screen, and keeps it off for as long as the result lives.
-pub fn hide() -> MutexGuard<'static, State> {
-    let mut state = STATE.lock().unwrap_or_else(PoisonError::into_inner);
-    if *state == State::Shown {
-        eprint!("{CLEAR_LINE}");
-        *state = State::Hidden;
+        let sources = sources.clone();
+        let status = move |state: &ProgressState, out: &mut dyn Write| {
+            let seconds = state.elapsed().as_secs();
+            if seconds > 0 {
+                // Writing to indicatif's buffer cannot fail.
+                let _ = write!(out, "working: {} files read, {seconds} s", sources.count());
+            }
+        };
+        let style = ProgressStyle::with_template("{status}")
+            .expect("the template is valid")
+            .with_key("status", status);
+        let bar = ProgressBar::new_spinner()
+            .with_style(style)
+            .with_finish(ProgressFinish::AndClear);
+        bar.enable_steady_tick(Duration::from_millis(200));
+        Self(Some(bar))
     }
-    state
-}
 
-/// Removes the line for good. Call it before printing the result.
-pub fn stop() {
-    *hide() = State::Stopped;
+    /// Keeps the line off the screen while something else is written.
+    pub fn suspend(&self, write: impl FnOnce()) {
+        match &self.0 {
+            Some(bar) => bar.suspend(write),
+            None => write(),
+        }
+    }
+
+    /// Removes the line for good.
+    pub fn finish(&self) {
+        if let Some(bar) = &self.0 {
+            bar.finish_and_clear();
+        }
+    }
 }

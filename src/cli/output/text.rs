@@ -1,14 +1,6 @@
 //! Text for a terminal.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
-
-use anyhow::Context;
-
-use crate::cli::Exit;
-use crate::cli::output::progress;
-use crate::work;
-use crate::yaml::{self, Node};
 
 /// Text in which no character can move the cursor, start a line or reverse what is shown.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -72,39 +64,4 @@ pub fn table<const N: usize>(
         format!("{}\n", cells.trim_end())
     };
     rows.iter().map(line).collect()
-}
-
-/// Writes to standard output. A reader that stops early, such as `head`, is no failure.
-pub fn write(content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<Exit> {
-    progress::stop();
-    let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    match content(&mut out).and_then(|()| out.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(cause).context("cannot write the output")
-        }
-        _ => Ok(Exit::Success),
-    }
-}
-
-pub fn print(parts: impl IntoIterator<Item = impl AsRef<str>>) -> anyhow::Result<Exit> {
-    write(|out| {
-        parts
-            .into_iter()
-            .try_for_each(|part| out.write_all(part.as_ref().as_bytes()))
-    })
-}
-
-pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<Exit> {
-    write(|out| {
-        serde_json::to_writer(&mut *out, value)?;
-        writeln!(out)
-    })
-}
-
-/// Prints objects as a YAML stream.
-pub fn print_objects(objects: Vec<Node>) -> anyhow::Result<Exit> {
-    print(crate::cli::session::keep(work::in_chunks(
-        crate::cli::session::keep(objects),
-        yaml::emit_document,
-    )))
 }

@@ -43,8 +43,9 @@ impl Project {
                 .filter_entry(|entry| entry.file_name() != ".git")
                 .build()
             {
-                let entry = entry
-                    .map_err(|cause| files::unreadable(&root.path, &std::io::Error::other(cause)));
+                let entry = entry.map_err(|cause| {
+                    crate::diagnostic::Code::UnreadableFile.at(Span::NONE, cause.to_string())
+                });
                 let Some(entry) = report
                     .accept(entry)
                     .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
@@ -74,16 +75,6 @@ impl Project {
         }
     }
 
-    /// The directory of the nearest kustomization above a generator's file that lists it.
-    pub fn lister_of(files: &Files, file: &Path) -> Option<PathBuf> {
-        let lists_it = |directory: &&Path| {
-            kustomize::listed_configs(files, directory, &mut Report::default())
-                .iter()
-                .any(|listed| listed.file.as_deref() == Some(file))
-        };
-        file.ancestors().skip(1).find(lists_it).map(PathBuf::from)
-    }
-
     pub fn contains(&self, path: &Path) -> bool {
         self.roots.iter().any(|root| path.starts_with(root))
     }
@@ -106,7 +97,7 @@ impl Project {
     pub fn generators(&self, files: &Files, report: &mut Report) -> Vec<Found> {
         let mut found = Vec::new();
         let listings = work::map(&self.kustomizations, work::MANY, |directory| {
-            Report::gather(|own| kustomize::listed_configs(files, directory, own))
+            Report::gather(|own| listed_configs(files, directory, own))
         });
         for (base, (listing, own)) in self.kustomizations.iter().zip(listings) {
             let is_inside = self.contains(base)
@@ -115,11 +106,11 @@ impl Project {
                 report.append(own);
             }
             let wanted = listing.into_iter().filter(|listed| {
-                (listed.config.is_generator() || listed.config.group() == POLICY_GROUP)
+                (listed.document.is_generator() || listed.document.group() == POLICY_GROUP)
                     && (is_inside || listed.file.as_ref().is_some_and(|file| self.contains(file)))
             });
             found.extend(wanted.map(|listed| Found {
-                document: listed.config,
+                document: listed.document,
                 file: listed.file,
                 base: base.clone(),
                 is_listed: true,
@@ -162,4 +153,46 @@ fn declares_kind(text: &str, kind: &str) -> bool {
     values
         .map(|value| value.trim_matches(['"', '\'']))
         .any(|value| value == kind)
+}
+
+pub(super) fn listed_configs(
+    files: &Files,
+    directory: &Path,
+    report: &mut Report,
+) -> Vec<kustomize::Config> {
+    let graph = kustomize::Graph::new(files);
+    graph
+        .listing(directory)
+        .map(|listing| graph.configs(&listing, report))
+        .unwrap_or_default()
+}
+
+pub(super) fn with_bases(files: &Files, directory: &Path) -> Vec<PathBuf> {
+    let parts = kustomize::Graph::new(files).with_all_parts(directory);
+    parts
+        .iter()
+        .map(|listing| listing.directory.clone())
+        .collect()
+}
+
+pub(super) fn document(files: &Files, directory: &Path) -> Option<Node> {
+    Some(
+        kustomize::Graph::new(files)
+            .listing(directory)?
+            .document
+            .clone(),
+    )
+}
+
+pub(super) fn listed_paths(kustomization: &Node) -> impl Iterator<Item = &Node> {
+    let fields = [
+        "resources",
+        "bases",
+        "components",
+        "generators",
+        "transformers",
+    ];
+    fields
+        .into_iter()
+        .flat_map(|field| kustomization[field].items())
 }

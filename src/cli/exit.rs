@@ -1,0 +1,25 @@
+//! How a run ends.
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Exit {
+    Success = 0,
+    /// Bad input; for `diff`, a difference.
+    Failure = 1,
+    /// Bad usage; for `diff`, anything that keeps it from comparing.
+    Trouble = 2,
+}
+
+impl Exit {
+    pub fn failure_if(has_failed: bool) -> Self {
+        if has_failed {
+            Self::Failure
+        } else {
+            Self::Success
+        }
+    }
+
+    /// Ends the process here, once the output is written. Freeing a large run's trees would take a good part of its time.
+    pub fn now(self) -> ! {
+        std::process::exit(self as i32)
+    }
+}

@@ -1,0 +1,85 @@
+//! Anything that looks like a tree of files.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Code, Diagnostic, Result, Sources, Span};
+use crate::yaml::Node;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Directory,
+    /// A FIFO, a socket or a device. Reading one could block or never end.
+    Special,
+}
+
+/// Something that exists, by its absolute path with links resolved.
+#[derive(Clone, Debug)]
+pub struct Resolved {
+    pub path: PathBuf,
+    pub kind: EntryKind,
+    /// Its length if that is known, which saves asking again when it is read; otherwise zero.
+    pub(super) size: u64,
+}
+
+impl Resolved {
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self {
+            path: path.into(),
+            kind: EntryKind::File,
+            size: 0,
+        }
+    }
+
+    pub fn directory(path: impl Into<PathBuf>) -> Self {
+        Self {
+            path: path.into(),
+            kind: EntryKind::Directory,
+            size: 0,
+        }
+    }
+
+    pub fn is_directory(&self) -> bool {
+        self.kind == EntryKind::Directory
+    }
+}
+
+/// A directory on disk that another program can read.
+pub struct OnDisk {
+    pub path: PathBuf,
+    /// Holds the directory, if it is a copy made for the purpose.
+    pub copy: Option<tempfile::TempDir>,
+}
+
+/// Where files come from. All paths are absolute.
+pub trait Tree: Sync {
+    fn resolve(&self, path: &Path) -> io::Result<Resolved>;
+
+    /// The names in a resolved directory, in byte order.
+    fn list(&self, directory: &Path) -> io::Result<Vec<OsString>>;
+
+    /// The non-empty documents of a resolved file.
+    fn load(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>>;
+
+    /// What a directory holds, or may hold, that this tree does not show, and what to do about that.
+    fn omissions(&self, _directory: &Path) -> Option<(String, &'static str)> {
+        None
+    }
+
+    fn on_disk(&self, directory: &Path) -> io::Result<OnDisk> {
+        Ok(OnDisk {
+            path: directory.into(),
+            copy: None,
+        })
+    }
+}
+
+/// The error for a path that the system would not open.
+pub fn unreadable(path: &Path, cause: &io::Error) -> Diagnostic {
+    Code::UnreadableFile.at(
+        Span::NONE,
+        format!("cannot read `{}`: {cause}", path.display()),
+    )
+}

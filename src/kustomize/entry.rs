@@ -1,0 +1,38 @@
+//! Finding a kustomization file, and telling what its entries are.
+
+use std::path::Path;
+
+use crate::files::{Files, Resolved};
+use crate::yaml::Node;
+
+const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+pub fn is_file_name(path: impl AsRef<Path>) -> bool {
+    path.as_ref()
+        .file_name()
+        .is_some_and(|name| FILE_NAMES.iter().any(|known| name == *known))
+}
+
+pub(super) fn candidates<'a>(
+    files: &'a Files,
+    directory: &'a Path,
+) -> impl Iterator<Item = Resolved> + 'a {
+    FILE_NAMES
+        .iter()
+        .filter_map(|name| files.tree.resolve(&directory.join(name)).ok())
+        .filter(|file| !file.is_directory())
+}
+
+/// The kustomization file of a directory, if it has one.
+pub fn find_file(files: &Files, directory: &Path) -> Option<Resolved> {
+    candidates(files, directory).next()
+}
+
+pub(super) fn is_remote(path: &str) -> bool {
+    path.contains([':', '?']) || path.starts_with("github.com/")
+}
+
+/// Whether an entry that may be either is YAML text, not a path.
+pub(super) fn is_inline(entry: &Node) -> bool {
+    entry.text().contains(['\n', '{']) || entry.text().contains(": ")
+}

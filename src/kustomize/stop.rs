@@ -1,0 +1,31 @@
+//! Why building in process ends early.
+
+use crate::diagnostic::{Diagnostic, Span};
+
+#[derive(Clone, Debug)]
+pub enum Stop {
+    /// kustomize would fail too.
+    Error(Diagnostic),
+    /// Only the real program knows the result.
+    HandOver(Reason),
+}
+
+/// What it is that needs the real program.
+#[derive(Clone, Debug)]
+pub struct Reason {
+    pub span: Span,
+    pub what: String,
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(error: Diagnostic) -> Self {
+        Self::Error(error)
+    }
+}
+
+pub(super) fn hand_over<T>(span: Span, what: impl Into<String>) -> Result<T, Stop> {
+    Err(Stop::HandOver(Reason {
+        span,
+        what: what.into(),
+    }))
+}

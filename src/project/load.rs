@@ -1,0 +1,91 @@
+//! From a root to the objects that it ships.
+
+use std::path::Path;
+
+use super::shipped::{Build, Root, Shipped};
+use super::workspace::Workspace;
+use super::{base, build};
+use crate::diagnostic::{Code, Report, Span};
+use crate::files::{Files, Resolved};
+use crate::generate::{Engine, check_distinct};
+use crate::kpt::sources::PackageSources;
+use crate::kube::object::{expand_lists, is_object_list};
+use crate::yaml::Node;
+
+pub fn load(workspace: &Workspace, root: &Root) -> Build {
+    let paths = match root {
+        Root::Kustomization(directory) => return build::build(workspace, directory),
+        Root::Files(paths) => paths,
+    };
+    let (mut shipped, mut report) = (Vec::new(), Report::default());
+    for path in paths {
+        let documents = workspace
+            .engine
+            .files
+            .documents(&Resolved::file(path), Span::NONE);
+        let documents = report.accept(documents).unwrap_or_default();
+        add_documents(workspace, &documents, Some(path), &mut shipped, &mut report);
+    }
+    finish(shipped, report)
+}
+
+/// The same for documents that came through a pipe.
+pub fn load_documents(workspace: &Workspace, documents: &[Node]) -> Build {
+    let (mut shipped, mut report) = (Vec::new(), Report::default());
+    add_documents(workspace, documents, None, &mut shipped, &mut report);
+    finish(shipped, report)
+}
+
+fn finish(shipped: Vec<Shipped>, mut report: Report) -> Build {
+    let objects: Vec<Node> = shipped.iter().map(|each| each.object.clone()).collect();
+    check_distinct(&objects, &mut report);
+    Build::new(shipped, report)
+}
+
+/// Adds what the generators among the documents make, and the other documents as they are.
+fn add_documents(
+    workspace: &Workspace,
+    documents: &[Node],
+    file: Option<&Path>,
+    shipped: &mut Vec<Shipped>,
+    report: &mut Report,
+) {
+    for document in expand_lists(documents, is_object_list) {
+        if document.is_generator() {
+            let objects = generate(workspace, &document, file, report);
+            shipped.extend(
+                objects
+                    .into_iter()
+                    .map(|object| Shipped::unchanged(object, Some(&document))),
+            );
+        } else if matches!(document.object_kind(), "" | "Kustomization") {
+            let error = Code::InvalidManifest.at(document.span, "this is not a Kubernetes object");
+            report.push(error.help("give it a `kind`; as a source, name a kustomization's directory, a generator file or rendered objects"));
+        } else {
+            shipped.push(Shipped::unchanged(document, None));
+        }
+    }
+}
+
+fn generate(
+    workspace: &Workspace,
+    generator: &Node,
+    file: Option<&Path>,
+    report: &mut Report,
+) -> Vec<Node> {
+    let Some(base) = report.accept(base::find(workspace, generator, file)) else {
+        return Vec::new();
+    };
+    if base.is_under_kpt {
+        let sources = PackageSources(workspace.engine.files);
+        let files = Files::new(&sources, workspace.engine.files.sources);
+        return Engine {
+            files: &files,
+            ..workspace.engine
+        }
+        .generate(generator, &base.directory, report);
+    }
+    let output = workspace.generate(generator, &base.directory);
+    report.append(output.report.clone());
+    output.objects.clone()
+}

@@ -1,0 +1,386 @@
+//! Finding what ships from below some paths: each outermost kustomization, and each file that none takes in.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::base;
+use super::shipped::Root;
+use super::survey::{Survey, survey};
+use super::workspace::{Start, Workspace};
+use crate::diagnostic::Report;
+use crate::files::{self, EntryKind, Resolved};
+use crate::kpt::kptfile;
+use crate::kustomize::{self, Listing, Role, Target};
+use crate::ocm::api::POLICY_GROUP;
+use crate::work;
+use crate::yaml::Node;
+
+/// A root, and what its files hold.
+pub struct Found {
+    pub root: Root,
+    pub generators: Vec<Generator>,
+    /// The Policies, sets, placements and bindings that stand in its files, as they are written there.
+    pub written: Vec<Node>,
+    /// Whether something that it lists as a generator, or that says it is for the hub, cannot be read.
+    pub has_unreadable_parts: bool,
+}
+
+/// A generator that a root runs.
+#[derive(Clone)]
+pub struct Generator {
+    pub document: Node,
+    /// `None` if it stands in a kustomization.
+    pub file: Option<PathBuf>,
+    /// The directory that its paths start at, unless that is ambiguous.
+    pub base: Option<PathBuf>,
+}
+
+/// Every root below resolved paths that leads to a generator or to an object for the hub.
+///
+/// For a file that no kustomization below the paths takes in, the nearest one above that does is a root too.
+pub fn discover(workspace: &Workspace, paths: &[Resolved], report: &mut Report) -> Vec<Found> {
+    let mut finder = Finder {
+        workspace,
+        surveys: FxHashMap::default(),
+        found: Vec::new(),
+        taken: FxHashSet::default(),
+    };
+    let (files, directories) = scan(workspace, paths, report);
+    let listings = work::map(&directories, work::MANY, |directory| {
+        workspace.graph.listing(directory)
+    });
+    let listings: Vec<Arc<Listing>> = listings.into_iter().flatten().collect();
+    finder.survey(files.iter());
+    finder.add_outermost(&listings);
+    let has_generator = |file: &&Resolved| !finder.surveys[&file.path].generators.is_empty();
+    let (with_generators, others): (Vec<_>, Vec<_>) = files.iter().partition(has_generator);
+    // Generators go first, as the files that they read are no roots of their own.
+    for files in [with_generators, others] {
+        finder.take_inputs_of_generators();
+        for file in files {
+            finder.add_file(&file.path, paths);
+        }
+    }
+    finder.drop_manifest_directories();
+    join_packages(workspace, finder.found)
+}
+
+/// The files that may hold objects, and the directories that have a kustomization.
+fn scan(
+    workspace: &Workspace,
+    paths: &[Resolved],
+    report: &mut Report,
+) -> (Vec<Resolved>, Vec<PathBuf>) {
+    let (mut candidates, mut directories) = (BTreeSet::new(), BTreeSet::new());
+    for root in paths {
+        let below = files::files_below(&root.path, report);
+        // The templates of a Helm chart are not YAML until Helm has filled them in.
+        let charts = below.iter().filter(|path| path.ends_with("Chart.yaml"));
+        let templates: FxHashSet<PathBuf> = charts
+            .map(|path| path.with_file_name("templates"))
+            .collect();
+        for path in below {
+            let name = path.file_name().unwrap_or_default().to_ascii_lowercase();
+            if !templates.is_empty()
+                && path
+                    .ancestors()
+                    .any(|directory| templates.contains(directory))
+            {
+                continue;
+            } else if kustomize::is_file_name(&path) {
+                directories.extend(path.parent().map(PathBuf::from));
+            } else if path == root.path || files::has_yaml_extension(name) {
+                candidates.insert(path);
+            }
+        }
+    }
+    let resolved = work::map(&Vec::from_iter(candidates), work::MANY, |path| {
+        workspace.engine.files.tree.resolve(path)
+    });
+    let is_within = |file: &Resolved| paths.iter().any(|root| file.path.starts_with(&root.path));
+    let files = resolved
+        .into_iter()
+        .flatten()
+        .filter(|file| file.kind == EntryKind::File && is_within(file));
+    let by_path: BTreeMap<PathBuf, Resolved> =
+        files.map(|file| (file.path.clone(), file)).collect();
+    (by_path.into_values().collect(), Vec::from_iter(directories))
+}
+
+struct Finder<'a> {
+    workspace: &'a Workspace<'a>,
+    surveys: FxHashMap<PathBuf, Survey>,
+    found: Vec<Found>,
+    /// The files and directories that are part of something else.
+    taken: FxHashSet<PathBuf>,
+}
+
+impl Finder<'_> {
+    fn survey<'f>(&mut self, files: impl Iterator<Item = &'f Resolved>) {
+        let is_new = |file: &&Resolved| {
+            file.kind == EntryKind::File && !self.surveys.contains_key(&file.path)
+        };
+        let files: Vec<&Resolved> = files.filter(is_new).collect();
+        let tree = self.workspace.engine.files;
+        let surveys = work::map(&files, work::MANY, |file| survey(tree, file));
+        self.surveys
+            .extend(files.iter().map(|file| file.path.clone()).zip(surveys));
+    }
+
+    fn add_outermost(&mut self, listings: &[Arc<Listing>]) {
+        let mut is_part = FxHashSet::default();
+        for edge in listings.iter().flat_map(|listing| &listing.edges) {
+            if let Target::Directory(directory) = &edge.target {
+                is_part.insert(directory);
+            }
+        }
+        // Kustomizations that list each other have no outermost one, so any that is still left stands for them.
+        let (parts, outermost): (Vec<_>, Vec<_>) = listings
+            .iter()
+            .partition(|listing| is_part.contains(&listing.directory));
+        for listing in outermost.into_iter().chain(parts) {
+            if !self.taken.contains(&listing.directory) {
+                self.add_kustomization(&listing.directory);
+            }
+        }
+    }
+
+    /// Takes all that a kustomization reads, and makes it a root if any of that is for the hub.
+    fn add_kustomization(&mut self, directory: &Path) {
+        let graph = &self.workspace.graph;
+        let mut found = Found::new(Root::Kustomization(directory.into()));
+        for listing in graph.with_bases(directory) {
+            self.survey(listing.resource_files());
+            for file in listing.resource_files() {
+                let Some(survey) = self.surveys.get(&file.path) else {
+                    continue;
+                };
+                found.written.extend(survey.hub_objects.iter().cloned());
+                found.has_unreadable_parts |= survey.error.is_some();
+                // A generator among the resources is not run, unless an outer kustomization takes these as plugins.
+                if survey.generators.is_empty() {
+                    self.taken.insert(file.path.clone());
+                }
+            }
+            let (configs, errors) = Report::gather(|report| graph.configs(&listing, report));
+            let has_generators = listing.edges.iter().any(|edge| edge.field == "generators");
+            found.has_unreadable_parts |= has_generators && errors.has_errors();
+            found.has_unreadable_parts |=
+                listing.document.is_null() && self.has_hub_files(&listing.directory);
+            for config in configs {
+                self.taken.extend(config.file.clone());
+                if config.document.is_generator() || config.document.group() == POLICY_GROUP {
+                    let base = Some(listing.directory.clone());
+                    found.generators.push(Generator {
+                        document: config.document,
+                        file: config.file,
+                        base,
+                    });
+                }
+            }
+        }
+        for part in graph.with_all_parts(directory) {
+            self.taken.insert(part.directory.clone());
+            self.taken.extend(
+                graph
+                    .auxiliary_files(&part)
+                    .into_iter()
+                    .map(|file| file.path),
+            );
+        }
+        if !found.is_empty() {
+            self.found.push(found);
+        }
+    }
+
+    fn has_hub_files(&self, directory: &Path) -> bool {
+        self.surveys
+            .iter()
+            .any(|(path, survey)| !survey.is_empty() && path.starts_with(directory))
+    }
+
+    /// Adds a file that is for the hub, unless it is part of a root already.
+    fn add_file(&mut self, path: &Path, paths: &[Resolved]) {
+        if self.surveys[path].is_empty() || self.taken.contains(path) {
+            return;
+        }
+        let has_generators = !self.surveys[path].generators.is_empty();
+        // With `-C`, a generator that the user names is run from there, whatever lists it.
+        let is_named = paths.iter().any(|root| root.path == path);
+        let has_chosen_base =
+            has_generators && is_named && matches!(self.workspace.start, Start::Chosen(_));
+        if !has_chosen_base && let Some(directory) = self.taker_above(path, has_generators) {
+            if !self.taken.contains(&directory) {
+                self.add_kustomization(&directory);
+            }
+            return;
+        }
+        let survey = &self.surveys[path];
+        let mut found = Found::new(Root::Files(vec![path.into()]));
+        found.written = survey.hub_objects.clone();
+        found.has_unreadable_parts = survey.error.is_some();
+        for document in &survey.generators {
+            let base = base::find(self.workspace, document, Some(path))
+                .ok()
+                .map(|base| base.directory);
+            found.generators.push(Generator {
+                document: document.clone(),
+                file: Some(path.into()),
+                base,
+            });
+        }
+        self.found.push(found);
+    }
+
+    /// The nearest kustomization above a file that runs it, lists it or patches with it. For a component, which is not
+    /// meant to be built alone, it is the nearest above that uses the component.
+    fn taker_above(&self, file: &Path, has_generators: bool) -> Option<PathBuf> {
+        let graph = &self.workspace.graph;
+        let takes = |listing: &Arc<Listing>| {
+            let is_resource =
+                !has_generators && listing.resource_files().any(|listed| listed.path == file);
+            let mut plugins = listing
+                .edges
+                .iter()
+                .filter(|edge| edge.role == Role::Plugin);
+            is_resource
+                || plugins
+                    .any(|edge| matches!(&edge.target, Target::File(listed) if listed.path == file))
+                || graph
+                    .configs(listing, &mut Report::default())
+                    .iter()
+                    .any(|config| config.file.as_deref() == Some(file))
+                || graph
+                    .auxiliary_files(listing)
+                    .iter()
+                    .any(|used| used.path == file)
+        };
+        let mut above = file
+            .ancestors()
+            .skip(1)
+            .filter_map(|directory| graph.listing(directory));
+        let nearest = above.find(takes)?;
+        let uses_it = |outer: &Arc<Listing>| {
+            !outer.is_component()
+                && graph
+                    .with_bases(&outer.directory)
+                    .iter()
+                    .any(|part| Arc::ptr_eq(part, &nearest))
+        };
+        let user = if nearest.is_component() {
+            above.find(uses_it)
+        } else {
+            None
+        };
+        Some(user.unwrap_or(nearest).directory.clone())
+    }
+
+    /// What a generator reads ships inside its policies, or through it, and not by itself.
+    fn take_inputs_of_generators(&mut self) {
+        let files = self.workspace.engine.files;
+        for input in self.inputs_of_generators() {
+            if input.is_directory() {
+                let names = files.tree.list(&input.path).unwrap_or_default();
+                self.taken
+                    .extend(names.iter().map(|name| input.path.join(name)));
+            } else {
+                self.taken.insert(input.path);
+            }
+        }
+    }
+
+    fn drop_manifest_directories(&mut self) {
+        let directories = self
+            .inputs_of_generators()
+            .into_iter()
+            .filter(Resolved::is_directory);
+        let parts =
+            directories.flat_map(|directory| self.workspace.graph.with_bases(&directory.path));
+        let wrapped: BTreeSet<Root> = parts
+            .map(|listing| Root::Kustomization(listing.directory.clone()))
+            .collect();
+        self.found
+            .retain(|found| !found.generators.is_empty() || !wrapped.contains(&found.root));
+    }
+
+    fn inputs_of_generators(&self) -> Vec<Resolved> {
+        let mut inputs = Vec::new();
+        let mut seen = FxHashSet::default();
+        for generator in self.found.iter().flat_map(|found| &found.generators) {
+            let Some(base) = &generator.base else {
+                continue;
+            };
+            generator.document.walk(&mut |node| {
+                for entry in node
+                    .entries()
+                    .iter()
+                    .filter(|entry| is_path_field(&entry.key))
+                {
+                    if !entry.value.text().is_empty() && seen.insert(base.join(entry.value.text()))
+                    {
+                        inputs.extend(
+                            self.workspace
+                                .engine
+                                .files
+                                .tree
+                                .resolve(&base.join(entry.value.text())),
+                        );
+                    }
+                }
+            });
+        }
+        inputs
+    }
+}
+
+fn is_path_field(key: &str) -> bool {
+    ["path", "placementPath", "placementRulePath"]
+        .iter()
+        .any(|field| field.eq_ignore_ascii_case(key))
+}
+
+impl Found {
+    fn new(root: Root) -> Self {
+        Self {
+            root,
+            generators: Vec::new(),
+            written: Vec::new(),
+            has_unreadable_parts: false,
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.generators.is_empty() && self.written.is_empty() && !self.has_unreadable_parts
+    }
+}
+
+/// The files of one kpt package are applied together, so they become one root. The result is sorted.
+fn join_packages(workspace: &Workspace, all: Vec<Found>) -> Vec<Found> {
+    let mut joined: Vec<Found> = Vec::new();
+    let mut index_of_package = FxHashMap::default();
+    for found in all {
+        let package = match &found.root {
+            Root::Files(paths) if !found.generators.is_empty() => {
+                kptfile::package_running(workspace.engine.files, &paths[0])
+            }
+            _ => None,
+        };
+        let index = package.map_or(joined.len(), |package| {
+            *index_of_package.entry(package).or_insert(joined.len())
+        });
+        let Some(first) = joined.get_mut(index) else {
+            joined.push(found);
+            continue;
+        };
+        if let (Root::Files(paths), Root::Files(more)) = (&mut first.root, found.root) {
+            paths.extend(more);
+        }
+        first.generators.extend(found.generators);
+        first.written.extend(found.written);
+    }
+    joined.sort_by(|a, b| a.root.cmp(&b.root));
+    joined
+}

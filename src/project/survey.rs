@@ -1,0 +1,89 @@
+//! A quick look at a file, to tell whether it holds anything for the hub without parsing every file of a repository.
+
+use crate::diagnostic::{Diagnostic, Span};
+use crate::files::{self, Files, Resolved};
+use crate::kpt::marks;
+use crate::kube::object::{expand_lists, is_object_list};
+use crate::ocm::api::{CLUSTER_GROUP, POLICY_GROUP};
+use crate::yaml::Node;
+
+/// What a file holds.
+#[derive(Default)]
+pub(super) struct Survey {
+    pub generators: Vec<Node>,
+    /// Its Policies, sets, placements and bindings.
+    pub hub_objects: Vec<Node>,
+    /// Why it cannot be read, although its text says that it holds some of these.
+    pub error: Option<Diagnostic>,
+}
+
+impl Survey {
+    pub fn is_empty(&self) -> bool {
+        self.generators.is_empty() && self.hub_objects.is_empty() && self.error.is_none()
+    }
+}
+
+const HUB_KINDS: [&str; 6] = [
+    "Policy",
+    "PolicySet",
+    "PlacementBinding",
+    "Placement",
+    "PlacementRule",
+    "ManagedClusterSetBinding",
+];
+
+fn is_hub_object(object: &Node) -> bool {
+    object.group().ends_with(".open-cluster-management.io")
+        && HUB_KINDS.contains(&object.object_kind())
+}
+
+pub(super) fn survey(files: &Files, file: &Resolved) -> Survey {
+    let text = match files::read_bytes(file) {
+        Ok((_, bytes)) => encoding_rs::UTF_8.decode(&bytes).0.to_ascii_lowercase(),
+        Err(_) => return Survey::default(),
+    };
+    if !text.contains("open-cluster-management.io") && !text.contains("policygenerator") {
+        return Survey::default();
+    }
+    let objects = match files.documents(file, Span::NONE) {
+        Ok(documents) => expand_lists(&documents, is_object_list),
+        Err(error) if declares_hub_kind(&text) => {
+            return Survey {
+                error: Some(error),
+                ..Survey::default()
+            };
+        }
+        Err(_) => return Survey::default(),
+    };
+    // An export is a record of the hub, and kpt's output a record of its generator. Neither is a source.
+    let is_live_cluster = |object: &Node| {
+        object.is_a(CLUSTER_GROUP, "ManagedCluster") && !object["metadata"]["uid"].is_null()
+    };
+    if objects.iter().any(is_live_cluster) {
+        return Survey::default();
+    }
+    let is_source = |object: &&Node| is_hub_object(object) && marks::owner(object).is_none();
+    Survey {
+        generators: objects
+            .iter()
+            .filter(|object| object.is_generator())
+            .cloned()
+            .collect(),
+        hub_objects: objects.iter().filter(is_source).cloned().collect(),
+        error: None,
+    }
+}
+
+/// Whether lower-case text that does not parse has the top-level `kind:` line of a generator, a Policy or a rule.
+fn declares_hub_kind(text: &str) -> bool {
+    let values = text
+        .lines()
+        .filter_map(|line| line.strip_prefix("kind:")?.split_whitespace().next());
+    values
+        .map(|value| value.trim_matches(['"', '\'']))
+        .any(|kind| match kind {
+            "policygenerator" | "placementrule" | "placementbinding" => true,
+            "policy" | "policyset" => text.contains(&format!("{POLICY_GROUP}/v1")),
+            _ => false,
+        })
+}

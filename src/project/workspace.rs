@@ -1,0 +1,63 @@
+//! What all the builds of one run share.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::diagnostic::{Report, Span};
+use crate::generate::Engine;
+use crate::kustomize::Graph;
+use crate::work::Memo;
+use crate::yaml::{Node, Text};
+
+/// Where a run starts from. Both directories are resolved.
+#[derive(Clone, Copy)]
+pub enum Start<'a> {
+    /// The user named it with `-C`.
+    Chosen(&'a Path),
+    WorkingDirectory(&'a Path),
+}
+
+impl<'a> Start<'a> {
+    pub fn directory(self) -> &'a Path {
+        match self {
+            Self::Chosen(directory) | Self::WorkingDirectory(directory) => directory,
+        }
+    }
+}
+
+/// What a generator gave.
+pub(super) struct Output {
+    pub objects: Vec<Node>,
+    pub report: Report,
+}
+
+pub struct Workspace<'a> {
+    pub engine: Engine<'a>,
+    pub graph: Graph<'a>,
+    pub start: Start<'a>,
+    /// By the generator's place and name, and its base directory. Overlays often share a base that holds generators.
+    outputs: Memo<(Span, Text, PathBuf), Arc<Output>>,
+}
+
+impl<'a> Workspace<'a> {
+    pub fn new(engine: Engine<'a>, start: Start<'a>) -> Self {
+        Self {
+            engine,
+            graph: Graph::new(engine.files),
+            start,
+            outputs: Memo::default(),
+        }
+    }
+
+    /// Runs a generator, exactly as it is written, from a resolved base directory.
+    pub(super) fn generate(&self, generator: &Node, base: &Path) -> Arc<Output> {
+        self.outputs.recursive(
+            (generator.span, generator.name().into(), base.into()),
+            || {
+                let (objects, report) =
+                    Report::gather(|report| self.engine.generate(generator, base, report));
+                Arc::new(Output { objects, report })
+            },
+        )
+    }
+}

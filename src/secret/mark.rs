@@ -1,0 +1,84 @@
+//! The mark on secret values.
+
+use crate::yaml::Node;
+
+/// The fields of a Secret that hold no value. Any other may, as a misspelt `stringdata` does.
+const PUBLIC_FIELDS: [&str; 6] = [
+    "apiVersion",
+    "kind",
+    "metadata",
+    "type",
+    "immutable",
+    "$patch",
+];
+
+/// The tree with the values of every Secret in it marked, at any depth, and with any text that holds a Secret marked.
+pub fn mark(node: &Node) -> Node {
+    marked(node).unwrap_or_else(|| node.clone())
+}
+
+/// The tree with a placeholder for each marked value.
+pub fn hide(node: &Node) -> Node {
+    node.map_scalars(&|scalar| scalar.is_secret().then(placeholder))
+}
+
+/// The tree with a placeholder for every value.
+pub fn hide_all(node: &Node) -> Node {
+    node.map_scalars(&|_| Some(placeholder()))
+}
+
+fn placeholder() -> Node {
+    "(hidden)".into()
+}
+
+pub(super) fn is_secret_object(node: &Node) -> bool {
+    let is_secret_kind =
+        |kind: &str| kind.eq_ignore_ascii_case("Secret") || kind.eq_ignore_ascii_case("SecretList");
+    let has_kind = node
+        .entries()
+        .iter()
+        .any(|entry| entry.key.eq_ignore_ascii_case("kind") && is_secret_kind(entry.value.text()));
+    // A reference to a Secret, such as a patch's target, has a `name` of its own and no values.
+    let has_values = ["data", "stringData", "metadata"]
+        .iter()
+        .any(|field| node.get(field).is_some());
+    has_kind && (has_values || node.get("name").is_none())
+}
+
+pub(super) fn mark_all(node: &Node) -> Node {
+    node.map_scalars(&|scalar| Some(scalar.clone().into_secret()))
+}
+
+/// `None` if there is nothing to mark.
+fn marked(node: &Node) -> Option<Node> {
+    if node.is_string() {
+        return holds_secret(node.text()).then(|| node.clone().into_secret());
+    }
+    if !is_secret_object(node) {
+        return node.map_children(marked);
+    }
+    let entries = node.entries().iter().map(|entry| {
+        if PUBLIC_FIELDS.contains(&&*entry.key) {
+            entry.with_value(mark(&entry.value))
+        } else {
+            entry.with_value(mark_all(&entry.value))
+        }
+    });
+    Some(Node::map(entries).at(node.span))
+}
+
+/// Whether text, such as raw templates or kubectl's last-applied annotation, spells out a Secret.
+fn holds_secret(text: &str) -> bool {
+    let is_filler = |c: char| c.is_whitespace() || "\"'\\:".contains(c);
+    for word in ["Secret", "secret"] {
+        for (at, _) in text.match_indices(word) {
+            let rest = text[at + word.len()..].trim_start_matches("List");
+            if text[..at].trim_end_matches(is_filler).ends_with("kind")
+                && !rest.starts_with(char::is_alphanumeric)
+            {
+                return true;
+            }
+        }
+    }
+    false
+}

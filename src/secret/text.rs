@@ -1,0 +1,173 @@
+//! Where the secrets are in a file's text, for whatever quotes files and not values.
+
+use std::ops::Range;
+
+use super::mark::{is_secret_object, mark, mark_all};
+use crate::diagnostic::Source;
+use crate::yaml::{self, Node};
+
+/// A patch need not say what kind it is for, so what it has under these keys may end up in a Secret.
+const PATCH_KEYS: [&str; 4] = ["data", "stringData", "value", "literals"];
+
+/// The secrets of one text.
+#[derive(Default)]
+pub struct SecretText {
+    /// The bytes that must not be quoted, in order and apart.
+    ranges: Vec<Range<usize>>,
+    /// The values as a program that has read the text would print them.
+    pub values: Vec<String>,
+}
+
+impl SecretText {
+    pub fn is_empty(&self) -> bool {
+        self.ranges.is_empty()
+    }
+
+    /// Whether any of these bytes must not be quoted.
+    pub fn overlaps(&self, bytes: Range<usize>) -> bool {
+        let next = self
+            .ranges
+            .partition_point(|range| range.end <= bytes.start);
+        self.ranges
+            .get(next)
+            .is_some_and(|range| range.start < bytes.end)
+    }
+
+    fn add(&mut self, node: &Node) {
+        if node.is_secret() {
+            self.values.push(node.text().into());
+        }
+        // An anchor or a comment anywhere in a Secret may hold its value.
+        if node.is_secret() || is_secret_object(node) {
+            self.ranges.push(node.span.range());
+        }
+    }
+
+    fn merge_ranges(&mut self) {
+        self.ranges.sort_by_key(|range| range.start);
+        self.ranges.dedup_by(|next, earlier| {
+            let touches = next.start <= earlier.end;
+            if touches {
+                earlier.end = earlier.end.max(next.end);
+            }
+            touches
+        });
+    }
+}
+
+/// The marked values of a text, and those that would be marked once a patch had put them in a Secret.
+pub fn secrets_in(source: &Source) -> SecretText {
+    let mut secrets = SecretText::default();
+    match yaml::parse(source) {
+        Ok(documents) => {
+            for document in &documents {
+                let mut marked = mark(document);
+                if may_hold_patches(document) {
+                    marked = mark_patches(&marked).unwrap_or(marked);
+                }
+                marked.walk(&mut |node| secrets.add(node));
+            }
+            secrets.merge_ranges();
+        }
+        // Text that is no YAML has no values to mark, so all of it is withheld or none.
+        Err(_) if mentions_secret_values(&source.text) => {
+            secrets.ranges.push(0..source.text.len());
+            secrets.values.push(source.text.clone());
+        }
+        Err(_) => {}
+    }
+    secrets
+}
+
+/// A document that states its kind is no patch for a Secret, unless that kind holds patches or is a mistake.
+fn may_hold_patches(document: &Node) -> bool {
+    let holders = [
+        "",
+        "PolicyGenerator",
+        "Kustomization",
+        "Component",
+        "PatchTransformer",
+        "SecretGenerator",
+    ];
+    holders
+        .iter()
+        .any(|kind| kind.eq_ignore_ascii_case(document.object_kind()))
+        || document.get("stringData").is_some()
+}
+
+/// `None` if there is nothing to mark.
+fn mark_patches(node: &Node) -> Option<Node> {
+    if node.is_string() {
+        let is_inline_patch = node.text().contains(':') && mentions_secret_values(node.text());
+        return is_inline_patch.then(|| node.clone().into_secret());
+    }
+    if !node.is_map() {
+        return node.map_children(mark_patches);
+    }
+    let entries = node.entries().iter().map(|entry| {
+        if PATCH_KEYS
+            .iter()
+            .any(|key| key.eq_ignore_ascii_case(&entry.key))
+        {
+            entry.with_value(mark_all(&entry.value))
+        } else {
+            entry.with_value(mark_patches(&entry.value).unwrap_or_else(|| entry.value.clone()))
+        }
+    });
+    Some(Node::map(entries).at(node.span))
+}
+
+fn mentions_secret_values(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
+    if text.contains("kind: configmap") {
+        return words.any(|word| word == "secret" || word == "stringdata");
+    }
+    words
+        .any(|word| word == "secret" || PATCH_KEYS.iter().any(|key| key.eq_ignore_ascii_case(word)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::secrets_in;
+    use crate::diagnostic::Sources;
+
+    /// The numbers of the lines that are withheld.
+    fn hidden_lines(text: &str) -> Vec<usize> {
+        let secrets = secrets_in(&Sources::default().add("test", text.into()));
+        let mut start = 0;
+        let mut hidden = Vec::new();
+        for (index, line) in text.split('\n').enumerate() {
+            if secrets.overlaps(start..start + line.len()) {
+                hidden.push(index + 1);
+            }
+            start += line.len() + 1;
+        }
+        hidden
+    }
+
+    #[test]
+    fn only_lines_that_could_hold_a_secret_are_withheld() {
+        let cases: [(&str, &[usize]); 7] = [
+            (
+                "kind: ConfigMap\ndata:\n  a: b\n---\npassword: x\nkind: 'Secret'",
+                &[5, 6],
+            ),
+            (
+                "patches:\n- stringData:\n    a: b\n- {op: add, value: x}\nname: a",
+                &[3, 4],
+            ),
+            ("secretGenerator:\n- literals:\n  - a=b\n  name: a", &[3]),
+            ("name: a\npatch: |\n  - op: add\n    value: x", &[3, 4]),
+            (
+                "kind: Policy\nraw: |\n  kind: Secret\n  pw: x\nname: a",
+                &[3, 4],
+            ),
+            ("- stringData:\npw: x: [\nname: a", &[1, 2, 3]),
+            ("kind: ConfigMap\ndata: [", &[]),
+        ];
+        for (text, expected) in cases {
+            assert_eq!(hidden_lines(text), expected, "{text}");
+        }
+    }
+}
