@@ -1,13 +1,20 @@
 //! Building all that lies below some paths, and judging the result.
 
+use std::path::Path;
+
 use rustc_hash::FxHashSet;
 
+use super::references::{self, Context};
+use super::shipment::{Shipment, is_silenced};
+use super::{collisions, hub_objects};
 use crate::diagnostic::{Code, Report, Span};
 use crate::files::Resolved;
+use crate::kube::object::Identity;
 use crate::ocm::api::POLICY_GROUP;
 use crate::ocm::policy::Policy;
-use crate::project::{self, Found, Workspace};
+use crate::project::{self, Found, Root, Shipped, Workspace};
 use crate::work;
+use crate::yaml::Node;
 
 /// How much was checked.
 pub struct Checked {
@@ -16,24 +23,125 @@ pub struct Checked {
     pub written_policies: usize,
 }
 
+/// Builds each root below the resolved paths, and reports what is wrong with it or with what it ships.
 pub fn check(workspace: &Workspace, paths: &[Resolved], report: &mut Report) -> Checked {
     let found = project::discover(workspace, paths, report);
-    let (judged, _others): (Vec<&Found>, Vec<&Found>) =
+    let (to_build, others): (Vec<&Found>, Vec<&Found>) =
         found.iter().partition(|found| holds_policies(found));
-    if judged.is_empty() && !report.has_errors() {
+    if to_build.is_empty() && !report.has_errors() {
         let error =
             Code::NotAGenerator.at(Span::NONE, "no PolicyGenerator was found, and no Policy");
         report.push(error.help("name the files or directories that hold them"));
     }
-    let builds = work::map(&judged, 2, |found| {
+    let mut shipments = work::map(&to_build, 2, |found| {
         let mut build = project::load(workspace, &found.root);
         project::trace(workspace, &found.root, &mut build);
-        build
+        Shipment { found, build }
     });
-    for build in builds {
-        report.append(build.report);
+    drop_rendered_copies(&mut shipments);
+
+    let unbuilt: Vec<&Node> = others.iter().flat_map(|found| &found.written).collect();
+    let context = Context::new(&shipments, &unbuilt, is_whole_repository(workspace, paths));
+    let reports = work::map(&Vec::from_iter(&shipments), 2, |shipment| {
+        judge(shipment, &context)
+    });
+    for own in reports {
+        report.append(own);
     }
-    count(&judged)
+    collisions::check(&shipments, report);
+    count(&shipments)
+}
+
+fn judge<'a>(shipment: &'a Shipment, context: &Context<'a>) -> Report {
+    let mut report = shipment.build.report.clone();
+    // An overlay may have replaced the generator's namespace, so the final one is judged instead.
+    if !shipment.has_failed() {
+        report.silence(&[Code::InvalidNamespace]);
+    }
+    for own in work::map(&shipment.build.shipped, 4 * work::MANY, judge_object) {
+        report.append(own);
+    }
+    references::check(shipment, context, &mut report);
+    report
+}
+
+fn judge_object(shipped: &Shipped) -> Report {
+    let (_, found) = Report::gather(|report| hub_objects::check(shipped, report));
+    let mut report = Report::default();
+    for diagnostic in found
+        .iter()
+        .filter(|diagnostic| !is_silenced(diagnostic, shipped))
+    {
+        let mut diagnostic = diagnostic.clone().or_at(shipped.span());
+        // Without an origin, its place is only that of the kustomization.
+        if shipped.origin.is_none() {
+            diagnostic.message =
+                format!("in {}: {}", shipped.object.identity(), diagnostic.message);
+        }
+        report.push(diagnostic);
+    }
+    report
+}
+
+/// Whether the paths take in all of the git repository that they lie in, or without one, the directory of the run.
+fn is_whole_repository(workspace: &Workspace, paths: &[Resolved]) -> bool {
+    paths.iter().any(|path| {
+        let is_top = |directory: &&Path| {
+            workspace
+                .engine
+                .files
+                .tree
+                .resolve(&directory.join(".git"))
+                .is_ok()
+        };
+        match path.path.ancestors().find(is_top) {
+            Some(top) => top == path.path,
+            None => workspace.start.directory().starts_with(&path.path),
+        }
+    })
+}
+
+/// Leaves out the files that hold a generator's output, such as golden files. Their mistakes are the generator's.
+fn drop_rendered_copies(shipments: &mut Vec<Shipment>) {
+    if !shipments.iter().any(looks_rendered) {
+        return;
+    }
+    let all = shipments
+        .iter()
+        .flat_map(|shipment| &shipment.build.shipped);
+    let generated: FxHashSet<Identity> = all
+        .filter(|shipped| shipped.generator().is_some())
+        .map(|shipped| shipped.object.identity())
+        .collect();
+    shipments.retain(|shipment| {
+        let repeats_output = shipment
+            .found
+            .written
+            .iter()
+            .any(|object| generated.contains(&object.identity()));
+        !(repeats_output && looks_rendered(shipment))
+    });
+}
+
+/// Whether this is a lone file whose Policies all have the annotation that a generator writes even when it is empty.
+fn looks_rendered(shipment: &Shipment) -> bool {
+    let Found {
+        root,
+        generators,
+        written,
+        ..
+    } = shipment.found;
+    let mut policies = written.iter().filter_map(Policy::of).peekable();
+    matches!(root, Root::Files(_))
+        && generators.is_empty()
+        && policies.peek().is_some()
+        && policies.all(|policy| {
+            policy
+                .0
+                .annotations()
+                .get("policy.open-cluster-management.io/description")
+                .is_some()
+        })
 }
 
 /// Placements alone may be for applications, so they make no root worth building.
@@ -46,9 +154,9 @@ fn holds_policies(found: &Found) -> bool {
             .any(|object| object.group() == POLICY_GROUP)
 }
 
-fn count(judged: &[&Found]) -> Checked {
+fn count(shipments: &[Shipment]) -> Checked {
     let (mut generators, mut policies) = (FxHashSet::default(), FxHashSet::default());
-    for found in judged {
+    for Shipment { found, .. } in shipments {
         generators.extend(
             found
                 .generators

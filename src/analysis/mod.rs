@@ -1,5 +1,12 @@
 //! Findings about what ships. They belong to `check`: generation and `build` refuse none of this.
 
 mod check;
+mod collisions;
+mod crd;
+mod hub_objects;
+mod managed_objects;
+mod references;
+mod shipment;
+mod templates;
 
 pub use check::check;

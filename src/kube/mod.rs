@@ -2,4 +2,5 @@
 
 pub mod names;
 pub mod object;
+pub mod scope;
 pub mod selector;

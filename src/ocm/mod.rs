@@ -10,4 +10,5 @@ pub mod dependency;
 pub mod placement_shape;
 pub mod policy;
 pub mod policy_set;
+pub mod schema;
 pub mod vocabulary;

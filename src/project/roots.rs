@@ -10,7 +10,7 @@ use super::base;
 use super::shipped::Root;
 use super::survey::{Survey, survey};
 use super::workspace::{Start, Workspace};
-use crate::diagnostic::Report;
+use crate::diagnostic::{Report, Span};
 use crate::files::{self, EntryKind, Resolved};
 use crate::kpt::kptfile;
 use crate::kustomize::{self, Listing, Role, Target};
@@ -77,11 +77,7 @@ fn scan(
     let (mut candidates, mut directories) = (BTreeSet::new(), BTreeSet::new());
     for root in paths {
         let below = files::files_below(&root.path, report);
-        // The templates of a Helm chart are not YAML until Helm has filled them in.
-        let charts = below.iter().filter(|path| path.ends_with("Chart.yaml"));
-        let templates: FxHashSet<PathBuf> = charts
-            .map(|path| path.with_file_name("templates"))
-            .collect();
+        let templates = template_directories(workspace, &below);
         for path in below {
             let name = path.file_name().unwrap_or_default().to_ascii_lowercase();
             if !templates.is_empty()
@@ -108,6 +104,29 @@ fn scan(
     let by_path: BTreeMap<PathBuf, Resolved> =
         files.map(|file| (file.path.clone(), file)).collect();
     (by_path.into_values().collect(), Vec::from_iter(directories))
+}
+
+/// The directories whose files are templates for Helm or for `kubectl cluster-compare`, and so are applied by nothing.
+fn template_directories(workspace: &Workspace, paths: &[PathBuf]) -> FxHashSet<PathBuf> {
+    let lists_parts = |path: &Path| {
+        let documents = workspace
+            .engine
+            .files
+            .documents(&Resolved::file(path), Span::NONE)
+            .unwrap_or_default();
+        documents
+            .first()
+            .is_some_and(|document| document["parts"].is_list())
+    };
+    let mut directories = FxHashSet::default();
+    for path in paths {
+        if path.ends_with("Chart.yaml") {
+            directories.insert(path.with_file_name("templates"));
+        } else if path.ends_with("metadata.yaml") && lists_parts(path) {
+            directories.extend(path.parent().map(PathBuf::from));
+        }
+    }
+    directories
 }
 
 struct Finder<'a> {

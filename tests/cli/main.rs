@@ -3,6 +3,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod analysis;
+mod base_directory;
 mod build;
 mod check;
 mod diagnostics;

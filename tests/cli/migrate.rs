@@ -46,7 +46,7 @@ fn a_repository_is_rewritten_with_its_comments_and_only_once() {
     assert_golden(&repository("testdata/migration/expected.txt"), &dry.stdout);
     sandbox.run(&["migrate", ".", "--write"]).ok();
     let after = sandbox.files();
-    sandbox.run(&["check", "--strict"]).ok();
+    sandbox.run(&["check"]).ok().never_shows("legacy-placement");
     sandbox
         .run(&["migrate", ".", "--write"])
         .ok()

@@ -292,3 +292,53 @@ fn a_template_s_name_is_checked_after_a_hand_over() {
         .says("debug: running")
         .says("`Bad_Name` is not a valid CertificatePolicy name");
 }
+
+#[test]
+fn check_finds_the_user_s_lines_behind_a_build_that_is_handed_over() {
+    let sandbox = Sandbox::new(&[
+        (
+            "base/gen.yaml",
+            &policies("{name: a, manifests: [{path: cm.yaml}]}"),
+        ),
+        (
+            "base/cm.yaml",
+            &CONFIG_MAP.replace("name: motd", "name: Motd"),
+        ),
+        ("base/kustomization.yaml", "generators: [gen.yaml]"),
+        (
+            "prod/kustomization.yaml",
+            "resources: [../base]\nnameSuffix: -prod",
+        ),
+    ]);
+    let mut command = sandbox.program(BINARY, &["check", "--debug"]);
+    let output = run(command.env("POLICY_GEN_FORCE_KUSTOMIZE", "true"), "")
+        .exits(1)
+        .says("debug: running");
+    output
+        .prints("--> base/cm.yaml:4:")
+        .prints("--> prod/kustomization.yaml:2:")
+        .prints("renames the Placement `placement-a` to `placement-a-prod`")
+        .prints("1 error, 1 warning");
+}
+
+#[test]
+fn check_reports_every_generator_although_kustomize_stops_at_the_first() {
+    let sandbox = Sandbox::new(&[("kustomization.yaml", "generators: [a.yaml, b.yaml]")]);
+    for name in ["a", "b"] {
+        let generator = policies(&format!(
+            "{{name: {name}, manifests: [{{path: gone-{name}.yaml}}]}}"
+        ));
+        sandbox.write(
+            &format!("{name}.yaml"),
+            generator.replace("name: gen", &format!("name: {name}")),
+        );
+    }
+    let mut command = sandbox.program(BINARY, &["check", "--debug"]);
+    let output = run(command.env("POLICY_GEN_FORCE_KUSTOMIZE", "true"), "")
+        .exits(1)
+        .says("debug: running");
+    output
+        .prints("gone-a.yaml")
+        .prints("gone-b.yaml")
+        .prints("2 errors");
+}

@@ -1,8 +1,9 @@
 //! Checks against public projects and the real scheduler's decisions, which lie outside the repository.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
+use policy_generator::ocm::schema::{Field, SCHEMAS, Shape};
 use serde_json::Value;
 
 use crate::support::*;
@@ -139,4 +140,99 @@ fn every_legacy_generator_migrates_with_its_policies_unchanged_or_says_why_not()
     }
     println!("{} migrated, {} left alone", outcomes[0], outcomes[1]);
     assert!(outcomes[0] > 0);
+}
+
+/// Holds one of our shapes against the part of a real CRD that it stands for.
+fn assert_same_shape(path: &str, ours: &Shape, real: &Value) {
+    let (kind, inner) = match ours {
+        Shape::Boolean => ("boolean", None),
+        Shape::Text | Shape::Name | Shape::Word(_) | Shape::Interval => ("string", None),
+        Shape::List(item) => ("array", Some(item)),
+        Shape::Anything | Shape::TextMap | Shape::Fields(_) => ("object", None),
+    };
+    assert_eq!(real["type"], kind, "{path}");
+    if let Some(item) = inner {
+        assert_same_shape(path, item, &real["items"]);
+    }
+    if let Shape::Fields(fields) = ours {
+        assert_same_fields(path, fields, real, &[]);
+    }
+    // Some lists of words are the intersection of two.
+    let lists = items(&real["allOf"])
+        .iter()
+        .chain([real])
+        .filter(|part| part["enum"].is_array());
+    let as_set = |part: &Value| {
+        items(&part["enum"])
+            .iter()
+            .map(|word| word.as_str().unwrap().to_string())
+            .collect()
+    };
+    let real_words = lists
+        .map(as_set)
+        .reduce(|a: BTreeSet<String>, b| &a & &b)
+        .unwrap_or_default();
+    let our_words = if let Shape::Word(words) = ours {
+        *words
+    } else {
+        &[]
+    };
+    assert_eq!(
+        real_words,
+        our_words.iter().map(ToString::to_string).collect(),
+        "{path}"
+    );
+}
+
+fn assert_same_fields(path: &str, ours: &[Field], real: &Value, left_out: &[&str]) {
+    let real_names = real["properties"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .map(String::as_str);
+    let real_names: BTreeSet<&str> = real_names.filter(|name| !left_out.contains(name)).collect();
+    assert_eq!(
+        real_names,
+        ours.iter().map(|field| field.name).collect(),
+        "{path}"
+    );
+    for field in ours {
+        let (path, property) = (
+            format!("{path}.{}", field.name),
+            &real["properties"][field.name],
+        );
+        let is_required =
+            items(&real["required"]).contains(&field.name.into()) && property["default"].is_null();
+        // The CRD lets an OperatorPolicy go without a `spec`, which the controller then cannot use.
+        assert_eq!(
+            field.is_required,
+            is_required || path == "OperatorPolicy.spec",
+            "{path}"
+        );
+        assert_same_shape(&path, &field.shape, property);
+    }
+}
+
+#[test]
+#[ignore = "needs SUITES"]
+fn our_schemas_are_those_of_the_real_crds() {
+    for schema in &SCHEMAS {
+        let file = suites().join(format!("crds/{}.yaml", schema.kind.to_lowercase()));
+        let crd = objects(&fs::read_to_string(file).unwrap()).remove(0);
+        let [version] = items(&crd["spec"]["versions"]) else {
+            panic!("{} has several versions", schema.kind)
+        };
+        assert!(
+            schema
+                .api_version
+                .ends_with(&format!("/{}", version["name"].as_str().unwrap()))
+        );
+        let standard = ["apiVersion", "kind", "metadata", "status"];
+        assert_same_fields(
+            schema.kind,
+            schema.fields,
+            &version["schema"]["openAPIV3Schema"],
+            &standard,
+        );
+    }
 }
