@@ -23,7 +23,8 @@ pub struct Checked {
     pub written_policies: usize,
 }
 
-/// Builds each root below the resolved paths, and reports what is wrong with it or with what it ships.
+/// Builds each root below the resolved paths, and reports what is wrong with it or with what it
+/// ships.
 pub fn check(workspace: &Workspace, paths: &[Resolved], report: &mut Report) -> Checked {
     let found = project::discover(workspace, paths, report);
     let (to_build, others): (Vec<&Found>, Vec<&Found>) =
@@ -83,7 +84,8 @@ fn judge_object(shipped: &Shipped) -> Report {
     report
 }
 
-/// Whether the paths take in all of the git repository that they lie in, or without one, the directory of the run.
+/// Whether the paths take in all of the git repository that they lie in, or without one, the
+/// directory of the run.
 fn is_whole_repository(workspace: &Workspace, paths: &[Resolved]) -> bool {
     paths.iter().any(|path| {
         let is_top = |directory: &&Path| {
@@ -101,7 +103,8 @@ fn is_whole_repository(workspace: &Workspace, paths: &[Resolved]) -> bool {
     })
 }
 
-/// Leaves out the files that hold a generator's output, such as golden files. Their mistakes are the generator's.
+/// Leaves out the files that hold a generator's output, such as golden files. Their mistakes are
+/// the generator's.
 fn drop_rendered_copies(shipments: &mut Vec<Shipment>) {
     if !shipments.iter().any(looks_rendered) {
         return;
@@ -123,7 +126,8 @@ fn drop_rendered_copies(shipments: &mut Vec<Shipment>) {
     });
 }
 
-/// Whether this is a lone file whose Policies all have the annotation that a generator writes even when it is empty.
+/// Whether this is a lone file whose Policies all have the annotation that a generator writes even
+/// when it is empty.
 fn looks_rendered(shipment: &Shipment) -> bool {
     let Found {
         root,

@@ -77,13 +77,15 @@ fn collisions<'a>(shipments: &'a [Shipment]) -> Vec<Collision<'a>> {
     found
 }
 
-/// Whether this is a policy, a set, a placement or a binding, in a namespace that does not depend on who applies it.
+/// Whether this is a policy, a set, a placement or a binding, in a namespace that does not depend
+/// on who applies it.
 fn has_a_known_place(object: &Node) -> bool {
     (object.group() == POLICY_GROUP || object.placement_kind().is_some())
         && !object.namespace().is_empty()
 }
 
-/// Overlays that each adjust one object of their base are alternatives by design, and labels alone change no cluster.
+/// Overlays that each adjust one object of their base are alternatives by design, and labels alone
+/// change no cluster.
 fn conflict(a: &Shipped, b: &Shipped) -> bool {
     let content = |shipped: &Shipped| {
         shipped

@@ -13,7 +13,8 @@ use crate::ocm::schema::Schema;
 use crate::project::Shipped;
 use crate::yaml::Node;
 
-/// All the annotations of an object must fit in this, and client-side apply puts the whole object into one.
+/// All the annotations of an object must fit in this, and client-side apply puts the whole object
+/// into one.
 const LARGEST_FOR_CLIENT_SIDE_APPLY: usize = 256 << 10;
 /// etcd's default limit on a request.
 const LARGEST_FOR_ETCD: usize = 1536 << 10;
@@ -109,7 +110,8 @@ fn check_set_binding_name(shipped: &Shipped, report: &mut Report) {
     if name != set && !set.is_empty() {
         let message =
             format!("the hub refuses a ManagedClusterSetBinding `{name}` for the set `{set}`");
-        let help = "give it the name of its set, and keep it out of any kustomization that renames objects";
+        let help = "give it the name of its set, and keep it out of any kustomization that \
+            renames objects";
         report.push(with_overlays(
             Code::InvalidName.at(shipped.span(), message).help(help),
             shipped,

@@ -1,4 +1,5 @@
-//! The objects that a ConfigurationPolicy compares with the cluster's. No server checks them until they are created.
+//! The objects that a ConfigurationPolicy compares with the cluster's. No server checks them until
+//! they are created.
 
 use crate::diagnostic::{Code, Report, closest};
 use crate::kube::{names, scope};
@@ -41,7 +42,8 @@ pub(super) fn check(configuration: ConfigurationPolicy, report: &mut Report) {
     }
 }
 
-/// The list in `object-templates-raw`. Text with a template in it is no YAML until that is resolved, and gives nothing.
+/// The list in `object-templates-raw`. Text with a template in it is no YAML until that is
+/// resolved, and gives nothing.
 fn plain_raw_templates(raw: &Node, report: &mut Report) -> Node {
     if names::is_templated(raw.text()) {
         return Node::default();
@@ -183,7 +185,8 @@ fn check_namespace(object: &Node, configuration: ConfigurationPolicy, report: &m
             "this {} has no namespace, and its policy selects none, so it never complies",
             object.object_kind()
         );
-        let help = "set `metadata.namespace`, or give the policy a `namespaceSelector` with `include` or labels";
+        let help = "set `metadata.namespace`, or give the policy a `namespaceSelector` with \
+            `include` or labels";
         report.push(Code::NoNamespace.at(object.span, message).help(help));
     }
 }

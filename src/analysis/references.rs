@@ -96,7 +96,8 @@ impl<'a> Index<'a> {
         }
         for template in Policy::of(object).into_iter().flat_map(Policy::templates) {
             self.insert(template.object(), "");
-            // A policy may also create a policy, a placement or a template, on the hub or on a cluster.
+            // A policy may also create a policy, a placement or a template, on the hub or on a
+            // cluster.
             for inner in template
                 .as_configuration_policy()
                 .into_iter()
@@ -234,7 +235,9 @@ impl<'a> Context<'a> {
         let help = match self.suggestion(reference, own) {
             Some(suggestion) => suggestion,
             None if self.is_complete && !reference.is_said_to_exist() => {
-                "correct or remove it; if the object comes from elsewhere, allow `dangling-reference`".into()
+                "correct or remove it; if the object comes from elsewhere, allow \
+                 `dangling-reference`"
+                    .into()
             }
             None => return None,
         };
@@ -296,7 +299,8 @@ pub(super) fn check<'a>(shipment: &'a Shipment, context: &Context<'a>, report: &
     report_overlays(&broken, report);
 }
 
-/// Whether a reference named an object of its kind and original name, before kustomizations changed either.
+/// Whether a reference named an object of its kind and original name, before kustomizations changed
+/// either.
 fn was_named_by(reference: &Reference, target: &Shipped) -> bool {
     let before = target.original().namespace();
     let is_in_own_namespace = reference.namespace == reference.from.object.namespace();
@@ -309,7 +313,8 @@ fn was_named_by(reference: &Reference, target: &Shipped) -> bool {
 fn report_overlays(broken: &[(Reference, &Shipped)], report: &mut Report) {
     const RENAMED_HELP: &str =
         "list a `nameReference` for these fields under `configurations`, or write the final names";
-    const MOVED_HELP: &str = "write the final namespace in the generator or the Policy; kustomize does not move references";
+    const MOVED_HELP: &str = "write the final namespace in the generator or the Policy; \
+        kustomize does not move references";
     let mut warnings: Vec<Diagnostic> = Vec::new();
     let mut counts: FxHashMap<Span, usize> = FxHashMap::default();
     for (reference, target) in broken {

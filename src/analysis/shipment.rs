@@ -15,7 +15,8 @@ impl Shipment<'_> {
     }
 }
 
-/// Whether the annotation on an object, or on the generator that made it, silences a diagnostic about it.
+/// Whether the annotation on an object, or on the generator that made it, silences a diagnostic
+/// about it.
 pub(super) fn is_silenced(diagnostic: &Diagnostic, about: &Shipped) -> bool {
     let mut annotated = about.generator().into_iter().chain([&about.object]);
     !diagnostic.is_error()

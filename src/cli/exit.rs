@@ -18,7 +18,8 @@ impl Exit {
         }
     }
 
-    /// Ends the process here, once the output is written. Freeing a large run's trees would take a good part of its time.
+    /// Ends the process here, once the output is written. Freeing a large run's trees would take a
+    /// good part of its time.
     pub fn now(self) -> ! {
         std::process::exit(self as i32)
     }

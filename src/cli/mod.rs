@@ -28,8 +28,8 @@ Exit status: 0 on success, 1 for bad input, 2 for bad usage.";
 
 /// Turns PolicyGenerator files and plain manifests into Open Cluster Management policies.
 ///
-/// With files, it prints the objects; this is also how kustomize calls it as a plugin. With none, it reads standard
-/// input: a ResourceList, as a KRM function, or bare PolicyGenerator documents.
+/// With files, it prints the objects; this is also how kustomize calls it as a plugin. With none,
+/// it reads standard input: a ResourceList, as a KRM function, or bare PolicyGenerator documents.
 #[derive(Parser)]
 #[command(name = "policy-generator", version, after_help = ENVIRONMENT, disable_help_subcommand = true)]
 struct Cli {

@@ -1,4 +1,5 @@
-//! What every command starts from and ends with: the disk, the environment, the user's paths and the terminal.
+//! What every command starts from and ends with: the disk, the environment, the user's paths and
+//! the terminal.
 
 use std::env;
 use std::io::{self, Write};
@@ -156,7 +157,8 @@ impl<'a> Session<'a> {
         yaml::parse(&*self.read(path)?)
     }
 
-    /// The objects of sources that go to one hub. Each is a kustomization's directory, a file or a pipe.
+    /// The objects of sources that go to one hub. Each is a kustomization's directory, a file or a
+    /// pipe.
     pub fn load(&self, paths: &[PathBuf], report: &mut Report) -> Vec<Node> {
         let mut objects = Vec::new();
         for path in paths {

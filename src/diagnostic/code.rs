@@ -21,7 +21,8 @@ impl Severity {
 
 macro_rules! codes {
     ($($severity:ident { $($variant:ident = $name:literal,)* })*) => {
-        /// The kind of an error or warning. Its name never changes, because users write it in their files.
+        /// The kind of an error or warning. Its name never changes, because users write it in their
+        /// files.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub enum Code {
             $($(#[serde(rename = $name)] $variant,)*)*

@@ -1,6 +1,7 @@
 //! Errors and warnings as data.
 //!
-//! A [`Diagnostic`] is cheap and points at a [`Span`]. A [`Finding`] is one with its file, line and column worked out.
+//! A [`Diagnostic`] is cheap and points at a [`Span`]. A [`Finding`] is one with its file, line and
+//! column worked out.
 
 mod code;
 mod finding;

@@ -30,7 +30,8 @@ pub struct Details {
     pub clusters: Vec<CompactString>,
     /// The policies that it is about, as `namespace/name`.
     pub policies: Vec<String>,
-    /// Whether the message names one cause with many places, of which only the first is to be shown.
+    /// Whether the message names one cause with many places, of which only the first is to be
+    /// shown.
     pub is_said_once: bool,
 }
 

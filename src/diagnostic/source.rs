@@ -25,7 +25,8 @@ pub struct Source {
 }
 
 impl Source {
-    /// The number of the line that a span starts on, and the bytes of that line without its line break.
+    /// The number of the line that a span starts on, and the bytes of that line without its line
+    /// break.
     pub fn line_of(&self, span: Span) -> (usize, Range<usize>) {
         let starts = self.line_starts.get_or_init(|| line_starts(&self.text));
         let number = starts.partition_point(|&start| start <= span.range().start);

@@ -44,8 +44,14 @@ impl Boundary {
         }
         if !self.contains(&resolved.path) {
             return Err(Code::OutsideBoundary
-                .at(span, format!("`{}` leads outside the base directory", written.display()))
-                .help("move the file, or allow a wider directory with `--root DIR` or POLICY_GEN_ROOT"));
+                .at(
+                    span,
+                    format!("`{}` leads outside the base directory", written.display()),
+                )
+                .help(
+                    "move the file, or allow a wider directory with `--root DIR` or \
+                    POLICY_GEN_ROOT",
+                ));
         }
         Ok(resolved)
     }

@@ -52,7 +52,8 @@ impl<'a> Files<'a> {
             })
     }
 
-    /// The error for a path that does not exist. All the paths in one missing directory get the same.
+    /// The error for a path that does not exist. All the paths in one missing directory get the
+    /// same.
     fn not_found(&self, directory: &Path, written: &Path, cause: &io::Error) -> Diagnostic {
         let is_missing = |part: &&Path| {
             part.file_name().is_some() && self.tree.resolve(&directory.join(part)).is_err()
@@ -85,7 +86,8 @@ impl<'a> Files<'a> {
 
     fn similar_name(&self, missing: &Path) -> Option<String> {
         let parent = self.tree.resolve(missing.parent()?).ok()?.path;
-        // Listing a huge directory, or comparing with all its names, for every missing file would take quadratic time.
+        // Listing a huge directory, or comparing with all its names, for every missing file would
+        // take quadratic time.
         let names = self.first_names.once(parent.clone().into(), || {
             let names = self.tree.list(&parent).unwrap_or_default();
             names

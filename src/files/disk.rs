@@ -53,7 +53,8 @@ impl Disk {
 
 impl Tree for Disk {
     fn resolve(&self, path: &Path) -> io::Result<Resolved> {
-        // Each component is a level of recursion, so a path longer than the system takes goes straight to it.
+        // Each component is a level of recursion, so a path longer than the system takes goes
+        // straight to it.
         let parent = path
             .parent()
             .filter(|_| path.as_os_str().len() < 1024)
@@ -91,7 +92,8 @@ impl Tree for Disk {
     }
 }
 
-/// The files and links at or below a path. No link is followed, and git's own directory is left out.
+/// The files and links at or below a path. No link is followed, and git's own directory is left
+/// out.
 pub fn files_below(root: &Path, report: &mut Report) -> Vec<PathBuf> {
     let mut walk = ignore::WalkBuilder::new(root);
     walk.standard_filters(false)

@@ -1,4 +1,5 @@
-//! Reading files, from disk or from anything else that looks like a tree, each once and within a boundary.
+//! Reading files, from disk or from anything else that looks like a tree, each once and within a
+//! boundary.
 
 mod boundary;
 mod cache;

@@ -31,11 +31,13 @@ pub fn relative(from: &Path, to: &Path) -> PathBuf {
     up.chain(to.components().skip(common)).collect()
 }
 
-/// A resolved path from the working directory, where it lies below that. The system then has fewer steps to look up.
+/// A resolved path from the working directory, where it lies below that. The system then has fewer
+/// steps to look up.
 pub(super) fn shortest(path: &Path) -> &Path {
     static WORKING_DIRECTORY: LazyLock<PathBuf> =
         LazyLock::new(|| std::env::current_dir().unwrap_or_default());
-    // Comparing bytes is much quicker than comparing components, and resolved paths have one spelling.
+    // Comparing bytes is much quicker than comparing components, and resolved paths have one
+    // spelling.
     match path
         .as_os_str()
         .as_bytes()

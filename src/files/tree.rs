@@ -63,7 +63,8 @@ pub trait Tree: Sync {
     /// The non-empty documents of a resolved file.
     fn load(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>>;
 
-    /// What a directory holds, or may hold, that this tree does not show, and what to do about that.
+    /// What a directory holds, or may hold, that this tree does not show, and what to do about
+    /// that.
     fn omissions(&self, _directory: &Path) -> Option<(String, &'static str)> {
         None
     }

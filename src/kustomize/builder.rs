@@ -76,7 +76,8 @@ impl<'a> Builder<'a> {
             .collect())
     }
 
-    /// What kustomize has after this directory's own steps. `parents` are the directories that led here.
+    /// What kustomize has after this directory's own steps. `parents` are the directories that led
+    /// here.
     fn accumulate(
         &self,
         directory: &Path,

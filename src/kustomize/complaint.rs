@@ -7,7 +7,8 @@ use crate::diagnostic::Sources;
 use crate::files::{self, Resolved};
 use crate::secret;
 
-/// With these, kustomize starts to print a whole object or patch, in which a value may be respelt or encoded.
+/// With these, kustomize starts to print a whole object or patch, in which a value may be respelt
+/// or encoded.
 const DUMPS: [&str; 9] = [
     "[patch: ",
     "node contents",
@@ -20,7 +21,8 @@ const DUMPS: [&str; 9] = [
     "literal source",
 ];
 
-/// kustomize's error for a directory, on one line and without its notices, cut where it starts to quote input.
+/// kustomize's error for a directory, on one line and without its notices, cut where it starts to
+/// quote input.
 pub(super) fn complaint(stderr: &str, graph: &Graph, directory: &Path) -> String {
     let is_notice =
         |line: &&str| line.starts_with("Flag --reorder") || line.starts_with("# Warning");
@@ -39,7 +41,8 @@ fn cut(text: &str, secrets: &[String]) -> String {
     }
 }
 
-/// Where the text starts to repeat a secret. Go's YAML errors quote only the first few characters of a value.
+/// Where the text starts to repeat a secret. Go's YAML errors quote only the first few characters
+/// of a value.
 fn first_secret(text: &str, secrets: &[String]) -> Option<usize> {
     const SHORTEST: usize = 4;
     let pieces = secrets

@@ -1,4 +1,5 @@
-//! `namespace`, `labels`, `commonLabels` and `commonAnnotations`: which fields of which kinds each one sets.
+//! `namespace`, `labels`, `commonLabels` and `commonAnnotations`: which fields of which kinds each
+//! one sets.
 
 use super::file::Kustomization;
 use super::resource::{self, Reach, Resource};
@@ -16,8 +17,8 @@ pub(super) enum Missing {
 
 pub(super) type Change<'a> = &'a dyn Fn(&Node) -> Result<Node, Stop>;
 
-/// Changes the value at a `/`-separated path, in every item of each list on the way. A step that ends in `[]` is
-/// never created.
+/// Changes the value at a `/`-separated path, in every item of each list on the way. A step that
+/// ends in `[]` is never created.
 pub(super) fn update(
     node: &Node,
     path: &str,

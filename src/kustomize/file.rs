@@ -148,7 +148,8 @@ fn patch(node: &Node, field_kind: PatchField) -> Result<Patch, Stop> {
     {
         return hand_over(node.span, "an incomplete patch entry");
     }
-    // kustomize trims an inline patch, which takes the last line break from a block scalar that ends it.
+    // kustomize trims an inline patch, which takes the last line break from a block scalar that
+    // ends it.
     let trimmed = if field_kind == PatchField::Either {
         inline.text().trim()
     } else {

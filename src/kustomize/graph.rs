@@ -172,7 +172,8 @@ impl<'a> Graph<'a> {
         found
     }
 
-    /// The plugin configurations that a kustomization itself lists. What cannot be read goes into `report`.
+    /// The plugin configurations that a kustomization itself lists. What cannot be read goes into
+    /// `report`.
     pub fn configs(&self, listing: &Listing, report: &mut Report) -> Vec<Config> {
         let mut configs = Vec::new();
         for edge in listing
@@ -222,8 +223,9 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// The files that a kustomization names other than in its lists of content and plugins: patches, replacements,
-    /// the inputs of ConfigMaps and Secrets, and the like. Any text in it or in its transformers that names one counts.
+    /// The files that a kustomization names other than in its lists of content and plugins:
+    /// patches, replacements, the inputs of ConfigMaps and Secrets, and the like. Any text in it or
+    /// in its transformers that names one counts.
     pub fn auxiliary_files(&self, listing: &Listing) -> Vec<Resolved> {
         let is_listed = |key: &str| {
             FIELDS

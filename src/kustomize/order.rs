@@ -41,7 +41,8 @@ pub fn sort_like_kustomize<T>(items: &mut [T], object_of: impl Fn(&T) -> &Node) 
         let rank = position(&FIRST)
             .or(position(&LAST).map(|index| FIRST.len() + 1 + index))
             .unwrap_or(FIRST.len());
-        // kustomize compares joined text, in which a missing part sorts last, except for the core Namespace.
+        // kustomize compares joined text, in which a missing part sorts last, except for the core
+        // Namespace.
         let (group, version) = split_api_version(object.api_version());
         let group = if group.is_empty() && kind != "Namespace" {
             "~G"

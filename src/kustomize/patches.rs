@@ -101,7 +101,8 @@ impl Patch {
         }
         resource.shared_keys.clear();
         let mut object = through_json(&resource.node);
-        // kustomize keeps earlier identities in annotations, so a patch can count on the mapping being there.
+        // kustomize keeps earlier identities in annotations, so a patch can count on the mapping
+        // being there.
         if !resource.previous.is_empty() && !object.annotations().is_map() {
             object = object.with_path(&["metadata", "annotations"], Node::map([]));
         }
@@ -194,7 +195,8 @@ fn check_operations(operations: &Node) -> Result<(), Stop> {
                 .iter()
                 .any(|entry| is_old_boolean(&entry.key) || yaml::needs_quotes(&entry.key));
     });
-    // Reading these would show kustomize's own annotations, and a missing `from` is handled in a way of its own.
+    // Reading these would show kustomize's own annotations, and a missing `from` is handled in a
+    // way of its own.
     let reads = |operation: &Node| {
         let read = if operation["op"].text() == "test" {
             &operation["path"]

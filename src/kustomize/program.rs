@@ -57,7 +57,8 @@ impl Program {
         })
     }
 
-    /// What `kustomize build` gives with this executable as its only plugin. What that finds goes into `report`.
+    /// What `kustomize build` gives with this executable as its only plugin. What that finds goes
+    /// into `report`.
     pub fn build_with_plugin(
         &self,
         files: &Files,
@@ -85,7 +86,8 @@ impl Program {
         objects
     }
 
-    /// The command that builds its working directory. A directory's name can then never be taken for an option or a URL.
+    /// The command that builds its working directory. A directory's name can then never be taken
+    /// for an option or a URL.
     fn command(&self, directory: &Path, reason: &Reason) -> Result<Command> {
         let Some(program) = self.path() else {
             let name = files::display(directory);
@@ -195,7 +197,8 @@ fn plugin_home() -> std::io::Result<tempfile::TempDir> {
         .filter_map(|path| path.parent())
         .try_for_each(fs::create_dir_all)?;
     symlink(env::current_exe()?, plugin)?;
-    // The flag that enables this plugin also enables container functions, which kustomize starts through `docker`.
+    // The flag that enables this plugin also enables container functions, which kustomize starts
+    // through `docker`.
     fs::write(
         &docker,
         "#!/bin/sh\necho 'policy-generator runs no container functions' >&2\nexit 1\n",

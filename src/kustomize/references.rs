@@ -1,4 +1,5 @@
-//! References between objects. Nothing that can be referred to is renamed in process, so only namespaces follow.
+//! References between objects. Nothing that can be referred to is renamed in process, so only
+//! namespaces follow.
 
 use rustc_hash::FxHashMap;
 
@@ -27,7 +28,8 @@ pub(super) fn can_be_referred_to(kind: &str) -> bool {
     ) || kind == "ValidatingAdmissionPolicy"
 }
 
-/// Points role binding subjects and webhook services at the namespace that their target has moved to.
+/// Points role binding subjects and webhook services at the namespace that their target has moved
+/// to.
 pub(super) fn follow_namespaces(resources: &mut [Resource]) -> Result<(), Stop> {
     let mut moved: FxHashMap<(&str, &str), Vec<&Resource>> = FxHashMap::default();
     for resource in resources
@@ -99,7 +101,8 @@ fn follow(
     if named.is_empty() {
         return Ok(reference.clone());
     }
-    // A namespaced referrer sees its own namespace, and those that its service account subjects name.
+    // A namespaced referrer sees its own namespace, and those that its service account subjects
+    // name.
     let is_visible = |resource: &Resource| {
         let is_subject_namespace = |subject: &Node| {
             subject["kind"].text() == "ServiceAccount"
@@ -147,7 +150,8 @@ fn follow(
     }
 }
 
-/// kustomize fails on a scalar along any path where it looks for a reference, such as a templated `volumes`.
+/// kustomize fails on a scalar along any path where it looks for a reference, such as a templated
+/// `volumes`.
 fn check_paths(object: &Node) -> Result<(), Stop> {
     fn check(node: &Node) -> Result<(), Stop> {
         if node.is_scalar() {

@@ -1,4 +1,5 @@
-//! Passing diagnostics from this program, as kustomize's plugin, to the run of it that started kustomize.
+//! Passing diagnostics from this program, as kustomize's plugin, to the run of it that started
+//! kustomize.
 //!
 //! kustomize hides a plugin's warnings, so they travel in a file, one JSON object a line.
 

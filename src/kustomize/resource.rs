@@ -8,7 +8,8 @@ use crate::kube::object::expand_lists;
 use crate::patch::through_json;
 use crate::yaml::{Kind, Node, Text};
 
-/// The kinds that kustomize knows to have no namespace, by group and versions. It namespaces every other kind.
+/// The kinds that kustomize knows to have no namespace, by group and versions. It namespaces every
+/// other kind.
 const CLUSTER_SCOPED: [(&str, &[&str], &[&str]); 11] = [
     (
         "",
@@ -115,10 +116,11 @@ pub(super) struct Resource {
     pub node: Node,
     pub origin: Origin,
     pub id: Id,
-    /// Its identity before each step that could have changed it, oldest first. Patches may still use these.
+    /// Its identity before each step that could have changed it, oldest first. Patches may still
+    /// use these.
     pub previous: Vec<Id>,
-    /// The labels and annotations that a kustomization added, and how far. kustomize puts one value in all those places,
-    /// so a later change to only some of them shows in the others too.
+    /// The labels and annotations that a kustomization added, and how far. kustomize puts one value
+    /// in all those places, so a later change to only some of them shows in the others too.
     pub shared_keys: Vec<(Text, Reach)>,
 }
 

@@ -34,10 +34,11 @@ pub fn kustomization_running(graph: &Graph, file: &Path) -> Option<PathBuf> {
     None
 }
 
-/// The base directory of a generator that is run by itself. `file` is `None` for one that came through a pipe.
+/// The base directory of a generator that is run by itself. `file` is `None` for one that came
+/// through a pipe.
 ///
-/// It is `-C`; else the kustomization or the kpt package that runs the file; else whichever of the file's directory
-/// and the working directory holds its manifests.
+/// It is `-C`; else the kustomization or the kpt package that runs the file; else whichever of the
+/// file's directory and the working directory holds its manifests.
 pub(super) fn find(workspace: &Workspace, generator: &Node, file: Option<&Path>) -> Result<Base> {
     let package = file.and_then(|file| kptfile::package_running(workspace.engine.files, file));
     let is_under_kpt = package.is_some();
@@ -114,10 +115,12 @@ fn holder_of_manifests<'a>(
         return Ok(own);
     }
     let message = format!(
-        "both `{}` and the working directory hold this generator's manifests, and they give different results",
+        "both `{}` and the working directory hold this generator's manifests, and they give \
+         different results",
         files::display(own)
     );
-    let help = "name the base directory with `-C DIR`, or list the generator in a kustomization or a Kptfile";
+    let help = "name the base directory with `-C DIR`, or list the generator in a kustomization \
+        or a Kptfile";
     Err(Code::AmbiguousBase
         .at(manifests[0].path.span, message)
         .help(help))

@@ -83,7 +83,8 @@ fn hand_over(workspace: &Workspace, directory: &Path, reason: &Reason) -> Build 
     )
 }
 
-/// kustomize would leave out what a function makes and still succeed, and an answer with policies missing is wrong.
+/// kustomize would leave out what a function makes and still succeed, and an answer with policies
+/// missing is wrong.
 fn refuse_functions(workspace: &Workspace, directory: &Path, reason: &Reason) -> Result<()> {
     for listing in workspace.graph.with_all_parts(directory) {
         let configs = workspace.graph.configs(&listing, &mut Report::default());
@@ -91,10 +92,12 @@ fn refuse_functions(workspace: &Workspace, directory: &Path, reason: &Reason) ->
         let mut all = annotations.chain([&listing.document["commonAnnotations"]]);
         if let Some(function) = all.find_map(function_annotation) {
             let message = format!(
-                "this build needs kustomize, because of {}, and would have to enable functions there",
+                "this build needs kustomize, because of {}, and would have to enable functions \
+                 there",
                 reason.what
             );
-            let help = "run `kustomize build --enable-alpha-plugins --enable-exec` yourself; `preview -` reads its output";
+            let help = "run `kustomize build --enable-alpha-plugins --enable-exec` yourself; \
+                `preview -` reads its output";
             return Err(Code::KustomizeFailed
                 .at(function.key_span, message)
                 .help(help));

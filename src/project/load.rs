@@ -60,7 +60,10 @@ fn add_documents(
             );
         } else if matches!(document.object_kind(), "" | "Kustomization") {
             let error = Code::InvalidManifest.at(document.span, "this is not a Kubernetes object");
-            report.push(error.help("give it a `kind`; as a source, name a kustomization's directory, a generator file or rendered objects"));
+            report.push(error.help(
+                "give it a `kind`; as a source, name a kustomization's \
+                directory, a generator file or rendered objects",
+            ));
         } else {
             shipped.push(Shipped::unchanged(document, None));
         }

@@ -1,4 +1,5 @@
-//! Finding what a repository ships, and loading it. Every command that reads a project does so through [`load`].
+//! Finding what a repository ships, and loading it. Every command that reads a project does so
+//! through [`load`].
 
 mod base;
 mod build;

@@ -1,4 +1,5 @@
-//! Finding what ships from below some paths: each outermost kustomization, and each file that none takes in.
+//! Finding what ships from below some paths: each outermost kustomization, and each file that none
+//! takes in.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -22,9 +23,11 @@ use crate::yaml::Node;
 pub struct Found {
     pub root: Root,
     pub generators: Vec<Generator>,
-    /// The Policies, sets, placements and bindings that stand in its files, as they are written there.
+    /// The Policies, sets, placements and bindings that stand in its files, as they are written
+    /// there.
     pub written: Vec<Node>,
-    /// Whether something that it lists as a generator, or that says it is for the hub, cannot be read.
+    /// Whether something that it lists as a generator, or that says it is for the hub, cannot be
+    /// read.
     pub has_unreadable_parts: bool,
 }
 
@@ -40,7 +43,8 @@ pub struct Generator {
 
 /// Every root below resolved paths that leads to a generator or to an object for the hub.
 ///
-/// For a file that no kustomization below the paths takes in, the nearest one above that does is a root too.
+/// For a file that no kustomization below the paths takes in, the nearest one above that does is a
+/// root too.
 pub fn discover(workspace: &Workspace, paths: &[Resolved], report: &mut Report) -> Vec<Found> {
     let mut finder = Finder {
         workspace,
@@ -106,7 +110,8 @@ fn scan(
     (by_path.into_values().collect(), Vec::from_iter(directories))
 }
 
-/// The directories whose files are templates for Helm or for `kubectl cluster-compare`, and so are applied by nothing.
+/// The directories whose files are templates for Helm or for `kubectl cluster-compare`, and so are
+/// applied by nothing.
 fn template_directories(workspace: &Workspace, paths: &[PathBuf]) -> FxHashSet<PathBuf> {
     let lists_parts = |path: &Path| {
         let documents = workspace
@@ -156,7 +161,8 @@ impl Finder<'_> {
                 is_part.insert(directory);
             }
         }
-        // Kustomizations that list each other have no outermost one, so any that is still left stands for them.
+        // Kustomizations that list each other have no outermost one, so any that is still left
+        // stands for them.
         let (parts, outermost): (Vec<_>, Vec<_>) = listings
             .iter()
             .partition(|listing| is_part.contains(&listing.directory));
@@ -179,7 +185,8 @@ impl Finder<'_> {
                 };
                 found.written.extend(survey.hub_objects.iter().cloned());
                 found.has_unreadable_parts |= survey.error.is_some();
-                // A generator among the resources is not run, unless an outer kustomization takes these as plugins.
+                // A generator among the resources is not run, unless an outer kustomization takes
+                // these as plugins.
                 if survey.generators.is_empty() {
                     self.taken.insert(file.path.clone());
                 }
@@ -254,8 +261,9 @@ impl Finder<'_> {
         self.found.push(found);
     }
 
-    /// The nearest kustomization above a file that runs it, lists it or patches with it. For a component, which is not
-    /// meant to be built alone, it is the nearest above that uses the component.
+    /// The nearest kustomization above a file that runs it, lists it or patches with it. For a
+    /// component, which is not meant to be built alone, it is the nearest above that uses the
+    /// component.
     fn taker_above(&self, file: &Path, has_generators: bool) -> Option<PathBuf> {
         let graph = &self.workspace.graph;
         let takes = |listing: &Arc<Listing>| {
@@ -376,7 +384,8 @@ impl Found {
     }
 }
 
-/// The files of one kpt package are applied together, so they become one root. The result is sorted.
+/// The files of one kpt package are applied together, so they become one root. The result is
+/// sorted.
 fn join_packages(workspace: &Workspace, all: Vec<Found>) -> Vec<Found> {
     let mut joined: Vec<Found> = Vec::new();
     let mut index_of_package = FxHashMap::default();

@@ -1,4 +1,5 @@
-//! A quick look at a file, to tell whether it holds anything for the hub without parsing every file of a repository.
+//! A quick look at a file, to tell whether it holds anything for the hub without parsing every file
+//! of a repository.
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::files::{self, Files, Resolved};
@@ -55,7 +56,8 @@ pub(super) fn survey(files: &Files, file: &Resolved) -> Survey {
         }
         Err(_) => return Survey::default(),
     };
-    // An export is a record of the hub, and kpt's output a record of its generator. Neither is a source.
+    // An export is a record of the hub, and kpt's output a record of its generator. Neither is a
+    // source.
     let is_live_cluster = |object: &Node| {
         object.is_a(CLUSTER_GROUP, "ManagedCluster") && !object["metadata"]["uid"].is_null()
     };
@@ -74,7 +76,8 @@ pub(super) fn survey(files: &Files, file: &Resolved) -> Survey {
     }
 }
 
-/// Whether lower-case text that does not parse has the top-level `kind:` line of a generator, a Policy or a rule.
+/// Whether lower-case text that does not parse has the top-level `kind:` line of a generator, a
+/// Policy or a rule.
 fn declares_hub_kind(text: &str) -> bool {
     let values = text
         .lines()

@@ -1,4 +1,5 @@
-//! Finding the user's files behind a build that gave no positions: one that failed, or that the real kustomize made.
+//! Finding the user's files behind a build that gave no positions: one that failed, or that the
+//! real kustomize made.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -14,7 +15,8 @@ use crate::yaml::{Entry, Node};
 
 /// Gives each object of a build its origin and its positions, where it lacks them.
 ///
-/// A build stops at its first error, so for one that failed this adds the errors of the generators that it never ran.
+/// A build stops at its first error, so for one that failed this adds the errors of the generators
+/// that it never ran.
 pub fn trace(workspace: &Workspace, root: &Root, build: &mut Build) {
     let Root::Kustomization(directory) = root else {
         return;
@@ -43,7 +45,8 @@ pub fn trace(workspace: &Workspace, root: &Root, build: &mut Build) {
     }
 }
 
-/// Every object that the kustomizations list or generate. What the generators find goes into `report`.
+/// Every object that the kustomizations list or generate. What the generators find goes into
+/// `report`.
 fn origins(workspace: &Workspace, directory: &Path, report: &mut Report) -> Vec<Origin> {
     let mut origins = Vec::new();
     for listing in workspace.graph.with_bases(directory) {
@@ -78,7 +81,8 @@ fn origins(workspace: &Workspace, directory: &Path, report: &mut Report) -> Vec<
     origins
 }
 
-/// The candidate that an object most likely came from. Overlays add to names, so its name is nearly always a clue.
+/// The candidate that an object most likely came from. Overlays add to names, so its name is nearly
+/// always a clue.
 fn likeliest<'a>(object: &Node, candidates: &[&'a Origin]) -> Option<&'a Origin> {
     let is_namesake = |origin: &&Origin| object.name().contains(origin.object.name());
     let mut closest: Vec<&Origin> = candidates.iter().copied().filter(is_namesake).collect();
@@ -127,7 +131,8 @@ fn counterparts<'a>(mapping: &Node, other: &'a Node) -> Vec<Option<&'a Entry>> {
         .collect()
 }
 
-/// The object with its origin's positions. A name or namespace that differs points at the overlay that set it.
+/// The object with its origin's positions. A name or namespace that differs points at the overlay
+/// that set it.
 fn positioned(object: &Node, origin: &Origin, listings: &[Arc<Listing>]) -> Shipped {
     let mut positioned = with_positions(object, &origin.object, object.span);
     let renaming = |value: &Node| {
@@ -164,7 +169,8 @@ fn overlay_field(listings: &[Arc<Listing>], fields: &[&str], fits: impl Fn(&Node
         .map_or(Span::NONE, |node| node.span)
 }
 
-/// `node`, with each part at the position of the same part of `source`, or else at that of what encloses it.
+/// `node`, with each part at the position of the same part of `source`, or else at that of what
+/// encloses it.
 fn with_positions(node: &Node, source: &Node, enclosing: Span) -> Node {
     let span = source.span.or(enclosing);
     let missing = Node::default();

@@ -35,7 +35,8 @@ pub struct Workspace<'a> {
     pub engine: Engine<'a>,
     pub graph: Graph<'a>,
     pub start: Start<'a>,
-    /// By the generator's place and name, and its base directory. Overlays often share a base that holds generators.
+    /// By the generator's place and name, and its base directory. Overlays often share a base that
+    /// holds generators.
     outputs: Memo<(Span, Text, PathBuf), Arc<Output>>,
 }
 

@@ -12,7 +12,8 @@ const PUBLIC_FIELDS: [&str; 6] = [
     "$patch",
 ];
 
-/// The tree with the values of every Secret in it marked, at any depth, and with any text that holds a Secret marked.
+/// The tree with the values of every Secret in it marked, at any depth, and with any text that
+/// holds a Secret marked.
 pub fn mark(node: &Node) -> Node {
     marked(node).unwrap_or_else(|| node.clone())
 }

@@ -6,7 +6,8 @@ use super::mark::{is_secret_object, mark, mark_all};
 use crate::diagnostic::Source;
 use crate::yaml::{self, Node};
 
-/// A patch need not say what kind it is for, so what it has under these keys may end up in a Secret.
+/// A patch need not say what kind it is for, so what it has under these keys may end up in a
+/// Secret.
 const PATCH_KEYS: [&str; 4] = ["data", "stringData", "value", "literals"];
 
 /// The secrets of one text.
@@ -55,7 +56,8 @@ impl SecretText {
     }
 }
 
-/// The marked values of a text, and those that would be marked once a patch had put them in a Secret.
+/// The marked values of a text, and those that would be marked once a patch had put them in a
+/// Secret.
 pub fn secrets_in(source: &Source) -> SecretText {
     let mut secrets = SecretText::default();
     match yaml::parse(source) {
@@ -79,7 +81,8 @@ pub fn secrets_in(source: &Source) -> SecretText {
     secrets
 }
 
-/// A document that states its kind is no patch for a Secret, unless that kind holds patches or is a mistake.
+/// A document that states its kind is no patch for a Secret, unless that kind holds patches or is a
+/// mistake.
 fn may_hold_patches(document: &Node) -> bool {
     let holders = [
         "",

@@ -1,4 +1,5 @@
-//! What `check` finds in the objects that ship. `testdata/diagnostics` has the full text of each code.
+//! What `check` finds in the objects that ship. `testdata/diagnostics` has the full text of each
+//! code.
 
 use crate::support::*;
 
@@ -339,7 +340,8 @@ fn an_overlay_that_breaks_references_gets_one_warning() {
         .ok()
         .prints("moves the Policy `p0` to `moved`")
         .prints("nor do 2 more");
-    let allow = "name: gen\n  annotations: {generator.policy.open-cluster-management.io/allow: dangling-reference}";
+    let allow = "name: gen\n  annotations: {generator.policy.open-cluster-management.io/allow: \
+        dangling-reference}";
     sandbox.replace("gen.yaml", "name: gen", allow);
     assert_eq!(findings(&sandbox), [""; 0]);
 }
@@ -411,7 +413,10 @@ fn only_what_ships_is_judged() {
     sandbox.write("prod/patch.yaml", patch);
     sandbox.write(
         "prod/kustomization.yaml",
-        format!("resources: [../base]\npatches:\n- path: patch.yaml\n- {{target: {{name: p}}, patch: '{mend}'}}"),
+        format!(
+            "resources: [../base]\npatches:\n- path: patch.yaml\n- {{target: {{name: p}}, \
+            patch: '{mend}'}}"
+        ),
     );
     assert_eq!(findings(&sandbox), [""; 0]);
 }

@@ -2,7 +2,8 @@
 
 use crate::support::*;
 
-/// `config/gen.yaml`, with a manifest that says which directory it was read from in each of these directories.
+/// `config/gen.yaml`, with a manifest that says which directory it was read from in each of these
+/// directories.
 fn project(directories: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new(&[(
         "config/gen.yaml",

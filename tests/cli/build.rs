@@ -21,7 +21,8 @@ fn project() -> Sandbox {
         ),
         (
             "policies/two/kustomization.yaml",
-            "bases: [../base]\npatches: [{target: {name: m.*}, patch: '[{\"op\": \"remove\", \"path\": \"/data\"}]'}]",
+            "bases: [../base]\npatches: [{target: {name: m.*}, patch: '[{\"op\": \"remove\", \
+             \"path\": \"/data\"}]'}]",
         ),
         ("policies/base/kustomization.yaml", "resources: [cm.yaml]"),
         ("policies/base/cm.yaml", CONFIG_MAP),

@@ -144,7 +144,8 @@ fn mistakes_in_a_manifest() {
             "error[invalid-manifest] m.yaml:2",
         ),
         (
-            "apiVersion: policy.open-cluster-management.io/v1\nkind: CertificatePolicy\nmetadata: {name: c}\nspec: {severity: hi}",
+            "apiVersion: policy.open-cluster-management.io/v1\nkind: \
+             CertificatePolicy\nmetadata: {name: c}\nspec: {severity: hi}",
             "error[invalid-value] m.yaml:4",
         ),
         (
@@ -156,7 +157,9 @@ fn mistakes_in_a_manifest() {
             "warning[broken-template] m.yaml:3",
         ),
         (
-            "apiVersion: policy.open-cluster-management.io/v1\nkind: ConfigurationPolicy\nmetadata: {name: c}\nspec: {remediationAction: inform, evaluationInterval: {compliant: 1d}}",
+            "apiVersion: policy.open-cluster-management.io/v1\nkind: \
+             ConfigurationPolicy\nmetadata: {name: c}\nspec: {remediationAction: inform, \
+             evaluationInterval: {compliant: 1d}}",
             "error[invalid-value] m.yaml:4",
         ),
         (
@@ -199,7 +202,8 @@ fn mistakes_between_policies_and_sets() {
         let policies =
             format!("policies: [{{name: banner, manifests: [{{path: cm.yaml}}], {policy}}}]");
         generator(&format!(
-            "policyDefaults: {{namespace: hub}}\n{policies}\npolicySets: [{{name: edge-set, placement: {{labelSelector: a}}, {set}}}]"
+            "policyDefaults: {{namespace: hub}}\n{policies}\npolicySets: [{{name: edge-set, \
+             placement: {{labelSelector: a}}, {set}}}]"
         ))
     };
     assert_reports(
@@ -232,7 +236,8 @@ fn mistakes_between_policies_and_sets() {
     assert_reports(&blank, "", "error[set-on-every-cluster] gen.yaml:7");
     let two = |first: &str, second: &str| {
         policies(&format!(
-            "{{manifests: [{{path: cm.yaml, name: c}}], {first}}}, {{manifests: [{{path: cm.yaml, name: c}}], {second}}}"
+            "{{manifests: [{{path: cm.yaml, name: c}}], {first}}}, {{manifests: [{{path: \
+             cm.yaml, name: c}}], {second}}}"
         ))
     };
     assert_reports(
@@ -290,7 +295,8 @@ fn a_misspelt_field_is_not_also_reported_as_missing() {
 fn the_annotation_silences_warnings_and_nothing_else() {
     let allowing = |codes: &str| {
         let annotation = format!(
-            "  name: gen\n  annotations: {{generator.policy.open-cluster-management.io/allow: '{codes}'}}"
+            "  name: gen\n  annotations: {{generator.policy.open-cluster-management.io/allow: \
+             '{codes}'}}"
         );
         Sandbox::with_generator(
             &with_policy("placement: {clusterSelector: {a: b c}}")
@@ -392,7 +398,8 @@ fn a_set_may_not_undo_a_placement_file_and_the_error_gives_the_lines_to_add() {
     let sandbox = Sandbox::with_generator(&text);
     sandbox.write(
         "m.yaml",
-        "{apiVersion: cluster.open-cluster-management.io/v1beta1, kind: Placement, metadata: {name: p, namespace: hub}, spec: {}}",
+        "{apiVersion: cluster.open-cluster-management.io/v1beta1, kind: Placement, metadata: \
+         {name: p, namespace: hub}, spec: {}}",
     );
     let remedy = "- {name: s, placement: {placementPath: m.yaml}}";
     sandbox

@@ -42,7 +42,8 @@ fn every_field_is_in_the_reference() {
     );
 }
 
-/// In a `console` block, each `$ policy-generator ...` line is followed by what it prints; `...` stands for more lines.
+/// In a `console` block, each `$ policy-generator ...` line is followed by what it prints; `...`
+/// stands for more lines.
 #[test]
 fn console_blocks_show_real_output() {
     let mut commands = 0;

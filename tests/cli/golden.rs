@@ -34,13 +34,15 @@ fn output_is_the_same_on_every_run_and_thread_count() {
     let policy = |n: usize| {
         let patch = format!("patches: [{{data: {{n: '{n}', ratio: 4.{n}0}}}}]");
         format!(
-            "{{name: p{n}, placement: {{labelSelector: {{tier: t{}}}}}, manifests: [{{path: cm.yaml, {patch}}}]}},",
+            "{{name: p{n}, placement: {{labelSelector: {{tier: t{}}}}}, manifests: [{{path: \
+             cm.yaml, {patch}}}]}},",
             n % 7
         )
     };
     let list: String = (0..200).map(policy).collect();
     let body = format!(
-        "placementBindingDefaults: {{name: b}}\npolicyDefaults: {{namespace: hub, placement: {{name: shared}}}}\npolicies: [{list}]"
+        "placementBindingDefaults: {{name: b}}\npolicyDefaults: {{namespace: hub, placement: \
+         {{name: shared}}}}\npolicies: [{list}]"
     );
     let sandbox = Sandbox::with_generator(&generator(&body));
     let outputs = ["1", "1", "2", "8"].map(|threads| {

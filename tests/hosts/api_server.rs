@@ -110,7 +110,8 @@ fn the_api_server_accepts_what_is_generated() {
             output.objects().len(),
             "{case}"
         );
-        // The server does not look inside a Policy. The add-on turns `informonly` into `inform` before it applies a template.
+        // The server does not look inside a Policy. The add-on turns `informonly` into `inform`
+        // before it applies a template.
         let policies = objects(&output.stdout.replace("InformOnly", "inform"));
         let templates = policies
             .iter()

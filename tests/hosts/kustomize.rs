@@ -125,7 +125,8 @@ fn a_name_suffix_keeps_bindings_intact() {
 #[test]
 fn the_users_own_text_and_lines_survive_kustomize() {
     let text = policies(
-        "\n  {name: a, manifests: [{path: cm.yaml}],\n   placement: {labelSelector: {v: 4.10, r: 007, d: 2026-03-01}}}",
+        "\n  {name: a, manifests: [{path: cm.yaml}],\n   placement: {labelSelector: {v: 4.10, r: \
+         007, d: 2026-03-01}}}",
     );
     let sandbox = installed(Sandbox::new(&[
         ("sub/gen.yaml", &text),
@@ -149,7 +150,8 @@ fn the_users_own_text_and_lines_survive_kustomize() {
     build().refused().says("--> sub/configs/gen.yaml:8:");
     sandbox.replace("sub/configs/gen.yaml", "r: a b", "r: ");
     build().refused().says("`r` has no value");
-    let patch = "patches: [{target: {kind: PolicyGenerator}, patch: '[{\"op\": \"add\", \"path\": \"/policies/0/placement/labelSelector/r\", \"value\": 1.10}]'}]";
+    let patch = "patches: [{target: {kind: PolicyGenerator}, patch: '[{\"op\": \"add\", \
+        \"path\": \"/policies/0/placement/labelSelector/r\", \"value\": 1.10}]'}]";
     sandbox.write(
         "sub/configs/kustomization.yaml",
         format!("resources: [gen.yaml]\n{patch}"),
@@ -283,7 +285,8 @@ fn a_template_s_name_is_checked_after_a_hand_over() {
     let sandbox = with_manifest_directory("resources: [cm.yaml]");
     sandbox.write(
         "app/cm.yaml",
-        "{apiVersion: policy.open-cluster-management.io/v1, kind: CertificatePolicy, metadata: {name: Bad_Name}}",
+        "{apiVersion: policy.open-cluster-management.io/v1, kind: CertificatePolicy, metadata: \
+         {name: Bad_Name}}",
     );
     let mut command = sandbox.program(BINARY, &["--debug", "gen.yaml"]);
     let output = run(command.env("POLICY_GEN_FORCE_KUSTOMIZE", "true"), "");

@@ -1,4 +1,5 @@
-//! Checks against public projects and the real scheduler's decisions, which lie outside the repository.
+//! Checks against public projects and the real scheduler's decisions, which lie outside the
+//! repository.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

@@ -67,7 +67,8 @@ fn is_a_version_of_this_program(bytes: &[u8]) -> bool {
             .any(|window| window == PLUGIN_REPORT.as_bytes())
 }
 
-/// kustomize uses the first of its places that exists, so making an earlier one would hide the user's other plugins.
+/// kustomize uses the first of its places that exists, so making an earlier one would hide the
+/// user's other plugins.
 fn plugin_home() -> Option<PathBuf> {
     let home = path_variable("HOME");
     let places = [
