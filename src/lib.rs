@@ -10,6 +10,7 @@ pub mod diff;
 pub mod files;
 pub mod fleet;
 pub mod generate;
+mod interrupt;
 pub mod kpt;
 pub mod krm;
 pub mod kube;

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::OnceLock;
 
 use super::complaint::complaint;
@@ -15,6 +15,7 @@ use super::settings::Settings;
 use super::stop::Reason;
 use crate::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::files::{self, Documents, EntryKind, Files};
+use crate::interrupt::{self, ScratchDirectory};
 use crate::work::Memo;
 use crate::yaml::{self, Node};
 
@@ -100,9 +101,7 @@ impl Program {
         };
         let mut command = Command::new(program);
         command.args([subcommand(program).unwrap_or("build"), "."]);
-        command
-            .env_remove("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL")
-            .stdin(Stdio::null());
+        command.env_remove("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL");
         if self.settings.enable_helm {
             command.arg("--enable-helm");
         }
@@ -143,10 +142,12 @@ impl Program {
             )
         };
         let on_disk = files.tree.on_disk(directory).map_err(cannot_run)?;
-        let output = command
+        // kustomize leaves its own temporary files behind when it is stopped.
+        let scratch = ScratchDirectory::new().map_err(cannot_run)?;
+        command
             .current_dir(&on_disk.path)
-            .output()
-            .map_err(cannot_run)?;
+            .env("TMPDIR", scratch.path());
+        let output = interrupt::output_of(&mut command).map_err(cannot_run)?;
         if output.status.success() {
             return yaml::parse_embedded(
                 &Node::from(&*String::from_utf8_lossy(&output.stdout)).at(reason.span),
@@ -186,8 +187,8 @@ fn refuse_special_files(graph: &Graph, directory: &Path) -> Result<()> {
 }
 
 /// A plugin home that holds only this executable.
-fn plugin_home() -> std::io::Result<tempfile::TempDir> {
-    let home = tempfile::tempdir()?;
+fn plugin_home() -> std::io::Result<ScratchDirectory> {
+    let home = ScratchDirectory::new()?;
     let (plugin, docker) = (
         home.path().join(PLUGIN_PATH),
         home.path().join("bin/docker"),

@@ -19,4 +19,5 @@ mod migrate;
 mod preview;
 mod round_trip;
 mod selectors;
+mod signals;
 mod templates;

@@ -1,0 +1,124 @@
+//! Leaving no child process and no temporary directory behind when a signal stops the run.
+//!
+//! Signals are caught only from the moment that there is something to clean up, so most runs never
+//! start the thread.
+
+use std::io::{self, IsTerminal};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+/// How long a child gets to clean up after itself.
+const GRACE: Duration = Duration::from_secs(2);
+
+struct Leftovers {
+    directories: Vec<PathBuf>,
+    children: Vec<Pid>,
+}
+
+/// Whoever holds this keeps a signal waiting. The thread that handles one never lets go of it.
+static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers {
+    directories: Vec::new(),
+    children: Vec::new(),
+});
+
+fn leftovers() -> MutexGuard<'static, Leftovers> {
+    static WATCH: Once = Once::new();
+    WATCH.call_once(|| {
+        let heeded = [SIGHUP, SIGINT, SIGTERM]
+            .into_iter()
+            .filter(|&signal| !is_ignored(signal));
+        // Without a handler, a signal still ends the run.
+        if let Ok(mut signals) = Signals::new(heeded) {
+            thread::spawn(move || signals.forever().next().map(clean_up_and_stop));
+        }
+    });
+    LEFTOVERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether the parent told this process to ignore a signal, as `nohup` does. Only Linux says.
+fn is_ignored(signal: i32) -> bool {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let mask = mask.and_then(|digits| u64::from_str_radix(digits.trim(), 16).ok());
+    mask.is_some_and(|mask| mask & (1 << (signal - 1)) != 0)
+}
+
+fn clean_up_and_stop(signal: i32) {
+    let leftovers = leftovers();
+    // A child or a directory that is gone already needs no cleaning up, so failures mean nothing
+    // here.
+    for &child in &leftovers.children {
+        let _ =
+            kill_process_group(child, Signal::TERM).or_else(|_| kill_process(child, Signal::TERM));
+    }
+    let started = Instant::now();
+    let is_running = |&child: &Pid| {
+        rustix::process::test_kill_process_group(child)
+            .or_else(|_| rustix::process::test_kill_process(child))
+            .is_ok()
+    };
+    while leftovers.children.iter().any(is_running) && started.elapsed() < GRACE {
+        thread::sleep(Duration::from_millis(5));
+    }
+    for &child in &leftovers.children {
+        let _ = kill_process_group(child, Signal::KILL);
+    }
+    for directory in &leftovers.directories {
+        let _ = fs::remove_dir_all(directory);
+    }
+    let _ = signal_hook::low_level::emulate_default_handler(signal);
+}
+
+/// Runs a command to its end, with no input, and collects its output.
+pub fn output_of(command: &mut Command) -> io::Result<Output> {
+    // A group lets us stop the child's own children. A terminal signals all of them itself, and
+    // would keep a group of their own from asking for a password.
+    if !io::stderr().is_terminal() {
+        command.process_group(0);
+    }
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut known = leftovers();
+    let child = command.spawn()?;
+    let id = Pid::from_child(&child);
+    known.children.push(id);
+    drop(known);
+    let output = child.wait_with_output();
+    leftovers().children.retain(|&other| other != id);
+    output
+}
+
+/// A directory that is removed when this is dropped, or when a signal stops the run.
+pub struct ScratchDirectory(PathBuf);
+
+impl ScratchDirectory {
+    pub fn new() -> io::Result<Self> {
+        let mut known = leftovers();
+        let path = tempfile::tempdir()?.keep();
+        known.directories.push(path.clone());
+        Ok(Self(path))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for ScratchDirectory {
+    fn drop(&mut self) {
+        let mut known = leftovers();
+        // There is nobody to tell of a failure.
+        let _ = fs::remove_dir_all(&self.0);
+        known.directories.retain(|other| *other != self.0);
+    }
+}
