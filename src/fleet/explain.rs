@@ -1,7 +1,7 @@
 //! A verdict in words.
 
 use super::Cluster;
-use super::placement::{Fault, Predicate, Steps};
+use super::prepare::{Fault, Predicate, Steps};
 use super::schedule::{Cause, Doubt, Schedule, Verdict};
 use crate::kube::selector::Requirement;
 

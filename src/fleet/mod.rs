@@ -4,12 +4,11 @@
 //! `review` looks for what will go wrong. What an inventory cannot settle stays undetermined all the way through.
 
 mod cel;
-mod cel_check;
 mod claims;
 mod explain;
 mod identity;
 mod inventory;
-mod placement;
+mod prepare;
 mod propagate;
 mod ranking;
 mod review;
@@ -18,7 +17,7 @@ mod schedule;
 pub use claims::Agent;
 pub use identity::keep_to_cluster_set;
 pub use inventory::{Cluster, Inventory};
-pub use placement::{rule_obstacle, rule_selector};
+pub use prepare::{rule_obstacle, rule_selector};
 pub use propagate::{Outcome, PolicyReach, Preview, check_namespaces};
 pub use review::{Concern, review};
 pub use schedule::{Hub, Schedule, Verdict};

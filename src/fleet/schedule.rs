@@ -6,9 +6,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cel::{Evaluator, Expressions};
+use super::cel::evaluate::{Evaluator, Expressions};
 use super::inventory::CLUSTER_SET_LABEL;
-use super::placement::{Fault, Predicate, Steps, Toleration, hub_selector};
+use super::prepare::{Fault, Predicate, Steps, Toleration, hub_selector};
 use super::{Cluster, Inventory};
 use crate::ocm::api::{CLUSTER_GROUP, PlacementKey, PlacementKind};
 use crate::work;

@@ -2,5 +2,6 @@
 
 pub mod names;
 pub mod object;
+pub mod quantity;
 pub mod scope;
 pub mod selector;

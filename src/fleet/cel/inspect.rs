@@ -9,7 +9,7 @@ use regex::Regex;
 use crate::work::Memo;
 use crate::yaml::Text;
 
-pub(super) const VARIABLE: &str = "managedCluster";
+pub(in crate::fleet) const VARIABLE: &str = "managedCluster";
 
 /// Functions of the hub that are not evaluated here. Using one leaves the rest of its Placement valid.
 const HUB_ONLY: &str = "scores parseJSON find findAll isSorted sum min max url isURL getScheme getHost getHostname \
@@ -20,7 +20,7 @@ const NAMES: &str =
     "int uint double bool string bytes list map type null_type optional strings ip cidr format";
 
 /// What is known about an expression before it runs.
-pub(super) enum Compiled {
+pub(in crate::fleet) enum Compiled {
     /// The index to evaluate.
     Runs(usize),
     /// The hub can run it, but this program cannot.
@@ -30,15 +30,15 @@ pub(super) enum Compiled {
     Invalid(String),
 }
 
-pub(super) fn is_operator(function: &str) -> bool {
+pub(in crate::fleet) fn is_operator(function: &str) -> bool {
     !function.starts_with(char::is_alphabetic)
 }
 
 /// Stands in for `matches`, which would compile its pattern again for every cluster.
-pub(super) const MATCHES: &str = "#matches";
+pub(in crate::fleet) const MATCHES: &str = "#matches";
 
 /// A pattern, if it is one that Go and Rust read alike.
-pub(super) fn compiled(pattern: &str) -> Option<Arc<Regex>> {
+pub(in crate::fleet) fn compiled(pattern: &str) -> Option<Arc<Regex>> {
     static PATTERNS: LazyLock<Memo<Text, Option<Arc<Regex>>>> = LazyLock::new(Memo::default);
     PATTERNS.once(pattern.into(), || {
         let plain = pattern
@@ -70,7 +70,7 @@ pub(super) fn compiled(pattern: &str) -> Option<Arc<Regex>> {
 }
 
 /// What keeps an expression from running as it would on the hub, if anything does. Also readies it to run.
-pub(super) fn inspect(expression: &mut IdedExpr, env: &Env) -> Option<Compiled> {
+pub(in crate::fleet) fn inspect(expression: &mut IdedExpr, env: &Env) -> Option<Compiled> {
     let mut inspector = Inspector {
         env,
         scope: vec![VARIABLE.into()],

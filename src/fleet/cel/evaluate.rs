@@ -6,8 +6,8 @@ use cel::extractors::This;
 use cel::{Context, Env, ExecutionError, IdedExpr, RuntimeOptions, Value};
 use rustc_hash::FxHashMap;
 
-use super::Cluster;
-use super::cel_check::{Compiled, MATCHES, VARIABLE, compiled, inspect, is_operator};
+use super::inspect::{Compiled, MATCHES, VARIABLE, compiled, inspect, is_operator};
+use crate::fleet::Cluster;
 use crate::yaml::Text;
 
 const LONGEST_EXPRESSION: usize = 10_000;
@@ -16,7 +16,7 @@ const MOST_ITERATIONS: u64 = 20_000;
 
 /// The distinct expressions of a run.
 #[derive(Default)]
-pub(super) struct Expressions {
+pub(in crate::fleet) struct Expressions {
     env: Option<Arc<Env>>,
     programs: Vec<IdedExpr>,
     indexes: FxHashMap<Text, usize>,
@@ -64,7 +64,7 @@ impl Expressions {
 }
 
 /// Evaluates expressions on one cluster, each at most once.
-pub(super) struct Evaluator<'a> {
+pub(in crate::fleet) struct Evaluator<'a> {
     expressions: &'a Expressions,
     cluster: &'a Cluster,
     context: Option<Context<'static, 'static>>,

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::cel::Expressions;
-use super::cel_check::Compiled;
+use super::cel::evaluate::Expressions;
+use super::cel::inspect::Compiled;
 use super::ranking::Limit;
 use crate::diagnostic::Report;
 use crate::kube::names;
