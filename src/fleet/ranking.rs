@@ -3,7 +3,7 @@
 use super::Cluster;
 use super::prepare::Fault;
 use super::schedule::{Cause, Doubt, Verdict};
-use crate::kube::quantity::quantity;
+use crate::kube::quantity::parse as quantity;
 use crate::yaml::Node;
 
 /// A limit on how many clusters are chosen.

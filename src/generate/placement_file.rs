@@ -4,10 +4,12 @@ use crate::config::Generator;
 use crate::diagnostic::{Code, Diagnostic, Report, Result, or_list};
 use crate::kube::names;
 use crate::kube::object::{expand_lists, is_object_list};
-use crate::kube::selector::{self, Dialect};
 use crate::manifest::Loader;
 use crate::ocm::api::PlacementKind;
-use crate::ocm::placement_shape;
+use crate::ocm::placement::Placement;
+use crate::ocm::placement_rule::PlacementRule;
+use crate::ocm::placement_shape::{unknown_field, unknown_field_risk};
+use crate::ocm::selector::hub_selector;
 use crate::yaml::{Node, Str};
 
 /// The first placement in a file.
@@ -17,124 +19,94 @@ pub(super) fn read(
     loader: &Loader,
     report: &mut Report,
 ) -> Result<Node> {
-    let documents = expand_lists(
-        &loader
-            .boundary
-            .documents(loader.files, &path.value, path.span)?,
-        is_object_list,
-    );
+    let documents = loader
+        .boundary
+        .documents(loader.files, &path.value, path.span)?;
+    let mut objects = expand_lists(&documents, is_object_list);
     let kind = generator.placement_kind.name();
-    let invalid = |node: &Node, message: String| {
-        Code::InvalidPlacementFile.at(node.span.or(path.span), message)
+    let is_placement = |object: &Node| PlacementKind::named(object.object_kind()).is_some();
+    let Some(index) = objects.iter().position(is_placement) else {
+        let error = Code::InvalidPlacementFile.at(path.span, format!("`{path}` holds no {kind}"));
+        return Err(error.help("name a file that does"));
     };
-    let Some(index) = documents
-        .iter()
-        .position(|document| PlacementKind::named(document.object_kind()).is_some())
-    else {
-        return Err(
-            invalid(&Node::default(), format!("`{path}` holds no {kind}"))
-                .help("name a file that does"),
-        );
+    let placement = objects.remove(index);
+    check_bindable(&placement, generator).map_err(|error| error.or_at(path.span))?;
+    if !objects.is_empty() {
+        report.push(unused_documents(path, kind, &objects));
+    }
+    check_selectors(&placement, report);
+    Ok(placement)
+}
+
+/// Checks that the generator's bindings can refer to a placement.
+fn check_bindable(object: &Node, generator: &Generator) -> Result<()> {
+    let invalid = |node: &Node, message: String, help: &str| {
+        Err(Code::InvalidPlacementFile.at(node.span, message).help(help))
     };
-    let (object, namespace) = (&documents[index], &generator.namespace);
-    if object.object_kind() != kind {
-        let error = invalid(
-            &object["kind"],
-            format!(
-                "this is a {}, but the generator uses {kind}s",
-                object.object_kind()
-            ),
-        );
-        return Err(error
-            .help("`placementPath` takes a Placement, and `placementRulePath` a PlacementRule"));
+    let (kind, written_kind) = (generator.placement_kind.name(), object.object_kind());
+    if written_kind != kind {
+        let message = format!("this is a {written_kind}, but the generator uses {kind}s");
+        let help = "`placementPath` takes a Placement, and `placementRulePath` a PlacementRule";
+        return invalid(&object["kind"], message, help);
     }
     if object.placement_kind().is_none() {
-        let error = invalid(
-            &object["apiVersion"],
-            format!("a binding cannot refer to a {kind} of this `apiVersion`"),
-        );
-        return Err(error.help(format!(
-            "write `{}`",
-            generator.placement_kind.api_version()
-        )));
+        let message = format!("a binding cannot refer to a {kind} of this `apiVersion`");
+        let help = format!("write `{}`", generator.placement_kind.api_version());
+        return invalid(&object["apiVersion"], message, &help);
     }
     if !names::is_subdomain(object.name()) {
-        return Err(
-            invalid(object, format!("this {kind} has no valid `metadata.name`"))
-                .help(names::SUBDOMAIN_RULE),
-        );
+        let message = format!("this {kind} has no valid `metadata.name`");
+        return invalid(object, message, names::SUBDOMAIN_RULE);
     }
+    let namespace = &generator.namespace;
     if object.namespace() != namespace.value && !namespace.is_empty() {
-        let error = invalid(
-            object.get("metadata").unwrap_or(object),
-            format!("this {kind} is not in the generator's namespace"),
-        );
-        return Err(error.help(format!(
-            "set `metadata.namespace` to `{namespace}`; a binding reaches no other"
-        )));
+        let message = format!("this {kind} is not in the generator's namespace");
+        let help = format!("set `metadata.namespace` to `{namespace}`; a binding reaches no other");
+        return invalid(&object["metadata"], message, &help);
     }
-    let unused: Vec<String> = (0..documents.len())
-        .filter(|&other| other != index)
-        .map(|other| documents[other].identity().to_string())
+    Ok(())
+}
+
+fn unused_documents(path: &Str, kind: &str, unused: &[Node]) -> Diagnostic {
+    let names: Vec<String> = unused
+        .iter()
+        .map(|object| object.identity().to_string())
         .collect();
-    if !unused.is_empty() {
-        let unused = or_list(&unused.iter().map(String::as_str).collect::<Vec<_>>());
-        let warning = Code::UnusedDocument.at(
-            path.span,
-            format!("only the first {kind} of `{path}` is used, not {unused}"),
-        );
-        report.push(
-            warning
-                .help("move the others to a file that the kustomization lists under `resources`"),
-        );
-    }
-    check_selectors(object, report);
-    Ok(object.clone())
+    let names = or_list(&names.iter().map(String::as_str).collect::<Vec<_>>());
+    let message = format!("only the first {kind} of `{path}` is used, not {names}");
+    Code::UnusedDocument
+        .at(path.span, message)
+        .help("move the others to a file that the kustomization lists under `resources`")
 }
 
 fn check_selectors(object: &Node, report: &mut Report) {
-    let spec = &object["spec"];
-    if let Some(entry) = placement_shape::unknown_field(object) {
-        let message = format!(
-            "the hub refuses the unknown field `{}`, or drops it and selects more",
-            entry.key
-        );
-        return report.push(
-            Code::SuspectSelector
-                .at(entry.key_span, message)
-                .help("check its spelling and its indentation"),
-        );
+    if let Some(entry) = unknown_field(object) {
+        let warning = Code::SuspectSelector.at(entry.key_span, unknown_field_risk(entry));
+        report.push(warning.help("check its spelling and its indentation"));
+        return;
     }
-    if spec.is_null() {
-        report.push(
-            Code::SuspectSelector
-                .at(object.span, "the hub refuses a placement without a `spec`")
-                .help("add one"),
-        );
+    if object["spec"].is_null() {
+        let message = "the hub refuses a placement without a `spec`";
+        let warning = Code::SuspectSelector.at(object.span, message);
+        report.push(warning.help("add one"));
     }
-    let required = spec["predicates"]
-        .items()
-        .iter()
-        .map(|predicate| &predicate["requiredClusterSelector"]);
-    let selectors =
-        required.flat_map(|required| [&required["labelSelector"], &required["claimSelector"]]);
-    let mut problems = Report::default();
-    for node in selectors.chain([&spec["clusterSelector"]]) {
-        let selector = selector::read(node, Dialect::Hub, &mut problems);
-        selector
-            .iter()
-            .flat_map(|selector| selector.invalid_labels())
-            .for_each(|error| problems.push(error));
-    }
-    for problem in problems.iter() {
-        let message = format!(
-            "the hub will not select what this says: {}",
-            problem.message
-        );
-        report.push(Diagnostic {
-            code: Code::SuspectSelector,
-            message,
-            ..problem.clone()
-        });
+    let selectors = match PlacementRule::of(object) {
+        Some(rule) => vec![rule.stated_selector()],
+        None => Placement(object).selectors(),
+    };
+    for selector in selectors {
+        let Err(invalid) = hub_selector(selector) else {
+            continue;
+        };
+        for mistake in invalid.mistakes() {
+            report.push(Diagnostic {
+                code: Code::SuspectSelector,
+                message: format!(
+                    "the hub will not select what this says: {}",
+                    mistake.message
+                ),
+                ..mistake
+            });
+        }
     }
 }

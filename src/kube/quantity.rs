@@ -1,18 +1,48 @@
 //! Amounts of a resource.
 
-/// A Kubernetes quantity such as `7500m` or `16Gi`.
-pub fn quantity(text: &str) -> Option<f64> {
+const DECIMAL_UNITS: [&str; 6] = ["k", "M", "G", "T", "P", "E"];
+const BINARY_UNITS: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+
+/// The value of a quantity such as `7500m` or `16Gi`.
+pub fn parse(text: &str) -> Option<f64> {
     let number = text.trim_end_matches(char::is_alphabetic);
-    let power = |prefix: &str, prefixes: [&str; 6]| {
-        Some(prefixes.iter().position(|known| *known == prefix)? as i32 + 1)
-    };
-    let scale = match &text[number.len()..] {
-        "" => 1.0,
-        "m" => 1e-3,
-        unit => match power(unit, ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]) {
-            Some(power) => 1024f64.powi(power),
-            None => 1000f64.powi(power(unit, ["k", "M", "G", "T", "P", "E"])?),
-        },
-    };
-    Some(number.parse::<f64>().ok()? * scale)
+    let unit = &text[number.len()..];
+    Some(number.parse::<f64>().ok()? * scale(unit)?)
+}
+
+fn scale(unit: &str) -> Option<f64> {
+    match unit {
+        "" => Some(1.0),
+        "m" => Some(1e-3),
+        _ if unit.ends_with('i') => Some(1024f64.powi(power(unit, BINARY_UNITS)?)),
+        _ => Some(1000f64.powi(power(unit, DECIMAL_UNITS)?)),
+    }
+}
+
+fn power(unit: &str, units: [&str; 6]) -> Option<i32> {
+    let index = units.iter().position(|known| *known == unit)?;
+    Some(index as i32 + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+
+    #[test]
+    fn units_scale_the_number() {
+        let cases = [
+            ("8", Some(8.0)),
+            ("7500m", Some(7.5)),
+            ("2k", Some(2e3)),
+            ("1.5G", Some(1.5e9)),
+            ("2Ki", Some(2048.0)),
+            ("1e3", Some(1e3)),
+            ("1K", None),
+            ("Gi", None),
+            ("", None),
+        ];
+        for (text, expected) in cases {
+            assert_eq!(parse(text), expected, "{text}");
+        }
+    }
 }

@@ -29,7 +29,7 @@ impl Action {
         Self::named(node.text())
     }
 
-    /// The `enforcementAction` that the add-on writes into a Gatekeeper constraint under a Policy with this action.
+    /// The `enforcementAction` that a Gatekeeper constraint gets under a Policy with this action.
     pub fn for_constraint(self) -> &'static str {
         match self {
             Self::Enforce => "deny",

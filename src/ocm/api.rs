@@ -1,5 +1,6 @@
 //! The groups, versions and kinds of OCM's API.
 
+use crate::diagnostic::Span;
 use crate::kube::object::split_api_version;
 use crate::yaml::{Node, Text};
 
@@ -8,6 +9,8 @@ pub const POLICY_V1: &str = "policy.open-cluster-management.io/v1";
 pub const POLICY_V1BETA1: &str = "policy.open-cluster-management.io/v1beta1";
 pub const CONSTRAINT_GROUP: &str = "constraints.gatekeeper.sh";
 pub const CLUSTER_GROUP: &str = "cluster.open-cluster-management.io";
+pub const CLUSTER_SET_LABEL: &str = "cluster.open-cluster-management.io/clusterset";
+pub const DEFAULT_CLUSTER_SET: &str = "default";
 pub const UNAVAILABLE_TAINT: &str = "cluster.open-cluster-management.io/unavailable";
 pub const UNREACHABLE_TAINT: &str = "cluster.open-cluster-management.io/unreachable";
 pub const RAW_TEMPLATES: &str = "object-templates-raw";
@@ -68,6 +71,15 @@ impl std::fmt::Display for PlacementKey {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "{} {}", self.kind.name(), self.name)
     }
+}
+
+/// Where an object is named, or else where it starts.
+pub fn name_span(object: &Node) -> Span {
+    object["metadata"]["name"].span.or(object.span)
+}
+
+pub(super) fn is_deleting(object: &Node) -> bool {
+    !object["metadata"]["deletionTimestamp"].is_empty()
 }
 
 impl Node {

@@ -47,7 +47,7 @@ impl<'a> Dependency<'a> {
         };
         let (group, _) = split_api_version(self.api_version().text());
         match (group, kind) {
-            // A name with a dot and no namespace is that of the copy on the cluster, `<namespace>.<name>`.
+            // With no namespace, a name with a dot is that of the copy: `<namespace>.<name>`.
             (POLICY_GROUP, "Policy") => match name.split_once('.') {
                 Some((namespace, name)) if written.is_empty() => {
                     Awaited::Policy { namespace, name }

@@ -1,5 +1,6 @@
-//! The fields that a Placement and a PlacementRule have. The hub refuses any other, or drops it and so selects more.
+//! The fields that a Placement and a PlacementRule have, and their types.
 
+use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::yaml::{Entry, Node};
 
 const SELECTOR: &str = "matchLabels matchExpressions";
@@ -8,7 +9,8 @@ const SELECTOR: &str = "matchLabels matchExpressions";
 const PLACEMENT: [(&str, &str); 7] = [
     (
         "spec",
-        "clusterSets numberOfClusters predicates prioritizerPolicy spreadPolicy tolerations decisionStrategy sortBy scoreRateLimit",
+        "clusterSets numberOfClusters predicates prioritizerPolicy spreadPolicy tolerations \
+         decisionStrategy sortBy scoreRateLimit",
     ),
     ("predicates", "requiredClusterSelector"),
     (
@@ -24,7 +26,8 @@ const PLACEMENT: [(&str, &str); 7] = [
 const RULE: [(&str, &str); 2] = [
     (
         "spec",
-        "clusterSelector clusters clusterConditions clusterReplicas resourceHint schedulerName policies",
+        "clusterSelector clusters clusterConditions clusterReplicas resourceHint schedulerName \
+         policies",
     ),
     ("clusterSelector", SELECTOR),
 ];
@@ -36,19 +39,48 @@ pub fn unknown_field(object: &Node) -> Option<&Entry> {
     } else {
         &PLACEMENT
     };
-    find("spec", &object["spec"], shapes)
+    find_unknown("spec", &object["spec"], shapes)
 }
 
-fn find<'a>(key: &str, node: &'a Node, shapes: &[(&str, &str)]) -> Option<&'a Entry> {
+/// What comes of an unknown field. It depends on how the placement is applied.
+pub fn unknown_field_risk(entry: &Entry) -> String {
+    let key = &entry.key;
+    format!("the hub refuses the unknown field `{key}`, or drops it and selects more")
+}
+
+fn find_unknown<'a>(key: &str, node: &'a Node, shapes: &[(&str, &str)]) -> Option<&'a Entry> {
     let (_, known) = shapes.iter().find(|(holder, _)| *holder == key)?;
-    node.entries()
-        .iter()
-        .chain(node.items().iter().flat_map(Node::entries))
-        .find_map(|entry| {
-            if known.split(' ').any(|field| field == entry.key) {
-                find(&entry.key, &entry.value, shapes)
-            } else {
-                Some(entry)
-            }
-        })
+    let in_items = node.items().iter().flat_map(Node::entries);
+    for entry in node.entries().iter().chain(in_items) {
+        if !known.split(' ').any(|field| field == entry.key) {
+            return Some(entry);
+        }
+        if let Some(inner) = find_unknown(&entry.key, &entry.value, shapes) {
+            return Some(inner);
+        }
+    }
+    None
+}
+
+/// A field of a placement that must be a mapping, if it is there.
+pub(super) fn mapping(node: &Node) -> Result<&Node> {
+    if node.is_map() || node.is_null() {
+        Ok(node)
+    } else {
+        Err(wrong_type(node, "a mapping").help("write `key: value` pairs"))
+    }
+}
+
+/// The items of a field of a placement that must be a list, if it is there.
+pub(super) fn list(node: &Node) -> Result<&[Node]> {
+    if node.is_list() || node.is_null() {
+        Ok(node.items())
+    } else {
+        Err(wrong_type(node, "a list").help("put `- ` before each item"))
+    }
+}
+
+fn wrong_type(node: &Node, expected: &str) -> Diagnostic {
+    let message = format!("{} stands in place of {expected}", node.describe());
+    Code::InvalidPlacement.at(node.span, message)
 }

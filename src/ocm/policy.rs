@@ -37,11 +37,26 @@ impl<'a> Policy<'a> {
 
     /// The action that overrides those of its templates, if it has one.
     pub fn action(self) -> Option<Action> {
-        Action::of(&self.spec()["remediationAction"])
+        Action::of(self.stated_action())
+    }
+
+    /// Its action as it is written, which may be a template; null if it has none.
+    pub fn stated_action(self) -> &'a Node {
+        &self.spec()["remediationAction"]
     }
 
     pub fn templates(self) -> impl Iterator<Item = Template<'a>> {
         self.spec()["policy-templates"].items().iter().map(Template)
+    }
+
+    /// Whether a cluster enforces any of it, where its copy has this action or none.
+    pub fn is_enforced_under(self, action: Option<Action>) -> bool {
+        // A policy that is known only by name has no templates to go by.
+        if self.templates().next().is_none() {
+            return action == Some(Action::Enforce);
+        }
+        self.templates()
+            .any(|template| template.is_enforced_under(action))
     }
 
     /// Its own dependencies, then those of each template.
@@ -72,6 +87,12 @@ impl<'a> Template<'a> {
             .then_some(ConfigurationPolicy(object))
     }
 
+    /// Whether objects may be deleted when it leaves a cluster.
+    pub fn prunes(self) -> bool {
+        self.as_configuration_policy()
+            .is_some_and(ConfigurationPolicy::prunes)
+    }
+
     pub fn is_constraint(self) -> bool {
         self.object().group() == CONSTRAINT_GROUP
     }
@@ -93,8 +114,10 @@ impl<'a> Template<'a> {
     /// Whether a cluster enforces it, where the Policy's copy has this action or none.
     pub fn is_enforced_under(self, policy_action: Option<Action>) -> bool {
         let stated = self.stated_action();
+        if Action::of(stated) == Some(Action::InformOnly) {
+            return false;
+        }
         match policy_action {
-            _ if Action::of(stated) == Some(Action::InformOnly) => false,
             Some(action) => action == Action::Enforce,
             // Gatekeeper denies unless it is told otherwise.
             None if self.is_constraint() => matches!(stated.text(), "" | "deny"),

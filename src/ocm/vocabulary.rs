@@ -6,10 +6,10 @@ use crate::yaml::Str;
 /// The words that a field takes.
 pub trait Vocabulary {
     const FIELD: &str;
-    /// Every spelling that the CRD accepts. The first of those that differ only in case is the usual one.
+    /// Every spelling that the CRD accepts. Of those that differ only in case, the usual one leads.
     const WORDS: &[&str];
 
-    /// A spelling that the hub takes: the written one if possible, else the one that differs only in letter case.
+    /// A spelling that the hub takes: the written one, or else one that differs only in case.
     fn correct(written: &Str) -> Result<Str> {
         // The add-on rewrites `informonly` in any letter case before the CRD sees it.
         let word = Self::WORDS
@@ -45,7 +45,9 @@ macro_rules! vocabularies {
 }
 
 vocabularies! {
-    RemediationAction "remediationAction" ["inform", "Inform", "enforce", "Enforce", "informonly", "informOnly", "InformOnly"];
+    RemediationAction "remediationAction" [
+        "inform", "Inform", "enforce", "Enforce", "informonly", "informOnly", "InformOnly",
+    ];
     Severity "severity" ["low", "Low", "medium", "Medium", "high", "High", "critical", "Critical"];
     PruneObjectBehavior "pruneObjectBehavior" ["None", "DeleteIfCreated", "DeleteAll"];
     ComplianceType "complianceType" [
@@ -86,23 +88,30 @@ pub fn interval(written: &Str) -> Result<Str> {
     Ok(written.clone())
 }
 
-/// Whether both the CRD's pattern and the controller's parser take this: numbers with at most one decimal, and units.
+/// Whether both the CRD's pattern and the controller's parser take this.
 fn is_duration(mut text: &str) -> bool {
     while !text.is_empty() {
-        let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
-        let unit = rest
-            .strip_prefix('.')
-            .and_then(|rest| rest.strip_prefix(|c: char| c.is_ascii_digit()))
-            .unwrap_or(rest);
-        match ["ms", "us", "ns", "h", "m", "s"]
-            .iter()
-            .find_map(|known| unit.strip_prefix(known))
-        {
-            Some(after) if rest.len() < text.len() => text = after,
-            _ => return false,
+        match after_number(text).and_then(after_unit) {
+            Some(rest) => text = rest,
+            None => return false,
         }
     }
     true
+}
+
+/// What follows a number that has at most one decimal.
+fn after_number(text: &str) -> Option<&str> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let rest = text.strip_prefix(is_digit)?.trim_start_matches(is_digit);
+    match rest.strip_prefix('.') {
+        Some(decimals) => decimals.strip_prefix(is_digit),
+        None => Some(rest),
+    }
+}
+
+fn after_unit(text: &str) -> Option<&str> {
+    let units = ["ms", "us", "ns", "h", "m", "s"];
+    units.iter().find_map(|unit| text.strip_prefix(unit))
 }
 
 #[cfg(test)]
@@ -111,25 +120,21 @@ mod tests {
 
     #[test]
     fn durations_satisfy_the_crd_and_the_controller() {
-        assert!(
-            ["30s", "1h30m", "1.5h", "0s", "10ms"]
-                .into_iter()
-                .all(is_duration)
-        );
-        assert!(
-            ![
-                "1.25h",
-                ".5h",
-                "0",
-                "-1s",
-                "10µs",
-                "1x5h",
-                "neverwatch",
-                "1d",
-                "1M"
-            ]
-            .into_iter()
-            .any(is_duration)
-        );
+        for text in ["30s", "1h30m", "1.5h", "0s", "10ms"] {
+            assert!(is_duration(text), "{text}");
+        }
+        for text in [
+            "1.25h",
+            ".5h",
+            "0",
+            "-1s",
+            "10µs",
+            "1x5h",
+            "neverwatch",
+            "1d",
+            "1M",
+        ] {
+            assert!(!is_duration(text), "{text}");
+        }
     }
 }
