@@ -1,9 +1,10 @@
 //! The options that describe a fleet, for `preview`, `diff` and `migrate`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::session::Session;
-use crate::diagnostic::{Code, Report, Span, closest};
+use crate::diagnostic::Report;
 use crate::fleet::{Agent, Inventory};
 use crate::kube::object::{expand_lists, is_object_list};
 use crate::yaml::{self, Node};
@@ -12,15 +13,16 @@ use crate::yaml::{self, Node};
 #[command(next_help_heading = "Fleet")]
 #[group(skip)]
 pub struct Arguments {
-    /// What `kubectl get managedclusters,managedclustersets,managedclustersetbindings,placements -A -o yaml` prints
+    /// What `kubectl get managedclusters,managedclustersets,managedclustersetbindings,placements
+    /// -A -o yaml` prints; repeat the option for more files
     #[arg(id = "inventory", long, value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Take a cluster's claims from its own ClusterClaims and ClusterProperties
-    #[arg(long, value_name = "NAME=FILE", value_parser = spoke, requires = "inventory")]
-    spoke: Vec<(String, PathBuf)>,
+    #[arg(long, value_name = "NAME=FILE", value_parser = parse_spoke, requires = "inventory")]
+    spoke: Vec<Spoke>,
     /// The agent's gates for --spoke, such as ClusterProperty=true
-    #[arg(long, value_name = "GATE=BOOL", value_delimiter = ',', value_parser = gate)]
-    feature_gates: Vec<(String, bool)>,
+    #[arg(long, value_name = "GATE=BOOL", value_delimiter = ',', value_parser = parse_gate)]
+    feature_gates: Vec<Gate>,
     /// The agent's limit on claims that are not reserved, for --spoke
     #[arg(long, value_name = "N", default_value_t = 20)]
     max_custom_cluster_claims: usize,
@@ -32,92 +34,95 @@ pub struct Arguments {
     pub now: Option<jiff::Timestamp>,
 }
 
-fn spoke(text: &str) -> Result<(String, PathBuf), &'static str> {
-    text.split_once('=')
-        .map(|(name, file)| (name.into(), file.into()))
-        .ok_or("write it as NAME=FILE")
+/// An export from a managed cluster.
+#[derive(Clone)]
+struct Spoke {
+    cluster: String,
+    file: PathBuf,
 }
 
-fn gate(text: &str) -> Result<(String, bool), &'static str> {
+/// A feature gate of the agent, and whether it is on.
+#[derive(Clone, Copy)]
+enum Gate {
+    ClusterClaim(bool),
+    ClusterProperty(bool),
+}
+
+fn parse_spoke(text: &str) -> Result<Spoke, &'static str> {
+    let (cluster, file) = text.split_once('=').ok_or("write it as NAME=FILE")?;
+    Ok(Spoke {
+        cluster: cluster.into(),
+        file: file.into(),
+    })
+}
+
+fn parse_gate(text: &str) -> Result<Gate, &'static str> {
     let (name, value) = text
         .split_once('=')
         .ok_or("write it as GATE=true or GATE=false")?;
-    let known = ["ClusterClaim", "ClusterProperty"]
-        .into_iter()
-        .find(|known| known.eq_ignore_ascii_case(name.trim()));
-    Ok((
-        known
-            .ok_or("the gates are ClusterClaim and ClusterProperty")?
-            .into(),
-        yaml::boolean(value).ok_or("a gate is true or false")?,
-    ))
+    let is_on = yaml::boolean(value).ok_or("a gate is true or false");
+    match name.trim().to_ascii_lowercase().as_str() {
+        "clusterclaim" => Ok(Gate::ClusterClaim(is_on?)),
+        "clusterproperty" => Ok(Gate::ClusterProperty(is_on?)),
+        _ => Err("the gates are ClusterClaim and ClusterProperty"),
+    }
 }
 
 impl Arguments {
     /// The inventory, if one is named.
     pub fn load(&self, session: &Session, report: &mut Report) -> Option<Inventory> {
-        self.files.first()?;
-        let mut own = Report::default();
-        let objects = |path: &Path, report: &mut Report| -> Vec<Node> {
-            expand_lists(
-                &report.accept(session.documents(path)).unwrap_or_default(),
-                is_object_list,
-            )
-        };
-        let exported = self
-            .files
-            .iter()
-            .flat_map(|path| objects(path, &mut own))
-            .collect();
-        let mut inventory = Inventory::new(exported, &mut own);
-        let agent = self.agent();
-        let names: std::collections::BTreeSet<&str> =
-            self.spoke.iter().map(|(name, _)| name.as_str()).collect();
-        for name in names {
-            let files = self.spoke.iter().filter(|(other, _)| other == name);
-            let objects: Vec<Node> = files
-                .flat_map(|(_, path)| objects(path, &mut own))
-                .collect();
-            let Some(index) = own.accept(find_cluster(&inventory, name)) else {
-                continue;
-            };
-            if let Some(cluster) = own.accept(agent.report(&inventory.clusters[index], &objects)) {
-                inventory.clusters[index] = cluster;
-            }
+        if self.files.is_empty() {
+            return None;
         }
-        report.append(own);
+        // An empty inventory is reported unless an error explains it, which only its own can.
+        let mut own_report = Report::default();
+        let mut exported = Vec::new();
+        for path in &self.files {
+            exported.extend(read_objects(session, path, &mut own_report));
+        }
+        let mut inventory = Inventory::new(exported, &mut own_report);
+        self.apply_spokes(&mut inventory, session, &mut own_report);
+        report.append(own_report);
         Some(inventory)
     }
 
+    /// Replaces the claims of each cluster that `--spoke` names.
+    fn apply_spokes(&self, inventory: &mut Inventory, session: &Session, report: &mut Report) {
+        let mut by_cluster: BTreeMap<&str, Vec<Node>> = BTreeMap::new();
+        for spoke in &self.spoke {
+            let objects = by_cluster.entry(&spoke.cluster).or_default();
+            objects.extend(read_objects(session, &spoke.file, report));
+        }
+        let agent = self.agent();
+        for (name, objects) in by_cluster {
+            let Some(index) = report.accept(inventory.find_cluster(name)) else {
+                continue;
+            };
+            let cluster = &mut inventory.clusters[index];
+            if let Some(reported) = report.accept(agent.report(cluster, &objects)) {
+                *cluster = reported;
+            }
+        }
+    }
+
     fn agent(&self) -> Agent {
-        let gate = |name: &str| {
-            self.feature_gates
-                .iter()
-                .rfind(|(gate, _)| gate == name)
-                .map(|(_, is_on)| *is_on)
-        };
-        Agent {
-            reads_claims: gate("ClusterClaim").unwrap_or(true),
-            reads_properties: gate("ClusterProperty").unwrap_or(false),
+        let mut agent = Agent {
+            reads_claims: true,
+            reads_properties: false,
             max_custom_claims: self.max_custom_cluster_claims,
             reserved_suffixes: self.reserved_cluster_claim_suffixes.clone(),
+        };
+        for gate in &self.feature_gates {
+            match *gate {
+                Gate::ClusterClaim(is_on) => agent.reads_claims = is_on,
+                Gate::ClusterProperty(is_on) => agent.reads_properties = is_on,
+            }
         }
+        agent
     }
 }
 
-pub fn find_cluster(inventory: &Inventory, name: &str) -> crate::diagnostic::Result<usize> {
-    inventory.position(name).ok_or_else(|| {
-        let error =
-            Code::InvalidInventory.at(Span::NONE, format!("the inventory has no cluster `{name}`"));
-        match closest(
-            name,
-            inventory
-                .clusters
-                .iter()
-                .map(|cluster| cluster.name.as_str()),
-        ) {
-            Some(meant) => error.help(format!("did you mean `{meant}`?")),
-            None => error,
-        }
-    })
+fn read_objects(session: &Session, path: &Path, report: &mut Report) -> Vec<Node> {
+    let documents = report.accept(session.documents(path)).unwrap_or_default();
+    expand_lists(&documents, is_object_list)
 }

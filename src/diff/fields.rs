@@ -1,10 +1,11 @@
 //! The fields in which two trees differ.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use crate::ocm::policy::Template;
 use crate::secret;
 use crate::yaml::{self, Node};
 
@@ -18,111 +19,124 @@ pub struct FieldChange {
     pub new: Option<Node>,
 }
 
+/// The children of a collection, by what each adds to a path.
+type Children<'a> = BTreeMap<String, &'a Node>;
+
 pub(super) fn compare(old: &Node, new: &Node) -> Vec<FieldChange> {
     let mut changes = Vec::new();
-    visit("", Some(old), Some(new), &mut changes);
+    visit("", old, new, &mut changes);
     changes
 }
 
-fn visit(path: &str, old: Option<&Node>, new: Option<&Node>, changes: &mut Vec<FieldChange>) {
-    match old.zip(new) {
-        Some((old, new)) if old == new => {}
-        Some((old, new)) if old.is_map() && new.is_map() => {
-            let [old, new] = [old, new].map(|node| {
-                node.entries()
-                    .iter()
-                    .map(|entry| (step(&entry.key), &entry.value))
-                    .collect()
-            });
-            visit_pairs(path, old, new, changes);
-        }
-        Some((old, new))
-            if old.is_list()
-                && new.is_list()
-                && old.children().chain(new.children()).all(Node::is_map) =>
-        {
-            let [old_labels, new_labels] = match (labels(old), labels(new)) {
-                (Some(old), Some(new)) => [old, new],
-                _ => [old, new].map(|list| {
-                    (0..list.items().len())
-                        .map(|index| index.to_string())
-                        .collect()
-                }),
-            };
-            let in_both = |list: &[String], other: &[String]| {
-                let other: FxHashSet<&String> = other.iter().collect();
-                Node::list(list.iter().filter(|label| other.contains(label)).cloned())
-            };
-            visit(
-                &format!("{path} (order)"),
-                Some(&in_both(&old_labels, &new_labels)),
-                Some(&in_both(&new_labels, &old_labels)),
-                changes,
-            );
-            let steps = |labels: Vec<String>| labels.into_iter().map(|label| format!("[{label}]"));
-            visit_pairs(
-                path,
-                steps(old_labels).zip(old.items()).collect(),
-                steps(new_labels).zip(new.items()).collect(),
-                changes,
-            );
-        }
-        _ => {
-            // Once a value has been a secret, or has become one, neither side is shown.
-            let is_secret = [old, new].iter().flatten().any(|node| node.is_secret());
-            let mask = if is_secret {
-                secret::hide_all
-            } else {
-                secret::hide
-            };
-            changes.push(FieldChange {
-                path: path.trim_start_matches('.').into(),
-                old: old.map(mask),
-                new: new.map(mask),
-            });
-        }
+fn visit(path: &str, old: &Node, new: &Node, changes: &mut Vec<FieldChange>) {
+    if old == new {
+        return;
+    }
+    if old.is_map() && new.is_map() {
+        visit_children(path, &by_key(old), &by_key(new), changes);
+    } else if is_list_of_mappings(old) && is_list_of_mappings(new) {
+        visit_lists(path, old, new, changes);
+    } else {
+        changes.push(masked(path, Some(old), Some(new)));
     }
 }
 
-fn visit_pairs(
-    path: &str,
-    old: BTreeMap<String, &Node>,
-    new: BTreeMap<String, &Node>,
-    changes: &mut Vec<FieldChange>,
-) {
-    let mut steps: Vec<&String> = old
-        .keys()
-        .chain(new.keys().filter(|step| !old.contains_key(*step)))
-        .collect();
-    steps.sort();
-    for step in steps {
-        visit(
-            &format!("{path}{step}"),
-            old.get(step).copied(),
-            new.get(step).copied(),
-            changes,
-        );
-    }
+fn is_list_of_mappings(node: &Node) -> bool {
+    node.is_list() && node.children().all(Node::is_map)
 }
 
-fn step(key: &str) -> String {
-    match key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
-        true => format!(".{key}"),
-        false => format!("[{}]", serde_json::Value::from(key)),
-    }
-}
-
-/// What tells a list's items apart, if something does, so that an insertion does not seem to change all that follows.
-fn labels(list: &Node) -> Option<Vec<String>> {
-    let label = |item: &Node| match (&item["objectDefinition"], &item["name"], &item["key"]) {
-        (object, ..) if object.is_map() => Some(object.identity().to_string().trim_end().into()),
-        (_, name, _) if name.is_scalar() => Some(
-            format!("{} {}", item.object_kind(), name.text())
-                .trim_start()
-                .into(),
-        ),
-        (.., key) => key.is_scalar().then(|| yaml::emit_line(key)),
+fn visit_lists(path: &str, old: &Node, new: &Node, changes: &mut Vec<FieldChange>) {
+    let (old_labels, new_labels) = match (labels(old), labels(new)) {
+        (Some(old_labels), Some(new_labels)) => (old_labels, new_labels),
+        _ => (positions(old), positions(new)),
     };
+    let old_order = also_in(&old_labels, &new_labels);
+    let new_order = also_in(&new_labels, &old_labels);
+    visit(&format!("{path} (order)"), &old_order, &new_order, changes);
+    let (old, new) = (by_label(old, &old_labels), by_label(new, &new_labels));
+    visit_children(path, &old, &new, changes);
+}
+
+fn visit_children(path: &str, old: &Children, new: &Children, changes: &mut Vec<FieldChange>) {
+    let steps: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+    for step in steps {
+        let path = format!("{path}{step}");
+        match (old.get(step).copied(), new.get(step).copied()) {
+            (Some(old), Some(new)) => visit(&path, old, new, changes),
+            (old, new) => changes.push(masked(&path, old, new)),
+        }
+    }
+}
+
+fn masked(path: &str, old: Option<&Node>, new: Option<&Node>) -> FieldChange {
+    // Once a value has been a secret, or has become one, neither side is shown.
+    let mask = if old.is_some_and(Node::is_secret) || new.is_some_and(Node::is_secret) {
+        secret::hide_all
+    } else {
+        secret::hide
+    };
+    FieldChange {
+        path: path.trim_start_matches('.').into(),
+        old: old.map(mask),
+        new: new.map(mask),
+    }
+}
+
+fn by_key(mapping: &Node) -> Children<'_> {
+    let entries = mapping.entries().iter();
+    entries
+        .map(|entry| (key_step(&entry.key), &entry.value))
+        .collect()
+}
+
+fn key_step(key: &str) -> String {
+    if key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
+        format!(".{key}")
+    } else {
+        format!("[{}]", serde_json::Value::from(key))
+    }
+}
+
+fn by_label<'a>(list: &'a Node, labels: &[String]) -> Children<'a> {
+    let steps = labels.iter().map(|label| format!("[{label}]"));
+    steps.zip(list.items()).collect()
+}
+
+/// The labels that `others` has too, in their own order.
+fn also_in(labels: &[String], others: &[String]) -> Node {
+    let others: FxHashSet<&String> = others.iter().collect();
+    Node::list(
+        labels
+            .iter()
+            .filter(|label| others.contains(label))
+            .cloned(),
+    )
+}
+
+fn positions(list: &Node) -> Vec<String> {
+    let indexes = 0..list.items().len();
+    indexes.map(|index| index.to_string()).collect()
+}
+
+/// What tells a list's items apart, so that an insertion does not seem to change all that follows.
+fn labels(list: &Node) -> Option<Vec<String>> {
     let labels: Vec<String> = list.items().iter().map(label).collect::<Option<_>>()?;
-    (labels.iter().collect::<FxHashSet<_>>().len() == labels.len()).then_some(labels)
+    let distinct: FxHashSet<&String> = labels.iter().collect();
+    (distinct.len() == labels.len()).then_some(labels)
+}
+
+fn label(item: &Node) -> Option<String> {
+    // An item of `object-templates` wraps its object just as a Policy's template does.
+    let wrapped = Template(item).object();
+    let (name, key) = (&item["name"], &item["key"]);
+    if wrapped.is_map() {
+        Some(wrapped.identity().to_string().trim_end().into())
+    } else if name.is_scalar() {
+        let label = format!("{} {}", item.object_kind(), name.text());
+        Some(label.trim_start().into())
+    } else if key.is_scalar() {
+        Some(yaml::emit_line(key))
+    } else {
+        None
+    }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use super::outside;
 use crate::fleet::{Hub, Inventory, Outcome, PolicyReach, Preview};
-use crate::kube::object::metadata;
-use crate::map;
-use crate::ocm::api::{POLICY_GROUP, POLICY_V1};
+use crate::kube::object::Identity;
+use crate::work;
 use crate::yaml::{Node, Text};
 
 /// What a change does to one policy's clusters.
@@ -17,7 +17,7 @@ use crate::yaml::{Node, Text};
 pub struct Impact {
     pub namespace: Text,
     pub name: Text,
-    /// The clusters that lose the policy, or a template of it, that deletes its objects when it goes.
+    /// Where the policy, or a template of it, goes and deletes its objects.
     pub pruned: Vec<Text>,
     pub lost: Vec<Text>,
     pub gained: Vec<Text>,
@@ -28,17 +28,62 @@ pub struct Impact {
     pub undetermined: Vec<Text>,
 }
 
+/// One of the lists of an [`Impact`]. The gravest comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Consequence {
+    Pruned,
+    Lost,
+    Enforced,
+    Gained,
+    NoLongerEnforced,
+    Undetermined,
+}
+
 impl Impact {
-    /// Each list with its meaning, the gravest first.
-    pub fn lists(&self) -> [(&'static str, &[Text]); 6] {
-        [
-            ("PRUNES objects on", &self.pruned),
-            ("leaves", &self.lost),
-            ("turns to enforce on", &self.enforced),
-            ("reaches", &self.gained),
-            ("turns to inform on", &self.no_longer_enforced),
-            ("is undetermined on", &self.undetermined),
-        ]
+    /// Each list that has a cluster, the gravest first.
+    pub fn consequences(&self) -> impl Iterator<Item = (Consequence, &Vec<Text>)> {
+        let lists = [
+            (Consequence::Pruned, &self.pruned),
+            (Consequence::Lost, &self.lost),
+            (Consequence::Enforced, &self.enforced),
+            (Consequence::Gained, &self.gained),
+            (Consequence::NoLongerEnforced, &self.no_longer_enforced),
+            (Consequence::Undetermined, &self.undetermined),
+        ];
+        lists.into_iter().filter(|(_, list)| !list.is_empty())
+    }
+
+    fn gravest(&self) -> Option<Consequence> {
+        let (consequence, _) = self.consequences().next()?;
+        Some(consequence)
+    }
+
+    /// Adds a cluster to each list that it belongs in.
+    fn record(&mut self, cluster: &Text, before: Outcome, after: Outcome, edit: &PolicyEdit) {
+        let is_lost = before.is_present() && after == Outcome::Absent;
+        if (is_lost && edit.had_pruning_template)
+            || (before.is_present() && edit.drops_pruning_template)
+        {
+            self.pruned.push(cluster.clone());
+        }
+        if is_lost {
+            self.lost.push(cluster.clone());
+        }
+        if before == Outcome::Absent && after.is_present() {
+            self.gained.push(cluster.clone());
+        }
+        let was_not_enforced = matches!(before, Outcome::Absent | Outcome::Inform);
+        if after == Outcome::Enforce && (was_not_enforced || edit.enforces_more) {
+            self.enforced.push(cluster.clone());
+        }
+        if before == Outcome::Enforce && after == Outcome::Inform {
+            self.no_longer_enforced.push(cluster.clone());
+        }
+        let is_undetermined = before == Outcome::Undetermined || after == Outcome::Undetermined;
+        let may_differ = before != after || edit.enforces_more || !edit.is_placed_alike;
+        if is_undetermined && may_differ {
+            self.undetermined.push(cluster.clone());
+        }
     }
 }
 
@@ -49,144 +94,97 @@ pub fn impact(
     inventory: &Inventory,
     now: Option<jiff::Timestamp>,
 ) -> Vec<Impact> {
-    let kept: FxHashSet<_> = new.iter().map(Node::identity).collect();
+    let kept: FxHashSet<Identity> = new.iter().map(Node::identity).collect();
     let gone: Vec<&Node> = old
         .iter()
         .filter(|object| !kept.contains(&object.identity()))
         .collect();
-    let outside = outside_policies(old.iter().chain(new), &inventory.objects);
-    let [old, new] = [old, new].map(|side| [side, &outside].concat());
-    let (before, after) = (
-        Hub::new(inventory, &old, now),
-        Hub::after_removing(&gone, inventory, &new, now),
-    );
-    compare(&Preview::new(&before, &old), &Preview::new(&after, &new))
-}
+    let outside = outside::policies(old, new, &inventory.objects);
+    let old = [old, &outside].concat();
+    let new = [new, &outside].concat();
+    let before = Preview::new(&Hub::new(inventory, &old, now), &old);
+    let after = Preview::new(&Hub::after_removing(&gone, inventory, &new, now), &new);
 
-/// The policies that bindings and sets name but the sources lack, as a changed placement moves those too. One that the
-/// export lacks as well is only a name.
-fn outside_policies<'a>(
-    sources: impl Iterator<Item = &'a Node> + Clone,
-    exported: &'a [Node],
-) -> Vec<Node> {
-    let policy = |object: &'a Node| {
-        object
-            .is_a(POLICY_GROUP, "Policy")
-            .then(|| ((object.namespace(), object.name()), object))
-    };
-    let own: FxHashMap<_, _> = sources.clone().filter_map(policy).collect();
-    let on_hub: FxHashMap<_, _> = exported.iter().filter_map(policy).collect();
-    let named = sources
-        .chain(exported)
-        .filter(|object| object.group() == POLICY_GROUP)
-        .flat_map(|object| {
-            let subjects = object["subjects"]
-                .items()
-                .iter()
-                .filter(|subject| subject.object_kind() == "Policy");
-            let names = subjects
-                .map(|subject| &subject["name"])
-                .chain(object["spec"]["policies"].items());
-            names.map(|name| (object.namespace(), name.text()))
-        });
-    let missing: BTreeSet<_> = named.filter(|key| !own.contains_key(key)).collect();
-    let object = |(namespace, name)| match on_hub.get(&(namespace, name)) {
-        Some(&policy) => policy.clone(),
-        None => {
-            map! { "apiVersion" => POLICY_V1, "kind" => "Policy", "metadata" => metadata(name, namespace) }
-        }
-    };
-    missing.into_iter().map(object).collect()
-}
-
-fn compare(old: &Preview, new: &Preview) -> Vec<Impact> {
-    let names: BTreeSet<_> = old
-        .policies
-        .iter()
-        .chain(&new.policies)
-        .map(|policy| (policy.object.namespace(), policy.object.name()))
-        .collect();
-    let impacts = crate::work::map(
-        &Vec::from_iter(names),
-        crate::work::MANY,
-        |&(namespace, name)| {
-            let (before, after) = (old.policy(namespace, name), new.policy(namespace, name));
-            let pruning: Vec<_> = before
-                .iter()
-                .flat_map(|policy| policy.templates())
-                .filter(|template| prunes(template))
-                .map(Node::identity)
-                .collect();
-            let kept: BTreeSet<_> = after
-                .iter()
-                .flat_map(|policy| policy.templates())
-                .map(Node::identity)
-                .collect();
-            let drops_pruning_template = pruning.iter().any(|template| !kept.contains(template));
-            let [enforced_before, enforced_after] = [before, after].map(|policy| {
-                policy
-                    .iter()
-                    .flat_map(|policy| policy.enforced_templates())
-                    .map(Node::identity)
-                    .collect::<BTreeSet<_>>()
-            });
-            let enforces_more = !enforced_after.is_subset(&enforced_before);
-            let is_placed_alike = !enforces_more
-                && before
-                    .zip(after)
-                    .is_some_and(|(before, after)| before.is_placed_like(after));
-            let mut impact = Impact {
-                namespace: namespace.into(),
-                name: name.into(),
-                ..Impact::default()
-            };
-            for (index, cluster) in old.clusters.iter().enumerate() {
-                let [was, is] = [before, after].map(|policy: Option<&PolicyReach>| {
-                    policy.map_or(Outcome::Absent, |policy| policy.outcomes[index])
-                });
-                let lists = [
-                    (
-                        &mut impact.pruned,
-                        was.is_present()
-                            && (drops_pruning_template
-                                || (is == Outcome::Absent && !pruning.is_empty())),
-                    ),
-                    (&mut impact.lost, was.is_present() && is == Outcome::Absent),
-                    (
-                        &mut impact.gained,
-                        was == Outcome::Absent && is.is_present(),
-                    ),
-                    (
-                        &mut impact.enforced,
-                        is == Outcome::Enforce
-                            && (enforces_more || matches!(was, Outcome::Absent | Outcome::Inform)),
-                    ),
-                    (
-                        &mut impact.no_longer_enforced,
-                        (was, is) == (Outcome::Enforce, Outcome::Inform),
-                    ),
-                    (
-                        &mut impact.undetermined,
-                        [was, is].contains(&Outcome::Undetermined)
-                            && (was != is || !is_placed_alike),
-                    ),
-                ];
-                lists
-                    .into_iter()
-                    .filter(|(_, belongs)| *belongs)
-                    .for_each(|(list, _)| list.push(cluster.name.clone()));
-            }
-            impact
-        },
-    );
-    let mut impacts: Vec<Impact> = impacts
-        .into_iter()
-        .filter(|impact| impact.lists().iter().any(|(_, list)| !list.is_empty()))
-        .collect();
-    impacts.sort_by_key(|impact| impact.lists().iter().position(|(_, list)| !list.is_empty()));
+    let mut names = BTreeSet::new();
+    for reach in before.policies.iter().chain(&after.policies) {
+        names.insert((reach.policy.namespace(), reach.policy.name()));
+    }
+    let mut impacts = work::map(&Vec::from_iter(names), work::MANY, |(namespace, name)| {
+        impact_on(namespace, name, &before, &after)
+    });
+    impacts.retain(|impact| impact.gravest().is_some());
+    impacts.sort_by_key(Impact::gravest);
     impacts
 }
 
-fn prunes(template: &Node) -> bool {
-    !matches!(template["spec"]["pruneObjectBehavior"].text(), "" | "None")
+fn impact_on(namespace: &str, name: &str, before: &Preview, after: &Preview) -> Impact {
+    let (old, new) = (
+        before.policy(namespace, name),
+        after.policy(namespace, name),
+    );
+    let edit = PolicyEdit::between(old, new);
+    let mut impact = Impact {
+        namespace: namespace.into(),
+        name: name.into(),
+        ..Impact::default()
+    };
+    for (index, cluster) in before.clusters.iter().enumerate() {
+        let (was, is) = (outcome(old, index), outcome(new, index));
+        impact.record(&cluster.name, was, is, &edit);
+    }
+    impact
+}
+
+fn outcome(reach: Option<&PolicyReach>, index: usize) -> Outcome {
+    reach.map_or(Outcome::Absent, |reach| reach.outcomes[index])
+}
+
+/// What a change does to a policy itself, on whichever cluster it is.
+struct PolicyEdit {
+    had_pruning_template: bool,
+    drops_pruning_template: bool,
+    enforces_more: bool,
+    is_placed_alike: bool,
+}
+
+impl PolicyEdit {
+    fn between(old: Option<&PolicyReach>, new: Option<&PolicyReach>) -> Self {
+        let before = old.map(Templates::of).unwrap_or_default();
+        let after = new.map(Templates::of).unwrap_or_default();
+        Self {
+            had_pruning_template: !before.pruning.is_empty(),
+            drops_pruning_template: !before.pruning.is_subset(&after.all),
+            enforces_more: !after.enforced.is_subset(&before.enforced),
+            is_placed_alike: match (old, new) {
+                (Some(old), Some(new)) => old.is_placed_like(new),
+                _ => false,
+            },
+        }
+    }
+}
+
+/// The templates of one version of a policy.
+#[derive(Default)]
+struct Templates {
+    all: BTreeSet<Identity>,
+    pruning: BTreeSet<Identity>,
+    /// Those that are enforced where no binding overrides the policy.
+    enforced: BTreeSet<Identity>,
+}
+
+impl Templates {
+    fn of(reach: &PolicyReach) -> Self {
+        let mut templates = Self::default();
+        for template in reach.policy.templates() {
+            let identity = template.object().identity();
+            if template.prunes() {
+                templates.pruning.insert(identity.clone());
+            }
+            if template.is_enforced_under(reach.policy.action()) {
+                templates.enforced.insert(identity.clone());
+            }
+            templates.all.insert(identity);
+        }
+        templates
+    }
 }

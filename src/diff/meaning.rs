@@ -1,112 +1,132 @@
 //! An object in one spelling, with its secrets marked.
+//!
+//! This rewrites trees, so it names the fields that it changes. Views only read.
 
-use crate::diagnostic::Report;
-use crate::kube::selector::{self, Dialect};
-use crate::ocm::api::{POLICY_GROUP, PlacementKind};
+use crate::ocm::binding::Binding;
+use crate::ocm::placement::Placement;
+use crate::ocm::placement_rule::PlacementRule;
+use crate::ocm::policy::{Policy, Template};
+use crate::ocm::policy_set::PolicySet;
+use crate::ocm::selector::hub_selector;
 use crate::secret;
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Entry, Node};
 
 pub(super) fn of(object: &Node) -> Node {
-    let object = &secret::mark(object);
-    let spec = &object["spec"];
-    match object.placement_kind() {
-        Some(PlacementKind::Placement) => object.with("spec", placement(spec)),
-        Some(PlacementKind::PlacementRule) => object.with(
-            "spec",
-            spell(spec, "clusterSelector").filtered(|entry| !entry.value.is_empty()),
-        ),
-        None if object.is_a(POLICY_GROUP, "Policy") => {
-            object.with("spec", each(spec, "policy-templates", template))
-        }
-        None if object.is_a(POLICY_GROUP, "PolicySet") => {
-            object.with("spec", sorted(spec, "policies"))
-        }
-        None if object.is_a(POLICY_GROUP, "PlacementBinding") => sorted(object, "subjects"),
-        None => object.clone(),
+    let object = secret::mark(object);
+    if Placement::of(&object).is_some() {
+        update(&object, "spec", placement_spec)
+    } else if PlacementRule::of(&object).is_some() {
+        update(&object, "spec", rule_spec)
+    } else if Policy::of(&object).is_some() {
+        update(&object, "spec", policy_spec)
+    } else if PolicySet::of(&object).is_some() {
+        update(&object, "spec", |spec| sort(spec, "policies"))
+    } else if Binding::of(&object).is_some() {
+        sort(&object, "subjects")
+    } else {
+        object
     }
 }
 
-fn each(parent: &Node, list: &str, change: fn(&Node) -> Node) -> Node {
-    parent[list]
-        .map_children(|item| Some(change(item)))
-        .map_or_else(|| parent.clone(), |changed| parent.with(list, changed))
+fn placement_spec(spec: &Node) -> Node {
+    let mut spec = update(spec, "predicates", predicates);
+    for list in ["predicates", "clusterSets", "tolerations"] {
+        spec = sort(&spec, list);
+    }
+    without_empty_fields(&spec)
 }
 
-/// `parent` with a list whose order means nothing sorted.
-fn sorted(parent: &Node, list: &str) -> Node {
-    let mut items = parent[list].items().to_vec();
-    items.sort_by_cached_key(yaml::emit);
-    if items.is_empty() {
-        parent.clone()
-    } else {
-        parent.with(list, Node::list(items))
+fn predicates(list: &Node) -> Node {
+    let predicate = |node: &Node| update(node, "requiredClusterSelector", required_selector);
+    if list.is_empty() {
+        // Without a predicate, every cluster matches, just as with an empty one.
+        return Node::list([predicate(&Node::map([]))]);
+    }
+    let respelt = list.map_children(|item| Some(predicate(item)));
+    respelt.unwrap_or_else(|| list.clone())
+}
+
+fn required_selector(required: &Node) -> Node {
+    let required = respell(required, "labelSelector");
+    let required = respell(&required, "claimSelector");
+    let required = update(&required, "celSelector", |cel| sort(cel, "celExpressions"));
+    without_empty_fields(&required)
+}
+
+fn rule_spec(spec: &Node) -> Node {
+    without_empty_fields(&respell(spec, "clusterSelector"))
+}
+
+fn policy_spec(spec: &Node) -> Node {
+    update_items(spec, "policy-templates", template)
+}
+
+fn template(template: &Node) -> Node {
+    if Template(template).as_configuration_policy().is_none() {
+        return template.clone();
+    }
+    update(template, "objectDefinition", |object| {
+        update(object, "spec", configuration_policy_spec)
+    })
+}
+
+/// The cluster compares a managed object's selectors field by field, so those stay as they are.
+fn configuration_policy_spec(spec: &Node) -> Node {
+    let spec = update_items(spec, "object-templates", |item| {
+        respell(item, "objectSelector")
+    });
+    match namespace_selector(&spec["namespaceSelector"]) {
+        Some(respelt) => spec.with("namespaceSelector", respelt),
+        None => spec,
+    }
+}
+
+/// The selector with its label part as one string; `None` if it has no valid one.
+fn namespace_selector(selector: &Node) -> Option<Node> {
+    let is_label_part = |entry: &Entry| matches!(&*entry.key, "matchLabels" | "matchExpressions");
+    let labels = selector.filtered(is_label_part);
+    if labels.is_empty() {
+        return None;
+    }
+    let others = selector.filtered(|entry| !is_label_part(entry));
+    Some(others.with("labels", as_string(&labels)?))
+}
+
+/// `parent` with the selector in `field` as one string.
+fn respell(parent: &Node, field: &str) -> Node {
+    match parent[field].non_null().and_then(as_string) {
+        Some(text) => parent.with(field, text),
+        None => parent.clone(),
     }
 }
 
 /// A selector in kubectl's syntax. An invalid one has no meaning to compare, and stays as it is.
 fn as_string(selector: &Node) -> Option<Node> {
-    Some(
-        selector::read(selector, Dialect::Hub, &mut Report::default())?
-            .normal_form()
-            .join(",")
-            .into(),
-    )
+    let terms = hub_selector(selector).ok()?.normal_form();
+    Some(terms.join(",").into())
 }
 
-fn spell(parent: &Node, field: &str) -> Node {
-    parent[field]
-        .non_null()
-        .and_then(as_string)
-        .map_or_else(|| parent.clone(), |text| parent.with(field, text))
+fn update(parent: &Node, field: &str, change: impl Fn(&Node) -> Node) -> Node {
+    parent.with(field, change(&parent[field]))
 }
 
-fn placement(spec: &Node) -> Node {
-    let predicate = |predicate: &Node| {
-        let required = spell(
-            &spell(&predicate["requiredClusterSelector"], "labelSelector"),
-            "claimSelector",
-        );
-        let required = required.with(
-            "celSelector",
-            sorted(&required["celSelector"], "celExpressions"),
-        );
-        predicate.with(
-            "requiredClusterSelector",
-            required.filtered(|entry| !entry.value.is_empty()),
-        )
-    };
-    // Without a predicate, every cluster matches, just as with an empty one.
-    let spec = if spec["predicates"].is_empty() {
-        &spec.with("predicates", Node::list([Node::map([])]))
-    } else {
-        spec
-    };
-    let spec = each(spec, "predicates", predicate);
-    ["predicates", "clusterSets", "tolerations"]
-        .iter()
-        .fold(spec, |spec, list| sorted(&spec, list))
-        .filtered(|entry| !entry.value.is_empty())
-}
-
-/// Selectors inside managed objects are compared field by field on the cluster, so only the template's own are respelt.
-fn template(template: &Node) -> Node {
-    let object = &template["objectDefinition"];
-    if !object.is_a(POLICY_GROUP, "ConfigurationPolicy") {
-        return template.clone();
+fn update_items(parent: &Node, list: &str, change: impl Fn(&Node) -> Node) -> Node {
+    match parent[list].map_children(|item| Some(change(item))) {
+        Some(changed) => parent.with(list, changed),
+        None => parent.clone(),
     }
-    let mut spec = each(&object["spec"], "object-templates", |inner| {
-        spell(inner, "objectSelector")
-    });
-    let namespaces = &spec["namespaceSelector"];
-    let is_label_part = |key: &str| matches!(key, "matchLabels" | "matchExpressions");
-    let labels = namespaces.filtered(|entry| is_label_part(&entry.key));
-    if let Some(text) = as_string(&labels).filter(|_| !labels.is_empty()) {
-        spec = spec.with(
-            "namespaceSelector",
-            namespaces
-                .filtered(|entry| !is_label_part(&entry.key))
-                .with("labels", text),
-        );
+}
+
+/// `parent` with a list whose order means nothing sorted.
+fn sort(parent: &Node, list: &str) -> Node {
+    let mut items = parent[list].items().to_vec();
+    if items.is_empty() {
+        return parent.clone();
     }
-    template.with("objectDefinition", object.with("spec", spec))
+    items.sort_by_cached_key(yaml::emit);
+    parent.with(list, Node::list(items))
+}
+
+fn without_empty_fields(mapping: &Node) -> Node {
+    mapping.filtered(|entry| !entry.value.is_empty())
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Cluster;
+use super::cluster::Cluster;
 use crate::diagnostic::{Code, Result};
-use crate::map;
-use crate::ocm::api::CLUSTER_GROUP;
+use crate::ocm::cluster::{Claim, ManagedCluster};
+use crate::ocm::cluster_claim::ClusterClaim;
 use crate::yaml::Node;
 
 const RESERVED: [&str; 4] = [
@@ -26,58 +26,51 @@ pub struct Agent {
 impl Agent {
     /// The cluster as the hub would have it once its agent had reported `objects`.
     pub fn report(&self, cluster: &Cluster, objects: &[Node]) -> Result<Cluster> {
-        let of_kind = |group, kind, is_read: bool| {
-            objects
-                .iter()
-                .filter(move |object| is_read && object.is_a(group, kind))
-        };
-        // Properties come last, so that they win a clash.
-        let read = of_kind(CLUSTER_GROUP, "ClusterClaim", self.reads_claims).chain(of_kind(
-            "about.k8s.io",
-            "ClusterProperty",
-            self.reads_properties,
-        ));
-        let shared = read.filter(|object| {
-            object
-                .labels()
-                .get("open-cluster-management.io/spoke-only")
-                .is_none()
-        });
-        let by_name: BTreeMap<&str, &Node> = shared.map(|object| (object.name(), object)).collect();
-        let is_reserved = |name: &str| {
-            RESERVED.contains(&name)
-                || self
-                    .reserved_suffixes
-                    .iter()
-                    .any(|suffix| name.ends_with(suffix))
-        };
-        let (reserved, custom): (Vec<_>, Vec<_>) = by_name
+        let (reserved, mut custom): (Vec<_>, Vec<_>) = self
+            .shared_claims(objects)
             .into_values()
-            .partition(|object| is_reserved(object.name()));
-        let claim = |object: &Node| {
-            match object["spec"]["value"].text() {
-            value if (1..=1024).contains(&value.chars().count()) => {
-                Ok(map! { "name" => object.name(), "value" => value })
-            }
-            _ => Err(Code::InvalidInventory
-                .at(
-                    object.span,
-                    format!(
-                        "the hub refuses the value of `{}`, and with it all of this cluster's claims",
-                        object.name()
-                    ),
-                )
-                .help("a value has 1 to 1024 characters")),
+            .partition(|object| self.is_reserved(object.claim().name));
+        custom.truncate(self.max_custom_claims);
+        let mut claims = Vec::new();
+        for object in reserved.into_iter().chain(custom) {
+            claims.push(accepted(object)?);
         }
-        };
-        let claims: Result<Vec<_>> = reserved
-            .into_iter()
-            .chain(custom.into_iter().take(self.max_custom_claims))
-            .map(claim)
-            .collect();
-        Ok(Cluster::new(cluster.object.with_path(
-            &["status", "clusterClaims"],
-            Node::list(claims?),
-        )))
+        let reported = cluster.view().with_claims(&claims);
+        Ok(Cluster::new(ManagedCluster(&reported)))
     }
+
+    /// What the agent reads and may pass on, by name.
+    fn shared_claims<'a>(&self, objects: &'a [Node]) -> BTreeMap<&'a str, ClusterClaim<'a>> {
+        let mut read = Vec::new();
+        if self.reads_claims {
+            read.extend(objects.iter().filter_map(ClusterClaim::of));
+        }
+        // Properties come last, so that they win a clash.
+        if self.reads_properties {
+            read.extend(objects.iter().filter_map(ClusterClaim::of_property));
+        }
+        read.into_iter()
+            .filter(|object| !object.is_spoke_only())
+            .map(|object| (object.claim().name, object))
+            .collect()
+    }
+
+    fn is_reserved(&self, name: &str) -> bool {
+        let mut suffixes = self.reserved_suffixes.iter();
+        RESERVED.contains(&name) || suffixes.any(|suffix| name.ends_with(suffix))
+    }
+}
+
+fn accepted(object: ClusterClaim<'_>) -> Result<Claim<'_>> {
+    let claim = object.claim();
+    if (1..=1024).contains(&claim.value.text().chars().count()) {
+        return Ok(claim);
+    }
+    let message = format!(
+        "the hub refuses the value of `{}`, and with it all of this cluster's claims",
+        claim.name
+    );
+    Err(Code::InvalidInventory
+        .at(object.0.span, message)
+        .help("a value has 1 to 1024 characters"))
 }

@@ -2,65 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{Code, Report, Span};
-use crate::ocm::api::CLUSTER_GROUP;
-use crate::yaml::{Node, Text};
+use super::cluster::{self, Cluster};
+use crate::diagnostic::{Code, Report, Result, Span, closest};
+use crate::ocm::cluster::ManagedCluster;
+use crate::ocm::cluster_set::ClusterSet;
+use crate::yaml::Node;
 
-pub(super) const CLUSTER_SET_LABEL: &str = "cluster.open-cluster-management.io/clusterset";
-
-/// A ManagedCluster.
-#[derive(Clone)]
-pub struct Cluster {
-    pub name: Text,
-    pub object: Node,
-    labels: FxHashMap<Text, Text>,
-    claims: FxHashMap<Text, Text>,
-    pub(super) taints: Node,
-    pub(super) is_deleting: bool,
-}
-
-impl Cluster {
-    pub(super) fn new(object: Node) -> Self {
-        // An inventory typed by hand may have `version: 4.10` where the hub would have a string.
-        let as_text = |node: &Node| {
-            node.map_scalars(&|scalar| (!scalar.is_string()).then(|| scalar.text().into()))
-        };
-        let mut object = object;
-        for path in [["metadata", "labels"], ["status", "clusterClaims"]] {
-            let value = object[path[0]][path[1]]
-                .non_null()
-                .map(as_text)
-                .filter(|text| !text.is_clone_of(&object[path[0]][path[1]]));
-            object = value.map_or(object.clone(), |value| object.with_path(&path, value));
-        }
-        let claim = |claim: &Node| (claim["name"].text().into(), claim["value"].text().into());
-        Self {
-            name: object.name().into(),
-            labels: object
-                .labels()
-                .entries()
-                .iter()
-                .map(|entry| (entry.key.clone(), entry.value.text().into()))
-                .collect(),
-            claims: object["status"]["clusterClaims"]
-                .items()
-                .iter()
-                .map(claim)
-                .collect(),
-            taints: object["spec"]["taints"].clone(),
-            is_deleting: !object["metadata"]["deletionTimestamp"].is_empty(),
-            object,
-        }
-    }
-
-    pub fn label(&self, key: &str) -> Option<&str> {
-        self.labels.get(key).map(Text::as_str)
-    }
-
-    pub fn claim(&self, name: &str) -> Option<&str> {
-        self.claims.get(name).map(Text::as_str)
-    }
-}
+const EXPORT_HELP: &str = "export it with `kubectl get \
+    managedclusters,managedclustersets,managedclustersetbindings,placements -A -o yaml`";
 
 /// An export from a hub.
 #[derive(Default)]
@@ -72,63 +21,65 @@ pub struct Inventory {
 }
 
 impl Inventory {
-    /// Reads objects whose lists have been expanded. One that is there twice must be the same both times.
-    pub fn new(mut objects: Vec<Node>, report: &mut Report) -> Self {
-        let mut seen = FxHashMap::default();
-        objects.retain(|object| {
-            if object.object_kind().is_empty()
-                || object.api_version().is_empty()
-                || object.name().is_empty()
-            {
-                let error = Code::InvalidInventory.at(
-                    object.span,
-                    "this needs `apiVersion`, `kind` and `metadata.name`",
-                );
-                report.push(error.help(EXPORT_HELP));
-            }
-            let earlier = seen.insert(object.identity(), object.clone());
-            if earlier.as_ref().is_some_and(|earlier| earlier != object) {
-                let error = Code::InvalidInventory.at(
-                    object.span,
-                    format!("the inventory has two versions of {}", object.identity()),
-                );
-                report.push(error.help("export one hub, at one time"));
-            }
-            earlier.is_none()
-        });
-        let (clusters, objects): (Vec<_>, Vec<_>) = objects
+    /// Reads objects whose lists have been expanded.
+    pub fn new(objects: Vec<Node>, report: &mut Report) -> Self {
+        let (exported_clusters, objects): (Vec<Node>, Vec<Node>) = distinct(objects, report)
             .into_iter()
-            .partition(|object| object.is_a(CLUSTER_GROUP, "ManagedCluster"));
-        if clusters.is_empty() && !report.has_errors() {
+            .partition(|object| ManagedCluster::of(object).is_some());
+        if exported_clusters.is_empty() && !report.has_errors() {
             let span = objects.first().map_or(Span::NONE, |object| object.span);
-            report.push(
-                Code::InvalidInventory
-                    .at(span, "the inventory has no ManagedCluster")
-                    .help(EXPORT_HELP),
-            );
+            let error = Code::InvalidInventory.at(span, "the inventory has no ManagedCluster");
+            report.push(error.help(EXPORT_HELP));
         }
-        // A hub that keeps the set `default` puts every cluster without a set into it.
         let has_default_set = objects
             .iter()
-            .any(|set| set.is_a(CLUSTER_GROUP, "ManagedClusterSet") && set.name() == "default");
-        let cluster = |object: &Node| match has_default_set
-            && object.labels()[CLUSTER_SET_LABEL].is_empty()
-        {
-            true => Cluster::new(
-                object.with_path(&["metadata", "labels", CLUSTER_SET_LABEL], "default"),
-            ),
-            false => Cluster::new(object.clone()),
-        };
-        let mut clusters: Vec<Cluster> = clusters.iter().map(cluster).collect();
+            .filter_map(ClusterSet::of)
+            .any(ClusterSet::is_default);
+        let mut clusters = Vec::with_capacity(exported_clusters.len());
+        for mut object in exported_clusters {
+            if has_default_set {
+                object = ManagedCluster(&object).with_default_set();
+            }
+            clusters.push(Cluster::new(ManagedCluster(&object)));
+        }
         clusters.sort_by(|a, b| a.name.cmp(&b.name));
         Self { clusters, objects }
     }
 
-    pub fn position(&self, name: &str) -> Option<usize> {
-        self.clusters
-            .binary_search_by(|cluster| cluster.name.as_str().cmp(name))
-            .ok()
+    /// The index of a cluster that the user named.
+    pub fn find_cluster(&self, name: &str) -> Result<usize> {
+        if let Some(index) = cluster::position(&self.clusters, name) {
+            return Ok(index);
+        }
+        let message = format!("the inventory has no cluster `{name}`");
+        let mut error = Code::InvalidInventory.at(Span::NONE, message);
+        let names = self.clusters.iter().map(|cluster| cluster.name.as_str());
+        if let Some(meant) = closest(name, names) {
+            error = error.help(format!("did you mean `{meant}`?"));
+        }
+        Err(error)
     }
 }
 
-const EXPORT_HELP: &str = "export it with `kubectl get managedclusters,managedclustersets,managedclustersetbindings,placements -A -o yaml`";
+/// Each object once. One that is there twice must be the same both times.
+fn distinct(objects: Vec<Node>, report: &mut Report) -> Vec<Node> {
+    let mut seen = FxHashMap::default();
+    let mut kept = Vec::with_capacity(objects.len());
+    for object in objects {
+        if [object.api_version(), object.object_kind(), object.name()].contains(&"") {
+            let message = "this needs `apiVersion`, `kind` and `metadata.name`";
+            let error = Code::InvalidInventory.at(object.span, message);
+            report.push(error.help(EXPORT_HELP));
+        }
+        match seen.insert(object.identity(), object.clone()) {
+            None => kept.push(object),
+            Some(earlier) if earlier == object => {}
+            Some(_) => {
+                let message = format!("the inventory has two versions of {}", object.identity());
+                let error = Code::InvalidInventory.at(object.span, message);
+                report.push(error.help("export one hub, at one time"));
+            }
+        }
+    }
+    kept
+}

@@ -1,23 +1,34 @@
 //! Which clusters get which policy, worked out offline by the hub's rules.
 //!
-//! `schedule` decides each placement for each cluster, `propagate` follows the bindings from there to policies, and
-//! `review` looks for what will go wrong. What an inventory cannot settle stays undetermined all the way through.
+//! A [`Hub`] decides each placement for each cluster, a [`Preview`] follows the bindings from there
+//! to policies, and [`review()`] looks for what will go wrong. What an inventory cannot settle stays
+//! undetermined all the way through.
 
 mod cel;
 mod claims;
-mod explain;
+mod cluster;
+mod criteria;
+mod hub;
 mod identity;
 mod inventory;
 mod prepare;
-mod propagate;
+mod preview;
 mod ranking;
+mod reach;
 mod review;
+mod route;
 mod schedule;
+mod scope;
+mod verdict;
 
 pub use claims::Agent;
+pub use cluster::Cluster;
+pub use hub::Hub;
 pub use identity::keep_to_cluster_set;
-pub use inventory::{Cluster, Inventory};
-pub use prepare::{rule_obstacle, rule_selector};
-pub use propagate::{Outcome, PolicyReach, Preview, check_namespaces};
-pub use review::{Concern, review};
-pub use schedule::{Hub, Schedule, Verdict};
+pub use inventory::Inventory;
+pub use prepare::rule_obstacle;
+pub use preview::{Preview, check_namespaces};
+pub use reach::{Outcome, PolicyReach};
+pub use review::review;
+pub use schedule::Schedule;
+pub use verdict::Verdict;

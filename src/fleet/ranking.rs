@@ -1,178 +1,147 @@
 //! Choosing a number of the clusters that pass.
 
-use super::Cluster;
-use super::prepare::Fault;
-use super::schedule::{Cause, Doubt, Verdict};
-use crate::kube::quantity::parse as quantity;
-use crate::yaml::Node;
+use super::cluster::Cluster;
+use super::verdict::{Cause, Doubt, Fault, Verdict};
+use crate::ocm::cluster::Resource;
+use crate::ocm::placement::{NumberOfClusters, Placement};
+use crate::ocm::placement_rule::{PlacementRule, ResourceHint};
+use crate::ocm::prioritizer::{Prioritizer, Weighted};
 
 /// A limit on how many clusters are chosen.
 pub(super) struct Limit {
-    pub count: i64,
+    pub count: usize,
     order: Order,
 }
 
 enum Order {
-    /// By earlier decisions or by add-on scores, which no inventory holds.
-    Unknown,
-    /// A Placement's: by the weighted scores of allocatable resources, then by name.
-    Scores(Vec<(&'static str, i64)>),
-    /// A rule's: by an allocatable amount times a sign, with ties in any order.
-    Amount(&'static str, f64),
+    /// A Placement's: by the sum of weighted scores, then by name.
+    Scores(Vec<Weighted>),
+    /// A rule's: by an allocatable amount, with ties in any order.
+    Amount(ResourceHint),
+    /// A rule's without a hint: by its earlier decisions.
+    Earlier,
+}
+
+struct Ranked {
+    score: f64,
+    index: usize,
 }
 
 impl Limit {
-    pub fn of_placement(spec: &Node) -> Result<Option<Self>, Fault> {
-        let policy = &spec["prioritizerPolicy"];
-        let mut weights = match policy["mode"].text() {
-            "" | "Additive" => vec![("Balance", 1), ("Steady", 1)],
-            "Exact" => Vec::new(),
-            mode => {
-                return Err(Fault::Invalid(format!(
-                    "`{mode}` is not a prioritizer mode"
-                )));
-            }
-        };
-        for entry in policy["configurations"].items() {
-            let coordinate = &entry["scoreCoordinate"];
-            let name = if coordinate["type"].text() == "AddOn" {
-                "AddOn"
-            } else {
-                coordinate["builtIn"].text()
-            };
-            weights.retain(|(known, _)| *known != name || name == "AddOn");
-            weights.push((name, entry["weight"].as_i64().unwrap_or(1)));
-        }
-        let mut resources = Some(Vec::new());
-        for (name, weight) in weights.into_iter().filter(|(_, weight)| *weight != 0) {
-            match name {
-                "ResourceAllocatableCPU" => resources
-                    .iter_mut()
-                    .for_each(|list| list.push(("cpu", weight))),
-                "ResourceAllocatableMemory" => resources
-                    .iter_mut()
-                    .for_each(|list| list.push(("memory", weight))),
-                "Balance" | "Steady" | "AddOn" => resources = None,
-                _ => return Err(Fault::Invalid(format!("`{name}` is not a prioritizer"))),
-            }
-        }
-        let order = resources.map_or(Order::Unknown, Order::Scores);
-        match (
-            spec["numberOfClusters"].non_null(),
-            spec["numberOfClusters"].as_i64(),
-        ) {
-            (None, _) => Ok(None),
-            (_, Some(count @ 0..)) => Ok(Some(Self { count, order })),
-            _ => Err(Fault::Unknowable(
+    pub fn of_placement(placement: Placement) -> Result<Option<Self>, Fault> {
+        // The hub checks the prioritizers even where there is no count.
+        let order = Order::Scores(placement.prioritizers()?);
+        match placement.number_of_clusters() {
+            NumberOfClusters::All => Ok(None),
+            NumberOfClusters::AtMost(count) => Ok(Some(Self { count, order })),
+            NumberOfClusters::NotACount => Err(Fault::Unknowable(
                 "its `numberOfClusters` is not a count".into(),
             )),
         }
     }
 
-    pub fn of_rule(spec: &Node) -> Option<Self> {
-        let hint = &spec["resourceHint"];
-        let resource = ["cpu", "memory"]
-            .into_iter()
-            .find(|name| *name == hint["type"].text());
-        let sign = if hint["order"].text() == "asc" {
-            -1.0
-        } else {
-            1.0
-        };
+    pub fn of_rule(rule: PlacementRule) -> Option<Self> {
         Some(Self {
-            count: spec["clusterReplicas"].as_i64()?,
-            order: resource.map_or(Order::Unknown, |name| Order::Amount(name, sign)),
+            count: rule.replicas()?,
+            order: rule.resource_hint().map_or(Order::Earlier, Order::Amount),
         })
     }
 
     /// Cuts the verdicts down to the count.
     pub fn apply(&self, clusters: &[Cluster], verdicts: &mut [Verdict]) {
         let candidates: Vec<usize> = (0..verdicts.len())
-            .filter(|&index| !matches!(verdicts[index], Verdict::Out(_)))
+            .filter(|&index| verdicts[index].cause().is_none())
             .collect();
-        let count = usize::try_from(self.count).unwrap_or(usize::MAX);
-        if candidates.len() <= count {
+        if candidates.len() <= self.count {
             return;
         }
-        let is_certain = candidates
+        if self.count == 0 {
+            return set_all(verdicts, &candidates, Verdict::Out(Cause::Count));
+        }
+        let are_certain = candidates
             .iter()
             .all(|&index| verdicts[index] == Verdict::In);
-        let scores = self
-            .scores(
-                &candidates
-                    .iter()
-                    .map(|&index| &clusters[index])
-                    .collect::<Vec<_>>(),
-            )
-            .filter(|_| is_certain);
-        let Some(scores) = scores.filter(|_| count > 0) else {
-            let verdict = if count == 0 {
-                Verdict::Out(Cause::Count)
-            } else {
-                Verdict::Unknown(Doubt::Count)
-            };
-            return candidates
-                .into_iter()
-                .for_each(|index| verdicts[index] = verdict);
-        };
-        // Clusters are sorted by name, and the sort is stable.
-        let mut ranked: Vec<(f64, usize)> = scores.into_iter().zip(candidates).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let tied = Some(ranked[count].0).filter(|&score| {
-            matches!(self.order, Order::Amount(..)) && score == ranked[count - 1].0
-        });
-        for (rank, (score, index)) in ranked.into_iter().enumerate() {
-            verdicts[index] = match rank < count {
-                _ if Some(score) == tied => Verdict::Unknown(Doubt::Count),
-                true => Verdict::In,
-                false => Verdict::Out(Cause::Count),
-            };
+        match self.rank(clusters, &candidates) {
+            Some(ranking) if are_certain => self.keep_first(&ranking, verdicts),
+            _ => set_all(verdicts, &candidates, Verdict::Unknown(Doubt::Count)),
         }
     }
 
-    fn scores(&self, candidates: &[&Cluster]) -> Option<Vec<f64>> {
-        let amount = |cluster: &Cluster, field: &str, resource: &str| {
-            quantity(cluster.object["status"][field][resource].text())
+    /// The candidates, the best first; `None` if the order rests on what no inventory holds.
+    fn rank(&self, clusters: &[Cluster], candidates: &[usize]) -> Option<Vec<Ranked>> {
+        let chosen: Vec<&Cluster> = candidates.iter().map(|&index| &clusters[index]).collect();
+        let scores = match &self.order {
+            Order::Scores(prioritizers) => total_scores(prioritizers, &chosen)?,
+            Order::Amount(hint) => chosen
+                .iter()
+                .map(|each| hinted_score(*hint, each))
+                .collect(),
+            Order::Earlier => return None,
         };
-        match &self.order {
-            Order::Unknown => None,
-            Order::Amount(resource, sign) => Some(
-                candidates
-                    .iter()
-                    .map(|cluster| sign * amount(cluster, "allocatable", resource).unwrap_or(0.0))
-                    .collect(),
-            ),
-            Order::Scores(weights) => {
-                let mut totals = vec![0.0; candidates.len()];
-                for &(resource, weight) in weights {
-                    let allocatable = |cluster: &&Cluster| {
-                        amount(cluster, "capacity", resource).and(amount(
-                            cluster,
-                            "allocatable",
-                            resource,
-                        ))
-                    };
-                    let amounts: Vec<_> = candidates.iter().map(allocatable).collect();
-                    let (least, most) = amounts
-                        .iter()
-                        .flatten()
-                        .fold((f64::MAX, f64::MIN), |(least, most), &x| {
-                            (least.min(x), most.max(x))
-                        });
-                    let score = |x: f64| {
-                        if most == least {
-                            100.0
-                        } else {
-                            (((x - least) / (most - least) - 0.5) * 2.0 * 100.0).trunc()
-                        }
-                    };
-                    totals
-                        .iter_mut()
-                        .zip(amounts)
-                        .for_each(|(total, x)| *total += weight as f64 * x.map_or(0.0, score));
-                }
-                Some(totals)
+        let mut ranking: Vec<Ranked> = std::iter::zip(scores, candidates)
+            .map(|(score, &index)| Ranked { score, index })
+            .collect();
+        // Clusters are sorted by name, and the sort is stable.
+        ranking.sort_by(|a, b| b.score.total_cmp(&a.score));
+        Some(ranking)
+    }
+
+    /// The ranking is longer than the count, which is not zero.
+    fn keep_first(&self, ranking: &[Ranked], verdicts: &mut [Verdict]) {
+        let last_score = ranking[self.count - 1].score;
+        let cuts_a_tie =
+            matches!(self.order, Order::Amount(_)) && ranking[self.count].score == last_score;
+        for (rank, ranked) in ranking.iter().enumerate() {
+            if cuts_a_tie && ranked.score == last_score {
+                verdicts[ranked.index] = Verdict::Unknown(Doubt::Count);
+            } else if rank >= self.count {
+                verdicts[ranked.index] = Verdict::Out(Cause::Count);
             }
         }
     }
+}
+
+fn set_all(verdicts: &mut [Verdict], indexes: &[usize], verdict: Verdict) {
+    for &index in indexes {
+        verdicts[index] = verdict;
+    }
+}
+
+fn hinted_score(hint: ResourceHint, cluster: &Cluster) -> f64 {
+    let amount = |resource| cluster.view().allocatable(resource).unwrap_or(0.0);
+    match hint {
+        ResourceHint::Most(resource) => amount(resource),
+        ResourceHint::Least(resource) => -amount(resource),
+    }
+}
+
+/// `None` if a prioritizer goes by earlier decisions or by an add-on's scores.
+fn total_scores(prioritizers: &[Weighted], candidates: &[&Cluster]) -> Option<Vec<f64>> {
+    let mut totals = vec![0.0; candidates.len()];
+    for weighted in prioritizers {
+        let Prioritizer::Allocatable(resource) = weighted.prioritizer else {
+            return None;
+        };
+        for (total, score) in totals.iter_mut().zip(resource_scores(resource, candidates)) {
+            *total += weighted.weight as f64 * score;
+        }
+    }
+    Some(totals)
+}
+
+/// Scores from -100 for the least to 100 for the most. A cluster that lacks a figure gets 0.
+fn resource_scores(resource: Resource, candidates: &[&Cluster]) -> Vec<f64> {
+    let mut amounts = Vec::with_capacity(candidates.len());
+    for cluster in candidates {
+        let view = cluster.view();
+        amounts.push(view.capacity(resource).and(view.allocatable(resource)));
+    }
+    let least = amounts.iter().flatten().copied().fold(f64::MAX, f64::min);
+    let most = amounts.iter().flatten().copied().fold(f64::MIN, f64::max);
+    let score = |amount: Option<f64>| match amount {
+        None => 0.0,
+        Some(_) if most == least => 100.0,
+        Some(amount) => (((amount - least) / (most - least) - 0.5) * 2.0 * 100.0).trunc(),
+    };
+    amounts.into_iter().map(score).collect()
 }

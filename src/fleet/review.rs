@@ -1,234 +1,251 @@
 //! What will go wrong once the policies are on their clusters.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use serde::Serialize;
+use std::collections::BTreeMap;
 
 use super::identity;
-use super::propagate::{Outcome, PolicyReach, Preview};
-use crate::yaml::{Node, Text};
-
-/// A finding of a preview.
-#[derive(Serialize)]
-pub struct Concern {
-    pub kind: &'static str,
-    pub policy: Option<String>,
-    pub message: String,
-    pub clusters: Vec<Text>,
-}
+use super::preview::Preview;
+use super::reach::{Outcome, PolicyReach};
+use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::ocm::api::{PlacementKey, name_span};
+use crate::ocm::dependency::{Awaited, Dependency};
+use crate::yaml::Text;
 
 /// The findings on the clusters whose indexes are in `view`.
-pub fn review(preview: &Preview, view: &[usize]) -> Vec<Concern> {
-    let mut reviewer = Reviewer {
-        preview,
-        view,
-        providers: BTreeMap::new(),
-        concerns: Vec::new(),
-    };
-    for policy in &preview.policies {
-        for template in policy.templates() {
-            reviewer
-                .providers
-                .entry((template.object_kind(), template.name()))
-                .or_default()
-                .push(policy);
+///
+/// A message about one policy leaves out its subject, which is in `details.policies`. If it has
+/// `details.clusters`, it is worded to be followed by them.
+pub fn review(preview: &Preview, view: &[usize]) -> Vec<Diagnostic> {
+    let reviewer = Reviewer::new(preview, view);
+    let mut findings = invalid_placements(preview);
+    for reach in &preview.policies {
+        findings.extend(reviewer.no_cluster(reach));
+        findings.extend(reviewer.unmet_dependencies(reach));
+    }
+    for (&template, holders) in &reviewer.holders {
+        findings.extend(reviewer.collision(template, holders));
+    }
+    let clusters = view.iter().map(|&index| &preview.clusters[index]);
+    findings.extend(identity::check_ids(clusters));
+    findings
+}
+
+/// One finding for each invalid placement, about all the policies that are bound to it.
+fn invalid_placements(preview: &Preview) -> Vec<Diagnostic> {
+    let mut findings: BTreeMap<&PlacementKey, Diagnostic> = BTreeMap::new();
+    for reach in &preview.policies {
+        for route in &reach.routes {
+            let Some(mistake) = route.schedule.invalidity() else {
+                continue;
+            };
+            let finding = findings
+                .entry(&route.placement)
+                .or_insert_with(|| selects_nothing(&route.placement, mistake).or_at(route.span));
+            finding.details.policies.push(reach.policy.full_name());
+            finding.details.policies.dedup();
         }
     }
-    let routes = preview.policies.iter().flat_map(|policy| &policy.routes);
-    let invalid: BTreeSet<_> = routes
-        .filter_map(|route| Some((&route.placement, route.schedule.invalidity()?)))
-        .collect();
-    for (key, why) in invalid {
-        let message = format!(
-            "{} {}/{} selects nothing: {why}",
-            key.kind.name(),
-            key.namespace,
-            key.name
-        );
-        reviewer.concerns.push(Concern {
-            kind: "invalid-placement",
-            policy: None,
-            message,
-            clusters: Vec::new(),
-        });
+    findings.into_values().collect()
+}
+
+fn selects_nothing(key: &PlacementKey, mistake: &Diagnostic) -> Diagnostic {
+    let (kind, namespace, name) = (key.kind.name(), &key.namespace, &key.name);
+    let why = &mistake.message;
+    Diagnostic {
+        message: format!("{kind} {namespace}/{name} selects nothing: {why}"),
+        ..mistake.clone()
     }
-    for policy in &preview.policies {
-        reviewer.check_reach(policy);
-        reviewer.check_dependencies(policy);
-    }
-    reviewer.check_template_names();
-    reviewer.concerns.extend(identity::concerns(
-        view.iter().map(|&index| &preview.clusters[index]),
-    ));
-    reviewer.concerns
+}
+
+/// What tells templates apart on a cluster.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct TemplateName<'a> {
+    kind: &'a str,
+    name: &'a str,
+}
+
+/// A policy that has a template of some name.
+struct Holder<'a> {
+    reach: &'a PolicyReach<'a>,
+    /// Where the template is named.
+    span: Span,
+}
+
+/// One thing that a policy waits for.
+struct Need<'a> {
+    description: String,
+    /// Where the dependency is written.
+    span: Span,
+    /// The policies that would bring it to a cluster.
+    providers: Vec<&'a PolicyReach<'a>>,
 }
 
 struct Reviewer<'a> {
     preview: &'a Preview<'a>,
     view: &'a [usize],
-    /// The policies that hold a template of each kind and name.
-    providers: BTreeMap<(&'a str, &'a str), Vec<&'a PolicyReach<'a>>>,
-    concerns: Vec<Concern>,
+    holders: BTreeMap<TemplateName<'a>, Vec<Holder<'a>>>,
 }
 
 impl<'a> Reviewer<'a> {
-    fn clusters_where(&self, test: impl Fn(usize) -> bool) -> Vec<Text> {
+    fn new(preview: &'a Preview<'a>, view: &'a [usize]) -> Self {
+        let mut holders: BTreeMap<TemplateName, Vec<Holder>> = BTreeMap::new();
+        for reach in &preview.policies {
+            for template in reach.policy.templates() {
+                let object = template.object();
+                let name = TemplateName {
+                    kind: object.object_kind(),
+                    name: object.name(),
+                };
+                let span = name_span(object).or(name_span(reach.policy.0));
+                holders
+                    .entry(name)
+                    .or_default()
+                    .push(Holder { reach, span });
+            }
+        }
+        Self {
+            preview,
+            view,
+            holders,
+        }
+    }
+
+    fn clusters_where(&self, test: impl Fn(usize) -> bool) -> Vec<usize> {
         self.view
             .iter()
-            .filter(|&&index| test(index))
-            .map(|&index| self.preview.clusters[index].name.clone())
+            .copied()
+            .filter(|&index| test(index))
             .collect()
     }
 
-    fn check_reach(&mut self, policy: &PolicyReach) {
-        if self
-            .view
-            .iter()
-            .any(|&index| policy.outcomes[index] != Outcome::Absent)
-        {
-            return;
-        }
-        let clusters = self.preview.clusters;
-        let why = policy
-            .obstacle(clusters)
-            .map(String::from)
-            .unwrap_or_else(|| {
-                let routes = policy.routes.iter().filter(|route| route.places);
-                let reason = |route: &super::propagate::Route| match self
-                    .view
-                    .iter()
-                    .any(|&index| route.schedule.verdicts[index] == super::Verdict::In)
-                {
-                    true => format!(
-                        "{}: its policy set excludes every cluster that is selected",
-                        route.placement
-                    ),
-                    false => format!(
-                        "{}: {}",
-                        route.placement,
-                        route.schedule.explain_none(clusters, self.view)
-                    ),
-                };
-                routes.map(reason).collect::<Vec<_>>().join("; ")
-            });
-        self.concerns.push(Concern {
-            kind: "no-cluster",
-            policy: Some(policy.full_name()),
-            message: format!("reaches no cluster: {why}"),
-            clusters: Vec::new(),
-        });
+    fn names(&self, indexes: &[usize]) -> Vec<Text> {
+        let name = |&index: &usize| self.preview.clusters[index].name.clone();
+        indexes.iter().map(name).collect()
     }
 
-    fn check_dependencies(&mut self, policy: &'a PolicyReach) {
-        let spec = &policy.object["spec"];
-        let extra = spec["policy-templates"]
-            .items()
-            .iter()
-            .flat_map(|template| template["extraDependencies"].items());
-        let needs: BTreeMap<_, _> = spec["dependencies"]
-            .items()
-            .iter()
-            .chain(extra)
-            .flat_map(|dependency| self.needs(dependency, policy))
-            .collect();
-        for (what, providers) in needs {
-            let is_missing = |index: usize| {
-                providers
-                    .iter()
-                    .all(|provider| provider.outcomes[index] == Outcome::Absent)
-            };
-            let clusters = self
-                .clusters_where(|index| policy.outcomes[index].is_present() && is_missing(index));
-            let (kind, state) = match providers.is_empty() {
-                true => (
-                    "unknown-dependency",
-                    "is not in the sources, and is needed on",
-                ),
-                false => ("missing-dependency", "is absent from"),
-            };
-            if !clusters.is_empty() {
-                self.concerns.push(Concern {
-                    kind,
-                    policy: Some(policy.full_name()),
-                    message: format!("waits for {what}, which {state}"),
-                    clusters,
-                });
-            }
+    fn no_cluster(&self, reach: &PolicyReach) -> Option<Diagnostic> {
+        let is_absent = |&index: &usize| reach.outcomes[index] == Outcome::Absent;
+        if !self.view.iter().all(is_absent) {
+            return None;
         }
-    }
-
-    /// Each thing that a dependency waits for, with the policies that would bring it to a cluster.
-    fn needs(
-        &self,
-        dependency: &'a Node,
-        of: &'a PolicyReach,
-    ) -> Vec<(String, Vec<&'a PolicyReach<'a>>)> {
-        let (kind, name) = (dependency.object_kind(), dependency["name"].text());
-        let written =
-            Some(dependency["namespace"].text()).filter(|namespace| !namespace.is_empty());
-        let namespace = written.unwrap_or(of.object.namespace());
-        let policy = |namespace: &str, name: &str| {
-            (
-                format!("Policy {namespace}/{name}"),
-                Vec::from_iter(self.preview.policy(namespace, name)),
-            )
+        let finding = |why: &str| {
+            let message = format!("reaches no cluster: {why}");
+            Code::NoCluster
+                .at(name_span(reach.policy.0), message)
+                .about_policies(vec![reach.policy.full_name()])
         };
-        match (
-            kind,
-            name.split_once('.').filter(|_| written.is_none()),
-            self.preview.sets.get(&(namespace, name)),
-        ) {
-            ("Policy", Some((namespace, name)), _) => vec![policy(namespace, name)],
-            ("Policy", None, _) => vec![policy(namespace, name)],
-            ("PolicySet", _, Some(set)) => set["spec"]["policies"]
-                .items()
-                .iter()
-                .map(|member| policy(namespace, member.text()))
-                .collect(),
-            _ => vec![(
-                format!("{kind} {name}"),
-                self.providers
-                    .get(&(kind, name))
-                    .cloned()
-                    .unwrap_or_default(),
-            )],
+        if let Some(obstacle) = reach.obstacle {
+            return Some(finding(obstacle.reason()).help(obstacle.remedy()));
+        }
+        let mut reasons = Vec::new();
+        for route in reach.routes.iter().filter(|route| route.places) {
+            reasons.push(route.explain_none(self.preview.clusters, self.view));
+        }
+        let help = "`preview --policy NAME` says why each cluster is left out";
+        Some(finding(&reasons.join("; ")).help(help))
+    }
+
+    fn unmet_dependencies(&self, reach: &'a PolicyReach) -> Vec<Diagnostic> {
+        let mut needs = Vec::new();
+        for dependency in reach.policy.dependencies() {
+            needs.extend(self.needs(dependency, reach));
+        }
+        needs.sort_by(|a, b| a.description.cmp(&b.description));
+        needs.dedup_by(|a, b| a.description == b.description);
+        needs
+            .iter()
+            .filter_map(|need| self.unmet(need, reach))
+            .collect()
+    }
+
+    fn needs(&self, dependency: Dependency<'a>, of: &PolicyReach<'a>) -> Vec<Need<'a>> {
+        let span = dependency.name().span.or(name_span(of.policy.0));
+        let policy = |namespace: &str, name: &str| Need {
+            description: format!("Policy {namespace}/{name}"),
+            span,
+            providers: Vec::from_iter(self.preview.policy(namespace, name)),
+        };
+        let template = |kind: &'a str, name: &'a str| {
+            let holders = self.holders.get(&TemplateName { kind, name });
+            let providers = holders.into_iter().flatten().map(|holder| holder.reach);
+            Need {
+                description: format!("{kind} {name}"),
+                span,
+                providers: providers.collect(),
+            }
+        };
+        match dependency.awaited(of.policy.namespace()) {
+            Awaited::Policy { namespace, name } => vec![policy(namespace, name)],
+            Awaited::OnCluster { kind, name } => vec![template(kind, name)],
+            Awaited::Set { namespace, name } => {
+                let Some(set) = self.preview.sets.get(&(namespace, name)) else {
+                    return vec![template("PolicySet", name)];
+                };
+                let members = set.members().iter();
+                members.map(|name| policy(namespace, name.text())).collect()
+            }
         }
     }
 
-    fn check_template_names(&mut self) {
-        for ((kind, name), holders) in self
-            .providers
-            .iter()
-            .filter(|(_, holders)| holders.len() > 1)
-        {
-            let is_there = |policy: &PolicyReach, index: usize| policy.outcomes[index].is_present();
-            let clashes: Vec<bool> = (0..self.preview.clusters.len())
-                .map(|index| {
-                    holders
-                        .iter()
-                        .filter(|policy| is_there(policy, index))
-                        .count()
-                        > 1
-                })
-                .collect();
-            let involved = holders.iter().filter(|policy| {
-                self.view
-                    .iter()
-                    .any(|&index| clashes[index] && is_there(policy, index))
-            });
-            let involved: Vec<String> = involved.map(|policy| policy.full_name()).collect();
-            if !involved.is_empty() {
-                let message = format!(
-                    "{} each have a {kind} named `{name}`, which collide on",
-                    involved.join(" and ")
-                );
-                self.concerns.push(Concern {
-                    kind: "template-collision",
-                    policy: None,
-                    message,
-                    clusters: self.clusters_where(|index| clashes[index]),
-                });
-            }
+    fn unmet(&self, need: &Need, reach: &PolicyReach) -> Option<Diagnostic> {
+        let lacking = self.clusters_where(|index| {
+            let is_absent = |provider: &&PolicyReach| provider.outcomes[index] == Outcome::Absent;
+            reach.outcomes[index].is_present() && need.providers.iter().all(is_absent)
+        });
+        if lacking.is_empty() {
+            return None;
         }
+        let what = &need.description;
+        let finding = match need.providers.first() {
+            Some(provider) => {
+                let message = format!("waits for {what}, which is absent from");
+                Code::MissingDependency
+                    .at(need.span, message)
+                    .related(name_span(provider.policy.0), "what it waits for")
+                    .help(
+                        "place the dependency on those clusters too, or keep this policy off them",
+                    )
+            }
+            None => {
+                let message =
+                    format!("waits for {what}, which is not in the sources, and is needed on");
+                Code::UnknownDependency
+                    .at(need.span, message)
+                    .help("check its name, or add the source that has it")
+            }
+        };
+        let finding = finding.on_clusters(self.names(&lacking));
+        Some(finding.about_policies(vec![reach.policy.full_name()]))
+    }
+
+    fn collision(&self, template: TemplateName, holders: &[Holder]) -> Option<Diagnostic> {
+        if holders.len() < 2 {
+            return None;
+        }
+        let is_on = |holder: &Holder, index: usize| holder.reach.outcomes[index].is_present();
+        let clashes = self.clusters_where(|index| {
+            holders.iter().filter(|holder| is_on(holder, index)).count() > 1
+        });
+        let involved: Vec<&Holder> = holders
+            .iter()
+            .filter(|holder| clashes.iter().any(|&index| is_on(holder, index)))
+            .collect();
+        let [first, second, ..] = involved[..] else {
+            return None;
+        };
+        let mut policies: Vec<String> = involved
+            .iter()
+            .map(|holder| holder.reach.policy.full_name())
+            .collect();
+        let TemplateName { kind, name } = template;
+        let subject = policies.join(" and ");
+        let message = format!("{subject} each have a {kind} named `{name}`, which collide on");
+        policies.dedup();
+        let finding = Code::TemplateCollision
+            .at(second.span, message)
+            .related(first.span, "another template of that name")
+            .help("give each template a name of its own")
+            .on_clusters(self.names(&clashes))
+            .about_policies(policies);
+        Some(finding)
     }
 }

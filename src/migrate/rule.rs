@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use super::Tolerations;
 use super::edit::Editor;
 use crate::diagnostic::{Code, Result};
-use crate::fleet::{rule_obstacle, rule_selector};
+use crate::fleet::rule_obstacle;
 use crate::generate::standard_tolerations;
 use crate::kube::names;
 use crate::map;
 use crate::ocm::api::PlacementKind;
+use crate::ocm::placement_rule::PlacementRule;
 use crate::yaml::Node;
 
 const AVAILABLE: &str = "ManagedClusterConditionAvailable";
@@ -79,7 +80,7 @@ pub(super) fn translate(rule: &Node, tolerations: Tolerations) -> Result<Node> {
     };
     let required = map! {
         "celSelector" => (!conditions.is_empty()).then(|| map! { "celExpressions" => Node::list(conditions.into_iter().map(expression)) }),
-        "labelSelector" => rule_selector(spec).non_null(),
+        "labelSelector" => PlacementRule(rule).effective_selector().non_null(),
     };
     let spec = map! {
         "predicates" => (!required.is_empty() || wants_online).then(|| Node::list([map! { "requiredClusterSelector" => required }])),

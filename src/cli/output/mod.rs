@@ -1,5 +1,9 @@
 //! Text for people and for programs.
 
+pub mod diff;
 pub mod findings;
+mod markdown;
+pub mod preview;
+pub mod preview_json;
 pub mod progress;
 pub mod text;

@@ -2,22 +2,28 @@
 
 use std::borrow::Cow;
 
+/// A longer cell pushes the rest of its own row aside, and leaves the others alone.
+const WIDEST_COLUMN: usize = 100;
+
 /// Text in which no character can move the cursor, start a line or reverse what is shown.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_active =
-        |c: char| c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(is_active) {
+    if !text.contains(affects_terminal) {
         return text.into();
     }
-    text.chars()
-        .map(|c| {
-            if is_active(c) {
-                c.escape_default().to_string()
-            } else {
-                c.into()
-            }
-        })
-        .collect()
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if affects_terminal(c) {
+            escaped.extend(c.escape_default());
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped.into()
+}
+
+fn affects_terminal(c: char) -> bool {
+    let sets_direction = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    c.is_control() || sets_direction
 }
 
 /// `1 cluster`, `2 clusters`.
@@ -45,23 +51,24 @@ pub fn table<const N: usize>(
     header: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> String {
-    let rows = rows
-        .into_iter()
-        .map(|row| row.map(|cell| printable(&cell).into_owned()));
-    let rows: Vec<[String; N]> = [header.map(String::from)].into_iter().chain(rows).collect();
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter()
-            .map(|row| row[column].chars().count().min(100))
-            .max()
-            .unwrap_or(0)
-    });
-    let line = |row: &[String; N]| {
-        let cells: String = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{cell:width$}  "))
-            .collect();
-        format!("{}\n", cells.trim_end())
-    };
-    rows.iter().map(line).collect()
+    let mut lines = vec![header.map(String::from)];
+    for row in rows {
+        lines.push(row.map(|cell| printable(&cell).into_owned()));
+    }
+    let mut widths = [0; N];
+    for cells in &lines {
+        for (width, cell) in widths.iter_mut().zip(cells) {
+            *width = cell.chars().count().clamp(*width, WIDEST_COLUMN);
+        }
+    }
+    let mut out = String::new();
+    for cells in &lines {
+        let mut line = String::new();
+        for (width, cell) in widths.into_iter().zip(cells) {
+            line += &format!("{cell:width$}  ");
+        }
+        out += line.trim_end();
+        out.push('\n');
+    }
+    out
 }

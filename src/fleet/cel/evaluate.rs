@@ -1,55 +1,53 @@
-//! Running CEL selectors. Whatever might differ from the hub's answer is undetermined.
+//! Compiling expressions, and running them on clusters.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use cel::extractors::This;
 use cel::{Context, Env, ExecutionError, IdedExpr, RuntimeOptions, Value};
 use rustc_hash::FxHashMap;
 
-use super::inspect::{Compiled, MATCHES, VARIABLE, compiled, inspect, is_operator};
-use crate::fleet::Cluster;
+use super::inspect::{MATCHES, Problem, VARIABLE, inspect, is_operator};
+use super::pattern;
+use crate::fleet::cluster::Cluster;
 use crate::yaml::Text;
 
 const LONGEST_EXPRESSION: usize = 10_000;
 /// Far below the hub's cost limit, so that whatever finishes here would finish there.
 const MOST_ITERATIONS: u64 = 20_000;
 
-/// The distinct expressions of a run.
-#[derive(Default)]
-pub(in crate::fleet) struct Expressions {
-    env: Option<Arc<Env>>,
-    programs: Vec<IdedExpr>,
-    indexes: FxHashMap<Text, usize>,
-}
-
-fn environment() -> Arc<Env> {
+static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib();
     env.add_extension(cel::extensions::strings)
         .and_then(|()| env.add_extension(cel::extensions::network))
         .expect("the libraries do not overlap");
     env.set_options(RuntimeOptions::default().with_max_iterations(MOST_ITERATIONS));
     Arc::new(env)
+});
+
+/// An expression that runs here as it would on the hub.
+pub struct Expression {
+    pub source: Text,
+    /// The place of its program in [`Expressions`].
+    index: usize,
+}
+
+/// The distinct expressions of a run.
+#[derive(Default)]
+pub struct Expressions {
+    programs: Vec<IdedExpr>,
+    indexes: FxHashMap<Text, usize>,
 }
 
 impl Expressions {
-    pub fn compile(&mut self, source: &str) -> Compiled {
-        if let Some(&index) = self.indexes.get(source) {
-            return Compiled::Runs(index);
-        }
-        if source.len() > LONGEST_EXPRESSION {
-            return Compiled::Unknown(format!(
-                "a CEL expression is longer than {LONGEST_EXPRESSION} bytes"
-            ));
-        }
-        let env = self.env.get_or_insert_with(environment);
-        let Ok(program) = env.compile(source) else {
-            return Compiled::Invalid(format!("`{source}` is not valid CEL"));
-        };
-        let mut program = program.expression().clone();
-        inspect(&mut program, env).unwrap_or_else(|| {
+    pub fn compile(&mut self, source: &str) -> Result<Expression, Problem> {
+        if !self.indexes.contains_key(source) {
+            let program = program(source)?;
             self.indexes.insert(source.into(), self.programs.len());
             self.programs.push(program);
-            Compiled::Runs(self.programs.len() - 1)
+        }
+        Ok(Expression {
+            source: source.into(),
+            index: self.indexes[source],
         })
     }
 
@@ -63,64 +61,68 @@ impl Expressions {
     }
 }
 
+fn program(source: &str) -> Result<IdedExpr, Problem> {
+    if source.len() > LONGEST_EXPRESSION {
+        let why = format!("a CEL expression is longer than {LONGEST_EXPRESSION} bytes");
+        return Err(Problem::Unknown(why));
+    }
+    let Ok(compiled) = ENVIRONMENT.compile(source) else {
+        return Err(Problem::Invalid(format!("`{source}` is not valid CEL")));
+    };
+    let mut program = compiled.expression().clone();
+    inspect(&mut program, &ENVIRONMENT)?;
+    Ok(program)
+}
+
 /// Evaluates expressions on one cluster, each at most once.
-pub(in crate::fleet) struct Evaluator<'a> {
+pub struct Evaluator<'a> {
     expressions: &'a Expressions,
     cluster: &'a Cluster,
+    /// Made on first use, since most placements have no CEL.
     context: Option<Context<'static, 'static>>,
     results: FxHashMap<usize, Option<bool>>,
 }
 
 impl Evaluator<'_> {
     /// Whether an expression holds; `None` if only the hub can tell.
-    pub fn holds(&mut self, index: usize) -> Option<bool> {
-        let context = self.context.get_or_insert_with(|| {
-            let mut context =
-                Context::with_env(self.expressions.env.clone().unwrap_or_else(environment));
-            // The hub's struct always has these, even where an export leaves them out.
-            let mut object = self.cluster.object.clone();
-            for path in [&["spec"][..], &["status"], &["status", "conditions"]] {
-                if path
-                    .iter()
-                    .try_fold(&object, |node, key| node.get(key))
-                    .is_none()
-                {
-                    object = object.with_path(
-                        path,
-                        if path.len() == 1 {
-                            crate::map! {}
-                        } else {
-                            crate::yaml::Node::null()
-                        },
-                    );
-                }
-            }
-            let matches = |This(text): This<Arc<String>>, pattern: Arc<String>| {
-                compiled(&pattern).is_some_and(|regex| regex.is_match(&text))
-            };
-            context
-                .add_function(MATCHES, matches)
-                .expect("no function has this name");
-            context
-                .add_variable_from_value(VARIABLE, cel::to_value(&object).unwrap_or(Value::Null));
-            context
-        });
-        *self.results.entry(index).or_insert_with(|| {
-            match context.resolve(&self.expressions.programs[index]) {
-                Ok(value) => Some(value == Value::Bool(true)),
-                Err(ExecutionError::NoSuchOverload(error)) if !is_operator(error.function()) => {
-                    None
-                }
-                Err(
-                    ExecutionError::UndeclaredReference(_)
-                    | ExecutionError::IterationBudgetExceeded { .. },
-                ) => None,
-                Err(
-                    ExecutionError::InternalError(_) | ExecutionError::NotSupportedAsMethod { .. },
-                ) => None,
-                // On the hub too, an error at run time is no match.
-                Err(_) => Some(false),
-            }
-        })
+    pub fn holds(&mut self, expression: &Expression) -> Option<bool> {
+        if let Some(&known) = self.results.get(&expression.index) {
+            return known;
+        }
+        let context = self.context.get_or_insert_with(|| context(self.cluster));
+        let result = match context.resolve(&self.expressions.programs[expression.index]) {
+            Ok(value) => Some(value == Value::Bool(true)),
+            Err(error) if may_work_on_hub(&error) => None,
+            // On the hub too, an error at run time is no match.
+            Err(_) => Some(false),
+        };
+        self.results.insert(expression.index, result);
+        result
+    }
+}
+
+fn context(cluster: &Cluster) -> Context<'static, 'static> {
+    let mut context = Context::with_env(ENVIRONMENT.clone());
+    context
+        .add_function(MATCHES, matches)
+        .expect("no function has this name");
+    let object = cel::to_value(cluster.view().for_cel()).unwrap_or(Value::Null);
+    context.add_variable_from_value(VARIABLE, object);
+    context
+}
+
+fn matches(This(text): This<Arc<String>>, pattern: Arc<String>) -> bool {
+    pattern::compiled(&pattern).is_some_and(|regex| regex.is_match(&text))
+}
+
+/// Whether an error may come from a gap in the `cel` crate, and not from the expression.
+fn may_work_on_hub(error: &ExecutionError) -> bool {
+    match error {
+        ExecutionError::NoSuchOverload(overload) => !is_operator(overload.function()),
+        ExecutionError::UndeclaredReference(_)
+        | ExecutionError::IterationBudgetExceeded { .. }
+        | ExecutionError::InternalError(_)
+        | ExecutionError::NotSupportedAsMethod { .. } => true,
+        _ => false,
     }
 }

@@ -1,242 +1,179 @@
-//! Inspecting CEL before it runs. The `cel` crate lacks some of the hub's functions and all of its type checks.
-
-use std::sync::{Arc, LazyLock};
+//! Inspecting an expression before it runs. The `cel` crate lacks some of the hub's functions.
 
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue};
 use cel::{Env, IdedExpr};
-use regex::Regex;
 
-use crate::work::Memo;
-use crate::yaml::Text;
+use super::pattern;
+use super::types::{DEEPEST, Mismatch, mismatch};
 
-pub(in crate::fleet) const VARIABLE: &str = "managedCluster";
+pub(super) const VARIABLE: &str = "managedCluster";
 
-/// Functions of the hub that are not evaluated here. Using one leaves the rest of its Placement valid.
-const HUB_ONLY: &str = "scores parseJSON find findAll isSorted sum min max url isURL getScheme getHost getHostname \
-    getPort getEscapedPath getQuery quantity isQuantity sign isGreaterThan isLessThan compareTo asInteger isInteger \
-    asApproximateFloat add sub semver isSemver major minor patch named validate";
+/// Stands in for `matches`, which would compile its pattern again for every cluster.
+pub(super) const MATCHES: &str = "#matches";
+
+/// Functions of the hub that are not evaluated here. A Placement that uses one stays valid.
+const HUB_ONLY: &str = "scores parseJSON find findAll isSorted sum min max url isURL getScheme \
+    getHost getHostname getPort getEscapedPath getQuery quantity isQuantity sign isGreaterThan \
+    isLessThan compareTo asInteger isInteger asApproximateFloat add sub semver isSemver major \
+    minor patch named validate";
+
 /// Names that are types or namespaces of functions.
 const NAMES: &str =
     "int uint double bool string bytes list map type null_type optional strings ip cidr format";
 
-/// What is known about an expression before it runs.
-pub(in crate::fleet) enum Compiled {
-    /// The index to evaluate.
-    Runs(usize),
+/// Why an expression does not run here.
+pub enum Problem {
     /// The hub can run it, but this program cannot.
     NeedsHub(String),
     /// The hub may not even compile it.
     Unknown(String),
+    /// The hub does not compile it.
     Invalid(String),
 }
 
-pub(in crate::fleet) fn is_operator(function: &str) -> bool {
+impl Problem {
+    fn gravity(&self) -> u8 {
+        match self {
+            Self::NeedsHub(_) => 0,
+            Self::Unknown(_) => 1,
+            Self::Invalid(_) => 2,
+        }
+    }
+}
+
+pub(super) fn is_operator(function: &str) -> bool {
     !function.starts_with(char::is_alphabetic)
 }
 
-/// Stands in for `matches`, which would compile its pattern again for every cluster.
-pub(in crate::fleet) const MATCHES: &str = "#matches";
-
-/// A pattern, if it is one that Go and Rust read alike.
-pub(in crate::fleet) fn compiled(pattern: &str) -> Option<Arc<Regex>> {
-    static PATTERNS: LazyLock<Memo<Text, Option<Arc<Regex>>>> = LazyLock::new(Memo::default);
-    PATTERNS.once(pattern.into(), || {
-        let plain = pattern
-            .replace("(?:", "(")
-            .replace("(?i)", "")
-            .replace("[[:", "[");
-        let has_nested_class = plain.split(']').any(|part| part.matches('[').count() > 1);
-        let differs = has_nested_class
-            || ["(?", "&&", "--", "~~", "**", "++", "\\<", "\\>", "\\u"]
-                .iter()
-                .any(|syntax| plain.contains(syntax));
-        // Go's classes are ASCII.
-        let ascii = [("\\w", "[0-9A-Za-z_]"), ("\\d", "[0-9]")]
-            .iter()
-            .fold(pattern.to_string(), |text, (class, set)| {
-                text.replace(class, set)
-            });
-        let usable = if pattern.contains("\\\\") {
-            pattern
-        } else {
-            &ascii
-        };
-        Regex::new(pattern)
-            .and_then(|_| Regex::new(usable))
-            .ok()
-            .filter(|_| !differs)
-            .map(Arc::new)
-    })
-}
-
-/// What keeps an expression from running as it would on the hub, if anything does. Also readies it to run.
-pub(in crate::fleet) fn inspect(expression: &mut IdedExpr, env: &Env) -> Option<Compiled> {
+/// Readies an expression to run, or gives the gravest reason that it cannot.
+pub(super) fn inspect(expression: &mut IdedExpr, env: &Env) -> Result<(), Problem> {
     let mut inspector = Inspector {
         env,
-        scope: vec![VARIABLE.into()],
-        worst: None,
+        variables: vec![VARIABLE.into()],
+        gravest: None,
     };
     inspector.visit(expression, 0);
-    inspector.worst
+    match inspector.gravest {
+        Some(problem) => Err(problem),
+        None => Ok(()),
+    }
 }
 
 struct Inspector<'a> {
     env: &'a Env,
-    scope: Vec<String>,
-    worst: Option<Compiled>,
+    variables: Vec<String>,
+    gravest: Option<Problem>,
 }
 
 impl Inspector<'_> {
-    fn note(&mut self, found: Compiled) {
-        let rank = |compiled: &Compiled| match compiled {
-            Compiled::Runs(_) | Compiled::NeedsHub(_) => 0,
-            Compiled::Unknown(_) => 1,
-            Compiled::Invalid(_) => 2,
-        };
-        if self
-            .worst
-            .as_ref()
-            .is_none_or(|worst| rank(worst) < rank(&found))
-        {
-            self.worst = Some(found);
+    fn note(&mut self, found: Problem) {
+        let gravest = self.gravest.as_ref();
+        if gravest.is_none_or(|gravest| gravest.gravity() < found.gravity()) {
+            self.gravest = Some(found);
         }
+    }
+
+    fn note_unknown(&mut self, why: impl Into<String>) {
+        self.note(Problem::Unknown(why.into()));
     }
 
     fn visit(&mut self, expression: &mut IdedExpr, depth: usize) {
-        if depth > 100 {
-            return self.note(Compiled::Unknown(
-                "a CEL expression is nested too deeply".into(),
-            ));
+        if depth > DEEPEST {
+            return self.note_unknown("a CEL expression is nested too deeply");
         }
-        let outer_scope = self.scope.len();
-        let children: Vec<&mut IdedExpr> = match &mut expression.expr {
-            Expr::Ident(name)
-                if !self.scope.contains(name) && !NAMES.split(' ').any(|known| known == name) =>
-            {
-                return self.note(Compiled::Unknown(format!(
-                    "CEL uses the unknown name `{name}`"
-                )));
-            }
-            Expr::Call(call) => {
-                self.call(call);
-                call.target
-                    .as_deref_mut()
-                    .into_iter()
-                    .chain(&mut call.args)
-                    .collect()
-            }
+        let outer_variables = self.variables.len();
+        match &mut expression.expr {
+            Expr::Ident(name) => self.check_name(name),
+            Expr::Call(call) => self.check_call(call),
+            Expr::Struct(_) => self.note_unknown("CEL builds a message"),
             Expr::Comprehension(each) => {
-                self.scope
-                    .extend([each.iter_var.clone(), each.accu_var.clone()]);
-                vec![
-                    &mut each.iter_range,
-                    &mut each.accu_init,
-                    &mut each.loop_cond,
-                    &mut each.loop_step,
-                    &mut each.result,
-                ]
+                self.variables.push(each.iter_var.clone());
+                self.variables.push(each.accu_var.clone());
             }
-            Expr::Select(select) => vec![&mut select.operand],
-            Expr::List(list) => list.elements.iter_mut().collect(),
-            Expr::Map(map) => {
-                let pairs = map
-                    .entries
-                    .iter_mut()
-                    .filter_map(|entry| match &mut entry.expr {
-                        EntryExpr::MapEntry(pair) => Some([&mut pair.key, &mut pair.value]),
-                        EntryExpr::StructField(_) => None,
-                    });
-                pairs.flatten().collect()
-            }
-            Expr::Struct(_) => return self.note(Compiled::Unknown("CEL builds a message".into())),
-            _ => Vec::new(),
-        };
-        children
-            .into_iter()
-            .for_each(|child| self.visit(child, depth + 1));
-        self.scope.truncate(outer_scope);
+            _ => {}
+        }
+        for child in children(&mut expression.expr) {
+            self.visit(child, depth + 1);
+        }
+        self.variables.truncate(outer_variables);
     }
 
-    fn call(&mut self, call: &mut CallExpr) {
+    fn check_name(&mut self, name: &str) {
+        let is_variable = self.variables.iter().any(|variable| variable == name);
+        if !is_variable && !is_among(name, NAMES) {
+            self.note_unknown(format!("CEL uses the unknown name `{name}`"));
+        }
+    }
+
+    fn check_call(&mut self, call: &mut CallExpr) {
+        if let Some(Mismatch { given, needed }) = mismatch(call) {
+            return self.note(Problem::Invalid(format!(
+                "CEL has {given} where it needs {needed}, which the hub does not compile"
+            )));
+        }
         let function = call.func_name.as_str();
-        let is_namespaced = |namespace: &str| {
-            self.env
-                .function(&format!("{namespace}.{function}"))
-                .is_some()
-        };
-        let is_known = is_operator(function)
-            || self.env.function(function).is_some()
-            || NAMES.split(' ').any(is_namespaced);
-        if let Some((left, right)) = mismatch(call) {
-            self.note(Compiled::Invalid(format!(
-                "CEL has {left} where it needs {right}, which the hub does not compile"
-            )));
-        } else if function == "matches" {
-            match call.args.last().map(|pattern| &pattern.expr) {
-                Some(Expr::Literal(LiteralValue::String(pattern)))
-                    if compiled(pattern.inner()).is_some() =>
-                {
-                    call.func_name = MATCHES.into()
-                }
-                _ => self.note(Compiled::Unknown(
-                    "CEL has a regular expression that Go may read differently".into(),
-                )),
-            }
-        } else if !is_known && HUB_ONLY.split(' ').any(|known| known == function) {
-            self.note(Compiled::NeedsHub(format!(
-                "CEL calls `{function}`, which only the hub can evaluate"
-            )));
-        } else if !is_known {
-            self.note(Compiled::Unknown(format!(
-                "CEL calls the unknown function `{function}`"
-            )));
+        if function == "matches" {
+            return self.check_pattern(call);
         }
+        if self.can_run(function) {
+            return;
+        }
+        if is_among(function, HUB_ONLY) {
+            let why = format!("CEL calls `{function}`, which only the hub can evaluate");
+            self.note(Problem::NeedsHub(why));
+        } else {
+            self.note_unknown(format!("CEL calls the unknown function `{function}`"));
+        }
+    }
+
+    fn check_pattern(&mut self, call: &mut CallExpr) {
+        if let Some(argument) = call.args.last()
+            && let Expr::Literal(LiteralValue::String(text)) = &argument.expr
+            && pattern::compiled(text.inner()).is_some()
+        {
+            call.func_name = MATCHES.into();
+        } else {
+            self.note_unknown("CEL has a regular expression that Go may read differently");
+        }
+    }
+
+    fn can_run(&self, function: &str) -> bool {
+        let exists = |name: &str| self.env.function(name).is_some();
+        let mut namespaces = NAMES.split(' ');
+        is_operator(function)
+            || exists(function)
+            || namespaces.any(|namespace| exists(&format!("{namespace}.{function}")))
     }
 }
 
-const COMPARISONS: [&str; 6] = ["_<_", "_<=_", "_>_", "_>=_", "_==_", "_!=_"];
-const ARITHMETIC: [&str; 5] = ["_+_", "_-_", "_*_", "_/_", "_%_"];
-const STRING_TESTS: [&str; 4] = ["startsWith", "endsWith", "contains", "matches"];
-
-/// The type that an argument has and the one that it needs, where the two plainly differ.
-fn mismatch(call: &CallExpr) -> Option<(&'static str, &'static str)> {
-    let function = call.func_name.as_str();
-    let (given, needed) = match &call.args[..] {
-        [left, right] if COMPARISONS.contains(&function) || ARITHMETIC.contains(&function) => {
-            (right, static_type(left, 0)?)
-        }
-        [
-            left,
-            IdedExpr {
-                expr: Expr::List(list),
-                ..
-            },
-        ] if function == "@in" => (left, static_type(list.elements.first()?, 0)?),
-        [only] if STRING_TESTS.contains(&function) => (only, "string"),
-        _ => return None,
-    };
-    Some((static_type(given, 0)?, needed)).filter(|(given, needed)| given != needed)
+fn is_among(word: &str, words: &str) -> bool {
+    words.split(' ').any(|known| known == word)
 }
 
-/// The type of an expression, where that is plain without knowing the cluster.
-fn static_type(expression: &IdedExpr, depth: usize) -> Option<&'static str> {
-    match &expression.expr {
-        Expr::Literal(LiteralValue::Int(_)) => Some("int"),
-        Expr::Literal(LiteralValue::UInt(_)) => Some("uint"),
-        Expr::Literal(LiteralValue::Double(_)) => Some("double"),
-        Expr::Literal(LiteralValue::String(_)) => Some("string"),
-        Expr::Literal(LiteralValue::Boolean(_)) => Some("bool"),
-        Expr::Call(call) => match call.func_name.as_str() {
-            "size" => Some("int"),
-            name if COMPARISONS.contains(&name) || STRING_TESTS.contains(&name) => Some("bool"),
-            name if ARITHMETIC.contains(&name) && depth < 100 => call
-                .args
-                .iter()
-                .find_map(|argument| static_type(argument, depth + 1)),
-            name => ["int", "uint", "double", "string", "bool"]
-                .into_iter()
-                .find(|known| *known == name),
-        },
-        _ => None,
+fn children(expression: &mut Expr) -> Vec<&mut IdedExpr> {
+    match expression {
+        Expr::Call(call) => {
+            let target = call.target.as_deref_mut();
+            target.into_iter().chain(&mut call.args).collect()
+        }
+        Expr::Comprehension(each) => vec![
+            &mut each.iter_range,
+            &mut each.accu_init,
+            &mut each.loop_cond,
+            &mut each.loop_step,
+            &mut each.result,
+        ],
+        Expr::Select(select) => vec![&mut select.operand],
+        Expr::List(list) => list.elements.iter_mut().collect(),
+        Expr::Map(map) => {
+            let mut children = Vec::new();
+            for entry in &mut map.entries {
+                if let EntryExpr::MapEntry(pair) = &mut entry.expr {
+                    children.extend([&mut pair.key, &mut pair.value]);
+                }
+            }
+            children
+        }
+        _ => Vec::new(),
     }
 }

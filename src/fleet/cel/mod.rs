@@ -2,3 +2,5 @@
 
 pub(super) mod evaluate;
 pub(super) mod inspect;
+mod pattern;
+mod types;

@@ -1,0 +1,215 @@
+//! What `preview` prints for a person.
+
+use std::collections::BTreeMap;
+
+use super::text::{count, printable, some_of, table};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::fleet::{Cluster, Outcome, PolicyReach};
+use crate::work;
+use crate::yaml::Text;
+
+/// With more clusters than this, their IDs are summed up by ClusterSet.
+const MOST_CLUSTERS_LISTED: usize = 50;
+const MOST_NAMES: usize = 5;
+const MOST_NAMES_EXPLAINED: usize = 20;
+
+/// The part of a preview that the user asked to see.
+pub struct Selection<'a> {
+    /// All clusters of the inventory.
+    pub clusters: &'a [Cluster],
+    /// The indexes of those to show.
+    pub view: Vec<usize>,
+    pub policies: Vec<&'a PolicyReach<'a>>,
+    pub findings: Vec<Diagnostic>,
+    /// Whether every outcome is given its reason.
+    pub explains: bool,
+}
+
+/// The policy that a finding's message is said of. Other messages name their own subject.
+pub(super) fn subject(finding: &Diagnostic) -> Option<&str> {
+    match finding.code {
+        Code::NoCluster | Code::MissingDependency | Code::UnknownDependency => {
+            finding.details.policies.first().map(String::as_str)
+        }
+        _ => None,
+    }
+}
+
+pub fn text(selection: &Selection) -> String {
+    let mut out = String::new();
+    if selection.explains {
+        out += &selection.explanations();
+    } else {
+        out += &selection.policy_table();
+        out += &selection.doubts();
+        out.push('\n');
+        if selection.view.len() <= MOST_CLUSTERS_LISTED {
+            out += &selection.cluster_table();
+        } else {
+            out += &selection.cluster_set_table();
+            out += "`--cluster NAME` shows one cluster, and `--format json` all.\n";
+        }
+    }
+    if !selection.findings.is_empty() {
+        out += &format!("\n{}:\n", count(selection.findings.len(), "finding"));
+        out.extend(selection.findings.iter().map(finding_line));
+    }
+    out
+}
+
+/// What the clusters of one group have in common. The order of the fields is that of the groups.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Explanation {
+    is_absent: bool,
+    outcome: &'static str,
+    reasons: Vec<String>,
+}
+
+#[derive(Default)]
+struct ClusterSetSize {
+    members: usize,
+    without_id: usize,
+}
+
+impl Selection<'_> {
+    fn clusters_where(&self, reach: &PolicyReach, test: impl Fn(Outcome) -> bool) -> Vec<usize> {
+        let view = self.view.iter().copied();
+        view.filter(|&index| test(reach.outcomes[index])).collect()
+    }
+
+    fn names(&self, indexes: &[usize], most: usize) -> String {
+        let name = |&index: &usize| self.clusters[index].name.as_str();
+        some_of(indexes.iter().map(name), most)
+    }
+
+    fn policy_table(&self) -> String {
+        let header = ["POLICY", "INFORM", "ENFORCE", "UNDETERMINED", "CLUSTERS"];
+        let rows = work::map(&self.policies, work::MANY, |reach| self.policy_row(reach));
+        table(header, rows)
+    }
+
+    fn policy_row(&self, reach: &PolicyReach) -> [String; 5] {
+        let number = |wanted| self.clusters_where(reach, |own| own == wanted).len();
+        let present = self.clusters_where(reach, Outcome::is_present);
+        let names = if present.is_empty() {
+            "-".into()
+        } else {
+            self.names(&present, MOST_NAMES)
+        };
+        [
+            reach.policy.full_name(),
+            number(Outcome::Inform).to_string(),
+            number(Outcome::Enforce).to_string(),
+            number(Outcome::Undetermined).to_string(),
+            names,
+        ]
+    }
+
+    /// For each policy that is undetermined somewhere, the reason on the first such cluster.
+    fn doubts(&self) -> String {
+        let mut out = String::new();
+        for reach in &self.policies {
+            let undetermined = self.clusters_where(reach, |own| own == Outcome::Undetermined);
+            let Some(&first) = undetermined.first() else {
+                continue;
+            };
+            let policy = reach.policy.full_name();
+            let names = self.names(&undetermined, MOST_NAMES);
+            let why = reach.explain(self.clusters, first).join("; ");
+            out.push('\n');
+            out += &line(&format!("{policy} is undetermined on {names}: {why}"));
+        }
+        out
+    }
+
+    fn cluster_table(&self) -> String {
+        let mut rows = Vec::new();
+        for &index in &self.view {
+            let cluster = &self.clusters[index];
+            let outcomes = self.policies.iter().map(|reach| reach.outcomes[index]);
+            let policies = outcomes.filter(|outcome| outcome.is_present()).count();
+            rows.push([
+                cluster.name.to_string(),
+                cluster.id().unwrap_or("-").into(),
+                cluster.cluster_set_id().unwrap_or("-").into(),
+                policies.to_string(),
+            ]);
+        }
+        table(["CLUSTER", "ID", "CLUSTERSET ID", "POLICIES"], rows)
+    }
+
+    fn cluster_set_table(&self) -> String {
+        let mut sets: BTreeMap<Option<&str>, ClusterSetSize> = BTreeMap::new();
+        for &index in &self.view {
+            let cluster = &self.clusters[index];
+            let size = sets.entry(cluster.cluster_set_id()).or_default();
+            size.members += 1;
+            if cluster.id().is_none() {
+                size.without_id += 1;
+            }
+        }
+        let mut rows = Vec::new();
+        for (id, size) in sets {
+            let id = id.unwrap_or("-").into();
+            rows.push([id, size.members.to_string(), size.without_id.to_string()]);
+        }
+        table(["CLUSTERSET ID", "CLUSTERS", "WITHOUT ID"], rows)
+    }
+
+    fn explanations(&self) -> String {
+        let mut paragraphs = Vec::new();
+        if let [index] = self.view[..] {
+            let cluster = &self.clusters[index];
+            let name = &cluster.name;
+            let id = cluster.id().unwrap_or("none");
+            let set = cluster.cluster_set_id().unwrap_or("none");
+            paragraphs.push(line(&format!(
+                "Cluster {name} (ID: {id}, ClusterSet ID: {set})"
+            )));
+        }
+        for reach in &self.policies {
+            paragraphs.push(self.explain_policy(reach));
+        }
+        paragraphs.join("\n")
+    }
+
+    /// A policy's clusters, grouped by outcome and reason.
+    fn explain_policy(&self, reach: &PolicyReach) -> String {
+        let mut groups: BTreeMap<Explanation, Vec<usize>> = BTreeMap::new();
+        for &index in &self.view {
+            let outcome = reach.outcomes[index];
+            let explanation = Explanation {
+                is_absent: outcome == Outcome::Absent,
+                outcome: outcome.name(),
+                reasons: reach.explain(self.clusters, index),
+            };
+            groups.entry(explanation).or_default().push(index);
+        }
+        let mut out = line(&reach.policy.full_name());
+        for (explanation, indexes) in groups {
+            let names = self.names(&indexes, MOST_NAMES_EXPLAINED);
+            out += &line(&format!("  {} on {names}", explanation.outcome));
+            for reason in explanation.reasons {
+                out += &line(&format!("    {reason}"));
+            }
+        }
+        out
+    }
+}
+
+fn finding_line(finding: &Diagnostic) -> String {
+    let mut text = match subject(finding) {
+        Some(policy) => format!("  {policy} {}", finding.message),
+        None => format!("  {}", finding.message),
+    };
+    let clusters = &finding.details.clusters;
+    if !clusters.is_empty() {
+        text += ": ";
+        text += &some_of(clusters.iter().map(Text::as_str), MOST_NAMES);
+    }
+    line(&text)
+}
+
+fn line(text: &str) -> String {
+    format!("{}\n", printable(text))
+}

@@ -1,0 +1,156 @@
+//! What `preview --format json` prints.
+
+use std::io::{self, BufWriter, Write};
+
+use serde::{Serialize, Serializer};
+
+use super::preview::{Selection, subject};
+use crate::diagnostic::{Code, Diagnostic, Severity, Sources};
+use crate::fleet::{Cluster, Outcome, PolicyReach};
+use crate::work;
+use crate::yaml::Text;
+
+pub fn write(selection: &Selection, sources: &Sources, out: &mut dyn Write) -> io::Result<()> {
+    let clusters = selection
+        .view
+        .iter()
+        .map(|&index| &selection.clusters[index]);
+    let findings = selection.findings.iter();
+    let document = Document {
+        policies: Policies(selection),
+        clusters: clusters.map(ClusterEntry::new).collect(),
+        findings: findings
+            .map(|each| FindingEntry::new(each, sources))
+            .collect(),
+    };
+    // serde writes a few bytes at a time, which is slow through a trait object.
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    serde_json::to_writer(&mut out, &document)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    policies: Policies<'a>,
+    clusters: Vec<ClusterEntry<'a>>,
+    findings: Vec<FindingEntry<'a>>,
+}
+
+/// Made and written a few at a time, since all of them can run to hundreds of megabytes.
+struct Policies<'a>(&'a Selection<'a>);
+
+impl Serialize for Policies<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let selection = self.0;
+        let entries = selection.policies.chunks(work::MANY).flat_map(|batch| {
+            work::map(batch, work::MANY, |reach| {
+                PolicyEntry::new(reach, selection)
+            })
+        });
+        serializer.collect_seq(entries)
+    }
+}
+
+#[derive(Serialize)]
+struct PolicyEntry<'a> {
+    namespace: &'a str,
+    name: &'a str,
+    clusters: Vec<OutcomeEntry<'a>>,
+    undetermined: Vec<OutcomeEntry<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    absent: Option<Vec<OutcomeEntry<'a>>>,
+}
+
+impl<'a> PolicyEntry<'a> {
+    fn new(reach: &PolicyReach<'a>, selection: &Selection<'a>) -> Self {
+        let (mut clusters, mut undetermined, mut absent) = (Vec::new(), Vec::new(), Vec::new());
+        for &index in &selection.view {
+            let list = match reach.outcomes[index] {
+                Outcome::Inform | Outcome::Enforce => &mut clusters,
+                Outcome::Undetermined => &mut undetermined,
+                Outcome::Absent if selection.explains => &mut absent,
+                Outcome::Absent => continue,
+            };
+            list.push(OutcomeEntry::new(reach, selection, index));
+        }
+        Self {
+            namespace: reach.policy.namespace(),
+            name: reach.policy.name(),
+            clusters,
+            undetermined,
+            absent: selection.explains.then_some(absent),
+        }
+    }
+}
+
+/// One policy on one cluster.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct OutcomeEntry<'a> {
+    name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    remediation_action: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+}
+
+impl<'a> OutcomeEntry<'a> {
+    fn new(reach: &PolicyReach, selection: &Selection<'a>, index: usize) -> Self {
+        let outcome = reach.outcomes[index];
+        let needs_reason = selection.explains || outcome == Outcome::Undetermined;
+        Self {
+            name: &selection.clusters[index].name,
+            remediation_action: outcome.is_present().then(|| outcome.name()),
+            reason: needs_reason.then(|| reach.explain(selection.clusters, index).join("; ")),
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ClusterEntry<'a> {
+    name: &'a str,
+    id: Option<&'a str>,
+    cluster_set_id: Option<&'a str>,
+}
+
+impl<'a> ClusterEntry<'a> {
+    fn new(cluster: &'a Cluster) -> Self {
+        Self {
+            name: &cluster.name,
+            id: cluster.id(),
+            cluster_set_id: cluster.cluster_set_id(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct FindingEntry<'a> {
+    kind: Code,
+    severity: Severity,
+    file: Option<String>,
+    line: Option<usize>,
+    column: Option<usize>,
+    policy: Option<&'a str>,
+    message: &'a str,
+    help: Option<&'a str>,
+    clusters: &'a [Text],
+}
+
+impl<'a> FindingEntry<'a> {
+    fn new(finding: &'a Diagnostic, sources: &Sources) -> Self {
+        let location = sources.location(finding.span);
+        Self {
+            kind: finding.code,
+            severity: finding.code.severity(),
+            line: location.as_ref().and_then(|location| location.line),
+            column: location.as_ref().and_then(|location| location.column),
+            file: location.map(|location| location.file),
+            policy: subject(finding),
+            message: &finding.message,
+            help: finding.help.as_deref(),
+            clusters: &finding.details.clusters,
+        }
+    }
+}

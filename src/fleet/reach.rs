@@ -1,0 +1,157 @@
+//! What each cluster gets of one policy.
+
+use super::cluster::{self, Cluster};
+use super::route::Route;
+use super::verdict::any_holds;
+use crate::ocm::action::Action;
+use crate::ocm::policy::Policy;
+
+/// What one cluster gets of one policy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Absent,
+    Inform,
+    /// At least one of its templates is enforced there.
+    Enforce,
+    Undetermined,
+}
+
+impl Outcome {
+    /// The outcome on a cluster whose copy of the policy has this action, or none.
+    fn under(policy: Policy, action: Option<Action>) -> Self {
+        if policy.is_enforced_under(action) {
+            Self::Enforce
+        } else {
+            Self::Inform
+        }
+    }
+
+    pub fn is_present(self) -> bool {
+        matches!(self, Self::Inform | Self::Enforce)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Absent => "absent",
+            Self::Inform => "inform",
+            Self::Enforce => "enforce",
+            Self::Undetermined => "undetermined",
+        }
+    }
+}
+
+/// Why the hub sends a policy nowhere, whatever its placements select.
+#[derive(Clone, Copy)]
+pub(super) enum Obstacle {
+    Disabled,
+    InClusterNamespace,
+    Unbound,
+}
+
+impl Obstacle {
+    fn find(policy: Policy, routes: &[Route], clusters: &[Cluster]) -> Option<Self> {
+        if policy.is_disabled() {
+            Some(Self::Disabled)
+        } else if cluster::position(clusters, policy.namespace()).is_some() {
+            Some(Self::InClusterNamespace)
+        } else if !routes.iter().any(|route| route.places) {
+            Some(Self::Unbound)
+        } else {
+            None
+        }
+    }
+
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Disabled => "it is disabled",
+            Self::InClusterNamespace => {
+                "its namespace is that of a managed cluster, so the hub deletes it"
+            }
+            Self::Unbound => "no PlacementBinding in the sources or the inventory places it",
+        }
+    }
+
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::Disabled => "set `disabled: false` when it is to be delivered",
+            Self::InClusterNamespace => "move it to a namespace that no cluster is named after",
+            Self::Unbound => "bind it to a placement, or export the hub's `placementbindings`",
+        }
+    }
+}
+
+/// Where one policy goes.
+pub struct PolicyReach<'a> {
+    pub policy: Policy<'a>,
+    /// One for each cluster of the inventory.
+    pub outcomes: Vec<Outcome>,
+    pub(super) routes: Vec<Route<'a>>,
+    pub(super) obstacle: Option<Obstacle>,
+}
+
+impl<'a> PolicyReach<'a> {
+    pub(super) fn new(policy: Policy<'a>, routes: Vec<Route<'a>>, clusters: &[Cluster]) -> Self {
+        let obstacle = Obstacle::find(policy, &routes, clusters);
+        let outcomes = match obstacle {
+            Some(_) => vec![Outcome::Absent; clusters.len()],
+            None => outcomes(policy, &routes, clusters),
+        };
+        Self {
+            policy,
+            outcomes,
+            routes,
+            obstacle,
+        }
+    }
+
+    /// Whether both have one action and the same bindings to equal placements, so nothing moves.
+    pub fn is_placed_like(&self, other: &PolicyReach) -> bool {
+        self.policy.stated_action() == other.policy.stated_action()
+            && self.routes.len() == other.routes.len()
+            && std::iter::zip(&self.routes, &other.routes).all(|(a, b)| a.is_like(b))
+    }
+
+    /// Why the cluster at `index` has its outcome: a line for each binding that bears on it.
+    pub fn explain(&self, clusters: &[Cluster], index: usize) -> Vec<String> {
+        if let Some(obstacle) = self.obstacle {
+            return vec![obstacle.reason().into()];
+        }
+        let cluster = &clusters[index];
+        let mut lines = Vec::new();
+        for route in &self.routes {
+            let covers = route.covers(cluster, index);
+            let bears_on_it = match self.outcomes[index] {
+                Outcome::Absent => route.places,
+                Outcome::Undetermined => covers.is_none(),
+                Outcome::Inform | Outcome::Enforce => covers == Some(true) || route.enforces,
+            };
+            if bears_on_it {
+                lines.push(route.explain(cluster, index));
+            }
+        }
+        lines
+    }
+}
+
+fn outcomes(policy: Policy, routes: &[Route], clusters: &[Cluster]) -> Vec<Outcome> {
+    let own = Outcome::under(policy, policy.action());
+    let overridden = Outcome::under(policy, Some(Action::Enforce));
+    let placing: Vec<&Route> = routes.iter().filter(|route| route.places).collect();
+    let enforcing: Vec<&Route> = routes.iter().filter(|route| route.enforces).collect();
+    let mut outcomes = Vec::with_capacity(clusters.len());
+    for (index, cluster) in clusters.iter().enumerate() {
+        let is_covered_by =
+            |routes: &[&Route]| any_holds(routes.iter().map(|route| route.covers(cluster, index)));
+        outcomes.push(match is_covered_by(&placing) {
+            Some(false) => Outcome::Absent,
+            None => Outcome::Undetermined,
+            Some(true) if own == overridden => own,
+            Some(true) => match is_covered_by(&enforcing) {
+                Some(true) => overridden,
+                Some(false) => own,
+                None => Outcome::Undetermined,
+            },
+        });
+    }
+    outcomes
+}
