@@ -2,11 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::slice;
 
 use super::session::Session;
-use crate::diagnostic::Report;
+use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::fleet::{Agent, Inventory};
+use crate::generate::check_distinct;
 use crate::kube::object::{expand_lists, is_object_list};
+use crate::ocm::api::name_span;
+use crate::ocm::cluster::ManagedCluster;
+use crate::ocm::cluster_set::ClusterSet;
+use crate::ocm::policy::Policy;
 use crate::yaml::{self, Node};
 
 #[derive(clap::Args)]
@@ -120,6 +126,50 @@ impl Arguments {
         }
         agent
     }
+}
+
+/// The objects of the sources, none of which may be a file that was meant for `--inventory`.
+///
+/// In `--inventory a.yaml b.yaml` the second file is a source, whose clusters would not count.
+pub fn load_sources(session: &Session, paths: &[PathBuf], report: &mut Report) -> Vec<Node> {
+    let mut objects = Vec::new();
+    for path in paths {
+        let loaded = session.load(slice::from_ref(path), report);
+        if is_file(session, path)
+            && let Some(error) = misplaced_inventory(path, &loaded)
+        {
+            report.push(error);
+        }
+        objects.extend(loaded);
+    }
+    if paths.len() > 1 {
+        check_distinct(&objects, report);
+    }
+    objects
+}
+
+/// Whether a source is a file, or a pipe that stands for one as in `<(kubectl get ...)`.
+fn is_file(session: &Session, path: &Path) -> bool {
+    path != Path::new("-") && !session.find(path).is_ok_and(|found| found.is_directory())
+}
+
+fn misplaced_inventory(path: &Path, objects: &[Node]) -> Option<Diagnostic> {
+    // Generators have run by now, and each makes at least one Policy.
+    if objects.iter().any(|object| Policy::of(object).is_some()) {
+        return None;
+    }
+    let telltale = objects
+        .iter()
+        .find(|object| ManagedCluster::of(object).is_some() || ClusterSet::of(object).is_some())?;
+    let (path, kind) = (path.display(), telltale.object_kind());
+    let message =
+        format!("the source `{path}` looks like an inventory: it has a {kind} and no Policy");
+    let help = format!(
+        "repeat --inventory for each file: `--inventory {path}`; \
+         if it ships with the policies, list it in their kustomization"
+    );
+    let error = Code::InvalidInventory.at(name_span(telltale), message);
+    Some(error.help(help))
 }
 
 fn read_objects(session: &Session, path: &Path, report: &mut Report) -> Vec<Node> {

@@ -42,7 +42,7 @@ enum Format {
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let ((sources, mut report), (inventory, inventory_report)) = work::both(
         true,
-        || Report::gather(|report| session.load(&arguments.sources, report)),
+        || Report::gather(|report| inventory::load_sources(session, &arguments.sources, report)),
         || Report::gather(|report| arguments.fleet.load(session, report).unwrap_or_default()),
     );
     report.append(inventory_report);
