@@ -42,7 +42,7 @@ impl Cluster {
         }
     }
 
-    pub fn view(&self) -> ManagedCluster<'_> {
+    pub(super) fn view(&self) -> ManagedCluster<'_> {
         ManagedCluster(&self.object)
     }
 

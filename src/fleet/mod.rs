@@ -1,8 +1,8 @@
 //! Which clusters get which policy, worked out offline by the hub's rules.
 //!
 //! A [`Hub`] decides each placement for each cluster, a [`Preview`] follows the bindings from there
-//! to policies, and [`review()`] looks for what will go wrong. What an inventory cannot settle stays
-//! undetermined all the way through.
+//! to policies, and [`review()`] looks for what will go wrong. What an inventory cannot settle
+//! stays undetermined all the way through.
 
 mod cel;
 mod claims;

@@ -30,7 +30,7 @@ impl<'a> Placement<'a> {
         (object.placement_kind() == Some(PlacementKind::Placement)).then_some(Self(object))
     }
 
-    pub fn spec(self) -> &'a Node {
+    fn spec(self) -> &'a Node {
         &self.0["spec"]
     }
 

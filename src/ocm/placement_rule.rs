@@ -36,7 +36,7 @@ impl<'a> PlacementRule<'a> {
         (object.placement_kind() == Some(PlacementKind::PlacementRule)).then_some(Self(object))
     }
 
-    pub fn spec(self) -> &'a Node {
+    fn spec(self) -> &'a Node {
         &self.0["spec"]
     }
 
