@@ -77,6 +77,12 @@ fn clean_up_and_stop(signal: i32) {
     let _ = signal_hook::low_level::emulate_default_handler(signal);
 }
 
+/// Does some work to its end. A signal that arrives meanwhile stops the run afterwards.
+pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    let _keeps_signals_waiting = leftovers();
+    work()
+}
+
 /// Runs a command to its end, with no input, and collects its output.
 pub fn output_of(command: &mut Command) -> io::Result<Output> {
     // A group lets us stop the child's own children. A terminal signals all of them itself, and

@@ -6,6 +6,7 @@ mod cache;
 mod disk;
 mod paths;
 mod text;
+pub mod transaction;
 mod tree;
 mod write;
 
