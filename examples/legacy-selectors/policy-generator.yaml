@@ -3,7 +3,7 @@ kind: PolicyGenerator
 metadata:
   name: legacy-selectors
 policyDefaults:
-  namespace: policies
+  namespace: legacy-policies
   placement:
     clusterSelector:
       matchExpressions:

@@ -1,7 +1,5 @@
 //! Building all that lies below some paths, and judging the result.
 
-use std::path::Path;
-
 use rustc_hash::FxHashSet;
 
 use super::references::{self, Context};
@@ -34,10 +32,9 @@ pub fn check(workspace: &Workspace, paths: &[Resolved], report: &mut Report) -> 
             Code::NotAGenerator.at(Span::NONE, "no PolicyGenerator was found, and no Policy");
         report.push(error.help("name the files or directories that hold them"));
     }
-    let mut shipments = work::map(&to_build, 2, |found| {
-        let mut build = project::load(workspace, &found.root);
-        project::trace(workspace, &found.root, &mut build);
-        Shipment { found, build }
+    let mut shipments = work::map(&to_build, 2, |found| Shipment {
+        found,
+        build: project::load_traced(workspace, &found.root),
     });
     drop_rendered_copies(&mut shipments);
 
@@ -87,20 +84,12 @@ fn judge_object(shipped: &Shipped) -> Report {
 /// Whether the paths take in all of the git repository that they lie in, or without one, the
 /// directory of the run.
 fn is_whole_repository(workspace: &Workspace, paths: &[Resolved]) -> bool {
-    paths.iter().any(|path| {
-        let is_top = |directory: &&Path| {
-            workspace
-                .engine
-                .files
-                .tree
-                .resolve(&directory.join(".git"))
-                .is_ok()
-        };
-        match path.path.ancestors().find(is_top) {
+    paths
+        .iter()
+        .any(|path| match project::repository_of(workspace, &path.path) {
             Some(top) => top == path.path,
             None => workspace.start.directory().starts_with(&path.path),
-        }
-    })
+        })
 }
 
 /// Leaves out the files that hold a generator's output, such as golden files. Their mistakes are

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::paths::{display, normalize};
@@ -116,6 +116,12 @@ impl<'a> Files<'a> {
                 self.documents_once(file, Span::NONE)
             })
             .map_err(|error| error.or_at(span))
+    }
+
+    /// The resolved path of the file that a span lies in.
+    pub fn path_of(&self, span: Span) -> Option<PathBuf> {
+        // A source is named as the user would type it, from the working directory.
+        std::path::absolute(&self.sources.get(span)?.name).ok()
     }
 
     /// The text of the file at an absolute path, unless it is unreadable or holds no document.

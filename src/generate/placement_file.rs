@@ -12,7 +12,7 @@ use crate::ocm::placement_shape::{unknown_field, unknown_field_risk};
 use crate::ocm::selector::hub_selector;
 use crate::yaml::{Node, Str};
 
-/// The first placement in a file.
+/// The first placement of the generator's kind in a file.
 pub(super) fn read(
     path: &Str,
     generator: &Generator,
@@ -25,7 +25,10 @@ pub(super) fn read(
     let mut objects = expand_lists(&documents, is_object_list);
     let kind = generator.placement_kind.name();
     let is_placement = |object: &Node| PlacementKind::named(object.object_kind()).is_some();
-    let Some(index) = objects.iter().position(is_placement) else {
+    let of_own_kind = objects
+        .iter()
+        .position(|object| object.object_kind() == kind);
+    let Some(index) = of_own_kind.or_else(|| objects.iter().position(is_placement)) else {
         let error = Code::InvalidPlacementFile.at(path.span, format!("`{path}` holds no {kind}"));
         return Err(error.help("name a file that does"));
     };

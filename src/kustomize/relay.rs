@@ -38,10 +38,7 @@ impl Place {
     fn of(span: Span, files: &Files) -> Option<Self> {
         let source = files.sources.get(span)?;
         if source.has_lines {
-            Some(Self::File(
-                std::path::absolute(&source.name).ok()?,
-                span.range(),
-            ))
+            Some(Self::File(files.path_of(span)?, span.range()))
         } else {
             Some(Self::Named(source.name.clone()))
         }

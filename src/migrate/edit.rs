@@ -1,4 +1,5 @@
-//! Small changes to YAML text that leave every other line as it is. Whoever uses them must check the result.
+//! Small changes to YAML text that leave every other line as it is. Whoever uses them must check
+//! the result.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,7 +14,8 @@ pub(super) struct Edit {
     pub text: String,
 }
 
-/// The text with edits applied. Those at one position keep their order, and a repeated one, as through an alias, counts once.
+/// The text with edits applied. Those at one position keep their order, and a repeated one, as
+/// through an alias, counts once.
 pub(super) fn apply<'a>(text: &str, edits: impl IntoIterator<Item = &'a Edit>) -> String {
     let mut seen = rustc_hash::FxHashSet::default();
     let mut edits: Vec<&Edit> = edits
@@ -22,13 +24,11 @@ pub(super) fn apply<'a>(text: &str, edits: impl IntoIterator<Item = &'a Edit>) -
         .collect();
     edits.sort_by_key(|edit| (edit.span.start, edit.span.end));
     let (mut out, mut done) = (String::new(), 0);
-    for Edit {
-        span,
-        text: replacement,
-    } in edits
-    {
-        out.extend([&text[done..span.range().start.max(done)], replacement]);
-        done = span.range().end.max(done);
+    for edit in edits {
+        let range = edit.span.range();
+        out.push_str(&text[done..range.start.max(done)]);
+        out.push_str(&edit.text);
+        done = range.end.max(done);
     }
     out + &text[done..]
 }
@@ -49,23 +49,14 @@ impl Editor {
             .get(document.span)
             .expect("a parsed document has a source");
         let text = &source.text[document.span.range()];
-        let newline = if source
-            .text
-            .split('\n')
-            .next()
-            .is_some_and(|line| line.ends_with('\r'))
-        {
+        let first_line = source.text.split('\n').next().unwrap_or_default();
+        let newline = if first_line.ends_with('\r') {
             "\r\n"
         } else {
             "\n"
         };
-        let step = text
-            .lines()
-            .map(indent_of)
-            .filter(|&indent| indent > 0)
-            .min()
-            .unwrap_or(2)
-            .clamp(2, 4);
+        let indents = text.lines().map(indent_of).filter(|&indent| indent > 0);
+        let step = indents.min().unwrap_or(2).clamp(2, 4);
         Self {
             source,
             newline,
@@ -91,14 +82,16 @@ impl Editor {
         span.range().start - self.line_start(span.range().start)
     }
 
-    /// Whether an entry stands in `{...}`. The mapping's own text may be an alias, so the key's surroundings count too.
+    /// Whether an entry stands in `{...}`. The mapping's own text may be an alias, so the key's
+    /// surroundings count too.
     fn is_flow(&self, mapping: &Node, entry: &Entry) -> bool {
         let key = entry.key_span.range().start;
         self.source.text[mapping.span.range()].starts_with('{')
             || self.source.text[self.line_start(key)..key].contains(['{', ','])
     }
 
-    /// The whole lines of a block entry, without the comments and blank lines that lead to the next.
+    /// The whole lines of a block entry, without the comments and blank lines that lead to the
+    /// next.
     fn lines(&self, entry: &Entry) -> Range<usize> {
         let (start, column) = (
             self.line_start(entry.key_span.range().start),
@@ -127,9 +120,10 @@ impl Editor {
 
     /// A value in flow style; as JSON where its neighbour is.
     fn flow(&self, node: &Node, neighbour: Span) -> String {
-        match self.source.text[neighbour.range()].starts_with('"') {
-            true => serde_json::to_string(node).expect("keys are text"),
-            false => yaml::emit_line(node),
+        if self.source.text[neighbour.range()].starts_with('"') {
+            serde_json::to_string(node).expect("keys are text")
+        } else {
+            yaml::emit_line(node)
         }
     }
 
@@ -143,30 +137,44 @@ impl Editor {
     pub fn block(&self, node: &Node, indent: usize) -> String {
         let pad = " ".repeat(indent);
         let is_block = |node: &Node| node.children().next().is_some();
-        let entry = |Entry { key, value, .. }: &Entry| match is_block(value) {
-            true => format!("{pad}{key}:\n{}", self.block(value, indent + self.step)),
-            false => format!("{pad}{key}: {}\n", yaml::emit_line(value)),
-        };
-        let item = |item: &Node| match is_block(item) {
-            true => format!("{pad}- {}", self.block(item, indent + 2).trim_start()),
-            false => format!("{pad}- {}\n", yaml::emit_line(item)),
-        };
-        node.entries()
-            .iter()
-            .map(entry)
-            .chain(node.items().iter().map(item))
-            .collect()
+        let mut text = String::new();
+        for Entry { key, value, .. } in node.entries() {
+            text += &if is_block(value) {
+                format!("{pad}{key}:\n{}", self.block(value, indent + self.step))
+            } else {
+                format!("{pad}{key}: {}\n", yaml::emit_line(value))
+            };
+        }
+        for item in node.items() {
+            text += &if is_block(item) {
+                format!("{pad}- {}", self.block(item, indent + 2).trim_start())
+            } else {
+                format!("{pad}- {}\n", yaml::emit_line(item))
+            };
+        }
+        text
     }
 
     fn insert_lines(&mut self, offset: usize, lines: &str) {
-        let lacks_newline = !self.source.text[..offset].ends_with('\n');
+        if self.source.text[..offset].ends_with('\n') {
+            self.put(offset..offset, lines);
+        } else {
+            // The file ends without a line break, and stays so.
+            self.put(offset..offset, &format!("\n{}", lines.trim_end()));
+        }
+    }
+
+    /// Adds a document to the end of the file.
+    pub fn append_document(&mut self, document: &Node) {
+        let end = self.source.text.len();
+        let line_break = if self.source.text.ends_with('\n') {
+            ""
+        } else {
+            "\n"
+        };
         self.put(
-            offset..offset,
-            &if lacks_newline {
-                format!("\n{}", lines.trim_end())
-            } else {
-                lines.into()
-            },
+            end..end,
+            &format!("{line_break}---\n{}", self.block(document, 0)),
         );
     }
 
@@ -178,62 +186,53 @@ impl Editor {
 
     /// Puts the entries of `new`, which may be none, in place of an entry. Its comments stay.
     pub fn replace(&mut self, mapping: &Node, entry: &Entry, new: &Node) {
-        if self.is_flow(mapping, entry) {
-            let (text, end) = (&self.source.text, Self::flow_end(entry));
-            let after_comma = text[end..]
-                .trim_start()
-                .strip_prefix(',')
-                .map(|rest| text.len() - rest.trim_start_matches(' ').len());
-            let start = entry.key_span.range().start;
-            let range = match after_comma {
-                _ if !new.is_empty() => start..end,
-                Some(end) => start..end,
-                None => {
-                    text[..start]
-                        .trim_end()
-                        .strip_suffix(',')
-                        .map_or(start, str::len)..end
-                }
-            };
-            let comments = self.comments(range.clone(), entry, " ");
-            let margin = " ".repeat(if comments.is_empty() {
-                0
-            } else {
-                self.column(entry.key_span)
-            });
-            return self.put(
-                range,
-                &[comments, margin, self.flow_entries(new, entry.key_span)].concat(),
-            );
+        let column = self.column(entry.key_span);
+        if !self.is_flow(mapping, entry) {
+            let lines = self.lines(entry);
+            let comments = self.comments(lines.clone(), entry, &" ".repeat(column));
+            return self.put(lines, &(comments + &self.block(new, column)));
         }
-        let (lines, column) = (self.lines(entry), self.column(entry.key_span));
-        self.put(
-            lines.clone(),
-            &(self.comments(lines, entry, &" ".repeat(column)) + &self.block(new, column)),
-        );
+        let mut range = entry.key_span.range().start..Self::flow_end(entry);
+        if new.is_empty() {
+            range = self.with_comma(range);
+        }
+        let mut text = self.comments(range.clone(), entry, " ");
+        if !text.is_empty() {
+            text += &" ".repeat(column);
+        }
+        text += &self.flow_entries(new, entry.key_span);
+        self.put(range, &text);
     }
 
-    /// The comments in the text of an entry, each on a line of its own. A `#` inside a value is none.
+    /// An entry of a flow mapping with the comma after it, or else with the one before it.
+    fn with_comma(&self, entry: Range<usize>) -> Range<usize> {
+        let text = &self.source.text;
+        if let Some(rest) = text[entry.end..].trim_start().strip_prefix(',') {
+            return entry.start..text.len() - rest.trim_start_matches(' ').len();
+        }
+        match text[..entry.start].trim_end().strip_suffix(',') {
+            Some(before) => before.len()..entry.end,
+            None => entry,
+        }
+    }
+
+    /// The comments in the text of an entry, each on a line of its own. A `#` inside a value is
+    /// none.
     fn comments(&self, range: Range<usize>, entry: &Entry, margin: &str) -> String {
         let mut values = Vec::new();
         entry.value.walk(&mut |node| {
-            values.extend(
-                node.entries()
-                    .iter()
-                    .map(|inner| inner.key_span)
-                    .chain(node.is_scalar().then_some(node.span)),
-            )
+            if node.is_scalar() {
+                values.push(node.span);
+            }
+            values.extend(node.entries().iter().map(|inner| inner.key_span));
         });
+        let text = &self.source.text;
         let (mut comments, mut done) = (String::new(), range.start);
-        for offset in self.source.text[range.clone()]
-            .match_indices('#')
-            .map(|(offset, _)| range.start + offset)
-        {
-            if offset >= done && !values.iter().any(|value| value.range().contains(&offset)) {
-                let comment = self.source.text[offset..]
-                    .lines()
-                    .next()
-                    .unwrap_or_default();
+        for (index, _) in text[range.clone()].match_indices('#') {
+            let offset = range.start + index;
+            let is_in_value = values.iter().any(|value| value.range().contains(&offset));
+            if offset >= done && !is_in_value {
+                let comment = text[offset..].lines().next().unwrap_or_default();
                 comments.extend([margin, comment, "\n"]);
                 done = offset + comment.len();
             }
@@ -248,7 +247,9 @@ impl Editor {
     /// Adds the entries of `new` after an entry.
     pub fn insert_after(&mut self, mapping: &Node, entry: &Entry, new: &Node) {
         if new.is_empty() {
-        } else if self.is_flow(mapping, entry) {
+            return;
+        }
+        if self.is_flow(mapping, entry) {
             let end = Self::flow_end(entry);
             self.put(
                 end..end,
@@ -277,25 +278,21 @@ impl Editor {
             return;
         };
         let below = Node::default().with_path(rest, value);
-        match mapping
-            .entries()
-            .iter()
-            .find(|entry| entry.key.eq_ignore_ascii_case(key))
-        {
+        let mut entries = mapping.entries().iter();
+        match entries.find(|entry| entry.key.eq_ignore_ascii_case(key)) {
             Some(entry) if !entry.value.is_empty() => self.set(&entry.value, rest, value),
             Some(entry) => self.replace(mapping, entry, &Node::map([entry.with_value(below)])),
-            None => Self::last_entry(mapping).into_iter().for_each(|last| {
-                self.insert_after(mapping, last, &Node::map([Entry::new(*key, &below)]))
-            }),
+            None => {
+                if let Some(last) = Self::last_entry(mapping) {
+                    self.insert_after(mapping, last, &Node::map([Entry::new(*key, &below)]));
+                }
+            }
         }
     }
 
     /// Adds the items of `new` to the list under a key, which may be missing.
     pub fn append(&mut self, mapping: &Node, key: &str, new: &Node) {
-        let Some((entry, last)) = mapping
-            .entry(key)
-            .and_then(|entry| Some((entry, entry.value.items().last()?)))
-        else {
+        let (Some(entry), Some(last)) = (mapping.entry(key), mapping[key].items().last()) else {
             return self.set(mapping, &[key], new);
         };
         if self.source.text[entry.value.span.range()].starts_with('[') {
@@ -309,8 +306,8 @@ impl Editor {
         self.insert_lines(self.lines(entry).end, &self.block(new, indent));
     }
 
-    /// Moves an entry's value, with its comments, to where `skeleton` has a null, and puts that in the entry's place.
-    /// The null must be the last thing in `skeleton`.
+    /// Moves an entry's value, with its comments, to where `skeleton` has a null, and puts that in
+    /// the entry's place. The null must be the last thing in `skeleton`.
     pub fn nest(&mut self, mapping: &Node, entry: &Entry, skeleton: &Node) {
         if self.is_flow(mapping, entry) {
             let text = self.flow_entries(skeleton, entry.key_span);

@@ -1,18 +1,53 @@
 //! A generator's legacy fields as today's.
 
-use super::Tolerations;
 use super::edit::Editor;
+use super::options::Tolerations;
+use super::rule::toleration_list;
 use crate::config::{Choice, Generator, Merged, Placement, merged_rules};
 use crate::diagnostic::{Code, Result};
 use crate::ocm::api::PlacementKind;
 use crate::yaml::{Entry, Node};
 
-/// Each of today's fields, then the legacy ones that become it.
-const FIELDS: [&[&str]; 3] = [
-    &["labelSelector", "clusterSelector", "clusterSelectors"],
-    &["placementPath", "placementRulePath"],
-    &["placementName", "placementRuleName"],
+/// One of today's fields, and the legacy ones that become it.
+struct Field {
+    name: &'static str,
+    legacy: &'static [&'static str],
+}
+
+const SELECTOR: Field = Field {
+    name: "labelSelector",
+    legacy: &["clusterSelector", "clusterSelectors"],
+};
+const FIELDS: [Field; 3] = [
+    SELECTOR,
+    Field {
+        name: "placementPath",
+        legacy: &["placementRulePath"],
+    },
+    Field {
+        name: "placementName",
+        legacy: &["placementRuleName"],
+    },
 ];
+
+impl Field {
+    fn is_legacy(&self, entry: &Entry) -> bool {
+        let mut names = self.legacy.iter();
+        names.any(|name| entry.key.eq_ignore_ascii_case(name))
+    }
+
+    /// The entries of a placement that give this field, under any of its names.
+    fn entries<'a>(&self, placement: &'a Node) -> Vec<&'a Entry> {
+        let is_own =
+            |entry: &&Entry| entry.key.eq_ignore_ascii_case(self.name) || self.is_legacy(entry);
+        placement.entries().iter().filter(is_own).collect()
+    }
+
+    fn is_set_in(&self, placement: &Node) -> bool {
+        let entries = self.entries(placement);
+        entries.iter().any(|entry| !entry.value.is_empty())
+    }
+}
 
 /// Fields match in any letter case, as they do when the generator is read.
 fn entry<'a>(mapping: &'a Node, key: &str) -> Option<&'a Entry> {
@@ -26,36 +61,43 @@ fn field<'a>(mapping: &'a Node, key: &str) -> &'a Node {
     entry(mapping, key).map_or(&mapping[key], |entry| &entry.value)
 }
 
-fn is_among(entry: &Entry, keys: &[&str]) -> bool {
-    keys.iter().any(|key| entry.key.eq_ignore_ascii_case(key))
-}
-
 const ROLES: [&str; 2] = ["placement", "enforcementPlacement"];
 const LEVELS: [(&str, &str); 2] = [
     ("policyDefaults", "policies"),
     ("policySetDefaults", "policySets"),
 ];
 
-fn placement_mappings(document: &Node) -> impl Iterator<Item = &Node> {
-    let owners = LEVELS.into_iter().flat_map(|(defaults, list)| {
-        [field(document, defaults)]
-            .into_iter()
-            .chain(field(document, list).items())
-    });
-    owners.flat_map(|owner| ROLES.map(|role| field(owner, role)))
+/// Every `placement` and `enforcementPlacement`, at every level.
+fn placement_mappings(document: &Node) -> Vec<&Node> {
+    let mut mappings = Vec::new();
+    for (defaults, list) in LEVELS {
+        let owners =
+            std::iter::once(field(document, defaults)).chain(field(document, list).items());
+        for owner in owners {
+            mappings.extend(ROLES.map(|role| field(owner, role)));
+        }
+    }
+    mappings
+}
+
+pub(super) fn namespace(document: &Node) -> &str {
+    field(field(document, "policyDefaults"), "namespace").text()
 }
 
 pub(super) fn has_legacy_fields(document: &Node) -> bool {
-    let is_legacy = |entry: &Entry| FIELDS.iter().any(|names| is_among(entry, &names[1..]));
-    placement_mappings(document)
-        .flat_map(Node::entries)
-        .any(is_legacy)
-        || field(document, "placementKind").text() == "PlacementRule"
+    let is_legacy = |entry: &Entry| FIELDS.iter().any(|field| field.is_legacy(entry));
+    let has_legacy_entry = |mapping: &Node| mapping.entries().iter().any(is_legacy);
+    let kind = field(document, "placementKind").text();
+    kind.eq_ignore_ascii_case("PlacementRule")
+        || placement_mappings(document)
+            .into_iter()
+            .any(has_legacy_entry)
 }
 
 /// The rules that a generator names with `placementRuleName` and `placementRulePath`, at any level.
 pub(super) fn references<'a>(document: &'a Node, key: &'a str) -> impl Iterator<Item = &'a Node> {
     placement_mappings(document)
+        .into_iter()
         .map(move |mapping| field(mapping, key))
         .filter(|value| !value.is_empty())
 }
@@ -66,31 +108,31 @@ pub(super) fn rewrite(
     model: &Generator,
     tolerations: Tolerations,
 ) {
-    entry(document, "placementKind")
-        .into_iter()
-        .for_each(|kind| editor.remove(document, kind));
-    for (mapping, names) in
-        placement_mappings(document).flat_map(|mapping| FIELDS.map(|names| (mapping, names)))
-    {
-        let spellings = || {
-            mapping
-                .entries()
-                .iter()
-                .filter(|entry| is_among(entry, names))
-        };
-        let Some(kept) = spellings()
-            .find(|entry| !entry.value.is_empty())
-            .or(spellings().next())
-        else {
-            continue;
-        };
-        editor.rewrite(kept.key_span, names[0]);
-        spellings()
-            .filter(|entry| entry.key != kept.key)
-            .for_each(|empty| editor.remove(mapping, empty));
+    if let Some(kind) = entry(document, "placementKind") {
+        editor.remove(document, kind);
+    }
+    for mapping in placement_mappings(document) {
+        for field in &FIELDS {
+            rename(editor, mapping, field);
+        }
     }
     if tolerations == Tolerations::All && model.placement_kind == PlacementKind::PlacementRule {
-        tolerate(editor, document, model, &tolerations.node());
+        tolerate(editor, document, model, &toleration_list(tolerations));
+    }
+}
+
+/// Gives a field today's name. Of several spellings, all but one are empty, and those go.
+fn rename(editor: &mut Editor, mapping: &Node, field: &Field) {
+    let spellings = field.entries(mapping);
+    let with_value = spellings.iter().find(|entry| !entry.value.is_empty());
+    let Some(kept) = with_value.or(spellings.first()) else {
+        return;
+    };
+    editor.rewrite(kept.key_span, field.name);
+    for entry in &spellings {
+        if entry.key != kept.key {
+            editor.remove(mapping, entry);
+        }
     }
 }
 
@@ -101,13 +143,9 @@ fn is_generated(placement: &Placement) -> bool {
         .is_none_or(|target| matches!(target.choice, Choice::Selector(_)))
 }
 
-/// Adds tolerations once to the defaults, or else, where those name a ready-made placement, to each selector.
+/// Adds tolerations once to the defaults, or else, where those name a ready-made placement, to each
+/// selector.
 fn tolerate(editor: &mut Editor, document: &Node, model: &Generator, tolerations: &Node) {
-    let writes = |mapping: &Node, names: &[&[&str]]| {
-        mapping.entries().iter().any(|entry| {
-            !entry.value.is_empty() && names.iter().any(|names| is_among(entry, names))
-        })
-    };
     let placings = [
         model
             .policies
@@ -122,18 +160,16 @@ fn tolerate(editor: &mut Editor, document: &Node, model: &Generator, tolerations
             .any(|placing| placing.is_placed && is_generated(&placing.placement));
         for role in ROLES {
             let default = field(field(document, defaults), role);
-            if writes(default, &FIELDS[..1])
-                || (role == ROLES[0] && has_generated && !writes(default, &FIELDS))
-            {
+            let has_no_target = !FIELDS.iter().any(|field| field.is_set_in(default));
+            let selects_all = role == "placement" && has_generated && has_no_target;
+            if selects_all || SELECTOR.is_set_in(default) {
                 editor.set(document, &[defaults, role, "tolerations"], tolerations);
                 continue;
             }
-            for owner in field(document, list)
-                .items()
-                .iter()
-                .filter(|owner| writes(field(owner, role), &FIELDS[..1]))
-            {
-                editor.set(owner, &[role, "tolerations"], tolerations);
+            for owner in field(document, list).items() {
+                if SELECTOR.is_set_in(field(owner, role)) {
+                    editor.set(owner, &[role, "tolerations"], tolerations);
+                }
             }
         }
     }
@@ -145,8 +181,10 @@ pub(super) fn check_not_merged(model: &Generator) -> Result<()> {
         return Ok(());
     };
     let message = format!(
-        "the Go generator v1.17.0 gave `{name}` the rule of `{other}` despite its own selector, so `{name}` will move"
+        "the Go generator v1.17.0 gave `{name}` the rule of `{other}` despite its own selector, \
+         so `{name}` will move"
     );
-    let help = "check where it should go with `preview`, then give its placement a `name` of its own and migrate again";
+    let help = "check where it should go with `preview`, then give its placement a `name` of its \
+        own and migrate again";
     Err(Code::NotMigrated.at(name.span, message).help(help))
 }

@@ -1,190 +1,248 @@
 //! The ManagedClusterSetBinding without which a namespace's Placements select nothing.
+//!
+//! Every site that ships a new Placement must ship that binding too, as no other site is known to
+//! go to its hub.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::edit::Editor;
-use super::repository::{Repository, in_namespace};
-use super::units::Unit;
-use crate::files::{self, Files};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::edit::{Edit, Editor};
+use super::pending::FileChange;
+use super::site::Site;
+use super::units::{ShippedRule, Unit};
+use crate::kpt::kptfile;
 use crate::kube::object::metadata;
+use crate::kustomize::Listing;
 use crate::map;
-use crate::ocm::api::CLUSTER_GROUP;
+use crate::ocm::cluster_set::ClusterSetBinding;
+use crate::project::{Root, Workspace};
 use crate::yaml::{Node, Text};
 
 /// The set that holds every cluster, as a rule's reach does.
 pub(super) const GLOBAL: &str = "global";
 
+/// Where a site's binding is listed. Each is tried if the one before does not give the binding in
+/// the build.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Position {
+    /// In the kustomization that lists the rule, so that it also serves that base when that is
+    /// applied alone.
+    #[default]
+    BesideRule,
+    Outermost,
+    Nowhere,
+}
+
 /// The bindings that a migration adds.
 #[derive(Default)]
 pub(super) struct Added {
-    /// New files and their text.
-    pub files: Vec<(PathBuf, String)>,
-    /// One for each namespace that they end up in.
-    pub objects: Vec<Node>,
-    /// The kustomizations that list them.
-    pub listings: Vec<Unit<'static>>,
-    pub notes: Vec<String>,
+    pub files: Vec<FileChange>,
+    pub edits: Vec<Edit>,
+    /// Each site with a namespace that it newly binds.
+    pub bound: BTreeSet<(usize, Text)>,
+    /// The same for those that need a binding and can have none.
+    pub lacking: BTreeSet<(usize, Text)>,
 }
 
-/// `on_hub` is what the repository and the inventory hold already.
+/// The binding of a namespace, which may be empty, to the set of all clusters.
+pub(super) fn global_binding(namespace: &str) -> Node {
+    map! {
+        "apiVersion" => "cluster.open-cluster-management.io/v1beta2",
+        "kind" => "ManagedClusterSetBinding",
+        "metadata" => metadata(GLOBAL, namespace).filtered(|entry| !entry.value.is_empty()),
+        "spec" => map! { "clusterSet" => GLOBAL },
+    }
+}
+
+/// The namespaces that some objects bind to the set of all clusters.
+pub(super) fn bound_namespaces<'a>(
+    objects: impl IntoIterator<Item = &'a Node>,
+) -> FxHashSet<&'a str> {
+    let bindings = objects.into_iter().filter_map(ClusterSetBinding::of);
+    bindings
+        .filter(|binding| binding.set_name() == GLOBAL)
+        .map(ClusterSetBinding::namespace)
+        .collect()
+}
+
 pub(super) fn add(
+    workspace: &Workspace,
+    sites: &[Site],
+    positions: &[Position],
     units: &[&Unit],
-    on_hub: &[Node],
-    repository: &Repository,
-    files: &Files,
+    may_edit: &dyn Fn(&Path) -> bool,
 ) -> Added {
-    let is_global = |object: &&Node| {
-        object.is_a(CLUSTER_GROUP, "ManagedClusterSetBinding") && object.name() == GLOBAL
-    };
-    // For each namespace, the file that binds it.
-    let file_of = |binding: &Node| {
-        files
-            .sources
-            .get(binding.span)
-            .map(|source| source.name.clone())
-            .unwrap_or_default()
-    };
-    let mut bound: BTreeMap<Text, String> = on_hub
-        .iter()
-        .filter(is_global)
-        .map(|binding| (binding.namespace().into(), file_of(binding)))
-        .collect();
-    let mut added = Added::default();
-    let mut listed: Vec<(&Node, Vec<String>)> = Vec::new();
-    // Beside a rule that a kustomization lists, if there is one, so that the two are applied together.
-    let (with_home, without): (Vec<&Unit>, Vec<&Unit>) =
-        units.iter().partition(|unit| !unit.homes.is_empty());
-    for unit in with_home.into_iter().chain(without) {
-        let namespaces: BTreeSet<Text> = unit
-            .translations
+    let mut adder = Adder {
+        workspace,
+        sites,
+        positions,
+        may_edit,
+        carried: sites
             .iter()
-            .map(|(rule, _)| rule.namespace().into())
-            .collect();
-        let home = unit.homes.first().filter(|home| {
-            let renames = |(_, node): (_, &Node)| {
-                !node["namePrefix"].is_empty() || !node["nameSuffix"].is_empty()
-            };
-            !namespaces
-                .iter()
-                .any(|namespace| bound.contains_key(namespace))
-                && !repository.builders(std::slice::from_ref(home)).any(renames)
-        });
-        let kustomization = home.and_then(|home| repository.kustomizations.get(home));
-        for namespace in &namespaces {
-            if let Some(file) = bound.get(namespace) {
-                added.notes.push(format!("The Placements in `{namespace}` rely on the set binding in {file}; apply it to every hub that gets them."));
-                added.notes.extend(unit.homes.iter().filter(|home| repository.is_base(home)).map(|home| {
-                    let base = files::display(home);
-                    format!("{base} is taken to be a base only. If it is also applied by itself, bind `global` in that namespace too.")
-                }));
-                continue;
+            .map(|site| bound_namespaces(site.objects()))
+            .collect(),
+        listed: BTreeMap::new(),
+        added: Added::default(),
+    };
+    for unit in units {
+        for shipped in &unit.rules {
+            if adder.needs(shipped) && !adder.add_for(unit, shipped) {
+                adder
+                    .added
+                    .lacking
+                    .insert((shipped.site, shipped.rule.namespace().into()));
             }
-            let binding = map! {
-                "apiVersion" => "cluster.open-cluster-management.io/v1beta2",
-                "kind" => "ManagedClusterSetBinding",
-                "metadata" => metadata(GLOBAL, namespace),
-                "spec" => map! { "clusterSet" => GLOBAL },
-            };
-            // Overlays may take one listed file to several namespaces.
-            let reached = repository.namespaces(
-                home.map(std::slice::from_ref).unwrap_or_default(),
-                namespace,
-            );
-            added.objects.extend(
-                reached
-                    .iter()
-                    .map(|namespace| in_namespace(&binding, namespace)),
-            );
-            let path = added.free_path(
-                home.map(PathBuf::as_path)
-                    .or(unit.generated.map(|each| &*each.found.base))
-                    .or(unit.file.parent())
-                    .unwrap_or(&unit.file),
-                files,
-            );
-            bound.extend(
-                reached
-                    .into_iter()
-                    .map(|namespace| (namespace, files::display(&path))),
-            );
-            let name = path
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned();
-            match (
-                kustomization,
-                listed
-                    .iter_mut()
-                    .find(|(node, _)| Some(node.span) == kustomization.map(|own| own.span)),
-            ) {
-                (_, Some((_, names))) => names.push(name),
-                (Some(kustomization), None) => listed.push((kustomization, vec![name])),
-                (None, None) => added.notes.push(format!(
-                    "No kustomization can list {}, so apply it yourself, under that name.",
-                    files::display(&path)
-                )),
-            }
-            added.files.push((
-                path,
-                Editor::new(files.sources, &unit.document).block(&binding, 0),
-            ));
         }
     }
-    for (kustomization, names) in listed {
-        let mut editor = Editor::new(files.sources, kustomization);
-        editor.append(kustomization, "resources", &Node::list(names.clone()));
-        let resources = kustomization["resources"]
-            .items()
-            .iter()
-            .cloned()
-            .chain(names.into_iter().map(Node::from));
-        let expected = Some(kustomization.with("resources", Node::list(resources)));
-        added
-            .listings
-            .push(Unit::rewriting(kustomization, expected, editor.edits));
-    }
-    added
+    adder.finish()
 }
 
-impl Added {
-    fn free_path(&self, directory: &std::path::Path, files: &Files) -> PathBuf {
-        let candidates = (1..).map(|n| {
-            directory.join(format!(
-                "managedclustersetbinding{}.yaml",
-                if n == 1 {
-                    String::new()
-                } else {
-                    format!("-{n}")
-                }
-            ))
-        });
-        let is_free = |path: &PathBuf| {
-            files.tree.resolve(path).is_err() && self.files.iter().all(|(taken, _)| taken != path)
-        };
-        candidates
-            .into_iter()
-            .find(is_free)
-            .expect("the candidates never end")
+struct Adder<'a> {
+    workspace: &'a Workspace<'a>,
+    sites: &'a [Site],
+    positions: &'a [Position],
+    may_edit: &'a dyn Fn(&Path) -> bool,
+    /// For each site, the namespaces that it binds today.
+    carried: Vec<FxHashSet<&'a str>>,
+    /// For each directory, the names of its new files, and its kustomization if that is to list
+    /// them.
+    listed: BTreeMap<PathBuf, (Vec<String>, Option<Node>)>,
+    added: Added,
+}
+
+impl Adder<'_> {
+    fn needs(&self, shipped: &ShippedRule) -> bool {
+        let namespace = shipped.rule.namespace();
+        !self.carried[shipped.site].contains(namespace)
+            && !self.added.bound.contains(&(shipped.site, namespace.into()))
     }
 
-    /// The other Placements that can choose from more clusters once these bindings exist.
-    pub fn widened<'a>(&self, on_hub: &'a [Node]) -> Vec<&'a Node> {
-        let mut seen = BTreeSet::new();
-        let is_widened = |object: &&Node| {
-            let sets = object["spec"]["clusterSets"].items();
-            object.is_a(CLUSTER_GROUP, "Placement")
-                && self
-                    .objects
-                    .iter()
-                    .any(|binding| binding.namespace() == object.namespace())
-                && (sets.is_empty() || sets.iter().any(|set| set.text() == GLOBAL))
+    fn record(&mut self, shipped: &ShippedRule) {
+        self.added
+            .bound
+            .insert((shipped.site, shipped.rule.namespace().into()));
+    }
+
+    /// Adds a binding for a rule's site and namespace, and says whether there was a place for one.
+    fn add_for(&mut self, unit: &Unit, shipped: &ShippedRule) -> bool {
+        let (site, namespace) = (&self.sites[shipped.site], shipped.rule.namespace());
+        match (&site.found.root, self.positions[shipped.site]) {
+            (_, Position::Nowhere) => return false,
+            (Root::Kustomization(_), Position::BesideRule)
+                if self.add_beside_rule(unit, shipped) =>
+            {
+                return true;
+            }
+            (Root::Kustomization(root), _) => match self.workspace.graph.listing(root) {
+                Some(listing) if (self.may_edit)(&listing.file) => {
+                    self.add_file(root, Some(&listing), unit, namespace)
+                }
+                _ => return false,
+            },
+            (Root::Files(_), _) if site.found.generators.is_empty() => {
+                let mut editor = Editor::new(self.workspace.engine.files.sources, &unit.document);
+                editor.append_document(&global_binding(namespace));
+                self.added.edits.extend(editor.edits);
+            }
+            // kpt applies every file of a package. Nothing applies a file beside a generator that
+            // is run by itself.
+            (Root::Files(_), _) => {
+                match kptfile::package_running(self.workspace.engine.files, &unit.file) {
+                    Some(package) if self.package_binds(&package, namespace) => return true,
+                    Some(package) => self.add_file(&package, None, unit, namespace),
+                    None => return false,
+                }
+            }
+        }
+        self.record(shipped);
+        true
+    }
+
+    fn package_binds(&self, package: &Path, namespace: &str) -> bool {
+        self.sites.iter().zip(&self.carried).any(|(site, carried)| {
+            carried.contains(namespace)
+                && matches!(&site.found.root, Root::Files(files) if files[0].starts_with(package))
+        })
+    }
+
+    /// Lists the binding where the unit is listed, if no site that reads the unit would then have
+    /// it twice.
+    fn add_beside_rule(&mut self, unit: &Unit, shipped: &ShippedRule) -> bool {
+        let wants_it_there = |other: &ShippedRule| {
+            self.needs(other) && self.positions[other.site] == Position::BesideRule
         };
-        on_hub
-            .iter()
-            .filter(is_widened)
-            .filter(|object| seen.insert(object.identity()))
-            .collect()
+        if !unit.rules.iter().all(wants_it_there) {
+            return false;
+        }
+        let mut listers = FxHashMap::default();
+        for &site in &unit.sites {
+            let Root::Kustomization(root) = &self.sites[site].found.root else {
+                return false;
+            };
+            for listing in self.workspace.graph.with_bases(root) {
+                let lists_it = match &unit.base {
+                    Some(base) => *base == listing.directory,
+                    None => listing.resource_files().any(|file| file.path == unit.file),
+                };
+                if lists_it {
+                    listers.insert(listing.directory.clone(), listing);
+                }
+            }
+        }
+        let [lister] = &Vec::from_iter(listers.into_values())[..] else {
+            return false;
+        };
+        self.add_file(
+            &lister.directory,
+            Some(lister),
+            unit,
+            &shipped.original_namespace,
+        );
+        for other in &unit.rules {
+            self.record(other);
+        }
+        true
+    }
+
+    fn add_file(
+        &mut self,
+        directory: &Path,
+        listing: Option<&Listing>,
+        unit: &Unit,
+        namespace: &str,
+    ) {
+        let files = self.workspace.engine.files;
+        let kustomization = listing.map(|listing| listing.document.clone());
+        let (names, _) = self
+            .listed
+            .entry(directory.into())
+            .or_insert((Vec::new(), kustomization));
+        let mut name = "managedclustersetbinding.yaml".to_string();
+        let mut number = 1;
+        while names.contains(&name) || files.tree.resolve(&directory.join(&name)).is_ok() {
+            number += 1;
+            name = format!("managedclustersetbinding-{number}.yaml");
+        }
+        let new = Editor::new(files.sources, &unit.document).block(&global_binding(namespace), 0);
+        self.added.files.push(FileChange {
+            path: directory.join(&name),
+            old: None,
+            new,
+            is_preparation: true,
+        });
+        names.push(name);
+    }
+
+    fn finish(mut self) -> Added {
+        for (names, kustomization) in self.listed.into_values() {
+            if let Some(kustomization) = kustomization {
+                let mut editor = Editor::new(self.workspace.engine.files.sources, &kustomization);
+                editor.append(&kustomization, "resources", &Node::list(names));
+                self.added.edits.extend(editor.edits);
+            }
+        }
+        self.added
     }
 }

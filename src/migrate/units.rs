@@ -1,469 +1,332 @@
-//! The generators, rules and bindings to change, in groups that must change together or not at all.
+//! The documents to change: legacy generators, rules, and the bindings to rules.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::edit::{Edit, Editor};
-use super::repository::{Generated, Repository, Written, in_namespace};
-use super::scan::Project;
-use super::{Tolerations, generator, patches, rule};
+use super::options::Tolerations;
+use super::site::{Site, is_legacy};
+use super::{generator, rule};
 use crate::config;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::files::Files;
-use crate::ocm::api::{POLICY_GROUP, PlacementKey, PlacementKind};
+use crate::kube::object::{expand_lists, is_object_list};
+use crate::ocm::api::{PlacementKey, PlacementKind};
 use crate::ocm::binding::Binding;
+use crate::project::{Generator, Shipped};
 use crate::yaml::{Node, Text};
 
-const SET_A_NAMESPACE: &str = "set `metadata.namespace`, or `namespace` in a kustomization that lists it; one that a \
-                               component, transformer, patch or replacement sets is not followed";
-
-/// A rule's namespace and name on the hub.
-type Key = (Text, Text);
-
-/// One document to change.
+/// One document, with all that the builds make of it.
 #[derive(Default)]
-pub(super) struct Unit<'a> {
+pub(super) struct Unit {
     pub document: Node,
-    pub homes: Vec<PathBuf>,
     pub file: PathBuf,
-    /// For a generator, what it makes today.
-    pub generated: Option<&'a Generated>,
-    /// For any other, what its text must read as afterwards.
-    pub expected: Option<Node>,
-    /// The rules that it puts on the hub, each with the Placement that replaces it, in their final namespace.
-    pub translations: Vec<(Node, Node)>,
+    /// The directory that its paths start at, if it is a generator.
+    pub base: Option<PathBuf>,
+    /// The indexes of the sites that read it.
+    pub sites: Vec<usize>,
+    pub rules: Vec<ShippedRule>,
+    pub references: Vec<Reference>,
+    /// The rule documents that it emits through `placementRulePath`.
+    pub included: Vec<Span>,
+    /// Whether something in another file depends on a rule that it is or ships.
+    pub is_shared: bool,
+    /// For a rule, what its own text becomes.
+    pub translation: Option<Node>,
     pub edits: Vec<Edit>,
-    pub notes: Vec<String>,
     /// Why it cannot be changed.
     pub obstacles: Vec<Diagnostic>,
-    defines: BTreeSet<Key>,
-    names: Vec<(Key, Span)>,
-    /// The rule documents that it emits through `placementRulePath`.
-    includes: Vec<Span>,
-    is_wanted: bool,
 }
 
-pub(super) struct Planner<'a> {
-    pub files: &'a Files<'a>,
-    pub repository: &'a Repository,
-    pub tolerations: Tolerations,
+/// A rule as one site ships it.
+pub(super) struct ShippedRule {
+    pub site: usize,
+    pub rule: Node,
+    /// Its namespace before any kustomization changed that.
+    pub original_namespace: Text,
+    /// What must take its place; null if nothing can.
+    pub placement: Node,
 }
 
-impl<'a> Planner<'a> {
-    /// The groups that hold a legacy generator of `wanted`, or a rule that such a generator's kustomization lists.
-    pub fn groups(
-        &self,
-        wanted: &Project,
-        existing: &FxHashSet<PlacementKey>,
-    ) -> Vec<Vec<Unit<'a>>> {
-        let is_built_by_wanted = |each: &Generated| {
-            self.repository
-                .builders(each.homes())
-                .any(|(directory, _)| wanted.contains(directory))
-        };
-        let is_wanted = |each: &Generated| each.is_within(wanted) || is_built_by_wanted(each);
-        let generators = self.repository.generators.iter();
-        let wanted_homes: FxHashSet<_> = generators
-            .clone()
-            .filter(|each| is_wanted(each))
-            .flat_map(Generated::homes)
-            .collect();
-        let legacy = generators.filter(|each| generator::has_legacy_fields(&each.found.document));
-        let mut units: Vec<Unit> = legacy
-            .map(|each| Unit {
-                is_wanted: is_wanted(each),
-                ..self.generator(each)
-            })
-            .collect();
-        let wrapped = self.repository.wrapped_objects();
-        for written in &self.repository.written {
-            let Some(mut unit) = self.written(written) else {
-                continue;
-            };
-            unit.is_wanted = !unit.defines.is_empty()
-                && written.homes.iter().any(|home| wanted_homes.contains(home));
-            if wrapped.contains(&written.object.span) {
-                unit.refuse(
-                    written.object.span,
-                    "a policy wraps this object, so changing it would change that policy",
-                    "migrate these by hand",
-                );
-            }
-            units.push(unit);
-        }
-        self.add_included_rules(&mut units);
-        let defined: FxHashSet<Key> = units
-            .iter()
-            .flat_map(|unit| &unit.defines)
-            .cloned()
-            .collect();
-        let mut mentions = FxHashMap::default();
-        let generators = self
-            .repository
-            .generators
-            .iter()
-            .filter(|each| each.is_within(wanted));
-        let bases: FxHashSet<&Path> = generators.map(|each| &*each.found.base).collect();
-        for unit in &mut units {
-            if !wanted.contains(&unit.file)
-                && !unit
-                    .file
-                    .ancestors()
-                    .any(|directory| bases.contains(directory))
-            {
-                unit.refuse(
-                    Span::NONE,
-                    "this would have to change, but lies outside the paths",
-                    "add its directory to the paths",
-                );
-            }
-            unit.check_unplaced_names(&defined);
-            unit.check_names(&defined, existing);
-            let mut builders = self.repository.builders(&unit.homes);
-            let mention = builders.find_map(|(directory, node)| {
-                *mentions
-                    .entry(directory.to_path_buf())
-                    .or_insert_with(|| patches::find_interfering(self.files, directory, node))
-            });
-            drop(builders);
-            if let Some(span) = mention {
-                unit.refuse(
-                    span,
-                    "this patches PlacementRules or their bindings, and would act differently afterwards",
-                    "fold the patch into the rule, then migrate again",
-                );
-            }
-        }
-        connect(units)
-            .into_iter()
-            .filter(|group| group.iter().any(|unit| unit.is_wanted))
-            .collect()
-    }
-
-    /// Adds the rule files that generators name but the search did not cover, as they lie elsewhere or are not `*.yaml`.
-    fn add_included_rules(&self, units: &mut Vec<Unit<'a>>) {
-        let mut known: FxHashSet<Span> = units.iter().map(|unit| unit.document.span).collect();
-        let generators: Vec<&Generated> = units.iter().filter_map(|unit| unit.generated).collect();
-        for (file, object) in generators
-            .into_iter()
-            .flat_map(|each| self.included_rules(each))
-        {
-            if known.insert(object.span) {
-                units.extend(self.written(&Written {
-                    object,
-                    file,
-                    homes: Vec::new(),
-                }));
-            }
-        }
-    }
-
-    fn included_rules(&self, each: &Generated) -> Vec<(PathBuf, Node)> {
-        let read = |path: &Node| {
-            let file = self
-                .files
-                .tree
-                .resolve(&each.found.base.join(path.text()))
-                .ok()?;
-            let documents = crate::kube::object::expand_lists(
-                &self.files.documents(&file, path.span).ok()?,
-                crate::kube::object::is_object_list,
-            );
-            let rule = documents
-                .into_iter()
-                .find(|document| document.object_kind() == "PlacementRule")?;
-            // A generator that failed may have named a file outside its boundary.
-            (!each.report.has_errors()).then_some((file.path, rule))
-        };
-        generator::references(&each.found.document, "placementRulePath")
-            .filter_map(read)
-            .collect()
-    }
-
-    fn generator(&self, each: &'a Generated) -> Unit<'a> {
-        let (document, homes) = (&each.found.document, each.homes());
-        let mut unit = Unit {
-            document: document.clone(),
-            homes: homes.into(),
-            file: each
-                .found
-                .file
-                .clone()
-                .unwrap_or_else(|| each.found.base.clone()),
-            generated: Some(each),
-            ..Unit::default()
-        };
-        let Some(model) = config::resolve(document, &mut Report::default()) else {
-            return unit;
-        };
-        let namespaces = self.repository.namespaces(homes, &model.namespace);
-        for name in generator::references(document, "placementRuleName") {
-            unit.names.extend(
-                namespaces
-                    .iter()
-                    .map(|namespace| ((namespace.clone(), name.text().into()), name.span)),
-            );
-        }
-        unit.includes = self
-            .included_rules(each)
-            .into_iter()
-            .map(|(_, rule)| rule.span)
-            .collect();
-        for rule in each
-            .objects
-            .iter()
-            .filter(|object| object.placement_kind() == Some(PlacementKind::PlacementRule))
-        {
-            unit.define(rule, &namespaces, self.tolerations);
-        }
-        if let Some(error) = each.report.iter().find(|diagnostic| diagnostic.is_error()) {
-            unit.refuse(
-                error.span,
-                &format!("the generator does not build: {}", error.message),
-                "mend it, then migrate again",
-            );
-            // What it would have included is unknown, so no rule below its base may change without it.
-            unit.includes = self
-                .repository
-                .written
-                .iter()
-                .filter(|written| written.file.starts_with(&each.found.base))
-                .map(|written| written.object.span)
-                .collect();
-        } else if each.found.file.is_none() {
-            unit.refuse(
-                document.span,
-                "this generator is written inside a kustomization",
-                "move it to a file, then migrate again",
-            );
-        } else {
-            unit.obstacles
-                .extend(generator::check_not_merged(&model).err());
-            let mut editor = Editor::new(self.files.sources, document);
-            generator::rewrite(&mut editor, document, &model, self.tolerations);
-            unit.edits = editor.edits;
-        }
-        unit
-    }
-
-    /// A unit for a rule, or for something that refers to one.
-    fn written(&self, written: &Written) -> Option<Unit<'a>> {
-        let Written {
-            object,
-            file,
-            homes,
-        } = written;
-        let mut unit = Unit {
-            document: object.clone(),
-            homes: homes.clone(),
-            file: file.clone(),
-            ..Unit::default()
-        };
-        let mut references = Vec::new();
-        object.walk(&mut |node| {
-            references.extend(
-                node.get("placementRef")
-                    .filter(|to| matches!(to.object_kind(), "PlacementRule" | "")),
-            )
-        });
-        let is_rule = object.placement_kind() == Some(PlacementKind::PlacementRule);
-        if !is_rule && (references.is_empty() || object.is_a(POLICY_GROUP, "Policy")) {
-            return None;
-        }
-        let namespaces = self.repository.namespaces(homes, object.namespace());
-        let mut editor = Editor::new(self.files.sources, object);
-        for reference in references {
-            unit.names.extend(namespaces.iter().map(|namespace| {
-                (
-                    (namespace.clone(), reference["name"].text().into()),
-                    reference.span,
-                )
-            }));
-        }
-        if is_rule {
-            unit.expected = unit.define(object, &namespaces, self.tolerations);
-            unit.expected
-                .iter()
-                .for_each(|placement| rule::rewrite(&mut editor, object, placement));
-        } else if object.is_a(POLICY_GROUP, "PlacementBinding")
-            && Binding(object).placement().is_some()
-        {
-            let rebound = unit.expected.insert(rule::rebound(object));
-            for field in ["apiGroup", "kind"] {
-                editor.rewrite(
-                    object["placementRef"][field].span,
-                    rebound["placementRef"][field].text(),
-                );
-            }
-        } else {
-            let message = format!("{} uses the rule too", object.identity());
-            unit.refuse(
-                object.span,
-                &message,
-                "point it at a Placement, or at a rule of its own, then migrate again",
-            );
-        }
-        Some(Unit {
-            edits: editor.edits,
-            ..unit
-        })
-    }
+/// A use of a rule by its name.
+pub(super) struct Reference {
+    pub site: usize,
+    /// Its namespace is `None` where that cannot be told.
+    pub namespace: Option<Text>,
+    pub name: Text,
+    pub span: Span,
 }
 
-impl Unit<'_> {
-    /// A document that is edited for the sake of others.
-    pub fn rewriting(document: &Node, expected: Option<Node>, edits: Vec<Edit>) -> Self {
-        Self {
-            document: document.clone(),
-            expected,
-            edits,
-            ..Self::default()
-        }
-    }
-
-    pub fn refuse(&mut self, span: Span, why: &str, help: &str) {
+impl Unit {
+    pub fn refuse(&mut self, span: Span, why: impl Into<String>, help: &str) {
         self.obstacles.push(
             Code::NotMigrated
                 .at(span.or(self.document.span), why)
                 .help(help),
         );
     }
+}
 
-    /// Records a rule that this unit puts on the hub, and returns its Placement.
-    fn define(
-        &mut self,
-        rule: &Node,
-        namespaces: &BTreeSet<Text>,
-        tolerations: Tolerations,
-    ) -> Option<Node> {
-        self.defines.extend(
-            namespaces
-                .iter()
-                .map(|namespace| (namespace.clone(), rule.name().into())),
-        );
-        let placement = rule::translate(rule, tolerations)
-            .map_err(|obstacle| self.obstacles.push(obstacle))
-            .ok()?;
-        self.notes.extend(rule::notes(rule, &placement));
-        self.translations.extend(namespaces.iter().map(|namespace| {
-            (
-                in_namespace(rule, namespace),
-                in_namespace(&placement, namespace),
-            )
-        }));
-        Some(placement)
-    }
+/// The document that an object of a build comes from.
+pub(super) fn source_of(shipped: &Shipped) -> &Node {
+    shipped.generator().unwrap_or(shipped.original())
+}
 
-    /// Without a namespace, a reference may be to any rule of its name, so it holds all of those back.
-    fn check_unplaced_names(&mut self, defined: &FxHashSet<Key>) {
-        for ((_, name), span) in self
-            .names
-            .extract_if(.., |((namespace, _), _)| namespace.is_empty())
-            .collect::<Vec<_>>()
+/// A unit for each legacy document of the sites, and for each other that uses a rule.
+pub(super) fn collect(sites: &[Site], files: &Files, tolerations: Tolerations) -> Vec<Unit> {
+    let mut collector = Collector {
+        files,
+        tolerations,
+        units: Vec::new(),
+        index_of: FxHashMap::default(),
+    };
+    for (index, site) in sites.iter().enumerate() {
+        let mut read = Vec::new();
+        for each in site
+            .found
+            .generators
+            .iter()
+            .filter(|each| generator::has_legacy_fields(&each.document))
         {
-            self.names.extend(
-                defined
-                    .iter()
-                    .filter(|(_, other)| *other == name)
-                    .map(|key| (key.clone(), span)),
-            );
-            self.refuse(
-                span,
-                &format!("this names a rule `{name}`, but has no known namespace to find it in"),
-                SET_A_NAMESPACE,
-            );
+            read.extend(collector.add_generator(each));
+        }
+        for document in site
+            .found
+            .written
+            .iter()
+            .filter(|document| is_legacy(document))
+        {
+            read.push(collector.add_written(document));
+        }
+        for &unit in &read {
+            collector.add_site(unit, index, site);
+        }
+        for shipped in &site.build.shipped {
+            collector.add_shipped(shipped, index);
         }
     }
+    collector.units
+}
 
-    fn check_names(&mut self, defined: &FxHashSet<Key>, existing: &FxHashSet<PlacementKey>) {
-        for ((namespace, name), span) in self
-            .names
-            .clone()
-            .into_iter()
-            .filter(|(key, _)| !defined.contains(key))
-        {
-            let help = "add the directory that defines it to the paths, or convert it by hand and write `placementName`";
-            self.refuse(
-                span,
-                &format!("the PlacementRule {namespace}/{name} is not among the files"),
-                help,
-            );
+struct Collector<'a> {
+    files: &'a Files<'a>,
+    tolerations: Tolerations,
+    units: Vec<Unit>,
+    /// By the place of the document.
+    index_of: FxHashMap<Span, usize>,
+}
+
+impl Collector<'_> {
+    /// The index of a document's unit. If there is none yet, `prepare` fills in a new one.
+    fn unit(&mut self, document: &Node, prepare: impl FnOnce(&mut Unit, &Self)) -> usize {
+        if let Some(&index) = self.index_of.get(&document.span) {
+            return index;
         }
-        for (namespace, name) in self.defines.clone() {
-            if namespace.is_empty() {
-                self.refuse(
-                    Span::NONE,
-                    &format!("the rule `{name}` has no known namespace to bind a cluster set to"),
-                    SET_A_NAMESPACE,
+        let file = self.files.path_of(document.span).unwrap_or_default();
+        let mut unit = Unit {
+            document: document.clone(),
+            file,
+            ..Unit::default()
+        };
+        prepare(&mut unit, self);
+        self.index_of.insert(document.span, self.units.len());
+        self.units.push(unit);
+        self.units.len() - 1
+    }
+
+    fn add_written(&mut self, document: &Node) -> usize {
+        self.unit(document, |unit, this| {
+            let mut editor = Editor::new(this.files.sources, document);
+            if let Some(binding) = Binding::of(document) {
+                rule::rewrite_binding(&mut editor, binding);
+            } else {
+                match rule::translate(document, this.tolerations) {
+                    Ok(placement) => {
+                        rule::rewrite(&mut editor, document, unit.translation.insert(placement))
+                    }
+                    Err(obstacle) => unit.obstacles.push(obstacle),
+                }
+            }
+            unit.edits = editor.edits;
+        })
+    }
+
+    /// The indexes of the generator's unit and of those of the rules that it includes.
+    fn add_generator(&mut self, found: &Generator) -> Vec<usize> {
+        let document = &found.document;
+        let index = self.unit(document, |unit, this| {
+            unit.base = found.base.clone();
+            if found.file.is_none() {
+                let help = "move it to a file, then migrate again";
+                unit.refuse(
+                    document.span,
+                    "this generator is written inside a kustomization",
+                    help,
                 );
-            } else if existing.contains(&PlacementKey {
-                kind: PlacementKind::Placement,
-                namespace: namespace.clone(),
-                name: name.clone(),
-            }) {
-                self.refuse(
-                    Span::NONE,
-                    &format!(
-                        "a Placement {namespace}/{name} exists already, and would be overwritten"
-                    ),
-                    "rename the rule or the Placement",
-                );
+            } else if let Some(model) = config::resolve(document, &mut Report::default()) {
+                unit.obstacles
+                    .extend(generator::check_not_merged(&model).err());
+                let mut editor = Editor::new(this.files.sources, document);
+                generator::rewrite(&mut editor, document, &model, this.tolerations);
+                unit.edits = editor.edits;
+            }
+        });
+        let mut indexes = vec![index];
+        for path in generator::references(document, "placementRulePath") {
+            if let Some(rule) = self.included_rule(found, path) {
+                indexes.push(self.add_written(&rule));
+                self.units[index].included.push(rule.span);
             }
         }
+        indexes
+    }
+
+    fn included_rule(&self, found: &Generator, path: &Node) -> Option<Node> {
+        let file = self
+            .files
+            .tree
+            .resolve(&found.base.as_ref()?.join(path.text()))
+            .ok()?;
+        let objects = expand_lists(
+            &self.files.documents(&file, path.span).ok()?,
+            is_object_list,
+        );
+        objects
+            .into_iter()
+            .find(|object| object.placement_kind() == Some(PlacementKind::PlacementRule))
+    }
+
+    /// Records that a site reads a unit. One that does not build proves nothing, and may use any
+    /// rule that it names.
+    fn add_site(&mut self, unit: usize, index: usize, site: &Site) {
+        let unit = &mut self.units[unit];
+        if unit.sites.last() != Some(&index) {
+            unit.sites.push(index);
+        }
+        let Some(error) = site.first_error() else {
+            return;
+        };
+        let why = format!(
+            "`{}` does not build: {}",
+            site.found.root.name(),
+            error.message
+        );
+        unit.refuse(error.span, why, "mend it, then migrate again");
+        let bound = Binding::of(&unit.document).map(|binding| &binding.placement_ref()["name"]);
+        for name in generator::references(&unit.document, "placementRuleName").chain(bound) {
+            unit.references.push(Reference {
+                site: index,
+                namespace: None,
+                name: name.text().into(),
+                span: name.span,
+            });
+        }
+    }
+
+    fn add_shipped(&mut self, shipped: &Shipped, site: usize) {
+        let object = &shipped.object;
+        if is_legacy(object) {
+            self.add_legacy_object(shipped, site);
+        }
+        for (user, name) in other_uses_of_rules(object) {
+            let index = self.unit(user, |unit, _| {
+                let help = "point it at a Placement, or at a rule of its own, then migrate again";
+                unit.refuse(
+                    user.span,
+                    format!("{} uses the rule too", object.identity()),
+                    help,
+                );
+            });
+            // What a policy creates may be in any namespace.
+            let namespace = std::ptr::eq(user, object).then(|| object.namespace().into());
+            self.units[index].references.push(Reference {
+                site,
+                namespace,
+                name: name.into(),
+                span: user.span,
+            });
+        }
+    }
+
+    fn add_legacy_object(&mut self, shipped: &Shipped, site: usize) {
+        let (object, source) = (&shipped.object, source_of(shipped));
+        let index = self.unit(source, |unit, _| {
+            let why = format!(
+                "{} is as it is because of a patch, a chart or a remote base",
+                object.identity()
+            );
+            unit.refuse(source.span, why, "migrate it by hand");
+        });
+        let unit = &mut self.units[index];
+        if unit.sites.last() != Some(&site) {
+            unit.sites.push(site);
+        }
+        if let Some(binding) = Binding::of(object) {
+            let name = &binding.placement_ref()["name"];
+            let namespace = Some(object.namespace().into());
+            unit.references.push(Reference {
+                site,
+                namespace,
+                name: name.text().into(),
+                span: name.span,
+            });
+            return;
+        }
+        let placement = rule::translate(object, self.tolerations).unwrap_or_else(|obstacle| {
+            unit.obstacles.push(obstacle);
+            Node::default()
+        });
+        let original_namespace = shipped.original().namespace().into();
+        unit.rules.push(ShippedRule {
+            site,
+            rule: object.clone(),
+            original_namespace,
+            placement,
+        });
     }
 }
 
-/// Groups the units that share a rule or a document.
-fn connect(units: Vec<Unit>) -> Vec<Vec<Unit>> {
-    #[derive(PartialEq, Eq, Hash)]
-    enum Link<'a> {
-        Rule(&'a Key),
-        Document(Span),
+/// The names of the rules that an object uses other than as a PlacementBinding, each with the part
+/// that names it.
+///
+/// An application's Subscription does so, and so does a binding that a policy creates.
+fn other_uses_of_rules(object: &Node) -> Vec<(&Node, &str)> {
+    let mut uses = Vec::new();
+    if Binding::of(object).is_some() {
+        return uses;
     }
-    fn leader(leaders: &mut [usize], mut index: usize) -> usize {
-        while leaders[index] != index {
-            leaders[index] = leaders[leaders[index]];
-            index = leaders[index];
+    let is_policy = object.object_kind() == "Policy";
+    object.walk(&mut |node| {
+        let reference = &node["placementRef"];
+        if reference.is_map() && matches!(reference.object_kind(), "PlacementRule" | "") {
+            uses.push((
+                if is_policy { reference } else { object },
+                reference["name"].text(),
+            ));
         }
-        index
-    }
-    let mut leaders = Vec::from_iter(0..units.len());
-    // Two generators that each make their own rule of one name do not depend on each other.
-    let named: FxHashSet<&Key> = units
-        .iter()
-        .flat_map(|unit| &unit.names)
-        .map(|(key, _)| key)
-        .collect();
-    let mut first_with = FxHashMap::default();
-    for (index, unit) in units.iter().enumerate() {
-        let rules = unit
-            .defines
-            .iter()
-            .chain(unit.names.iter().map(|(key, _)| key))
-            .filter(|key| named.contains(key))
-            .map(Link::Rule);
-        for link in rules.chain(
-            unit.includes
-                .iter()
-                .chain([&unit.document.span])
-                .copied()
-                .map(Link::Document),
-        ) {
-            let (a, b) = (
-                leader(&mut leaders, *first_with.entry(link).or_insert(index)),
-                leader(&mut leaders, index),
+        if node.text().contains("placementRef") && node.text().contains("PlacementRule") {
+            // Raw templates cannot be read, so any word in them may be the name.
+            let words = node
+                .text()
+                .split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c));
+            uses.extend(
+                words
+                    .filter(|word| !word.is_empty())
+                    .map(|word| (node, word)),
             );
-            leaders[a.max(b)] = a.min(b);
+        }
+    });
+    uses
+}
+
+impl ShippedRule {
+    pub fn key(&self) -> PlacementKey {
+        let (namespace, name) = (self.rule.namespace().into(), self.rule.name().into());
+        PlacementKey {
+            kind: PlacementKind::PlacementRule,
+            namespace,
+            name,
         }
     }
-    let mut groups: BTreeMap<usize, Vec<Unit>> = BTreeMap::new();
-    for (index, unit) in units.into_iter().enumerate() {
-        groups
-            .entry(leader(&mut leaders, index))
-            .or_default()
-            .push(unit);
-    }
-    groups.into_values().collect()
 }

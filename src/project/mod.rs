@@ -13,7 +13,7 @@ mod workspace;
 
 pub use base::kustomization_running;
 pub use load::{load, load_documents};
-pub use roots::{Found, discover};
+pub use roots::{Found, Generator, discover, repository_of};
 pub use shipped::{Build, Root, Shipped};
-pub use trace::trace;
+pub use trace::load_traced;
 pub use workspace::{Start, Workspace};

@@ -32,7 +32,7 @@ impl Root {
 /// An object as the hub gets it.
 pub struct Shipped {
     pub object: Node,
-    /// `None` if the real kustomize built it, until [`trace`](super::trace) has found it.
+    /// `None` if the real kustomize built it, unless it has been traced.
     pub origin: Option<Origin>,
 }
 

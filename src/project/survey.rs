@@ -12,7 +12,7 @@ use crate::yaml::Node;
 #[derive(Default)]
 pub(super) struct Survey {
     pub generators: Vec<Node>,
-    /// Its Policies, sets, placements and bindings.
+    /// Its Policies, sets, placements and bindings, and the applications that use placements too.
     pub hub_objects: Vec<Node>,
     /// Why it cannot be read, although its text says that it holds some of these.
     pub error: Option<Diagnostic>,
@@ -24,13 +24,14 @@ impl Survey {
     }
 }
 
-const HUB_KINDS: [&str; 6] = [
+const HUB_KINDS: [&str; 7] = [
     "Policy",
     "PolicySet",
     "PlacementBinding",
     "Placement",
     "PlacementRule",
     "ManagedClusterSetBinding",
+    "Subscription",
 ];
 
 fn is_hub_object(object: &Node) -> bool {

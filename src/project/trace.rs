@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::load::load;
 use super::shipped::{Build, Root, Shipped};
 use super::workspace::Workspace;
 use crate::diagnostic::{Report, Span};
@@ -13,11 +14,18 @@ use crate::kube::object::{expand_lists, is_object_list};
 use crate::kustomize::{Listing, Origin};
 use crate::yaml::{Entry, Node};
 
+/// Loads a root, with the origin of each object and the errors of each generator.
+pub fn load_traced(workspace: &Workspace, root: &Root) -> Build {
+    let mut build = load(workspace, root);
+    trace(workspace, root, &mut build);
+    build
+}
+
 /// Gives each object of a build its origin and its positions, where it lacks them.
 ///
 /// A build stops at its first error, so for one that failed this adds the errors of the generators
 /// that it never ran.
-pub fn trace(workspace: &Workspace, root: &Root, build: &mut Build) {
+fn trace(workspace: &Workspace, root: &Root, build: &mut Build) {
     let Root::Kustomization(directory) = root else {
         return;
     };

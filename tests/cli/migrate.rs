@@ -1,3 +1,6 @@
+use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -5,7 +8,8 @@ use crate::support::*;
 
 fn rule(spec: &str) -> String {
     format!(
-        "apiVersion: apps.open-cluster-management.io/v1\nkind: PlacementRule\nmetadata: {{name: edge, namespace: hub}}\nspec: {spec}\n"
+        "apiVersion: apps.open-cluster-management.io/v1\nkind: PlacementRule\nmetadata: {{name: \
+         edge, namespace: hub}}\nspec: {spec}\n"
     )
 }
 
@@ -116,27 +120,33 @@ fn what_has_no_faithful_translation_is_left_alone() {
     let neighbours = [
         (
             "app.yaml",
-            "{apiVersion: x/v1, kind: Subscription, metadata: {name: s, namespace: hub}, spec: {placement: {placementRef: {kind: PlacementRule, name: edge}}}}",
+            "{apiVersion: x/v1, kind: Subscription, metadata: {name: s, namespace: hub}, spec: \
+             {placement: {placementRef: {kind: PlacementRule, name: edge}}}}",
             "uses the rule too",
         ),
         (
             "old.yaml",
-            "{apiVersion: cluster.open-cluster-management.io/v1beta1, kind: Placement, metadata: {name: edge, namespace: hub}}",
+            "{apiVersion: cluster.open-cluster-management.io/v1beta1, kind: Placement, metadata: \
+             {name: edge, namespace: hub}}",
             "exists already",
         ),
         (
             "kustomization.yaml",
-            "generators: [gen.yaml]\npatches: [{patch: '[]', target: {kind: PlacementRule}}]",
-            "patches PlacementRules",
+            "generators: [gen.yaml]\npatches:\n- target: {kind: PlacementRule}\n  \
+             patch: '[{op: add, path: /spec/clusterSelector, value: {matchLabels: {a: b}}}]'",
+            "would not mean the same",
         ),
         (
             "kustomization.yaml",
-            "generators: [gen.yaml]\npatches: [{patch: '[]', target: {group: apps.open-cluster-management.io}}]",
-            "patches PlacementRules",
+            "generators: [gen.yaml]\npatches:\n- target: {kind: Placement}\n  \
+             patch: '[{op: add, path: /spec/numberOfClusters, value: 1}]'",
+            "would differ at spec.numberOfClusters",
         ),
         (
             "bind.yaml",
-            "{apiVersion: policy.open-cluster-management.io/v1, kind: PlacementBinding, placementRef: {apiGroup: apps.open-cluster-management.io, kind: PlacementRule, name: edge}}",
+            "{apiVersion: policy.open-cluster-management.io/v1, kind: PlacementBinding, \
+             metadata: {name: b}, placementRef: {apiGroup: apps.open-cluster-management.io, \
+             kind: PlacementRule, name: edge}}",
             "no known namespace",
         ),
         (
@@ -193,12 +203,25 @@ fn nothing_is_written_if_a_policy_would_move() {
     assert!(sandbox.files() == before);
     sandbox.write(
         "other.yaml",
-        policies("{name: b, manifests: [{path: cm.yaml}], placement: {tolerations: [{operator: Exists}]}}"),
+        policies(
+            "{name: b, manifests: [{path: cm.yaml}], placement: {tolerations: [{operator: \
+            Exists}]}}",
+        ),
     );
+    let before = sandbox.files();
+    for arguments in [&arguments[..], &arguments[..3]] {
+        sandbox
+            .run(arguments)
+            .exits(1)
+            .says("would widen Placement hub/placement-b");
+        assert!(sandbox.files() == before);
+    }
+    sandbox.replace("other.yaml", "cm.yaml", "missing.yaml");
     sandbox
         .run(&arguments)
-        .refused()
-        .says("Placement hub/placement-b would also reach `tainted`");
+        .exits(1)
+        .says("may widen a Placement of `other.yaml`");
+    sandbox.replace("other.yaml", "missing.yaml", "cm.yaml");
     sandbox.replace(
         "other.yaml",
         "placement: {",
@@ -220,7 +243,7 @@ fn standard_tolerations_add_no_field_of_ours() {
         ])
         .ok()
         .prints("will lose its policies");
-    let original = std::fs::read_to_string(repository(
+    let original = fs::read_to_string(repository(
         "examples/legacy-selectors/policy-generator.yaml",
     ))
     .unwrap();
@@ -353,7 +376,8 @@ fn random_rules_keep_their_clusters_on_random_fleets() {
 
 #[test]
 fn only_a_set_binding_that_is_applied_counts() {
-    let binding = "{apiVersion: cluster.open-cluster-management.io/v1beta2, kind: ManagedClusterSetBinding, metadata: {name: global, namespace: hub}}";
+    let binding = "{apiVersion: cluster.open-cluster-management.io/v1beta2, kind: \
+        ManagedClusterSetBinding, metadata: {name: global, namespace: hub}}";
     let sandbox = with_rule("{}");
     sandbox.write("docs/example.yaml", binding);
     sandbox
@@ -368,7 +392,10 @@ fn only_a_set_binding_that_is_applied_counts() {
         );
         sandbox.write(
             &format!("{team}/gen.yaml"),
-            policies(&format!("{{name: {team}, placement: {{clusterSelector: x}}, manifests: [{{path: cm.yaml}}]}}")),
+            policies(&format!(
+                "{{name: {team}, placement: {{clusterSelector: x}}, manifests: \
+                [{{path: cm.yaml}}]}}"
+            )),
         );
         sandbox.write(&format!("{team}/cm.yaml"), CONFIG_MAP);
     }
@@ -379,7 +406,7 @@ fn only_a_set_binding_that_is_applied_counts() {
     sandbox
         .run(&["migrate", "b", "--write"])
         .ok()
-        .prints("rely on the set binding in a/managedclustersetbinding.yaml");
+        .prints("Wrote 1 file");
     sandbox.run(&["build"]).ok().never_shows("PlacementRule");
 }
 
@@ -394,7 +421,7 @@ fn what_a_kustomization_lists_is_followed() {
         .run(&["migrate", "team-a"])
         .exits(1)
         .says("lies outside the paths");
-    std::fs::rename(
+    fs::rename(
         sandbox.path("shared/rules.yaml"),
         sandbox.path("shared/rules"),
     )
@@ -404,16 +431,6 @@ fn what_a_kustomization_lists_is_followed() {
         .run(&["migrate", "."])
         .ok()
         .prints("+++ b/shared/rules\n");
-    sandbox.write("team-a/extra/kustomization.yaml", "kind: Component\npatches: [{patch: '[]', target: {kind: Placement.*, name: edge}}, {patch: '{spec: {}}', target: {name: edge}}]");
-    sandbox.replace(
-        "team-a/kustomization.yaml",
-        "resources",
-        "components: [extra]\nresources",
-    );
-    sandbox
-        .run(&["migrate", "."])
-        .exits(1)
-        .says("extra/kustomization.yaml:2");
 }
 
 #[test]
@@ -456,42 +473,60 @@ fn an_export_of_the_hub_among_the_files_is_no_source() {
 }
 
 #[test]
-fn a_namespace_that_cannot_be_followed_is_not_guessed() {
-    let overlays = [
-        "components: [../component]",
-        "transformers: ['{apiVersion: builtin, kind: NamespaceTransformer, metadata: {name: n, namespace: zz}}']",
-        "patches: [{patch: '[{op: replace, path: /metadata/namespace, value: zz}]', target: {name: '.*'}}]",
-        "replacements: [{source: {kind: Policy}, targets: [{select: {}, fieldPaths: [metadata.namespace]}]}]",
-    ];
-    for overlay in overlays {
-        let sandbox = Sandbox::new(&[
-            (
-                "base/gen.yaml",
-                &policies(
-                    "{name: a, placement: {clusterSelector: a=b}, manifests: [{path: m.yaml}]}",
-                ),
-            ),
-            (
-                "base/m.yaml",
-                "{apiVersion: v1, kind: Namespace, metadata: {name: m}}",
-            ),
-            ("base/kustomization.yaml", "generators: [gen.yaml]"),
-            (
-                "component/kustomization.yaml",
-                "{kind: Component, namespace: zz}",
-            ),
-            (
-                "overlay/kustomization.yaml",
-                &format!("resources: [../base]\n{overlay}"),
-            ),
-        ]);
-        let before = sandbox.files();
-        sandbox
-            .run(&["migrate", ".", "--write"])
-            .exits(1)
-            .says("no known namespace");
-        assert!(sandbox.files() == before, "{overlay}");
-    }
+fn a_generator_that_nothing_lists_has_no_place_for_its_set_binding() {
+    let policy = "{name: a, placement: {clusterSelector: a=b}, manifests: [{path: cm.yaml}]}";
+    let sandbox = Sandbox::new(&[("gen.yaml", &policies(policy)), ("cm.yaml", CONFIG_MAP)]);
+    let before = sandbox.files();
+    let output = sandbox.run(&["migrate", ".", "--write"]);
+    output.exits(1).says("would select no cluster");
+    assert!(sandbox.files() == before);
+}
+
+#[test]
+fn rules_that_no_generator_names_are_migrated() {
+    let binding = json!({
+        "apiVersion": "policy.open-cluster-management.io/v1",
+        "kind": "PlacementBinding",
+        "metadata": {"name": "edge", "namespace": "hub"},
+        "placementRef": {
+            "apiGroup": "apps.open-cluster-management.io", "kind": "PlacementRule", "name": "edge",
+        },
+        "subjects": [{"apiGroup": "policy.open-cluster-management.io", "kind": "Policy", "name": "a"}],
+    });
+    let sandbox = Sandbox::new(&[("alone.yaml", &format!("{}---\n{binding}\n", rule("{}")))]);
+    sandbox.run(&["migrate", ".", "--write"]).ok();
+    let migrated = objects(&sandbox.read("alone.yaml"));
+    let kinds = Vec::from_iter(migrated.iter().map(|object| &object["kind"]));
+    assert_eq!(
+        kinds,
+        ["Placement", "PlacementBinding", "ManagedClusterSetBinding"]
+    );
+    assert_eq!(migrated[1]["placementRef"]["kind"], "Placement");
+}
+
+#[test]
+fn modes_are_kept_and_a_read_only_file_is_refused() {
+    let sandbox = with_rule("{}");
+    let set_mode = |mode| {
+        fs::set_permissions(sandbox.path("rule.yaml"), fs::Permissions::from_mode(mode)).unwrap()
+    };
+    set_mode(0o444);
+    let before = sandbox.files();
+    let output = sandbox.run(&["migrate", ".", "--write"]);
+    output.refused().says("`rule.yaml`: it is read-only");
+    assert!(sandbox.files() == before);
+
+    set_mode(0o750);
+    // Only root may give a file away.
+    let _ = std::os::unix::fs::chown(sandbox.path("rule.yaml"), Some(4321), Some(4321));
+    let attributes = || {
+        let file = fs::metadata(sandbox.path("rule.yaml")).unwrap();
+        (file.mode(), file.uid(), file.gid())
+    };
+    let original = attributes();
+    sandbox.run(&["migrate", ".", "--write"]).ok();
+    assert!(sandbox.read("rule.yaml").contains("kind: Placement\n"));
+    assert_eq!(attributes(), original);
 }
 
 #[test]

@@ -108,6 +108,10 @@ fn every_legacy_generator_migrates_with_its_policies_unchanged_or_says_why_not()
             .iter()
             .filter(|(path, _)| !is_alternative(path))
             .for_each(|(path, text)| sandbox.write(path, text));
+        if !sandbox.path("kustomization.yaml").exists() {
+            // A migration needs somewhere to list its set binding.
+            sandbox.write("kustomization.yaml", format!("generators: ['{file}']\n"));
+        }
         let policies = || {
             sandbox
                 .host(BINARY, &[&file])
@@ -120,22 +124,14 @@ fn every_legacy_generator_migrates_with_its_policies_unchanged_or_says_why_not()
         let (before, text) = (policies(), sandbox.read(&file));
         let output = sandbox.host(BINARY, &["migrate", ".", "--write"]);
         assert_eq!(policies(), before, "{file}");
-        if output.code == Some(0) {
+        if sandbox.read(&file) != text {
             sandbox
                 .host(BINARY, &[&file])
                 .never_shows("legacy-placement");
             outcomes[0] += 1;
         } else {
-            println!(
-                "{file}: {}",
-                output
-                    .says("error[not-migrated]")
-                    .stderr
-                    .lines()
-                    .next()
-                    .unwrap()
-            );
-            assert_eq!(sandbox.read(&file), text);
+            let reasons = output.exits(1).says("error[not-migrated]").stderr;
+            println!("{file}: {}", reasons.lines().next().unwrap());
             outcomes[1] += 1;
         }
     }

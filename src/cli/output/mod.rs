@@ -3,6 +3,7 @@
 pub mod diff;
 pub mod findings;
 mod markdown;
+pub mod migration;
 pub mod preview;
 pub mod preview_json;
 pub mod progress;

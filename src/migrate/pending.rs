@@ -1,0 +1,101 @@
+//! The repository as it will be once some edits are written.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::edit::{self, Edit};
+use crate::diagnostic::{Result, Sources, Span};
+use crate::files::{self, Files, Resolved, Tree};
+use crate::yaml::{self, Node};
+
+#[derive(Clone)]
+pub struct FileChange {
+    pub path: PathBuf,
+    /// `None` for a new file.
+    pub old: Option<String>,
+    pub new: String,
+    /// Whether it only adds a set binding, or lists one.
+    pub is_preparation: bool,
+}
+
+pub(super) struct Pending<'a> {
+    today: &'a Files<'a>,
+    pub changes: BTreeMap<PathBuf, FileChange>,
+}
+
+impl<'a> Pending<'a> {
+    pub fn new<'e>(
+        today: &'a Files<'a>,
+        edits: impl Iterator<Item = &'e Edit>,
+        new_files: &[FileChange],
+    ) -> Self {
+        let mut by_file: BTreeMap<PathBuf, Vec<&Edit>> = BTreeMap::new();
+        for edit in edits {
+            by_file
+                .entry(today.path_of(edit.span).unwrap_or_default())
+                .or_default()
+                .push(edit);
+        }
+        let mut changes = BTreeMap::from_iter(
+            new_files
+                .iter()
+                .map(|file| (file.path.clone(), file.clone())),
+        );
+        for (path, edits) in by_file {
+            let Some(source) = today.sources.get(edits[0].span) else {
+                continue;
+            };
+            let change = FileChange {
+                path: path.clone(),
+                old: Some(source.text.clone()),
+                new: edit::apply(&source.text, edits),
+                is_preparation: false,
+            };
+            changes.insert(path, change);
+        }
+        Self { today, changes }
+    }
+
+    fn is_new(&self, path: &Path) -> bool {
+        self.changes
+            .get(path)
+            .is_some_and(|change| change.old.is_none())
+    }
+}
+
+impl Tree for Pending<'_> {
+    fn resolve(&self, path: &Path) -> io::Result<Resolved> {
+        let normal = files::normalize(path);
+        if self.is_new(&normal) {
+            Ok(Resolved::file(normal))
+        } else {
+            self.today.tree.resolve(path)
+        }
+    }
+
+    fn list(&self, directory: &Path) -> io::Result<Vec<OsString>> {
+        let mut names = self.today.tree.list(directory)?;
+        let below = self
+            .changes
+            .range(directory.to_path_buf()..)
+            .take_while(|(path, _)| path.starts_with(directory));
+        for (path, change) in below {
+            if change.old.is_none() && path.parent() == Some(directory) {
+                names.extend(path.file_name().map(OsString::from));
+            }
+        }
+        names.sort();
+        Ok(names)
+    }
+
+    fn load(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>> {
+        match self.changes.get(&file.path) {
+            Some(change) => {
+                yaml::parse(&sources.add_derived(files::display(&file.path), change.new.clone()))
+            }
+            None => Ok(self.today.documents(file, Span::NONE)?.to_vec()),
+        }
+    }
+}

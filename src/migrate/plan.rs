@@ -1,0 +1,318 @@
+//! Finding the most that can be migrated with proof.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::options::Options;
+use super::pending::{FileChange, Pending};
+use super::proof::{Fault, Proof, would_use_global};
+use super::rule::{self, Caveat};
+use super::set_binding::{self, Added, Position};
+use super::site::{self, Site};
+use super::steps::{self, Interim};
+use super::units::{self, Unit};
+use super::{fleet_proof, groups};
+use crate::diagnostic::{Report, Span};
+use crate::files::Resolved;
+use crate::kube::object::Identity;
+use crate::ocm::policy::Policy;
+use crate::project::{Root, Workspace};
+use crate::yaml::Text;
+
+/// What a migration would do.
+#[derive(Default)]
+pub struct Plan {
+    /// New files first, then the kustomizations that list them, then the rest.
+    pub changes: Vec<FileChange>,
+    pub interims: Vec<Interim>,
+    /// The rules that Placements replace.
+    pub rules: BTreeSet<Identity>,
+    /// The namespaces that are newly bound to the set `global`, and the unbound Placements there
+    /// that this widens.
+    pub bound_namespaces: BTreeSet<Text>,
+    pub widened: BTreeSet<Identity>,
+    /// Whether a generator gets a field that the Go generator does not have.
+    pub needs_this_program: bool,
+    /// The names of the rules that each caveat holds for.
+    pub caveats: BTreeMap<Caveat, BTreeSet<Text>>,
+    pub notes: BTreeSet<String>,
+    /// Why some documents are left alone, and which those are. The rest of the plan holds without
+    /// them.
+    pub obstacles: Report,
+    pub left_alone: Vec<Span>,
+}
+
+/// Plans the migration of what lies below resolved paths. If `report` gets an error, nothing may be
+/// written.
+pub fn plan(
+    workspace: &Workspace,
+    paths: &[Resolved],
+    options: &Options,
+    report: &mut Report,
+) -> Plan {
+    let sites = site::build_all(workspace, paths, options.exports, report);
+    refuse_unreadable_rules(workspace, &sites, report);
+    if report.has_errors() {
+        return Plan::default();
+    }
+    let scope = Scope::new(paths, &sites);
+    let units = units::collect(&sites, workspace.engine.files, options.tolerations);
+    let mut groups = groups::connect(units);
+    groups.retain(|group| group.iter().any(|unit| scope.wants(unit, &sites)));
+    for unit in groups
+        .iter_mut()
+        .flatten()
+        .filter(|unit| !unit.edits.is_empty() && !scope.may_edit(&unit.file))
+    {
+        unit.refuse(
+            Span::NONE,
+            "this would have to change, but lies outside the paths",
+            "add its directory to the paths",
+        );
+    }
+
+    let mut plan = Plan::default();
+    let mut positions = vec![Position::default(); sites.len()];
+    // Each round leaves a group alone or moves a set binding outwards, so this ends.
+    loop {
+        plan.leave_alone(&mut groups);
+        let units: Vec<&Unit> = groups.iter().flatten().collect();
+        if units.is_empty() {
+            return plan;
+        }
+        let added = set_binding::add(workspace, &sites, &positions, &units, &|path| {
+            scope.may_edit(path)
+        });
+        let edits = units
+            .iter()
+            .flat_map(|unit| &unit.edits)
+            .chain(&added.edits);
+        let pending = Pending::new(workspace.engine.files, edits, &added.files);
+        let proof = Proof {
+            workspace,
+            sites: &sites,
+            units: &units,
+            added: &added,
+            options,
+        };
+        let mut faults = proof.check_names();
+        if faults.is_empty() {
+            faults = proof.check_builds(&pending);
+        }
+        if faults.is_empty() {
+            if let Some(inventory) = options.inventory {
+                fleet_proof::prove(&sites, &units, inventory, options, report);
+            }
+            plan.describe(&sites, &units, &added, options);
+            plan.interims = steps::interims(workspace.engine.files, &units, &added.edits);
+            plan.changes = in_order(&pending, &units);
+            return plan;
+        }
+        drop(pending);
+        act_on(faults, &mut groups, &mut positions);
+    }
+}
+
+fn in_order(pending: &Pending, units: &[&Unit]) -> Vec<FileChange> {
+    let migrated: BTreeSet<&PathBuf> = units.iter().map(|unit| &unit.file).collect();
+    let mut changes = Vec::from_iter(pending.changes.values().cloned());
+    for change in &mut changes {
+        change.is_preparation = !migrated.contains(&change.path);
+    }
+    changes.sort_by_key(|change| (!change.is_preparation, change.old.is_some()));
+    changes
+}
+
+/// A rule or a binding that cannot be read could be one that has to change with the rest.
+fn refuse_unreadable_rules(workspace: &Workspace, sites: &[Site], report: &mut Report) {
+    let files = workspace.engine.files;
+    for site in sites.iter().filter(|site| site.found.has_unreadable_parts) {
+        for error in site
+            .build
+            .report
+            .iter()
+            .filter(|diagnostic| diagnostic.is_error())
+        {
+            let (Some(source), Some(path)) =
+                (files.sources.get(error.span), files.path_of(error.span))
+            else {
+                continue;
+            };
+            let text = source.text.to_ascii_lowercase();
+            let is_legacy = text.contains("placementrule") || text.contains("clusterselector");
+            if is_legacy && files.documents(&Resolved::file(path), Span::NONE).is_err() {
+                report.push(error.clone());
+            }
+        }
+    }
+}
+
+fn act_on(faults: Vec<Fault>, groups: &mut [Vec<Unit>], positions: &mut [Position]) {
+    let mut units: Vec<&mut Unit> = groups.iter_mut().flatten().collect();
+    for fault in faults {
+        match fault {
+            Fault::Units(indexes, obstacle) => {
+                for index in indexes {
+                    // One reason is enough for a document, however many objects it shows in.
+                    if units[index].obstacles.is_empty() {
+                        let span = units[index].document.span;
+                        units[index].obstacles.push(obstacle.clone().or_at(span));
+                    }
+                }
+            }
+            Fault::Position(site) if positions[site] == Position::BesideRule => {
+                positions[site] = Position::Outermost
+            }
+            Fault::Position(site) if positions[site] == Position::Outermost => {
+                positions[site] = Position::Nowhere
+            }
+            // The site adds nothing itself, so a base of it has gained a binding for the sake of
+            // another site.
+            Fault::Position(_) => {
+                let is_last_resort = !positions.contains(&Position::BesideRule);
+                for position in positions
+                    .iter_mut()
+                    .filter(|position| **position != Position::Nowhere)
+                {
+                    *position = if is_last_resort {
+                        Position::Nowhere
+                    } else {
+                        Position::Outermost
+                    };
+                }
+            }
+        }
+    }
+}
+
+/// What the user asked to migrate.
+struct Scope<'a> {
+    paths: &'a [Resolved],
+    /// The base directories of the generators below the paths, whose rule files may lie beside the
+    /// paths.
+    bases: BTreeSet<&'a Path>,
+}
+
+impl<'a> Scope<'a> {
+    fn new(paths: &'a [Resolved], sites: &'a [Site]) -> Self {
+        let mut scope = Self {
+            paths,
+            bases: BTreeSet::new(),
+        };
+        for generator in sites.iter().flat_map(|site| &site.found.generators) {
+            if generator
+                .file
+                .as_ref()
+                .is_some_and(|file| scope.contains(file))
+            {
+                scope.bases.extend(generator.base.as_deref());
+            }
+        }
+        scope
+    }
+
+    fn contains(&self, path: &Path) -> bool {
+        self.paths.iter().any(|root| path.starts_with(&root.path))
+    }
+
+    fn may_edit(&self, file: &Path) -> bool {
+        self.contains(file)
+            || file
+                .ancestors()
+                .any(|directory| self.bases.contains(directory))
+    }
+
+    /// Whether a unit is a legacy document below the paths, or one that a kustomization below them
+    /// takes in.
+    fn wants(&self, unit: &Unit, sites: &[Site]) -> bool {
+        let is_built_here = |&site: &usize| match &sites[site].found.root {
+            Root::Kustomization(root) => self.contains(root),
+            Root::Files(_) => false,
+        };
+        !unit.sites.is_empty()
+            && (self.contains(&unit.file) || unit.sites.iter().any(is_built_here))
+    }
+}
+
+impl Plan {
+    /// Takes out each group that has an obstacle.
+    fn leave_alone(&mut self, groups: &mut Vec<Vec<Unit>>) {
+        let has_obstacle =
+            |group: &mut Vec<Unit>| group.iter().any(|unit| !unit.obstacles.is_empty());
+        for unit in groups.extract_if(.., has_obstacle).flatten() {
+            if !unit.sites.is_empty() {
+                self.left_alone.push(unit.document.span);
+            }
+            for obstacle in unit.obstacles {
+                self.obstacles.push(obstacle);
+            }
+        }
+    }
+
+    fn describe(&mut self, sites: &[Site], units: &[&Unit], added: &Added, options: &Options) {
+        for shipped in units.iter().flat_map(|unit| &unit.rules) {
+            self.rules.insert(shipped.rule.identity());
+            for caveat in rule::caveats(&shipped.rule, options.tolerations) {
+                self.caveats
+                    .entry(caveat)
+                    .or_default()
+                    .insert(shipped.rule.name().into());
+            }
+        }
+        let adds_tolerations = |unit: &&Unit| {
+            unit.base.is_some()
+                && unit
+                    .edits
+                    .iter()
+                    .any(|edit| edit.text.contains("tolerations"))
+        };
+        self.needs_this_program = units.iter().any(adds_tolerations);
+        self.bound_namespaces = added
+            .bound
+            .iter()
+            .map(|(_, namespace)| namespace.clone())
+            .collect();
+        let on_hub = set_binding::bound_namespaces(options.on_hub());
+        for site in sites {
+            let carried = set_binding::bound_namespaces(site.objects());
+            let is_newly_bound = |namespace: &str| {
+                self.bound_namespaces.contains(namespace)
+                    && !carried.contains(namespace)
+                    && !on_hub.contains(namespace)
+            };
+            let widened = site
+                .objects()
+                .filter(|object| would_use_global(object) && is_newly_bound(object.namespace()));
+            self.widened.extend(widened.map(|object| object.identity()));
+            if site.has_failed() {
+                self.notes.insert(format!(
+                    "`{}` does not build, so what it ships is not accounted for.",
+                    site.found.root.name()
+                ));
+            }
+            for policy in site
+                .objects()
+                .filter_map(Policy::of)
+                .filter(|policy| creates_a_rule(*policy))
+            {
+                self.notes.insert(format!(
+                    "The Policy {} creates a PlacementRule, which is not migrated.",
+                    policy.full_name()
+                ));
+            }
+        }
+        for (site, namespace) in &added.lacking {
+            let root = sites[*site].found.root.name();
+            self.notes.insert(format!(
+                "`{root}` relies on the inventory's set binding in \
+                `{namespace}`, so apply it only to that hub."
+            ));
+        }
+    }
+}
+
+fn creates_a_rule(policy: Policy) -> bool {
+    policy
+        .0
+        .any(&|node| node.object_kind() == "PlacementRule" && node.get("spec").is_some())
+}

@@ -1,0 +1,117 @@
+//! The roots of the repository, built as they are today.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::generator;
+use crate::diagnostic::{Diagnostic, Report};
+use crate::files::Resolved;
+use crate::ocm::api::PlacementKind;
+use crate::ocm::binding::Binding;
+use crate::project::{self, Build, Found, Root, Workspace};
+use crate::work;
+use crate::yaml::{Node, Text};
+
+/// One root. Each may go to a hub of its own, so each is proved by itself.
+pub(super) struct Site {
+    pub found: Found,
+    pub build: Build,
+}
+
+impl Site {
+    pub fn has_failed(&self) -> bool {
+        self.build.report.has_errors()
+    }
+
+    pub fn first_error(&self) -> Option<&Diagnostic> {
+        self.build.report.iter().find(|each| each.is_error())
+    }
+
+    /// The namespaces in which its files may put a Placement, for a site that cannot be built.
+    pub fn namespaces_of_placements(&self, workspace: &Workspace) -> BTreeSet<Text> {
+        let mut namespaces = BTreeSet::new();
+        for document in &self.found.written {
+            if document.placement_kind() == Some(PlacementKind::Placement) {
+                namespaces.insert(document.namespace().into());
+            }
+        }
+        for each in &self.found.generators {
+            if !generator::has_legacy_fields(&each.document) {
+                namespaces.insert(generator::namespace(&each.document).into());
+            }
+        }
+        if let Root::Kustomization(root) = &self.found.root
+            && !namespaces.is_empty()
+        {
+            for listing in workspace.graph.with_bases(root) {
+                namespaces.insert(listing.document["namespace"].text().into());
+            }
+        }
+        namespaces.remove("");
+        namespaces
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &Node> {
+        self.build.shipped.iter().map(|shipped| &shipped.object)
+    }
+}
+
+/// Whether a document is a PlacementRule, or a binding to one.
+pub(super) fn is_legacy(object: &Node) -> bool {
+    let bound = Binding::of(object).and_then(Binding::placement);
+    object.placement_kind().or(bound.map(|key| key.kind)) == Some(PlacementKind::PlacementRule)
+}
+
+/// Every root of the repositories that the paths lie in; none if nothing there is legacy.
+///
+/// What lies beyond the paths is never changed, but it may patch a rule, share one, or have a
+/// Placement that would widen.
+pub(super) fn build_all(
+    workspace: &Workspace,
+    paths: &[Resolved],
+    exports: &[PathBuf],
+    report: &mut Report,
+) -> Vec<Site> {
+    let tops: BTreeSet<PathBuf> = paths
+        .iter()
+        .map(|path| top_of(workspace, path).into())
+        .collect();
+    let mut searched: Vec<Resolved> = tops.into_iter().map(Resolved::directory).collect();
+    searched.extend(paths.iter().filter(|path| !path.is_directory()).cloned());
+    let mut found = project::discover(workspace, &searched, report);
+    found.retain(|found| !matches!(&found.root, Root::Files(files) if exports.contains(&files[0])));
+    if !found.iter().any(may_hold_legacy) {
+        return Vec::new();
+    }
+    let builds = work::map(&found, 2, |found| {
+        project::load_traced(workspace, &found.root)
+    });
+    found
+        .into_iter()
+        .zip(builds)
+        .map(|(found, build)| Site { found, build })
+        .collect()
+}
+
+fn may_hold_legacy(found: &Found) -> bool {
+    found.has_unreadable_parts
+        || found.written.iter().any(is_legacy)
+        || found
+            .generators
+            .iter()
+            .any(|each| generator::has_legacy_fields(&each.document))
+}
+
+/// The git repository that a path lies in, or else the outermost directory above it that has a
+/// kustomization.
+fn top_of<'a>(workspace: &Workspace, path: &'a Resolved) -> &'a Path {
+    let directory = if path.is_directory() {
+        &path.path
+    } else {
+        path.path.parent().unwrap_or(&path.path)
+    };
+    let has_kustomization = |above: &&Path| workspace.graph.listing(above).is_some();
+    project::repository_of(workspace, directory)
+        .or_else(|| directory.ancestors().filter(has_kustomization).last())
+        .unwrap_or(directory)
+}
