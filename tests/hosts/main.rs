@@ -7,5 +7,6 @@ mod api_server;
 mod differential;
 mod kpt;
 mod kustomize;
+mod migration;
 mod random_objects;
 mod suites;
