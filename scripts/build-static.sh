@@ -1,11 +1,12 @@
 #!/bin/sh
-# Builds a static binary for this Linux machine, and lays out the container's file tree in target/image.
+# Builds a static binary for this Linux machine, and lays out the container's file tree in
+# target/image. The binary is position-independent, so that its addresses are randomised.
 set -eu
 cd "$(dirname "$0")/.."
 
 # With --target, the flag spares build scripts and macros, which cannot be static.
 target=$(rustc --print host-tuple)
-RUSTFLAGS="-C target-feature=+crt-static -C relocation-model=static" cargo build --release --locked --target "$target"
+RUSTFLAGS="-C target-feature=+crt-static" cargo build --release --locked --target "$target"
 
 rm -rf target/image
 mkdir -p target/image/etc target/image/work
