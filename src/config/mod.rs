@@ -9,6 +9,7 @@ pub mod raw;
 mod resolve;
 pub mod schema;
 mod sets;
+mod shape;
 mod validate;
 mod word;
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::schema as shape;
+use super::shape;
 use super::word::Word;
 use crate::diagnostic::Spanned;
 use crate::ocm::vocabulary::*;

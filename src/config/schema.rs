@@ -1,15 +1,11 @@
 //! The schema of the document, made from the types in [`raw`](super::raw).
 
-use std::borrow::Cow;
-
+use schemars::Schema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::transform_subschemas;
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
 
 use super::raw::PolicyGenerator;
-use super::word::Word;
-use crate::ocm::vocabulary::Vocabulary;
 
 /// A JSON Schema for editors. It allows what people write, such as `4.10` for text and `yes` for a Boolean.
 pub fn json_schema() -> Value {
@@ -81,39 +77,4 @@ fn generate(settings: SchemaSettings, adjust: &mut dyn FnMut(&mut Schema)) -> Va
         .into_root_schema_for::<PolicyGenerator>();
     visit(&mut schema, adjust);
     schema.to_value()
-}
-
-impl<V: Vocabulary> JsonSchema for Word<V> {
-    fn schema_name() -> Cow<'static, str> {
-        V::FIELD.into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": "string", "enum": V::WORDS })
-    }
-}
-
-/// The first of several types is the usual one.
-macro_rules! shapes {
-    ($($name:ident $schema:tt)*) => {$(
-        pub(super) struct $name;
-
-        impl JsonSchema for $name {
-            fn schema_name() -> Cow<'static, str> {
-                stringify!($name).into()
-            }
-
-            fn json_schema(_: &mut SchemaGenerator) -> Schema {
-                json_schema!($schema)
-            }
-        }
-    )*};
-}
-
-shapes! {
-    Scalar { "type": ["string", "number", "boolean"] }
-    Flag { "type": ["boolean", "string"], "pattern": "^([Tt]rue|TRUE|[Ff]alse|FALSE|[Yy](es)?|YES|[Nn]o?|NO|[Oo](n|ff)|ON|OFF)$" }
-    AnyMapping { "type": "object", "additionalProperties": true }
-    StringMap { "type": "object", "additionalProperties": { "type": ["string", "number", "boolean", "null"] } }
-    Selector { "type": ["object", "array", "string"] }
 }

@@ -1,7 +1,9 @@
 //! A field that takes one of a few words.
 
+use std::borrow::Cow;
 use std::marker::PhantomData;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 use crate::diagnostic::Result;
@@ -21,5 +23,15 @@ impl<V: Vocabulary> Word<V> {
     /// The checked word; `None` if it is empty.
     pub(super) fn checked(&self) -> Option<Result<Str>> {
         (!self.written.is_empty()).then(|| V::correct(&self.written))
+    }
+}
+
+impl<V: Vocabulary> JsonSchema for Word<V> {
+    fn schema_name() -> Cow<'static, str> {
+        V::FIELD.into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "string", "enum": V::WORDS })
     }
 }

@@ -1,5 +1,6 @@
 //! Warnings about what an object holds.
 
+use super::object::is_raw;
 use crate::config::TemplateOptions;
 use crate::diagnostic::{Code, Report};
 use crate::kube::names::is_templated;
@@ -26,7 +27,7 @@ pub fn lint(object: &Node, options: &TemplateOptions, report: &mut Report) {
         report.push(Code::PlainSecret.at(entry.key_span, message).help(help));
     }
     let is_unlimited =
-        object.name().is_empty() && options.object_selector.is_none() && !super::is_raw(object);
+        object.name().is_empty() && options.object_selector.is_none() && !is_raw(object);
     if must_not_exist && is_unlimited && options.remediation_action.eq_ignore_ascii_case("enforce")
     {
         let message = format!(

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Loader, is_raw};
+use super::loader::Loader;
+use super::object::{check_object, is_raw};
 use crate::config::Manifest;
 use crate::diagnostic::{Code, Report, Result};
 use crate::kustomize::{Id, as_output, keeping_identity};
@@ -69,7 +70,7 @@ pub(super) fn apply(
         }
     }
     let patched: Vec<Node> = patcher.objects.iter().flatten().map(as_output).collect();
-    patched.iter().try_for_each(super::check_object)?;
+    patched.iter().try_for_each(check_object)?;
     if let Some(path) = &manifest.schema_path {
         check_schema_use(path, patcher.schema_use, report);
     }

@@ -5,7 +5,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::merge::{DIRECTIVE, Directive, Merger};
+use super::directive::{DIRECTIVE, Directive};
+use super::merge::Merger;
 use super::schema::Cursor;
 use crate::diagnostic::{Code, Result};
 use crate::yaml::Node;

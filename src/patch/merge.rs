@@ -5,11 +5,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::directive::{DIRECTIVE, Directive};
 use super::schema::{Cursor, CustomSchema};
-use crate::diagnostic::{Code, Report, Result, did_you_mean};
+use crate::diagnostic::{Code, Report, Result};
 use crate::yaml::{self, Entry, Kind, Node};
-
-pub(super) const DIRECTIVE: &str = "$patch";
 
 /// The outcome of a merge.
 pub struct Merged {
@@ -54,33 +53,6 @@ pub fn merge(object: &Node, patch: &Node, schema: Option<&CustomSchema>) -> Resu
         is_exact: merger.is_exact,
         schema_use: merger.schema_use,
     })
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Directive {
-    Merge,
-    Replace,
-    Delete,
-}
-
-impl Directive {
-    /// What a mapping's `$patch` asks for.
-    pub fn of(patch: Option<&Node>) -> Result<Self> {
-        let Some(word) = patch.and_then(|patch| patch.get(DIRECTIVE)) else {
-            return Ok(Self::Merge);
-        };
-        match word.text() {
-            "merge" => Ok(Self::Merge),
-            "replace" => Ok(Self::Replace),
-            "delete" => Ok(Self::Delete),
-            other => Err(Code::InvalidPatch
-                .at(
-                    word.span,
-                    format!("unknown directive `{DIRECTIVE}: {other}`"),
-                )
-                .help(did_you_mean(other, &["merge", "replace", "delete"]))),
-        }
-    }
 }
 
 pub(super) struct Merger {

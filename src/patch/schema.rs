@@ -3,18 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::builtin::{KINDS, TYPES};
+use super::field::Field;
 use crate::diagnostic::{Code, Result, Span};
 use crate::kube::object::split_api_version;
 use crate::yaml::{Node, Text};
-
-/// A field of a built-in type that is, or leads to, a list that merges.
-pub(super) struct Field {
-    pub name: &'static str,
-    /// The merge keys, if this is such a list. A list of scalars has none.
-    pub keys: Option<&'static [&'static str]>,
-    /// The index in [`TYPES`] of its value, or of its items.
-    pub of: usize,
-}
 
 /// The merge keys that a user supplies: an OpenAPI document, or CustomResourceDefinitions.
 #[derive(Default)]

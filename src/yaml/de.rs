@@ -12,7 +12,9 @@ use serde::de::value::{Error, MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::{Kind, Node, boolean};
+use super::kind::Kind;
+use super::node::Node;
+use super::scalar::boolean;
 use crate::diagnostic::{Code, Diagnostic, Report, Span, Spanned, closest, or_list};
 
 const NODE: &str = "$node";

@@ -4,14 +4,11 @@ use base64::Engine;
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, StrInput, StructureStyle, Tag};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Entry, Kind, Node, scalar};
+use super::budget::{Budget, MAX_DEPTH, too_deep};
+use super::kind::Kind;
+use super::node::{Entry, Node};
+use super::scalar;
 use crate::diagnostic::{Code, Diagnostic, Result, Source, Span};
-
-/// How deeply collections may nest.
-pub const MAX_DEPTH: usize = 200;
-
-/// How many values the aliases of one file, or the copies of one JSON patch, may add.
-pub const MAX_EXPANSION: usize = 1_000_000;
 
 /// The non-empty documents of a source.
 pub fn parse(source: &Source) -> Result<Vec<Node>> {
@@ -21,42 +18,6 @@ pub fn parse(source: &Source) -> Result<Vec<Node>> {
 /// The documents in a string value. They all take that value's position, as its lines are not the file's.
 pub fn parse_embedded(node: &Node) -> Result<Vec<Node>> {
     Loader::new(node.text(), node.span, false).documents()
-}
-
-/// What is left of [`MAX_EXPANSION`]. Copies share memory, but writing them out does not.
-pub struct Budget(usize);
-
-impl Default for Budget {
-    fn default() -> Self {
-        Self(MAX_EXPANSION)
-    }
-}
-
-impl Budget {
-    /// Pays for one more copy of `node` below `depth` collections. Long and deeply indented values cost more.
-    pub fn charge(&mut self, node: &Node, depth: usize) -> Result<()> {
-        let keys: usize = node.entries().iter().map(|entry| entry.key.len()).sum();
-        let lines = 1 + node.text().bytes().filter(|&byte| byte == b'\n').count();
-        let cost = 1 + (keys + node.text().len() + lines * depth * 4) / 64;
-        self.0 = self.0.checked_sub(cost).ok_or_else(|| {
-            Code::LimitExceeded.at(
-                Span::NONE,
-                format!("copies expand to more than {MAX_EXPANSION} values"),
-            )
-        })?;
-        if depth > MAX_DEPTH {
-            return Err(too_deep(Span::NONE));
-        }
-        node.children()
-            .try_for_each(|child| self.charge(child, depth + 1))
-    }
-}
-
-fn too_deep(span: Span) -> Diagnostic {
-    Code::LimitExceeded.at(
-        span,
-        format!("values are nested more than {MAX_DEPTH} deep"),
-    )
 }
 
 struct Loader<'a> {

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::ops::Index;
 use std::sync::Arc;
 
-use compact_str::{CompactString, ToCompactString};
+use compact_str::CompactString;
 
-use super::scalar;
+use super::kind::Kind;
+use super::{scalar, timestamp};
 use crate::diagnostic::{Span, Spanned};
 
 /// A string that needs no allocation when short, as most keys and values are.
@@ -14,28 +15,6 @@ pub type Text = CompactString;
 
 /// Text and where it was written.
 pub type Str = Spanned<Text>;
-
-/// What a node is. Strings remember how they were written, because kustomize's merge depends on it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Null,
-    Bool,
-    Int,
-    Float,
-    /// An unquoted date or time, which Kubernetes takes as a string.
-    Timestamp,
-    Plain,
-    /// A quoted or block string.
-    Quoted,
-    /// A `>` block with indented or trailing blank lines, to which kustomize adds line breaks.
-    Folded,
-    /// A string behind an unknown `!tag`.
-    Tagged,
-    List,
-    Map,
-    /// A mapping that is written in its own order, where others are sorted.
-    FixedMap,
-}
 
 #[derive(Clone, Debug)]
 enum Data {
@@ -194,7 +173,7 @@ impl Node {
 
     /// Whether this is an unquoted date or time that Go programs write back in another form.
     pub fn is_unstable_timestamp(&self) -> bool {
-        self.kind == Kind::Timestamp && !scalar::is_canonical_timestamp(self.text())
+        self.kind == Kind::Timestamp && !timestamp::is_canonical_timestamp(self.text())
     }
 
     /// Whether this is null, `""`, `[]` or `{}`.
@@ -394,64 +373,5 @@ impl PartialEq for Node {
                 }
                 _ => false,
             }
-    }
-}
-
-macro_rules! into_node {
-    ($($from:ty => |$value:ident| $node:expr;)*) => {
-        $(impl From<$from> for Node {
-            fn from($value: $from) -> Node {
-                $node
-            }
-        })*
-    };
-}
-
-into_node! {
-    &str => |text| Node::scalar(Kind::Plain, text, Span::NONE);
-    String => |text| Node::scalar(Kind::Plain, text, Span::NONE);
-    Text => |text| Node::scalar(Kind::Plain, text, Span::NONE);
-    &Text => |text| text.clone().into();
-    &Spanned<Text> => |text| Node::from(&text.value).at(text.span);
-    bool => |value| Node::scalar(Kind::Bool, value.to_compact_string(), Span::NONE);
-    i64 => |value| Node::scalar(Kind::Int, value.to_compact_string(), Span::NONE);
-    &Node => |node| node.clone();
-}
-
-/// A value of [`map!`](crate::map): anything that becomes a node, or an option of it.
-pub trait IntoField<Marker> {
-    fn into_field(self) -> Option<Node>;
-}
-
-impl<T: Into<Node>> IntoField<Node> for T {
-    fn into_field(self) -> Option<Node> {
-        Some(self.into())
-    }
-}
-
-impl<T: Into<Node>> IntoField<Option<Node>> for Option<T> {
-    fn into_field(self) -> Option<Node> {
-        self.map(Into::into)
-    }
-}
-
-impl serde::Serialize for Node {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.kind {
-            Kind::Null => serializer.serialize_unit(),
-            Kind::Bool => serializer.serialize_bool(self.canonical() == "true"),
-            Kind::Int | Kind::Float => match (self.as_i64(), self.canonical().parse()) {
-                (Some(integer), _) => serializer.serialize_i64(integer),
-                (None, Ok(float)) => serializer.serialize_f64(float),
-                (None, Err(_)) => serializer.serialize_str(self.text()),
-            },
-            Kind::List => serializer.collect_seq(self.items()),
-            Kind::Map | Kind::FixedMap => serializer.collect_map(
-                self.entries()
-                    .iter()
-                    .map(|entry| (&entry.key, &entry.value)),
-            ),
-            _ => serializer.serialize_str(self.text()),
-        }
     }
 }

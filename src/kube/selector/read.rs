@@ -1,6 +1,7 @@
 //! Reading each spelling of a selector. Whatever is not understood is an error, never a wider selector.
 
-use super::{Part, Requirement, Selector, Test, parse_string};
+use super::model::{Part, Requirement, Selector, Test, bound};
+use super::string::parse_string;
 use crate::diagnostic::{Code, Diagnostic, Report, Result, Span, closest, did_you_mean};
 use crate::yaml::{self, Entry, Kind, Node, Text};
 
@@ -70,15 +71,6 @@ const OPERATORS: [(&str, Operator); 15] = [
     (">", Operator::Gt),
     ("<", Operator::Lt),
 ];
-
-/// The operand of Gt or Lt, which Kubernetes limits to digits.
-pub(super) fn bound(text: &str) -> Result<i64, String> {
-    let number = text
-        .parse()
-        .ok()
-        .filter(|_| text.bytes().all(|byte| byte.is_ascii_digit()));
-    number.ok_or_else(|| format!("`{text}` is not a whole number from 0 to {}", i64::MAX))
-}
 
 struct Reader {
     dialect: Dialect,

@@ -2,7 +2,7 @@
 
 use std::iter::Peekable;
 
-use super::{Requirement, Selector, Test, read::bound};
+use super::model::{Requirement, Selector, Test, bound};
 use crate::diagnostic::{Code, Result, Span};
 use crate::yaml::Text;
 

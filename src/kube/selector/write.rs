@@ -1,6 +1,6 @@
 //! A selector in each of the places where it is written out.
 
-use super::{Part, Requirement, Selector, Test};
+use super::model::{Part, Requirement, Selector, Test};
 use crate::map;
 use crate::yaml::{Entry, Node};
 

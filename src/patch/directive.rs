@@ -1,0 +1,33 @@
+//! The `$patch` key of a strategic merge patch.
+
+use crate::diagnostic::{Code, Result, did_you_mean};
+use crate::yaml::Node;
+
+pub(super) const DIRECTIVE: &str = "$patch";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Directive {
+    Merge,
+    Replace,
+    Delete,
+}
+
+impl Directive {
+    /// What a mapping's `$patch` asks for.
+    pub fn of(patch: Option<&Node>) -> Result<Self> {
+        let Some(word) = patch.and_then(|patch| patch.get(DIRECTIVE)) else {
+            return Ok(Self::Merge);
+        };
+        match word.text() {
+            "merge" => Ok(Self::Merge),
+            "replace" => Ok(Self::Replace),
+            "delete" => Ok(Self::Delete),
+            other => Err(Code::InvalidPatch
+                .at(
+                    word.span,
+                    format!("unknown directive `{DIRECTIVE}: {other}`"),
+                )
+                .help(did_you_mean(other, &["merge", "replace", "delete"]))),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Limits on how far a small text may expand.
+
+use super::node::Node;
+use crate::diagnostic::{Code, Diagnostic, Result, Span};
+
+/// How deeply collections may nest.
+pub const MAX_DEPTH: usize = 200;
+
+/// How many values the aliases of one file, or the copies of one JSON patch, may add.
+pub const MAX_EXPANSION: usize = 1_000_000;
+
+/// What is left of [`MAX_EXPANSION`]. Copies share memory, but writing them out does not.
+pub struct Budget(usize);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self(MAX_EXPANSION)
+    }
+}
+
+impl Budget {
+    /// Pays for one more copy of `node` below `depth` collections. Long and deeply indented values cost more.
+    pub fn charge(&mut self, node: &Node, depth: usize) -> Result<()> {
+        let keys: usize = node.entries().iter().map(|entry| entry.key.len()).sum();
+        let lines = 1 + node.text().bytes().filter(|&byte| byte == b'\n').count();
+        let cost = 1 + (keys + node.text().len() + lines * depth * 4) / 64;
+        self.0 = self.0.checked_sub(cost).ok_or_else(|| {
+            Code::LimitExceeded.at(
+                Span::NONE,
+                format!("copies expand to more than {MAX_EXPANSION} values"),
+            )
+        })?;
+        if depth > MAX_DEPTH {
+            return Err(too_deep(Span::NONE));
+        }
+        node.children()
+            .try_for_each(|child| self.charge(child, depth + 1))
+    }
+}
+
+pub(super) fn too_deep(span: Span) -> Diagnostic {
+    Code::LimitExceeded.at(
+        span,
+        format!("values are nested more than {MAX_DEPTH} deep"),
+    )
+}
