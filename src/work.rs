@@ -39,13 +39,10 @@ pub fn both<A: Send, B: Send>(
 /// The calling thread becomes one of the workers, which saves starting one and waking it.
 fn start_threads() {
     static START: Once = Once::new();
-    // This fails only if there is a pool already, which serves as well.
     START.call_once(|| {
-        drop(
-            rayon::ThreadPoolBuilder::new()
-                .use_current_thread()
-                .build_global(),
-        )
+        let builder = rayon::ThreadPoolBuilder::new().use_current_thread();
+        // This fails only if there is a pool already, which serves as well.
+        let _ = builder.build_global();
     });
 }
 
@@ -60,35 +57,36 @@ impl<K, V> Default for Memo<K, V> {
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     fn cell(&self, key: K) -> Arc<OnceLock<V>> {
-        self.0
-            .lock()
-            .expect("no thread panics")
-            .entry(key)
-            .or_default()
-            .clone()
+        let mut cells = self.0.lock().expect("no thread panics");
+        cells.entry(key).or_default().clone()
     }
 
-    /// The value for `key`. A thread that asks while another computes it waits, so `compute` must neither come back to
-    /// this memo nor call [`map`].
+    /// The value for `key`. A thread that asks while another computes it waits, so `compute` must
+    /// neither come back to this memo nor call [`map`].
     pub fn once(&self, key: K, compute: impl FnOnce() -> V) -> V {
         self.cell(key).get_or_init(compute).clone()
     }
 
-    /// As [`Memo::once`] for work that recurses: no thread waits, so two may compute the same value.
+    /// As [`Memo::once`] for work that recurses: no thread waits, so two may compute the same
+    /// value.
     pub fn recursive(&self, key: K, compute: impl FnOnce() -> V) -> V {
         let cell = self.cell(key);
-        cell.get().cloned().unwrap_or_else(|| {
-            let value = compute();
-            cell.get_or_init(|| value).clone()
-        })
+        if let Some(value) = cell.get() {
+            return value.clone();
+        }
+        let value = compute();
+        cell.get_or_init(|| value).clone()
     }
 }
 
 /// The texts that `write` makes of `items`, to be joined in order.
 pub fn in_chunks<T: Sync>(items: &[T], write: impl Fn(&T, &mut String) + Sync) -> Vec<String> {
-    map(&items.chunks(2 * MANY).collect::<Vec<_>>(), 4, |chunk| {
+    let chunks: Vec<&[T]> = items.chunks(2 * MANY).collect();
+    map(&chunks, 4, |chunk| {
         let mut text = String::with_capacity(1024 * chunk.len());
-        chunk.iter().for_each(|item| write(item, &mut text));
+        for item in *chunk {
+            write(item, &mut text);
+        }
         text
     })
 }

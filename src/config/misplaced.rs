@@ -24,7 +24,7 @@ fn collect(schema: &Value, path: &[String], fields: &mut Vec<Vec<String>>) {
 }
 
 /// Where `field` belongs, if it stands in a mapping whose own fields are `siblings`.
-pub(super) fn find_home(siblings: &[&str], field: &str) -> Option<String> {
+pub(super) fn advise_move(siblings: &[&str], field: &str) -> Option<String> {
     let mut holders: Vec<&str> = Vec::new();
     for path in FIELDS.iter() {
         match &path[..] {
@@ -39,7 +39,8 @@ pub(super) fn find_home(siblings: &[&str], field: &str) -> Option<String> {
             _ => {}
         }
     }
-    // A holder that can stand right here needs only one more level of indentation. A set has `policies` too, but not those.
+    // A holder that can stand right here needs only one more level of indentation. A set has
+    // `policies` too, but not those.
     if holders
         .iter()
         .all(|holder| !matches!(*holder, "policyDefaults" | "policies"))

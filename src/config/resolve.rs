@@ -1,4 +1,5 @@
-//! From a document to a [`Generator`]. A mistake is recorded and skipped, so that later ones are found too.
+//! From a document to a [`Generator`]. A mistake is recorded and skipped, so that later ones are
+//! found too.
 
 use std::sync::Arc;
 
@@ -33,7 +34,8 @@ struct Defaults {
     placing: Placing,
 }
 
-/// Resolves a document. The result is `None` only if it is no generator; `report` says whether it is a valid one.
+/// Resolves a document. The result is `None` only if it is no generator; `report` says whether it
+/// is a valid one.
 pub fn resolve(document: &Node, report: &mut Report) -> Option<Generator> {
     if !document.is_generator() {
         let message = match document.object_kind() {
@@ -50,7 +52,7 @@ pub fn resolve(document: &Node, report: &mut Report) -> Option<Generator> {
         );
         return None;
     }
-    let decoded = yaml::decode::<raw::PolicyGenerator>(document, misplaced::find_home, report);
+    let decoded = yaml::decode::<raw::PolicyGenerator>(document, misplaced::advise_move, report);
     let mut resolver = Resolver {
         report,
         flawed: decoded.flawed,
@@ -76,13 +78,18 @@ pub fn allowed_warnings(document: &Node, report: &mut Report) -> Vec<Code> {
         .flat_map(|text| text.split([',', ' ', '\n']))
         .filter(|name| !name.is_empty());
     let find = |name: &str| {
-        warnings().find(|code| code.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
-            let error = Code::InvalidValue.at(list.span, format!("`{name}` is not the code of a warning"));
-            error.help(match closest(name, warnings().map(Code::name)) {
-                Some(code) => format!("did you mean `{code}`?"),
-                None => "write the code from between a warning's brackets; errors cannot be silenced".into(),
+        warnings()
+            .find(|code| code.name().eq_ignore_ascii_case(name))
+            .ok_or_else(|| {
+                let error = Code::InvalidValue
+                    .at(list.span, format!("`{name}` is not the code of a warning"));
+                error.help(match closest(name, warnings().map(Code::name)) {
+                    Some(code) => format!("did you mean `{code}`?"),
+                    None => "write the code from between a warning's brackets; errors cannot be \
+                             silenced"
+                        .into(),
+                })
             })
-        })
     };
     names.filter_map(|name| report.accept(find(name))).collect()
 }

@@ -6,19 +6,19 @@ use std::collections::BTreeMap;
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let allowed = (word.len() / 3).clamp(1, 4);
-    let plausible = candidates
-        .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed);
-    let scored = plausible.map(|candidate| {
-        (
-            strsim::osa_distance(&word, &candidate.to_lowercase()),
-            candidate,
-        )
-    });
-    scored
-        .filter(|(distance, _)| *distance <= allowed)
-        .min_by_key(|(distance, _)| *distance)
-        .map(|(_, best)| best)
+    let mut best = None;
+    let mut best_distance = allowed + 1;
+    for candidate in candidates {
+        if candidate.len().abs_diff(word.len()) > allowed {
+            continue;
+        }
+        let distance = strsim::osa_distance(&word, &candidate.to_lowercase());
+        if distance < best_distance {
+            best = Some(candidate);
+            best_distance = distance;
+        }
+    }
+    best
 }
 
 /// Advice for a word that is not among `candidates`: the closest one, or else all of them.
@@ -29,9 +29,11 @@ pub fn did_you_mean(word: &str, candidates: &[&str]) -> String {
     }
 }
 
-/// Names that a user chose, to be searched for those that differ from another by a slip of the fingers.
+/// Names that a user chose, to be searched for those that differ from another by a slip of the
+/// fingers.
 ///
-/// Names that differ only in numbers or one-letter parts (`wave-1`, `wave-2`; `zone-a`, `zone-b`) are a series, not slips.
+/// Names that differ only in numbers or one-letter parts (`wave-1`, `wave-2`; `zone-a`, `zone-b`)
+/// are a series, not slips.
 pub struct Names<'a> {
     /// By stem, so that a long series is ruled out at once.
     series: BTreeMap<String, Vec<(usize, &'a str)>>,
@@ -51,35 +53,42 @@ fn stem(name: &str) -> String {
 impl<'a> Names<'a> {
     pub fn new(names: impl Iterator<Item = &'a str>) -> Self {
         let mut series: BTreeMap<String, Vec<_>> = BTreeMap::new();
-        names
-            .enumerate()
-            .for_each(|(index, name)| series.entry(stem(name)).or_default().push((index, name)));
+        for (index, name) in names.enumerate() {
+            series.entry(stem(name)).or_default().push((index, name));
+        }
         Self { series }
     }
 
     /// The positions of the names that `name` may be a slip for.
     pub fn near(&self, name: &str) -> impl Iterator<Item = usize> {
         let own = stem(name);
-        let length = own.len();
-        let letters = |text: &str| {
-            text.bytes()
-                .fold(0u128, |seen, byte| seen | 1 << (byte & 127))
-        };
-        let own_letters = letters(&own);
-        let is_close = move |other: &str| {
-            other.len().abs_diff(length) <= 3 && (letters(other) ^ own_letters).count_ones() <= 4
-        };
-        self.series
-            .iter()
-            .filter(move |(other, _)| is_close(other))
-            .flat_map(move |(other, names)| {
-                let is_same_series = *other == own;
-                names
-                    .iter()
-                    .filter(move |(_, other)| is_slip(name, other, is_same_series))
-                    .map(|(index, _)| *index)
-            })
+        let own_letters = letter_set(&own);
+        let mut positions = Vec::new();
+        for (other, names) in &self.series {
+            // These two tests are cheap, and rule out nearly every other series.
+            if other.len().abs_diff(own.len()) > 3
+                || (letter_set(other) ^ own_letters).count_ones() > 4
+            {
+                continue;
+            }
+            let is_same_series = *other == own;
+            for &(position, candidate) in names {
+                if is_slip(name, candidate, is_same_series) {
+                    positions.push(position);
+                }
+            }
+        }
+        positions.into_iter()
     }
+}
+
+/// One bit for each character that the text has.
+fn letter_set(text: &str) -> u128 {
+    let mut set = 0;
+    for byte in text.bytes() {
+        set |= 1 << (byte & 127);
+    }
+    set
 }
 
 fn is_slip(a: &str, b: &str, is_same_series: bool) -> bool {

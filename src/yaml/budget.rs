@@ -19,22 +19,24 @@ impl Default for Budget {
 }
 
 impl Budget {
-    /// Pays for one more copy of `node` below `depth` collections. Long and deeply indented values cost more.
+    /// Pays for one more copy of `node` below `depth` collections. Long and deeply indented values
+    /// cost more.
     pub fn charge(&mut self, node: &Node, depth: usize) -> Result<()> {
         let keys: usize = node.entries().iter().map(|entry| entry.key.len()).sum();
         let lines = 1 + node.text().bytes().filter(|&byte| byte == b'\n').count();
         let cost = 1 + (keys + node.text().len() + lines * depth * 4) / 64;
-        self.0 = self.0.checked_sub(cost).ok_or_else(|| {
-            Code::LimitExceeded.at(
-                Span::NONE,
-                format!("copies expand to more than {MAX_EXPANSION} values"),
-            )
-        })?;
+        if cost > self.0 {
+            let message = format!("copies expand to more than {MAX_EXPANSION} values");
+            return Err(Code::LimitExceeded.at(Span::NONE, message));
+        }
+        self.0 -= cost;
         if depth > MAX_DEPTH {
             return Err(too_deep(Span::NONE));
         }
-        node.children()
-            .try_for_each(|child| self.charge(child, depth + 1))
+        for child in node.children() {
+            self.charge(child, depth + 1)?;
+        }
+        Ok(())
     }
 }
 

@@ -10,7 +10,9 @@ use crate::diagnostic::{Span, Spanned};
 #[macro_export]
 macro_rules! map {
     ($($key:expr => $value:expr),* $(,)?) => {
-        $crate::yaml::Node::from_fields([$(($key, $crate::yaml::IntoField::into_field($value))),*])
+        $crate::yaml::Node::from_fields([
+            $(($key, $crate::yaml::IntoField::into_field($value))),*
+        ])
     };
 }
 
@@ -63,11 +65,10 @@ impl serde::Serialize for Node {
                 (None, Err(_)) => serializer.serialize_str(self.text()),
             },
             Kind::List => serializer.collect_seq(self.items()),
-            Kind::Map | Kind::FixedMap => serializer.collect_map(
-                self.entries()
-                    .iter()
-                    .map(|entry| (&entry.key, &entry.value)),
-            ),
+            Kind::Map | Kind::FixedMap => {
+                let entries = self.entries().iter();
+                serializer.collect_map(entries.map(|entry| (&entry.key, &entry.value)))
+            }
             _ => serializer.serialize_str(self.text()),
         }
     }

@@ -1,8 +1,9 @@
 //! Running `serde::Deserialize` on a tree without stopping at the first mistake.
 //!
-//! A wrong type or an unknown field is recorded, an empty value stands in, and decoding goes on. Field names match in
-//! any letter case. A field whose name starts with `$` is a group that reads the same mapping as its parent, which
-//! replaces serde's `flatten`: that would lose positions and the text of `4.10`.
+//! A wrong type or an unknown field is recorded, an empty value stands in, and decoding goes on.
+//! Field names match in any letter case. A field whose name starts with `$` is a group that reads
+//! the same mapping as its parent, which replaces serde's `flatten`: that would lose positions and
+//! the text of `4.10`.
 
 use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
@@ -21,7 +22,8 @@ const NODE: &str = "$node";
 const SPANNED: &str = "$spanned";
 
 thread_local! {
-    /// serde's data model has no room for a node or a span, so each is passed beside it, and taken at once.
+    /// serde's data model has no room for a node or a span, so each is passed beside it, and taken
+    /// at once.
     static PASSED_NODE: Cell<Option<Node>> = const { Cell::new(None) };
     static PASSED_SPAN: Cell<Span> = const { Cell::new(Span::NONE) };
 }
@@ -29,23 +31,25 @@ thread_local! {
 /// A decoded value.
 pub struct Decoded<T> {
     pub value: T,
-    /// The mappings in which a field was misspelt or replaced by a stand-in. What they seem to lack is no news.
+    /// The mappings in which a field was misspelt or replaced by a stand-in. What they seem to lack
+    /// is no news.
     pub flawed: FxHashSet<Span>,
 }
 
-/// Says where a field belongs, given the mapping's own fields and its name, if some other mapping has such a field.
-pub type FindHome = fn(&[&str], &str) -> Option<String>;
+/// Says where a field belongs, given the mapping's own fields and its name, if some other mapping
+/// has such a field.
+pub type AdviseMove = fn(&[&str], &str) -> Option<String>;
 
 /// Decodes a type whose fields all have defaults, recording every mistake.
 pub fn decode<T: DeserializeOwned + Default>(
     node: &Node,
-    find_home: FindHome,
+    advise_move: AdviseMove,
     report: &mut Report,
 ) -> Decoded<T> {
     let log = RefCell::new(Log {
         report: Report::default(),
         flawed: FxHashSet::default(),
-        find_home,
+        advise_move,
     });
     let result = T::deserialize(Decoder {
         node,
@@ -56,15 +60,15 @@ pub fn decode<T: DeserializeOwned + Default>(
     });
     let log = log.into_inner();
     report.append(log.report);
-    let value =
-        report.accept(result.map_err(|error| Code::WrongType.at(node.span, error.to_string())));
+    let result = result.map_err(|error| Code::WrongType.at(node.span, error.to_string()));
     Decoded {
-        value: value.unwrap_or_default(),
+        value: report.accept(result).unwrap_or_default(),
         flawed: log.flawed,
     }
 }
 
-/// For `deserialize_with`: reads a field that is written as null as an empty value, not as an absent one.
+/// For `deserialize_with`: reads a field that is written as null as an empty value, not as an
+/// absent one.
 pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
@@ -74,7 +78,7 @@ pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 struct Log {
     report: Report,
     flawed: FxHashSet<Span>,
-    find_home: FindHome,
+    advise_move: AdviseMove,
 }
 
 /// The field names that the groups of one mapping have claimed.
@@ -123,30 +127,29 @@ impl<'a> Decoder<'a> {
 
     fn report_unknown_fields(&self, known: &[&'static [&'static str]]) {
         let names = || {
-            known
-                .iter()
-                .flat_map(|names| names.iter().copied())
-                .filter(|name| !name.starts_with('$'))
+            let claimed = known.iter().flat_map(|names| names.iter().copied());
+            claimed.filter(|name| !name.starts_with('$'))
         };
         for entry in self.node.entries() {
             if names().any(|name| name.eq_ignore_ascii_case(&entry.key)) {
                 continue;
             }
-            let names: Vec<&str> = names().collect();
-            let help = if let Some(home) = (self.log.borrow().find_home)(&names, &entry.key) {
-                home
-            } else if let Some(name) = closest(&entry.key, names.iter().copied()) {
-                format!("did you mean `{name}`?")
-            } else if names.len() <= 12 {
-                format!("use {}", or_list(&names))
-            } else {
-                "check its spelling and its indentation".into()
-            };
+            let help = self.help_for_unknown(&entry.key, &Vec::from_iter(names()));
             let message = format!("unknown field `{}` in `{}`", entry.key, self.name);
-            self.record(
-                self.node.span,
-                Code::UnknownField.at(entry.key_span, message).help(help),
-            );
+            let error = Code::UnknownField.at(entry.key_span, message);
+            self.record(self.node.span, error.help(help));
+        }
+    }
+
+    fn help_for_unknown(&self, key: &str, names: &[&str]) -> String {
+        if let Some(advice) = (self.log.borrow().advise_move)(names, key) {
+            advice
+        } else if let Some(name) = closest(key, names.iter().copied()) {
+            format!("did you mean `{name}`?")
+        } else if names.len() <= 12 {
+            format!("use {}", or_list(names))
+        } else {
+            "check its spelling and its indentation".into()
         }
     }
 
@@ -291,8 +294,8 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
     }
 
     serde::forward_to_deserialize_any! {
-        i8 i16 i32 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit unit_struct tuple tuple_struct
-        enum identifier ignored_any
+        i8 i16 i32 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit
+        unit_struct tuple tuple_struct enum identifier ignored_any
     }
 }
 

@@ -11,64 +11,48 @@ const LONGEST_SIMPLE_KEY: usize = 128;
 /// A node as a document without `---`.
 pub fn emit(node: &Node) -> String {
     let mut out = String::new();
-    Emitter {
-        out: &mut out,
-        sorted: Vec::new(),
-    }
-    .value(node, 0, 0);
+    Emitter::new(&mut out).value(node, 0, 0);
     out
 }
 
 /// Appends a `---` line and the node.
 pub fn emit_document(node: &Node, out: &mut String) {
     out.push_str("---\n");
-    Emitter {
-        out,
-        sorted: Vec::new(),
-    }
-    .value(node, 0, 0);
+    Emitter::new(out).value(node, 0, 0);
 }
 
 /// Appends the node as an item of a block list whose dashes stand at `indent`.
 pub fn emit_item(node: &Node, indent: usize, out: &mut String) {
-    let mut emitter = Emitter {
-        out,
-        sorted: Vec::new(),
-    };
+    let mut emitter = Emitter::new(out);
     emitter.pad(indent);
     emitter.item(node, indent);
 }
 
 /// A node on one line, in flow style and its own order of keys.
 pub fn emit_line(node: &Node) -> String {
-    fn string(text: &str) -> String {
-        if !needs_quotes(text) && !text.contains([',', '?', ':', '[', ']', '{', '}']) {
-            return text.into();
-        }
-        let mut out = String::new();
-        double_quoted(text, &mut out);
-        out
-    }
     if node.is_map() {
-        let pairs = node
-            .entries()
-            .iter()
-            .map(|entry| format!("{}: {}", string(&entry.key), emit_line(&entry.value)));
-        format!("{{{}}}", pairs.collect::<Vec<_>>().join(", "))
+        let pair =
+            |entry: &Entry| format!("{}: {}", flow_string(&entry.key), emit_line(&entry.value));
+        let pairs: Vec<String> = node.entries().iter().map(pair).collect();
+        format!("{{{}}}", pairs.join(", "))
     } else if node.is_list() {
-        format!(
-            "[{}]",
-            node.items()
-                .iter()
-                .map(emit_line)
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
+        let items: Vec<String> = node.items().iter().map(emit_line).collect();
+        format!("[{}]", items.join(", "))
     } else if node.is_string() {
-        string(node.text())
+        flow_string(node.text())
     } else {
         node.canonical().into()
     }
+}
+
+/// More characters are syntax in flow style than in a block.
+fn flow_string(text: &str) -> String {
+    if !needs_quotes(text) && !text.contains([',', '?', ':', '[', ']', '{', '}']) {
+        return text.into();
+    }
+    let mut out = String::new();
+    double_quoted(text, &mut out);
+    out
 }
 
 struct Emitter<'out, 'node> {
@@ -77,7 +61,14 @@ struct Emitter<'out, 'node> {
     sorted: Vec<&'node Entry>,
 }
 
-impl<'node> Emitter<'_, 'node> {
+impl<'out, 'node> Emitter<'out, 'node> {
+    fn new(out: &'out mut String) -> Self {
+        Self {
+            out,
+            sorted: Vec::new(),
+        }
+    }
+
     fn pad(&mut self, mut width: usize) {
         const SPACES: &str = "                                                                ";
         while width > 0 {
@@ -87,15 +78,17 @@ impl<'node> Emitter<'_, 'node> {
         }
     }
 
-    /// Writes a node from the current column to the end of its last line. Further lines start at `indent`;
-    /// `parent` is the indent of the collection that holds it.
+    /// Writes a node from the current column to the end of its last line. Further lines start at
+    /// `indent`; `parent` is the indent of the collection that holds it.
     fn value(&mut self, node: &'node Node, indent: usize, parent: usize) {
         if !node.entries().is_empty() {
             return self.mapping(node, indent);
         }
         if !node.items().is_empty() {
             for (index, item) in node.items().iter().enumerate() {
-                self.pad(if index == 0 { 0 } else { indent });
+                if index > 0 {
+                    self.pad(indent);
+                }
                 self.item(item, indent);
             }
             return;
@@ -127,7 +120,9 @@ impl<'node> Emitter<'_, 'node> {
             self.sorted[first..].sort_unstable_by(|a, b| key_order::compare(&a.key, &b.key));
         }
         for index in first..self.sorted.len() {
-            self.pad(if index == first { 0 } else { indent });
+            if index > first {
+                self.pad(indent);
+            }
             self.entry(self.sorted[index], indent);
         }
         self.sorted.truncate(first);
@@ -145,8 +140,12 @@ impl<'node> Emitter<'_, 'node> {
             self.pad(if is_block { inner - indent - 1 } else { 1 });
         } else {
             self.string(key, style(key));
-            self.out.push_str(if is_block { ":\n" } else { ": " });
-            self.pad(if is_block { inner } else { 0 });
+            if is_block {
+                self.out.push_str(":\n");
+                self.pad(inner);
+            } else {
+                self.out.push_str(": ");
+            }
         }
         self.value(value, inner, indent);
     }
@@ -170,7 +169,9 @@ impl<'node> Emitter<'_, 'node> {
             _ => self.out.push_str("-\n"),
         }
         for line in text.split_terminator('\n') {
-            self.pad(if line.is_empty() { 0 } else { indent });
+            if !line.is_empty() {
+                self.pad(indent);
+            }
             self.out.extend([line, "\n"]);
         }
     }

@@ -15,7 +15,8 @@ pub fn parse(source: &Source) -> Result<Vec<Node>> {
     Loader::new(&source.text, source.span, true).documents()
 }
 
-/// The documents in a string value. They all take that value's position, as its lines are not the file's.
+/// The documents in a string value. They all take that value's position, as its lines are not the
+/// file's.
 pub fn parse_embedded(node: &Node) -> Result<Vec<Node>> {
     Loader::new(node.text(), node.span, false).documents()
 }
@@ -25,11 +26,13 @@ struct Loader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     origin: Span,
     has_positions: bool,
-    /// The parser resolves aliases within a document; Go also lets them reach into earlier ones, by name.
+    /// The parser resolves aliases within a document; Go also lets them reach into earlier ones, by
+    /// name.
     anchors_by_id: FxHashMap<usize, Node>,
     anchors_by_name: FxHashMap<String, Node>,
     budget: Budget,
-    /// The children of every open collection, so that each collection is allocated once, at its final size.
+    /// The children of every open collection, so that each collection is allocated once, at its
+    /// final size.
     items: Vec<Node>,
     entries: Vec<Entry>,
 }
@@ -67,8 +70,10 @@ impl<'a> Loader<'a> {
             match self.next()? {
                 (Event::StreamEnd { .. }, _) => return Ok(documents),
                 (event, span) if event.is_node() => {
-                    documents
-                        .extend(Some(self.node(event, span, 0)?).filter(|node| !node.is_null()));
+                    let document = self.node(event, span, 0)?;
+                    if !document.is_null() {
+                        documents.push(document);
+                    }
                 }
                 _ => {}
             }
@@ -104,22 +109,21 @@ impl<'a> Loader<'a> {
             return too_deep(span);
         }
         let (before, after) = self.text.split_at(self.text.floor_char_boundary(offset));
-        let line = [before.rsplit('\n').next(), after.lines().next()]
-            .map(Option::unwrap_or_default)
-            .concat();
+        let line_start = before.rsplit('\n').next().unwrap_or_default();
+        let line_end = after.lines().next().unwrap_or_default();
+        let line = format!("{line_start}{line_end}");
         if line.contains(": {{") || line.trim_start_matches([' ', '-']).starts_with("{{") {
             return unquoted_template(span);
         }
         let error = Code::YamlSyntax.at(span, format!("invalid YAML: {message}"));
-        match after.bytes().next() {
-            _ if line.trim_start_matches(' ').starts_with('\t') => {
-                error.help("indent with spaces, not tabs")
-            }
-            Some(b'-') if line.contains('[') => {
-                error.help("put quotes around a lone `-` in brackets")
-            }
-            Some(b'#') => error.help("put a space before `#`"),
-            _ => error,
+        if line.trim_start_matches(' ').starts_with('\t') {
+            error.help("indent with spaces, not tabs")
+        } else if after.starts_with('-') && line.contains('[') {
+            error.help("put quotes around a lone `-` in brackets")
+        } else if after.starts_with('#') {
+            error.help("put a space before `#`")
+        } else {
+            error
         }
     }
 
@@ -178,7 +182,8 @@ impl<'a> Loader<'a> {
         Ok(target.clone().at(span))
     }
 
-    /// The whole of a collection. The parser ends a block at the next token, which may be many comments later.
+    /// The whole of a collection. The parser ends a block at the next token, which may be many
+    /// comments later.
     fn extent(start: Span, style: StructureStyle, last_child: Option<Span>, end: Span) -> Span {
         let end = if style == StructureStyle::Flow {
             end
@@ -193,12 +198,8 @@ impl<'a> Loader<'a> {
         loop {
             let (event, span) = self.next()?;
             if matches!(event, Event::SequenceEnd { .. }) {
-                let span = Self::extent(
-                    start,
-                    style,
-                    self.items[first..].last().map(|item| item.span),
-                    span,
-                );
+                let last = self.items[first..].last().map(|item| item.span);
+                let span = Self::extent(start, style, last, span);
                 return Ok(Node::list(self.items.drain(first..)).at(span));
             }
             let item = self.node(event, span, depth + 1)?;
@@ -208,25 +209,23 @@ impl<'a> Loader<'a> {
 
     fn mapping(&mut self, start: Span, style: StructureStyle, depth: usize) -> Result<Node> {
         let first = self.entries.len();
-        let mut merged = Vec::new();
+        let mut merges = Vec::new();
         let mut last = None;
         let end = loop {
-            let (key, key_span, is_quoted) = match self.next()? {
-                (Event::MappingEnd { .. }, span) => break span,
-                (
-                    Event::Scalar {
-                        value,
-                        style,
-                        anchor_id: 0,
-                        ..
-                    },
-                    span,
-                ) => (value.into(), span, !style.is_plain()),
-                (event, span) => (
-                    self.unusual_key(event, span, depth)?.text().into(),
-                    span,
-                    true,
-                ),
+            let (event, key_span) = self.next()?;
+            let mut is_plain = false;
+            let key = match event {
+                Event::MappingEnd { .. } => break key_span,
+                Event::Scalar {
+                    value,
+                    style,
+                    anchor_id: 0,
+                    ..
+                } => {
+                    is_plain = style.is_plain();
+                    value.into()
+                }
+                event => self.unusual_key(event, key_span, depth)?.text().into(),
             };
             let (event, span) = self.next()?;
             let value = self.node(event, span, depth + 1)?;
@@ -236,25 +235,16 @@ impl<'a> Loader<'a> {
                 key_span,
                 value,
             };
-            if entry.key == "<<" && !is_quoted {
-                merged.push(entry)
+            if is_plain && entry.key == "<<" {
+                merges.push(entry);
             } else {
-                self.entries.push(entry)
+                self.entries.push(entry);
             }
         };
-        if let Some(repeated) = repeated_key(&self.entries[first..]).or(merged.get(1)) {
-            // Without its blank, `{password:x}` is all key.
-            let key = if repeated.key.contains([':', '=']) {
-                "this key".into()
-            } else {
-                format!("`{}`", repeated.key)
-            };
-            let error = Code::DuplicateKey.at(repeated.key_span, format!("{key} is set twice"));
-            return Err(
-                error.help("remove one; if this starts another object, put a `---` line before it")
-            );
+        if let Some(repeated) = repeated_key(&self.entries[first..]).or(merges.get(1)) {
+            return Err(set_twice(repeated));
         }
-        if let Some(merge) = merged.first() {
+        if let Some(merge) = merges.first() {
             self.merge(merge, first)?;
         }
         Ok(Node::map(self.entries.drain(first..)).at(Self::extent(start, style, last, end)))
@@ -285,12 +275,11 @@ impl<'a> Loader<'a> {
                 return Err(Code::YamlSyntax
                     .at(merge.key_span, "`<<` takes a mapping or a list of mappings"));
             }
-            self.entries.extend(
-                base.entries()
-                    .iter()
-                    .filter(|entry| present.insert(entry.key.clone()))
-                    .cloned(),
-            );
+            for entry in base.entries() {
+                if present.insert(entry.key.clone()) {
+                    self.entries.push(entry.clone());
+                }
+            }
         }
         Ok(())
     }
@@ -320,14 +309,9 @@ fn tagged(text: &str, tag: &Tag, span: Span) -> Result<Node> {
     let kind = match (name.as_deref(), scalar::classify(text)) {
         (Some("str"), _) => Kind::Quoted,
         (Some("binary"), _) => {
-            let bytes = base64::prelude::BASE64_STANDARD
-                .decode(text.split_whitespace().collect::<String>());
-            let decoded = bytes.ok().and_then(|bytes| String::from_utf8(bytes).ok());
-            return Ok(Node::scalar(
-                Kind::Quoted,
-                decoded.ok_or_else(|| mismatch().help("it must be base64 of UTF-8 text"))?,
-                span,
-            ));
+            let decoded = decode_base64(text)
+                .ok_or_else(|| mismatch().help("it must be base64 of UTF-8 text"))?;
+            return Ok(Node::scalar(Kind::Quoted, decoded, span));
         }
         (Some("null"), kind @ Kind::Null)
         | (Some("bool"), kind @ Kind::Bool)
@@ -340,23 +324,42 @@ fn tagged(text: &str, tag: &Tag, span: Span) -> Result<Node> {
     Ok(Node::scalar(kind, text, span))
 }
 
+fn decode_base64(text: &str) -> Option<String> {
+    let digits: String = text.split_whitespace().collect();
+    let bytes = base64::prelude::BASE64_STANDARD.decode(digits).ok()?;
+    String::from_utf8(bytes).ok()
+}
+
 fn repeated_key(entries: &[Entry]) -> Option<&Entry> {
+    // Most mappings are so small that comparing every pair is quicker than a set.
     if entries.len() > 16 {
         let mut seen = FxHashSet::with_capacity_and_hasher(entries.len(), Default::default());
         return entries.iter().find(|entry| !seen.insert(&entry.key));
     }
-    let is_repeat = |(index, entry): &(usize, &Entry)| {
-        entries[..*index].iter().any(|other| other.key == entry.key)
+    for (index, entry) in entries.iter().enumerate() {
+        if entries[..index].iter().any(|other| other.key == entry.key) {
+            return Some(entry);
+        }
+    }
+    None
+}
+
+fn set_twice(entry: &Entry) -> Diagnostic {
+    // Without its blank, `{password:x}` is all key, and must not be shown.
+    let key = if entry.key.contains([':', '=']) {
+        "this key".into()
+    } else {
+        format!("`{}`", entry.key)
     };
-    entries
-        .iter()
-        .enumerate()
-        .find(is_repeat)
-        .map(|(_, entry)| entry)
+    let error = Code::DuplicateKey.at(entry.key_span, format!("{key} is set twice"));
+    error.help("remove one; if this starts another object, put a `---` line before it")
 }
 
 fn unquoted_template(span: Span) -> Diagnostic {
     Code::UnquotedTemplate
         .at(span, "YAML reads an unquoted `{{ ... }}` as a mapping")
-        .help("put the whole value in quotes: '{{ ... }}'; for loops and conditions, use `object-templates-raw`")
+        .help(
+            "put the whole value in quotes: '{{ ... }}'; for loops and conditions, use \
+             `object-templates-raw`",
+        )
 }

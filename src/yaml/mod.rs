@@ -1,4 +1,5 @@
-//! One tree for manifests, patches, configuration and output, read and written as Go's yaml.v3 does.
+//! One tree for manifests, patches, configuration and output, read and written as Go's yaml.v3
+//! does.
 
 mod budget;
 mod convert;

@@ -1,4 +1,5 @@
-//! The tree. Collections are shared and immutable, so a clone is cheap and an edit copies only the path to it.
+//! The tree. Collections are shared and immutable, so a clone is cheap and an edit copies only the
+//! path to it.
 
 use std::borrow::Cow;
 use std::ops::Index;
@@ -25,7 +26,8 @@ enum Data {
 
 /// A YAML value and where it was written.
 ///
-/// Indexing by key never fails: a missing value reads as null, and null as empty text, list or mapping.
+/// Indexing by key never fails: a missing value reads as null, and null as empty text, list or
+/// mapping.
 #[derive(Clone, Debug)]
 pub struct Node {
     data: Data,
@@ -112,15 +114,11 @@ impl Node {
     }
 
     /// This mapping, to be written in its own order.
-    pub fn in_fixed_order(self) -> Self {
-        Self {
-            kind: if self.is_map() {
-                Kind::FixedMap
-            } else {
-                self.kind
-            },
-            ..self
+    pub fn in_fixed_order(mut self) -> Self {
+        if self.is_map() {
+            self.kind = Kind::FixedMap;
         }
+        self
     }
 
     pub fn at(self, span: Span) -> Self {
@@ -183,7 +181,7 @@ impl Node {
 
     /// This node, unless it is null or missing.
     pub fn non_null(&self) -> Option<&Node> {
-        Some(self).filter(|node| !node.is_null())
+        if self.is_null() { None } else { Some(self) }
     }
 
     /// A scalar's text as it was written; empty for null and for collections.
@@ -205,7 +203,10 @@ impl Node {
     }
 
     pub fn as_i64(&self) -> Option<i64> {
-        self.is_number().then(|| self.canonical().parse().ok())?
+        if !self.is_number() {
+            return None;
+        }
+        self.canonical().parse().ok()
     }
 
     pub fn items(&self) -> &[Node] {
@@ -232,7 +233,9 @@ impl Node {
     /// Calls `visit` on this node and everything in it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Node)) {
         visit(self);
-        self.children().for_each(|child| child.walk(visit));
+        for child in self.children() {
+            child.walk(visit);
+        }
     }
 
     pub fn entry(&self, key: &str) -> Option<&Entry> {
@@ -274,7 +277,8 @@ impl Node {
         self.filtered(|entry| entry.key != key)
     }
 
-    /// This collection with each child for which `change` gives a value replaced; `None` if there is no such child.
+    /// This collection with each child for which `change` gives a value replaced; `None` if there
+    /// is no such child.
     pub fn map_children(&self, mut change: impl FnMut(&Node) -> Option<Node>) -> Option<Node> {
         let mut copy: Option<Node> = None;
         for (index, child) in self.children().enumerate() {
@@ -290,7 +294,8 @@ impl Node {
         copy
     }
 
-    /// This tree with each scalar for which `change` gives a value replaced. Untouched parts are shared.
+    /// This tree with each scalar for which `change` gives a value replaced. Untouched parts are
+    /// shared.
     pub fn map_scalars(&self, change: &impl Fn(&Node) -> Option<Node>) -> Node {
         fn changed(node: &Node, change: &impl Fn(&Node) -> Option<Node>) -> Option<Node> {
             match node.data {
@@ -344,34 +349,51 @@ impl<K: AsRef<str>> Index<K> for Node {
     }
 }
 
-/// Equality of meaning: positions, quoting, the spelling of numbers and the order of keys do not count.
+/// Equality of meaning: positions, quoting, the spelling of numbers and the order of keys do not
+/// count.
 impl PartialEq for Node {
     fn eq(&self, other: &Self) -> bool {
-        fn by_key(entries: &[Entry]) -> Vec<(&Text, &Node)> {
-            let mut pairs: Vec<_> = entries
-                .iter()
-                .map(|entry| (&entry.key, &entry.value))
-                .collect();
-            pairs.sort_unstable_by_key(|(key, _)| *key);
-            pairs
+        if self.is_clone_of(other) {
+            return true;
         }
-        self.is_clone_of(other)
-            || match (&self.data, &other.data) {
-                (Data::List(a), Data::List(b)) => a == b,
-                (Data::Map(a), Data::Map(b)) if a.len() != b.len() => false,
-                (Data::Map(a), Data::Map(b))
-                    if a.iter().zip(b.iter()).all(|(a, b)| a.key == b.key) =>
-                {
-                    self.children().eq(other.children())
-                }
-                (Data::Map(a), Data::Map(b)) => by_key(a) == by_key(b),
-                (Data::Scalar(a), Data::Scalar(b)) if self.is_number() && other.is_number() => {
-                    scalar::same_number((self.kind, a), (other.kind, b))
-                }
-                (Data::Scalar(_), Data::Scalar(_)) => {
-                    self.is_string() == other.is_string() && self.canonical() == other.canonical()
-                }
-                _ => false,
-            }
+        match (&self.data, &other.data) {
+            (Data::List(a), Data::List(b)) => a == b,
+            (Data::Map(a), Data::Map(b)) => same_entries(a, b),
+            (Data::Scalar(_), Data::Scalar(_)) => same_scalar(self, other),
+            _ => false,
+        }
     }
+}
+
+fn same_entries(a: &[Entry], b: &[Entry]) -> bool {
+    if a.len() != b.len() {
+        return false;
+    }
+    // The keys are usually in the same order, which spares sorting them.
+    if a.iter().zip(b).all(|(a, b)| a.key == b.key) {
+        return a.iter().zip(b).all(|(a, b)| a.value == b.value);
+    }
+    sorted_by_key(a) == sorted_by_key(b)
+}
+
+fn sorted_by_key(entries: &[Entry]) -> Vec<(&Text, &Node)> {
+    let mut pairs: Vec<_> = entries
+        .iter()
+        .map(|entry| (&entry.key, &entry.value))
+        .collect();
+    pairs.sort_unstable_by_key(|(key, _)| *key);
+    pairs
+}
+
+fn same_scalar(a: &Node, b: &Node) -> bool {
+    let (a_text, b_text) = (a.canonical(), b.canonical());
+    if a_text == b_text {
+        return a.is_string() == b.is_string();
+    }
+    // An integer and a float spell one value differently: `1000000` and `1e+06`.
+    let is_mixed = a.is_number() && b.is_number() && a.kind != b.kind;
+    is_mixed
+        && a_text
+            .parse::<f64>()
+            .is_ok_and(|value| b_text.parse() == Ok(value))
 }

@@ -23,24 +23,31 @@ pub(super) fn classify(text: &str) -> Kind {
 /// The meaning of a word in a Boolean field, in any letter case.
 pub fn boolean(text: &str) -> Option<bool> {
     let among = |words: [&str; 4]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-    among(["true", "yes", "on", "y"])
-        .then_some(true)
-        .or(among(["false", "no", "off", "n"]).then_some(false))
+    if among(["true", "yes", "on", "y"]) {
+        Some(true)
+    } else if among(["false", "no", "off", "n"]) {
+        Some(false)
+    } else {
+        None
+    }
 }
 
 /// Whether some YAML reader would take this text, unquoted, for something other than a string.
 #[inline]
 pub(super) fn is_ambiguous(text: &str) -> bool {
+    // No word with a meaning is longer than `false`, and no number starts with a letter.
+    if text.len() > 5 && text.as_bytes()[0].is_ascii_alphabetic() {
+        return false;
+    }
     match text {
-        // No word with a meaning is longer than `false`, and no number starts with a letter.
-        _ if text.len() > 5 && text.as_bytes()[0].is_ascii_alphabetic() => false,
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => true,
         "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "<<" => true,
         _ => classify(text) != Kind::Plain || is_number_elsewhere(text),
     }
 }
 
-/// Numbers of YAML 1.1 that Go does not read: base 60, stray underscores, and those too large for it.
+/// Numbers of YAML 1.1 that Go does not read: base 60, stray underscores, and those too large for
+/// it.
 fn is_number_elsewhere(text: &str) -> bool {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     if !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
@@ -82,26 +89,28 @@ fn integer(text: &str) -> Option<i128> {
         [b'0', _, ..] => (8, &unsigned[1..]),
         _ => (10, unsigned),
     };
-    let magnitude = i128::from(
-        u64::from_str_radix(digits, radix)
-            .ok()
-            .filter(|_| !digits.starts_with('+'))?,
-    );
+    // Rust would take a second sign.
+    if digits.starts_with('+') {
+        return None;
+    }
+    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
     let value = if text.starts_with('-') {
         -magnitude
     } else {
         magnitude
     };
-    (unsigned.len() == text.len() || i64::try_from(value).is_ok()).then_some(value)
+    // Go reads a number with a sign as signed, which halves its range.
+    let has_sign = unsigned.len() < text.len();
+    if has_sign && i64::try_from(value).is_err() {
+        return None;
+    }
+    Some(value)
 }
 
 fn float(text: &str) -> Option<f64> {
     match text.strip_prefix(['+', '-']).unwrap_or(text) {
-        ".inf" | ".Inf" | ".INF" => Some(if text.starts_with('-') {
-            f64::NEG_INFINITY
-        } else {
-            f64::INFINITY
-        }),
+        ".inf" | ".Inf" | ".INF" if text.starts_with('-') => Some(f64::NEG_INFINITY),
+        ".inf" | ".Inf" | ".INF" => Some(f64::INFINITY),
         ".nan" | ".NaN" | ".NAN" if text.starts_with('.') => Some(f64::NAN),
         _ if text.starts_with('.') && text.contains('_') => None,
         _ => without_underscores(text)
@@ -115,12 +124,8 @@ fn float(text: &str) -> Option<f64> {
 pub(super) fn canonical(kind: Kind, text: &str) -> Cow<'_, str> {
     match kind {
         Kind::Null => "null".into(),
-        Kind::Bool => if text.starts_with(['t', 'T']) {
-            "true"
-        } else {
-            "false"
-        }
-        .into(),
+        Kind::Bool if text.starts_with(['t', 'T']) => "true".into(),
+        Kind::Bool => "false".into(),
         Kind::Int if !text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit()) => {
             text.into()
         }
@@ -130,28 +135,18 @@ pub(super) fn canonical(kind: Kind, text: &str) -> Cow<'_, str> {
     }
 }
 
-pub(super) fn same_number(a: (Kind, &str), b: (Kind, &str)) -> bool {
-    let (a_text, b_text) = (canonical(a.0, a.1), canonical(b.0, b.1));
-    a_text == b_text
-        || (a.0 != b.0
-            && a_text
-                .parse::<f64>()
-                .is_ok_and(|value| b_text.parse() == Ok(value)))
-}
-
 /// The shortest digits, with an exponent below 0.0001 and from a million up.
 fn format_float(value: f64) -> String {
     if value.is_nan() {
         return ".nan".into();
     }
     let scientific = format!("{value:e}");
-    match scientific
-        .split_once('e')
-        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
-    {
-        Some((_, -4..=5)) => value.to_string(),
-        Some((digits, exponent)) => format!("{digits}e{exponent:+03}"),
-        None => scientific.replace("inf", ".inf"),
+    let Some((digits, exponent)) = scientific.split_once('e') else {
+        return scientific.replace("inf", ".inf");
+    };
+    match exponent.parse::<i32>() {
+        Ok(exponent) if !(-4..=5).contains(&exponent) => format!("{digits}e{exponent:+03}"),
+        _ => value.to_string(),
     }
 }
 

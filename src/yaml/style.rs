@@ -18,12 +18,14 @@ pub(super) enum Style {
 }
 
 fn is_printable(c: char) -> bool {
-    // U+2028 and U+2029 are line breaks to YAML 1.1 but not to 1.2, so only an escape means the same to both.
+    // U+2028 and U+2029 are line breaks to YAML 1.1 but not to 1.2, so only an escape means the
+    // same to both.
     matches!(c, ' '..='~' | '\u{A0}'..='\u{FFFD}')
         && !matches!(c, '\u{FEFF}' | '\u{2028}' | '\u{2029}')
 }
 
-/// Bits that say what a byte can mean, so that one pass over a string settles most questions about it.
+/// Bits that say what a byte can mean, so that one pass over a string settles most questions about
+/// it.
 const UNUSUAL: u8 = 1;
 const BREAK_OR_TAB: u8 = 2;
 const SEPARATOR: u8 = 4;
@@ -48,14 +50,12 @@ const CLASSES: [u8; 256] = {
 
 pub(super) fn style(text: &str) -> Style {
     let bytes = text.as_bytes();
-    let classes = bytes
-        .iter()
-        .fold(0, |classes, &byte| classes | CLASSES[usize::from(byte)]);
-    if classes & UNUSUAL != 0
-        && text
-            .chars()
-            .any(|c| !is_printable(c) && c != '\n' && c != '\t')
-    {
+    let mut classes = 0;
+    for &byte in bytes {
+        classes |= CLASSES[usize::from(byte)];
+    }
+    let needs_escape = |c| !is_printable(c) && c != '\n' && c != '\t';
+    if classes & UNUSUAL != 0 && text.chars().any(needs_escape) {
         return Style::Double;
     }
     if classes & BREAK_OR_TAB != 0 {
@@ -90,27 +90,40 @@ pub(super) fn style(text: &str) -> Style {
 }
 
 pub(super) fn double_quoted(text: &str, out: &mut String) {
-    const ESCAPED: &str = "\0\x07\x08\t\n\x0B\x0C\r\x1B\"\\\u{85}\u{2028}\u{2029}";
-    const LETTERS: &str = "0abtnvfre\"\\NLP";
     out.push('"');
     for c in text.chars() {
         if is_printable(c) && c != '"' && c != '\\' {
             out.push(c);
-            continue;
+        } else if let Some(letter) = escape_letter(c) {
+            out.extend(['\\', letter]);
+        } else {
+            // Writing to a String cannot fail.
+            let _ = match u32::from(c) {
+                code @ ..=0xFF => write!(out, "\\x{code:02X}"),
+                code @ ..=0xFFFF => write!(out, "\\u{code:04X}"),
+                code => write!(out, "\\U{code:08X}"),
+            };
         }
-        // Writing to a String cannot fail.
-        let _ = match (
-            ESCAPED
-                .chars()
-                .zip(LETTERS.chars())
-                .find(|(escaped, _)| *escaped == c),
-            u32::from(c),
-        ) {
-            (Some((_, letter)), _) => write!(out, "\\{letter}"),
-            (None, code @ ..=0xFF) => write!(out, "\\x{code:02X}"),
-            (None, code @ ..=0xFFFF) => write!(out, "\\u{code:04X}"),
-            (None, code) => write!(out, "\\U{code:08X}"),
-        };
     }
     out.push('"');
+}
+
+/// What follows the backslash, for the characters that have a short escape.
+fn escape_letter(c: char) -> Option<char> {
+    Some(match c {
+        '\0' => '0',
+        '\x07' => 'a',
+        '\x08' => 'b',
+        '\t' => 't',
+        '\n' => 'n',
+        '\x0B' => 'v',
+        '\x0C' => 'f',
+        '\r' => 'r',
+        '\x1B' => 'e',
+        '"' | '\\' => c,
+        '\u{85}' => 'N',
+        '\u{2028}' => 'L',
+        '\u{2029}' => 'P',
+        _ => return None,
+    })
 }
