@@ -12,11 +12,11 @@ pub fn is_operation(node: &Node) -> bool {
 
 /// Applies operations in order.
 pub fn apply_operations(object: &Node, operations: &[Node], budget: &mut Budget) -> Result<Node> {
-    operations
-        .iter()
-        .try_fold(object.clone(), |object, operation| {
-            apply(&object, operation, budget)
-        })
+    let mut object = object.clone();
+    for operation in operations {
+        object = apply(&object, operation, budget)?;
+    }
+    Ok(object)
 }
 
 enum Edit {
@@ -32,20 +32,18 @@ fn apply(object: &Node, operation: &Node, budget: &mut Budget) -> Result<Node> {
         operation.get(name).ok_or_else(missing)
     };
     let (op, path) = (field("op")?, Pointer::parse(field("path")?)?);
-    let mut charged = |value: &Node| {
-        budget
-            .charge(value, path.steps.len())
-            .map(|()| value.clone())
-            .map_err(|error| error.or_at(operation.span))
+    let mut charged = |value: &Node| match budget.charge(value, path.steps.len()) {
+        Ok(()) => Ok(value.clone()),
+        Err(error) => Err(error.or_at(operation.span)),
     };
     match op.text() {
         "add" => path.edit(object, Edit::Add(charged(field("value")?)?)),
         "replace" => path.edit(object, Edit::Replace(charged(field("value")?)?)),
         "remove" => path.edit(object, Edit::Remove),
-        "copy" => path.edit(
-            object,
-            Edit::Add(charged(Pointer::parse(field("from")?)?.find(object)?)?),
-        ),
+        "copy" => {
+            let from = Pointer::parse(field("from")?)?;
+            path.edit(object, Edit::Add(charged(from.find(object)?)?))
+        }
         "move" => {
             let from = Pointer::parse(field("from")?)?;
             let value = charged(from.find(object)?)?;
@@ -69,11 +67,10 @@ struct Pointer<'a> {
 
 impl<'a> Pointer<'a> {
     fn parse(written: &'a Node) -> Result<Self> {
-        let steps = written.text().strip_prefix('/').ok_or_else(|| {
-            Code::InvalidPatch
-                .at(written.span, "a JSON pointer starts with `/`")
-                .help("write it as `/spec/replicas`")
-        })?;
+        let Some(steps) = written.text().strip_prefix('/') else {
+            let error = Code::InvalidPatch.at(written.span, "a JSON pointer starts with `/`");
+            return Err(error.help("write it as `/spec/replicas`"));
+        };
         let steps = steps
             .split('/')
             .take(MAX_DEPTH + 1)
@@ -94,14 +91,15 @@ impl<'a> Pointer<'a> {
     }
 
     fn find<'n>(&self, object: &'n Node) -> Result<&'n Node> {
-        let step = |node: &'n Node, step: &String| {
-            node.get(step)
-                .or_else(|| node.items().get(step.parse::<usize>().ok()?))
-        };
-        self.steps
-            .iter()
-            .try_fold(object, step)
-            .ok_or_else(|| self.not_found())
+        let mut node = object;
+        for step in &self.steps {
+            let child = match step.parse::<usize>() {
+                Ok(index) if node.is_list() => node.items().get(index),
+                _ => node.get(step),
+            };
+            node = child.ok_or_else(|| self.not_found())?;
+        }
+        Ok(node)
     }
 
     fn edit(&self, object: &Node, edit: Edit) -> Result<Node> {
@@ -109,28 +107,48 @@ impl<'a> Pointer<'a> {
     }
 }
 
+/// The node with the edit made at the end of `steps`; `None` if they lead nowhere.
 fn edited(node: &Node, steps: &[String], edit: Edit) -> Option<Node> {
     let (step, rest) = steps.split_first()?;
     if node.is_map() {
-        return match edit {
-            _ if !rest.is_empty() => Some(node.with(step, edited(node.get(step)?, rest, edit)?)),
-            // Like kustomize, and unlike the RFC, `replace` may set a key that is not there yet.
-            Edit::Add(value) | Edit::Replace(value) => Some(node.with(step, value)),
-            Edit::Remove => node.get(step).map(|_| node.without(step)),
-        };
+        edited_mapping(node, step, rest, edit)
+    } else if node.is_list() {
+        edited_list(node, step, rest, edit)
+    } else {
+        None
     }
-    let mut items = node.is_list().then(|| node.items().to_vec())?;
+}
+
+fn edited_mapping(node: &Node, key: &str, rest: &[String], edit: Edit) -> Option<Node> {
+    if !rest.is_empty() {
+        return Some(node.with(key, edited(node.get(key)?, rest, edit)?));
+    }
+    match edit {
+        // Like kustomize, and unlike the RFC, `replace` may set a key that is not there yet.
+        Edit::Add(value) | Edit::Replace(value) => Some(node.with(key, value)),
+        Edit::Remove if node.get(key).is_some() => Some(node.without(key)),
+        Edit::Remove => None,
+    }
+}
+
+fn edited_list(node: &Node, step: &str, rest: &[String], edit: Edit) -> Option<Node> {
+    let mut items = node.items().to_vec();
     let index = if step == "-" {
         items.len()
     } else {
         step.parse().ok()?
     };
-    match edit {
-        Edit::Add(value) if rest.is_empty() && index <= items.len() => items.insert(index, value),
-        _ if index >= items.len() => return None,
-        _ if !rest.is_empty() => items[index] = edited(&items[index], rest, edit)?,
-        Edit::Add(value) | Edit::Replace(value) => items[index] = value,
-        Edit::Remove => drop(items.remove(index)),
+    if rest.is_empty() {
+        match edit {
+            Edit::Add(value) if index <= items.len() => items.insert(index, value),
+            Edit::Replace(value) if index < items.len() => items[index] = value,
+            Edit::Remove if index < items.len() => {
+                items.remove(index);
+            }
+            _ => return None,
+        }
+    } else {
+        items[index] = edited(items.get(index)?, rest, edit)?;
     }
     Some(Node::list(items).at(node.span))
 }

@@ -1,21 +1,31 @@
 //! The strategic merge of lists whose items have merge keys.
 //!
-//! With one key, the patch's items come first, in its order. With two (a port and its protocol), only new items
-//! come first, and an item that omits the second key matches only if every item with its first key does.
+//! With one key, the patch's items come first, in its order. With two (a port and its protocol),
+//! only new items come first, and an item that omits the second key matches only if every item with
+//! its first key does.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::directive::{DIRECTIVE, Directive};
-use super::merge::Merger;
-use super::schema::Cursor;
-use crate::diagnostic::{Code, Result};
+use super::notes::Notes;
+use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::yaml::Node;
 
-/// The items, of the object and of the patch, that have one value of the first key.
+/// Merges an item of the object with one of the patch. `None` is a missing item.
+type MergeItem<'a> = &'a dyn Fn(&mut Notes, Option<&Node>, Option<&Node>) -> Result<Option<Node>>;
+
+/// An item, and its index in its own list.
+#[derive(Clone, Copy)]
+struct Item<'a> {
+    index: usize,
+    node: &'a Node,
+}
+
+/// The items, of the object and of the patch, that agree in some of their keys.
 #[derive(Default)]
 struct Group<'a> {
-    old: Vec<(usize, &'a Node)>,
-    patch: Vec<(usize, &'a Node)>,
+    old: Vec<Item<'a>>,
+    patch: Vec<Item<'a>>,
 }
 
 /// Where an item goes: by its place in the patch, and after all those, by its place in the object.
@@ -25,219 +35,242 @@ enum Position {
     Old(usize),
 }
 
-impl Merger {
-    pub(super) fn keyed_list(
-        &mut self,
-        old: Option<&Node>,
-        patch: Option<&Node>,
-        keys: &[&str],
-        cursor: Cursor,
-    ) -> Result<Option<Node>> {
-        let is_directive =
-            |item: &&Node| item.entries().len() == 1 && item.get(DIRECTIVE).is_some();
-        let (directives, patch_items): (Vec<&Node>, Vec<&Node>) = patch
-            .map_or(&[][..], Node::items)
-            .iter()
-            .partition(is_directive);
-        self.is_exact &= directives.len() <= usize::from(old.is_some());
-        let old_items = match Directive::of(directives.first().copied())? {
-            Directive::Delete => return Ok(None),
-            Directive::Replace => &[],
-            Directive::Merge => old.map_or(&[][..], Node::items),
-        };
-        let items = match keys {
-            [] => self.scalar_set(old_items, &patch_items),
-            _ => self.keyed_items(old_items, &patch_items, keys, cursor)?,
-        };
-        let is_unchanged = |old: &&Node| {
-            old.items().len() == items.len()
-                && old
-                    .items()
-                    .iter()
-                    .zip(&items)
-                    .all(|(old, new)| old.is_clone_of(new))
-        };
-        let span = old.or(patch).map(|list| list.span).unwrap_or_default();
-        Ok(Some(
-            old.filter(is_unchanged)
-                .cloned()
-                .unwrap_or_else(|| Node::list(items).at(span)),
-        ))
+/// The merged list, or `None` if the patch deletes it. Without `keys`, it is a set of scalars.
+pub(super) fn merge(
+    notes: &mut Notes,
+    old: Option<&Node>,
+    patch: Option<&Node>,
+    keys: &[&str],
+    merge_item: MergeItem,
+) -> Result<Option<Node>> {
+    let is_directive = |item: &&Node| item.entries().len() == 1 && item.get(DIRECTIVE).is_some();
+    let written = patch.map(Node::items).unwrap_or_default();
+    let (directives, patch_items): (Vec<&Node>, Vec<&Node>) =
+        written.iter().partition(is_directive);
+    if directives.len() > 1 || (old.is_none() && !directives.is_empty()) {
+        notes.is_inexact = true;
     }
-
-    fn scalar_set(&mut self, old: &[Node], patch: &[&Node]) -> Vec<Node> {
-        let mut seen = FxHashSet::default();
-        let all = || patch.iter().copied().chain(old);
-        self.is_exact &= all().all(|item| item.is_string() && !item.is_empty());
-        all()
-            .filter(|item| !item.is_scalar() || seen.insert(item.text()))
-            .cloned()
-            .collect()
+    let old_items = match Directive::of(directives.first().copied())? {
+        Directive::Delete => return Ok(None),
+        Directive::Replace => &[],
+        Directive::Merge => old.map(Node::items).unwrap_or_default(),
+    };
+    let items = if keys.is_empty() {
+        merge_scalars(notes, old_items, &patch_items)
+    } else {
+        let list = ListBuilder {
+            notes,
+            merge_item,
+            further_keys: keys_in_use(&keys[1..], old_items, &patch_items),
+            items: Vec::with_capacity(old_items.len() + patch_items.len()),
+        };
+        list.build(old_items, &patch_items, keys)?
+    };
+    if let Some(old) = old
+        && are_clones(old.items(), &items)
+    {
+        return Ok(Some(old.clone()));
     }
+    let span = old.or(patch).map(|list| list.span).unwrap_or_default();
+    Ok(Some(Node::list(items).at(span)))
+}
 
-    fn keyed_items(
-        &mut self,
-        old: &[Node],
-        patch: &[&Node],
-        keys: &[&str],
-        cursor: Cursor,
-    ) -> Result<Vec<Node>> {
-        let mut placed = Vec::with_capacity(old.len() + patch.len());
+fn are_clones(old: &[Node], new: &[Node]) -> bool {
+    old.len() == new.len() && old.iter().zip(new).all(|(old, new)| old.is_clone_of(new))
+}
+
+fn merge_scalars(notes: &mut Notes, old: &[Node], patch: &[&Node]) -> Vec<Node> {
+    let mut seen = FxHashSet::default();
+    let mut items = Vec::new();
+    for item in patch.iter().copied().chain(old) {
+        if !item.is_string() || item.is_empty() {
+            notes.is_inexact = true;
+        }
+        if !item.is_scalar() || seen.insert(item.text()) {
+            items.push(item.clone());
+        }
+    }
+    items
+}
+
+fn keys_in_use<'a>(keys: &[&'a str], old: &[Node], patch: &[&Node]) -> Vec<&'a str> {
+    let items = || old.iter().chain(patch.iter().copied());
+    let is_used = |key: &&str| items().any(|item| !item[key].text().is_empty());
+    keys.iter().copied().filter(is_used).collect()
+}
+
+fn missing_key(item: &Node, key: &str) -> Diagnostic {
+    let error = Code::InvalidPatch.at(item.span, format!("this list item has no `{key}`"));
+    error.help(format!("add `{key}` to say which item it changes or adds"))
+}
+
+struct ListBuilder<'a> {
+    notes: &'a mut Notes,
+    merge_item: MergeItem<'a>,
+    /// The keys after the first that some item has.
+    further_keys: Vec<&'a str>,
+    items: Vec<(Position, Node)>,
+}
+
+impl ListBuilder<'_> {
+    fn build(mut self, old: &[Node], patch: &[&Node], keys: &[&str]) -> Result<Vec<Node>> {
         let mut groups: FxHashMap<&str, Group> = FxHashMap::default();
-        // kustomize garbles a list in which an item lacks its key. Here such an item of the object just stays.
-        for (index, item) in old.iter().enumerate() {
-            match item[keys[0]].text() {
-                "" => placed.push((Position::Old(index), item.clone())),
-                value => groups.entry(value).or_default().old.push((index, item)),
+        // kustomize garbles a list in which an item lacks its key. Here such an item of the object
+        // just stays.
+        for (index, node) in old.iter().enumerate() {
+            let item = Item { index, node };
+            match node[keys[0]].text() {
+                "" => self.keep(item),
+                value => groups.entry(value).or_default().old.push(item),
             }
         }
-        for (index, &item) in patch.iter().enumerate() {
-            match item[keys[0]].text() {
-                "" if old.is_empty() => placed.push((Position::Patch(index), item.clone())),
-                "" => {
-                    let error = Code::InvalidPatch
-                        .at(item.span, format!("this list item has no `{}`", keys[0]));
-                    return Err(error.help(format!(
-                        "add `{}` to say which item it changes or adds",
-                        keys[0]
-                    )));
-                }
-                value => groups.entry(value).or_default().patch.push((index, item)),
+        for (index, &node) in patch.iter().enumerate() {
+            let item = Item { index, node };
+            match node[keys[0]].text() {
+                "" if old.is_empty() => self.items.push((Position::Patch(index), node.clone())),
+                "" => return Err(missing_key(node, keys[0])),
+                value => groups.entry(value).or_default().patch.push(item),
             }
         }
-        self.is_exact &= placed.is_empty() && keys.len() <= 2;
-        let is_used = |key: &&str| {
-            old.iter()
-                .chain(patch.iter().copied())
-                .any(|item| !item[key].text().is_empty())
-        };
-        let further: Vec<&str> = keys[1..].iter().copied().filter(is_used).collect();
+        if !self.items.is_empty() || keys.len() > 2 {
+            self.notes.is_inexact = true;
+        }
         for group in groups.values() {
-            self.group(group, &further, cursor, &mut placed)?;
+            self.add_group(group)?;
         }
-        placed.sort_by_key(|(position, _)| *position);
-        Ok(placed.into_iter().map(|(_, item)| item).collect())
+        self.items.sort_by_key(|(position, _)| *position);
+        Ok(self.items.into_iter().map(|(_, item)| item).collect())
     }
 
-    /// Splits a group by the `further` keys and merges each part.
-    fn group(
-        &mut self,
-        group: &Group,
-        further: &[&str],
-        cursor: Cursor,
-        placed: &mut Vec<(Position, Node)>,
-    ) -> Result<()> {
-        // kustomize deletes only an item that has every key in use in its list, and may even add one that lacks some.
-        if let &[(_, patch)] = &group.patch[..]
-            && further.iter().any(|key| {
-                patch[key].is_null() && group.old.iter().all(|(_, old)| old[key].is_null())
-            })
-            && Directive::of(Some(patch))? == Directive::Delete
+    fn keep(&mut self, old: Item) {
+        self.items
+            .push((Position::Old(old.index), old.node.clone()));
+    }
+
+    /// Adds the items that have one value of the first key.
+    fn add_group(&mut self, group: &Group) -> Result<()> {
+        // kustomize deletes only an item that has every key in use in its list, and may even add
+        // one that lacks some.
+        if let [patch] = group.patch[..]
+            && self.both_lack_a_key(&group.old, patch.node)
+            && Directive::of(Some(patch.node))? == Directive::Delete
         {
-            self.is_exact &= group.old.len() == 1;
-            let warning = Code::PatchIgnored.at(
-                patch.span,
-                "kustomize's merge deletes nothing for this item",
-            );
-            self.warnings.push(warning.help(format!(
-                "set `{}` on both sides, or use a JSON patch",
-                further[0]
-            )));
-            placed.extend(
-                group
-                    .old
-                    .iter()
-                    .map(|&(index, old)| (Position::Old(index), old.clone())),
-            );
+            self.ignore_deletion(&group.old, patch.node);
             return Ok(());
         }
-        if further.is_empty() || group.old.len() + group.patch.len() == 1 {
-            return self.same_item(group, further.is_empty(), cursor, placed);
+        if self.further_keys.is_empty() || group.old.len() + group.patch.len() == 1 {
+            return self.add_merged(group);
         }
-        let mut parts: FxHashMap<Vec<&str>, Group> = FxHashMap::default();
-        for &(index, item) in &group.old {
-            parts
-                .entry(further.iter().map(|key| item[key].text()).collect())
-                .or_default()
-                .old
-                .push((index, item));
-        }
-        for &(index, item) in &group.patch {
-            parts
-                .entry(further.iter().map(|key| item[key].text()).collect())
-                .or_default()
-                .patch
-                .push((index, item));
-        }
-        let is_partial = |values: &Vec<&str>| values.contains(&"");
-        if parts.len() > 1 && parts.keys().any(is_partial) {
-            match (&group.old[..], &group.patch[..]) {
-                (&[(index, old)], &[(_, patch)]) => {
-                    let message = format!(
-                        "this item changes nothing: only one side sets `{}`",
-                        further.join("`, `")
-                    );
-                    let help = "write the same keys as the item that it should change";
-                    self.warnings
-                        .push(Code::PatchIgnored.at(patch.span, message).help(help));
-                    self.is_exact &= patch.get(DIRECTIVE).is_none();
-                    let is_matched = further.iter().all(|key| !old[key].is_null());
-                    let kept = if is_matched {
-                        self.value(Some(old), None, cursor)?
-                    } else {
-                        Some(old.clone())
-                    };
-                    placed.extend(kept.map(|item| (Position::Old(index), item)));
-                    return Ok(());
-                }
-                _ => self.is_exact = false,
+        let parts = self.split_by_further_keys(group);
+        if parts.len() > 1 && parts.keys().any(|values| values.contains(&"")) {
+            if let ([old], [patch]) = (&group.old[..], &group.patch[..]) {
+                return self.ignore_half_match(*old, patch.node);
             }
+            self.notes.is_inexact = true;
         }
-        parts
-            .values()
-            .try_for_each(|part| self.same_item(part, false, cursor, placed))
+        for part in parts.values() {
+            self.add_merged(part)?;
+        }
+        Ok(())
     }
 
-    /// Merges items whose keys are all equal into at most one. The first of the patch's is the one that counts.
-    fn same_item(
-        &mut self,
-        same: &Group,
-        patch_orders: bool,
-        cursor: Cursor,
-        placed: &mut Vec<(Position, Node)>,
-    ) -> Result<()> {
-        let (old, patch) = (same.old.first(), same.patch.first());
-        let merged = self.value(
-            old.map(|(_, item)| *item),
-            patch.map(|(_, item)| *item),
-            cursor,
-        )?;
-        let Some(mut item) = merged else {
+    fn both_lack_a_key(&self, old: &[Item], patch: &Node) -> bool {
+        let is_lacking =
+            |key: &&str| patch[key].is_null() && old.iter().all(|old| old.node[key].is_null());
+        self.further_keys.iter().any(is_lacking)
+    }
+
+    fn split_by_further_keys<'n>(&self, group: &Group<'n>) -> FxHashMap<Vec<&'n str>, Group<'n>> {
+        let values = |node: &'n Node| -> Vec<&'n str> {
+            self.further_keys
+                .iter()
+                .map(|key| node[key].text())
+                .collect()
+        };
+        let mut parts: FxHashMap<_, Group> = FxHashMap::default();
+        for &item in &group.old {
+            parts.entry(values(item.node)).or_default().old.push(item);
+        }
+        for &item in &group.patch {
+            parts.entry(values(item.node)).or_default().patch.push(item);
+        }
+        parts
+    }
+
+    fn ignore_deletion(&mut self, old: &[Item], patch: &Node) {
+        if old.len() != 1 {
+            self.notes.is_inexact = true;
+        }
+        let message = "kustomize's merge deletes nothing for this item";
+        let key = self.further_keys[0];
+        let help = format!("set `{key}` on both sides, or use a JSON patch");
+        self.notes.ignored(patch, message, &help);
+        for &item in old {
+            self.keep(item);
+        }
+    }
+
+    /// Keeps an item that the patch matches in its first key, but of which only one side has the
+    /// others.
+    fn ignore_half_match(&mut self, old: Item, patch: &Node) -> Result<()> {
+        let keys = self.further_keys.join("`, `");
+        let message = format!("this item changes nothing: only one side sets `{keys}`");
+        let help = "write the same keys as the item that it should change";
+        self.notes.ignored(patch, &message, help);
+        if patch.get(DIRECTIVE).is_some() {
+            self.notes.is_inexact = true;
+        }
+        // kustomize tidies only an item that has every key.
+        if self.further_keys.iter().any(|key| old.node[key].is_null()) {
+            self.keep(old);
+        } else if let Some(tidied) = (self.merge_item)(self.notes, Some(old.node), None)? {
+            self.items.push((Position::Old(old.index), tidied));
+        }
+        Ok(())
+    }
+
+    /// Merges items whose keys are all equal into at most one. The first of the patch's is the one
+    /// that counts.
+    fn add_merged(&mut self, same: &Group) -> Result<()> {
+        let old = same.old.first().map(|item| item.node);
+        let patch = same.patch.first().map(|item| item.node);
+        let Some(mut merged) = (self.merge_item)(self.notes, old, patch)? else {
             return Ok(());
         };
         let mut ignored = same.patch.get(1..).unwrap_or_default();
-        self.is_exact &= ignored.is_empty();
-        // kustomize writes the object's items back over the merged ones. That undoes a replacement, and lets the last
-        // of several with one key win.
-        if let Some((_, last)) = same.old.last()
-            && (same.old.len() > 1
-                || Directive::of(patch.map(|(_, item)| *item))? == Directive::Replace)
+        if !ignored.is_empty() {
+            self.notes.is_inexact = true;
+        }
+        // kustomize writes the object's items back over the merged ones. That undoes a replacement,
+        // and lets the last of several with one key win.
+        if let Some(last) = same.old.last()
+            && (same.old.len() > 1 || Directive::of(patch)? == Directive::Replace)
         {
-            (item, ignored) = ((*last).clone(), &same.patch);
+            merged = last.node.clone();
+            ignored = &same.patch;
         }
-        for (_, patch) in ignored {
-            let help = "list each key once, in both the object and the patch; to replace an item, use a JSON patch";
-            self.warnings.push(
-                Code::PatchIgnored
-                    .at(patch.span, "kustomize's merge ignores this item")
-                    .help(help),
-            );
+        for item in ignored {
+            let message = "kustomize's merge ignores this item";
+            let help = "list each key once, in both the object and the patch; to replace an \
+                        item, use a JSON patch";
+            self.notes.ignored(item.node, message, help);
         }
-        let position = match (patch, if patch_orders { old } else { same.old.last() }) {
-            (Some((index, _)), old) if patch_orders || old.is_none() => Position::Patch(*index),
-            (_, old) => Position::Old(old.map_or(0, |(index, _)| *index)),
-        };
-        placed.push((position, item));
+        self.items.push((self.position(same), merged));
         Ok(())
+    }
+
+    fn position(&self, same: &Group) -> Position {
+        let has_one_key = self.further_keys.is_empty();
+        if let Some(patch) = same.patch.first()
+            && (has_one_key || same.old.is_empty())
+        {
+            return Position::Patch(patch.index);
+        }
+        let old = if has_one_key {
+            same.old.first()
+        } else {
+            same.old.last()
+        };
+        Position::Old(old.map_or(0, |old| old.index))
     }
 }

@@ -1,11 +1,14 @@
 //! The strategic merge of mappings and scalars.
 //!
-//! kustomize walks the whole object, not just the patched parts, and tidies as it goes: it drops keys with nothing
-//! after them and repeated items of keyed lists. Users' output depends on that, so this does too.
+//! kustomize walks the whole object, not just the patched parts, and tidies as it goes: it drops
+//! keys with nothing after them and repeated items of keyed lists. Users' output depends on that,
+//! so this does too.
 
 use rustc_hash::FxHashMap;
 
 use super::directive::{DIRECTIVE, Directive};
+use super::keyed_list;
+use super::notes::{Notes, SchemaUse};
 use super::schema::{Cursor, CustomSchema};
 use crate::diagnostic::{Code, Report, Result};
 use crate::yaml::{self, Entry, Kind, Node};
@@ -21,162 +24,149 @@ pub struct Merged {
     pub schema_use: SchemaUse,
 }
 
-/// What the user's schema did for one or more merges.
-#[derive(Clone, Copy, Default)]
-pub struct SchemaUse {
-    pub describes_object: bool,
-    /// Whether it gave the merge keys of a list in the patch.
-    pub merged_list: bool,
-    /// Whether the patch replaced a list of mappings, for want of merge keys.
-    pub replaced_list: bool,
-}
-
-impl SchemaUse {
-    pub fn add(&mut self, other: SchemaUse) {
-        self.describes_object |= other.describes_object;
-        self.merged_list |= other.merged_list;
-        self.replaced_list |= other.replaced_list;
-    }
-}
-
 /// Applies a strategic merge patch.
 pub fn merge(object: &Node, patch: &Node, schema: Option<&CustomSchema>) -> Result<Merged> {
-    let mut merger = Merger {
-        warnings: Report::default(),
-        is_exact: true,
-        schema_use: SchemaUse::default(),
-    };
-    let object = merger.value(Some(object), Some(patch), Cursor::new(schema))?;
+    let mut notes = Notes::default();
+    let object = merge_value(&mut notes, Some(object), Some(patch), Cursor::new(schema))?;
     Ok(Merged {
         object,
-        warnings: merger.warnings,
-        is_exact: merger.is_exact,
-        schema_use: merger.schema_use,
+        warnings: notes.warnings,
+        is_exact: !notes.is_inexact,
+        schema_use: notes.schema_use,
     })
 }
 
-pub(super) struct Merger {
-    pub warnings: Report,
-    pub is_exact: bool,
-    schema_use: SchemaUse,
+/// Merges what the object and the patch have at one place. `None` is a missing value.
+fn merge_value(
+    notes: &mut Notes,
+    old: Option<&Node>,
+    patch: Option<&Node>,
+    cursor: Cursor,
+) -> Result<Option<Node>> {
+    if patch.is_some_and(Node::is_null) {
+        return Ok(None);
+    }
+    let present = old.and_then(Node::non_null);
+    let Some(shape) = present.or(patch) else {
+        // A null that is spelt out stays, but a key with nothing after it goes.
+        return Ok(old.filter(|null| !null.spelling().is_empty()).cloned());
+    };
+    if let Some(patch) = patch {
+        check_same_shape(shape, patch)?;
+    }
+    if shape.is_map() {
+        let cursor = cursor.or_of_object(present).or_of_object(patch);
+        if cursor.is_custom() {
+            notes.schema_use.describes_object = true;
+        }
+        return merge_mapping(notes, present, patch, cursor);
+    }
+    if shape.is_list() {
+        return merge_list(notes, present, patch, cursor);
+    }
+    match (old, patch) {
+        (Some(old), Some(new)) => Ok(Some(merge_scalar(notes, old, new))),
+        _ => Ok(Some(shape.clone())),
+    }
 }
 
-impl Merger {
-    /// Merges what the object and the patch have at one place. `None` is a missing value.
-    pub fn value(
-        &mut self,
-        old: Option<&Node>,
-        patch: Option<&Node>,
-        cursor: Cursor,
-    ) -> Result<Option<Node>> {
-        if patch.is_some_and(Node::is_null) {
-            return Ok(None);
-        }
-        let present = old.and_then(Node::non_null);
-        let Some(shape) = present.or(patch) else {
-            return Ok(old.filter(|null| !null.spelling().is_empty()).cloned());
-        };
-        if let Some(patch) = patch
-            .filter(|patch| (patch.is_map(), patch.is_list()) != (shape.is_map(), shape.is_list()))
-        {
-            let message = format!(
-                "the patch has {} where the object has {}",
-                patch.describe(),
-                shape.describe()
-            );
-            return Err(Code::InvalidPatch
-                .at(patch.span, message)
-                .help("use a JSON patch operation to change a type"));
-        }
-        if shape.is_map() {
-            let cursor = cursor.or_of_object(present).or_of_object(patch);
-            self.schema_use.describes_object |= cursor.is_custom();
-            self.mapping(present, patch, cursor)
-        } else if shape.is_list() {
-            match cursor.merge_keys() {
-                Some(keys) => {
-                    self.schema_use.merged_list |= patch.is_some() && cursor.is_custom();
-                    self.keyed_list(present, patch, &keys, cursor.item())
-                }
-                None => {
-                    let has_mappings = |list: &Node| list.items().iter().any(Node::is_map);
-                    self.schema_use.replaced_list |=
-                        patch.is_some() && present.is_some_and(has_mappings);
-                    Ok(Some(patch.unwrap_or(shape).clone()))
-                }
-            }
-        } else {
-            Ok(Some(old.zip(patch).map_or_else(
-                || shape.clone(),
-                |(old, new)| self.scalar(old, new),
-            )))
-        }
+fn check_same_shape(old: &Node, patch: &Node) -> Result<()> {
+    if patch.is_map() == old.is_map() && patch.is_list() == old.is_list() {
+        return Ok(());
     }
+    let message = format!(
+        "the patch has {} where the object has {}",
+        patch.describe(),
+        old.describe()
+    );
+    let error = Code::InvalidPatch.at(patch.span, message);
+    Err(error.help("use a JSON patch operation to change a type"))
+}
 
-    /// The new value takes the old one's style, so `3` in place of a quoted string becomes `"3"`.
-    fn scalar(&mut self, old: &Node, new: &Node) -> Node {
-        if old.kind() == Kind::Plain && !new.is_string() && yaml::needs_quotes(old.text()) {
-            self.is_exact = false;
+fn merge_list(
+    notes: &mut Notes,
+    old: Option<&Node>,
+    patch: Option<&Node>,
+    cursor: Cursor,
+) -> Result<Option<Node>> {
+    let Some(keys) = cursor.merge_keys() else {
+        if patch.is_some() && old.is_some_and(|old| old.items().iter().any(Node::is_map)) {
+            notes.schema_use.replaced_list = true;
         }
-        match old.kind() {
-            Kind::Quoted if new.is_number() => Node::scalar(Kind::Quoted, new.text(), new.span),
-            Kind::Quoted => Node::scalar(Kind::Quoted, new.canonical(), new.span),
-            _ if new.kind() == Kind::Quoted => Node::scalar(Kind::Plain, new.text(), new.span),
-            _ => new.clone(),
-        }
+        return Ok(patch.or(old).cloned());
+    };
+    if patch.is_some() && cursor.is_custom() {
+        notes.schema_use.merged_list = true;
     }
+    let cursor = cursor.item();
+    keyed_list::merge(notes, old, patch, &keys, &|notes, old, patch| {
+        merge_value(notes, old, patch, cursor)
+    })
+}
 
-    fn mapping(
-        &mut self,
-        old: Option<&Node>,
-        patch: Option<&Node>,
-        cursor: Cursor,
-    ) -> Result<Option<Node>> {
-        let old = match Directive::of(patch)? {
-            Directive::Delete => return Ok(None),
-            Directive::Replace => None,
-            Directive::Merge => old,
-        };
-        let (old_entries, patch_entries) = (
-            old.map_or(&[][..], Node::entries),
-            patch.map_or(&[][..], Node::entries),
-        );
-        let mut unused: FxHashMap<&str, &Node> = patch_entries
-            .iter()
-            .map(|entry| (&*entry.key, &entry.value))
-            .collect();
-        unused.remove(DIRECTIVE);
-        // Stays empty for as long as the entries are the old ones, so that an untouched mapping is shared.
-        let mut entries: Option<Vec<Entry>> = old.is_none().then(Vec::new);
-        for (index, entry) in old_entries.iter().enumerate() {
-            let change = unused.remove(&*entry.key);
-            let value = if change.is_none() && entry.value.is_scalar() && entries.is_none() {
-                continue;
-            } else {
-                self.value(Some(&entry.value), change, cursor.field(&entry.key))?
-            };
-            if entries.is_some()
-                || !value
-                    .as_ref()
-                    .is_some_and(|value| value.is_clone_of(&entry.value))
-            {
-                let entries = entries.get_or_insert_with(|| old_entries[..index].to_vec());
-                entries.extend(value.map(|value| entry.with_value(value)));
-            }
-        }
-        for entry in patch_entries
-            .iter()
-            .filter(|entry| unused.contains_key(&*entry.key))
-        {
-            if let Some(value) = self.value(None, Some(&entry.value), cursor.field(&entry.key))? {
-                entries
-                    .get_or_insert_with(|| old_entries.to_vec())
-                    .push(entry.with_value(value));
-            }
-        }
-        let span = old.or(patch).map(|node| node.span).unwrap_or_default();
-        Ok(entries
-            .map(|entries| Node::map(entries).at(span))
-            .or_else(|| old.cloned()))
+/// The new value takes the old one's style, so `3` in place of a quoted string becomes `"3"`.
+fn merge_scalar(notes: &mut Notes, old: &Node, new: &Node) -> Node {
+    if old.kind() == Kind::Plain && !new.is_string() && yaml::needs_quotes(old.text()) {
+        notes.is_inexact = true;
     }
+    match old.kind() {
+        Kind::Quoted if new.is_number() => Node::scalar(Kind::Quoted, new.text(), new.span),
+        Kind::Quoted => Node::scalar(Kind::Quoted, new.canonical(), new.span),
+        _ if new.kind() == Kind::Quoted => Node::scalar(Kind::Plain, new.text(), new.span),
+        _ => new.clone(),
+    }
+}
+
+fn merge_mapping(
+    notes: &mut Notes,
+    old: Option<&Node>,
+    patch: Option<&Node>,
+    cursor: Cursor,
+) -> Result<Option<Node>> {
+    let old = match Directive::of(patch)? {
+        Directive::Delete => return Ok(None),
+        Directive::Replace => None,
+        Directive::Merge => old,
+    };
+    let old_entries = old.map(Node::entries).unwrap_or_default();
+    let patch_entries = patch.map(Node::entries).unwrap_or_default();
+    let mut unused: FxHashMap<&str, &Node> = patch_entries
+        .iter()
+        .map(|entry| (&*entry.key, &entry.value))
+        .collect();
+    unused.remove(DIRECTIVE);
+    // The entries are copied only at the first change, so that an untouched mapping is shared.
+    let mut copy: Option<Vec<Entry>> = None;
+    for (index, entry) in old_entries.iter().enumerate() {
+        let change = unused.remove(&*entry.key);
+        if copy.is_none() && change.is_none() && entry.value.is_scalar() {
+            continue;
+        }
+        let value = merge_value(notes, Some(&entry.value), change, cursor.field(&entry.key))?;
+        if copy.is_none()
+            && value
+                .as_ref()
+                .is_some_and(|new| new.is_clone_of(&entry.value))
+        {
+            continue;
+        }
+        let entries = copy.get_or_insert_with(|| old_entries[..index].to_vec());
+        if let Some(value) = value {
+            entries.push(entry.with_value(value));
+        }
+    }
+    for entry in patch_entries {
+        if unused.contains_key(&*entry.key)
+            && let Some(value) =
+                merge_value(notes, None, Some(&entry.value), cursor.field(&entry.key))?
+        {
+            let entries = copy.get_or_insert_with(|| old_entries.to_vec());
+            entries.push(entry.with_value(value));
+        }
+    }
+    if copy.is_none() && old.is_some() {
+        return Ok(old.cloned());
+    }
+    let span = old.or(patch).map(|node| node.span).unwrap_or_default();
+    Ok(Some(Node::map(copy.unwrap_or_default()).at(span)))
 }

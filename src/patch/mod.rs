@@ -7,10 +7,12 @@ mod field;
 mod json;
 mod keyed_list;
 mod merge;
+mod notes;
 mod schema;
 mod through_json;
 
 pub use json::{apply_operations, is_operation};
-pub use merge::{Merged, SchemaUse, merge};
+pub use merge::{Merged, merge};
+pub use notes::SchemaUse;
 pub use schema::CustomSchema;
 pub use through_json::through_json;

@@ -6,7 +6,7 @@ use super::builtin::{KINDS, TYPES};
 use super::field::Field;
 use crate::diagnostic::{Code, Result, Span};
 use crate::kube::object::split_api_version;
-use crate::yaml::{Node, Text};
+use crate::yaml::{Entry, Node, Text};
 
 /// The merge keys that a user supplies: an OpenAPI document, or CustomResourceDefinitions.
 #[derive(Default)]
@@ -26,30 +26,27 @@ impl CustomSchema {
             if document.object_kind() == "CustomResourceDefinition" {
                 schema.add_crd(&document["spec"]);
             }
-            for definition in [&document["definitions"], &document["components"]["schemas"]]
-                .into_iter()
-                .flat_map(Node::entries)
-            {
-                schema
-                    .definitions
-                    .insert(definition.key.clone(), definition.value.clone());
-                for kind in definition.value["x-kubernetes-group-version-kind"].items() {
-                    let key = ["group", "version", "kind"].map(|field| kind[field].text().into());
-                    schema.kinds.insert(key, definition.value.clone());
-                }
-            }
+            schema.add_definitions(&document["definitions"]);
+            schema.add_definitions(&document["components"]["schemas"]);
         }
-        if schema.kinds.is_empty()
-            && !documents
-                .iter()
-                .any(|document| document["definitions"].is_map())
-        {
+        let has_definitions = |document: &Node| document["definitions"].is_map();
+        if schema.kinds.is_empty() && !documents.iter().any(has_definitions) {
             let error = Code::InvalidPatch.at(span, "this file describes no kind");
             return Err(error.help(
                 "name a CustomResourceDefinition, or an OpenAPI document with `definitions`",
             ));
         }
         Ok(schema)
+    }
+
+    fn add_definitions(&mut self, definitions: &Node) {
+        for Entry { key, value, .. } in definitions.entries() {
+            self.definitions.insert(key.clone(), value.clone());
+            for kind in value["x-kubernetes-group-version-kind"].items() {
+                let key = ["group", "version", "kind"].map(|field| kind[field].text().into());
+                self.kinds.insert(key, value.clone());
+            }
+        }
     }
 
     fn add_crd(&mut self, spec: &Node) {
@@ -60,6 +57,15 @@ impl CustomSchema {
             self.kinds
                 .insert(key, version["schema"]["openAPIV3Schema"].clone());
         }
+    }
+
+    /// Whether a patch merges into the list that has this schema.
+    fn merges(&self, list: &Node) -> bool {
+        let strategies = list["x-kubernetes-patch-strategy"].text();
+        if strategies.split(',').any(|strategy| strategy == "merge") {
+            return true;
+        }
+        self.merges_by_list_type && matches!(list["x-kubernetes-list-type"].text(), "map" | "set")
     }
 
     /// Follows `$ref`s; a chain that never ends describes nothing.
@@ -91,10 +97,13 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Where no schema applies yet, a mapping with a known `apiVersion` and `kind` brings its own, at any depth.
+    /// Where no schema applies yet, a mapping with a known `apiVersion` and `kind` brings its own,
+    /// at any depth.
     pub fn or_of_object(self, object: Option<&Node>) -> Self {
-        let Some(object) = object.filter(|_| self.custom.is_none() && self.builtin.is_none())
-        else {
+        if self.custom.is_some() || self.builtin.is_some() {
+            return self;
+        }
+        let Some(object) = object else {
             return self;
         };
         let (api_version, kind) = (object.api_version(), object.object_kind());
@@ -121,12 +130,10 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn field(self, name: &str) -> Self {
-        let custom = self.schema.zip(self.custom).and_then(|(schema, node)| {
-            schema.dereference(
-                node["properties"]
-                    .get(name)
-                    .unwrap_or(&node["additionalProperties"]),
-            )
+        let custom = self.custom.and_then(|node| {
+            let own = node["properties"].get(name);
+            self.schema?
+                .dereference(own.unwrap_or(&node["additionalProperties"]))
         });
         let builtin = self
             .builtin
@@ -139,33 +146,24 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn item(self) -> Self {
-        Self {
-            custom: self
-                .schema
-                .zip(self.custom)
-                .and_then(|(schema, node)| schema.dereference(&node["items"])),
-            ..self
-        }
+        let custom = self
+            .custom
+            .and_then(|list| self.schema?.dereference(&list["items"]));
+        Self { custom, ..self }
     }
 
     /// The merge keys of the list here, or `None` if a patch replaces it.
     pub fn merge_keys(self) -> Option<Vec<&'a str>> {
-        let custom = self.schema.zip(self.custom).and_then(|(schema, list)| {
-            let merges = list["x-kubernetes-patch-strategy"]
-                .text()
-                .split(',')
-                .any(|strategy| strategy == "merge")
-                || (schema.merges_by_list_type
-                    && matches!(list["x-kubernetes-list-type"].text(), "map" | "set"));
-            let keys = match list["x-kubernetes-list-map-keys"].items() {
-                [] => list
-                    .get("x-kubernetes-patch-merge-key")
-                    .map(std::slice::from_ref)
-                    .unwrap_or_default(),
-                keys => keys,
-            };
-            merges.then(|| keys.iter().map(Node::text).collect())
-        });
-        custom.or_else(|| Some(self.builtin?.keys?.to_vec()))
+        if let (Some(schema), Some(list)) = (self.schema, self.custom)
+            && schema.merges(list)
+        {
+            let keys = list["x-kubernetes-list-map-keys"].items();
+            if !keys.is_empty() {
+                return Some(keys.iter().map(Node::text).collect());
+            }
+            let key = list.get("x-kubernetes-patch-merge-key");
+            return Some(Vec::from_iter(key.map(Node::text)));
+        }
+        Some(self.builtin?.keys?.to_vec())
     }
 }
