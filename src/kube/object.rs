@@ -61,18 +61,11 @@ impl Node {
     }
 
     pub fn identity(&self) -> Identity {
-        let [kind, namespace, name, group] = [
-            self.object_kind(),
-            self.namespace(),
-            self.name(),
-            self.group(),
-        ]
-        .map(Text::from);
         Identity {
-            kind,
-            namespace,
-            name,
-            group,
+            kind: self.object_kind().into(),
+            namespace: self.namespace().into(),
+            name: self.name().into(),
+            group: self.group().into(),
         }
     }
 
@@ -141,12 +134,13 @@ pub fn expand_lists(documents: &[Node], is_list: fn(&Node) -> bool) -> Vec<Node>
     objects
 }
 
-/// Whether this only wraps other objects, as a `List` or a `ConfigMapList` does. A custom kind that happens to end
-/// in `List` has a name of its own.
+/// Whether this only wraps other objects, as a `List` or a `ConfigMapList` does. A custom kind that
+/// happens to end in `List` has a name of its own.
 pub fn is_object_list(node: &Node) -> bool {
     let is_typed_list = node.object_kind().ends_with("List") && node.name().is_empty();
-    (node.is_a("", "List") || is_typed_list)
-        && node
-            .get("items")
-            .is_some_and(|items| items.is_list() || items.is_null())
+    if !node.is_a("", "List") && !is_typed_list {
+        return false;
+    }
+    node.get("items")
+        .is_some_and(|items| items.is_list() || items.is_null())
 }

@@ -1,5 +1,6 @@
 //! A checked selector, and what it matches.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::diagnostic::{Code, Diagnostic, Span};
@@ -153,54 +154,59 @@ impl Selector {
             .find(|requirement| !requirement.test.passes(label(&requirement.key)))
     }
 
-    /// An error for each key or value that no label can have. The hub rejects such a selector as a whole.
+    /// An error for each key or value that no label can have. The hub rejects such a selector as a
+    /// whole.
     pub fn invalid_labels(&self) -> impl Iterator<Item = Diagnostic> {
-        self.requirements().flat_map(
-            |Requirement {
-                 key, test, span, ..
-             }| {
-                let key = Some(key)
-                    .filter(|key| !names::is_label_key(key))
-                    .map(|key| ("key", key));
-                let values = test
-                    .values()
-                    .iter()
-                    .filter(|value| !names::is_label_value(value));
-                key.into_iter()
-                    .chain(values.map(|value| ("value", value)))
-                    .map(|(part, text)| {
-                        let help = match text.contains(',') {
-                            true => format!("for any of several values, write a list: [{text}]"),
-                            false => names::LABEL_RULE.into(),
-                        };
-                        Code::InvalidLabel
-                            .at(*span, format!("`{text}` is not a valid label {part}"))
-                            .help(help)
-                    })
-            },
-        )
+        self.invalid_labels_except(|_| false).into_iter()
+    }
+
+    /// The same, without the keys and values that `is_exempt` accepts.
+    pub fn invalid_labels_except(&self, is_exempt: fn(&str) -> bool) -> Vec<Diagnostic> {
+        let mut errors = Vec::new();
+        for requirement in self.requirements() {
+            let key = &requirement.key;
+            if !names::is_label_key(key) && !is_exempt(key) {
+                errors.push(invalid_label("key", key, requirement.span));
+            }
+            for value in requirement.test.values() {
+                if !names::is_label_value(value) && !is_exempt(value) {
+                    errors.push(invalid_label("value", value, requirement.span));
+                }
+            }
+        }
+        errors
     }
 
     /// The requirements in one spelling and order, for comparing selectors.
     pub fn normal_form(&self) -> Vec<String> {
-        let term = |requirement: &Requirement| {
-            let mut requirement = requirement.clone();
+        let mut terms = BTreeSet::new();
+        for mut requirement in self.requirements().cloned() {
             if let Test::In(values) | Test::NotIn(values) = &mut requirement.test {
                 values.sort();
                 values.dedup();
             }
-            (requirement.key.clone(), requirement.to_string())
-        };
-        let terms: std::collections::BTreeSet<_> = self.requirements().map(term).collect();
+            terms.insert((requirement.key.clone(), requirement.to_string()));
+        }
         terms.into_iter().map(|(_, term)| term).collect()
     }
 }
 
 /// The operand of Gt or Lt, which Kubernetes limits to digits.
 pub(super) fn bound(text: &str) -> Result<i64, String> {
-    let number = text
-        .parse()
-        .ok()
-        .filter(|_| text.bytes().all(|byte| byte.is_ascii_digit()));
-    number.ok_or_else(|| format!("`{text}` is not a whole number from 0 to {}", i64::MAX))
+    match text.parse() {
+        Ok(number) if text.bytes().all(|byte| byte.is_ascii_digit()) => Ok(number),
+        _ => Err(format!(
+            "`{text}` is not a whole number from 0 to {}",
+            i64::MAX
+        )),
+    }
+}
+
+fn invalid_label(part: &str, text: &str, span: Span) -> Diagnostic {
+    let error = Code::InvalidLabel.at(span, format!("`{text}` is not a valid label {part}"));
+    if text.contains(',') {
+        error.help(format!("for any of several values, write a list: [{text}]"))
+    } else {
+        error.help(names::LABEL_RULE)
+    }
 }

@@ -1,4 +1,7 @@
-//! Reading each spelling of a selector. Whatever is not understood is an error, never a wider selector.
+//! Reading each spelling of a selector. Whatever is not understood is an error, never a wider
+//! selector.
+
+use std::mem;
 
 use super::model::{Part, Requirement, Selector, Test, bound};
 use super::string::parse_string;
@@ -53,7 +56,10 @@ enum Operator {
     Lt,
 }
 
-/// The hub knows the first four.
+/// How many of [`OPERATORS`] the hub knows, and how many are worth suggesting.
+const HUB_OPERATORS: usize = 4;
+const USUAL_OPERATORS: usize = 6;
+
 const OPERATORS: [(&str, Operator); 15] = [
     ("In", Operator::In),
     ("NotIn", Operator::NotIn),
@@ -87,37 +93,28 @@ impl Reader {
     }
 
     fn selector(&mut self, node: &Node) -> Selector {
-        let is_structured = |entry: &Entry| {
-            [MATCH_LABELS, MATCH_EXPRESSIONS]
-                .iter()
-                .any(|word| self.is_word(&entry.key, word))
-        };
+        let is_lenient = self.dialect == Dialect::Generator;
         let result = match node.kind() {
             Kind::Null => Ok(Selector::default()),
-            Kind::Map | Kind::FixedMap => {
-                if self.dialect == Dialect::Hub
-                    || node.is_empty()
-                    || node.entries().iter().any(is_structured)
-                {
-                    Ok(self.structured(node))
-                } else {
-                    Ok(self.pairs(node))
-                }
-            }
-            Kind::List if self.dialect == Dialect::Generator => {
-                Ok(Selector::of(self.requirements(node)))
-            }
-            Kind::Plain | Kind::Quoted | Kind::Folded if self.dialect == Dialect::Generator => {
-                self.text(node)
-            }
+            Kind::Map | Kind::FixedMap if self.is_structured(node) => Ok(self.structured(node)),
+            Kind::Map | Kind::FixedMap => Ok(self.pairs(node)),
+            Kind::List if is_lenient => Ok(Selector::of(self.requirements(node))),
+            Kind::Plain | Kind::Quoted | Kind::Folded if is_lenient => self.text(node),
             Kind::Tagged => Err(unquoted_bang(node)),
-            _ => Err(invalid(
-                node.span,
-                format!("a selector cannot be {}", node.describe()),
-            )
-            .help("write `key: value` pairs")),
+            _ => {
+                let message = format!("a selector cannot be {}", node.describe());
+                Err(invalid(node.span, message).help("write `key: value` pairs"))
+            }
         };
         self.errors.accept(result).unwrap_or_default()
+    }
+
+    /// Whether a mapping is a LabelSelector, and not the legacy pairs.
+    fn is_structured(&self, node: &Node) -> bool {
+        let is_part = |entry: &Entry| {
+            self.is_word(&entry.key, MATCH_LABELS) || self.is_word(&entry.key, MATCH_EXPRESSIONS)
+        };
+        self.dialect == Dialect::Hub || node.is_empty() || node.entries().iter().any(is_part)
     }
 
     fn text(&mut self, node: &Node) -> Result<Selector> {
@@ -137,84 +134,65 @@ impl Reader {
     fn structured(&mut self, node: &Node) -> Selector {
         let mut selector = Selector::default();
         for entry in node.entries() {
-            let is_labels = self.is_word(&entry.key, MATCH_LABELS);
-            if !is_labels && !self.is_word(&entry.key, MATCH_EXPRESSIONS) {
-                self.errors.push(misspelt_field(entry).unwrap_or_else(|| {
-                    invalid(
-                        entry.key_span,
-                        format!(
-                            "`{}` cannot stand beside `matchLabels` or `matchExpressions`",
-                            entry.key
-                        ),
-                    )
-                    .help("move it under `matchLabels`")
-                }));
-                continue;
-            }
-            let part = self.part(entry, is_labels);
-            let slot = if is_labels {
-                &mut selector.match_labels
+            let earlier = if self.is_word(&entry.key, MATCH_LABELS) {
+                mem::replace(&mut selector.match_labels, self.match_labels(entry))
+            } else if self.is_word(&entry.key, MATCH_EXPRESSIONS) {
+                mem::replace(
+                    &mut selector.match_expressions,
+                    self.match_expressions(entry),
+                )
             } else {
-                &mut selector.match_expressions
+                self.errors.push(stray_field(entry));
+                continue;
             };
-            if !matches!(std::mem::replace(slot, part), Part::Absent) {
-                self.errors.push(
-                    invalid(entry.key_span, format!("`{}` is set twice", entry.key))
-                        .help("remove one"),
-                );
+            if !matches!(earlier, Part::Absent) {
+                self.errors.push(set_twice(entry));
             }
         }
-        // Commenting out the last term leaves a null behind, and a selector of nothing but nulls matches everything.
+        // Commenting out the last term leaves a null behind, and a selector of nothing but nulls
+        // matches everything.
         if self.dialect == Dialect::Generator
-            && let Some(entry) = node
-                .entries()
-                .first()
-                .filter(|_| node.children().all(Node::is_null))
+            && node.children().all(Node::is_null)
+            && let Some(entry) = node.entries().first()
         {
-            let message = format!(
-                "`{}` has nothing under it, which would match everything",
-                entry.key
-            );
-            let help = "add a term, remove the selector to inherit one, or write `matchLabels: {}` to match everything";
+            let key = &entry.key;
+            let message = format!("`{key}` has nothing under it, which would match everything");
+            let help = "add a term, remove the selector to inherit one, or write \
+                        `matchLabels: {}` to match everything";
             self.errors
                 .push(invalid(entry.key_span, message).help(help));
         }
         selector
     }
 
-    fn part(&mut self, entry: &Entry, is_labels: bool) -> Part {
-        let Entry { key, value, .. } = entry;
-        if value.is_null() {
-            Part::Null
-        } else if is_labels && value.is_map() {
-            let label = |entry: &Entry| {
-                Ok(Requirement::new(
-                    &*entry.key,
-                    Test::In(vec![self.value(entry)?]),
-                    entry.key_span,
-                ))
-            };
-            let labels: Vec<_> = value.entries().iter().map(label).collect();
-            Part::Given(
-                labels
-                    .into_iter()
-                    .filter_map(|label| self.errors.accept(label))
-                    .collect(),
-            )
-        } else if !is_labels && value.is_list() {
-            Part::Given(self.requirements(value))
-        } else {
-            let expected = if is_labels {
-                "`key: value` pairs"
-            } else {
-                "a list of `{key, operator, values}`"
-            };
-            self.errors.push(invalid(
-                value.span,
-                format!("`{key}` takes {expected}, not {}", value.describe()),
-            ));
-            Part::Absent
+    fn match_labels(&mut self, part: &Entry) -> Part {
+        if !part.value.is_map() {
+            return self.null_or_mistake(part, "`key: value` pairs");
         }
+        let mut labels = Vec::new();
+        for entry in part.value.entries() {
+            if let Some(value) = self.errors.accept(self.value(entry)) {
+                let test = Test::In(vec![value]);
+                labels.push(Requirement::new(&*entry.key, test, entry.key_span));
+            }
+        }
+        Part::Given(labels)
+    }
+
+    fn match_expressions(&mut self, part: &Entry) -> Part {
+        if !part.value.is_list() {
+            return self.null_or_mistake(part, "a list of `{key, operator, values}`");
+        }
+        Part::Given(self.requirements(&part.value))
+    }
+
+    fn null_or_mistake(&mut self, Entry { key, value, .. }: &Entry, expected: &str) -> Part {
+        if value.is_null() {
+            return Part::Null;
+        }
+        let message = format!("`{key}` takes {expected}, not {}", value.describe());
+        self.errors.push(invalid(value.span, message));
+        Part::Absent
     }
 
     /// The legacy form: `key: value`, `key: ""` and `key: [a, b]`.
@@ -230,25 +208,27 @@ impl Reader {
         }
         let mut requirements = Vec::new();
         for entry in node.entries() {
-            let test = match (misspelt_field(entry), entry.value.items()) {
-                (Some(error), _) => Err(error),
-                (_, [_, ..]) => self.values(&entry.key, &entry.value).map(Test::In),
-                _ => self.value(entry).map(|value| {
-                    if value.is_empty() {
-                        Test::Exists
-                    } else {
-                        Test::In(vec![value])
-                    }
-                }),
-            };
-            requirements.extend(
-                self.errors
-                    .accept(test)
-                    .map(|test| Requirement::new(&*entry.key, test, entry.key_span)),
-            );
+            if let Some(test) = self.errors.accept(self.pair(entry)) {
+                requirements.push(Requirement::new(&*entry.key, test, entry.key_span));
+            }
         }
         requirements.sort_by(|a, b| a.key.cmp(&b.key));
         Selector::of(requirements)
+    }
+
+    fn pair(&self, entry: &Entry) -> Result<Test> {
+        if let Some(error) = misspelt_field(entry) {
+            return Err(error);
+        }
+        if !entry.value.items().is_empty() {
+            return Ok(Test::In(self.values(&entry.key, &entry.value)?));
+        }
+        let value = self.value(entry)?;
+        if value.is_empty() {
+            Ok(Test::Exists)
+        } else {
+            Ok(Test::In(vec![value]))
+        }
     }
 
     fn value(&self, entry: &Entry) -> Result<Text> {
@@ -282,38 +262,33 @@ impl Reader {
     }
 
     fn requirements(&mut self, list: &Node) -> Vec<Requirement> {
-        let results: Vec<_> = list
-            .items()
-            .iter()
-            .map(|item| self.requirement(item))
-            .collect();
-        results
-            .into_iter()
-            .filter_map(|result| self.errors.accept(result))
-            .collect()
+        let mut requirements = Vec::new();
+        for item in list.items() {
+            requirements.extend(self.errors.accept(self.requirement(item)));
+        }
+        requirements
+    }
+
+    /// The `key`, `operator` and `values` of a requirement.
+    fn requirement_fields<'a>(&self, node: &'a Node) -> Result<[Option<&'a Node>; 3]> {
+        const FIELDS: [&str; 3] = ["key", "operator", "values"];
+        let mut fields = [None; 3];
+        for entry in node.entries() {
+            let key = &entry.key;
+            let Some(index) = FIELDS.iter().position(|field| self.is_word(key, field)) else {
+                let message = format!("unknown field `{key}` in a requirement");
+                return Err(invalid(entry.key_span, message).help(did_you_mean(key, &FIELDS)));
+            };
+            if fields[index].is_some() {
+                return Err(set_twice(entry));
+            }
+            fields[index] = Some(&entry.value);
+        }
+        Ok(fields)
     }
 
     fn requirement(&self, node: &Node) -> Result<Requirement> {
-        const FIELDS: [&str; 3] = ["key", "operator", "values"];
-        let mut fields: [Option<&Node>; 3] = [None; 3];
-        for Entry {
-            key,
-            key_span,
-            value,
-        } in node.entries()
-        {
-            let index = FIELDS
-                .iter()
-                .position(|field| self.is_word(key, field))
-                .ok_or_else(|| {
-                    invalid(*key_span, format!("unknown field `{key}` in a requirement"))
-                        .help(did_you_mean(key, &FIELDS))
-                })?;
-            if fields[index].replace(value).is_some() {
-                return Err(invalid(*key_span, format!("`{key}` is set twice")).help("remove one"));
-            }
-        }
-        let [Some(key), Some(operator), values] = fields else {
+        let [Some(key), Some(operator), values] = self.requirement_fields(node)? else {
             return Err(
                 invalid(node.span, "a requirement needs `key` and `operator`")
                     .help("write it as `{key: env, operator: In, values: [prod]}`"),
@@ -342,13 +317,13 @@ impl Reader {
 
     fn test(&self, operator: &Node, values: Vec<Text>, span: Span) -> Result<Test> {
         let written = self.scalar("operator", operator, span)?;
-        let known = &OPERATORS[..if self.dialect == Dialect::Hub {
-            4
-        } else {
-            OPERATORS.len()
-        }];
+        let known = match self.dialect {
+            Dialect::Hub => &OPERATORS[..HUB_OPERATORS],
+            Dialect::Generator => &OPERATORS[..],
+        };
         let Some((_, meaning)) = known.iter().find(|(word, _)| self.is_word(&written, word)) else {
-            let words: Vec<_> = known.iter().take(6).map(|(word, _)| *word).collect();
+            let usual = known.iter().take(USUAL_OPERATORS);
+            let words: Vec<_> = usual.map(|(word, _)| *word).collect();
             return Err(
                 invalid(operator.span, format!("unknown operator `{written}`"))
                     .help(did_you_mean(&written, &words)),
@@ -360,17 +335,14 @@ impl Reader {
                 format!("the operator `{written}` takes {what} in `values`"),
             )
         };
+        let number = |text: &str| bound(text).map_err(|message| invalid(span, message));
         match (meaning, values.len()) {
             (Operator::In, 1..) | (Operator::Equals, 1) => Ok(Test::In(values)),
             (Operator::NotIn, 1..) | (Operator::NotEquals, 1) => Ok(Test::NotIn(values)),
             (Operator::Exists, 0) => Ok(Test::Exists),
             (Operator::DoesNotExist, 0) => Ok(Test::DoesNotExist),
-            (Operator::Gt, 1) => bound(&values[0])
-                .map(Test::Gt)
-                .map_err(|message| invalid(span, message)),
-            (Operator::Lt, 1) => bound(&values[0])
-                .map(Test::Lt)
-                .map_err(|message| invalid(span, message)),
+            (Operator::Gt, 1) => Ok(Test::Gt(number(&values[0])?)),
+            (Operator::Lt, 1) => Ok(Test::Lt(number(&values[0])?)),
             (Operator::In | Operator::NotIn, _) => Err(needs("at least one value")
                 .help("list the values, or use `Exists` or `DoesNotExist`")),
             (Operator::Exists | Operator::DoesNotExist, _) => {
@@ -383,16 +355,27 @@ impl Reader {
 
 /// An error for a key that was meant as one of a LabelSelector's two fields.
 fn misspelt_field(entry: &Entry) -> Option<Diagnostic> {
+    let meant = closest(&entry.key, [MATCH_LABELS, MATCH_EXPRESSIONS])?;
     // A real label such as `matchLevel: high` has a scalar value.
-    let meant = closest(&entry.key, [MATCH_LABELS, MATCH_EXPRESSIONS])
-        .filter(|meant| !entry.value.is_scalar() || strsim::osa_distance(&entry.key, meant) == 1)?;
-    Some(
-        invalid(
-            entry.key_span,
-            format!("unknown field `{}` in a selector", entry.key),
-        )
-        .help(format!("did you mean `{meant}`?")),
-    )
+    if entry.value.is_scalar() && strsim::osa_distance(&entry.key, meant) != 1 {
+        return None;
+    }
+    let message = format!("unknown field `{}` in a selector", entry.key);
+    Some(invalid(entry.key_span, message).help(format!("did you mean `{meant}`?")))
+}
+
+/// An error for a key of a LabelSelector that is neither of its two fields.
+fn stray_field(entry: &Entry) -> Diagnostic {
+    if let Some(error) = misspelt_field(entry) {
+        return error;
+    }
+    let key = &entry.key;
+    let message = format!("`{key}` cannot stand beside `matchLabels` or `matchExpressions`");
+    invalid(entry.key_span, message).help("move it under `matchLabels`")
+}
+
+fn set_twice(entry: &Entry) -> Diagnostic {
+    invalid(entry.key_span, format!("`{}` is set twice", entry.key)).help("remove one")
 }
 
 fn unquoted_bang(node: &Node) -> Diagnostic {

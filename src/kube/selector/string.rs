@@ -16,9 +16,12 @@ pub fn parse_string(text: &str, span: Span) -> Result<Selector> {
         span,
     };
     let mut requirements = parser.terms().map_err(|problem| {
-        Code::InvalidSelector.at(span, format!("cannot read this selector: {problem}")).help(
-            "terms look like `env=prod`, `env!=prod`, `tier in (a,b)`, `tier notin (a,b)`, `gpu`, `!gpu` or `nodes>3`",
-        )
+        Code::InvalidSelector
+            .at(span, format!("cannot read this selector: {problem}"))
+            .help(
+                "terms look like `env=prod`, `env!=prod`, `tier in (a,b)`, `tier notin (a,b)`, \
+                 `gpu`, `!gpu` or `nodes>3`",
+            )
     })?;
     requirements.sort_by(|a, b| a.key.cmp(&b.key));
     Ok(Selector::of(requirements))
@@ -32,9 +35,12 @@ fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
             Some(0) => 1,
             end => end.unwrap_or(text.len()),
         };
-        let token;
-        (token, text) = text.split_at(length);
-        Some(token).filter(|token| !token.is_empty())
+        if length == 0 {
+            return None;
+        }
+        let (token, rest) = text.split_at(length);
+        text = rest;
+        Some(token)
     })
 }
 
@@ -76,8 +82,10 @@ impl<'a, I: Iterator<Item = &'a str>> Parser<I> {
         let key = self
             .word()
             .ok_or_else(|| expected("a key", self.tokens.next()))?;
-        let test = match self.tokens.next_if(|token| !is_negated && *token != ",") {
-            None if is_negated => Test::DoesNotExist,
+        if is_negated {
+            return Ok(Requirement::new(key, Test::DoesNotExist, self.span));
+        }
+        let test = match self.tokens.next_if(|token| *token != ",") {
             None => Test::Exists,
             Some("=" | "==") => Test::In(vec![self.value()]),
             Some("!=") => Test::NotIn(vec![self.value()]),
@@ -91,20 +99,22 @@ impl<'a, I: Iterator<Item = &'a str>> Parser<I> {
     }
 
     fn number(&mut self) -> Result<i64, String> {
-        bound(
-            self.word()
-                .ok_or_else(|| expected("a number", self.tokens.next()))?,
-        )
+        match self.word() {
+            Some(word) => bound(word),
+            None => Err(expected("a number", self.tokens.next())),
+        }
     }
 
     fn set(&mut self) -> Result<Vec<Text>, String> {
-        let mut values = Vec::new();
+        if self.tokens.next_if_eq(&"(").is_none() {
+            return Err(expected("`(`", self.tokens.next()));
+        }
+        let mut values = vec![self.value()];
         loop {
-            match (self.tokens.next(), values.is_empty()) {
-                (Some("("), true) | (Some(","), false) => values.push(self.value()),
-                (Some(")"), false) => break,
-                (other, true) => return Err(expected("`(`", other)),
-                (other, false) => return Err(expected("`,` or `)`", other)),
+            match self.tokens.next() {
+                Some(",") => values.push(self.value()),
+                Some(")") => break,
+                other => return Err(expected("`,` or `)`", other)),
             }
         }
         values.sort();

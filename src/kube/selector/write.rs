@@ -68,7 +68,8 @@ impl Selector {
 
     /// The `claimSelector` of a Placement, which has no `matchLabels`.
     pub fn to_claim_selector(&self) -> Node {
-        map! { "matchExpressions" => Node::list(self.requirements().map(|each| each.expression(None))) }
+        let expressions = self.requirements().map(|each| each.expression(None));
+        map! { "matchExpressions" => Node::list(expressions) }
     }
 
     /// The selector of a ConfigurationPolicy, in which every requirement has `values`.
@@ -85,12 +86,14 @@ impl Selector {
             .in_fixed_order()
     }
 
-    /// One CEL expression for each comparison of a label. The guards keep other values from raising errors.
+    /// One CEL expression for each comparison of a label. The guards keep other values from raising
+    /// errors.
     pub fn label_comparisons(&self) -> impl Iterator<Item = String> {
         self.comparisons(|key, comparison| {
             let labels = "managedCluster.metadata.labels";
             format!(
-                "has({labels}) && {key} in {labels} && {labels}[{key}]{INTEGER} && int({labels}[{key}]) {comparison}"
+                "has({labels}) && {key} in {labels} && {labels}[{key}]{INTEGER} && \
+                 int({labels}[{key}]) {comparison}"
             )
         })
     }
@@ -100,7 +103,8 @@ impl Selector {
         self.comparisons(|key, comparison| {
             let claims = "managedCluster.status.clusterClaims";
             format!(
-                "has({claims}) && {claims}.exists(c, c.name == {key} && c.value{INTEGER} && int(c.value) {comparison})"
+                "has({claims}) && {claims}.exists(c, c.name == {key} && c.value{INTEGER} && \
+                 int(c.value) {comparison})"
             )
         })
     }
