@@ -1,4 +1,5 @@
-//! Where the Go generator v1.17.0 gave different selectors one rule, so that a policy moves when it gets its own.
+//! Where the Go generator v1.17.0 gave different selectors one rule, so that a policy moves when it
+//! gets its own.
 
 use rustc_hash::FxHashMap;
 
@@ -15,7 +16,8 @@ pub struct Merged<'a> {
     placing: &'a Placing,
 }
 
-/// Under a default `name`, it shared rules by `clusterSelectors` alone, so all that lack that field counted as equal.
+/// Under a default `name`, it shared rules by `clusterSelectors` alone, so all that lack that field
+/// counted as equal.
 pub fn merged_rules(generator: &Generator) -> Vec<Merged<'_>> {
     if generator.placement_kind != PlacementKind::PlacementRule {
         return Vec::new();
@@ -62,9 +64,11 @@ pub(super) fn validate(generator: &Generator, report: &mut Report) {
         .filter(|each| each.placing.falls_everywhere())
     {
         let message = format!(
-            "`{name}` has no selector, so it would go to every cluster; the Go generator v1.17.0 gave it the rule of `{other}`"
+            "`{name}` has no selector, so it would go to every cluster; the Go generator v1.17.0 \
+             gave it the rule of `{other}`"
         );
-        let help = "give it a `clusterSelector`; for every cluster on purpose, write `clusterSelector: {matchLabels: {}}`";
+        let help = "give it a `clusterSelector`; for every cluster on purpose, write \
+                    `clusterSelector: {matchLabels: {}}`";
         report.push(Code::MovesToEveryCluster.at(name.span, message).help(help));
     }
 }

@@ -1,4 +1,5 @@
-//! The PolicyGenerator document: as written ([`raw`]), then resolved into the [`model`] that generation works from.
+//! The PolicyGenerator document: as written ([`raw`]), then resolved into the [`model`] that
+//! generation works from.
 
 mod merged_rules;
 mod misplaced;

@@ -1,4 +1,5 @@
-//! The document after inheritance and checking. Values keep the position at which they were written.
+//! The document after inheritance and checking. Values keep the position at which they were
+//! written.
 
 use std::sync::Arc;
 
@@ -234,7 +235,8 @@ pub struct Placement {
 impl Placement {
     /// Whether it goes to every cluster only because nothing says otherwise.
     pub fn is_everywhere_by_omission(&self) -> bool {
-        // An empty list may be what is left of one whose items were all removed; `matchLabels: {}` is written on purpose.
+        // An empty list may be what is left of one whose items were all removed; `matchLabels: {}`
+        // is written on purpose.
         let is_empty_list =
             |own: &WrittenSelector| own.selector.matches_everything() && !own.written.is_map();
         self.target.as_ref().is_none_or(

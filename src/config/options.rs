@@ -1,4 +1,5 @@
-//! Inheritance of policy and template options. Each written value is checked once, at the level that writes it.
+//! Inheritance of policy and template options. Each written value is checked once, at the level
+//! that writes it.
 
 use std::sync::Arc;
 

@@ -1,7 +1,8 @@
 //! Inheritance of placements.
 //!
-//! The target (a label selector, a file or an existing name), `claimSelector`, `clusterSets`, `tolerations` and
-//! `numberOfClusters` inherit separately, so that writing one never drops another.
+//! The target (a label selector, a file or an existing name), `claimSelector`, `clusterSets`,
+//! `tolerations` and `numberOfClusters` inherit separately, so that writing one never drops
+//! another.
 
 use std::sync::Arc;
 
@@ -66,7 +67,8 @@ impl Placing {
 }
 
 impl Resolver<'_> {
-    /// The placements of a level. An inherited `enforcementPlacement` applies only to what is placed by itself.
+    /// The placements of a level. An inherited `enforcementPlacement` applies only to what is
+    /// placed by itself.
     pub(super) fn placing(
         &mut self,
         raw: &raw::Placements,
@@ -96,9 +98,10 @@ impl Resolver<'_> {
                         *span,
                         "`enforcementPlacement` does not say where to enforce",
                     );
-                    self.report.push(
-                        error.help("add a `labelSelector`; to enforce everywhere, use `remediationAction: enforce`"),
-                    );
+                    self.report.push(error.help(
+                        "add a `labelSelector`; to enforce everywhere, use \
+                         `remediationAction: enforce`",
+                    ));
                 }
                 Some(Arc::new(enforcement))
             }
@@ -296,7 +299,8 @@ impl Resolver<'_> {
         Some(target)
     }
 
-    /// The one way in for `labelSelector`, `clusterSelector`, `clusterSelectors` and `claimSelector`.
+    /// The one way in for `labelSelector`, `clusterSelector`, `clusterSelectors` and
+    /// `claimSelector`.
     fn selector(
         &mut self,
         node: &Node,
@@ -314,7 +318,8 @@ impl Resolver<'_> {
             );
         }
         for error in selector.invalid_labels() {
-            // The hub withdraws the policies of an invalid Placement, but leaves those of an invalid rule in place.
+            // The hub withdraws the policies of an invalid Placement, but leaves those of an
+            // invalid rule in place.
             self.report.push(match kind {
                 PlacementKind::Placement => error,
                 PlacementKind::PlacementRule => Diagnostic {

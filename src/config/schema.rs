@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::raw::PolicyGenerator;
 
-/// A JSON Schema for editors. It allows what people write, such as `4.10` for text and `yes` for a Boolean.
+/// A JSON Schema for editors. It allows what people write, such as `4.10` for text and `yes` for a
+/// Boolean.
 pub fn json_schema() -> Value {
     let mut schema = generate(SchemaSettings::draft07(), &mut |schema| {
         // Any field may be left empty, but schemars knows only that it may be left out.

@@ -144,7 +144,8 @@ pub(super) fn validate(generator: &Generator, report: &mut Report) {
     }
 }
 
-/// Reports that a set that nobody declared looks like a slip for `meant`, and says whether that is an error.
+/// Reports that a set that nobody declared looks like a slip for `meant`, and says whether that is
+/// an error.
 fn check_set_name(set: &PolicySet, meant: &PolicySet, report: &mut Report) -> bool {
     let stray = set
         .members
@@ -188,7 +189,8 @@ fn check_narrow_members(set: &PolicySet, policies: &FxHashMap<&str, &Policy>, re
             continue;
         };
         let message = format!(
-            "the set `{}` has no placement, so it puts `{member}` on every cluster despite its `{field}`",
+            "the set `{}` has no placement, so it puts `{member}` on every cluster despite its \
+             `{field}`",
             set.name
         );
         let placement = format!("placement: {{{field}: {}}}", yaml::emit_line(&value));

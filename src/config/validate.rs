@@ -78,7 +78,8 @@ pub(super) fn placement_kind<'a>(
             other.name(),
             kind.name()
         );
-        let help = "one generator uses one kind; `placementKind: Placement` makes the legacy selectors give Placements";
+        let help = "one generator uses one kind; `placementKind: Placement` makes the legacy \
+                    selectors give Placements";
         report.push(Code::ConflictingFields.at(other_span, message).help(help));
     } else if kind == PlacementKind::PlacementRule {
         let warning = Code::LegacyPlacement.at(
@@ -153,7 +154,8 @@ fn check_manifest(policy: &Policy, manifest: &Manifest, report: &mut Report) {
     ];
     for (field, _) in differences.into_iter().filter(|(_, differs)| *differs) {
         let message = format!(
-            "this manifest's `{field}` differs from its policy's, but they share one ConfigurationPolicy"
+            "this manifest's `{field}` differs from its policy's, but they share one \
+             ConfigurationPolicy"
         );
         let help =
             format!("set `{field}` on the policy, or set `consolidateManifests: false` there");
@@ -260,7 +262,8 @@ fn check_dependencies(generator: &Generator, report: &mut Report) {
     }
 }
 
-/// The policies on a cycle, and the dependency that closes it. Not recursive, as chains can be very long.
+/// The policies on a cycle, and the dependency that closes it. Not recursive, as chains can be very
+/// long.
 fn find_cycle(edges: &[Vec<(usize, Span)>]) -> Option<(Vec<usize>, Span)> {
     let mut unfollowed: Vec<_> = edges.iter().map(|edges| edges.iter()).collect();
     let mut is_on_path = vec![false; edges.len()];

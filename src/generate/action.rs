@@ -7,8 +7,9 @@ use crate::yaml::Node;
 
 /// The action of a Policy with these items of `policy-templates`, if it gets one.
 ///
-/// It gets none where that would overwrite the `enforcementAction` that a constraint states. The templates that would
-/// have relied on it then get it themselves: a constraint with no action at all would deny.
+/// It gets none where that would overwrite the `enforcementAction` that a constraint states. The
+/// templates that would have relied on it then get it themselves: a constraint with no action at
+/// all would deny.
 pub(super) fn settle(templates: &mut [Node], report: &mut Report) -> Option<Node> {
     let Some(action) = common_action(templates) else {
         check_own_actions(templates, report);

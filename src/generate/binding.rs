@@ -74,7 +74,8 @@ fn name(
         _ => {
             let [first, second] = [subjects[0].name, subjects[1].name];
             let message = format!(
-                "`{first}` and `{second}` share the placement `{placement}`, so their binding needs a name"
+                "`{first}` and `{second}` share the placement `{placement}`, so their binding \
+                 needs a name"
             );
             Err(Code::MissingField
                 .at(second.span, message)

@@ -6,7 +6,8 @@ use crate::kube::names::is_templated;
 use crate::ocm::vocabulary::*;
 use crate::yaml::{Node, Str};
 
-/// The object as a template. The API server does not look inside templates, so their words are checked here.
+/// The object as a template. The API server does not look inside templates, so their words are
+/// checked here.
 pub(super) fn prepare(
     object: &Node,
     options: &TemplateOptions,

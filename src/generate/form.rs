@@ -27,7 +27,8 @@ impl Form for Node {
     }
 }
 
-/// An object as a YAML document. Printing each policy as soon as it is built lets the next reuse its memory.
+/// An object as a YAML document. Printing each policy as soon as it is built lets the next reuse
+/// its memory.
 #[derive(PartialEq)]
 pub struct Printed {
     header: Node,

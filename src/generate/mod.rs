@@ -1,7 +1,8 @@
-//! From a PolicyGenerator to its objects. Every way into the program comes through [`Engine::generate_all`].
+//! From a PolicyGenerator to its objects. Every way into the program comes through
+//! [`Engine::generate_all`].
 //!
-//! Policies are built independently, on all cores if there are many. Placements are named and shared in one
-//! ordered pass beside that, so threads change no output.
+//! Policies are built independently, on all cores if there are many. Placements are named and
+//! shared in one ordered pass beside that, so threads change no output.
 
 mod action;
 mod binding;
@@ -44,7 +45,8 @@ pub struct Engine<'a> {
 }
 
 impl Engine<'_> {
-    /// The objects of a generator whose paths start at the resolved directory `base`; none if it has an error.
+    /// The objects of a generator whose paths start at the resolved directory `base`; none if it
+    /// has an error.
     pub fn generate(&self, document: &Node, base: &Path, report: &mut Report) -> Vec<Node> {
         self.generate_all(std::slice::from_ref(document), base, report)
     }

@@ -89,7 +89,8 @@ pub(super) fn place<'a>(
     (placer.objects, uses)
 }
 
-/// What a generated Placement tolerates unless it says otherwise, so that a cluster that goes offline keeps its policies.
+/// What a generated Placement tolerates unless it says otherwise, so that a cluster that goes
+/// offline keeps its policies.
 pub fn standard_tolerations() -> Node {
     Node::list(
         [UNAVAILABLE_TAINT, UNREACHABLE_TAINT]

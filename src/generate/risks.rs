@@ -117,7 +117,8 @@ fn check_reach(policy: &Policy, enforces: bool, is_in_open_set: bool, report: &m
     }
 }
 
-/// Whether two policies share clusters whatever the fleet is like. `preview` finds the other collisions.
+/// Whether two policies share clusters whatever the fleet is like. `preview` finds the other
+/// collisions.
 fn surely_meet(a: &Policy, b: &Policy, generator: &Generator) -> bool {
     let routes = |policy: &'_ Policy| {
         let holds_it = |set: &&PolicySet| {

@@ -221,7 +221,8 @@ fn chain(templates: &mut [Node]) {
     }
 }
 
-/// The add-on compares the names of templates without their kinds, and applies nothing of a Policy that repeats one.
+/// The add-on compares the names of templates without their kinds, and applies nothing of a Policy
+/// that repeats one.
 fn check_unique_names(templates: &[Node], report: &mut Report) {
     let mut kinds = FxHashMap::default();
     for object in templates

@@ -21,7 +21,8 @@ impl Usage {
     /// Records what the settings in force do to one object.
     pub fn record(&mut self, object: &Node, wrapping: Wrapping, options: &TemplateOptions) {
         for &origin in &options.origins {
-            // Defaults are often copied whole from one generator to the next, so only the gravest of them is reported.
+            // Defaults are often copied whole from one generator to the next, so only the gravest
+            // of them is reported.
             let is_enforce = origin.setting == Setting::RemediationAction
                 && options.remediation_action.eq_ignore_ascii_case("enforce");
             if origin.level == Level::Defaults && !is_enforce {
@@ -61,7 +62,8 @@ impl Usage {
     }
 }
 
-/// Whether the object ships as the setting says, because the setting applies to it or because it says the same itself.
+/// Whether the object ships as the setting says, because the setting applies to it or because it
+/// says the same itself.
 fn is_honoured(
     setting: Setting,
     object: &Node,
@@ -99,7 +101,8 @@ fn is_harmless(setting: Setting, options: &TemplateOptions) -> bool {
     }
 }
 
-/// Raw templates get the options of a ConfigurationPolicy, but carry those of each object template themselves.
+/// Raw templates get the options of a ConfigurationPolicy, but carry those of each object template
+/// themselves.
 fn is_honoured_by_raw(setting: Setting, text: &str, options: &TemplateOptions) -> bool {
     match setting {
         Setting::ComplianceType => {

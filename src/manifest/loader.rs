@@ -23,7 +23,8 @@ pub struct Loader<'a> {
     pub boundary: &'a Boundary,
     program: &'a Program,
     builder: Builder<'a>,
-    /// How many entries name each path, where the tree of a file that is named once need not be kept.
+    /// How many entries name each path, where the tree of a file that is named once need not be
+    /// kept.
     uses: FxHashMap<&'a str, usize>,
     kustomized: Memo<OsString, Result<Documents, Stop>>,
     schemas: Memo<OsString, Result<Arc<CustomSchema>>>,
@@ -59,8 +60,8 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// Starts the real kustomize on all the directories that need it at once. Each run is slow, so this pays even
-    /// where there are too few policies to build those in parallel.
+    /// Starts the real kustomize on all the directories that need it at once. Each run is slow, so
+    /// this pays even where there are too few policies to build those in parallel.
     pub fn prefetch(&self, generator: &Generator) {
         let mut seen = FxHashSet::default();
         let paths = generator

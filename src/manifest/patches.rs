@@ -77,7 +77,8 @@ pub(super) fn apply(
     Ok(patched)
 }
 
-/// Whoever gives a schema expects lists to merge, so a list that is replaced all the same loses items unnoticed.
+/// Whoever gives a schema expects lists to merge, so a list that is replaced all the same loses
+/// items unnoticed.
 fn check_schema_use(path: &Str, schema_use: SchemaUse, report: &mut Report) {
     if !schema_use.replaced_list || schema_use.merged_list {
         return;
@@ -85,7 +86,8 @@ fn check_schema_use(path: &Str, schema_use: SchemaUse, report: &mut Report) {
     let (lack, help) = if schema_use.describes_object {
         (
             "gives no merge keys for the lists in these patches",
-            "add `x-kubernetes-patch-merge-key` and `x-kubernetes-patch-strategy: merge`, or in a CRD `x-kubernetes-list-type: map` and its keys",
+            "add `x-kubernetes-patch-merge-key` and `x-kubernetes-patch-strategy: merge`, or in \
+             a CRD `x-kubernetes-list-type: map` and its keys",
         )
     } else {
         (
@@ -169,7 +171,8 @@ impl Patcher<'_> {
             }
             None => format!("the manifest has no {} to patch", patch.identity()),
         };
-        let help = "with several objects, a patch needs the `apiVersion`, `kind`, name and namespace of one of them";
+        let help = "with several objects, a patch needs the `apiVersion`, `kind`, name and \
+                    namespace of one of them";
         Err(Code::InvalidPatch.at(patch.span, message).help(help))
     }
 

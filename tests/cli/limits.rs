@@ -115,7 +115,8 @@ fn nothing_outside_the_boundary_is_read() {
             ("outside/schema.json", r#"{"definitions": {}}"#),
             (
                 "outside/placement.yaml",
-                "{apiVersion: cluster.open-cluster-management.io/v1beta1, kind: Placement, metadata: {name: p, namespace: hub}}",
+                "{apiVersion: cluster.open-cluster-management.io/v1beta1, kind: Placement, \
+                 metadata: {name: p, namespace: hub}}",
             ),
         ]);
         for (target, link) in [

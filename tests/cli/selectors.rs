@@ -1,4 +1,5 @@
-//! For any selector, spelling, field and level, the emitted selector matches exactly what the written one does.
+//! For any selector, spelling, field and level, the emitted selector matches exactly what the
+//! written one does.
 
 use std::collections::BTreeMap;
 
@@ -106,7 +107,8 @@ fn operator_word(rng: &mut Rng, term: &Term) -> &'static str {
     pick(rng, words)
 }
 
-/// The terms in a random one of the spellings that can hold them. Values go unquoted wherever YAML allows.
+/// The terms in a random one of the spellings that can hold them. Values go unquoted wherever YAML
+/// allows.
 fn spell(rng: &mut Rng, terms: &[Term]) -> String {
     let joined = |parts: Vec<String>| parts.join(", ");
     let list = |rng: &mut Rng, terms: &[Term]| {
@@ -211,16 +213,19 @@ fn the_emitted_selector_matches_what_the_written_one_does() {
         let body = match rng.usize(..5) {
             0 => format!("policyDefaults: {{namespace: hub, {own}}}\npolicies: [{{{policy}}}]"),
             1 => format!(
-                "policyDefaults: {{namespace: hub, {own}}}\npolicies: [{{{policy}, placement: {{name: n{n}, {field}: {{}}}}}}]"
+                "policyDefaults: {{namespace: hub, {own}}}\npolicies: [{{{policy}, placement: \
+                 {{name: n{n}, {field}: {{}}}}}}]"
             ),
             2 => format!(
                 "policyDefaults: {{namespace: hub, {other}}}\npolicies: [{{{policy}, {own}}}]"
             ),
             3 => format!(
-                "policyDefaults: {{namespace: hub}}\npolicies: [{{{policy}}}]\npolicySetDefaults: {{{own}}}\npolicySets: [{{{set}}}]"
+                "policyDefaults: {{namespace: hub}}\npolicies: \
+                 [{{{policy}}}]\npolicySetDefaults: {{{own}}}\npolicySets: [{{{set}}}]"
             ),
             _ => format!(
-                "policyDefaults: {{namespace: hub}}\npolicies: [{{{policy}}}]\npolicySetDefaults: {{{other}}}\npolicySets: [{{{set}, {own}}}]"
+                "policyDefaults: {{namespace: hub}}\npolicies: \
+                 [{{{policy}}}]\npolicySetDefaults: {{{other}}}\npolicySets: [{{{set}, {own}}}]"
             ),
         };
         stream += &format!("---\n{}", generator(&format!("{kind}{body}")));
@@ -291,7 +296,8 @@ fn a_selector_that_is_not_understood_is_refused() {
                 "{{name: a, manifests: [{{path: cm.yaml}}], placement: {{{field}: {selector}}}}}"
             );
             let body = format!(
-                "policyDefaults: {{namespace: hub, placement: {{{field}: {{env: lab}}}}}}\npolicies: [{policy}]"
+                "policyDefaults: {{namespace: hub, placement: {{{field}: {{env: \
+                 lab}}}}}}\npolicies: [{policy}]"
             );
             let output = Sandbox::with_generator(&generator(&body)).run(&["gen.yaml"]);
             assert!(
@@ -308,8 +314,8 @@ fn a_selector_that_is_not_understood_is_refused() {
 fn what_shared_a_narrower_rule_in_go_does_not_fall_to_every_cluster() {
     let run = |placement: &str| {
         let text = policies(&format!(
-            "{{name: a, placement: {{clusterSelector: {{env: dev}}}}, manifests: [{{path: cm.yaml}}]}}, \
-             {{name: b, placement: {placement}, manifests: [{{path: cm.yaml}}]}}"
+            "{{name: a, placement: {{clusterSelector: {{env: dev}}}}, manifests: [{{path: \
+             cm.yaml}}]}}, {{name: b, placement: {placement}, manifests: [{{path: cm.yaml}}]}}"
         ));
         Sandbox::with_generator(&text.replace(
             "namespace: hub",

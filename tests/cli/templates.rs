@@ -33,8 +33,9 @@ fn kyverno_is_reported_on_with_either_kind_of_placement() {
 
 #[test]
 fn a_dependency_defaults_to_the_version_that_is_served() {
-    let fields = "manifests: [{path: cm.yaml}], dependencies: [{name: x}, {name: s, kind: PolicySet}, \
-                  {name: o, kind: operatorpolicy}, {name: c, kind: ConfigurationPolicy}]";
+    let fields = "manifests: [{path: cm.yaml}], dependencies: [{name: x}, {name: s, kind: \
+                  PolicySet}, {name: o, kind: operatorpolicy}, {name: c, kind: \
+                  ConfigurationPolicy}]";
     let spec = policy_spec(generate(fields, ""));
     let version = |dependency: &Value| {
         dependency["apiVersion"]
@@ -56,7 +57,8 @@ fn a_dependency_defaults_to_the_version_that_is_served() {
 
 #[test]
 fn template_names_are_unique_across_kinds() {
-    let certificate = "{apiVersion: policy.open-cluster-management.io/v1, kind: CertificatePolicy, metadata: {name: a}}";
+    let certificate = "{apiVersion: policy.open-cluster-management.io/v1, kind: \
+                       CertificatePolicy, metadata: {name: a}}";
     for first in ["cm.yaml", "m.yaml"] {
         let fields = format!("manifests: [{{path: {first}}}, {{path: m.yaml}}]");
         generate(&fields, certificate)
@@ -74,10 +76,12 @@ fn template_names_are_unique_across_kinds() {
 fn the_policy_s_action_never_overwrites_a_constraint_s() {
     let constraint = |name: &str, spec: &str| {
         format!(
-            "---\n{{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: C, metadata: {{name: {name}}}, spec: {{{spec}}}}}\n"
+            "---\n{{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: C, metadata: {{name: \
+             {name}}}, spec: {{{spec}}}}}\n"
         )
     };
-    // The policy's action, what one constraint states, the Policy's action, and what a silent constraint gets.
+    // The policy's action, what one constraint states, the Policy's action, and what a silent
+    // constraint gets.
     let cases = [
         ("enforce", "deny", json!("enforce"), Value::Null),
         ("inform", "warn", json!("inform"), Value::Null),
@@ -86,7 +90,8 @@ fn the_policy_s_action_never_overwrites_a_constraint_s() {
     ];
     for (action, stated, on_policy, on_silent) in cases {
         let fields = format!(
-            "remediationAction: {action}, informGatekeeperPolicies: false, manifests: [{{path: m.yaml}}, {{path: cm.yaml}}]"
+            "remediationAction: {action}, informGatekeeperPolicies: false, manifests: [{{path: \
+             m.yaml}}, {{path: cm.yaml}}]"
         );
         let manifest = constraint("stated", &format!("enforcementAction: {stated}"))
             + &constraint("silent", "");
@@ -104,7 +109,8 @@ fn the_policy_s_action_never_overwrites_a_constraint_s() {
 
 #[test]
 fn a_namespace_selector_takes_terminating_inclusion() {
-    let fields = "namespaceSelector: {include: [a], terminatingInclusion: never}, manifests: [{path: cm.yaml}]";
+    let fields = "namespaceSelector: {include: [a], terminatingInclusion: never}, manifests: \
+                  [{path: cm.yaml}]";
     let spec = policy_spec(generate(fields, ""));
     let selector = &spec["policy-templates"][0]["objectDefinition"]["spec"]["namespaceSelector"];
     assert_eq!(
@@ -115,9 +121,11 @@ fn a_namespace_selector_takes_terminating_inclusion() {
 
 #[test]
 fn a_setting_that_reaches_nothing_gets_a_warning() {
-    let constraint = "{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: C, metadata: {name: c}, spec: {enforcementAction: dryrun}}";
-    let certificate = "{apiVersion: policy.open-cluster-management.io/v1, kind: CertificatePolicy, metadata: {name: c}, \
-                       spec: {remediationAction: inform, severity: low}}";
+    let constraint = "{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: C, metadata: {name: \
+                      c}, spec: {enforcementAction: dryrun}}";
+    let certificate = "{apiVersion: policy.open-cluster-management.io/v1, kind: \
+                       CertificatePolicy, metadata: {name: c}, spec: {remediationAction: inform, \
+                       severity: low}}";
     let raw = "object-templates-raw: '[]'";
     let cases = [
         ("remediationAction: enforce", constraint),
@@ -182,7 +190,8 @@ fn a_schema_that_merges_no_list_gets_a_warning() {
     let run_with = |kind: &str, arms: &str| {
         let schema = format!("{{properties: {{spec: {{properties: {{arms: {{{arms}}}}}}}}}}}");
         let spec = format!(
-            "{{group: toys.test, names: {{kind: {kind}}}, versions: [{{name: v1, schema: {{openAPIV3Schema: {schema}}}}}]}}"
+            "{{group: toys.test, names: {{kind: {kind}}}, versions: [{{name: v1, schema: \
+             {{openAPIV3Schema: {schema}}}}}]}}"
         );
         sandbox.write(
             "crd.yaml",
