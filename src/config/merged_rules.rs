@@ -3,33 +3,38 @@
 
 use rustc_hash::FxHashMap;
 
-use super::model::{Choice, Generator, Placing};
+use super::model::{Choice, Destination, Generator};
 use crate::diagnostic::{Code, Report};
 use crate::ocm::api::PlacementKind;
 use crate::yaml;
 use crate::yaml::Str;
 
 /// A policy or set that was bound to the rule of another.
-pub struct Merged<'a> {
+pub struct MergedRule<'a> {
     pub name: &'a Str,
     pub other: &'a Str,
-    placing: &'a Placing,
+    destination: &'a Destination,
 }
 
 /// Under a default `name`, it shared rules by `clusterSelectors` alone, so all that lack that field
 /// counted as equal.
-pub fn merged_rules(generator: &Generator) -> Vec<Merged<'_>> {
+pub fn merged_rules(generator: &Generator) -> Vec<MergedRule<'_>> {
     if generator.placement_kind != PlacementKind::PlacementRule {
         return Vec::new();
     }
     let policies = generator
         .policies
         .iter()
-        .map(|policy| (&policy.name, &policy.placing));
-    let subjects = policies.chain(generator.sets.iter().map(|set| (&set.name, &set.placing)));
+        .map(|policy| (&policy.name, &policy.destination));
+    let subjects = policies.chain(
+        generator
+            .sets
+            .iter()
+            .map(|set| (&set.name, &set.destination)),
+    );
     let (mut latest, mut merged) = (FxHashMap::default(), Vec::new());
-    for (name, placing) in subjects.filter(|(_, placing)| placing.is_placed) {
-        let placement = &placing.placement;
+    for (name, destination) in subjects.filter(|(_, destination)| destination.is_placed) {
+        let placement = &destination.placement;
         let (key, terms) = match placement
             .target
             .as_ref()
@@ -46,10 +51,10 @@ pub fn merged_rules(generator: &Generator) -> Vec<Merged<'_>> {
             .get(&key)
             .filter(|_| placement.name.is_none() && placement.default_name.is_some())
         {
-            Some(&(other, ref shared)) => merged.extend((*shared != terms).then_some(Merged {
+            Some(&(other, ref shared)) => merged.extend((*shared != terms).then_some(MergedRule {
                 name,
                 other,
-                placing,
+                destination,
             })),
             None => drop(latest.insert(key, (name, terms))),
         }
@@ -59,9 +64,9 @@ pub fn merged_rules(generator: &Generator) -> Vec<Merged<'_>> {
 
 /// Refuses a move to every cluster that nothing in the file asks for.
 pub(super) fn validate(generator: &Generator, report: &mut Report) {
-    for Merged { name, other, .. } in merged_rules(generator)
+    for MergedRule { name, other, .. } in merged_rules(generator)
         .iter()
-        .filter(|each| each.placing.falls_everywhere())
+        .filter(|each| each.destination.falls_everywhere())
     {
         let message = format!(
             "`{name}` has no selector, so it would go to every cluster; the Go generator v1.17.0 \

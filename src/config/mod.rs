@@ -14,7 +14,7 @@ mod shape;
 mod validate;
 mod word;
 
-pub use merged_rules::{Merged, merged_rules};
+pub use merged_rules::{MergedRule, merged_rules};
 pub use model::*;
 pub use resolve::{ALLOW_ANNOTATION, allowed_warnings, resolve};
 pub use sets::EVERY_CLUSTER_HELP;

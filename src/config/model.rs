@@ -28,7 +28,7 @@ pub struct Policy {
     /// With `orderPolicies`, the policy before it.
     pub dependencies: Arc<[Dependency]>,
     pub manifests: Vec<Manifest>,
-    pub placing: Placing,
+    pub destination: Destination,
 }
 
 #[derive(Debug)]
@@ -205,12 +205,12 @@ pub struct PolicySet {
     pub members: Vec<Str>,
     /// False for a set that exists only because a policy names it.
     pub is_declared: bool,
-    pub placing: Placing,
+    pub destination: Destination,
 }
 
 /// Where a policy or a set goes.
 #[derive(Clone, Debug, Default)]
-pub struct Placing {
+pub struct Destination {
     pub placement: Arc<Placement>,
     /// Whether it is bound to `placement`.
     pub is_placed: bool,

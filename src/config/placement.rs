@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::model::{Choice, Placement, Placing, Target, WrittenSelector};
+use super::model::{Choice, Destination, Placement, Target, WrittenSelector};
 use super::raw::{self, given};
 use super::resolve::Resolver;
 use crate::diagnostic::{Code, Diagnostic, Span, Spanned};
@@ -46,9 +46,9 @@ impl Placement {
     }
 }
 
-impl Placing {
+impl Destination {
     /// What the policies or sets below these defaults inherit: a `name` only as one to share.
-    pub(super) fn for_children(&self, fallback: &Placing) -> Placing {
+    pub(super) fn for_children(&self, fallback: &Destination) -> Destination {
         let inherited = |own: &Placement, fallback: Option<&Placement>| {
             let default_name = own.name.clone().or_else(|| fallback?.default_name.clone());
             Arc::new(Placement {
@@ -58,7 +58,7 @@ impl Placing {
                 ..own.clone()
             })
         };
-        Placing {
+        Destination {
             placement: inherited(&self.placement, Some(&fallback.placement)),
             is_placed: false,
             enforcement: self.enforcement.as_ref().map(|own| inherited(own, None)),
@@ -69,12 +69,12 @@ impl Placing {
 impl Resolver<'_> {
     /// The placements of a level. An inherited `enforcementPlacement` applies only to what is
     /// placed by itself.
-    pub(super) fn placing(
+    pub(super) fn destination(
         &mut self,
         raw: &raw::Placements,
-        parent: &Placing,
+        parent: &Destination,
         is_placed: bool,
-    ) -> Placing {
+    ) -> Destination {
         let placement = match &raw.placement {
             Some(own) => Arc::new(self.placement(own, &parent.placement)),
             None => parent.placement.clone(),
@@ -107,7 +107,7 @@ impl Resolver<'_> {
             }
             None => parent.enforcement.clone().filter(|_| is_placed),
         };
-        Placing {
+        Destination {
             placement,
             is_placed,
             enforcement,

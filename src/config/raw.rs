@@ -1,5 +1,4 @@
-//! The document as it was written: every field optional, with its position. The doc comments go
-//! into the JSON Schema.
+//! The document as it was written: every field optional, with its position. The doc comments go into the JSON Schema.
 
 use std::collections::BTreeMap;
 
@@ -15,8 +14,7 @@ use crate::yaml::{Node, Str, Text, present};
 pub type Flag = Spanned<bool>;
 pub type StringMap = Spanned<BTreeMap<Text, Str>>;
 
-/// Declares a mapping of the document. `name: Type as "Shape"` is an optional field whose schema is
-/// that of `Shape`.
+/// Declares a mapping of the document. `name: Type as "Shape"` is an optional field whose schema is that of `Shape`.
 macro_rules! section {
     ($(#[$meta:meta])* $name:ident {
         $($(#[$field_meta:meta])* $field:ident: $type:ty as $shape:literal,)*
@@ -48,8 +46,7 @@ section! {
         kind: Str as "shape::Scalar",
         /// Any content. kustomize and kpt need a `name`.
         metadata: Node as "shape::AnyMapping",
-        /// `Placement` makes `clusterSelector` and `clusterSelectors` give Placements, not
-        /// PlacementRules.
+        /// `Placement` makes `clusterSelector` and `clusterSelectors` give Placements, not PlacementRules.
         placement_kind: Word<PlacementKindName> as "Word<PlacementKindName>",
         /// Names for bindings that have several subjects.
         placement_binding_defaults: BindingDefaults as "BindingDefaults",
@@ -66,8 +63,7 @@ section! {
 
 section! {
     BindingDefaults {
-        /// The name of a PlacementBinding with several subjects. Further ones get the suffix 2, 3,
-        /// ...
+        /// The name of a PlacementBinding with several subjects. Further ones get the suffix 2, 3, ...
         name: Str as "shape::Scalar",
         /// The same for the bindings of an `enforcementPlacement`.
         enforcement_name: Str as "shape::Scalar",
@@ -102,8 +98,7 @@ section! {
 
 section! {
     Manifest {
-        /// A file, a directory of YAML files or a kustomization, relative to the base directory.
-        /// Required.
+        /// A file, a directory of YAML files or a kustomization, relative to the base directory. Required.
         path: Str as "shape::Scalar",
         /// The name of the ConfigurationPolicy; by default the policy's.
         name: Str as "shape::Scalar",
@@ -145,14 +140,12 @@ section! {
         copy_policy_metadata: Flag as "shape::Flag",
         /// How hub templates are resolved.
         hub_template_options: HubTemplateOptions as "HubTemplateOptions",
-        /// What must have a given compliance before the policy applies. Null clears the inherited
-        /// list.
+        /// What must have a given compliance before the policy applies. Null clears the inherited list.
         #[serde(deserialize_with = "present")]
         dependencies: Spanned<Vec<Spanned<Dependency>>> as "Vec<Dependency>",
         /// Makes each template wait until the one before it is compliant.
         order_manifests: Flag as "shape::Flag",
-        /// Puts all objects into one ConfigurationPolicy. True by default, unless `orderManifests`
-        /// is set.
+        /// Puts all objects into one ConfigurationPolicy. True by default, unless `orderManifests` is set.
         consolidate_manifests: Flag as "shape::Flag",
         /// Wraps Gatekeeper objects and adds templates that report violations. True by default.
         inform_gatekeeper_policies: Flag as "shape::Flag",
@@ -240,8 +233,7 @@ section! {
         namespace: Str as "shape::Scalar",
         /// `Policy` by default.
         kind: Str as "shape::Scalar",
-        /// `policy.open-cluster-management.io/v1` by default, or its `v1beta1` for a PolicySet or
-        /// an OperatorPolicy.
+        /// `policy.open-cluster-management.io/v1` by default, or its `v1beta1` for a PolicySet or an OperatorPolicy.
         api_version: Str as "shape::Scalar",
         /// The state to wait for. `Compliant` by default.
         compliance: Word<Compliance> as "Word<Compliance>",
@@ -252,8 +244,7 @@ section! {
     Placements {
         /// Which clusters get it. With no selector, every cluster does.
         placement: Box<Spanned<Placement>> as "Placement",
-        /// The clusters, among those that get it, on which it is enforced. Null clears the
-        /// inherited one.
+        /// The clusters, among those that get it, on which it is enforced. Null clears the inherited one.
         #[serde(deserialize_with = "present")]
         enforcement_placement: Spanned<Option<Box<Placement>>> as "Placement",
     }

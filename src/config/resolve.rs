@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::model::{
-    Dependency, Generator, Level, Manifest, Placing, Policy, PolicyOptions, TemplateOptions,
+    Dependency, Destination, Generator, Level, Manifest, Policy, PolicyOptions, TemplateOptions,
 };
 use super::options::flag;
 use super::raw::{self, given};
@@ -31,7 +31,7 @@ pub(super) struct Resolver<'a> {
 struct Defaults {
     policy: Arc<PolicyOptions>,
     template: Arc<TemplateOptions>,
-    placing: Placing,
+    destination: Destination,
 }
 
 /// Resolves a document. The result is `None` only if it is no generator; `report` says whether it
@@ -156,9 +156,9 @@ impl Resolver<'_> {
                 &Arc::new(TemplateOptions::built_in()),
                 Level::Defaults,
             ),
-            placing: self
-                .placing(&raw_defaults.placements, &Placing::default(), true)
-                .for_children(&Placing::default()),
+            destination: self
+                .destination(&raw_defaults.placements, &Destination::default(), true)
+                .for_children(&Destination::default()),
         };
         let (raw_policies, raw_sets) = (
             raw.policies.unwrap_or_default(),
@@ -182,7 +182,7 @@ impl Resolver<'_> {
         let sets = self.sets(
             &raw_sets,
             &raw.policy_set_defaults.unwrap_or_default(),
-            &defaults.placing,
+            &defaults.destination,
             &policies,
         );
         let bindings = raw.placement_binding_defaults.unwrap_or_default();
@@ -192,11 +192,11 @@ impl Resolver<'_> {
                     .inspect(|name| self.check_name(name, "binding"))
                     .cloned()
             });
-        let placings = policies
+        let destinations = policies
             .iter()
-            .map(|policy| &policy.placing)
-            .chain(sets.iter().map(|set| &set.placing));
-        let placement_kind = validate::placement_kind(kind, placings, self.report);
+            .map(|policy| &policy.destination)
+            .chain(sets.iter().map(|set| &set.destination));
+        let placement_kind = validate::placement_kind(kind, destinations, self.report);
         Generator {
             namespace: self.namespace.clone(),
             placement_kind,
@@ -229,7 +229,7 @@ impl Resolver<'_> {
         } else {
             options.is_placed_alone
         };
-        let placing = self.placing(&raw.placements, &defaults.placing, is_placed);
+        let destination = self.destination(&raw.placements, &defaults.destination, is_placed);
         if let Some(unused) = raw
             .placements
             .placement
@@ -260,7 +260,7 @@ impl Resolver<'_> {
             options,
             template,
             manifests,
-            placing,
+            destination,
         })
     }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::model::{Choice, Generator, Placement, Placing, Policy, PolicySet};
+use super::model::{Choice, Destination, Generator, Placement, Policy, PolicySet};
 use super::options::flag;
 use super::raw::{self, given};
 use super::resolve::Resolver;
@@ -19,17 +19,17 @@ impl Resolver<'_> {
         &mut self,
         declared: &[Spanned<raw::PolicySet>],
         defaults: &raw::SetOptions,
-        policy_defaults: &Placing,
+        policy_defaults: &Destination,
         policies: &[Policy],
     ) -> Vec<PolicySet> {
         let is_placed = flag(&defaults.generate_policy_set_placement).unwrap_or(true);
         let inherited = self
-            .placing(&defaults.placements, &Placing::default(), true)
+            .destination(&defaults.placements, &Destination::default(), true)
             .for_children(policy_defaults);
         let mut sets = Vec::new();
         for raw in declared {
             let is_placed = flag(&raw.options.generate_policy_set_placement).unwrap_or(is_placed);
-            let placing = self.placing(&raw.options.placements, &inherited, is_placed);
+            let destination = self.destination(&raw.options.placements, &inherited, is_placed);
             let Some(name) = self.required(&raw.name, raw.span, "name") else {
                 continue;
             };
@@ -45,7 +45,7 @@ impl Resolver<'_> {
                 description,
                 members,
                 is_declared: true,
-                placing,
+                destination,
             });
         }
         let mut index_of: FxHashMap<_, _> = sets
@@ -57,14 +57,15 @@ impl Resolver<'_> {
             for name in policy.options.sets.iter() {
                 let index = *index_of.entry(name.value.clone()).or_insert(sets.len());
                 if index == sets.len() {
-                    let placing = self.placing(&raw::Placements::default(), &inherited, is_placed);
+                    let destination =
+                        self.destination(&raw::Placements::default(), &inherited, is_placed);
                     let (description, members) = Default::default();
                     sets.push(PolicySet {
                         name: name.clone(),
                         description,
                         members,
                         is_declared: false,
-                        placing,
+                        destination,
                     });
                 }
                 sets[index].members.push(policy.name.clone());
@@ -79,7 +80,7 @@ impl Resolver<'_> {
     }
 }
 
-impl Placing {
+impl Destination {
     /// Whether this is bound to every cluster only because nothing says otherwise.
     pub fn falls_everywhere(&self) -> bool {
         self.is_placed && self.placement.is_everywhere_by_omission()
@@ -109,7 +110,7 @@ pub(super) fn validate(generator: &Generator, report: &mut Report) {
             .take(usize::from(!set.is_declared))
             .next();
         if !meant.is_some_and(|index| check_set_name(set, &generator.sets[index], report))
-            && set.placing.falls_everywhere()
+            && set.destination.falls_everywhere()
         {
             check_narrow_members(set, &policies, report);
         }
@@ -136,7 +137,7 @@ pub(super) fn validate(generator: &Generator, report: &mut Report) {
                     stranger,
                     &meant.name,
                     "policy",
-                    meant.placing.falls_everywhere().then_some(&meant.name),
+                    meant.destination.falls_everywhere().then_some(&meant.name),
                     report,
                 );
             }
@@ -150,7 +151,7 @@ fn check_set_name(set: &PolicySet, meant: &PolicySet, report: &mut Report) -> bo
     let stray = set
         .members
         .first()
-        .filter(|_| set.placing.falls_everywhere());
+        .filter(|_| set.destination.falls_everywhere());
     report_near_miss(&set.name, &meant.name, "policy set", stray, report);
     stray.is_some()
 }
@@ -185,7 +186,7 @@ fn check_narrow_members(set: &PolicySet, policies: &FxHashMap<&str, &Policy>, re
         let Some(policy) = policies.get(member.as_str()) else {
             continue;
         };
-        let Some((field, value)) = narrowing_field(&policy.placing.placement) else {
+        let Some((field, value)) = narrowing_field(&policy.destination.placement) else {
             continue;
         };
         let message = format!(

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::model::{Dependency, Generator, Manifest, Placing, Policy};
+use super::model::{Dependency, Destination, Generator, Manifest, Policy};
 use super::sets;
 use crate::diagnostic::{Code, Report, Span, Spanned};
 use crate::kube::names;
@@ -55,13 +55,15 @@ pub(super) fn validate(generator: &Generator, report: &mut Report) {
 /// The one kind of placement that a generator uses. `asked` is its `placementKind`.
 pub(super) fn placement_kind<'a>(
     asked: Option<Spanned<PlacementKind>>,
-    placings: impl Iterator<Item = &'a Placing> + Clone,
+    destinations: impl Iterator<Item = &'a Destination> + Clone,
     report: &mut Report,
 ) -> PlacementKind {
     let placements = || {
-        placings
-            .clone()
-            .flat_map(|placing| [&placing.placement].into_iter().chain(&placing.enforcement))
+        destinations.clone().flat_map(|destination| {
+            [&destination.placement]
+                .into_iter()
+                .chain(&destination.enforcement)
+        })
     };
     let targets = || {
         placements()

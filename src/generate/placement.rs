@@ -46,7 +46,7 @@ pub(super) fn place<'a>(
                 kind: "Policy",
                 name: &policy.name,
             },
-            &policy.placing,
+            &policy.destination,
         )
     });
     let sets = generator.sets.iter().map(|set| {
@@ -55,7 +55,7 @@ pub(super) fn place<'a>(
                 kind: "PolicySet",
                 name: &set.name,
             },
-            &set.placing,
+            &set.destination,
         )
     });
     let subjects = policies.chain(sets);
@@ -72,9 +72,11 @@ pub(super) fn place<'a>(
     for role in [Role::Place, Role::Enforce] {
         let wanted = subjects
             .clone()
-            .filter_map(|(subject, placing)| match role {
-                Role::Place => placing.is_placed.then_some((subject, &*placing.placement)),
-                Role::Enforce => Some((subject, placing.enforcement.as_deref()?)),
+            .filter_map(|(subject, destination)| match role {
+                Role::Place => destination
+                    .is_placed
+                    .then_some((subject, &*destination.placement)),
+                Role::Enforce => Some((subject, destination.enforcement.as_deref()?)),
             });
         let mut latest = wanted
             .clone()

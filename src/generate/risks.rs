@@ -32,7 +32,7 @@ pub(super) fn check(generator: &Generator, outlines: &[Vec<Outline>], report: &m
     let open_sets = generator
         .sets
         .iter()
-        .filter(|set| set.placing.falls_everywhere());
+        .filter(|set| set.destination.falls_everywhere());
     let in_open_set: FxHashSet<&str> = open_sets
         .flat_map(|set| &set.members)
         .map(|name| name.as_str())
@@ -56,7 +56,7 @@ pub(super) fn check(generator: &Generator, outlines: &[Vec<Outline>], report: &m
             in_open_set.contains(policy.name.as_str()),
             report,
         );
-        if policy.placing.enforcement.is_some()
+        if policy.destination.enforcement.is_some()
             && let Some(action) = ["enforce", "informonly"]
                 .into_iter()
                 .find(|action| all_have_action(action))
@@ -90,9 +90,9 @@ pub(super) fn check(generator: &Generator, outlines: &[Vec<Outline>], report: &m
 }
 
 fn check_reach(policy: &Policy, enforces: bool, is_in_open_set: bool, report: &mut Report) {
-    let falls_everywhere = policy.placing.falls_everywhere();
+    let falls_everywhere = policy.destination.falls_everywhere();
     if let Some(name) = policy
-        .placing
+        .destination
         .placement
         .name
         .as_ref()
@@ -126,15 +126,15 @@ fn surely_meet(a: &Policy, b: &Policy, generator: &Generator) -> bool {
                 .binary_search_by(|name| name.value.cmp(&policy.name))
                 .is_ok()
         };
-        let placings = generator
+        let destinations = generator
             .sets
             .iter()
             .filter(holds_it)
-            .map(|set| &set.placing)
-            .chain([&policy.placing]);
-        placings
-            .filter(|placing| placing.is_placed)
-            .map(|placing| placing.placement.clone())
+            .map(|set| &set.destination)
+            .chain([&policy.destination]);
+        destinations
+            .filter(|destination| destination.is_placed)
+            .map(|destination| destination.placement.clone())
             .collect::<Vec<_>>()
     };
     let written = |placement: &Placement| match &placement.target.as_ref()?.choice {

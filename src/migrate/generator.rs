@@ -3,7 +3,7 @@
 use super::edit::Editor;
 use super::options::Tolerations;
 use super::rule::toleration_list;
-use crate::config::{Choice, Generator, Merged, Placement, merged_rules};
+use crate::config::{Choice, Generator, MergedRule, Placement, merged_rules};
 use crate::diagnostic::{Code, Result};
 use crate::ocm::api::PlacementKind;
 use crate::yaml::{Entry, Node};
@@ -146,18 +146,18 @@ fn is_generated(placement: &Placement) -> bool {
 /// Adds tolerations once to the defaults, or else, where those name a ready-made placement, to each
 /// selector.
 fn tolerate(editor: &mut Editor, document: &Node, model: &Generator, tolerations: &Node) {
-    let placings = [
+    let destinations = [
         model
             .policies
             .iter()
-            .map(|policy| &policy.placing)
+            .map(|policy| &policy.destination)
             .collect::<Vec<_>>(),
-        model.sets.iter().map(|set| &set.placing).collect(),
+        model.sets.iter().map(|set| &set.destination).collect(),
     ];
-    for ((defaults, list), placings) in LEVELS.into_iter().zip(placings) {
-        let has_generated = placings
+    for ((defaults, list), destinations) in LEVELS.into_iter().zip(destinations) {
+        let has_generated = destinations
             .iter()
-            .any(|placing| placing.is_placed && is_generated(&placing.placement));
+            .any(|destination| destination.is_placed && is_generated(&destination.placement));
         for role in ROLES {
             let default = field(field(document, defaults), role);
             let has_no_target = !FIELDS.iter().any(|field| field.is_set_in(default));
@@ -177,7 +177,7 @@ fn tolerate(editor: &mut Editor, document: &Node, model: &Generator, tolerations
 
 /// Refuses a generator in which the Go generator v1.17.0 gave two different selectors one rule.
 pub(super) fn check_not_merged(model: &Generator) -> Result<()> {
-    let Some(Merged { name, other, .. }) = merged_rules(model).into_iter().next() else {
+    let Some(MergedRule { name, other, .. }) = merged_rules(model).into_iter().next() else {
         return Ok(());
     };
     let message = format!(
