@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::diagnostic::{Span, Spanned};
 use crate::kube::selector::Selector;
 use crate::map;
+use crate::ocm::action::Action;
 use crate::ocm::api::{POLICY_V1, PlacementKind};
 use crate::yaml::{Node, Str, Text};
 
@@ -84,6 +85,10 @@ pub struct TemplateOptions {
 }
 
 impl TemplateOptions {
+    pub fn enforces(&self) -> bool {
+        Action::named(&self.remediation_action) == Some(Action::Enforce)
+    }
+
     pub fn origin(&self, setting: Setting) -> Option<Origin> {
         self.origins
             .iter()

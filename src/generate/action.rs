@@ -2,8 +2,28 @@
 
 use crate::diagnostic::{Code, Report};
 use crate::kube::names::is_templated;
-use crate::ocm::api::{CONSTRAINT_GROUP, POLICY_GROUP};
+use crate::ocm::action::Action;
+use crate::ocm::api::POLICY_GROUP;
+use crate::ocm::policy::Template;
+use crate::ocm::vocabulary::{RemediationAction, Vocabulary};
 use crate::yaml::Node;
+
+const ENFORCEMENT_ACTION: &str = "enforcementAction";
+
+/// The action of a manifest's object, which is no [`Template`] yet.
+pub(super) fn remediation_action(object: &Node) -> &Node {
+    &object["spec"][RemediationAction::FIELD]
+}
+
+/// Whether a constraint denies. Gatekeeper does unless it is told otherwise.
+pub(super) fn denies(constraint: &Node) -> bool {
+    let stated = &constraint["spec"][ENFORCEMENT_ACTION];
+    stated.text().is_empty() || stated.text() == Action::Enforce.for_constraint()
+}
+
+pub(super) fn with_enforcement_action(constraint: &Node, action: impl Into<Node>) -> Node {
+    constraint.with_path(&["spec", ENFORCEMENT_ACTION], action)
+}
 
 /// The action of a Policy with these items of `policy-templates`, if it gets one.
 ///
@@ -15,28 +35,27 @@ pub(super) fn settle(templates: &mut [Node], report: &mut Report) -> Option<Node
         check_own_actions(templates, report);
         return None;
     };
-    let enforcement = if action.text().eq_ignore_ascii_case("enforce") {
-        "deny"
-    } else {
-        "warn"
+    let enforcement = Action::of(&action)
+        .unwrap_or(Action::Inform)
+        .for_constraint();
+    let would_be_overwritten = |template: Template| {
+        let stated = template.stated_action().text();
+        template.is_constraint() && !stated.is_empty() && stated != enforcement
     };
-    let would_be_overwritten = |template: &Node| {
-        let object = &template["objectDefinition"];
-        let stated = object["spec"]["enforcementAction"].text();
-        object.group() == CONSTRAINT_GROUP && !stated.is_empty() && stated != enforcement
-    };
-    if !templates.iter().any(would_be_overwritten) {
+    if !templates.iter().map(Template).any(would_be_overwritten) {
         return Some(action);
     }
-    for template in templates {
-        let object = &template["objectDefinition"];
-        let (field, value) = match object.group() {
-            CONSTRAINT_GROUP => ("enforcementAction", enforcement),
-            POLICY_GROUP => ("remediationAction", action.text()),
-            _ => continue,
+    for item in templates {
+        let template = Template(item);
+        let word = if template.is_constraint() {
+            enforcement
+        } else if template.object().group() == POLICY_GROUP {
+            action.text()
+        } else {
+            continue;
         };
-        if object["spec"].is_map() && object["spec"][field].is_empty() {
-            *template = template.with_path(&["objectDefinition", "spec", field], value);
+        if template.object()["spec"].is_map() && template.stated_action().is_empty() {
+            *item = item.with_path(&["objectDefinition", "spec", template.action_field()], word);
         }
     }
     None
@@ -44,41 +63,37 @@ pub(super) fn settle(templates: &mut [Node], report: &mut Report) -> Option<Node
 
 /// The action that all templates with one spell alike.
 fn common_action(templates: &[Node]) -> Option<Node> {
-    let actions = templates
-        .iter()
-        .map(|template| &template["objectDefinition"]["spec"]["remediationAction"]);
-    let mut actions = actions
-        .filter(|action| action.is_string())
-        .skip_while(|action| action.is_empty());
-    let first = actions.next()?;
+    let mut common: Option<&Node> = None;
+    for template in templates.iter().map(Template) {
+        let action = remediation_action(template.object());
+        if !action.is_string() {
+            continue;
+        }
+        match common {
+            Some(first) if first.text() != action.text() => return None,
+            None if !action.is_empty() => common = Some(action),
+            _ => {}
+        }
+    }
+    let action = common?;
     // The hub checks this field before it resolves any template.
-    if is_templated(first.text()) || actions.any(|action| action.text() != first.text()) {
+    if is_templated(action.text()) {
         return None;
     }
-    if first.text().eq_ignore_ascii_case("informonly") {
+    if Action::of(action) == Some(Action::InformOnly) {
         return Some("inform".into());
     }
-    Some(first.clone())
+    Some(action.clone())
 }
 
 /// The hub's webhook refuses a Policy in which neither it nor a ConfigurationPolicy has an action.
 fn check_own_actions(templates: &[Node], report: &mut Report) {
-    for object in templates
-        .iter()
-        .map(|template| &template["objectDefinition"])
-    {
-        if object.is_a(POLICY_GROUP, "ConfigurationPolicy")
-            && object["spec"]["remediationAction"].is_empty()
-        {
-            let error = Code::InvalidManifest.at(
-                object.span,
-                "the hub refuses this ConfigurationPolicy without an action",
-            );
-            report.push(
-                error.help(
-                    "set its `spec.remediationAction`; the generator's does not reach into it",
-                ),
-            );
+    for template in templates.iter().map(Template) {
+        if template.as_configuration_policy().is_some() && template.stated_action().is_empty() {
+            let message = "the hub refuses this ConfigurationPolicy without an action";
+            let help = "set its `spec.remediationAction`; the generator's does not reach into it";
+            let error = Code::InvalidManifest.at(template.object().span, message);
+            report.push(error.help(help));
         }
     }
 }

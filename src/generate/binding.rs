@@ -3,8 +3,8 @@
 use compact_str::format_compact;
 use rustc_hash::FxHashSet;
 
-use super::placement::{Role, Subject, Uses};
-use super::template::numbered;
+use super::naming::numbered;
+use super::placement::{PlacementUse, Role, Subject, Uses};
 use crate::config::Generator;
 use crate::diagnostic::{Code, Report, Result, Spanned};
 use crate::kube::object::metadata;
@@ -12,18 +12,16 @@ use crate::map;
 use crate::ocm::api::{POLICY_GROUP, POLICY_V1};
 use crate::yaml::{Node, Str, Text};
 
-pub(super) fn bind(generator: &Generator, uses: Uses, report: &mut Report) -> Vec<Node> {
+pub(super) fn build(generator: &Generator, uses: &Uses, report: &mut Report) -> Vec<Node> {
     let mut bindings = Vec::with_capacity(uses.len());
     let mut names = FxHashSet::default();
-    let mut shared_so_far = [0; 2];
-    for ((role, placement), subjects) in &uses {
-        let Some(name) = report.accept(name(
-            generator,
-            *role,
-            placement,
-            subjects,
-            &mut shared_so_far[*role as usize],
-        )) else {
+    let (mut shared_placing, mut shared_enforcing) = (0, 0);
+    for (&(role, _), used) in uses {
+        let shared_so_far = match role {
+            Role::Place => &mut shared_placing,
+            Role::Enforce => &mut shared_enforcing,
+        };
+        let Some(name) = report.accept(name(generator, role, used, shared_so_far)) else {
             continue;
         };
         if !names.insert(name.value.clone()) {
@@ -31,29 +29,48 @@ pub(super) fn bind(generator: &Generator, uses: Uses, report: &mut Report) -> Ve
                 Code::DuplicateName.at(name.span, format!("two bindings would be named `{name}`"));
             report.push(error.help("choose another name under `placementBindingDefaults`"));
         }
-        let subject = |subject: &Subject| map! { "apiGroup" => Text::const_new(POLICY_GROUP), "kind" => subject.kind, "name" => subject.name };
-        let (kind, enforces) = (generator.placement_kind, *role == Role::Enforce);
-        let binding = map! {
-            "apiVersion" => Text::const_new(POLICY_V1),
-            "bindingOverrides" => enforces.then(|| map! { "remediationAction" => "enforce" }),
-            "kind" => "PlacementBinding",
-            "metadata" => metadata(&name, &generator.namespace),
-            "placementRef" => map! { "apiGroup" => Text::const_new(kind.group()), "kind" => kind.name(), "name" => placement },
-            "subFilter" => enforces.then_some("restricted"),
-            "subjects" => Node::list(subjects.iter().map(subject)),
-        };
-        bindings.push(binding.at(name.span));
+        bindings.push(binding(generator, &name, role, used));
     }
     bindings
+}
+
+fn binding(generator: &Generator, name: &Str, role: Role, used: &PlacementUse) -> Node {
+    let kind = generator.placement_kind;
+    let enforces = role == Role::Enforce;
+    let binding = map! {
+        "apiVersion" => Text::const_new(POLICY_V1),
+        "bindingOverrides" => enforces.then(|| map! { "remediationAction" => "enforce" }),
+        "kind" => "PlacementBinding",
+        "metadata" => metadata(name, &generator.namespace),
+        "placementRef" => map! {
+            "apiGroup" => Text::const_new(kind.group()),
+            "kind" => kind.name(),
+            "name" => &used.placement,
+        },
+        "subFilter" => enforces.then_some("restricted"),
+        "subjects" => Node::list(used.subjects.iter().map(subject_ref)),
+    };
+    binding.at(name.span)
+}
+
+fn subject_ref(subject: &Subject) -> Node {
+    map! {
+        "apiGroup" => Text::const_new(POLICY_GROUP),
+        "kind" => subject.kind,
+        "name" => subject.name,
+    }
 }
 
 fn name(
     generator: &Generator,
     role: Role,
-    placement: &str,
-    subjects: &[Subject],
+    used: &PlacementUse,
     shared_so_far: &mut usize,
 ) -> Result<Str> {
+    let PlacementUse {
+        placement,
+        subjects,
+    } = used;
     let (shared_name, field, suffix) = match role {
         Role::Place => (&generator.binding_name, "name", ""),
         Role::Enforce => (
@@ -62,14 +79,14 @@ fn name(
             "-enforcement",
         ),
     };
-    match (subjects, shared_name) {
+    match (&subjects[..], shared_name) {
         ([lone], _) if lone.kind == "Policy" || shared_name.is_none() => Ok(Spanned::new(
             format_compact!("binding-{}{suffix}", lone.name),
             lone.name.span,
         )),
         (_, Some(name)) => {
             *shared_so_far += 1;
-            Ok(Spanned::new(numbered(name, *shared_so_far), name.span))
+            Ok(numbered(name, *shared_so_far))
         }
         _ => {
             let [first, second] = [subjects[0].name, subjects[1].name];

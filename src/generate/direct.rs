@@ -1,8 +1,10 @@
 //! Manifests that are policy templates already, such as an OperatorPolicy.
 
+use super::action::remediation_action;
 use crate::config::{Setting, TemplateOptions};
 use crate::diagnostic::{Code, Report, Result, Spanned};
 use crate::kube::names::is_templated;
+use crate::ocm::action::Action;
 use crate::ocm::vocabulary::*;
 use crate::yaml::{Node, Str};
 
@@ -29,26 +31,20 @@ pub(super) fn prepare(
     if object["spec"].is_map() {
         object = object.with("spec", corrected_spec(&object, report));
     }
-    let (own, outer) = (
-        &object["spec"]["remediationAction"],
-        &options.remediation_action,
-    );
-    let is_stated = options.origin(Setting::RemediationAction).is_some();
-    if own.text().eq_ignore_ascii_case("enforce")
-        && !outer.eq_ignore_ascii_case("enforce")
-        && is_stated
-    {
-        let message = format!(
-            "this {} says `enforce`, which wins over the generator's `{outer}`",
-            object.object_kind()
-        );
-        report.push(
-            Code::EmbeddedEnforce
-                .at(own.span, message)
-                .help("change one of the two, so that they agree"),
-        );
-    }
+    check_action(&object, options, report);
     Some(object)
+}
+
+fn check_action(object: &Node, options: &TemplateOptions, report: &mut Report) {
+    let own = remediation_action(object);
+    let is_stated = options.origin(Setting::RemediationAction).is_some();
+    if Action::of(own) == Some(Action::Enforce) && is_stated && !options.enforces() {
+        let (kind, outer) = (object.object_kind(), &options.remediation_action);
+        let message =
+            format!("this {kind} says `enforce`, which wins over the generator's `{outer}`");
+        let warning = Code::EmbeddedEnforce.at(own.span, message);
+        report.push(warning.help("change one of the two, so that they agree"));
+    }
 }
 
 /// A field, and what checks its text.
@@ -88,23 +84,25 @@ fn corrected_spec(object: &Node, report: &mut Report) -> Node {
     ];
     let templates = spec["object-templates"]
         .map_children(|template| Some(corrected(template, &checks, report)));
-    templates.map_or(spec.clone(), |templates| {
-        spec.with("object-templates", templates)
-    })
+    match templates {
+        Some(templates) => spec.with("object-templates", templates),
+        None => spec,
+    }
 }
 
 fn corrected(parent: &Node, checks: &[Check], report: &mut Report) -> Node {
-    checks
-        .iter()
-        .fold(parent.clone(), |parent, (field, check)| {
-            let written = &parent[field];
-            let is_final = !written.is_empty() && !is_templated(written.text());
-            match is_final
-                .then(|| report.accept(check(&Spanned::new(written.text(), written.span))))
-                .flatten()
-            {
-                Some(word) if word.value != written.text() => parent.with(field, &word),
-                _ => parent,
-            }
-        })
+    let mut result = parent.clone();
+    for (field, check) in checks {
+        let written = &parent[field];
+        if written.is_empty() || is_templated(written.text()) {
+            continue;
+        }
+        let word = check(&Spanned::new(written.text(), written.span));
+        if let Some(word) = report.accept(word)
+            && word.value != written.text()
+        {
+            result = result.with(field, &word);
+        }
+    }
+    result
 }

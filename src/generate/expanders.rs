@@ -10,15 +10,22 @@ const CONSTRAINT_VERSION: &str = "constraints.gatekeeper.sh/v1beta1";
 /// The ConfigurationPolicies that one manifest entry adds: Gatekeeper's, then Kyverno's.
 pub(super) fn expand(objects: &[Node], policy: &Policy) -> Vec<Node> {
     let named = || objects.iter().filter(|object| !object.name().is_empty());
-    let constraints = named().filter(|object| {
-        policy.options.inform_gatekeeper && object.api_version() == CONSTRAINT_VERSION
-    });
-    let kyverno_policies =
-        named().filter(|object| policy.options.inform_kyverno && is_kyverno_policy(object));
-    constraints
-        .flat_map(|object| gatekeeper(object, policy))
-        .chain(kyverno_policies.map(|object| kyverno(object, policy)))
-        .collect()
+    let mut informers = Vec::new();
+    if policy.options.inform_gatekeeper {
+        for object in named() {
+            if object.api_version() == CONSTRAINT_VERSION {
+                informers.extend(gatekeeper(object, policy));
+            }
+        }
+    }
+    if policy.options.inform_kyverno {
+        for object in named() {
+            if is_kyverno_policy(object) {
+                informers.push(kyverno(object, policy));
+            }
+        }
+    }
+    informers
 }
 
 fn is_kyverno_policy(object: &Node) -> bool {
@@ -101,7 +108,10 @@ fn informer<const N: usize>(
         "kind" => "ConfigurationPolicy",
         "metadata" => map! { "name" => name },
         "spec" => map! {
-            "namespaceSelector" => map! { "exclude" => Node::list(["kube-*"]), "include" => Node::list(["*"]) },
+            "namespaceSelector" => map! {
+                "exclude" => Node::list(["kube-*"]),
+                "include" => Node::list(["*"]),
+            },
             "object-templates" => Node::list(templates),
             "remediationAction" => "inform",
             "severity" => &policy.template.severity,

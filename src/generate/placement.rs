@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use compact_str::format_compact;
 use rustc_hash::FxHashMap;
 
+use super::naming::numbered;
 use super::placement_file;
-use super::template::numbered;
-use crate::config::{Choice, Generator, Placement, WrittenSelector};
+use super::placement_spec::{spec, standard_tolerations};
+use crate::config::{Choice, Destination, Generator, Placement, WrittenSelector};
 use crate::diagnostic::{Code, Report, Spanned};
 use crate::kube::names;
 use crate::kube::object::metadata;
-use crate::kube::selector::Selector;
 use crate::manifest::Loader;
 use crate::map;
-use crate::ocm::api::{PlacementKind, UNAVAILABLE_TAINT, UNREACHABLE_TAINT};
+use crate::ocm::api::PlacementKind;
 use crate::yaml::{self, Node, Str, Text};
 
 /// What a binding does for its subjects.
@@ -31,35 +31,23 @@ pub(super) struct Subject<'a> {
     pub name: &'a Str,
 }
 
-/// The subjects of each placement, in the order of its role and name.
-pub(super) type Uses<'a> = BTreeMap<(Role, Text), Vec<Subject<'a>>>;
+/// A placement, and what one binding joins to it.
+pub(super) struct PlacementUse<'a> {
+    /// Its name, at the place where the first subject gives it.
+    pub placement: Str,
+    pub subjects: Vec<Subject<'a>>,
+}
+
+/// Sorted by role, then by the placement's name.
+pub(super) type Uses<'a> = BTreeMap<(Role, Text), PlacementUse<'a>>;
 
 /// The placements to emit, and who uses which.
-pub(super) fn place<'a>(
+pub(super) fn build<'a>(
     generator: &'a Generator,
     loader: &Loader,
     report: &mut Report,
 ) -> (Vec<Node>, Uses<'a>) {
-    let policies = generator.policies.iter().map(|policy| {
-        (
-            Subject {
-                kind: "Policy",
-                name: &policy.name,
-            },
-            &policy.destination,
-        )
-    });
-    let sets = generator.sets.iter().map(|set| {
-        (
-            Subject {
-                kind: "PolicySet",
-                name: &set.name,
-            },
-            &set.destination,
-        )
-    });
-    let subjects = policies.chain(sets);
-    let mut placer = Placer {
+    let mut builder = PlacementBuilder {
         generator,
         loader,
         report,
@@ -67,188 +55,172 @@ pub(super) fn place<'a>(
         objects: Vec::new(),
         taken: FxHashMap::default(),
         files: FxHashMap::default(),
+        latest: None,
     };
     let mut uses = Uses::new();
     for role in [Role::Place, Role::Enforce] {
-        let wanted = subjects
-            .clone()
-            .filter_map(|(subject, destination)| match role {
-                Role::Place => destination
-                    .is_placed
-                    .then_some((subject, &*destination.placement)),
-                Role::Enforce => Some((subject, destination.enforcement.as_deref()?)),
-            });
-        let mut latest = wanted
-            .clone()
-            .any(|(_, placement)| placement.default_name.is_some())
-            .then(FxHashMap::default);
-        for (subject, placement) in wanted {
-            if let Some(name) = placer.name_for(placement, subject, role, latest.as_mut()) {
-                uses.entry((role, name)).or_default().push(subject);
-            }
+        let requests = requests(generator, role);
+        let may_share = requests
+            .iter()
+            .any(|(_, placement)| placement.default_name.is_some());
+        builder.latest = may_share.then(FxHashMap::default);
+        for (subject, placement) in requests {
+            let Some(name) = builder.name_for(placement, subject, role) else {
+                continue;
+            };
+            let key = (role, name.value.clone());
+            let unused = PlacementUse {
+                placement: name,
+                subjects: Vec::new(),
+            };
+            uses.entry(key).or_insert(unused).subjects.push(subject);
         }
     }
-    (placer.objects, uses)
+    (builder.objects, uses)
 }
 
-/// What a generated Placement tolerates unless it says otherwise, so that a cluster that goes
-/// offline keeps its policies.
-pub fn standard_tolerations() -> Node {
-    Node::list(
-        [UNAVAILABLE_TAINT, UNREACHABLE_TAINT]
-            .map(|key| map! { "key" => key, "operator" => "Exists" }),
-    )
+/// The policies, then the sets, that have a placement in this role.
+fn requests<'a>(generator: &'a Generator, role: Role) -> Vec<(Subject<'a>, &'a Placement)> {
+    let mut requests = Vec::new();
+    let mut add = |kind, name, destination: &'a Destination| {
+        let placement = match (role, &destination.enforcement) {
+            (Role::Place, _) if destination.is_placed => &destination.placement,
+            (Role::Enforce, Some(enforcement)) => enforcement,
+            _ => return,
+        };
+        requests.push((Subject { kind, name }, &**placement));
+    };
+    for policy in &generator.policies {
+        add("Policy", &policy.name, &policy.destination);
+    }
+    for set in &generator.sets {
+        add("PolicySet", &set.name, &set.destination);
+    }
+    requests
 }
 
-/// The latest generated placement for each way of writing one.
-type Latest = FxHashMap<String, Text>;
+/// What holds a name.
+#[derive(Clone, Copy)]
+struct Holder {
+    /// The placement's index in `objects`.
+    index: usize,
+    /// Whether the user chose the name.
+    is_chosen: bool,
+}
 
-struct Placer<'a> {
+struct PlacementBuilder<'a> {
     generator: &'a Generator,
     loader: &'a Loader<'a>,
     report: &'a mut Report,
     tolerations: Node,
     objects: Vec<Node>,
-    /// For each name, its index in `objects`, and whether the user chose it.
-    taken: FxHashMap<Text, (usize, bool)>,
+    taken: FxHashMap<Text, Holder>,
     /// The name of the placement in each file that has been read.
-    files: FxHashMap<Text, Option<Text>>,
+    files: FxHashMap<Text, Option<Str>>,
+    /// The latest generated placement for each way of writing one. The keys are slow to make, so
+    /// this is `None` unless the defaults of the current role offer a name to share.
+    latest: Option<FxHashMap<String, Str>>,
 }
 
-impl Placer<'_> {
+impl PlacementBuilder<'_> {
     /// The name to bind to, making the placement if need be.
-    fn name_for(
-        &mut self,
-        placement: &Placement,
-        subject: Subject,
-        role: Role,
-        latest: Option<&mut Latest>,
-    ) -> Option<Text> {
+    fn name_for(&mut self, placement: &Placement, subject: Subject, role: Role) -> Option<Str> {
         let selector = match placement.target.as_ref().map(|target| &target.choice) {
             None => None,
             Some(Choice::Selector(selector)) => Some(selector),
-            Some(Choice::Existing(name)) => return Some(name.value.clone()),
+            Some(Choice::Existing(name)) => return Some(name.clone()),
             Some(Choice::File(path)) => return self.file(path),
             Some(Choice::Invalid) => return None,
         };
-        let key = if latest.is_some() {
-            sharing_key(placement, selector)
-        } else {
-            String::new()
+        let mut name = match &placement.name {
+            Some(own) => own.clone(),
+            None => name_after(subject, role),
         };
-        let name = match (&placement.name, &placement.default_name, &latest) {
-            (Some(own), ..) => own.clone(),
-            (None, Some(_), Some(latest)) if latest.contains_key(&key) => {
-                return latest.get(&key).cloned();
+        if let Some(latest) = &mut self.latest {
+            let key = sharing_key(placement, selector);
+            if placement.name.is_none()
+                && let Some(default) = &placement.default_name
+            {
+                if let Some(shared) = latest.get(&key) {
+                    return Some(shared.clone());
+                }
+                name = numbered(default, latest.len() + 1);
             }
-            (None, Some(default), Some(latest)) => {
-                Spanned::new(numbered(default, latest.len() + 1), default.span)
-            }
-            _ => {
-                let prefix = if role == Role::Place {
-                    "placement"
-                } else {
-                    "enforcement"
-                };
-                Spanned::new(
-                    format_compact!("{prefix}-{}", subject.name),
-                    subject.name.span,
-                )
-            }
-        };
-        if let Some(latest) = latest {
-            latest.insert(key, name.value.clone());
+            latest.insert(key, name.clone());
         }
         let kind = self.generator.placement_kind;
+        let labels = selector.map(|written| &*written.selector);
         let object = map! {
             "apiVersion" => Text::const_new(kind.api_version()),
             "kind" => kind.name(),
             "metadata" => metadata(&name, &self.generator.namespace),
-            "spec" => self.spec(placement, selector.map(|written| &*written.selector)),
+            "spec" => spec(kind, placement, labels, &self.tolerations),
         };
         self.add(object.at(name.span), placement.name.is_some());
-        Some(name.value)
+        Some(name)
     }
 
-    fn file(&mut self, path: &Str) -> Option<Text> {
-        if !self.files.contains_key(&path.value) {
-            let object = placement_file::read(path, self.generator, self.loader, self.report);
-            let object = self.report.accept(object);
-            self.files.insert(
-                path.value.clone(),
-                object.as_ref().map(|object| object.name().into()),
-            );
-            self.add(object?, true);
+    fn file(&mut self, path: &Str) -> Option<Str> {
+        if let Some(name) = self.files.get(&path.value) {
+            return name.clone();
         }
-        self.files[&path.value].clone()
+        let mut name = None;
+        let object = placement_file::read(path, self.generator, self.loader, self.report);
+        if let Some(object) = self.report.accept(object) {
+            name = Some(Spanned::new(object.name(), object["metadata"]["name"].span));
+            self.add(object, true);
+        }
+        self.files.insert(path.value.clone(), name.clone());
+        name
     }
 
     /// Emits a placement, unless the user has given its name to an equal one already.
     fn add(&mut self, object: Node, is_chosen: bool) {
         let (name, span) = (object.name(), object["metadata"]["name"].span);
-        if let Some(&(index, was_chosen)) = self.taken.get(name) {
-            if !(is_chosen || was_chosen) || self.objects[index] != object {
-                let error =
-                    Code::DuplicateName.at(span, format!("two placements would be named `{name}`"));
-                self.report.push(error.help(
-                    "give one another name, or give both the same `name` and selector to share it",
-                ));
+        if let Some(holder) = self.taken.get(name) {
+            let is_shared = (is_chosen || holder.is_chosen) && self.objects[holder.index] == object;
+            if !is_shared {
+                let message = format!("two placements would be named `{name}`");
+                let help =
+                    "give one another name, or give both the same `name` and selector to share it";
+                self.report
+                    .push(Code::DuplicateName.at(span, message).help(help));
             }
             return;
         }
         if name.len() > names::LABEL_LENGTH
             && self.generator.placement_kind == PlacementKind::Placement
         {
-            let error = Code::InvalidName.at(
-                span,
-                format!("the hub never schedules `{name}`, as its name is over 63 bytes"),
-            );
+            let message = format!("the hub never schedules `{name}`, as its name is over 63 bytes");
+            let error = Code::InvalidName.at(span, message);
             self.report
                 .push(error.help("give the placement a shorter `name`"));
         }
-        self.taken
-            .insert(name.into(), (self.objects.len(), is_chosen));
+        let index = self.objects.len();
+        self.taken.insert(name.into(), Holder { index, is_chosen });
         self.objects.push(object);
     }
+}
 
-    fn spec(&self, placement: &Placement, selector: Option<&Selector>) -> Node {
-        let unwritten = if placement.has_empty_selector {
-            Selector::default()
-        } else {
-            Selector::everything()
-        };
-        let labels = selector.unwrap_or(&unwritten);
-        if self.generator.placement_kind == PlacementKind::PlacementRule {
-            return map! { "clusterSelector" => selector.unwrap_or(&Selector::everything()).to_label_selector() };
-        }
-        let claims = placement
-            .claims
-            .as_ref()
-            .map(|claims| &*claims.selector)
-            .filter(|claims| !claims.matches_everything());
-        let comparisons: Vec<_> = labels
-            .label_comparisons()
-            .chain(claims.into_iter().flat_map(Selector::claim_comparisons))
-            .collect();
-        let required = map! {
-            "celSelector" => (!comparisons.is_empty()).then(|| map! { "celExpressions" => Node::list(comparisons) }),
-            "claimSelector" => claims.map(Selector::to_claim_selector),
-            "labelSelector" => labels.to_label_selector(),
-        };
-        let unless_empty = |list: Option<&Node>| list.filter(|list| !list.is_empty()).cloned();
-        map! {
-            "clusterSets" => unless_empty(placement.cluster_sets.as_ref()),
-            "numberOfClusters" => placement.number_of_clusters.as_ref(),
-            "predicates" => Node::list([map! { "requiredClusterSelector" => required }]),
-            "tolerations" => unless_empty(placement.tolerations.as_ref().or(Some(&self.tolerations))),
-        }
-    }
+/// The name of a placement that the user did not name.
+fn name_after(subject: Subject, role: Role) -> Str {
+    let prefix = match role {
+        Role::Place => "placement",
+        Role::Enforce => "enforcement",
+    };
+    let name = subject.name;
+    Spanned::new(format_compact!("{prefix}-{name}"), name.span)
 }
 
 /// Equal for two placements exactly when all of each was written the same way.
 fn sharing_key(placement: &Placement, selector: Option<&WrittenSelector>) -> String {
+    let labels = match selector {
+        Some(selector) => Some(selector.written.clone()),
+        None if placement.has_empty_selector => Some(Node::map([])),
+        None => None,
+    };
     let written = map! {
-        "labels" => selector.map(|selector| selector.written.clone()).or(placement.has_empty_selector.then(|| Node::map([]))),
+        "labels" => labels,
         "claims" => placement.claims.as_ref().map(|claims| &claims.written),
         "sets" => placement.cluster_sets.as_ref(),
         "tolerations" => placement.tolerations.as_ref(),

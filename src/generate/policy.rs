@@ -24,12 +24,13 @@ pub(super) fn build(
     let options = &policy.options;
     let mut templates = template::build(policy, loader, usage, report);
     let action = action::settle(&mut templates, report);
+    let account = options.hub_service_account.as_ref();
     let object = map! {
         "apiVersion" => Text::const_new(POLICY_V1),
         "kind" => "Policy",
         "metadata" => map! {
             "annotations" => annotations(options),
-            "labels" => Some(&options.labels).filter(|labels| !labels.is_empty()),
+            "labels" => options.labels.non_empty(),
             "name" => &policy.name,
             "namespace" => &generator.namespace,
         },
@@ -37,7 +38,7 @@ pub(super) fn build(
             "copyPolicyMetadata" => (!options.copy_metadata).then_some(false),
             "dependencies" => Dependency::list(&policy.dependencies),
             "disabled" => options.disabled,
-            "hubTemplateOptions" => options.hub_service_account.as_ref().map(|name| map! { "serviceAccountName" => name }),
+            "hubTemplateOptions" => account.map(|name| map! { "serviceAccountName" => name }),
             "policy-templates" => Node::list(templates),
             "remediationAction" => action,
         },
@@ -46,12 +47,10 @@ pub(super) fn build(
 }
 
 fn annotations(options: &PolicyOptions) -> Node {
-    let description = options
-        .description
-        .as_ref()
-        .map_or(options.annotations[DESCRIPTION].text(), |text| {
-            text.as_str()
-        });
+    let description = match &options.description {
+        Some(text) => text.as_str(),
+        None => options.annotations[DESCRIPTION].text(),
+    };
     let standard = map! {
         CATEGORIES => &options.categories,
         CONTROLS => &options.controls,

@@ -2,153 +2,141 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::config::{Choice, EVERY_CLUSTER_HELP, Generator, Placement, Policy, PolicySet};
+use super::action::remediation_action;
+use crate::config::{Choice, EVERY_CLUSTER_HELP, Generator, Placement, Policy};
 use crate::diagnostic::{Code, Report, Spanned};
+use crate::ocm::action::Action;
+use crate::ocm::policy::Policy as PolicyView;
 use crate::yaml::{Node, Str, Text};
 
 /// What these checks need to know of a template.
 pub(super) struct Outline {
     kind: Text,
     name: Str,
-    /// In lower case.
-    action: Text,
+    action: Option<Action>,
 }
 
 pub(super) fn outline(policy: &Node) -> Vec<Outline> {
-    let outline = |object: &Node| Outline {
-        kind: object.object_kind().into(),
-        name: Spanned::new(object.name(), object["metadata"]["name"].span),
-        action: Text::from(object["spec"]["remediationAction"].text()).to_ascii_lowercase(),
-    };
-    policy["spec"]["policy-templates"]
-        .items()
-        .iter()
-        .map(|template| outline(&template["objectDefinition"]))
-        .collect()
+    let mut outlines = Vec::new();
+    for template in PolicyView(policy).templates() {
+        let object = template.object();
+        outlines.push(Outline {
+            kind: object.object_kind().into(),
+            name: Spanned::new(object.name(), object["metadata"]["name"].span),
+            action: Action::of(remediation_action(object)),
+        });
+    }
+    outlines
 }
 
 /// `outlines` are those of the generator's policies, in order.
 pub(super) fn check(generator: &Generator, outlines: &[Vec<Outline>], report: &mut Report) {
-    let open_sets = generator
-        .sets
-        .iter()
-        .filter(|set| set.destination.falls_everywhere());
-    let in_open_set: FxHashSet<&str> = open_sets
-        .flat_map(|set| &set.members)
-        .map(|name| name.as_str())
-        .collect();
-    let mut owners = FxHashMap::default();
-    for (policy, templates) in generator
-        .policies
-        .iter()
-        .zip(outlines)
-        .filter(|(policy, _)| !policy.options.disabled)
-    {
-        let all_have_action = |action: &str| {
-            !templates.is_empty() && templates.iter().all(|template| template.action == action)
-        };
-        let enforces = templates
-            .iter()
-            .any(|template| template.action == "enforce");
-        check_reach(
-            policy,
-            enforces,
-            in_open_set.contains(policy.name.as_str()),
-            report,
-        );
-        if policy.destination.enforcement.is_some()
-            && let Some(action) = ["enforce", "informonly"]
-                .into_iter()
-                .find(|action| all_have_action(action))
-        {
-            let message = format!(
-                "`enforcementPlacement` has no effect on `{}`, which is `{action}` everywhere",
-                policy.name
-            );
-            report.push(
-                Code::NoEffect
-                    .at(policy.name.span, message)
-                    .help("use `remediationAction: inform`"),
-            );
+    let mut in_open_set = FxHashSet::default();
+    for set in &generator.sets {
+        if set.destination.falls_everywhere() {
+            in_open_set.extend(set.members.iter().map(|name| name.as_str()));
         }
+    }
+    let mut owners = FxHashMap::default();
+    for (policy, templates) in generator.policies.iter().zip(outlines) {
+        if policy.options.disabled {
+            continue;
+        }
+        let is_in_open_set = in_open_set.contains(policy.name.as_str());
+        check_reach(policy, templates, is_in_open_set, report);
+        check_enforcement_placement(policy, templates, report);
         for Outline { kind, name, .. } in templates {
-            if let Some(other) = owners
-                .insert((kind, &name.value), policy)
-                .filter(|other| other.name != policy.name && surely_meet(other, policy, generator))
+            if let Some(other) = owners.insert((kind, &name.value), policy)
+                && other.name != policy.name
+                && surely_meet(other, policy, generator)
             {
                 let message = format!(
                     "the policies `{}` and `{}` both have a {kind} named `{name}`",
                     other.name, policy.name
                 );
-                let warning = Code::TemplateNameShared.at(name.span.or(policy.name.span), message);
-                report.push(
-                    warning.help("rename one, as they collide on any cluster that gets both"),
-                );
+                let help = "rename one, as they collide on any cluster that gets both";
+                let span = name.span.or(policy.name.span);
+                report.push(Code::TemplateNameShared.at(span, message).help(help));
             }
         }
     }
 }
 
-fn check_reach(policy: &Policy, enforces: bool, is_in_open_set: bool, report: &mut Report) {
+fn check_reach(policy: &Policy, templates: &[Outline], is_in_open_set: bool, report: &mut Report) {
     let falls_everywhere = policy.destination.falls_everywhere();
-    if let Some(name) = policy
-        .destination
-        .placement
-        .name
-        .as_ref()
-        .filter(|_| falls_everywhere)
-    {
-        let warning = Code::EveryCluster.at(
-            name.span,
-            format!("this makes a new placement `{name}` that selects every cluster"),
-        );
-        report.push(warning.help(format!(
-            "to bind to one that exists, write `placementName`; {EVERY_CLUSTER_HELP}"
-        )));
+    let enforces = templates
+        .iter()
+        .any(|template| template.action == Some(Action::Enforce));
+    if falls_everywhere && let Some(name) = &policy.destination.placement.name {
+        let message = format!("this makes a new placement `{name}` that selects every cluster");
+        let help =
+            format!("to bind to one that exists, write `placementName`; {EVERY_CLUSTER_HELP}");
+        report.push(Code::EveryCluster.at(name.span, message).help(help));
     } else if enforces && (falls_everywhere || is_in_open_set) {
-        let warning = Code::EveryCluster.at(
-            policy.name.span,
-            format!(
-                "`{}` is enforced on every cluster, as no selector limits it",
-                policy.name
-            ),
-        );
-        report.push(warning.help(format!("add one; {EVERY_CLUSTER_HELP}")));
+        let name = &policy.name;
+        let message = format!("`{name}` is enforced on every cluster, as no selector limits it");
+        let help = format!("add one; {EVERY_CLUSTER_HELP}");
+        report.push(Code::EveryCluster.at(name.span, message).help(help));
     }
+}
+
+/// A binding can only turn `inform` into `enforce`.
+fn check_enforcement_placement(policy: &Policy, templates: &[Outline], report: &mut Report) {
+    if policy.destination.enforcement.is_none() || templates.is_empty() {
+        return;
+    }
+    let all_have = |action| templates.iter().all(|each| each.action == Some(action));
+    let action = if all_have(Action::Enforce) {
+        "enforce"
+    } else if all_have(Action::InformOnly) {
+        "informonly"
+    } else {
+        return;
+    };
+    let name = &policy.name;
+    let message =
+        format!("`enforcementPlacement` has no effect on `{name}`, which is `{action}` everywhere");
+    let warning = Code::NoEffect.at(name.span, message);
+    report.push(warning.help("use `remediationAction: inform`"));
 }
 
 /// Whether two policies share clusters whatever the fleet is like. `preview` finds the other
 /// collisions.
 fn surely_meet(a: &Policy, b: &Policy, generator: &Generator) -> bool {
-    let routes = |policy: &'_ Policy| {
-        let holds_it = |set: &&PolicySet| {
-            set.members
-                .binary_search_by(|name| name.value.cmp(&policy.name))
-                .is_ok()
-        };
-        let destinations = generator
-            .sets
-            .iter()
-            .filter(holds_it)
-            .map(|set| &set.destination)
-            .chain([&policy.destination]);
-        destinations
-            .filter(|destination| destination.is_placed)
-            .map(|destination| destination.placement.clone())
-            .collect::<Vec<_>>()
-    };
-    let written = |placement: &Placement| match &placement.target.as_ref()?.choice {
+    let others = placements_of(b, generator);
+    let overlaps = |own| others.iter().any(|other| surely_overlap(own, other));
+    placements_of(a, generator).into_iter().any(overlaps)
+}
+
+/// The placements that a policy is bound to, by itself or through its sets.
+fn placements_of<'a>(policy: &'a Policy, generator: &'a Generator) -> Vec<&'a Placement> {
+    let mut placements = Vec::new();
+    for set in &generator.sets {
+        let found = set
+            .members
+            .binary_search_by(|name| name.value.cmp(&policy.name));
+        if set.destination.is_placed && found.is_ok() {
+            placements.push(&*set.destination.placement);
+        }
+    }
+    if policy.destination.is_placed {
+        placements.push(&policy.destination.placement);
+    }
+    placements
+}
+
+fn surely_overlap(a: &Placement, b: &Placement) -> bool {
+    if a.is_everywhere_by_omission() || b.is_everywhere_by_omission() {
+        return true;
+    }
+    let target = written_target(a);
+    target.is_some() && target == written_target(b)
+}
+
+fn written_target(placement: &Placement) -> Option<Node> {
+    match &placement.target.as_ref()?.choice {
         Choice::Selector(selector) => Some(selector.written.clone()),
         Choice::File(text) | Choice::Existing(text) => Some(text.into()),
         Choice::Invalid => None,
-    };
-    let overlap = |a: &Placement, b: &Placement| {
-        a.is_everywhere_by_omission()
-            || b.is_everywhere_by_omission()
-            || (written(a).is_some() && written(a) == written(b))
-    };
-    let others = routes(b);
-    routes(a)
-        .iter()
-        .any(|a| others.iter().any(|b| overlap(a, b)))
+    }
 }

@@ -1,17 +1,19 @@
 //! A policy's templates.
 
-use compact_str::format_compact;
 use rustc_hash::FxHashMap;
 
+use super::action::with_enforcement_action;
+use super::naming::numbered;
+use super::template_names::{check_template_name, check_unique_names};
 use super::unused::Usage;
 use super::wrapping::Wrapping;
 use super::{direct, expanders};
 use crate::config::{Dependency, Manifest, Policy, TemplateOptions};
-use crate::diagnostic::{Code, Report, Spanned};
-use crate::kube::names;
+use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::manifest::{self, Loader};
 use crate::map;
 use crate::ocm::api::{CONSTRAINT_GROUP, POLICY_V1, RAW_TEMPLATES};
+use crate::ocm::policy::Template;
 use crate::yaml::{Node, Str, Text};
 
 const SEVERITY_ANNOTATION: &str = "policy.open-cluster-management.io/severity";
@@ -23,7 +25,7 @@ pub(super) fn build(
     usage: &mut Usage,
     report: &mut Report,
 ) -> Vec<Node> {
-    let mut builder = Builder {
+    let mut builder = TemplateBuilder {
         policy,
         templates: Vec::new(),
         consolidated: Vec::new(),
@@ -54,19 +56,14 @@ pub(super) fn build(
     }
     let mut templates = builder.finish();
     templates.extend(expansions);
-    if templates.is_empty() && is_complete && !report.has_errors() {
-        let error = Code::InvalidManifest.at(
-            policy.name.span,
-            format!("the manifests of `{}` hold no object", policy.name),
-        );
-        report.push(error.help("add one, or remove the policy"));
-    } else if !templates.is_empty() {
+    if !templates.is_empty() {
         for path in without_objects {
-            let warning = Code::NoEffect.at(path.span, format!("`{path}` gives no object"));
-            report.push(
-                warning.help("remove this entry, or check the path; subdirectories are not read"),
-            );
+            report.push(gives_no_object(path));
         }
+    } else if is_complete && !report.has_errors() {
+        let message = format!("the manifests of `{}` hold no object", policy.name);
+        let error = Code::InvalidManifest.at(policy.name.span, message);
+        report.push(error.help("add one, or remove the policy"));
     }
     check_unique_names(&templates, report);
     if policy.options.order_manifests.value {
@@ -75,7 +72,19 @@ pub(super) fn build(
     templates
 }
 
-struct Builder<'a> {
+fn gives_no_object(path: &Str) -> Diagnostic {
+    let warning = Code::NoEffect.at(path.span, format!("`{path}` gives no object"));
+    warning.help("remove this entry, or check the path; subdirectories are not read")
+}
+
+/// What a ConfigurationPolicy holds.
+enum Content<'a> {
+    Objects(Vec<Node>),
+    /// The text of `object-templates-raw`.
+    Raw(&'a Node),
+}
+
+struct TemplateBuilder<'a> {
     policy: &'a Policy,
     templates: Vec<Node>,
     /// The object templates that share one ConfigurationPolicy.
@@ -85,7 +94,7 @@ struct Builder<'a> {
     uses: FxHashMap<&'a str, usize>,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> TemplateBuilder<'a> {
     fn add(
         &mut self,
         mut object: Node,
@@ -98,15 +107,13 @@ impl<'a> Builder<'a> {
         if let Some(action) = &options.gatekeeper_action
             && object.group() == CONSTRAINT_GROUP
         {
-            object = object.with_path(&["spec", "enforcementAction"], action);
+            object = with_enforcement_action(&object, action);
         }
         match wrapping {
-            Wrapping::Raw => self.add_own(
-                manifest.name.as_ref(),
-                None,
-                Some(&object[RAW_TEMPLATES]),
-                options,
-            ),
+            Wrapping::Raw => {
+                let content = Content::Raw(&object[RAW_TEMPLATES]);
+                self.add_configuration_policy(manifest.name.as_ref(), content, options);
+            }
             Wrapping::Direct => {
                 if let Some(template) = direct::prepare(&object, options, report) {
                     check_template_name(&template, report);
@@ -123,39 +130,36 @@ impl<'a> Builder<'a> {
                 self.consolidated.push(object_template(object, options));
             }
             Wrapping::Object => {
-                self.add_own(
-                    manifest.name.as_ref(),
-                    Some(vec![object_template(object, options)]),
-                    None,
-                    options,
-                );
+                let content = Content::Objects(vec![object_template(object, options)]);
+                self.add_configuration_policy(manifest.name.as_ref(), content, options);
             }
         }
     }
 
-    /// Adds a ConfigurationPolicy that holds either object templates or raw ones.
-    fn add_own(
+    fn add_configuration_policy(
         &mut self,
         name: Option<&'a Str>,
-        objects: Option<Vec<Node>>,
-        raw: Option<&Node>,
+        content: Content,
         options: &TemplateOptions,
     ) {
         let name = name.unwrap_or(&self.policy.name);
         let uses = self.uses.entry(name).or_default();
         *uses += 1;
-        let name = Spanned::<Text>::new(numbered(name, *uses), name.span);
-        let annotations = Some(&self.policy.options.configuration_policy_annotations)
-            .filter(|map| !map.is_empty());
+        let name = numbered(name, *uses);
+        let annotations = &self.policy.options.configuration_policy_annotations;
+        let (objects, raw) = match content {
+            Content::Objects(objects) => (Some(Node::list(objects)), None),
+            Content::Raw(text) => (None, Some(text)),
+        };
         let object = map! {
             "apiVersion" => Text::const_new(POLICY_V1),
             "kind" => "ConfigurationPolicy",
-            "metadata" => map! { "annotations" => annotations, "name" => &name },
+            "metadata" => map! { "annotations" => annotations.non_empty(), "name" => &name },
             "spec" => map! {
                 "customMessage" => options.custom_message.to_node(),
                 "evaluationInterval" => options.evaluation_interval.to_node(),
                 "namespaceSelector" => options.namespace_selector.as_ref(),
-                "object-templates" => objects.map(Node::list),
+                "object-templates" => objects,
                 RAW_TEMPLATES => raw,
                 "pruneObjectBehavior" => options.prune_object_behavior.as_ref(),
                 "remediationAction" => &options.remediation_action,
@@ -168,23 +172,10 @@ impl<'a> Builder<'a> {
     fn finish(mut self) -> Vec<Node> {
         let objects = std::mem::take(&mut self.consolidated);
         if !objects.is_empty() {
-            self.add_own(
-                self.consolidated_name,
-                Some(objects),
-                None,
-                &self.policy.template,
-            );
+            let content = Content::Objects(objects);
+            self.add_configuration_policy(self.consolidated_name, content, &self.policy.template);
         }
         self.templates
-    }
-}
-
-/// The name for the nth use of `name`: itself, then with the suffix 2, 3, ...
-pub(super) fn numbered(name: &str, n: usize) -> Text {
-    if n > 1 {
-        format_compact!("{name}{n}")
-    } else {
-        name.into()
     }
 }
 
@@ -210,7 +201,7 @@ fn wrap(object: Node, options: &TemplateOptions) -> Node {
 /// Makes each template wait for the one before it.
 fn chain(templates: &mut [Node]) {
     for index in 1..templates.len() {
-        let previous = &templates[index - 1]["objectDefinition"];
+        let previous = Template(&templates[index - 1]).object();
         let dependency = map! {
             "apiVersion" => previous.api_version(),
             "compliance" => "Compliant",
@@ -218,46 +209,5 @@ fn chain(templates: &mut [Node]) {
             "name" => previous.name(),
         };
         templates[index] = templates[index].with("extraDependencies", Node::list([dependency]));
-    }
-}
-
-/// The add-on compares the names of templates without their kinds, and applies nothing of a Policy
-/// that repeats one.
-fn check_unique_names(templates: &[Node], report: &mut Report) {
-    let mut kinds = FxHashMap::default();
-    for object in templates
-        .iter()
-        .map(|template| &template["objectDefinition"])
-    {
-        let (kind, name) = (object.object_kind(), object.name());
-        let Some(earlier) = kinds.insert(name, kind).filter(|_| !name.is_empty()) else {
-            continue;
-        };
-        let both = if earlier == kind {
-            format!("two {kind} templates")
-        } else {
-            format!("templates of the kinds {earlier} and {kind}")
-        };
-        let message =
-            format!("the policy has {both} named `{name}`, so no cluster applies any of it");
-        let error =
-            Code::DuplicateName.at(object["metadata"]["name"].span.or(object.span), message);
-        report.push(error.help("rename one; a manifest's `name` names its ConfigurationPolicy"));
-    }
-}
-
-/// A template becomes an object on the cluster, so it needs a valid name.
-fn check_template_name(object: &Node, report: &mut Report) {
-    let (kind, name) = (object.object_kind(), object.name());
-    let span = object["metadata"]["name"].span.or(object.span);
-    if name.is_empty() {
-        let error = Code::InvalidManifest.at(
-            span,
-            format!("this {kind} becomes a template, so it needs a name"),
-        );
-        report.push(error.help("set `metadata.name`"));
-    } else if !names::is_subdomain(name) && !names::is_templated(name) {
-        let error = Code::InvalidName.at(span, format!("`{name}` is not a valid {kind} name"));
-        report.push(error.help(names::SUBDOMAIN_RULE));
     }
 }

@@ -2,10 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
+use super::action::denies;
 use super::wrapping::Wrapping;
 use crate::config::{Level, Origin, Setting, TemplateOptions};
 use crate::diagnostic::{Code, Report};
 use crate::kube::names::is_templated;
+use crate::ocm::action::Action;
 use crate::ocm::api::{CONSTRAINT_GROUP, RAW_TEMPLATES};
 use crate::yaml::Node;
 
@@ -23,8 +25,7 @@ impl Usage {
         for &origin in &options.origins {
             // Defaults are often copied whole from one generator to the next, so only the gravest
             // of them is reported.
-            let is_enforce = origin.setting == Setting::RemediationAction
-                && options.remediation_action.eq_ignore_ascii_case("enforce");
+            let is_enforce = origin.setting == Setting::RemediationAction && options.enforces();
             if origin.level == Level::Defaults && !is_enforce {
                 continue;
             }
@@ -81,9 +82,7 @@ fn is_honoured(
         (Wrapping::Gatekeeper, Setting::Severity) => true,
         (Wrapping::Gatekeeper, Setting::ExtraDependencies) => options.extra_dependencies.is_empty(),
         (Wrapping::Gatekeeper, Setting::RemediationAction) => {
-            let denies = matches!(object["spec"]["enforcementAction"].text(), "" | "deny");
-            object.group() == CONSTRAINT_GROUP
-                && denies == options.remediation_action.eq_ignore_ascii_case("enforce")
+            object.group() == CONSTRAINT_GROUP && denies(object) == options.enforces()
         }
         (Wrapping::Gatekeeper, _) => is_harmless(setting, options),
     }
@@ -106,10 +105,8 @@ fn is_harmless(setting: Setting, options: &TemplateOptions) -> bool {
 fn is_honoured_by_raw(setting: Setting, text: &str, options: &TemplateOptions) -> bool {
     match setting {
         Setting::ComplianceType => {
-            is_harmless(setting, options)
-                || text
-                    .to_ascii_lowercase()
-                    .contains(&*options.compliance_type.to_ascii_lowercase())
+            let word = options.compliance_type.to_ascii_lowercase();
+            is_harmless(setting, options) || text.to_ascii_lowercase().contains(&*word)
         }
         Setting::MetadataComplianceType
         | Setting::RecordDiff
@@ -132,15 +129,12 @@ fn is_honoured_by_policy(setting: Setting, spec: &Node, options: &TemplateOption
         Setting::ExtraDependencies => true,
         // A template that enforces against the generator's word has a warning of its own.
         Setting::RemediationAction => {
-            says(own, "enforce") || !options.remediation_action.eq_ignore_ascii_case("enforce")
+            Action::of(own) == Some(Action::Enforce) || !options.enforces()
         }
         Setting::Severity => says(own, &options.severity),
         Setting::PruneObjectBehavior => {
-            is_harmless(setting, options)
-                || options
-                    .prune_object_behavior
-                    .as_ref()
-                    .is_some_and(|word| says(own, word))
+            let word = options.prune_object_behavior.as_ref();
+            is_harmless(setting, options) || word.is_some_and(|word| says(own, word))
         }
         Setting::NamespaceSelector => !own.is_null(),
         Setting::ComplianceType => {

@@ -15,21 +15,31 @@ pub fn lint(object: &Node, options: &TemplateOptions, report: &mut Report) {
         _ => {}
     });
     let must_not_exist = options.compliance_type.eq_ignore_ascii_case("mustnothave");
-    let mut values = object["data"]
-        .entries()
+    if is_secret && !must_not_exist {
+        check_secret(object, report);
+    }
+    if must_not_exist && options.enforces() {
+        check_deletion(object, options, report);
+    }
+}
+
+fn check_secret(secret: &Node, report: &mut Report) {
+    let (data, string_data) = (secret["data"].entries(), secret["stringData"].entries());
+    if let Some(entry) = data
         .iter()
-        .chain(object["stringData"].entries())
-        .filter(|_| is_secret && !must_not_exist);
-    if let Some(entry) = values.find(|entry| is_exposed(entry)) {
+        .chain(string_data)
+        .find(|entry| is_exposed(entry))
+    {
         let message = "anyone who can read the Policy can read this value of a Secret";
         let help =
             r#"fetch it with a hub template, such as '{{hub fromSecret "" "name" "key" hub}}'"#;
         report.push(Code::PlainSecret.at(entry.key_span, message).help(help));
     }
-    let is_unlimited =
-        object.name().is_empty() && options.object_selector.is_none() && !is_raw(object);
-    if must_not_exist && is_unlimited && options.remediation_action.eq_ignore_ascii_case("enforce")
-    {
+}
+
+/// Deleting an object that has no name may delete every one of its kind.
+fn check_deletion(object: &Node, options: &TemplateOptions, report: &mut Report) {
+    if object.name().is_empty() && options.object_selector.is_none() && !is_raw(object) {
         let message = format!(
             "this {} has no `metadata.name`, and `mustnothave` is enforced on it",
             object.object_kind()
@@ -55,7 +65,9 @@ fn is_exposed(entry: &Entry) -> bool {
 
 /// Whether something later, such as a hub template or a secrets plugin, puts the real value here.
 fn is_placeholder(text: &str) -> bool {
-    is_templated(text) || text.contains('$') && !text.starts_with("$2") || text.starts_with('<')
+    // A bcrypt hash starts with `$2`, and is no variable.
+    let has_variable = text.contains('$') && !text.starts_with("$2");
+    is_templated(text) || has_variable || text.starts_with('<')
 }
 
 /// `4.10` is nearly always a version.
@@ -79,11 +91,8 @@ fn check_template(node: &Node, report: &mut Report) {
     if !text.contains('{') {
         return;
     }
-    if text
-        .split("{{hub")
-        .skip(1)
-        .any(|template| !template.contains("hub}}"))
-    {
+    let mut templates = text.split("{{hub").skip(1);
+    if templates.any(|template| !template.contains("hub}}")) {
         let warning =
             Code::BrokenTemplate.at(node.span, "a hub template in this value is never closed");
         report.push(warning.help("end each `{{hub` with `hub}}`"));

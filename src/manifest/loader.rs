@@ -1,7 +1,7 @@
 //! Reading the file, directory or kustomization that a manifest entry names.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,7 +12,7 @@ use crate::config::{Generator, Manifest};
 use crate::diagnostic::{Code, Report, Result, Span, or_list};
 use crate::files::{self, Boundary, Documents, Files, Resolved};
 use crate::kube::object::{expand_lists, is_object_list};
-use crate::kustomize::{self, Builder, Program, Purpose, Stop};
+use crate::kustomize::{self, Builder, Program, Purpose, Reason, Stop};
 use crate::patch::CustomSchema;
 use crate::work::{self, Memo};
 use crate::yaml::{Node, Str};
@@ -23,40 +23,31 @@ pub struct Loader<'a> {
     pub boundary: &'a Boundary,
     program: &'a Program,
     builder: Builder<'a>,
-    /// How many entries name each path, where the tree of a file that is named once need not be
-    /// kept.
+    /// How many entries name each path. Empty unless [`Loader::forget_after_single_use`] was
+    /// called.
     uses: FxHashMap<&'a str, usize>,
     kustomized: Memo<OsString, Result<Documents, Stop>>,
     schemas: Memo<OsString, Result<Arc<CustomSchema>>>,
 }
 
 impl<'a> Loader<'a> {
-    /// `keeps_trees` says that something may come back to the files after this generator.
-    pub fn new(
-        files: &'a Files<'a>,
-        boundary: &'a Boundary,
-        program: &'a Program,
-        generator: &'a Generator,
-        keeps_trees: bool,
-    ) -> Self {
-        let mut uses = FxHashMap::default();
-        for manifest in generator
-            .policies
-            .iter()
-            .filter(|_| !keeps_trees)
-            .flat_map(|policy| &policy.manifests)
-        {
-            *uses.entry(manifest.path.as_str()).or_default() += 1;
-        }
-        let builder = Builder::new(files, &program.settings, Purpose::Manifest);
+    pub fn new(files: &'a Files<'a>, boundary: &'a Boundary, program: &'a Program) -> Self {
         Self {
             files,
             boundary,
             program,
-            builder,
-            uses,
+            builder: Builder::new(files, &program.settings, Purpose::Manifest),
+            uses: FxHashMap::default(),
             kustomized: Memo::default(),
             schemas: Memo::default(),
+        }
+    }
+
+    /// Keeps out of the cache each path that only one entry names, so that its tree is freed with
+    /// the policy that holds it.
+    pub fn forget_after_single_use(&mut self, generator: &'a Generator) {
+        for path in manifest_paths(generator) {
+            *self.uses.entry(path).or_default() += 1;
         }
     }
 
@@ -64,51 +55,65 @@ impl<'a> Loader<'a> {
     /// this pays even where there are too few policies to build those in parallel.
     pub fn prefetch(&self, generator: &Generator) {
         let mut seen = FxHashSet::default();
-        let paths = generator
-            .policies
-            .iter()
-            .flat_map(|policy| &policy.manifests)
-            .map(|manifest| &manifest.path);
-        let paths: Vec<&Str> = paths
-            .filter(|path| !files::has_yaml_extension(&path.value) && seen.insert(path.as_str()))
-            .collect();
+        let mut paths = Vec::new();
+        for path in manifest_paths(generator) {
+            if !files::has_yaml_extension(&path.value) && seen.insert(path.as_str()) {
+                paths.push(path);
+            }
+        }
         if paths.len() < 2 {
             return;
         }
-        let handed_over = work::map(&paths, work::MANY, |path| {
-            let directory = self
-                .boundary
-                .resolve(self.files, &path.value, path.span)
-                .ok()?
-                .path;
-            kustomize::find_file(self.files, &directory)?;
-            match self.in_process(&directory, path.span) {
-                Err(Stop::HandOver(reason)) => Some((directory, reason)),
-                _ => None,
-            }
-        });
+        let handed_over = work::map(&paths, work::MANY, |path| self.hand_over(path));
         let handed_over: Vec<_> = handed_over.into_iter().flatten().collect();
+        // The program remembers each result, and an error is reported when its entry is read.
         work::map(&handed_over, 2, |(directory, reason)| {
-            drop(self.program.build_manifests(self.files, directory, reason))
+            let _ = self.program.build_manifests(self.files, directory, reason);
         });
+    }
+
+    /// The directory at `path`, and why it needs the real kustomize, if it does.
+    fn hand_over(&self, path: &Str) -> Option<(PathBuf, Reason)> {
+        let found = self
+            .boundary
+            .resolve(self.files, &path.value, path.span)
+            .ok()?;
+        kustomize::find_file(self.files, &found.path)?;
+        match self.in_process(&found.path, path.span) {
+            Err(Stop::HandOver(reason)) => Some((found.path, reason)),
+            _ => None,
+        }
     }
 
     /// The patched objects of an entry; `None` if an error was reported.
     pub fn objects(&self, manifest: &Manifest, report: &mut Report) -> Option<Vec<Node>> {
         let mut own = Report::default();
         let documents = self.documents(&manifest.path, &mut own);
-        let objects = expand_lists(&own.accept(documents).unwrap_or_default(), is_object_list);
-        objects
-            .iter()
-            .filter_map(|object| check_object(object).err())
-            .for_each(|error| own.push(error));
-        let objects =
-            (!own.has_errors()).then(|| patches::apply(self, manifest, objects, &mut own));
-        let objects = objects
-            .and_then(|objects| own.accept(objects))
-            .filter(|_| !own.has_errors());
+        let mut objects = expand_lists(&own.accept(documents).unwrap_or_default(), is_object_list);
+        for object in &objects {
+            own.accept(check_object(object));
+        }
+        if !own.has_errors() {
+            let patched = self.patched(manifest, objects, &mut own);
+            objects = own.accept(patched).unwrap_or_default();
+        }
+        let is_valid = !own.has_errors();
         report.append(own);
-        objects
+        is_valid.then_some(objects)
+    }
+
+    fn patched(
+        &self,
+        manifest: &Manifest,
+        objects: Vec<Node>,
+        report: &mut Report,
+    ) -> Result<Vec<Node>> {
+        let schema = match &manifest.schema_path {
+            Some(path) => Some(self.schema(path)?),
+            None => None,
+        };
+        let read_file = |path: &Node| self.boundary.documents(self.files, path.text(), path.span);
+        patches::apply(manifest, objects, schema.as_deref(), read_file, report)
     }
 
     fn documents(&self, path: &Str, report: &mut Report) -> Result<Documents> {
@@ -135,14 +140,13 @@ impl<'a> Loader<'a> {
     fn directory(&self, written: &Str, directory: &Path, report: &mut Report) -> Result<Documents> {
         let names = self.files.list(directory, written.span)?;
         if names.iter().any(kustomize::is_file_name) {
-            return self
-                .in_process(directory, written.span)
-                .or_else(|stop| match stop {
-                    Stop::Error(error) => Err(error),
-                    Stop::HandOver(reason) => {
-                        self.program.build_manifests(self.files, directory, &reason)
-                    }
-                });
+            return match self.in_process(directory, written.span) {
+                Ok(documents) => Ok(documents),
+                Err(Stop::Error(error)) => Err(error),
+                Err(Stop::HandOver(reason)) => {
+                    self.program.build_manifests(self.files, directory, &reason)
+                }
+            };
         }
         let (manifests, others): (Vec<_>, Vec<_>) = names
             .iter()
@@ -155,20 +159,24 @@ impl<'a> Loader<'a> {
                     .help(help),
             );
         }
-        let read = |name: &&OsString| match self.boundary.resolve(
-            self.files,
-            Path::new(&written.value).join(name),
-            written.span,
-        )? {
-            subdirectory if subdirectory.is_directory() => Ok(Documents::default()),
-            file => self.read(&file, written),
-        };
-        let files = work::map(&manifests, 4 * work::MANY, read);
-        Ok(files
-            .into_iter()
-            .filter_map(|documents| report.accept(documents))
-            .flat_map(|documents| documents.to_vec())
-            .collect())
+        let read = |name: &&OsString| self.read_in_directory(written, name);
+        let mut documents = Vec::new();
+        for file in work::map(&manifests, 4 * work::MANY, read) {
+            if let Some(file) = report.accept(file) {
+                documents.extend_from_slice(&file);
+            }
+        }
+        Ok(documents.into())
+    }
+
+    /// A subdirectory gives nothing, even if it is named like a YAML file.
+    fn read_in_directory(&self, directory: &Str, name: &OsString) -> Result<Documents> {
+        let path = Path::new(&directory.value).join(name);
+        let found = self.boundary.resolve(self.files, path, directory.span)?;
+        if found.is_directory() {
+            return Ok(Documents::default());
+        }
+        self.read(&found, directory)
     }
 
     /// A file that is, or lies in, the path `written`.
@@ -185,7 +193,7 @@ impl<'a> Loader<'a> {
         })
     }
 
-    pub(super) fn schema(&self, path: &Str) -> Result<Arc<CustomSchema>> {
+    fn schema(&self, path: &Str) -> Result<Arc<CustomSchema>> {
         let file = self.boundary.resolve(self.files, &path.value, path.span)?;
         let documents = self.files.documents(&file, path.span)?;
         let read = || CustomSchema::read(&documents, Span::NONE).map(Arc::new);
@@ -195,19 +203,24 @@ impl<'a> Loader<'a> {
     }
 }
 
-fn warn_of_skipped(directory: &Str, names: &[&OsString], report: &mut Report) {
-    let looks_like_manifest = |name: &&str| {
-        Path::new(name).extension().is_some_and(|extension| {
-            ["yaml", "yml", "json"]
-                .iter()
-                .any(|known| extension.eq_ignore_ascii_case(known))
-        })
-    };
-    let skipped: Vec<&str> = names
+fn manifest_paths(generator: &Generator) -> impl Iterator<Item = &Str> {
+    let manifests = generator
+        .policies
         .iter()
-        .filter_map(|name| name.to_str())
-        .filter(looks_like_manifest)
-        .collect();
+        .flat_map(|policy| &policy.manifests);
+    manifests.map(|manifest| &manifest.path)
+}
+
+fn looks_like_manifest(name: &str) -> bool {
+    let extension = Path::new(name).extension().unwrap_or_default();
+    ["yaml", "yml", "json"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+fn warn_of_skipped(directory: &Str, names: &[&OsString], report: &mut Report) {
+    let names = names.iter().filter_map(|name| name.to_str());
+    let skipped: Vec<&str> = names.filter(|name| looks_like_manifest(name)).collect();
     if !skipped.is_empty() {
         let warning = Code::SkippedFile.at(
             directory.span,

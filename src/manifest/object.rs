@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Code, Result};
 use crate::ocm::api::RAW_TEMPLATES;
-use crate::yaml::Node;
+use crate::yaml::{Entry, Node};
 
 /// Whether this document is the text of a ConfigurationPolicy's templates, not an object.
 pub fn is_raw(document: &Node) -> bool {
@@ -28,19 +28,17 @@ pub(super) fn check_object(object: &Node) -> Result<()> {
             "put `|` after the colon",
         );
     }
-    for field in ["apiVersion", "kind"]
-        .into_iter()
-        .filter(|field| !object[field].is_string() || object[field].is_empty())
-    {
-        let help = match object
-            .entries()
-            .iter()
-            .find(|entry| entry.key != field && entry.key.eq_ignore_ascii_case(field))
-        {
+    for field in ["apiVersion", "kind"] {
+        if object[field].is_string() && !object[field].is_empty() {
+            continue;
+        }
+        let is_misspelt =
+            |entry: &&Entry| entry.key != field && entry.key.eq_ignore_ascii_case(field);
+        let help = match object.entries().iter().find(is_misspelt) {
             Some(entry) => format!("Kubernetes does not take `{}` for `{field}`", entry.key),
             None => "every object needs `apiVersion` and `kind`".into(),
         };
-        invalid(format!("this object has no `{field}`"), &help)?;
+        return invalid(format!("this object has no `{field}`"), &help);
     }
     Ok(())
 }

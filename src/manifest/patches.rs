@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::loader::Loader;
 use super::object::{check_object, is_raw};
 use crate::config::Manifest;
 use crate::diagnostic::{Code, Report, Result};
+use crate::files::Documents;
 use crate::kustomize::{Id, as_output, keeping_identity};
 use crate::ocm::api::RAW_TEMPLATES;
 use crate::patch::{self, CustomSchema, SchemaUse, through_json};
@@ -13,64 +13,34 @@ use crate::yaml::{Budget, Node, Str};
 
 /// The objects with the entry's patches applied, as kustomize would print them.
 pub(super) fn apply(
-    loader: &Loader,
     manifest: &Manifest,
     objects: Vec<Node>,
+    schema: Option<&CustomSchema>,
+    read_file: impl Fn(&Node) -> Result<Documents>,
     report: &mut Report,
 ) -> Result<Vec<Node>> {
-    let schema = manifest
-        .schema_path
-        .as_ref()
-        .map(|path| loader.schema(path))
-        .transpose()?;
     let Some(first) = manifest.patches.first() else {
         return Ok(objects);
     };
-    if objects
-        .iter()
-        .any(|object| is_raw(object) && object.object_kind().is_empty())
-    {
-        let error = Code::InvalidPatch.at(
-            first.span,
-            format!("`{RAW_TEMPLATES}` is text, which a patch cannot change"),
-        );
+    let is_text = |object: &Node| is_raw(object) && object.object_kind().is_empty();
+    if objects.iter().any(is_text) {
+        let message = format!("`{RAW_TEMPLATES}` is text, which a patch cannot change");
+        let error = Code::InvalidPatch.at(first.span, message);
         return Err(error.help("make the change in the file itself"));
     }
-    let mut patcher = Patcher {
-        by_id: FxHashMap::default(),
-        objects: objects
-            .iter()
-            .map(|object| Some(through_json(object)))
-            .collect(),
-        schema: schema.as_deref(),
-        budget: Budget::default(),
-        schema_use: SchemaUse::default(),
-        report,
-    };
-    for (index, object) in objects.iter().enumerate().filter(|_| objects.len() > 1) {
-        patcher.by_id.entry(Id::of(object)).or_default().push(index);
-    }
+    let mut patcher = Patcher::new(&objects, schema, report);
     for entry in &manifest.patches {
         match entry.entries() {
             [only] if only.key == "path" && only.value.is_string() => {
-                for document in loader
-                    .boundary
-                    .documents(loader.files, only.value.text(), only.value.span)?
-                    .iter()
-                {
-                    let patches = if document.is_list() {
-                        document.items()
-                    } else {
-                        std::slice::from_ref(document)
-                    };
-                    patches.iter().for_each(|patch| patcher.try_apply(patch));
-                }
+                patcher.apply_file(&read_file(&only.value)?)
             }
             _ => patcher.try_apply(entry),
         }
     }
     let patched: Vec<Node> = patcher.objects.iter().flatten().map(as_output).collect();
-    patched.iter().try_for_each(check_object)?;
+    for object in &patched {
+        check_object(object)?;
+    }
     if let Some(path) = &manifest.schema_path {
         check_schema_use(path, patcher.schema_use, report);
     }
@@ -109,7 +79,38 @@ struct Patcher<'a> {
     report: &'a mut Report,
 }
 
-impl Patcher<'_> {
+impl<'a> Patcher<'a> {
+    fn new(objects: &[Node], schema: Option<&'a CustomSchema>, report: &'a mut Report) -> Self {
+        let mut by_id: FxHashMap<Id, Vec<usize>> = FxHashMap::default();
+        // A lone object takes every patch, so it is never looked up.
+        if objects.len() > 1 {
+            for (index, object) in objects.iter().enumerate() {
+                by_id.entry(Id::of(object)).or_default().push(index);
+            }
+        }
+        Self {
+            objects: objects.iter().map(through_json).map(Some).collect(),
+            by_id,
+            schema,
+            budget: Budget::default(),
+            schema_use: SchemaUse::default(),
+            report,
+        }
+    }
+
+    /// Each document of a patch file is a patch, or a list of them.
+    fn apply_file(&mut self, documents: &[Node]) {
+        for document in documents {
+            if document.is_list() {
+                for patch in document.items() {
+                    self.try_apply(patch);
+                }
+            } else {
+                self.try_apply(document);
+            }
+        }
+    }
+
     /// A patch that fails changes nothing, so that the mistakes of later ones are found too.
     fn try_apply(&mut self, patch: &Node) {
         let result = self.apply(patch);
@@ -150,13 +151,15 @@ impl Patcher<'_> {
                 "remove one of the two",
             );
         };
-        self.objects[index] = match is_operation {
-            true => Some(patch::apply_operations(
+        self.objects[index] = if is_operation {
+            let operations = std::slice::from_ref(patch);
+            Some(patch::apply_operations(
                 &object,
-                std::slice::from_ref(patch),
+                operations,
                 &mut self.budget,
-            )?),
-            false => self.merge(object, patch)?,
+            )?)
+        } else {
+            self.merge(object, patch)?
         };
         Ok(())
     }
@@ -177,25 +180,13 @@ impl Patcher<'_> {
     }
 
     fn merge(&mut self, mut object: Node, patch: &Node) -> Result<Option<Node>> {
-        if let Some(field) = ["apiVersion", "kind"]
-            .into_iter()
-            .find(|field| !patch[field].is_empty() && patch[field] != object[field])
-        {
-            let message = format!(
-                "the patch is for `{}`, but the object is `{}`",
-                patch[field].text(),
-                object[field].text()
-            );
-            return Err(Code::InvalidPatch
-                .at(patch[field].span, message)
-                .help(format!("correct `{field}`, or leave it out")));
-        }
+        check_same_type(&object, patch)?;
         if self.objects.len() == 1 {
-            for field in ["name", "namespace"]
-                .into_iter()
-                .filter(|field| !patch["metadata"][field].is_empty())
-            {
-                object = object.with_path(&["metadata", field], patch["metadata"][field].text());
+            for field in ["name", "namespace"] {
+                let written = &patch["metadata"][field];
+                if !written.is_empty() {
+                    object = object.with_path(&["metadata", field], written.text());
+                }
             }
         }
         if object["metadata"]
@@ -222,4 +213,20 @@ impl Patcher<'_> {
         self.schema_use.add(merged.schema_use);
         Ok(merged.object)
     }
+}
+
+fn check_same_type(object: &Node, patch: &Node) -> Result<()> {
+    for field in ["apiVersion", "kind"] {
+        let (stated, actual) = (&patch[field], &object[field]);
+        if !stated.is_empty() && stated != actual {
+            let message = format!(
+                "the patch is for `{}`, but the object is `{}`",
+                stated.text(),
+                actual.text()
+            );
+            let error = Code::InvalidPatch.at(stated.span, message);
+            return Err(error.help(format!("correct `{field}`, or leave it out")));
+        }
+    }
+    Ok(())
 }

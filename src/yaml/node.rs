@@ -184,6 +184,11 @@ impl Node {
         if self.is_null() { None } else { Some(self) }
     }
 
+    /// This node, unless it is empty.
+    pub fn non_empty(&self) -> Option<&Node> {
+        if self.is_empty() { None } else { Some(self) }
+    }
+
     /// A scalar's text as it was written; empty for null and for collections.
     pub fn text(&self) -> &str {
         if self.is_null() { "" } else { self.spelling() }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use crate::cli::exit::Exit;
 use crate::cli::session::{Session, path_variable};
 use crate::diagnostic::{Code, Finding, Report, Result, Source};
-use crate::generate::Printed;
 use crate::kustomize::relay::{self, PLUGIN_REPORT};
 use crate::project::original;
 use crate::yaml::{self, Node};
@@ -37,7 +36,7 @@ pub fn run(session: &Session, paths: &[PathBuf]) -> anyhow::Result<Exit> {
         session.workspace.engine,
         session.workspace.start.directory(),
     );
-    let objects: Vec<Printed> = engine.generate_all(&documents, base, &mut report);
+    let texts = engine.generate_yaml(&documents, base, &mut report);
     let mut findings = report.findings(session.sources());
     if paths.iter().any(|path| is_from_kustomize(path)) {
         if let Some(file) = path_variable(PLUGIN_REPORT) {
@@ -48,7 +47,7 @@ pub fn run(session: &Session, paths: &[PathBuf]) -> anyhow::Result<Exit> {
     if !session.show_findings(&findings) {
         return Ok(Exit::Failure);
     }
-    session.print(objects.iter().map(|object| &object.text))?;
+    session.print(&texts)?;
     Exit::Success.now()
 }
 
