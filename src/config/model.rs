@@ -222,6 +222,13 @@ pub struct Destination {
     pub enforcement: Option<Arc<Placement>>,
 }
 
+impl Destination {
+    /// Whether this is bound to every cluster only because nothing says otherwise.
+    pub fn falls_everywhere(&self) -> bool {
+        self.is_placed && self.placement.is_everywhere_by_omission()
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Placement {
     /// Its own `name`, and the one that the defaults offer for sharing.

@@ -1,4 +1,7 @@
-//! The document as it was written: every field optional, with its position. The doc comments go into the JSON Schema.
+//! The document as it was written: every field optional, with its position.
+//!
+//! The doc comments go into the JSON Schema. A long one is written as `#[doc]`, because a second
+//! `///` line would put a line break there.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +17,8 @@ use crate::yaml::{Node, Str, Text, present};
 pub type Flag = Spanned<bool>;
 pub type StringMap = Spanned<BTreeMap<Text, Str>>;
 
-/// Declares a mapping of the document. `name: Type as "Shape"` is an optional field whose schema is that of `Shape`.
+/// Declares a mapping of the document. `name: Type as "Shape"` is an optional field whose schema is
+/// that of `Shape`.
 macro_rules! section {
     ($(#[$meta:meta])* $name:ident {
         $($(#[$field_meta:meta])* $field:ident: $type:ty as $shape:literal,)*
@@ -46,7 +50,8 @@ section! {
         kind: Str as "shape::Scalar",
         /// Any content. kustomize and kpt need a `name`.
         metadata: Node as "shape::AnyMapping",
-        /// `Placement` makes `clusterSelector` and `clusterSelectors` give Placements, not PlacementRules.
+        #[doc = "`Placement` makes `clusterSelector` and `clusterSelectors` give Placements, not \
+                 PlacementRules."]
         placement_kind: Word<PlacementKindName> as "Word<PlacementKindName>",
         /// Names for bindings that have several subjects.
         placement_binding_defaults: BindingDefaults as "BindingDefaults",
@@ -63,7 +68,8 @@ section! {
 
 section! {
     BindingDefaults {
-        /// The name of a PlacementBinding with several subjects. Further ones get the suffix 2, 3, ...
+        #[doc = "The name of a PlacementBinding with several subjects. Further ones get the \
+                 suffix 2, 3, ..."]
         name: Str as "shape::Scalar",
         /// The same for the bindings of an `enforcementPlacement`.
         enforcement_name: Str as "shape::Scalar",
@@ -98,7 +104,8 @@ section! {
 
 section! {
     Manifest {
-        /// A file, a directory of YAML files or a kustomization, relative to the base directory. Required.
+        #[doc = "A file, a directory of YAML files or a kustomization, relative to the base \
+                 directory. Required."]
         path: Str as "shape::Scalar",
         /// The name of the ConfigurationPolicy; by default the policy's.
         name: Str as "shape::Scalar",
@@ -140,12 +147,14 @@ section! {
         copy_policy_metadata: Flag as "shape::Flag",
         /// How hub templates are resolved.
         hub_template_options: HubTemplateOptions as "HubTemplateOptions",
-        /// What must have a given compliance before the policy applies. Null clears the inherited list.
+        #[doc = "What must have a given compliance before the policy applies. Null clears the \
+                 inherited list."]
         #[serde(deserialize_with = "present")]
         dependencies: Spanned<Vec<Spanned<Dependency>>> as "Vec<Dependency>",
         /// Makes each template wait until the one before it is compliant.
         order_manifests: Flag as "shape::Flag",
-        /// Puts all objects into one ConfigurationPolicy. True by default, unless `orderManifests` is set.
+        #[doc = "Puts all objects into one ConfigurationPolicy. True by default, unless \
+                 `orderManifests` is set."]
         consolidate_manifests: Flag as "shape::Flag",
         /// Wraps Gatekeeper objects and adds templates that report violations. True by default.
         inform_gatekeeper_policies: Flag as "shape::Flag",
@@ -233,7 +242,8 @@ section! {
         namespace: Str as "shape::Scalar",
         /// `Policy` by default.
         kind: Str as "shape::Scalar",
-        /// `policy.open-cluster-management.io/v1` by default, or its `v1beta1` for a PolicySet or an OperatorPolicy.
+        #[doc = "`policy.open-cluster-management.io/v1` by default, or its `v1beta1` for a \
+                 PolicySet or an OperatorPolicy."]
         api_version: Str as "shape::Scalar",
         /// The state to wait for. `Compliant` by default.
         compliance: Word<Compliance> as "Word<Compliance>",
@@ -244,7 +254,8 @@ section! {
     Placements {
         /// Which clusters get it. With no selector, every cluster does.
         placement: Box<Spanned<Placement>> as "Placement",
-        /// The clusters, among those that get it, on which it is enforced. Null clears the inherited one.
+        #[doc = "The clusters, among those that get it, on which it is enforced. Null clears the \
+                 inherited one."]
         #[serde(deserialize_with = "present")]
         enforcement_placement: Spanned<Option<Box<Placement>>> as "Placement",
     }
@@ -320,4 +331,8 @@ section! {
 /// A text field, unless it is absent or empty.
 pub fn given(field: &Option<Str>) -> Option<&Str> {
     field.as_ref().filter(|text| !text.is_empty())
+}
+
+pub fn flag(field: &Option<Flag>) -> Option<bool> {
+    field.as_ref().map(|flag| flag.value)
 }

@@ -1,91 +1,14 @@
-//! Policy sets, and the mistakes with them that put a policy on every cluster.
+//! The mistakes with policy sets that put a policy on every cluster.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::model::{Choice, Destination, Generator, Placement, Policy, PolicySet};
-use super::options::flag;
-use super::raw::{self, given};
-use super::resolve::Resolver;
-use crate::diagnostic::{Code, Names, Report, Spanned};
+use crate::config::model::{Choice, Generator, Placement, Policy, PolicySet};
+use crate::diagnostic::{Code, Names, Report};
 use crate::yaml::{self, Node, Str};
 
 /// How to say that every cluster is meant.
 pub const EVERY_CLUSTER_HELP: &str =
     "for every cluster on purpose, write `placement: {labelSelector: {matchLabels: {}}}`";
-
-impl Resolver<'_> {
-    /// The declared sets, then those that policies only name.
-    pub(super) fn sets(
-        &mut self,
-        declared: &[Spanned<raw::PolicySet>],
-        defaults: &raw::SetOptions,
-        policy_defaults: &Destination,
-        policies: &[Policy],
-    ) -> Vec<PolicySet> {
-        let is_placed = flag(&defaults.generate_policy_set_placement).unwrap_or(true);
-        let inherited = self
-            .destination(&defaults.placements, &Destination::default(), true)
-            .for_children(policy_defaults);
-        let mut sets = Vec::new();
-        for raw in declared {
-            let is_placed = flag(&raw.options.generate_policy_set_placement).unwrap_or(is_placed);
-            let destination = self.destination(&raw.options.placements, &inherited, is_placed);
-            let Some(name) = self.required(&raw.name, raw.span, "name") else {
-                continue;
-            };
-            let description = given(&raw.description)
-                .map(|text| text.value.clone())
-                .unwrap_or_default();
-            let members = raw.policies.clone().unwrap_or_default();
-            members
-                .iter()
-                .for_each(|member| self.check_name(member, "policy"));
-            sets.push(PolicySet {
-                name,
-                description,
-                members,
-                is_declared: true,
-                destination,
-            });
-        }
-        let mut index_of: FxHashMap<_, _> = sets
-            .iter()
-            .enumerate()
-            .map(|(index, set)| (set.name.value.clone(), index))
-            .collect();
-        for policy in policies {
-            for name in policy.options.sets.iter() {
-                let index = *index_of.entry(name.value.clone()).or_insert(sets.len());
-                if index == sets.len() {
-                    let destination =
-                        self.destination(&raw::Placements::default(), &inherited, is_placed);
-                    let (description, members) = Default::default();
-                    sets.push(PolicySet {
-                        name: name.clone(),
-                        description,
-                        members,
-                        is_declared: false,
-                        destination,
-                    });
-                }
-                sets[index].members.push(policy.name.clone());
-            }
-        }
-        for set in &mut sets {
-            self.check_name(&set.name, "policy set");
-            set.members.sort_by(|a, b| a.value.cmp(&b.value));
-            set.members.dedup();
-        }
-        sets
-    }
-}
-
-impl Destination {
-    /// Whether this is bound to every cluster only because nothing says otherwise.
-    pub fn falls_everywhere(&self) -> bool {
-        self.is_placed && self.placement.is_everywhere_by_omission()
-    }
-}
 
 pub(super) fn validate(generator: &Generator, report: &mut Report) {
     let policies: FxHashMap<&str, &Policy> = generator
