@@ -16,6 +16,12 @@ pub struct MergedRule<'a> {
     destination: &'a Destination,
 }
 
+/// A rule that the Go generator made.
+struct Rule<'a> {
+    owner: &'a Str,
+    terms: Vec<String>,
+}
+
 /// Under a default `name`, it shared rules by `clusterSelectors` alone, so all that lack that field
 /// counted as equal.
 pub fn merged_rules(generator: &Generator) -> Vec<MergedRule<'_>> {
@@ -32,31 +38,34 @@ pub fn merged_rules(generator: &Generator) -> Vec<MergedRule<'_>> {
             .iter()
             .map(|set| (&set.name, &set.destination)),
     );
-    let (mut latest, mut merged) = (FxHashMap::default(), Vec::new());
-    for (name, destination) in subjects.filter(|(_, destination)| destination.is_placed) {
+    let mut latest: FxHashMap<Option<String>, Rule> = FxHashMap::default();
+    let mut merged = Vec::new();
+    for (name, destination) in subjects {
+        if !destination.is_placed {
+            continue;
+        }
         let placement = &destination.placement;
-        let (key, terms) = match placement
-            .target
-            .as_ref()
-            .map(|target| (target.field, &target.choice))
-        {
-            Some((field, Choice::Selector(own))) => (
-                (field == "clusterSelectors").then(|| yaml::emit(&own.written)),
-                own.selector.normal_form(),
-            ),
-            Some(_) => continue,
-            None => (None, Vec::new()),
-        };
-        match latest
-            .get(&key)
-            .filter(|_| placement.name.is_none() && placement.default_name.is_some())
-        {
-            Some(&(other, ref shared)) => merged.extend((*shared != terms).then_some(MergedRule {
-                name,
-                other,
-                destination,
-            })),
-            None => drop(latest.insert(key, (name, terms))),
+        let (mut key, mut terms) = (None, Vec::new());
+        if let Some(target) = &placement.target {
+            let Choice::Selector(own) = &target.choice else {
+                continue;
+            };
+            terms = own.selector.normal_form();
+            if target.field == "clusterSelectors" {
+                key = Some(yaml::emit(&own.written));
+            }
+        }
+        let may_share = placement.name.is_none() && placement.default_name.is_some();
+        if may_share && let Some(shared) = latest.get(&key) {
+            if shared.terms != terms {
+                merged.push(MergedRule {
+                    name,
+                    other: shared.owner,
+                    destination,
+                });
+            }
+        } else {
+            latest.insert(key, Rule { owner: name, terms });
         }
     }
     merged
@@ -64,10 +73,15 @@ pub fn merged_rules(generator: &Generator) -> Vec<MergedRule<'_>> {
 
 /// Refuses a move to every cluster that nothing in the file asks for.
 pub(super) fn validate(generator: &Generator, report: &mut Report) {
-    for MergedRule { name, other, .. } in merged_rules(generator)
-        .iter()
-        .filter(|each| each.destination.falls_everywhere())
+    for MergedRule {
+        name,
+        other,
+        destination,
+    } in merged_rules(generator)
     {
+        if !destination.falls_everywhere() {
+            continue;
+        }
         let message = format!(
             "`{name}` has no selector, so it would go to every cluster; the Go generator v1.17.0 \
              gave it the rule of `{other}`"

@@ -41,11 +41,8 @@ pub(super) fn advise_move(siblings: &[&str], field: &str) -> Option<String> {
     }
     // A holder that can stand right here needs only one more level of indentation. A set has
     // `policies` too, but not those.
-    if holders
-        .iter()
-        .all(|holder| !matches!(*holder, "policyDefaults" | "policies"))
-        && holders.iter().any(|holder| siblings.contains(holder))
-    {
+    let is_policy_field = holders.contains(&"policyDefaults") || holders.contains(&"policies");
+    if !is_policy_field && holders.iter().any(|holder| siblings.contains(holder)) {
         holders.retain(|holder| siblings.contains(holder));
     }
     // The two have the same fields, and the second is far rarer.

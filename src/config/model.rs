@@ -156,11 +156,14 @@ pub struct ByCompliance {
 
 impl ByCompliance {
     pub fn to_node(&self) -> Option<Node> {
-        let set = |text| Some(text).filter(|text: &&Str| !text.is_empty());
-        set(&self.compliant).or(set(&self.noncompliant))?;
-        Some(
-            map! { "compliant" => set(&self.compliant), "noncompliant" => set(&self.noncompliant) },
-        )
+        if self.compliant.is_empty() && self.noncompliant.is_empty() {
+            return None;
+        }
+        let side = |text: &Str| (!text.is_empty()).then(|| Node::from(text));
+        Some(map! {
+            "compliant" => side(&self.compliant),
+            "noncompliant" => side(&self.noncompliant),
+        })
     }
 }
 
@@ -176,14 +179,12 @@ pub struct Dependency {
 impl Dependency {
     /// Waiting for a Policy to be compliant.
     pub fn on_policy(name: &Str, namespace: &str) -> Self {
-        let (api_version, kind, compliance) =
-            (POLICY_V1.into(), "Policy".into(), "Compliant".into());
         Self {
-            api_version,
-            kind,
+            api_version: POLICY_V1.into(),
+            kind: "Policy".into(),
             name: name.clone(),
             namespace: Some(namespace.into()),
-            compliance,
+            compliance: "Compliant".into(),
         }
     }
 
@@ -245,16 +246,38 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// The first field that only a generated Placement can have.
+    pub(super) fn refinement(&self) -> Option<(&'static str, Span)> {
+        let fields = [
+            (
+                "claimSelector",
+                self.claims.as_ref().map(|claims| &claims.written),
+            ),
+            ("clusterSets", self.cluster_sets.as_ref()),
+            ("tolerations", self.tolerations.as_ref()),
+            ("numberOfClusters", self.number_of_clusters.as_ref()),
+        ];
+        fields
+            .into_iter()
+            .find_map(|(field, node)| Some((field, node?.span)))
+    }
+
     /// Whether it goes to every cluster only because nothing says otherwise.
     pub fn is_everywhere_by_omission(&self) -> bool {
-        // An empty list may be what is left of one whose items were all removed; `matchLabels: {}`
-        // is written on purpose.
-        let is_empty_list =
-            |own: &WrittenSelector| own.selector.matches_everything() && !own.written.is_map();
-        self.target.as_ref().is_none_or(
-            |target| matches!(&target.choice, Choice::Selector(own) if is_empty_list(own)),
-        ) && self.claims.as_ref().is_none_or(is_empty_list)
-            && self.cluster_sets.as_ref().is_none_or(Node::is_empty)
+        let has_target = match self.target.as_ref().map(|target| &target.choice) {
+            None => false,
+            Some(Choice::Selector(labels)) => !labels.is_empty_list(),
+            Some(_) => true,
+        };
+        let has_claims = self
+            .claims
+            .as_ref()
+            .is_some_and(|claims| !claims.is_empty_list());
+        let has_sets = self
+            .cluster_sets
+            .as_ref()
+            .is_some_and(|sets| !sets.is_empty());
+        !has_target && !has_claims && !has_sets
     }
 }
 
@@ -281,4 +304,12 @@ pub struct WrittenSelector {
     pub selector: Arc<Selector>,
     /// Placements are shared by how their selectors were written, not by what they mean.
     pub written: Node,
+}
+
+impl WrittenSelector {
+    /// An empty list may be what is left of one whose items were all removed, whereas
+    /// `matchLabels: {}` is written on purpose.
+    pub(super) fn is_empty_list(&self) -> bool {
+        self.selector.matches_everything() && !self.written.is_map()
+    }
 }

@@ -23,8 +23,14 @@ macro_rules! shapes {
 
 shapes! {
     Scalar { "type": ["string", "number", "boolean"] }
-    Flag { "type": ["boolean", "string"], "pattern": "^([Tt]rue|TRUE|[Ff]alse|FALSE|[Yy](es)?|YES|[Nn]o?|NO|[Oo](n|ff)|ON|OFF)$" }
+    Flag {
+        "type": ["boolean", "string"],
+        "pattern": "^([Tt]rue|TRUE|[Ff]alse|FALSE|[Yy](es)?|YES|[Nn]o?|NO|[Oo](n|ff)|ON|OFF)$"
+    }
     AnyMapping { "type": "object", "additionalProperties": true }
-    StringMap { "type": "object", "additionalProperties": { "type": ["string", "number", "boolean", "null"] } }
+    StringMap {
+        "type": "object",
+        "additionalProperties": { "type": ["string", "number", "boolean", "null"] }
+    }
     Selector { "type": ["object", "array", "string"] }
 }

@@ -11,6 +11,7 @@ use crate::yaml::Str;
 
 pub(super) struct Context<'a> {
     pub report: &'a mut Report,
+    /// The mappings with a mistake that has been reported, whose missing fields are no news.
     pub flawed: FxHashSet<Span>,
     pub namespace: Str,
     /// Whether `placementKind: Placement` is set.
@@ -38,6 +39,20 @@ impl Context<'_> {
             self.missing(owner, name);
         }
         given(field).cloned()
+    }
+
+    /// The name, if one is written, checked as that of an `of`.
+    pub fn optional_name(&mut self, field: &Option<Str>, of: &str) -> Option<Str> {
+        let name = given(field)?;
+        self.check_name(name, of);
+        Some(name.clone())
+    }
+
+    /// The `name` that the mapping at `owner` must have, checked likewise.
+    pub fn required_name(&mut self, field: &Option<Str>, owner: Span, of: &str) -> Option<Str> {
+        let name = self.required(field, owner, "name")?;
+        self.check_name(&name, of);
+        Some(name)
     }
 
     pub fn check_name(&mut self, name: &Str, of: &str) {

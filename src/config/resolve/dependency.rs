@@ -1,5 +1,7 @@
 //! `dependencies` and `extraDependencies`.
 
+use std::sync::Arc;
+
 use super::context::Context;
 use crate::config::model::Dependency;
 use crate::config::raw::{self, given};
@@ -9,15 +11,13 @@ use crate::yaml::{Str, Text};
 
 pub(super) fn dependencies(
     context: &mut Context,
-    field: &Option<Spanned<Vec<Spanned<raw::Dependency>>>>,
-) -> Option<Vec<Dependency>> {
-    Some(
-        field
-            .as_ref()?
-            .iter()
-            .filter_map(|raw| dependency(context, raw))
-            .collect(),
-    )
+    list: &[Spanned<raw::Dependency>],
+) -> Arc<[Dependency]> {
+    let mut dependencies = Vec::new();
+    for raw in list {
+        dependencies.extend(dependency(context, raw));
+    }
+    dependencies.into()
 }
 
 fn dependency(context: &mut Context, raw: &Spanned<raw::Dependency>) -> Option<Dependency> {
@@ -25,21 +25,8 @@ fn dependency(context: &mut Context, raw: &Spanned<raw::Dependency>) -> Option<D
         given(field).map_or(default.into(), |text| text.value.clone())
     };
     let compliance = text(&context.word(&raw.compliance), "Compliant");
-    let name = context
-        .required(&raw.name, raw.span, "name")
-        .inspect(|name| context.check_name(name, "dependency"))?;
-    let written = text(&raw.kind, "Policy");
-    let known = [
-        "Policy",
-        "PolicySet",
-        "ConfigurationPolicy",
-        "CertificatePolicy",
-        "OperatorPolicy",
-    ];
-    let kind = known
-        .into_iter()
-        .find(|kind| kind.eq_ignore_ascii_case(&written))
-        .map_or(written, Text::from);
+    let name = context.required_name(&raw.name, raw.span, "dependency")?;
+    let kind = corrected_kind(text(&raw.kind, "Policy"));
     if let Some(namespace) = given(&raw.namespace)
         && matches!(&*kind, "ConfigurationPolicy" | "CertificatePolicy")
     {
@@ -50,10 +37,11 @@ fn dependency(context: &mut Context, raw: &Spanned<raw::Dependency>) -> Option<D
                 .help("remove `namespace`"),
         );
     }
-    let own_namespace = (kind == "Policy").then(|| context.namespace.value.clone());
-    let namespace = given(&raw.namespace)
-        .map(|namespace| namespace.value.clone())
-        .or(own_namespace);
+    let namespace = match given(&raw.namespace) {
+        Some(written) => Some(written.value.clone()),
+        None if kind == "Policy" => Some(context.namespace.value.clone()),
+        None => None,
+    };
     // A dependency on a version that is not served would be pending for ever.
     let served = if matches!(&*kind, "PolicySet" | "OperatorPolicy") {
         POLICY_V1BETA1
@@ -67,4 +55,21 @@ fn dependency(context: &mut Context, raw: &Spanned<raw::Dependency>) -> Option<D
         namespace,
         compliance,
     })
+}
+
+/// One of OCM's kinds in its own letter case, or any other as it was written.
+fn corrected_kind(written: Text) -> Text {
+    let known = [
+        "Policy",
+        "PolicySet",
+        "ConfigurationPolicy",
+        "CertificatePolicy",
+        "OperatorPolicy",
+    ];
+    for kind in known {
+        if kind.eq_ignore_ascii_case(&written) {
+            return kind.into();
+        }
+    }
+    written
 }

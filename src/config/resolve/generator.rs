@@ -11,8 +11,8 @@ use super::policy::{Defaults, order, policy};
 use super::policy_options::policy_options;
 use super::sets::sets;
 use super::template_options::template_options;
-use crate::config::model::{Destination, Generator, Level, Policy, PolicyOptions, TemplateOptions};
-use crate::config::raw::{self, flag, given};
+use crate::config::model::{Destination, Generator, Level, PolicyOptions, TemplateOptions};
+use crate::config::raw::{self, flag};
 use crate::config::{misplaced, validate};
 use crate::diagnostic::{Code, Report, Span, Spanned};
 use crate::ocm::api::{POLICY_V1, PlacementKind};
@@ -49,97 +49,84 @@ pub fn resolve(document: &Node, report: &mut Report) -> Option<Generator> {
 }
 
 fn generator(context: &mut Context, raw: raw::PolicyGenerator, span: Span) -> Generator {
-    if let Some(version) = context
-        .required(&raw.api_version, span, "apiVersion")
-        .filter(|version| !version.eq_ignore_ascii_case(POLICY_V1))
+    check_api_version(context, &raw.api_version, span);
+    let asked_kind = asked_kind(context, &raw);
+    context.asks_for_placements = asked_kind.as_deref() == Some(&PlacementKind::Placement);
+
+    let raw_defaults = raw
+        .policy_defaults
+        .unwrap_or_else(|| Spanned::new(raw::PolicyDefaults::default(), span));
+    let namespace = context.required(
+        &raw_defaults.namespace,
+        raw_defaults.span,
+        "policyDefaults.namespace",
+    );
+    context.namespace = namespace.unwrap_or_default();
+    let defaults = defaults(context, &raw_defaults);
+
+    let raw_policies = raw.policies.unwrap_or_default();
+    let raw_sets = raw.policy_sets.unwrap_or_default();
+    if raw_policies.is_empty() {
+        context.missing(span, "policies");
+    }
+    let listed = listed_policies(&raw_sets);
+    let mut policies = Vec::with_capacity(raw_policies.len());
+    for raw in raw_policies {
+        policies.extend(policy(context, raw, &defaults, &listed));
+    }
+    if flag(&raw_defaults.order_policies) == Some(true) {
+        order(context, &mut policies);
+    }
+    let set_defaults = raw.policy_set_defaults.unwrap_or_default();
+    let sets = sets(
+        context,
+        &raw_sets,
+        &set_defaults,
+        &defaults.destination,
+        &policies,
+    );
+
+    let bindings = raw.placement_binding_defaults.unwrap_or_default();
+    Generator {
+        namespace: context.namespace.clone(),
+        binding_name: context.optional_name(&bindings.name, "binding"),
+        enforcement_binding_name: context.optional_name(&bindings.enforcement_name, "binding"),
+        placement_kind: placement_kind(asked_kind, &policies, &sets, context.report),
+        policies,
+        sets,
+    }
+}
+
+fn check_api_version(context: &mut Context, field: &Option<Str>, owner: Span) {
+    if let Some(version) = context.required(field, owner, "apiVersion")
+        && !version.eq_ignore_ascii_case(POLICY_V1)
     {
-        let error = Code::NotAGenerator.at(
-            version.span,
-            format!("`{version}` is not the apiVersion of a PolicyGenerator"),
-        );
+        let message = format!("`{version}` is not the apiVersion of a PolicyGenerator");
+        let error = Code::NotAGenerator.at(version.span, message);
         context
             .report
             .push(error.help(format!("write `{POLICY_V1}`")));
     }
-    let kind = context
-        .word(&raw.placement_kind)
-        .and_then(|word| Some(Spanned::new(PlacementKind::named(&word)?, word.span)));
-    context.asks_for_placements = kind.as_deref() == Some(&PlacementKind::Placement);
-    let raw_defaults = raw.policy_defaults.unwrap_or(Spanned {
-        value: Default::default(),
-        span,
-    });
-    context.namespace = context
-        .required(
-            &raw_defaults.namespace,
-            raw_defaults.span,
-            "policyDefaults.namespace",
-        )
-        .unwrap_or_default();
-    let defaults = Defaults {
-        policy: policy_options(
-            context,
-            &raw_defaults.policy,
-            &Arc::new(PolicyOptions::built_in()),
-        ),
-        template: template_options(
-            context,
-            &raw_defaults.template,
-            &Arc::new(TemplateOptions::built_in()),
-            Level::Defaults,
-        ),
-        destination: destination(
-            context,
-            &raw_defaults.placements,
-            &Destination::default(),
-            true,
-        )
-        .for_children(&Destination::default()),
-    };
-    let (raw_policies, raw_sets) = (
-        raw.policies.unwrap_or_default(),
-        raw.policy_sets.unwrap_or_default(),
-    );
-    if raw_policies.is_empty() {
-        context.missing(span, "policies");
+}
+
+fn asked_kind(context: &mut Context, raw: &raw::PolicyGenerator) -> Option<Spanned<PlacementKind>> {
+    let word = context.word(&raw.placement_kind)?;
+    Some(Spanned::new(PlacementKind::named(&word)?, word.span))
+}
+
+fn defaults(context: &mut Context, raw: &raw::PolicyDefaults) -> Defaults {
+    let policy = Arc::new(PolicyOptions::built_in());
+    let template = Arc::new(TemplateOptions::built_in());
+    let nowhere = Destination::default();
+    Defaults {
+        policy: policy_options(context, &raw.policy, &policy),
+        template: template_options(context, &raw.template, &template, Level::Defaults),
+        destination: destination(context, &raw.placements, &nowhere, true).for_children(&nowhere),
     }
-    let listed: FxHashSet<&str> = raw_sets
-        .iter()
-        .flat_map(|set| set.policies.iter().flatten())
-        .map(|name| name.as_str())
-        .collect();
-    let mut policies: Vec<Policy> = raw_policies
-        .into_iter()
-        .filter_map(|raw| policy(context, raw, &defaults, &listed))
-        .collect();
-    if flag(&raw_defaults.order_policies) == Some(true) {
-        order(context, &mut policies);
-    }
-    let sets = sets(
-        context,
-        &raw_sets,
-        &raw.policy_set_defaults.unwrap_or_default(),
-        &defaults.destination,
-        &policies,
-    );
-    let bindings = raw.placement_binding_defaults.unwrap_or_default();
-    let [binding_name, enforcement_binding_name] = [&bindings.name, &bindings.enforcement_name]
-        .map(|name| {
-            given(name)
-                .inspect(|name| context.check_name(name, "binding"))
-                .cloned()
-        });
-    let destinations = policies
-        .iter()
-        .map(|policy| &policy.destination)
-        .chain(sets.iter().map(|set| &set.destination));
-    let placement_kind = placement_kind(kind, destinations, context.report);
-    Generator {
-        namespace: context.namespace.clone(),
-        placement_kind,
-        binding_name,
-        enforcement_binding_name,
-        policies,
-        sets,
-    }
+}
+
+/// The policies that some set lists.
+fn listed_policies(sets: &[Spanned<raw::PolicySet>]) -> FxHashSet<&str> {
+    let names = sets.iter().flat_map(|set| set.policies.iter().flatten());
+    names.map(|name| name.as_str()).collect()
 }

@@ -8,38 +8,13 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::target::{selector, target, written};
-use crate::config::model::{Choice, Destination, Placement, Target};
+use crate::config::model::{Choice, Destination, Placement};
 use crate::config::raw::{self, given};
-use crate::diagnostic::{Code, Diagnostic, Span, Spanned};
+use crate::diagnostic::{Code, Span, Spanned};
 use crate::kube::names;
 use crate::map;
 use crate::ocm::api::PlacementKind;
-use crate::yaml::Node;
-
-impl Placement {
-    /// The first field that only a generated Placement can have.
-    fn refinement(&self) -> Option<(&'static str, Span)> {
-        let fields = [
-            (
-                "claimSelector",
-                self.claims.as_ref().map(|claims| &claims.written),
-            ),
-            ("clusterSets", self.cluster_sets.as_ref()),
-            ("tolerations", self.tolerations.as_ref()),
-            ("numberOfClusters", self.number_of_clusters.as_ref()),
-        ];
-        fields
-            .into_iter()
-            .find_map(|(field, node)| Some((field, node?.span)))
-    }
-
-    /// An error if this placement asks for something that a PlacementRule cannot express.
-    pub(super) fn unfit_for_rule(&self) -> Option<Diagnostic> {
-        let (field, span) = self.refinement()?;
-        let error = Code::ConflictingFields.at(span, format!("a PlacementRule has no `{field}`"));
-        Some(error.help("move this generator to Placements with `policy-generator migrate`"))
-    }
-}
+use crate::yaml::{Node, Str};
 
 impl Destination {
     /// What the policies or sets below these defaults inherit: a `name` only as one to share.
@@ -74,35 +49,12 @@ pub(super) fn destination(
         None => parent.placement.clone(),
     };
     let enforcement = match &raw.enforcement_placement {
-        Some(Spanned { value: None, .. }) => None,
         Some(Spanned {
             value: Some(own),
             span,
-        }) => {
-            let errors = context.report.iter().count();
-            let enforcement = resolve_placement(
-                context,
-                own,
-                &parent.enforcement.clone().unwrap_or_default(),
-            );
-            let is_unlimited =
-                enforcement.is_everywhere_by_omission() && enforcement.number_of_clusters.is_none();
-            if is_unlimited
-                && errors == context.report.iter().count()
-                && !context.flawed.contains(span)
-            {
-                let error = Code::MissingField.at(
-                    *span,
-                    "`enforcementPlacement` does not say where to enforce",
-                );
-                context.report.push(error.help(
-                    "add a `labelSelector`; to enforce everywhere, use \
-                     `remediationAction: enforce`",
-                ));
-            }
-            Some(Arc::new(enforcement))
-        }
-        None => parent.enforcement.clone().filter(|_| is_placed),
+        }) => Some(enforcement(context, own, *span, parent)),
+        None if is_placed => parent.enforcement.clone(),
+        _ => None,
     };
     Destination {
         placement,
@@ -111,75 +63,89 @@ pub(super) fn destination(
     }
 }
 
+fn enforcement(
+    context: &mut Context,
+    raw: &raw::Placement,
+    span: Span,
+    parent: &Destination,
+) -> Arc<Placement> {
+    let reported = context.report.iter().count();
+    let inherited = parent.enforcement.clone().unwrap_or_default();
+    let placement = resolve_placement(context, raw, &inherited);
+    // A selector that was lost to a mistake needs no second error.
+    let has_mistake = context.report.iter().count() > reported || context.flawed.contains(&span);
+    let is_unlimited =
+        placement.is_everywhere_by_omission() && placement.number_of_clusters.is_none();
+    if is_unlimited && !has_mistake {
+        let message = "`enforcementPlacement` does not say where to enforce";
+        let help = "add a `labelSelector`; to enforce everywhere, use `remediationAction: enforce`";
+        context
+            .report
+            .push(Code::MissingField.at(span, message).help(help));
+    }
+    Arc::new(placement)
+}
+
 fn resolve_placement(context: &mut Context, raw: &raw::Placement, parent: &Placement) -> Placement {
-    let own = Placement {
-        name: given(&raw.name)
-            .inspect(|name| context.check_name(name, "placement"))
-            .cloned(),
-        default_name: parent.default_name.clone(),
-        target: target(context, raw, parent),
-        claims: written(&raw.claim_selector).and_then(|node| {
-            selector(
-                context,
-                node,
-                PlacementKind::Placement,
-                parent.claims.is_some(),
-            )
-        }),
-        cluster_sets: raw.cluster_sets.as_ref().map(|sets| {
-            sets.iter()
-                .for_each(|name| context.check_name(name, "cluster set"));
-            Node::list(&sets.value).at(sets.span)
-        }),
-        tolerations: raw
-            .tolerations
-            .as_ref()
-            .map(|list| Node::list(list.iter().map(|raw| toleration(context, raw))).at(list.span)),
-        number_of_clusters: raw
-            .number_of_clusters
-            .as_ref()
-            .and_then(|number| count(context, number)),
-        has_empty_selector: raw
-            .label_selector
-            .as_ref()
-            .is_some_and(|node| node.is_map() && node.is_empty()),
-    };
-    let target = own.target.as_ref().or(parent.target.as_ref());
-    if let Some(Target {
-        field,
-        choice: Choice::File(_) | Choice::Existing(_),
-        ..
-    }) = target
+    let mut own = written_placement(context, raw, parent);
+    let target = own.target.as_ref().or(parent.target.as_ref()).cloned();
+    if let Some(target) = &target
+        && matches!(target.choice, Choice::File(_) | Choice::Existing(_))
     {
-        check_ready_made(context, &own, field, parent);
+        check_ready_made(context, &own, target.field);
         return Placement {
-            target: target.cloned(),
+            target: Some(target.clone()),
             name: own.name,
             default_name: own.default_name,
             ..Placement::default()
         };
     }
-    let inherited_number = parent
-        .number_of_clusters
-        .clone()
-        .filter(|_| raw.number_of_clusters.is_none());
+    // A number that is written as null clears the inherited one.
+    if raw.number_of_clusters.is_none() {
+        own.number_of_clusters = parent.number_of_clusters.clone();
+    }
     Placement {
-        target: target.cloned(),
+        target,
         claims: own.claims.or_else(|| parent.claims.clone()),
         cluster_sets: own.cluster_sets.or_else(|| parent.cluster_sets.clone()),
         tolerations: own.tolerations.or_else(|| parent.tolerations.clone()),
-        number_of_clusters: own.number_of_clusters.or(inherited_number),
         ..own
     }
 }
 
+/// What this level says itself.
+fn written_placement(context: &mut Context, raw: &raw::Placement, parent: &Placement) -> Placement {
+    let mut own = Placement {
+        name: context.optional_name(&raw.name, "placement"),
+        default_name: parent.default_name.clone(),
+        target: target(context, raw, parent),
+        ..Placement::default()
+    };
+    if let Some(node) = &raw.label_selector {
+        own.has_empty_selector = node.is_map() && node.is_empty();
+    }
+    if let Some(node) = written(&raw.claim_selector) {
+        let overrides = parent.claims.is_some();
+        own.claims = selector(context, node, PlacementKind::Placement, overrides);
+    }
+    if let Some(sets) = &raw.cluster_sets {
+        for name in sets.iter() {
+            context.check_name(name, "cluster set");
+        }
+        own.cluster_sets = Some(Node::list(&sets.value).at(sets.span));
+    }
+    if let Some(list) = &raw.tolerations {
+        let tolerations = list.iter().map(|raw| toleration(context, raw));
+        own.tolerations = Some(Node::list(tolerations).at(list.span));
+    }
+    if let Some(number) = &raw.number_of_clusters {
+        own.number_of_clusters = count(context, number);
+    }
+    own
+}
+
 /// A placement from a file or the hub is used as it is, so nothing written beside it can apply.
-fn check_ready_made(
-    context: &mut Context,
-    own: &Placement,
-    target_field: &str,
-    parent: &Placement,
-) {
+fn check_ready_made(context: &mut Context, own: &Placement, target_field: &str) {
     if let Some((field, span)) = own.refinement() {
         let origin = if own.target.is_some() {
             ""
@@ -194,11 +160,7 @@ fn check_ready_made(
             .report
             .push(error.help("set it in that placement, or give a `labelSelector` here instead"));
     }
-    if let Some(name) = own
-        .name
-        .as_ref()
-        .filter(|_| own.target.is_some() || parent.target.is_some())
-    {
+    if let Some(name) = &own.name {
         let warning = Code::NoEffect.at(
             name.span,
             format!("`name` has no effect beside `{target_field}`"),
@@ -229,28 +191,9 @@ fn toleration(context: &mut Context, raw: &Spanned<raw::Toleration>) -> Node {
     let is_exists = operator
         .as_ref()
         .is_some_and(|operator| operator.value == "Exists");
-    let problem = match (key, value) {
-        (None, _) if !is_exists => Some((
-            "a toleration without a key needs `operator: Exists`",
-            "add one of the two",
-        )),
-        (_, Some(_)) if is_exists => Some((
-            "a toleration with `Exists` takes no value",
-            "remove it, or use `Equal`",
-        )),
-        (Some(key), _) if !names::is_label_key(key) => {
-            Some(("the key of this toleration is not valid", names::LABEL_RULE))
-        }
-        (_, Some(value)) if value.len() > 1024 => Some((
-            "the value of this toleration is too long",
-            "use at most 1024 characters",
-        )),
-        _ => None,
-    };
-    if let Some((message, help)) = problem {
-        context
-            .report
-            .push(Code::InvalidValue.at(raw.span, message).help(help));
+    if let Some((message, help)) = toleration_mistake(key, value, is_exists) {
+        let error = Code::InvalidValue.at(raw.span, message);
+        context.report.push(error.help(help));
     }
     map! {
         "key" => key,
@@ -258,5 +201,27 @@ fn toleration(context: &mut Context, raw: &Spanned<raw::Toleration>) -> Node {
         "value" => value,
         "effect" => effect.as_ref(),
         "tolerationSeconds" => raw.toleration_seconds,
+    }
+}
+
+/// What is wrong with a toleration, and what to do.
+fn toleration_mistake(
+    key: Option<&Str>,
+    value: Option<&Str>,
+    is_exists: bool,
+) -> Option<(&'static str, &'static str)> {
+    if key.is_none() && !is_exists {
+        let message = "a toleration without a key needs `operator: Exists`";
+        Some((message, "add one of the two"))
+    } else if value.is_some() && is_exists {
+        let message = "a toleration with `Exists` takes no value";
+        Some((message, "remove it, or use `Equal`"))
+    } else if key.is_some_and(|key| !names::is_label_key(key)) {
+        Some(("the key of this toleration is not valid", names::LABEL_RULE))
+    } else if value.is_some_and(|value| value.len() > 1024) {
+        let message = "the value of this toleration is too long";
+        Some((message, "use at most 1024 characters"))
+    } else {
+        None
     }
 }

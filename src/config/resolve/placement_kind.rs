@@ -1,51 +1,57 @@
 //! Whether a generator uses Placements or PlacementRules.
 
-use crate::config::model::Destination;
+use crate::config::model::{Placement, Policy, PolicySet};
 use crate::diagnostic::{Code, Report, Spanned};
 use crate::ocm::api::PlacementKind;
 
 /// The one kind of placement that a generator uses. `asked` is its `placementKind`.
-pub(super) fn placement_kind<'a>(
+pub(super) fn placement_kind(
     asked: Option<Spanned<PlacementKind>>,
-    destinations: impl Iterator<Item = &'a Destination> + Clone,
+    policies: &[Policy],
+    sets: &[PolicySet],
     report: &mut Report,
 ) -> PlacementKind {
-    let placements = || {
-        destinations.clone().flat_map(|destination| {
-            [&destination.placement]
-                .into_iter()
-                .chain(&destination.enforcement)
-        })
-    };
-    let targets = || {
-        placements()
-            .filter_map(|placement| placement.target.as_ref())
-            .map(|target| (target.kind, target.field, target.span))
-    };
-    let asked = asked.map(|kind| (kind.value, "placementKind", kind.span));
-    let Some((kind, field, span)) = asked.or_else(|| targets().next()) else {
+    let placements = placements(policies, sets);
+    let mut targets = placements.iter().filter_map(|each| each.target.as_ref());
+    let (kind, field, span) = if let Some(asked) = asked {
+        (asked.value, "placementKind", asked.span)
+    } else if let Some(first) = targets.next() {
+        (first.kind, first.field, first.span)
+    } else {
         return PlacementKind::Placement;
     };
-    if let Some((other, other_field, other_span)) = targets().find(|(other, ..)| *other != kind) {
+    if let Some(other) = targets.find(|target| target.kind != kind) {
         let message = format!(
-            "`{other_field}` gives a {}, but `{field}` gives a {}",
-            other.name(),
+            "`{}` gives a {}, but `{field}` gives a {}",
+            other.field,
+            other.kind.name(),
             kind.name()
         );
         let help = "one generator uses one kind; `placementKind: Placement` makes the legacy \
                     selectors give Placements";
-        report.push(Code::ConflictingFields.at(other_span, message).help(help));
+        report.push(Code::ConflictingFields.at(other.span, message).help(help));
     } else if kind == PlacementKind::PlacementRule {
-        let warning = Code::LegacyPlacement.at(
-            span,
-            format!("`{field}` uses a PlacementRule, which is deprecated"),
-        );
-        report.push(
-            warning.help("`policy-generator migrate` moves it to a Placement on the same clusters"),
-        );
-        placements()
-            .filter_map(|placement| placement.unfit_for_rule())
-            .for_each(|error| report.push(error));
+        let message = format!("`{field}` uses a PlacementRule, which is deprecated");
+        let help = "`policy-generator migrate` moves it to a Placement on the same clusters";
+        report.push(Code::LegacyPlacement.at(span, message).help(help));
+        for placement in placements {
+            if let Some((field, span)) = placement.refinement() {
+                let message = format!("a PlacementRule has no `{field}`");
+                let help = "move this generator to Placements with `policy-generator migrate`";
+                report.push(Code::ConflictingFields.at(span, message).help(help));
+            }
+        }
     }
     kind
+}
+
+fn placements<'a>(policies: &'a [Policy], sets: &'a [PolicySet]) -> Vec<&'a Placement> {
+    let of_policies = policies.iter().map(|policy| &policy.destination);
+    let of_sets = sets.iter().map(|set| &set.destination);
+    let mut placements = Vec::new();
+    for destination in of_policies.chain(of_sets) {
+        placements.push(&*destination.placement);
+        placements.extend(destination.enforcement.as_deref());
+    }
+    placements
 }

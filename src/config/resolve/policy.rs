@@ -12,7 +12,7 @@ use crate::config::model::{
     Dependency, Destination, Level, Manifest, Policy, PolicyOptions, TemplateOptions,
 };
 use crate::config::raw::{self, given};
-use crate::diagnostic::{Code, Spanned};
+use crate::diagnostic::{Code, Diagnostic, Span, Spanned};
 use crate::yaml::Str;
 
 /// What `policyDefaults` hands down.
@@ -30,9 +30,7 @@ pub(super) fn policy(
     listed: &FxHashSet<&str>,
 ) -> Option<Policy> {
     let Spanned { value: raw, span } = raw;
-    let name = context
-        .required(&raw.name, span, "name")
-        .inspect(|name| context.check_name(name, "policy"));
+    let name = context.required_name(&raw.name, span, "policy");
     let options = policy_options(context, &raw.policy, &defaults.policy);
     let template = template_options(context, &raw.template, &defaults.template, Level::Policy);
     let is_in_set = !options.sets.is_empty()
@@ -45,31 +43,20 @@ pub(super) fn policy(
         options.is_placed_alone
     };
     let destination = destination(context, &raw.placements, &defaults.destination, is_placed);
-    if let Some(unused) = raw
-        .placements
-        .placement
-        .filter(|own| !is_placed && !own.is_unset())
+    if let Some(own) = &raw.placements.placement
+        && !is_placed
+        && !own.is_unset()
     {
-        let (why, switch) = match is_in_set {
-            true => ("its policy sets place it", "generatePlacementWhenInSet"),
-            false => ("its placement is switched off", "generatePolicyPlacement"),
-        };
-        let warning = Code::NoEffect.at(
-            unused.span,
-            format!("this policy's `placement` is not used, because {why}"),
-        );
-        context
-            .report
-            .push(warning.help(format!("remove it, or set `{switch}: true`")));
+        context.report.push(unused_placement(own.span, is_in_set));
     }
     let raw_manifests = raw.manifests.unwrap_or_default();
     if raw_manifests.is_empty() {
         context.missing(span, "manifests");
     }
-    let manifests = raw_manifests
-        .into_iter()
-        .filter_map(|raw| manifest(context, raw, &template))
-        .collect();
+    let mut manifests = Vec::with_capacity(raw_manifests.len());
+    for raw in raw_manifests {
+        manifests.extend(manifest(context, raw, &template));
+    }
     Some(Policy {
         name: name?,
         dependencies: options.dependencies.clone(),
@@ -80,6 +67,17 @@ pub(super) fn policy(
     })
 }
 
+fn unused_placement(span: Span, is_in_set: bool) -> Diagnostic {
+    let (why, switch) = if is_in_set {
+        ("its policy sets place it", "generatePlacementWhenInSet")
+    } else {
+        ("its placement is switched off", "generatePolicyPlacement")
+    };
+    let message = format!("this policy's `placement` is not used, because {why}");
+    let help = format!("remove it, or set `{switch}: true`");
+    Code::NoEffect.at(span, message).help(help)
+}
+
 fn manifest(
     context: &mut Context,
     raw: Spanned<raw::Manifest>,
@@ -87,9 +85,7 @@ fn manifest(
 ) -> Option<Manifest> {
     let Spanned { value: raw, span } = raw;
     let template = template_options(context, &raw.template, parent, Level::Manifest);
-    let name = given(&raw.name)
-        .inspect(|name| context.check_name(name, "ConfigurationPolicy"))
-        .cloned();
+    let name = context.optional_name(&raw.name, "ConfigurationPolicy");
     let schema_path = raw
         .openapi
         .and_then(|openapi| given(&openapi.path).cloned());
@@ -102,6 +98,7 @@ fn manifest(
     })
 }
 
+/// Makes each policy wait for the one before it.
 pub(super) fn order(context: &mut Context, policies: &mut [Policy]) {
     let mut previous: Option<Str> = None;
     for policy in policies {
@@ -112,13 +109,13 @@ pub(super) fn order(context: &mut Context, policies: &mut [Policy]) {
             );
             context.report.push(error.help("keep one of the two"));
         }
-        let before = previous.replace(policy.name.clone());
-        let on = |before: Str| {
-            Dependency::on_policy(
-                &Spanned::new(before.value, policy.name.span),
-                &context.namespace,
-            )
+        policy.dependencies = match previous {
+            Some(before) => {
+                let name = Spanned::new(before.value, policy.name.span);
+                [Dependency::on_policy(&name, &context.namespace)].into()
+            }
+            None => Arc::default(),
         };
-        policy.dependencies = before.map(on).into_iter().collect();
+        previous = Some(policy.name.clone());
     }
 }

@@ -6,7 +6,7 @@ use super::context::{Context, set};
 use super::dependency::dependencies;
 use crate::config::model::PolicyOptions;
 use crate::config::raw::{self, StringMap, flag, given};
-use crate::diagnostic::{Code, Spanned};
+use crate::diagnostic::{Code, Diagnostic, Span, Spanned};
 use crate::kube::names;
 use crate::yaml::{Entry, Node, Text};
 
@@ -43,97 +43,101 @@ pub(super) fn policy_options(
     if raw.is_unset() {
         return parent.clone();
     }
-    let joined = |list: &Option<Vec<Text>>| list.as_ref().map(|list| list.join(","));
     let mut options = PolicyOptions::clone(parent);
-    set(&mut options.categories, joined(&raw.categories));
-    set(&mut options.controls, joined(&raw.controls));
-    set(&mut options.standards, joined(&raw.standards));
-    set(&mut options.description, given(&raw.description).cloned());
-    set(
-        &mut options.annotations,
-        metadata_map(context, &raw.policy_annotations, false),
-    );
-    set(
-        &mut options.labels,
-        metadata_map(context, &raw.policy_labels, true),
-    );
-    set(
-        &mut options.configuration_policy_annotations,
-        metadata_map(context, &raw.configuration_policy_annotations, false),
-    );
-    set(&mut options.disabled, flag(&raw.disabled));
-    set(&mut options.copy_metadata, flag(&raw.copy_policy_metadata));
-    let account = raw
-        .hub_template_options
-        .as_ref()
-        .and_then(|hub| given(&hub.service_account_name));
-    set(&mut options.hub_service_account, account.cloned());
-    set(
-        &mut options.dependencies,
-        dependencies(context, &raw.dependencies),
-    );
-    set(&mut options.order_manifests, raw.order_manifests.clone());
-    set(
-        &mut options.consolidate_manifests,
-        flag(&raw.consolidate_manifests).or(options.order_manifests.then_some(false)),
-    );
-    set(
-        &mut options.inform_gatekeeper,
-        flag(&raw.inform_gatekeeper_policies),
-    );
-    set(
-        &mut options.inform_kyverno,
-        flag(&raw.inform_kyverno_policies),
-    );
+    set_metadata(context, &mut options, raw);
+    set_switches(&mut options, raw);
+    if let Some(hub) = &raw.hub_template_options {
+        let account = given(&hub.service_account_name);
+        set(&mut options.hub_service_account, account.cloned());
+    }
+    if let Some(list) = &raw.dependencies {
+        options.dependencies = dependencies(context, list);
+    }
     set(&mut options.sets, raw.policy_sets.clone());
-    set(
-        &mut options.is_placed_alone,
-        flag(&raw.generate_policy_placement),
-    );
-    set(
-        &mut options.is_placed_in_set,
-        flag(&raw.generate_placement_when_in_set),
-    );
-    if let Some(written) = &raw.consolidate_manifests
-        && written.value
-        && options.order_manifests.value
-    {
-        let error = Code::ConflictingFields.at(
-            written.span,
-            "`orderManifests` needs a template for each object",
-        );
-        context.report.push(
-            error.help("remove `consolidateManifests: true`, or set `orderManifests: false`"),
-        );
+    set(&mut options.order_manifests, raw.order_manifests.clone());
+    if options.order_manifests.value {
+        options.consolidate_manifests = false;
+    }
+    if let Some(written) = &raw.consolidate_manifests {
+        options.consolidate_manifests = written.value;
+        if written.value && options.order_manifests.value {
+            let message = "`orderManifests` needs a template for each object";
+            let help = "remove `consolidateManifests: true`, or set `orderManifests: false`";
+            let error = Code::ConflictingFields.at(written.span, message);
+            context.report.push(error.help(help));
+        }
     }
     Arc::new(options)
 }
 
-fn metadata_map(context: &mut Context, field: &Option<StringMap>, is_labels: bool) -> Option<Node> {
-    let pairs = field.as_ref()?;
+fn set_metadata(context: &mut Context, options: &mut PolicyOptions, raw: &raw::PolicyOptions) {
+    let joined = |list: &Option<Vec<Text>>| list.as_ref().map(|list| list.join(","));
+    set(&mut options.categories, joined(&raw.categories));
+    set(&mut options.controls, joined(&raw.controls));
+    set(&mut options.standards, joined(&raw.standards));
+    set(&mut options.description, given(&raw.description).cloned());
+    if let Some(pairs) = &raw.policy_annotations {
+        options.annotations = annotations(context, pairs);
+    }
+    if let Some(pairs) = &raw.policy_labels {
+        options.labels = labels(context, pairs);
+    }
+    if let Some(pairs) = &raw.configuration_policy_annotations {
+        options.configuration_policy_annotations = annotations(context, pairs);
+    }
+}
+
+fn set_switches(options: &mut PolicyOptions, raw: &raw::PolicyOptions) {
+    let switches = [
+        (&mut options.disabled, &raw.disabled),
+        (&mut options.copy_metadata, &raw.copy_policy_metadata),
+        (
+            &mut options.inform_gatekeeper,
+            &raw.inform_gatekeeper_policies,
+        ),
+        (&mut options.inform_kyverno, &raw.inform_kyverno_policies),
+        (&mut options.is_placed_alone, &raw.generate_policy_placement),
+        (
+            &mut options.is_placed_in_set,
+            &raw.generate_placement_when_in_set,
+        ),
+    ];
+    for (inherited, written) in switches {
+        set(inherited, flag(written));
+    }
+}
+
+fn annotations(context: &mut Context, pairs: &StringMap) -> Node {
     for (key, value) in pairs.iter() {
         // The prefix of an annotation's key may have capitals.
-        let is_valid_key = names::is_label_key(&if is_labels {
-            key.clone()
-        } else {
-            key.to_lowercase()
-        });
-        let invalid = if !is_valid_key {
-            format!("`{key}` is not a valid key")
-        } else if is_labels && !names::is_label_value(value) {
-            format!("`{value}` is not a valid label value")
-        } else {
-            continue;
-        };
-        context.report.push(
-            Code::InvalidLabel
-                .at(value.span, invalid)
-                .help(names::LABEL_RULE),
-        );
+        if !names::is_label_key(&key.to_lowercase()) {
+            context.report.push(invalid(value.span, key, "key"));
+        }
     }
-    Some(Node::map(
-        pairs
-            .iter()
-            .map(|(key, value)| Entry::new(key.clone(), value)),
-    ))
+    mapping(pairs)
+}
+
+fn labels(context: &mut Context, pairs: &StringMap) -> Node {
+    for (key, value) in pairs.iter() {
+        if !names::is_label_key(key) {
+            context.report.push(invalid(value.span, key, "key"));
+        } else if !names::is_label_value(value) {
+            context
+                .report
+                .push(invalid(value.span, value, "label value"));
+        }
+    }
+    mapping(pairs)
+}
+
+fn invalid(span: Span, text: &str, what: &str) -> Diagnostic {
+    let error = Code::InvalidLabel.at(span, format!("`{text}` is not a valid {what}"));
+    error.help(names::LABEL_RULE)
+}
+
+fn mapping(pairs: &StringMap) -> Node {
+    let entries = pairs
+        .iter()
+        .map(|(key, value)| Entry::new(key.clone(), value));
+    Node::map(entries)
 }

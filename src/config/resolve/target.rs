@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::context::Context;
 use crate::config::model::{Choice, Placement, Target, WrittenSelector};
 use crate::config::raw::{self, given};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::kube::selector::{self, Dialect};
+use crate::diagnostic::{Code, Diagnostic, Report};
+use crate::kube::selector::{self, Dialect, Selector};
 use crate::ocm::api::PlacementKind;
 use crate::yaml::{Node, Str};
 
@@ -20,64 +20,8 @@ pub(super) fn target(
     raw: &raw::Placement,
     parent: &Placement,
 ) -> Option<Target> {
-    use PlacementKind::{Placement, PlacementRule};
-    let legacy_kind = if context.asks_for_placements {
-        Placement
-    } else {
-        PlacementRule
-    };
-    let mut targets = Vec::new();
-    let selectors = [
-        ("labelSelector", &raw.label_selector, Placement),
-        ("clusterSelector", &raw.cluster_selector, legacy_kind),
-        ("clusterSelectors", &raw.cluster_selectors, legacy_kind),
-    ];
-    for (field, node, kind) in selectors {
-        if let Some(node) = written(node) {
-            let choice = selector(context, node, kind, parent.target.is_some())
-                .map_or(Choice::Invalid, Choice::Selector);
-            targets.push(Target {
-                field,
-                span: node.span,
-                kind,
-                choice,
-            });
-        }
-    }
-    let references = [
-        (
-            "placementPath",
-            &raw.placement_path,
-            Placement,
-            Choice::File as fn(Str) -> Choice,
-        ),
-        (
-            "placementName",
-            &raw.placement_name,
-            Placement,
-            Choice::Existing,
-        ),
-        (
-            "placementRulePath",
-            &raw.placement_rule_path,
-            PlacementRule,
-            Choice::File,
-        ),
-        (
-            "placementRuleName",
-            &raw.placement_rule_name,
-            PlacementRule,
-            Choice::Existing,
-        ),
-    ];
-    for (field, text, kind, choice) in references {
-        targets.extend(given(text).map(|text| Target {
-            field,
-            span: text.span,
-            kind,
-            choice: choice(text.clone()),
-        }));
-    }
+    let mut targets = selector_targets(context, raw, parent.target.is_some());
+    targets.extend(ready_made_targets(raw));
     if let [first, second, ..] = &targets[..] {
         let message = format!(
             "a placement cannot have both `{}` and `{}`",
@@ -97,7 +41,7 @@ pub(super) fn target(
     if let Choice::Existing(name) = &target.choice {
         context.check_name(name, "placement");
     }
-    if context.asks_for_placements && target.kind == PlacementRule {
+    if context.asks_for_placements && target.kind == PlacementKind::PlacementRule {
         let message = format!(
             "`{}` names a PlacementRule, but `placementKind` is Placement",
             target.field
@@ -109,11 +53,77 @@ pub(super) fn target(
         );
         return Some(Target {
             choice: Choice::Invalid,
-            kind: Placement,
+            kind: PlacementKind::Placement,
             ..target
         });
     }
     Some(target)
+}
+
+fn selector_targets(context: &mut Context, raw: &raw::Placement, overrides: bool) -> Vec<Target> {
+    let legacy_kind = if context.asks_for_placements {
+        PlacementKind::Placement
+    } else {
+        PlacementKind::PlacementRule
+    };
+    let fields = [
+        (
+            "labelSelector",
+            &raw.label_selector,
+            PlacementKind::Placement,
+        ),
+        ("clusterSelector", &raw.cluster_selector, legacy_kind),
+        ("clusterSelectors", &raw.cluster_selectors, legacy_kind),
+    ];
+    let mut targets = Vec::new();
+    for (field, node, kind) in fields {
+        let Some(node) = written(node) else {
+            continue;
+        };
+        let choice = match selector(context, node, kind, overrides) {
+            Some(selector) => Choice::Selector(selector),
+            None => Choice::Invalid,
+        };
+        targets.push(Target {
+            field,
+            span: node.span,
+            kind,
+            choice,
+        });
+    }
+    targets
+}
+
+/// The fields that name a file, or a placement that exists.
+fn ready_made_targets(raw: &raw::Placement) -> Vec<Target> {
+    let mut targets = Vec::new();
+    let mut add = |field, text: &Option<Str>, kind, choice: fn(Str) -> Choice| {
+        if let Some(text) = given(text) {
+            targets.push(Target {
+                field,
+                span: text.span,
+                kind,
+                choice: choice(text.clone()),
+            });
+        }
+    };
+    let kind = PlacementKind::Placement;
+    add("placementPath", &raw.placement_path, kind, Choice::File);
+    add("placementName", &raw.placement_name, kind, Choice::Existing);
+    let kind = PlacementKind::PlacementRule;
+    add(
+        "placementRulePath",
+        &raw.placement_rule_path,
+        kind,
+        Choice::File,
+    );
+    add(
+        "placementRuleName",
+        &raw.placement_rule_name,
+        kind,
+        Choice::Existing,
+    );
+    targets
 }
 
 /// The one way in for `labelSelector`, `clusterSelector`, `clusterSelectors` and
@@ -124,8 +134,11 @@ pub(super) fn selector(
     kind: PlacementKind,
     overrides: bool,
 ) -> Option<WrittenSelector> {
-    let selector = selector::read(node, Dialect::Generator, context.report)?;
-    if overrides && selector.matches_everything() && !node.is_map() {
+    let own = WrittenSelector {
+        selector: Arc::new(selector::read(node, Dialect::Generator, context.report)?),
+        written: node.clone(),
+    };
+    if overrides && own.is_empty_list() {
         let error = Code::InvalidSelector.at(
             node.span,
             "this empty selector would replace the inherited one with every cluster",
@@ -134,33 +147,30 @@ pub(super) fn selector(
             error.help("remove it to inherit, or write `{matchLabels: {}}` for every cluster"),
         );
     }
+    match kind {
+        PlacementKind::Placement => {
+            for error in own.selector.invalid_labels() {
+                context.report.push(error);
+            }
+        }
+        PlacementKind::PlacementRule => check_for_rule(&own.selector, context.report),
+    }
+    Some(own)
+}
+
+fn check_for_rule(selector: &Selector, report: &mut Report) {
+    // The hub withdraws the policies of an invalid Placement, but leaves those of an invalid rule
+    // in place, so a warning is enough.
     for error in selector.invalid_labels() {
-        // The hub withdraws the policies of an invalid Placement, but leaves those of an
-        // invalid rule in place.
-        context.report.push(match kind {
-            PlacementKind::Placement => error,
-            PlacementKind::PlacementRule => Diagnostic {
-                code: Code::SuspectSelector,
-                ..error
-            },
+        report.push(Diagnostic {
+            code: Code::SuspectSelector,
+            ..error
         });
     }
-    for comparison in selector
-        .requirements()
-        .filter(|each| each.is_comparison() && kind == PlacementKind::PlacementRule)
-    {
-        let error = Code::InvalidSelector.at(
-            comparison.span,
-            format!("a PlacementRule cannot compare numbers: `{comparison}`"),
-        );
-        context
-            .report
-            .push(error.help(
-                "use `labelSelector`, which gives a Placement, or list the values with `In`",
-            ));
+    for comparison in selector.comparisons() {
+        let message = format!("a PlacementRule cannot compare numbers: `{comparison}`");
+        let help = "use `labelSelector`, which gives a Placement, or list the values with `In`";
+        let error = Code::InvalidSelector.at(comparison.span, message);
+        report.push(error.help(help));
     }
-    Some(WrittenSelector {
-        selector: Arc::new(selector),
-        written: node.clone(),
-    })
 }

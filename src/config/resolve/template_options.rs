@@ -33,71 +33,10 @@ pub(super) fn template_options(
     if raw.is_unset() {
         return parent.clone();
     }
-    let action = context.word(&raw.remediation_action);
-    let severity = context.word(&raw.severity);
-    let prune = context.word(&raw.prune_object_behavior);
-    let namespaces = raw
-        .namespace_selector
-        .as_ref()
-        .and_then(|raw| namespace_selector(context, raw));
-    let dependencies = dependencies(context, &raw.extra_dependencies);
-    let compliance_type = context.word(&raw.compliance_type);
-    let metadata_type = context.word(&raw.metadata_compliance_type);
-    let record_diff = context.word(&raw.record_diff);
-    let recreate = context.word(&raw.recreate_option);
-    let objects = raw
-        .object_selector
-        .as_ref()
-        .and_then(|node| template_selector(context, node));
-    let gatekeeper_action = context.word(&raw.gatekeeper_enforcement_action);
-
     let mut options = TemplateOptions::clone(parent);
-    let span_of = |word: &Option<Str>| word.as_ref().map(|word| word.span);
-    let written = [
-        (Setting::RemediationAction, span_of(&action)),
-        (Setting::Severity, span_of(&severity)),
-        (Setting::PruneObjectBehavior, span_of(&prune)),
-        (
-            Setting::NamespaceSelector,
-            namespaces.as_ref().map(|node| node.span),
-        ),
-        (
-            Setting::ExtraDependencies,
-            raw.extra_dependencies.as_ref().map(|list| list.span),
-        ),
-        (Setting::ComplianceType, span_of(&compliance_type)),
-        (Setting::MetadataComplianceType, span_of(&metadata_type)),
-        (Setting::RecordDiff, span_of(&record_diff)),
-        (Setting::RecreateOption, span_of(&recreate)),
-        (
-            Setting::ObjectSelector,
-            objects.as_ref().map(|node| node.span),
-        ),
-        (Setting::GatekeeperAction, span_of(&gatekeeper_action)),
-    ];
-    for (setting, span) in written {
-        if let Some(span) = span {
-            options.origins.retain(|origin| origin.setting != setting);
-            options.origins.push(Origin {
-                setting,
-                level,
-                span,
-            });
-        }
-    }
-
-    set(&mut options.remediation_action, action);
-    set(&mut options.severity, severity);
-    set(&mut options.prune_object_behavior, prune);
-    set(&mut options.namespace_selector, namespaces);
-    set(&mut options.extra_dependencies, dependencies);
+    set_for_policy(context, &mut options, raw, level);
+    set_for_objects(context, &mut options, raw, level);
     set(&mut options.ignore_pending, raw.ignore_pending.clone());
-    set(&mut options.compliance_type, compliance_type);
-    set(&mut options.metadata_compliance_type, metadata_type);
-    set(&mut options.record_diff, record_diff);
-    set(&mut options.recreate_option, recreate);
-    set(&mut options.object_selector, objects);
-    set(&mut options.gatekeeper_action, gatekeeper_action);
     inherit_sides(
         &mut options.evaluation_interval,
         &raw.evaluation_interval,
@@ -107,6 +46,83 @@ pub(super) fn template_options(
         Some(text.clone())
     });
     Arc::new(options)
+}
+
+/// The settings that apply to a ConfigurationPolicy as a whole.
+fn set_for_policy(
+    context: &mut Context,
+    options: &mut TemplateOptions,
+    raw: &raw::TemplateOptions,
+    level: Level,
+) {
+    let mut written = |setting, span| record_origin(&mut options.origins, setting, level, span);
+    if let Some(word) = context.word(&raw.remediation_action) {
+        written(Setting::RemediationAction, word.span);
+        options.remediation_action = word;
+    }
+    if let Some(word) = context.word(&raw.severity) {
+        written(Setting::Severity, word.span);
+        options.severity = word;
+    }
+    if let Some(word) = context.word(&raw.prune_object_behavior) {
+        written(Setting::PruneObjectBehavior, word.span);
+        options.prune_object_behavior = Some(word);
+    }
+    if let Some(raw) = &raw.namespace_selector
+        && let Some(selector) = namespace_selector(context, raw)
+    {
+        written(Setting::NamespaceSelector, selector.span);
+        options.namespace_selector = Some(selector);
+    }
+    if let Some(list) = &raw.extra_dependencies {
+        written(Setting::ExtraDependencies, list.span);
+        options.extra_dependencies = dependencies(context, list);
+    }
+}
+
+/// The settings that apply to each object.
+fn set_for_objects(
+    context: &mut Context,
+    options: &mut TemplateOptions,
+    raw: &raw::TemplateOptions,
+    level: Level,
+) {
+    let mut written = |setting, span| record_origin(&mut options.origins, setting, level, span);
+    if let Some(word) = context.word(&raw.compliance_type) {
+        written(Setting::ComplianceType, word.span);
+        options.compliance_type = word;
+    }
+    if let Some(word) = context.word(&raw.metadata_compliance_type) {
+        written(Setting::MetadataComplianceType, word.span);
+        options.metadata_compliance_type = Some(word);
+    }
+    if let Some(word) = context.word(&raw.record_diff) {
+        written(Setting::RecordDiff, word.span);
+        options.record_diff = Some(word);
+    }
+    if let Some(word) = context.word(&raw.recreate_option) {
+        written(Setting::RecreateOption, word.span);
+        options.recreate_option = Some(word);
+    }
+    if let Some(node) = &raw.object_selector
+        && let Some(selector) = template_selector(context, node)
+    {
+        written(Setting::ObjectSelector, selector.span);
+        options.object_selector = Some(selector);
+    }
+    if let Some(word) = context.word(&raw.gatekeeper_enforcement_action) {
+        written(Setting::GatekeeperAction, word.span);
+        options.gatekeeper_action = Some(word);
+    }
+}
+
+fn record_origin(origins: &mut Vec<Origin>, setting: Setting, level: Level, span: Span) {
+    origins.retain(|origin| origin.setting != setting);
+    origins.push(Origin {
+        setting,
+        level,
+        span,
+    });
 }
 
 /// The two sides inherit separately, and an empty string is a value.

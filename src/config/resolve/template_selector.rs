@@ -15,11 +15,12 @@ pub(super) fn namespace_selector(
     if raw.is_unset() {
         return None;
     }
-    let labels = map! { "matchLabels" => raw.match_labels.as_ref(), "matchExpressions" => raw.match_expressions.as_ref() };
-    let mut entries = template_selector(context, &labels)
-        .unwrap_or_default()
-        .entries()
-        .to_vec();
+    let labels = map! {
+        "matchLabels" => raw.match_labels.as_ref(),
+        "matchExpressions" => raw.match_expressions.as_ref(),
+    };
+    let labels = template_selector(context, &labels).unwrap_or_default();
+    let mut entries = labels.entries().to_vec();
     for (key, patterns) in [("exclude", &raw.exclude), ("include", &raw.include)] {
         let Some(patterns) = patterns.as_ref().filter(|patterns| !patterns.is_empty()) else {
             continue;
@@ -49,20 +50,16 @@ pub(super) fn template_selector(context: &mut Context, node: &Node) -> Option<No
         return None;
     }
     let selector = selector::read(&node, Dialect::Generator, context.report)?;
-    for comparison in selector
-        .requirements()
-        .filter(|requirement| requirement.is_comparison())
-    {
+    for comparison in selector.comparisons() {
         let error = Code::InvalidSelector.at(
             comparison.span,
             format!("a template's selector cannot compare numbers: `{comparison}`"),
         );
         context.report.push(error.help("list the values with `In`"));
     }
-    // The message quotes the text, which a template may yet turn into a valid label.
-    selector
-        .invalid_labels()
-        .filter(|error| !names::is_templated(&error.message))
-        .for_each(|error| context.report.push(error));
+    // A template may yet turn its text into a valid label.
+    for error in selector.invalid_labels_except(names::is_templated) {
+        context.report.push(error);
+    }
     Some(selector.to_template_selector().at(node.span))
 }

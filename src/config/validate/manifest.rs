@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::config::model::{Manifest, Policy};
+use crate::config::model::{Manifest, Policy, TemplateOptions};
 use crate::diagnostic::{Code, Report};
 
 pub(super) fn check_manifest(policy: &Policy, manifest: &Manifest, report: &mut Report) {
     let (own, shared) = (&*manifest.template, &*policy.template);
-    if let Some(dependency) = own
-        .extra_dependencies
-        .first()
-        .filter(|_| policy.options.order_manifests.value)
+    if policy.options.order_manifests.value
+        && let Some(dependency) = own.extra_dependencies.first()
     {
         let error = Code::ConflictingFields.at(
             dependency.name.span,
@@ -21,36 +19,7 @@ pub(super) fn check_manifest(policy: &Policy, manifest: &Manifest, report: &mut 
     if !policy.options.consolidate_manifests || Arc::ptr_eq(&manifest.template, &policy.template) {
         return;
     }
-    let differences = [
-        (
-            "remediationAction",
-            !own.remediation_action
-                .eq_ignore_ascii_case(&shared.remediation_action),
-        ),
-        (
-            "severity",
-            !own.severity.eq_ignore_ascii_case(&shared.severity),
-        ),
-        (
-            "pruneObjectBehavior",
-            own.prune_object_behavior != shared.prune_object_behavior,
-        ),
-        (
-            "evaluationInterval",
-            own.evaluation_interval != shared.evaluation_interval,
-        ),
-        ("customMessage", own.custom_message != shared.custom_message),
-        (
-            "namespaceSelector",
-            own.namespace_selector != shared.namespace_selector,
-        ),
-        (
-            "extraDependencies",
-            own.extra_dependencies != shared.extra_dependencies,
-        ),
-        ("ignorePending", own.ignore_pending != shared.ignore_pending),
-    ];
-    for (field, _) in differences.into_iter().filter(|(_, differs)| *differs) {
+    for field in differing_fields(own, shared) {
         let message = format!(
             "this manifest's `{field}` differs from its policy's, but they share one \
              ConfigurationPolicy"
@@ -63,4 +32,37 @@ pub(super) fn check_manifest(policy: &Policy, manifest: &Manifest, report: &mut 
                 .help(help),
         );
     }
+}
+
+/// The fields of a ConfigurationPolicy in which two levels differ.
+fn differing_fields(a: &TemplateOptions, b: &TemplateOptions) -> Vec<&'static str> {
+    let mut fields = Vec::new();
+    if !a
+        .remediation_action
+        .eq_ignore_ascii_case(&b.remediation_action)
+    {
+        fields.push("remediationAction");
+    }
+    if !a.severity.eq_ignore_ascii_case(&b.severity) {
+        fields.push("severity");
+    }
+    if a.prune_object_behavior != b.prune_object_behavior {
+        fields.push("pruneObjectBehavior");
+    }
+    if a.evaluation_interval != b.evaluation_interval {
+        fields.push("evaluationInterval");
+    }
+    if a.custom_message != b.custom_message {
+        fields.push("customMessage");
+    }
+    if a.namespace_selector != b.namespace_selector {
+        fields.push("namespaceSelector");
+    }
+    if a.extra_dependencies != b.extra_dependencies {
+        fields.push("extraDependencies");
+    }
+    if a.ignore_pending != b.ignore_pending {
+        fields.push("ignorePending");
+    }
+    fields
 }

@@ -59,7 +59,10 @@ pub(super) fn validate(generator: &Generator, report: &mut Report) {
 
 fn check_unique<'a>(names: impl Iterator<Item = &'a Str>, what: &str, report: &mut Report) {
     let mut seen = FxHashSet::default();
-    for name in names.filter(|name| !seen.insert(name.as_str())) {
+    for name in names {
+        if seen.insert(name.as_str()) {
+            continue;
+        }
         report.push(
             Code::DuplicateName
                 .at(name.span, format!("two {what} are named `{name}`"))

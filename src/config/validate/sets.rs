@@ -11,72 +11,65 @@ pub const EVERY_CLUSTER_HELP: &str =
     "for every cluster on purpose, write `placement: {labelSelector: {matchLabels: {}}}`";
 
 pub(super) fn validate(generator: &Generator, report: &mut Report) {
-    let policies: FxHashMap<&str, &Policy> = generator
-        .policies
-        .iter()
-        .map(|policy| (policy.name.as_str(), policy))
-        .collect();
     if generator.sets.is_empty() {
         return;
     }
+    let mut policies = FxHashMap::default();
+    for policy in &generator.policies {
+        policies.insert(policy.name.as_str(), policy);
+    }
     let policy_names = Names::new(generator.policies.iter().map(|policy| policy.name.as_str()));
-    let declared_names = Names::new(
-        generator
-            .sets
-            .iter()
-            .take_while(|set| set.is_declared)
-            .map(|set| set.name.as_str()),
-    );
+    // The declared sets come first, so a position among them is an index of `generator.sets`.
+    let declared = generator.sets.iter().take_while(|set| set.is_declared);
+    let declared_names = Names::new(declared.map(|set| set.name.as_str()));
     for set in &generator.sets {
-        let meant = declared_names
-            .near(&set.name)
-            .take(usize::from(!set.is_declared))
-            .next();
-        if !meant.is_some_and(|index| check_set_name(set, &generator.sets[index], report))
-            && set.destination.falls_everywhere()
+        let falls_everywhere = set.destination.falls_everywhere();
+        if !set.is_declared
+            && let Some(index) = declared_names.near(&set.name).next()
         {
+            // A set that nobody declared has a member: the policy that named it.
+            let stray = if falls_everywhere {
+                set.members.first()
+            } else {
+                None
+            };
+            let meant = &generator.sets[index].name;
+            report_near_miss(&set.name, meant, "policy set", stray, report);
+        } else if falls_everywhere {
             check_narrow_members(set, &policies, report);
         }
-        let members: FxHashSet<&str> = set.members.iter().map(|name| name.as_str()).collect();
-        for stranger in set
-            .members
-            .iter()
-            .filter(|name| !policies.contains_key(name.as_str()))
-        {
-            // The copy on a cluster is named `<namespace>.<name>`, but a set lists the bare name.
-            let bare = stranger
-                .strip_prefix(&*generator.namespace.value)
-                .and_then(|rest| policies.get(rest.strip_prefix('.')?));
-            let near = policy_names
-                .near(stranger)
-                .map(|index| &generator.policies[index]);
-            if let Some(meant) = bare
-                .copied()
-                .into_iter()
-                .chain(near)
-                .find(|policy| !members.contains(policy.name.as_str()))
-            {
-                report_near_miss(
-                    stranger,
-                    &meant.name,
-                    "policy",
-                    meant.destination.falls_everywhere().then_some(&meant.name),
-                    report,
-                );
-            }
-        }
+        check_member_names(set, generator, &policies, &policy_names, report);
     }
 }
 
-/// Reports that a set that nobody declared looks like a slip for `meant`, and says whether that is
-/// an error.
-fn check_set_name(set: &PolicySet, meant: &PolicySet, report: &mut Report) -> bool {
-    let stray = set
-        .members
-        .first()
-        .filter(|_| set.destination.falls_everywhere());
-    report_near_miss(&set.name, &meant.name, "policy set", stray, report);
-    stray.is_some()
+/// Reports each member that is not generated here, but looks like a slip for a policy that is.
+fn check_member_names(
+    set: &PolicySet,
+    generator: &Generator,
+    policies: &FxHashMap<&str, &Policy>,
+    policy_names: &Names,
+    report: &mut Report,
+) {
+    let members: FxHashSet<&str> = set.members.iter().map(|name| name.as_str()).collect();
+    let prefix = format!("{}.", generator.namespace);
+    for member in &set.members {
+        if policies.contains_key(member.as_str()) {
+            continue;
+        }
+        let mut candidates: Vec<&Policy> = Vec::new();
+        // The copy on a cluster is named `<namespace>.<name>`, but a set lists the bare name.
+        if let Some(bare) = member.strip_prefix(&prefix) {
+            candidates.extend(policies.get(bare));
+        }
+        for index in policy_names.near(member) {
+            candidates.push(&generator.policies[index]);
+        }
+        let is_left_out = |policy: &&Policy| !members.contains(policy.name.as_str());
+        if let Some(meant) = candidates.into_iter().find(is_left_out) {
+            let stray = meant.destination.falls_everywhere().then_some(&meant.name);
+            report_near_miss(member, &meant.name, "policy", stray, report);
+        }
+    }
 }
 
 /// `stray` is the policy that the slip leaves on every cluster, if any.

@@ -141,6 +141,10 @@ impl Selector {
             .chain(self.match_expressions.requirements())
     }
 
+    pub fn comparisons(&self) -> impl Iterator<Item = &Requirement> {
+        self.requirements().filter(|each| each.is_comparison())
+    }
+
     pub fn matches_everything(&self) -> bool {
         self.requirements().next().is_none()
     }

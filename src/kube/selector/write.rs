@@ -89,7 +89,7 @@ impl Selector {
     /// One CEL expression for each comparison of a label. The guards keep other values from raising
     /// errors.
     pub fn label_comparisons(&self) -> impl Iterator<Item = String> {
-        self.comparisons(|key, comparison| {
+        self.cel_expressions(|key, comparison| {
             let labels = "managedCluster.metadata.labels";
             format!(
                 "has({labels}) && {key} in {labels} && {labels}[{key}]{INTEGER} && \
@@ -100,7 +100,7 @@ impl Selector {
 
     /// One CEL expression for each comparison of a claim.
     pub fn claim_comparisons(&self) -> impl Iterator<Item = String> {
-        self.comparisons(|key, comparison| {
+        self.cel_expressions(|key, comparison| {
             let claims = "managedCluster.status.clusterClaims";
             format!(
                 "has({claims}) && {claims}.exists(c, c.name == {key} && c.value{INTEGER} && \
@@ -109,7 +109,7 @@ impl Selector {
         })
     }
 
-    fn comparisons(&self, write: fn(&str, &str) -> String) -> impl Iterator<Item = String> {
+    fn cel_expressions(&self, write: fn(&str, &str) -> String) -> impl Iterator<Item = String> {
         // A JSON string is also a CEL string.
         let quoted = |key: &str| serde_json::Value::from(key).to_string();
         self.requirements()
