@@ -1,4 +1,5 @@
-//! The first document is an object and a schema; the others patch it. What comes out reads back the same.
+//! The first document is an object and a schema; the others patch it.
+//! What comes out reads back the same.
 #![no_main]
 
 use policy_generator::patch::{self, CustomSchema};
@@ -14,11 +15,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     };
     let schema = CustomSchema::read(&documents[..1], object.span).ok();
     for each in patches {
-        let patched = match each.is_list() {
-            true => patch::apply_operations(object, each.items(), &mut Budget::default()).ok(),
-            false => patch::merge(object, each, schema.as_ref())
-                .ok()
-                .and_then(|merged| merged.object),
+        let patched = if each.is_list() {
+            patch::apply_operations(object, each.items(), &mut Budget::default()).ok()
+        } else {
+            let merged = patch::merge(object, each, schema.as_ref());
+            merged.ok().and_then(|merged| merged.object)
         };
         if let Some(patched) = patched.as_ref().map(patch::through_json) {
             assert_eq!(

@@ -7,21 +7,15 @@ use policy_generator::yaml::{self, Node};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let as_string = Node::from(text);
-    for node in yaml::parse_embedded(&as_string)
-        .unwrap_or_default()
-        .iter()
-        .chain([&as_string])
-    {
+    let documents = yaml::parse_embedded(&as_string).unwrap_or_default();
+    for node in documents.iter().chain([&as_string]) {
         let Some(selector) = read(node, Dialect::Generator, &mut Report::default()) else {
             continue;
         };
         let written =
             yaml::parse_embedded(&yaml::emit(&selector.to_label_selector()).into()).unwrap();
         let on_hub = read(&written[0], Dialect::Hub, &mut Report::default()).unwrap();
-        if !selector
-            .requirements()
-            .any(|requirement| requirement.is_comparison())
-        {
+        if selector.comparisons().next().is_none() {
             assert_eq!(on_hub.normal_form(), selector.normal_form());
         }
     }

@@ -40,7 +40,8 @@ fn a_file_as_people_save_it_gives_the_same_output() {
         |text| text.trim_end().into(),
         |text| format!("# A comment.\n---\n---\n{text}...\n---\n").into(),
     ];
-    for save in savers {
+    for (row, save) in savers.into_iter().enumerate() {
+        println!("saver {row}");
         sandbox.write("gen.yaml", save(&generator(BODY)));
         sandbox.write("cm.yaml", save(CONFIG_MAP));
         assert_eq!(sandbox.run(&["gen.yaml"]).ok().stdout, clean);
@@ -54,6 +55,7 @@ fn a_file_as_people_save_it_gives_the_same_output() {
         ("policyDefaults", "policydefaults"),
     ];
     for (usual, typed) in typings {
+        println!("typed as {typed}");
         sandbox.write("gen.yaml", generator(&BODY.replace(usual, typed)));
         assert_eq!(sandbox.run(&["gen.yaml"]).ok().stdout, clean, "{typed}");
     }

@@ -37,7 +37,8 @@ fn input_past_a_limit_is_refused() {
         format!("a0: &a0 x\n{stairs}"),
         format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a,".repeat(5000)),
     ];
-    for manifest in manifests {
+    for (row, manifest) in manifests.into_iter().enumerate() {
+        println!("manifest {row}");
         let sandbox = reading("m.yaml");
         sandbox.write("m.yaml", manifest);
         capped(&sandbox)
@@ -79,12 +80,12 @@ fn input_at_the_nesting_limit_works() {
 #[test]
 fn special_files_neither_hang_nor_crash() {
     for path in ["pipe.yaml", "loop.yaml", "device.yaml", "folder"] {
+        println!("{path}");
         let sandbox = reading(path);
         sandbox.write("folder/a.yaml", CONFIG_MAP);
         sandbox.host("mkfifo", &["pipe.yaml", "folder/b.yaml"]).ok();
-        symlink("loop.yaml", sandbox.path("loop.yaml"))
-            .and_then(|()| symlink("/dev/zero", sandbox.path("device.yaml")))
-            .unwrap();
+        symlink("loop.yaml", sandbox.path("loop.yaml")).unwrap();
+        symlink("/dev/zero", sandbox.path("device.yaml")).unwrap();
         sandbox
             .run(&["--root", "/", "gen.yaml"])
             .refused()
@@ -106,6 +107,7 @@ fn nothing_outside_the_boundary_is_read() {
         "manifests: [{path: cm.yaml}], placement: {placementPath: ../outside/placement.yaml}",
     ];
     for entry in entries {
+        println!("{entry}");
         let sandbox = Sandbox::new(&[
             ("base/gen.yaml", &policies(&format!("{{name: a, {entry}}}"))),
             ("base/cm.yaml", CONFIG_MAP),

@@ -29,6 +29,9 @@ fn anchors_merges_and_tags_are_read_as_in_go() {
     let text = "a: &x {k: 1, m: 0x10}\nb: {<<: [*x, {k: 3, z: !!str 4}], m: !!binary \
                 aGk=}\n---\nc: *x\n'<<': 1\n";
     let documents = yaml::parse(&Sources::default().add("test", text.into())).unwrap();
-    let expected = serde_json::json!([{"a": {"k": 1, "m": 16}, "b": {"k": 1, "m": "hi", "z": "4"}}, {"c": {"k": 1, "m": 16}, "<<": 1}]);
+    let expected = serde_json::json!([
+        {"a": {"k": 1, "m": 16}, "b": {"k": 1, "m": "hi", "z": "4"}},
+        {"c": {"k": 1, "m": 16}, "<<": 1},
+    ]);
     assert_eq!(serde_json::to_value(&documents).unwrap(), expected);
 }

@@ -1,7 +1,7 @@
 //! For any selector, spelling, field and level, the emitted selector matches exactly what the
 //! written one does.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -68,31 +68,29 @@ fn written_matches(terms: &[Term], labels: &Labels) -> bool {
 
 /// Kubernetes' matching, which also insists on a valid selector.
 fn emitted_matches(selector: &Value, labels: &Labels) -> bool {
-    assert!(
-        selector
-            .as_object()
-            .unwrap()
-            .keys()
-            .all(|key| key == "matchLabels" || key == "matchExpressions")
-    );
+    for key in selector.as_object().unwrap().keys() {
+        assert!(
+            key == "matchLabels" || key == "matchExpressions",
+            "{selector}"
+        );
+    }
     let mut pairs = selector["matchLabels"].as_object().into_iter().flatten();
+    let mut expressions = items(&selector["matchExpressions"]).iter();
     pairs.all(|(key, value)| labels.get(&**key) == Some(&value.as_str().unwrap()))
-        && items(&selector["matchExpressions"])
-            .iter()
-            .all(|expression| {
-                let label = labels.get(expression["key"].as_str().unwrap());
-                let values: Vec<&str> = items(&expression["values"])
-                    .iter()
-                    .map(|value| value.as_str().unwrap())
-                    .collect();
-                match (expression["operator"].as_str().unwrap(), values.len()) {
-                    ("In", 1..) => label.is_some_and(|label| values.contains(label)),
-                    ("NotIn", 1..) => label.is_none_or(|label| !values.contains(label)),
-                    ("Exists", 0) => label.is_some(),
-                    ("DoesNotExist", 0) => label.is_none(),
-                    _ => panic!("the hub refuses {expression}"),
-                }
-            })
+        && expressions.all(|expression| expression_matches(expression, labels))
+}
+
+fn expression_matches(expression: &Value, labels: &Labels) -> bool {
+    let label = labels.get(expression["key"].as_str().unwrap());
+    let values = items(&expression["values"]).iter();
+    let values: Vec<&str> = values.map(|value| value.as_str().unwrap()).collect();
+    match (expression["operator"].as_str().unwrap(), values.len()) {
+        ("In", 1..) => label.is_some_and(|label| values.contains(label)),
+        ("NotIn", 1..) => label.is_none_or(|label| !values.contains(label)),
+        ("Exists", 0) => label.is_some(),
+        ("DoesNotExist", 0) => label.is_none(),
+        _ => panic!("the hub refuses {expression}"),
+    }
 }
 
 fn operator_word(rng: &mut Rng, term: &Term) -> &'static str {
@@ -110,78 +108,141 @@ fn operator_word(rng: &mut Rng, term: &Term) -> &'static str {
 /// The terms in a random one of the spellings that can hold them. Values go unquoted wherever YAML
 /// allows.
 fn spell(rng: &mut Rng, terms: &[Term]) -> String {
-    let joined = |parts: Vec<String>| parts.join(", ");
-    let list = |rng: &mut Rng, terms: &[Term]| {
-        let item = |term: &Term| {
-            format!(
-                "{{key: {}, operator: '{}', values: [{}]}}",
-                term.key,
-                operator_word(rng, term),
-                term.values.join(", ")
-            )
-        };
-        format!("[{}]", joined(terms.iter().map(item).collect()))
-    };
-    let has_distinct_keys = terms
-        .iter()
-        .enumerate()
-        .all(|(index, term)| terms[..index].iter().all(|other| other.key != term.key));
-    let fits_pairs = has_distinct_keys
-        && terms
-            .iter()
-            .all(|term| matches!(term.operator, Operator::In | Operator::Exists));
+    let first = &terms[0];
     match rng.usize(..6) {
-        0 | 1 if fits_pairs => {
-            let pair = |term: &Term| match term.values[..] {
-                [] => format!("{}: ''", term.key),
-                [value] => format!("{}: {value}", term.key),
-                _ => format!("{}: [{}]", term.key, term.values.join(", ")),
-            };
-            format!("{{{}}}", joined(terms.iter().map(pair).collect()))
-        }
-        0 | 2 if terms[0].operator == Operator::In && terms[0].values.len() == 1 => {
+        0 | 1 if fits_pairs(terms) => format!("{{{}}}", joined(terms, as_pair)),
+        0 | 2 if first.operator == Operator::In && first.values.len() == 1 => {
             let field = pick(rng, &["matchLabels", "matchlabels"]);
-            format!(
-                "{{{field}: {{{}: {}}}, matchExpressions: {}}}",
-                terms[0].key,
-                terms[0].values[0],
-                list(rng, &terms[1..])
-            )
+            let (label, rest) = (as_pair(first), as_list(rng, &terms[1..]));
+            format!("{{{field}: {{{label}}}, matchExpressions: {rest}}}")
         }
-        0..=2 => format!("{{matchExpressions: {}}}", list(rng, terms)),
-        3 => list(rng, terms),
-        4 => {
-            let item = |term: &Term| json!({"key": term.key, "operator": operator_word(rng, term), "values": term.values});
-            format!("'{}'", Value::from_iter(terms.iter().map(item)))
-        }
-        _ => {
-            let text = |Term {
-                            key,
-                            operator,
-                            values,
-                        }: &Term| match (operator, &values[..]) {
-                (Operator::In, [value]) => format!("{key}={value}"),
-                (Operator::NotIn, [value]) => format!("{key} != {value}"),
-                (Operator::In, _) => format!("{key} in ({})", values.join(",")),
-                (Operator::NotIn, _) => format!("{key} notin ({})", values.join(", ")),
-                (Operator::Exists, _) => key.to_string(),
-                (Operator::DoesNotExist, _) => format!("!{key}"),
-            };
-            format!("'{}'", joined(terms.iter().map(text).collect()))
-        }
+        0..=2 => format!("{{matchExpressions: {}}}", as_list(rng, terms)),
+        3 => as_list(rng, terms),
+        4 => as_json(rng, terms),
+        _ => format!("'{}'", joined(terms, as_text)),
+    }
+}
+
+fn joined(terms: &[Term], write: impl FnMut(&Term) -> String) -> String {
+    terms.iter().map(write).collect::<Vec<_>>().join(", ")
+}
+
+fn fits_pairs(terms: &[Term]) -> bool {
+    let keys: BTreeSet<&str> = terms.iter().map(|term| term.key).collect();
+    let fits = |term: &Term| matches!(term.operator, Operator::In | Operator::Exists);
+    keys.len() == terms.len() && terms.iter().all(fits)
+}
+
+fn as_pair(term: &Term) -> String {
+    match term.values[..] {
+        [] => format!("{}: ''", term.key),
+        [value] => format!("{}: {value}", term.key),
+        _ => format!("{}: [{}]", term.key, term.values.join(", ")),
+    }
+}
+
+fn as_list(rng: &mut Rng, terms: &[Term]) -> String {
+    let item = |term: &Term| {
+        let (key, values) = (term.key, term.values.join(", "));
+        let operator = operator_word(rng, term);
+        format!("{{key: {key}, operator: '{operator}', values: [{values}]}}")
+    };
+    format!("[{}]", joined(terms, item))
+}
+
+fn as_json(rng: &mut Rng, terms: &[Term]) -> String {
+    let mut items = Vec::new();
+    for term in terms {
+        let operator = operator_word(rng, term);
+        items.push(json!({"key": term.key, "operator": operator, "values": term.values}));
+    }
+    format!("'{}'", Value::from(items))
+}
+
+fn as_text(term: &Term) -> String {
+    let (key, values) = (term.key, &term.values);
+    match (term.operator, &values[..]) {
+        (Operator::In, [value]) => format!("{key}={value}"),
+        (Operator::NotIn, [value]) => format!("{key} != {value}"),
+        (Operator::In, _) => format!("{key} in ({})", values.join(",")),
+        (Operator::NotIn, _) => format!("{key} notin ({})", values.join(", ")),
+        (Operator::Exists, _) => key.to_string(),
+        (Operator::DoesNotExist, _) => format!("!{key}"),
     }
 }
 
 fn every_label_set() -> Vec<Labels> {
-    KEYS.iter().fold(vec![Labels::new()], |sets, key| {
-        let with_value = sets.iter().flat_map(|set| {
-            VALUES
-                .iter()
-                .chain(&["4.1"])
-                .map(|value| set.clone().into_iter().chain([(*key, *value)]).collect())
-        });
-        with_value.chain(sets.clone()).collect()
-    })
+    let mut sets = vec![Labels::new()];
+    for key in KEYS {
+        for without_key in sets.clone() {
+            for value in VALUES.into_iter().chain(["4.1"]) {
+                let mut set = without_key.clone();
+                set.insert(key, value);
+                sets.push(set);
+            }
+        }
+    }
+    sets
+}
+
+struct Case {
+    terms: Vec<Term>,
+    field: &'static str,
+    is_rule: bool,
+    body: String,
+}
+
+fn random_case(rng: &mut Rng, n: usize) -> Case {
+    let terms = random_terms(rng);
+    let field = pick(
+        rng,
+        &[
+            "labelSelector",
+            "clusterSelector",
+            "clusterSelectors",
+            "claimSelector",
+        ],
+    );
+    let kind = if rng.bool() {
+        "placementKind: Placement\n"
+    } else {
+        ""
+    };
+    let own = format!("placement: {{{field}: {}}}", spell(rng, &terms));
+    let body = at_random_level(rng, n, field, &own);
+    Case {
+        terms,
+        field,
+        is_rule: field.starts_with("cluster") && kind.is_empty(),
+        body: format!("{kind}{body}"),
+    }
+}
+
+/// A generator's body in which the placement `own` wins, wherever it is written.
+fn at_random_level(rng: &mut Rng, n: usize, field: &str, own: &str) -> String {
+    let other = format!("placement: {{{field}: {{other: x}}}}");
+    let (policy, set) = (
+        format!("name: p{n}, manifests: [{{path: cm.yaml}}]"),
+        format!("name: s{n}, policies: [p{n}]"),
+    );
+    match rng.usize(..5) {
+        0 => format!("policyDefaults: {{namespace: hub, {own}}}\npolicies: [{{{policy}}}]"),
+        1 => format!(
+            "policyDefaults: {{namespace: hub, {own}}}\npolicies: [{{{policy}, placement: \
+             {{name: n{n}, {field}: {{}}}}}}]"
+        ),
+        2 => {
+            format!("policyDefaults: {{namespace: hub, {other}}}\npolicies: [{{{policy}, {own}}}]")
+        }
+        3 => format!(
+            "policyDefaults: {{namespace: hub}}\npolicies: [{{{policy}}}]\npolicySetDefaults: \
+             {{{own}}}\npolicySets: [{{{set}}}]"
+        ),
+        _ => format!(
+            "policyDefaults: {{namespace: hub}}\npolicies: [{{{policy}}}]\npolicySetDefaults: \
+             {{{other}}}\npolicySets: [{{{set}, {own}}}]"
+        ),
+    }
 }
 
 #[test]
@@ -189,52 +250,9 @@ fn the_emitted_selector_matches_what_the_written_one_does() {
     let mut rng = Rng::with_seed(2);
     let (mut stream, mut cases) = (String::new(), Vec::new());
     for n in 0..1500 {
-        let terms = random_terms(&mut rng);
-        let field = pick(
-            &mut rng,
-            &[
-                "labelSelector",
-                "clusterSelector",
-                "clusterSelectors",
-                "claimSelector",
-            ],
-        );
-        let kind = if rng.bool() {
-            "placementKind: Placement\n"
-        } else {
-            ""
-        };
-        let own = format!("placement: {{{field}: {}}}", spell(&mut rng, &terms));
-        let other = format!("placement: {{{field}: {{other: x}}}}");
-        let (policy, set) = (
-            format!("name: p{n}, manifests: [{{path: cm.yaml}}]"),
-            format!("name: s{n}, policies: [p{n}]"),
-        );
-        let body = match rng.usize(..5) {
-            0 => format!("policyDefaults: {{namespace: hub, {own}}}\npolicies: [{{{policy}}}]"),
-            1 => format!(
-                "policyDefaults: {{namespace: hub, {own}}}\npolicies: [{{{policy}, placement: \
-                 {{name: n{n}, {field}: {{}}}}}}]"
-            ),
-            2 => format!(
-                "policyDefaults: {{namespace: hub, {other}}}\npolicies: [{{{policy}, {own}}}]"
-            ),
-            3 => format!(
-                "policyDefaults: {{namespace: hub}}\npolicies: \
-                 [{{{policy}}}]\npolicySetDefaults: {{{own}}}\npolicySets: [{{{set}}}]"
-            ),
-            _ => format!(
-                "policyDefaults: {{namespace: hub}}\npolicies: \
-                 [{{{policy}}}]\npolicySetDefaults: {{{other}}}\npolicySets: [{{{set}, {own}}}]"
-            ),
-        };
-        stream += &format!("---\n{}", generator(&format!("{kind}{body}")));
-        cases.push((
-            terms,
-            field,
-            field.starts_with("cluster") && kind.is_empty(),
-            body,
-        ));
+        let case = random_case(&mut rng, n);
+        stream += &format!("---\n{}", generator(&case.body));
+        cases.push(case);
     }
     let output = Sandbox::with_generator(&stream)
         .run(&["gen.yaml"])
@@ -246,18 +264,19 @@ fn the_emitted_selector_matches_what_the_written_one_does() {
         .collect();
     assert_eq!(placements.len(), cases.len());
     let label_sets = every_label_set();
-    for (placement, (terms, field, is_rule, body)) in placements.into_iter().zip(cases) {
+    for (placement, case) in placements.into_iter().zip(cases) {
         let required = &placement["spec"]["predicates"][0]["requiredClusterSelector"];
-        let selector = match field {
-            _ if is_rule => &placement["spec"]["clusterSelector"],
+        let selector = match case.field {
+            _ if case.is_rule => &placement["spec"]["clusterSelector"],
             "claimSelector" => &required["claimSelector"],
             _ => &required["labelSelector"],
         };
         for labels in &label_sets {
             assert_eq!(
                 emitted_matches(selector, labels),
-                written_matches(&terms, labels),
-                "{body}\n{selector}\n{labels:?}"
+                written_matches(&case.terms, labels),
+                "{}\n{selector}\n{labels:?}",
+                case.body
             );
         }
     }
@@ -304,7 +323,7 @@ fn a_selector_that_is_not_understood_is_refused() {
                 output.code == Some(1)
                     && output.stderr.contains("error[invalid-selector]")
                     && output.stderr.contains("gen.yaml:6"),
-                "{selector}: {output:?}"
+                "{field}: {selector}: {output:?}"
             );
         }
     }

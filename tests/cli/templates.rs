@@ -20,6 +20,7 @@ fn kyverno_is_reported_on_with_either_kind_of_placement() {
     let manifest =
         "{apiVersion: policies.kyverno.io/v1, kind: ValidatingPolicy, metadata: {name: k}}";
     for field in ["labelSelector", "clusterSelector"] {
+        println!("{field}");
         let spec = policy_spec(generate(
             &format!("placement: {{{field}: a}}, manifests: [{{path: m.yaml}}]"),
             manifest,
@@ -37,22 +38,12 @@ fn a_dependency_defaults_to_the_version_that_is_served() {
                   PolicySet}, {name: o, kind: operatorpolicy}, {name: c, kind: \
                   ConfigurationPolicy}]";
     let spec = policy_spec(generate(fields, ""));
-    let version = |dependency: &Value| {
-        dependency["apiVersion"]
-            .as_str()
-            .unwrap()
-            .split_once('/')
-            .unwrap()
-            .1
-            .to_string()
-    };
-    assert_eq!(
-        items(&spec["dependencies"])
-            .iter()
-            .map(version)
-            .collect::<Vec<_>>(),
-        ["v1", "v1beta1", "v1beta1", "v1"]
-    );
+    let mut versions = Vec::new();
+    for dependency in items(&spec["dependencies"]) {
+        let api_version = dependency["apiVersion"].as_str().unwrap();
+        versions.push(api_version.split_once('/').unwrap().1);
+    }
+    assert_eq!(versions, ["v1", "v1beta1", "v1beta1", "v1"]);
 }
 
 #[test]
@@ -60,6 +51,7 @@ fn template_names_are_unique_across_kinds() {
     let certificate = "{apiVersion: policy.open-cluster-management.io/v1, kind: \
                        CertificatePolicy, metadata: {name: a}}";
     for first in ["cm.yaml", "m.yaml"] {
+        println!("{first}");
         let fields = format!("manifests: [{{path: {first}}}, {{path: m.yaml}}]");
         generate(&fields, certificate)
             .refused()
@@ -89,6 +81,7 @@ fn the_policy_s_action_never_overwrites_a_constraint_s() {
         ("inform", "deny", Value::Null, json!("warn")),
     ];
     for (action, stated, on_policy, on_silent) in cases {
+        println!("{action}, {stated}");
         let fields = format!(
             "remediationAction: {action}, informGatekeeperPolicies: false, manifests: [{{path: \
              m.yaml}}, {{path: cm.yaml}}]"
@@ -101,8 +94,7 @@ fn the_policy_s_action_never_overwrites_a_constraint_s() {
         };
         assert_eq!(
             json!([spec["remediationAction"], enforcement(0), enforcement(1)]),
-            json!([on_policy, stated, on_silent]),
-            "{action}, {stated}"
+            json!([on_policy, stated, on_silent])
         );
     }
 }
@@ -139,6 +131,7 @@ fn a_setting_that_reaches_nothing_gets_a_warning() {
         ("gatekeeperEnforcementAction: warn", CONFIG_MAP),
     ];
     for (setting, manifest) in cases {
+        println!("{setting} on {manifest}");
         let fields =
             format!("{setting}, informGatekeeperPolicies: false, placement: {{labelSelector: a}}");
         let field = setting.split(':').next().unwrap();
