@@ -1,18 +1,18 @@
-//! The PolicyGenerator document: as written ([`raw`]), then resolved into the [`model`] that
+//! The PolicyGenerator document: as written (`raw`), then resolved into the `model` that
 //! generation works from.
 
 mod allow;
 mod merged_rules;
 mod misplaced;
 mod model;
-pub mod raw;
+mod raw;
 mod resolve;
 pub mod schema;
 mod shape;
 mod validate;
 mod word;
 
-pub use allow::{ALLOW_ANNOTATION, allowed_warnings};
+pub use allow::allowed_warnings;
 pub use merged_rules::{MergedRule, merged_rules};
 pub use model::*;
 pub use resolve::resolve;

@@ -34,6 +34,7 @@ macro_rules! section {
 
         impl $name {
             /// Whether none of this section's own fields is written.
+            #[allow(dead_code, reason = "only some sections are asked")]
             pub fn is_unset(&self) -> bool {
                 true $(&& self.$field.is_none())*
             }

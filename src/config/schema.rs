@@ -1,4 +1,4 @@
-//! The schema of the document, made from the types in [`raw`](super::raw).
+//! The schema of the document, made from the types in `raw`.
 
 use schemars::Schema;
 use schemars::generate::SchemaSettings;

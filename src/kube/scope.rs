@@ -1,6 +1,7 @@
 //! Which kinds live in a namespace, as far as that is known without a cluster.
 
-/// The namespaced kinds of Kubernetes, and those of OpenShift and its operators that policies commonly hold.
+/// The namespaced kinds of Kubernetes, and those of OpenShift and its operators that policies
+/// commonly hold.
 const NAMESPACED: [(&str, &[&str]); 17] = [
     (
         "",

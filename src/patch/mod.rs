@@ -12,7 +12,7 @@ mod schema;
 mod through_json;
 
 pub use json::{apply_operations, is_operation};
-pub use merge::{Merged, merge};
+pub use merge::merge;
 pub use notes::SchemaUse;
 pub use schema::CustomSchema;
 pub use through_json::through_json;

@@ -7,9 +7,9 @@ use crate::diagnostic::{Code, Diagnostic, Result, Span};
 pub const MAX_DEPTH: usize = 200;
 
 /// How many values the aliases of one file, or the copies of one JSON patch, may add.
-pub const MAX_EXPANSION: usize = 1_000_000;
+const MAX_EXPANSION: usize = 1_000_000;
 
-/// What is left of [`MAX_EXPANSION`]. Copies share memory, but writing them out does not.
+/// How much more may be copied. Copies share memory, but writing them out does not.
 pub struct Budget(usize);
 
 impl Default for Budget {

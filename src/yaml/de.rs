@@ -38,7 +38,7 @@ pub struct Decoded<T> {
 
 /// Says where a field belongs, given the mapping's own fields and its name, if some other mapping
 /// has such a field.
-pub type AdviseMove = fn(&[&str], &str) -> Option<String>;
+type AdviseMove = fn(&[&str], &str) -> Option<String>;
 
 /// Decodes a type whose fields all have defaults, recording every mistake.
 pub fn decode<T: DeserializeOwned + Default>(

@@ -13,9 +13,9 @@ mod scalar;
 mod style;
 mod timestamp;
 
-pub use budget::{Budget, MAX_DEPTH, MAX_EXPANSION};
+pub use budget::{Budget, MAX_DEPTH};
 pub use convert::IntoField;
-pub use de::{Decoded, decode, present};
+pub use de::{decode, present};
 pub use emit::{emit, emit_document, emit_item, emit_line};
 pub use kind::Kind;
 pub use load::{parse, parse_embedded};

@@ -65,7 +65,7 @@ impl Requirement {
     }
 
     /// Whether this is Gt or Lt, which only CEL can express.
-    pub fn is_comparison(&self) -> bool {
+    fn is_comparison(&self) -> bool {
         matches!(self.test, Test::Gt(_) | Test::Lt(_))
     }
 }
