@@ -144,3 +144,15 @@ fn two_generators_may_not_make_different_objects_of_one_name() {
         .refused()
         .says("Placement hub/placement-a");
 }
+
+#[test]
+fn a_finding_about_a_binding_points_to_the_name_of_its_placement() {
+    let sandbox = Sandbox::with_generator(&policies(
+        "{name: a, manifests: [{path: cm.yaml}]}, \
+         {name: b, manifests: [{path: cm.yaml}], placement: {placementName:\n  placement-aa}}",
+    ));
+    sandbox
+        .run(&["check", "gen.yaml"])
+        .prints("warning[dangling-reference]")
+        .prints("gen.yaml:7:3");
+}
