@@ -8,7 +8,6 @@ mod paths;
 mod text;
 pub mod transaction;
 mod tree;
-mod write;
 
 pub use boundary::Boundary;
 pub use cache::{Documents, Files};
@@ -16,4 +15,3 @@ pub use disk::{Disk, files_below};
 pub use paths::{display, has_yaml_extension, normalize, relative};
 pub use text::{decode, read_bytes, read_limited};
 pub use tree::{EntryKind, OnDisk, Resolved, Tree};
-pub use write::staged;

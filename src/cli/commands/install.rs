@@ -1,6 +1,7 @@
 //! `install`.
 
 use std::fs::{self, Permissions};
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,6 @@ use anyhow::{Context, bail};
 use crate::cli::exit::Exit;
 use crate::cli::output::text;
 use crate::cli::session::{Session, path_variable};
-use crate::files;
 use crate::kustomize::PLUGIN_PATH;
 use crate::kustomize::relay::PLUGIN_REPORT;
 
@@ -54,9 +54,11 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
 
 /// Replaces a file in one step, so that a reader sees all of the old one or all of the new.
 fn replace(target: &Path, content: &[u8], permissions: Permissions) -> std::io::Result<()> {
-    Ok(files::staged(target, content, permissions)?
-        .persist(target)
-        .map(drop)?)
+    let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(target))?;
+    file.write_all(content)?;
+    file.as_file().set_permissions(permissions)?;
+    file.persist(target)?;
+    Ok(())
 }
 
 /// Told from a name that every version holds, since an unknown program must not be run.
