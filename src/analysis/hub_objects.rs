@@ -152,7 +152,7 @@ fn check_size(shipped: &Shipped, report: &mut Report) {
     let split = "spread its manifests over several policies";
     if size > LARGEST_FOR_ETCD {
         let message = format!(
-            "this Policy is {} KiB as JSON, and the hub's etcd refuses over 1,536 KiB",
+            "this Policy is {} KiB as JSON, and the hub's etcd refuses over 1536 KiB",
             size >> 10
         );
         report.push(Code::PolicyTooLarge.at(shipped.span(), message).help(split));

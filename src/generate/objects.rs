@@ -7,7 +7,7 @@ use super::risks::{self, Outline};
 use super::unused::Usage;
 use super::{binding, placement, policy};
 use crate::config::{Generator, Policy, PolicySet};
-use crate::diagnostic::Report;
+use crate::diagnostic::{Code, Report};
 use crate::kube::object::metadata;
 use crate::manifest::Loader;
 use crate::ocm::api::POLICY_V1BETA1;
@@ -42,7 +42,12 @@ pub(super) fn build<T: Send>(
         }
     };
     let mut others_report = Report::default();
+    // Placements take their names from these, so one repeated name would be reported three times.
+    let has_repeated_name = report.iter().any(|error| error.code == Code::DuplicateName);
     let build_others = || -> Vec<T> {
+        if has_repeated_name {
+            return Vec::new();
+        }
         let others = sets_and_placements(generator, loader, &mut others_report);
         others.into_iter().map(finish).collect()
     };

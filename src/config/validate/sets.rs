@@ -121,6 +121,8 @@ fn check_narrow_members(set: &PolicySet, policies: &FxHashMap<&str, &Policy>, re
         };
         let help =
             format!("{remedy}, or give `policySetDefaults` that placement; {EVERY_CLUSTER_HELP}");
+        // That warning advises removing the member's placement, which would only hide this.
+        report.silence(&[Code::NoEffect]);
         report.push(
             Code::SetOnEveryCluster
                 .at(set.name.span, message)
