@@ -3,10 +3,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod agreement;
 mod analysis;
 mod base_directory;
 mod build;
 mod check;
+mod codes;
 mod diagnostics;
 mod diff;
 mod docs;
