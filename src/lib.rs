@@ -1,25 +1,26 @@
 //! Turns a PolicyGenerator file and plain manifests into Open Cluster Management policies.
 //!
-//! The command line is the supported interface. `docs/architecture.md` says how these modules fit together.
+//! The command line is the supported interface. The other public modules are so only for the tests
+//! and the fuzz targets. `docs/architecture.md` says how the modules fit together.
 
 mod analysis;
 pub mod cli;
 pub mod config;
 pub mod diagnostic;
-pub mod diff;
+mod diff;
 pub mod files;
-pub mod fleet;
-pub mod generate;
+mod fleet;
+mod generate;
 mod interrupt;
-pub mod kpt;
-pub mod krm;
+mod kpt;
+mod krm;
 pub mod kube;
 pub mod kustomize;
-pub mod manifest;
-pub mod migrate;
+mod manifest;
+mod migrate;
 pub mod ocm;
 pub mod patch;
-pub mod project;
-pub mod secret;
-pub mod work;
+mod project;
+mod secret;
+mod work;
 pub mod yaml;

@@ -20,10 +20,6 @@ pub struct SecretText {
 }
 
 impl SecretText {
-    pub fn is_empty(&self) -> bool {
-        self.ranges.is_empty()
-    }
-
     /// Whether any of these bytes must not be quoted.
     pub fn overlaps(&self, bytes: Range<usize>) -> bool {
         let next = self
