@@ -36,6 +36,8 @@ pub struct Plan {
     /// The names of the rules that each caveat holds for.
     pub caveats: BTreeMap<Caveat, BTreeSet<Text>>,
     pub notes: BTreeSet<String>,
+    /// The roots that do not build, and whose files name nothing that changes.
+    pub unbuilt: Vec<String>,
     /// Why some documents are left alone, and which those are. The rest of the plan holds without
     /// them.
     pub obstacles: Report,
@@ -284,12 +286,6 @@ impl Plan {
                 .objects()
                 .filter(|object| would_use_global(object) && is_newly_bound(object.namespace()));
             self.widened.extend(widened.map(|object| object.identity()));
-            if site.has_failed() {
-                self.notes.insert(format!(
-                    "`{}` does not build, so what it ships is not accounted for.",
-                    site.found.root.name()
-                ));
-            }
             for policy in site
                 .objects()
                 .filter_map(Policy::of)
@@ -301,6 +297,8 @@ impl Plan {
                 ));
             }
         }
+        let failed = sites.iter().filter(|site| site.has_failed());
+        self.unbuilt = failed.map(|site| site.found.root.name()).collect();
         for (site, namespace) in &added.lacking {
             let root = sites[*site].found.root.name();
             self.notes.insert(format!(

@@ -20,15 +20,16 @@ fn assert_reports(generator: &str, other_file: &str, expected: &str) {
     let sandbox = Sandbox::with_generator(generator);
     sandbox.write("m.yaml", other_file);
     let (heading, place) = expected.split_once(' ').unwrap();
-    let output = sandbox
-        .run(&["gen.yaml"])
-        .says(heading)
-        .says(&format!("--> {place}:"));
-    if heading.starts_with("error") {
-        output.refused()
-    } else {
-        output.ok()
-    };
+    let output = sandbox.run(&["gen.yaml"]);
+    let is_error = heading.starts_with("error");
+    let is_as_expected = output.stderr.contains(heading)
+        && output.stderr.contains(&format!("--> {place}:"))
+        && output.code == Some(i32::from(is_error))
+        && output.stdout.is_empty() == is_error;
+    assert!(
+        is_as_expected,
+        "no {expected} for\n{generator}\n{other_file}\nbut {output:#?}"
+    );
 }
 
 #[test]

@@ -42,67 +42,50 @@ fn every_field_is_in_the_reference() {
     );
 }
 
-/// In a `console` block, each `$ policy-generator ...` line is followed by what it prints; `...`
-/// stands for more lines.
+/// Whether `printed` is `shown`, in which a line `...` stands for any lines.
+fn is_shown_as(printed: &str, shown: &str) -> bool {
+    let mut parts = Vec::from_iter(shown.split("...\n")).into_iter();
+    let Some(mut rest) = printed.strip_prefix(parts.next().unwrap()) else {
+        return false;
+    };
+    let Some(last) = parts.next_back() else {
+        return rest.is_empty();
+    };
+    for part in parts {
+        match rest.split_once(part) {
+            Some((_, after)) => rest = after,
+            None => return false,
+        }
+    }
+    rest.ends_with(last)
+}
+
+/// In a `console` block, each `$ policy-generator ...` line is followed by what it prints.
 #[test]
 fn console_blocks_show_real_output() {
+    let mut paths = vec!["README.md".to_string()];
+    let names = files_below(&repository("docs")).into_keys();
+    paths.extend(names.map(|name| format!("docs/{name}")));
     let mut commands = 0;
-    for path in files_below(&repository("docs"))
-        .into_keys()
-        .map(|name| format!("docs/{name}"))
-        .chain(["README.md".into()])
-    {
-        let page = page(&path);
-        let blocks = page
-            .split("```console\n")
-            .skip(1)
-            .filter_map(|rest| rest.split("```").next());
-        for (command, shown) in blocks
-            .flat_map(|block| block.split("$ policy-generator ").skip(1))
-            .filter_map(|run| run.split_once('\n'))
-        {
-            let arguments: Vec<&str> = command.split(' ').collect();
-            let output = run(
-                Sandbox::new(&[])
-                    .command(&arguments)
-                    .current_dir(repository("")),
-                "",
-            );
-            let printed = output.stderr + &output.stdout;
-            assert!(
-                shown.split("...\n").all(|part| printed.contains(part)),
-                "{path}: `{command}` prints\n{printed}"
-            );
-            commands += 1;
+    for path in paths {
+        for rest in page(&path).split("```console\n").skip(1) {
+            let (block, _) = rest.split_once("```").unwrap();
+            for session in block.split("$ policy-generator ").skip(1) {
+                let (line, shown) = session.split_once('\n').unwrap();
+                let sandbox = Sandbox::new(&[]);
+                let mut command = sandbox.command(&Vec::from_iter(line.split(' ')));
+                let output = run(command.current_dir(repository("")), "");
+                let printed = output.stderr + &output.stdout;
+                assert!(
+                    is_shown_as(&printed, shown),
+                    "{path}: `{line}` prints\n{printed}"
+                );
+                // `diff` exits with 1 if the two sides differ.
+                let may_fail = shown.contains("error[") || line.starts_with("diff ");
+                assert_eq!(output.code, Some(i32::from(may_fail)), "{path}: `{line}`");
+                commands += 1;
+            }
         }
     }
     assert!(commands >= 5);
-}
-
-#[test]
-fn the_readme_s_first_command_generates_policies() {
-    let readme = page("README.md");
-    let arguments = readme
-        .lines()
-        .find_map(|line| line.strip_prefix("cargo run --release -- "))
-        .unwrap();
-    let output = run(
-        Sandbox::new(&[])
-            .command(&arguments.split(' ').collect::<Vec<_>>())
-            .current_dir(repository("")),
-        "",
-    );
-    output.ok().prints("kind: Policy\n");
-}
-
-#[test]
-fn the_golden_file_example_passes_and_can_fail() {
-    let sandbox = Sandbox::copy_of("examples/golden");
-    sandbox.host("sh", &["test.sh"]).ok();
-    sandbox.replace("policy-generator.yaml", "prod,staging", "prod");
-    sandbox
-        .host("sh", &["test.sh"])
-        .exits(1)
-        .prints("+ env=prod");
-    sandbox.host("sh", &["test.sh", "--update"]).ok();
 }

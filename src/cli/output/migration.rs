@@ -141,6 +141,12 @@ fn proof(plan: &Plan, options: &Options) -> Vec<String> {
                 .into(),
         );
     }
+    if !plan.unbuilt.is_empty() {
+        lines.push(format!(
+            "That leaves out what does not build, though its files name nothing that changes: {}",
+            some_of(plan.unbuilt.iter().map(String::as_str), 5)
+        ));
+    }
     lines.extend(plan.notes.iter().cloned());
     lines
 }
