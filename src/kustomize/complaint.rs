@@ -1,9 +1,10 @@
 //! kustomize's error, without the secrets that it may quote.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use super::graph::{Graph, Target};
-use crate::diagnostic::Sources;
+use super::graph::{Graph, Listing, Target};
+use crate::diagnostic::{Source, Sources};
 use crate::files::{self, Resolved};
 use crate::secret;
 
@@ -27,7 +28,45 @@ pub(super) fn complaint(stderr: &str, graph: &Graph, directory: &Path) -> String
     let is_notice =
         |line: &&str| line.starts_with("Flag --reorder") || line.starts_with("# Warning");
     let lines: Vec<&str> = stderr.lines().filter(|line| !is_notice(line)).collect();
-    cut(&lines.join(" "), &secret_values(graph, directory))
+    let text = lines.join(" ");
+    let listings = graph.with_all_parts(directory);
+    if listings
+        .iter()
+        .any(|listing| may_give_secret(graph, listing))
+    {
+        cut(&text, &secret_values(graph, &listings))
+    } else {
+        text
+    }
+}
+
+/// The texts of a kustomization and of the files that it names.
+fn texts(graph: &Graph, listing: &Listing) -> Vec<Arc<Source>> {
+    let mut files = graph.auxiliary_files(listing);
+    files.push(Resolved::file(&listing.file));
+    for edge in &listing.edges {
+        if let Target::File(file) = &edge.target {
+            files.push(file.clone());
+        }
+    }
+    let sources = files.iter().map(|file| graph.files.source(&file.path));
+    sources.flatten().collect()
+}
+
+/// Whether a kustomization has a Secret, or takes objects from where they cannot be seen.
+fn may_give_secret(graph: &Graph, listing: &Listing) -> bool {
+    let has_unseen_objects = ["generators", "helmCharts", "helmChartInflationGenerator"]
+        .iter()
+        .any(|field| !listing.document[field].is_empty())
+        || listing
+            .edges
+            .iter()
+            .any(|edge| matches!(edge.target, Target::Remote));
+    let mentions_one = |source: &Arc<Source>| {
+        let text = source.text.to_ascii_lowercase();
+        text.contains("secret") || text.contains("stringdata")
+    };
+    has_unseen_objects || texts(graph, listing).iter().any(mentions_one)
 }
 
 fn cut(text: &str, secrets: &[String]) -> String {
@@ -47,7 +86,9 @@ fn first_secret(text: &str, secrets: &[String]) -> Option<usize> {
     const SHORTEST: usize = 4;
     let pieces = secrets
         .iter()
-        .flat_map(|value| value.split(|c: char| c.is_whitespace() || "=\"'".contains(c)));
+        .flat_map(|value| value.split(|c: char| c.is_whitespace() || "=\"'".contains(c)))
+        // YAML takes these for the start of an alias, an anchor or a tag, and names the rest.
+        .map(|piece| piece.trim_start_matches(['*', '&', '!']));
     let starts = pieces
         .filter(|piece| piece.len() >= SHORTEST)
         .map(|piece| &piece[..piece.ceil_char_boundary(7)]);
@@ -70,17 +111,10 @@ fn first_secret(text: &str, secrets: &[String]) -> Option<usize> {
 }
 
 /// The secrets in the files that building a directory reads.
-fn secret_values(graph: &Graph, directory: &Path) -> Vec<String> {
+fn secret_values(graph: &Graph, listings: &[Arc<Listing>]) -> Vec<String> {
     let mut values = Vec::new();
-    for listing in graph.with_all_parts(directory) {
-        let listed = listing.edges.iter().filter_map(|edge| match &edge.target {
-            Target::File(file) => Some(file.clone()),
-            _ => None,
-        });
-        let all = listed
-            .chain(graph.auxiliary_files(&listing))
-            .chain([Resolved::file(&listing.file)]);
-        for source in all.filter_map(|file| graph.files.source(&file.path)) {
+    for listing in listings {
+        for source in texts(graph, listing) {
             values.extend(secret::secrets_in(&source).values);
         }
         // All of a file that a Secret is generated from is secret.

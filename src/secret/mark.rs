@@ -59,13 +59,25 @@ fn marked(node: &Node) -> Option<Node> {
         return node.map_children(marked);
     }
     let entries = node.entries().iter().map(|entry| {
-        if PUBLIC_FIELDS.contains(&&*entry.key) {
-            entry.with_value(mark(&entry.value))
-        } else {
-            entry.with_value(mark_all(&entry.value))
-        }
+        entry.with_value(match &*entry.key {
+            "metadata" if entry.value.is_map() => mark_metadata(&entry.value),
+            key if PUBLIC_FIELDS.contains(&key) => mark(&entry.value),
+            _ => mark_all(&entry.value),
+        })
     });
     Some(Node::map(entries).at(node.span))
+}
+
+/// Values that are indented too far end up under `metadata`.
+fn mark_metadata(metadata: &Node) -> Node {
+    let entries = metadata.entries().iter().map(|entry| {
+        if entry.key.to_ascii_lowercase().ends_with("data") {
+            entry.with_value(mark_all(&entry.value))
+        } else {
+            entry.with_value(mark(&entry.value))
+        }
+    });
+    Node::map(entries).at(metadata.span)
 }
 
 /// Whether text, such as raw templates or kubectl's last-applied annotation, spells out a Secret.

@@ -30,6 +30,25 @@ impl SecretText {
             .is_some_and(|range| range.start < bytes.end)
     }
 
+    fn add_document(&mut self, document: &Node) {
+        let mut marked = mark(document);
+        if may_hold_patches(document) {
+            marked = mark_patches(&marked).unwrap_or(marked);
+        }
+        marked.walk(&mut |node| self.add(node));
+        if matches!(document.object_kind(), "ResourceList" | "List") {
+            for inner in document["items"]
+                .items()
+                .iter()
+                .chain(document.get("functionConfig"))
+            {
+                if may_hold_patches(inner) {
+                    self.add_document(inner);
+                }
+            }
+        }
+    }
+
     fn add(&mut self, node: &Node) {
         if node.is_secret() {
             self.values.push(node.text().into());
@@ -59,11 +78,7 @@ pub fn secrets_in(source: &Source) -> SecretText {
     match yaml::parse(source) {
         Ok(documents) => {
             for document in &documents {
-                let mut marked = mark(document);
-                if may_hold_patches(document) {
-                    marked = mark_patches(&marked).unwrap_or(marked);
-                }
-                marked.walk(&mut |node| secrets.add(node));
+                secrets.add_document(document);
             }
             secrets.merge_ranges();
         }
