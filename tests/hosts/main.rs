@@ -9,4 +9,5 @@ mod kpt;
 mod kustomize;
 mod migration;
 mod random_objects;
+mod secrets;
 mod suites;
