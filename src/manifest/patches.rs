@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::object::{check_object, is_raw};
 use crate::config::Manifest;
-use crate::diagnostic::{Code, Report, Result};
+use crate::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::files::Documents;
 use crate::kustomize::{Id, as_output, keeping_identity};
 use crate::ocm::api::RAW_TEMPLATES;
@@ -28,16 +28,36 @@ pub(super) fn apply(
         let error = Code::InvalidPatch.at(first.span, message);
         return Err(error.help("make the change in the file itself"));
     }
-    let mut patcher = Patcher::new(&objects, schema, report);
+    let mut patches = Vec::new();
     for entry in &manifest.patches {
         match entry.entries() {
             [only] if only.key == "path" && only.value.is_string() => {
-                patcher.apply_file(&read_file(&only.value)?)
+                // Each document of a patch file is a patch, or a list of them.
+                for document in read_file(&only.value)?.iter() {
+                    if document.is_list() {
+                        patches.extend_from_slice(document.items());
+                    } else {
+                        patches.push(document.clone());
+                    }
+                }
             }
-            _ => patcher.try_apply(entry),
+            _ => patches.push(entry.clone()),
         }
     }
-    let patched: Vec<Node> = patcher.objects.iter().flatten().map(as_output).collect();
+    let all_series = sort_by_object(patches, &objects, report);
+    let mut patcher = Patcher {
+        is_lone_object: objects.len() == 1,
+        schema,
+        budget: Budget::default(),
+        schema_use: SchemaUse::default(),
+        report,
+    };
+    let mut patched = Vec::with_capacity(objects.len());
+    for (object, series) in objects.iter().zip(&all_series) {
+        let mut apply = |object, patch: &Node| patcher.try_apply(object, patch);
+        let result = patch::apply_series(Some(through_json(object)), series, schema, &mut apply);
+        patched.extend(result.as_ref().map(as_output));
+    }
     for object in &patched {
         check_object(object)?;
     }
@@ -69,119 +89,100 @@ fn check_schema_use(path: &Str, schema_use: SchemaUse, report: &mut Report) {
     report.push(Code::NoEffect.at(path.span, message).help(help));
 }
 
+/// The patches of each object, in order.
+fn sort_by_object(patches: Vec<Node>, objects: &[Node], report: &mut Report) -> Vec<Vec<Node>> {
+    let mut by_id: FxHashMap<Id, Vec<usize>> = FxHashMap::default();
+    // A lone object takes every patch, so it is never looked up.
+    if objects.len() > 1 {
+        for (index, object) in objects.iter().enumerate() {
+            by_id.entry(Id::of(object)).or_default().push(index);
+        }
+    }
+    let mut series = vec![Vec::new(); objects.len()];
+    for patch in patches {
+        let index = check_form(&patch).and_then(|()| match objects {
+            [_] => Ok(0),
+            _ => index_of(&patch, &by_id),
+        });
+        if let Some(index) = report.accept(index) {
+            series[index].push(patch);
+        }
+    }
+    series
+}
+
+fn invalid(patch: &Node, message: impl Into<String>, help: &str) -> Diagnostic {
+    Code::InvalidPatch.at(patch.span, message).help(help)
+}
+
+fn check_form(patch: &Node) -> Result<()> {
+    if !patch.is_map() {
+        let message = format!("a patch is a mapping, not {}", patch.describe());
+        return Err(invalid(
+            patch,
+            message,
+            "name a patch file as `{path: FILE}`",
+        ));
+    }
+    if patch["patch"].is_string() || (patch["path"].is_string() && patch.get("target").is_some()) {
+        let message = "`patch` and `target` belong in a kustomization";
+        return Err(invalid(
+            patch,
+            message,
+            "write the patch itself here, or `{path: FILE}`",
+        ));
+    }
+    Ok(())
+}
+
+/// The one among several objects that a patch is for.
+fn index_of(patch: &Node, by_id: &FxHashMap<Id, Vec<usize>>) -> Result<usize> {
+    if patch::is_operation(patch) {
+        let message = "a JSON patch operation needs a manifest with one object";
+        return Err(invalid(patch, message, "give the object a file of its own"));
+    }
+    let message = match by_id.get(&Id::of(patch)).map(Vec::as_slice) {
+        Some(&[index]) => return Ok(index),
+        Some(_) => format!("this patch matches more than one {}", patch.identity()),
+        None if by_id.is_empty() => "the manifest has no object to patch".into(),
+        None if patch.name().is_empty() || patch.object_kind().is_empty() => {
+            "this patch does not say which object it is for".into()
+        }
+        None => format!("the manifest has no {} to patch", patch.identity()),
+    };
+    let help = "with several objects, a patch needs the `apiVersion`, `kind`, name and namespace \
+                of one of them";
+    Err(invalid(patch, message, help))
+}
+
 struct Patcher<'a> {
-    /// `None` once a patch has deleted it.
-    objects: Vec<Option<Node>>,
-    by_id: FxHashMap<Id, Vec<usize>>,
+    is_lone_object: bool,
     schema: Option<&'a CustomSchema>,
     budget: Budget,
     schema_use: SchemaUse,
     report: &'a mut Report,
 }
 
-impl<'a> Patcher<'a> {
-    fn new(objects: &[Node], schema: Option<&'a CustomSchema>, report: &'a mut Report) -> Self {
-        let mut by_id: FxHashMap<Id, Vec<usize>> = FxHashMap::default();
-        // A lone object takes every patch, so it is never looked up.
-        if objects.len() > 1 {
-            for (index, object) in objects.iter().enumerate() {
-                by_id.entry(Id::of(object)).or_default().push(index);
-            }
-        }
-        Self {
-            objects: objects.iter().map(through_json).map(Some).collect(),
-            by_id,
-            schema,
-            budget: Budget::default(),
-            schema_use: SchemaUse::default(),
-            report,
-        }
-    }
-
-    /// Each document of a patch file is a patch, or a list of them.
-    fn apply_file(&mut self, documents: &[Node]) {
-        for document in documents {
-            if document.is_list() {
-                for patch in document.items() {
-                    self.try_apply(patch);
-                }
-            } else {
-                self.try_apply(document);
-            }
-        }
-    }
-
+impl Patcher<'_> {
     /// A patch that fails changes nothing, so that the mistakes of later ones are found too.
-    fn try_apply(&mut self, patch: &Node) {
-        let result = self.apply(patch);
-        self.report.accept(result);
-    }
-
-    fn apply(&mut self, patch: &Node) -> Result<()> {
-        let invalid =
-            |message: &str, help: &str| Err(Code::InvalidPatch.at(patch.span, message).help(help));
-        if !patch.is_map() {
-            return invalid(
-                &format!("a patch is a mapping, not {}", patch.describe()),
-                "name a patch file as `{path: FILE}`",
-            );
-        }
-        if patch["patch"].is_string()
-            || (patch["path"].is_string() && patch.get("target").is_some())
-        {
-            return invalid(
-                "`patch` and `target` belong in a kustomization",
-                "write the patch itself here, or `{path: FILE}`",
-            );
-        }
-        let is_operation = patch::is_operation(patch);
-        let index = match self.objects.len() {
-            1 => 0,
-            _ if is_operation => {
-                return invalid(
-                    "a JSON patch operation needs a manifest with one object",
-                    "give the object a file of its own",
-                );
+    fn try_apply(&mut self, object: Option<Node>, patch: &Node) -> Option<Node> {
+        let result = match &object {
+            None => {
+                let message = "an earlier patch deleted this patch's object";
+                Err(invalid(patch, message, "remove one of the two"))
             }
-            _ => self.index_of(patch)?,
-        };
-        let Some(object) = self.objects[index].clone() else {
-            return invalid(
-                "an earlier patch deleted this patch's object",
-                "remove one of the two",
-            );
-        };
-        self.objects[index] = if is_operation {
-            let operations = std::slice::from_ref(patch);
-            Some(patch::apply_operations(
-                &object,
-                operations,
-                &mut self.budget,
-            )?)
-        } else {
-            self.merge(object, patch)?
-        };
-        Ok(())
-    }
-
-    fn index_of(&self, patch: &Node) -> Result<usize> {
-        let message = match self.by_id.get(&Id::of(patch)).map(Vec::as_slice) {
-            Some(&[index]) => return Ok(index),
-            Some(_) => format!("this patch matches more than one {}", patch.identity()),
-            None if self.objects.is_empty() => "the manifest has no object to patch".into(),
-            None if patch.name().is_empty() || patch.object_kind().is_empty() => {
-                "this patch does not say which object it is for".into()
+            Some(object) if patch::is_operation(patch) => {
+                let operations = std::slice::from_ref(patch);
+                patch::apply_operations(object, operations, &mut self.budget).map(Some)
             }
-            None => format!("the manifest has no {} to patch", patch.identity()),
+            Some(object) => self.merge(object.clone(), patch),
         };
-        let help = "with several objects, a patch needs the `apiVersion`, `kind`, name and \
-                    namespace of one of them";
-        Err(Code::InvalidPatch.at(patch.span, message).help(help))
+        self.report.accept(result).unwrap_or(object)
     }
 
     fn merge(&mut self, mut object: Node, patch: &Node) -> Result<Option<Node>> {
         check_same_type(&object, patch)?;
-        if self.objects.len() == 1 {
+        if self.is_lone_object {
             for field in ["name", "namespace"] {
                 let written = &patch["metadata"][field];
                 if !written.is_empty() {

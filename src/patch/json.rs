@@ -19,6 +19,13 @@ pub fn apply_operations(object: &Node, operations: &[Node], budget: &mut Budget)
     Ok(object)
 }
 
+/// The steps to each place that an operation reads or changes.
+pub(super) fn touched_paths(operation: &Node) -> Vec<Vec<String>> {
+    let pointers = ["path", "from"].map(|field| Pointer::parse(&operation[field]));
+    let valid = pointers.into_iter().flatten();
+    valid.map(|pointer| pointer.steps).collect()
+}
+
 enum Edit {
     Add(Node),
     Replace(Node),
