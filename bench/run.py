@@ -130,7 +130,7 @@ class Benchmark:
         table("Ten times the input", "ms", "ms, larger", "Factor", "MB", "MB, larger", "Factor")
         makers: list[tuple[str, int, Callable[[Path, int], None]]] = [
             ("1,000 to 10,000 policies", 1000, lambda root, size: inputs.project("plain", size, root, self.seed)),
-            ("5 to 50 MB in a manifest", 5, lambda root, size: inputs.large_file(root, size, self.seed)),
+            ("1 to 10 MB in a manifest", 1, lambda root, size: inputs.large_file(root, size, self.seed)),
             ("5,000 to 50,000 keys", 5000, lambda root, size: inputs.wide_mapping(root, size, self.seed)),
         ]
         for name, size, make in makers:

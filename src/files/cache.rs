@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::paths::{display, normalize};
+use super::text::check_manifest_size;
 use super::tree::{EntryKind, Resolved, Tree, unreadable};
 use crate::diagnostic::{Code, Diagnostic, Result, Source, Sources, Span, closest};
 use crate::work::Memo;
@@ -111,11 +112,22 @@ impl<'a> Files<'a> {
 
     /// The documents of a file that was named at `span`.
     pub fn documents(&self, file: &Resolved, span: Span) -> Result<Documents> {
-        self.parsed
-            .once(file.path.clone().into(), || {
-                self.documents_once(file, Span::NONE)
-            })
+        let read = || self.documents_once(file, Span::NONE);
+        // The cache may hold the file as an export.
+        check_manifest_size(file)
+            .and_then(|()| self.parsed.once(file.path.clone().into(), read))
             .map_err(|error| error.or_at(span))
+    }
+
+    /// The documents of a regular file that nothing names, such as rendered output, which may be
+    /// larger than any manifest.
+    pub fn export(&self, file: &Resolved) -> Result<Documents> {
+        let read = || {
+            self.tree
+                .load_export(file, self.sources)
+                .map(Documents::from)
+        };
+        self.parsed.once(file.path.clone().into(), read)
     }
 
     /// The resolved path of the file that a span lies in.
@@ -145,8 +157,8 @@ impl<'a> Files<'a> {
                 Code::UnreadableFile.at(span, format!("`{}` is {what}", display(&file.path)))
             );
         }
-        self.tree
-            .load(file, self.sources)
+        check_manifest_size(file)
+            .and_then(|()| self.tree.load(file, self.sources))
             .map(Documents::from)
             .map_err(|error| error.or_at(span))
     }

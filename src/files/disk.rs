@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use super::paths::shortest;
-use super::text::{decode, read_bytes};
+use super::text::{MAX_MANIFEST_VALUES, decode, read_bytes};
 use super::tree::{EntryKind, Resolved, Tree, unreadable};
 use crate::diagnostic::{Report, Result, Sources};
 use crate::work::Memo;
@@ -87,6 +87,11 @@ impl Tree for Disk {
     }
 
     fn load(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>> {
+        let (name, bytes) = read_bytes(file)?;
+        yaml::parse_within(&*decode(name, bytes, sources)?, MAX_MANIFEST_VALUES)
+    }
+
+    fn load_export(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>> {
         let (name, bytes) = read_bytes(file)?;
         yaml::parse(&*decode(name, bytes, sources)?)
     }

@@ -13,5 +13,5 @@ pub use boundary::Boundary;
 pub use cache::{Documents, Files};
 pub use disk::{Disk, files_below};
 pub use paths::{display, has_yaml_extension, normalize, relative};
-pub use text::{decode, read_bytes, read_limited};
+pub use text::{MAX_MANIFEST_VALUES, decode, read_bytes, read_limited};
 pub use tree::{EntryKind, OnDisk, Resolved, Tree};

@@ -13,17 +13,29 @@ use crate::diagnostic::{Code, Diagnostic, Result, Source, Sources, Span};
 /// The most that one file, or standard input, may hold.
 const MAX_FILE_BYTES: u64 = 128 << 20;
 
-fn too_large(name: &str) -> Diagnostic {
+/// The most that a file may hold if a generator or a kustomization names it. No API server takes an
+/// object over 3 MiB.
+const MAX_MANIFEST_BYTES: u64 = 16 << 20;
+pub const MAX_MANIFEST_VALUES: usize = 1_000_000;
+
+pub(super) fn check_manifest_size(file: &Resolved) -> Result<()> {
+    if file.size > MAX_MANIFEST_BYTES {
+        return Err(too_large(&display(&file.path), MAX_MANIFEST_BYTES).help("split it"));
+    }
+    Ok(())
+}
+
+fn too_large(name: &str, limit: u64) -> Diagnostic {
     Code::LimitExceeded.at(
         Span::NONE,
-        format!("`{name}` is larger than {} MiB", MAX_FILE_BYTES >> 20),
+        format!("`{name}` is larger than {} MiB", limit >> 20),
     )
 }
 
 /// All of a reader that is expected to hold `size` bytes.
 pub fn read_limited(reader: impl Read, name: &str, size: u64) -> Result<Vec<u8>> {
     if size > MAX_FILE_BYTES {
-        return Err(too_large(name));
+        return Err(too_large(name, MAX_FILE_BYTES));
     }
     let mut bytes = Vec::with_capacity(size as usize + 1);
     reader
@@ -31,7 +43,7 @@ pub fn read_limited(reader: impl Read, name: &str, size: u64) -> Result<Vec<u8>>
         .read_to_end(&mut bytes)
         .map_err(|cause| unreadable(Path::new(name), &cause))?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
-        Err(too_large(name))
+        Err(too_large(name, MAX_FILE_BYTES))
     } else {
         Ok(bytes)
     }

@@ -63,6 +63,11 @@ pub trait Tree: Sync {
     /// The non-empty documents of a resolved file.
     fn load(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>>;
 
+    /// The same for a file that may be larger than any manifest.
+    fn load_export(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>> {
+        self.load(file, sources)
+    }
+
     /// What a directory holds, or may hold, that this tree does not show, and what to do about
     /// that.
     fn omissions(&self, _directory: &Path) -> Option<(String, &'static str)> {

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::distinct::{check_distinct, check_distinct_by};
 use super::objects;
 use crate::config::{self, Generator};
-use crate::diagnostic::Report;
+use crate::diagnostic::{Code, Report};
 use crate::files::{Boundary, Files};
 use crate::kustomize::Program;
 use crate::manifest::Loader;
@@ -86,6 +86,11 @@ impl Engine<'_> {
             let loader = Loader::new(self.files, &boundary, self.program);
             objects = build(&generator, loader, &mut own);
         }
+        for diagnostic in own.iter_mut() {
+            if diagnostic.code == Code::LimitExceeded {
+                diagnostic.span = diagnostic.span.or(document.span);
+            }
+        }
         let allowed = config::allowed_warnings(document, &mut own);
         own.silence(&allowed);
         if own.has_errors() {
@@ -107,6 +112,7 @@ fn print(object: Node) -> String {
         if scratch.len() < 1 << 20 {
             scratch.clone()
         } else {
+            scratch.shrink_to_fit();
             std::mem::take(scratch)
         }
     })

@@ -35,8 +35,9 @@ pub(super) fn build(
     let mut expansions = Vec::new();
     let mut without_objects = Vec::new();
     let mut is_complete = !policy.manifests.is_empty();
+    let allowance = loader.allowance();
     for manifest in &policy.manifests {
-        let Some(objects) = loader.objects(manifest, report) else {
+        let Some(objects) = loader.objects(manifest, &allowance, report) else {
             is_complete = false;
             usage.record_unknown(&manifest.template);
             continue;

@@ -3,9 +3,11 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::allowance::Allowance;
 use super::object::check_object;
 use super::patches;
 use crate::config::{Generator, Manifest};
@@ -28,6 +30,8 @@ pub struct Loader<'a> {
     uses: FxHashMap<&'a str, usize>,
     kustomized: Memo<OsString, Result<Documents, Stop>>,
     schemas: Memo<OsString, Result<Arc<CustomSchema>>>,
+    /// Roughly how much all that has been read will print as.
+    total_bytes: AtomicUsize,
 }
 
 impl<'a> Loader<'a> {
@@ -40,7 +44,13 @@ impl<'a> Loader<'a> {
             uses: FxHashMap::default(),
             kustomized: Memo::default(),
             schemas: Memo::default(),
+            total_bytes: AtomicUsize::new(0),
         }
+    }
+
+    /// What one more policy may read.
+    pub fn allowance(&self) -> Allowance<'_> {
+        Allowance::new(&self.total_bytes)
     }
 
     /// Keeps out of the cache each path that only one entry names, so that its tree is freed with
@@ -86,15 +96,20 @@ impl<'a> Loader<'a> {
     }
 
     /// The patched objects of an entry; `None` if an error was reported.
-    pub fn objects(&self, manifest: &Manifest, report: &mut Report) -> Option<Vec<Node>> {
+    pub fn objects(
+        &self,
+        manifest: &Manifest,
+        allowance: &Allowance,
+        report: &mut Report,
+    ) -> Option<Vec<Node>> {
         let mut own = Report::default();
-        let documents = self.documents(&manifest.path, &mut own);
+        let documents = self.documents(&manifest.path, allowance, &mut own);
         let mut objects = expand_lists(&own.accept(documents).unwrap_or_default(), is_object_list);
         for object in &objects {
             own.accept(check_object(object));
         }
         if !own.has_errors() {
-            let patched = self.patched(manifest, objects, &mut own);
+            let patched = self.patched(manifest, objects, allowance, &mut own);
             objects = own.accept(patched).unwrap_or_default();
         }
         let is_valid = !own.has_errors();
@@ -106,20 +121,32 @@ impl<'a> Loader<'a> {
         &self,
         manifest: &Manifest,
         objects: Vec<Node>,
+        allowance: &Allowance,
         report: &mut Report,
     ) -> Result<Vec<Node>> {
         let schema = match &manifest.schema_path {
             Some(path) => Some(self.schema(path)?),
             None => None,
         };
-        let read_file = |path: &Node| self.boundary.documents(self.files, path.text(), path.span);
+        let read_file = |path: &Node| {
+            let documents = self
+                .boundary
+                .documents(self.files, path.text(), path.span)?;
+            allowance.charge(&documents, path.span)?;
+            Ok(documents)
+        };
         patches::apply(manifest, objects, schema.as_deref(), read_file, report)
     }
 
-    fn documents(&self, path: &Str, report: &mut Report) -> Result<Documents> {
+    fn documents(
+        &self,
+        path: &Str,
+        allowance: &Allowance,
+        report: &mut Report,
+    ) -> Result<Documents> {
         let found = self.boundary.resolve(self.files, &path.value, path.span)?;
         if found.is_directory() {
-            return self.directory(path, &found.path, report);
+            return self.directory(path, &found.path, allowance, report);
         }
         if kustomize::is_file_name(&path.value) {
             let error = Code::InvalidManifest.at(
@@ -128,7 +155,7 @@ impl<'a> Loader<'a> {
             );
             return Err(error.help("name its directory to use what it builds"));
         }
-        let documents = self.read(&found, path)?;
+        let documents = self.read(&found, path, allowance)?;
         if documents.is_empty() {
             return Err(Code::InvalidManifest
                 .at(path.span, format!("`{path}` holds no object"))
@@ -137,16 +164,25 @@ impl<'a> Loader<'a> {
         Ok(documents)
     }
 
-    fn directory(&self, written: &Str, directory: &Path, report: &mut Report) -> Result<Documents> {
+    fn directory(
+        &self,
+        written: &Str,
+        directory: &Path,
+        allowance: &Allowance,
+        report: &mut Report,
+    ) -> Result<Documents> {
         let names = self.files.list(directory, written.span)?;
         if names.iter().any(kustomize::is_file_name) {
-            return match self.in_process(directory, written.span) {
-                Ok(documents) => Ok(documents),
-                Err(Stop::Error(error)) => Err(error),
-                Err(Stop::HandOver(reason)) => {
-                    self.program.build_manifests(self.files, directory, &reason)
-                }
+            allowance.check(written.span)?;
+            let documents = match self.in_process(directory, written.span) {
+                Ok(documents) => documents,
+                Err(Stop::Error(error)) => return Err(error),
+                Err(Stop::HandOver(reason)) => self
+                    .program
+                    .build_manifests(self.files, directory, &reason)?,
             };
+            allowance.charge(&documents, written.span)?;
+            return Ok(documents);
         }
         let (manifests, others): (Vec<_>, Vec<_>) = names
             .iter()
@@ -159,7 +195,7 @@ impl<'a> Loader<'a> {
                     .help(help),
             );
         }
-        let read = |name: &&OsString| self.read_in_directory(written, name);
+        let read = |name: &&OsString| self.read_in_directory(written, name, allowance);
         let mut documents = Vec::new();
         for file in work::map(&manifests, 4 * work::MANY, read) {
             if let Some(file) = report.accept(file) {
@@ -170,21 +206,29 @@ impl<'a> Loader<'a> {
     }
 
     /// A subdirectory gives nothing, even if it is named like a YAML file.
-    fn read_in_directory(&self, directory: &Str, name: &OsString) -> Result<Documents> {
+    fn read_in_directory(
+        &self,
+        directory: &Str,
+        name: &OsString,
+        allowance: &Allowance,
+    ) -> Result<Documents> {
         let path = Path::new(&directory.value).join(name);
         let found = self.boundary.resolve(self.files, path, directory.span)?;
         if found.is_directory() {
             return Ok(Documents::default());
         }
-        self.read(&found, directory)
+        self.read(&found, directory, allowance)
     }
 
     /// A file that is, or lies in, the path `written`.
-    fn read(&self, file: &Resolved, written: &Str) -> Result<Documents> {
-        match self.uses.get(written.as_str()) {
-            Some(1) => self.files.documents_once(file, written.span),
-            _ => self.files.documents(file, written.span),
-        }
+    fn read(&self, file: &Resolved, written: &Str, allowance: &Allowance) -> Result<Documents> {
+        allowance.check(written.span)?;
+        let documents = match self.uses.get(written.as_str()) {
+            Some(1) => self.files.documents_once(file, written.span)?,
+            _ => self.files.documents(file, written.span)?,
+        };
+        allowance.charge(&documents, written.span)?;
+        Ok(documents)
     }
 
     fn in_process(&self, directory: &Path, span: Span) -> Result<Documents, Stop> {

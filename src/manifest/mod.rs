@@ -1,5 +1,6 @@
 //! From a manifest entry to its objects.
 
+mod allowance;
 mod lint;
 mod loader;
 mod object;

@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::edit::{self, Edit};
-use crate::diagnostic::{Result, Sources, Span};
+use crate::diagnostic::{Result, Sources};
 use crate::files::{self, Files, Resolved, Tree};
 use crate::yaml::{self, Node};
 
@@ -95,7 +95,7 @@ impl Tree for Pending<'_> {
             Some(change) => {
                 yaml::parse(&sources.add_derived(files::display(&file.path), change.new.clone()))
             }
-            None => Ok(self.today.documents(file, Span::NONE)?.to_vec()),
+            None => Ok(self.today.export(file)?.to_vec()),
         }
     }
 }

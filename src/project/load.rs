@@ -5,7 +5,7 @@ use std::path::Path;
 use super::shipped::{Build, Root, Shipped};
 use super::workspace::Workspace;
 use super::{base, build};
-use crate::diagnostic::{Code, Report, Span};
+use crate::diagnostic::{Code, Report};
 use crate::files::{Files, Resolved};
 use crate::generate::{Engine, check_distinct};
 use crate::kpt::sources::PackageSources;
@@ -19,10 +19,7 @@ pub fn load(workspace: &Workspace, root: &Root) -> Build {
     };
     let (mut shipped, mut report) = (Vec::new(), Report::default());
     for path in paths {
-        let documents = workspace
-            .engine
-            .files
-            .documents(&Resolved::file(path), Span::NONE);
+        let documents = workspace.engine.files.export(&Resolved::file(path));
         let documents = report.accept(documents).unwrap_or_default();
         add_documents(workspace, &documents, Some(path), &mut shipped, &mut report);
     }

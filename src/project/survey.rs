@@ -1,7 +1,7 @@
 //! A quick look at a file, to tell whether it holds anything for the hub without parsing every file
 //! of a repository.
 
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::Diagnostic;
 use crate::files::{self, Files, Resolved};
 use crate::kpt::marks;
 use crate::kube::object::{expand_lists, is_object_list};
@@ -47,7 +47,7 @@ pub(super) fn survey(files: &Files, file: &Resolved) -> Survey {
     if !text.contains("open-cluster-management.io") && !text.contains("policygenerator") {
         return Survey::default();
     }
-    let objects = match files.documents(file, Span::NONE) {
+    let objects = match files.export(file) {
         Ok(documents) => expand_lists(&documents, is_object_list),
         Err(error) if declares_hub_kind(&text) => {
             return Survey {

@@ -15,6 +15,13 @@ pub fn parse(source: &Source) -> Result<Vec<Node>> {
     Loader::new(&source.text, source.span, true).documents()
 }
 
+/// The same for a source that may hold only so many values.
+pub fn parse_within(source: &Source, max_values: usize) -> Result<Vec<Node>> {
+    let mut loader = Loader::new(&source.text, source.span, true);
+    loader.max_values = max_values;
+    loader.documents()
+}
+
 /// The documents in a string value. They all take that value's position, as its lines are not the
 /// file's.
 pub fn parse_embedded(node: &Node) -> Result<Vec<Node>> {
@@ -31,6 +38,8 @@ struct Loader<'a> {
     anchors_by_id: FxHashMap<usize, Node>,
     anchors_by_name: FxHashMap<String, Node>,
     budget: Budget,
+    values: usize,
+    max_values: usize,
     /// The children of every open collection, so that each collection is allocated once, at its
     /// final size.
     items: Vec<Node>,
@@ -54,6 +63,8 @@ impl<'a> Loader<'a> {
             anchors_by_id: FxHashMap::default(),
             anchors_by_name: FxHashMap::default(),
             budget: Budget::default(),
+            values: 0,
+            max_values: usize::MAX,
             items: Vec::new(),
             entries: Vec::new(),
         }
@@ -130,6 +141,11 @@ impl<'a> Loader<'a> {
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node> {
         if depth > MAX_DEPTH {
             return Err(too_deep(span));
+        }
+        self.values += 1;
+        if self.values > self.max_values {
+            let message = format!("this file has more than {} values", self.max_values);
+            return Err(Code::LimitExceeded.at(span, message).help("split it"));
         }
         // The name of an anchor follows the event that it is set on.
         let anchor = if event.anchor_id().is_some() {

@@ -18,7 +18,7 @@ pub use convert::IntoField;
 pub use de::{decode, present};
 pub use emit::{emit, emit_document, emit_item, emit_line};
 pub use kind::Kind;
-pub use load::{parse, parse_embedded};
+pub use load::{parse, parse_embedded, parse_within};
 pub use node::{Entry, Node, Str, Text};
 pub use scalar::boolean;
 pub use style::needs_quotes;

@@ -11,13 +11,13 @@ fn reading(path: &str) -> Sandbox {
     )))
 }
 
-/// Runs under a cap of 512 MB and ten seconds of processor time, which only a runaway reaches.
+/// Runs under a cap of 512 MB and thirty seconds of processor time, which only a runaway reaches.
 fn capped(sandbox: &Sandbox) -> Output {
     sandbox.host(
         "sh",
         &[
             "-c",
-            "ulimit -d 524288; ulimit -t 10; exec policy-generator gen.yaml",
+            "ulimit -d 524288; ulimit -t 30; exec policy-generator gen.yaml",
         ],
     )
 }
@@ -53,7 +53,7 @@ fn input_past_a_limit_is_refused() {
         .unwrap();
     capped(&sandbox)
         .refused()
-        .says("larger than 128 MiB")
+        .says("larger than 16 MiB")
         .says("gen.yaml:6");
     let doubling: String = (0..60)
         .map(|n| format!("{{op: copy, from: /data, path: /data/k{n}}},"))
@@ -61,6 +61,60 @@ fn input_past_a_limit_is_refused() {
     capped(&reading(&format!("cm.yaml, patches: [{doubling}]")))
         .refused()
         .says("error[limit-exceeded]");
+}
+
+#[test]
+fn whatever_a_generator_reads_fits_under_the_cap_or_is_refused() {
+    let with_list = |items: usize| format!("{CONFIG_MAP}list:\n- [{}]\n", "a,".repeat(items));
+    let sandbox = reading("m.yaml");
+    sandbox.write("m.yaml", with_list(8_000_000));
+    capped(&sandbox)
+        .refused()
+        .says("more than 1000000 values")
+        .says("m.yaml:");
+    sandbox.write("m.yaml", with_list(990_000));
+    assert_eq!(
+        capped(&sandbox).ok().stdout.matches("- a\n").count(),
+        990_000
+    );
+
+    let sandbox = reading("folder");
+    for number in 0..20 {
+        sandbox.write(&format!("folder/{number}.yaml"), with_list(400_000));
+    }
+    capped(&sandbox)
+        .refused()
+        .says("the manifests of a policy have more than")
+        .says("gen.yaml:6");
+
+    let policy = |number| format!("{{name: p{number}, manifests: [{{path: m.yaml}}]}},");
+    let sandbox = Sandbox::with_generator(&policies(&String::from_iter((0..1000).map(policy))));
+    sandbox.write(
+        "m.yaml",
+        format!("{CONFIG_MAP}  long: {}\n", "x".repeat(4 << 20)),
+    );
+    let output = capped(&sandbox)
+        .refused()
+        .says("would print more than 256 MiB")
+        .says("gen.yaml:1");
+    assert_eq!(output.stderr.matches("error[").count(), 1);
+}
+
+#[test]
+fn a_long_series_of_patches_is_applied_in_order() {
+    let patch = |number: usize| match number % 3 {
+        0 => format!("{{data: {{k{number}: a, last: '{number}'}}}},"),
+        1 => format!("{{op: add, path: /data/k{number}, value: b}},"),
+        _ => format!("{{data: {{k{}: null}}}},", number - 2),
+    };
+    let patches = String::from_iter((0..30_000).map(patch));
+    let output = capped(&reading(&format!("cm.yaml, patches: [{patches}]"))).ok();
+    let data = &wrapped(&output.objects()[0])[0]["data"];
+    assert_eq!(data.as_object().unwrap().len(), 10_000 + 2);
+    assert_eq!(
+        [&data["text"], &data["k1"], &data["last"]],
+        ["hello", "b", "29997"]
+    );
 }
 
 #[test]
