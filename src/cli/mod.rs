@@ -31,7 +31,8 @@ Exit status: 0 on success, 1 for bad input, 2 for bad usage.";
 /// With files, it prints the objects; this is also how kustomize calls it as a plugin. With none,
 /// it reads standard input: a ResourceList, as a KRM function, or bare PolicyGenerator documents.
 #[derive(Parser)]
-#[command(name = "policy-generator", version, after_help = ENVIRONMENT, disable_help_subcommand = true)]
+#[command(name = "policy-generator", version, after_help = ENVIRONMENT)]
+#[command(disable_help_subcommand = true)]
 struct Cli {
     /// Files of PolicyGenerator documents; `-` is standard input
     #[arg(value_name = "FILE")]

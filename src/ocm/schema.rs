@@ -44,7 +44,8 @@ const fn optional(name: &'static str, shape: Shape) -> Field {
     }
 }
 
-/// A kind, the one version in which it is served, and its fields beside `apiVersion`, `kind`, `metadata` and `status`.
+/// A kind, the one version in which it is served, and its fields beside `apiVersion`, `kind`,
+/// `metadata` and `status`.
 pub struct Schema {
     pub kind: &'static str,
     pub api_version: &'static str,

@@ -18,7 +18,8 @@ fn findings(sandbox: &Sandbox) -> Vec<String> {
 fn policy(name: &str, fields: &str, template: &str) -> String {
     format!(
         "apiVersion: policy.open-cluster-management.io/v1\nkind: Policy\n\
-         metadata: {{name: {name}, namespace: hub}}\nspec:\n  disabled: false\n  policy-templates:\n  \
+         metadata: {{name: {name}, namespace: hub}}\n\
+         spec:\n  disabled: false\n  policy-templates:\n  \
          - objectDefinition: {template}\n  {fields}\n"
     )
 }

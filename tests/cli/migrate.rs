@@ -23,17 +23,21 @@ fn with_rule(spec: &str) -> Sandbox {
 
 fn fleet(clusters: impl IntoIterator<Item = Value>) -> String {
     let global = json!({
-        "apiVersion": "cluster.open-cluster-management.io/v1beta2", "kind": "ManagedClusterSet", "metadata": {"name": "global"},
+        "apiVersion": "cluster.open-cluster-management.io/v1beta2",
+        "kind": "ManagedClusterSet",
+        "metadata": {"name": "global"},
         "spec": {"clusterSelector": {"selectorType": "LabelSelector", "labelSelector": {}}},
     });
-    json!({"apiVersion": "v1", "kind": "List", "items": Value::from_iter(clusters.into_iter().chain([global]))})
-        .to_string()
+    let items = Value::from_iter(clusters.into_iter().chain([global]));
+    json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string()
 }
 
 fn cluster(name: &str, labels: Value, taints: Value, conditions: Value) -> Value {
     json!({
         "apiVersion": "cluster.open-cluster-management.io/v1", "kind": "ManagedCluster",
-        "metadata": {"name": name, "labels": labels}, "spec": {"taints": taints}, "status": {"conditions": conditions},
+        "metadata": {"name": name, "labels": labels},
+        "spec": {"taints": taints},
+        "status": {"conditions": conditions},
     })
 }
 
@@ -274,7 +278,12 @@ fn random_selector(rng: &mut Rng) -> Value {
 }
 
 fn random_conditions(rng: &mut Rng) -> Value {
-    (0..rng.usize(..3)).map(|_| json!({"type": pick(rng, &["ManagedClusterConditionAvailable", "Odd\"Type"]), "status": pick(rng, &["True", "False"])})).collect()
+    let mut conditions = Vec::new();
+    for _ in 0..rng.usize(..3) {
+        let kind = pick(rng, &["ManagedClusterConditionAvailable", "Odd\"Type"]);
+        conditions.push(json!({"type": kind, "status": pick(rng, &["True", "False"])}));
+    }
+    conditions.into()
 }
 
 /// An object with a random half of these fields.
@@ -319,7 +328,11 @@ fn random_rules_keep_their_clusters_on_random_fleets() {
             ),
         ]);
         for name in ["listed", "included"] {
-            let spec = json!({"clusterSelector": random_selector(rng), "clusterConditions": random_conditions(rng), "policies": []});
+            let spec = json!({
+                "clusterSelector": random_selector(rng),
+                "clusterConditions": random_conditions(rng),
+                "policies": [],
+            });
             let mut rule =
                 objects(&rule(&some_fields(rng, spec).to_string()).replace("edge", name)).remove(0);
             if rng.usize(..4) == 0 {
@@ -327,7 +340,10 @@ fn random_rules_keep_their_clusters_on_random_fleets() {
             }
             sandbox.write(&format!("{name}.yaml"), styled(rng, &rule));
         }
-        let policy = |name: &str, placement: Value| json!({"name": name, "placement": placement, "manifests": [{"path": "cm.yaml"}]});
+        let policy = |name: &str, placement: Value| {
+            let manifests = json!([{"path": "cm.yaml"}]);
+            json!({"name": name, "placement": placement, "manifests": manifests})
+        };
         let mut document = objects(&generator("placementBindingDefaults: {name: bind}")).remove(0);
         document["policyDefaults"] =
             json!({"namespace": "hub", "placement": random_placement(rng)});
@@ -491,7 +507,9 @@ fn rules_that_no_generator_names_are_migrated() {
         "placementRef": {
             "apiGroup": "apps.open-cluster-management.io", "kind": "PlacementRule", "name": "edge",
         },
-        "subjects": [{"apiGroup": "policy.open-cluster-management.io", "kind": "Policy", "name": "a"}],
+        "subjects": [
+            {"apiGroup": "policy.open-cluster-management.io", "kind": "Policy", "name": "a"},
+        ],
     });
     let sandbox = Sandbox::new(&[("alone.yaml", &format!("{}---\n{binding}\n", rule("{}")))]);
     sandbox.run(&["migrate", ".", "--write"]).ok();
@@ -535,7 +553,11 @@ fn a_binding_that_only_the_hub_has_fails_the_proof() {
         let binding = json!({
             "apiVersion": "policy.open-cluster-management.io/v1", "kind": "PlacementBinding",
             "metadata": {"name": name, "namespace": "hub"},
-            "placementRef": {"apiGroup": "apps.open-cluster-management.io", "kind": "PlacementRule", "name": "edge"},
+            "placementRef": {
+                "apiGroup": "apps.open-cluster-management.io",
+                "kind": "PlacementRule",
+                "name": "edge",
+            },
         });
         let inventory = fleet([cluster("one", json!({}), json!([]), json!([])), binding]);
         let output = with_rule("{}")

@@ -42,19 +42,22 @@ fn the_api_server_accepts_what_is_generated() {
         &sandbox,
         "etcd",
         &format!(
-            "--name t --data-dir etcd --listen-client-urls {client} --advertise-client-urls {client} \
-                  --listen-peer-urls {peer} --initial-advertise-peer-urls {peer} --initial-cluster t={peer}"
+            "--name t --data-dir etcd --listen-client-urls {client} \
+             --advertise-client-urls {client} --listen-peer-urls {peer} \
+             --initial-advertise-peer-urls {peer} --initial-cluster t={peer}"
         ),
     );
     let _server = start(
         &sandbox,
         "kube-apiserver",
         &format!(
-            "--etcd-servers={client} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port} \
-                  --external-hostname=127.0.0.1 --endpoint-reconciler-type=none --cert-dir=certs \
-                  --service-cluster-ip-range=10.0.0.0/24 --service-account-issuer=https://127.0.0.1:{port} \
-                  --service-account-key-file=sa.key --service-account-signing-key-file=sa.key \
-                  --token-auth-file=tokens.csv --authorization-mode=RBAC --anonymous-auth=false"
+            "--etcd-servers={client} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 \
+             --secure-port={port} \
+             --external-hostname=127.0.0.1 --endpoint-reconciler-type=none --cert-dir=certs \
+             --service-cluster-ip-range=10.0.0.0/24 \
+             --service-account-issuer=https://127.0.0.1:{port} \
+             --service-account-key-file=sa.key --service-account-signing-key-file=sa.key \
+             --token-auth-file=tokens.csv --authorization-mode=RBAC --anonymous-auth=false"
         ),
     );
     let connection = [

@@ -1,4 +1,5 @@
-//! Tests with the real kustomize, kubectl, kpt, Helm and API server. A missing program is a failure.
+//! Tests with the real kustomize, kubectl, kpt, Helm and API server. A missing program is a
+//! failure.
 
 #[path = "../support/mod.rs"]
 mod support;

@@ -104,7 +104,8 @@ fn places() -> Vec<(&'static str, Files)> {
     };
     let by_file = "patches:\n- {path: p.yaml, target: {kind: Secret}}\n";
     let generated = "secretGenerator:\n- name: made\n";
-    let last_applied = "  annotations:\n    kubectl.kubernetes.io/last-applied-configuration: |\n      \
+    let last_applied = "  annotations:\n    \
+                        kubectl.kubernetes.io/last-applied-configuration: |\n      \
                         {\"kind\":\"Secret\",\"stringData\":{\"password\":\"VALUE\"}}\n";
     let replacement = "replacements:\n- source: {kind: Secret, fieldPath: stringData.password, \
                        options: {delimiter: ',', index: 5}}\n  \

@@ -11,7 +11,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_policy-generator");
-pub const CONFIG_MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: motd\n  namespace: ops\ndata:\n  text: hello\n";
+pub const CONFIG_MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: motd\n  \
+    namespace: ops\ndata:\n  text: hello\n";
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -27,7 +28,8 @@ pub fn suites() -> PathBuf {
 /// A generator named `gen` with this body.
 pub fn generator(body: &str) -> String {
     format!(
-        "apiVersion: policy.open-cluster-management.io/v1\nkind: PolicyGenerator\nmetadata:\n  name: gen\n{body}\n"
+        "apiVersion: policy.open-cluster-management.io/v1\nkind: PolicyGenerator\nmetadata:\n  \
+         name: gen\n{body}\n"
     )
 }
 
@@ -283,7 +285,8 @@ impl Sandbox {
     }
 }
 
-/// Compares text with a file of the repository. `UPDATE_GOLDEN=1` rewrites the file; empty text means no file.
+/// Compares text with a file of the repository. `UPDATE_GOLDEN=1` rewrites the file; empty text
+/// means no file.
 #[track_caller]
 pub fn assert_golden(path: &Path, actual: &str) {
     if std::env::var_os("UPDATE_GOLDEN").is_some() {
@@ -382,5 +385,10 @@ pub fn holder_of(text: &str) -> policy_generator::yaml::Node {
     use policy_generator::map;
     use policy_generator::yaml::{Entry, Node};
     let keyed = Node::map([Entry::new(text, Node::list([text]))]);
-    map! { "value" => text, "list" => Node::list([text.into(), map! { "inner" => text }, Node::list([keyed.clone()])]), "keyed" => keyed }
+    let list = Node::list([
+        text.into(),
+        map! { "inner" => text },
+        Node::list([keyed.clone()]),
+    ]);
+    map! { "value" => text, "list" => list, "keyed" => keyed }
 }
