@@ -4,6 +4,7 @@
 mod boundary;
 mod cache;
 mod disk;
+mod mirror;
 mod paths;
 mod text;
 pub mod transaction;
@@ -12,6 +13,7 @@ mod tree;
 pub use boundary::Boundary;
 pub use cache::{Documents, Files};
 pub use disk::{Disk, files_below};
+pub use mirror::{Mirror, Mirrored};
 pub use paths::{display, has_yaml_extension, normalize, relative};
 pub use text::{MAX_MANIFEST_VALUES, decode, read_bytes, read_limited};
-pub use tree::{EntryKind, OnDisk, Resolved, Tree};
+pub use tree::{EntryKind, Resolved, Tree};

@@ -46,13 +46,6 @@ impl Resolved {
     }
 }
 
-/// A directory on disk that another program can read.
-pub struct OnDisk {
-    pub path: PathBuf,
-    /// Holds the directory, if it is a copy made for the purpose.
-    pub copy: Option<tempfile::TempDir>,
-}
-
 /// Where files come from. All paths are absolute.
 pub trait Tree: Sync {
     fn resolve(&self, path: &Path) -> io::Result<Resolved>;
@@ -74,11 +67,10 @@ pub trait Tree: Sync {
         None
     }
 
-    fn on_disk(&self, directory: &Path) -> io::Result<OnDisk> {
-        Ok(OnDisk {
-            path: directory.into(),
-            copy: None,
-        })
+    /// Where another program can read a resolved directory as this tree shows it, for as long as
+    /// the tree lives. A tree that differs from the disk answers through a `Mirror`.
+    fn on_disk(&self, directory: &Path) -> Result<PathBuf> {
+        Ok(directory.into())
     }
 }
 

@@ -2,15 +2,52 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{bookkeeping, marks};
 use crate::diagnostic::{Result, Sources, Span};
-use crate::files::{Files, Resolved, Tree};
-use crate::yaml::Node;
+use crate::files::{self, Files, Mirror, Mirrored, Resolved, Tree};
+use crate::kustomize;
+use crate::yaml::{self, Node};
 
-/// A tree in which no object has the annotations that are meant for kpt, and earlier output is not there.
-pub struct PackageSources<'a>(pub &'a Files<'a>);
+/// The disk without earlier output, and without the annotations that are meant for kpt.
+pub struct PackageSources<'a> {
+    disk: &'a Files<'a>,
+    mirror: Mirror,
+}
+
+impl<'a> PackageSources<'a> {
+    pub fn new(disk: &'a Files<'a>) -> Self {
+        Self {
+            disk,
+            mirror: Mirror::default(),
+        }
+    }
+}
+
+impl Tree for PackageSources<'_> {
+    fn resolve(&self, path: &Path) -> io::Result<Resolved> {
+        self.disk.tree.resolve(path)
+    }
+
+    fn list(&self, directory: &Path) -> io::Result<Vec<OsString>> {
+        self.disk.tree.list(directory)
+    }
+
+    fn load(&self, file: &Resolved, _: &Sources) -> Result<Vec<Node>> {
+        Ok(as_sources(&self.disk.documents(file, Span::NONE)?))
+    }
+
+    fn on_disk(&self, directory: &Path) -> Result<PathBuf> {
+        self.mirror.directory(self, directory)
+    }
+}
+
+impl Mirrored for PackageSources<'_> {
+    fn changed_text(&self, file: &Resolved) -> Option<String> {
+        text_as_sources(self.disk, file)
+    }
+}
 
 /// The documents of a file as they go into a policy.
 pub fn as_sources(documents: &[Node]) -> Vec<Node> {
@@ -20,16 +57,29 @@ pub fn as_sources(documents: &[Node]) -> Vec<Node> {
     written.map(bookkeeping::strip).collect()
 }
 
-impl Tree for PackageSources<'_> {
-    fn resolve(&self, path: &Path) -> io::Result<Resolved> {
-        self.0.tree.resolve(path)
+/// The text of a file on disk as it goes into a policy, or `None` if that is the text it has.
+pub fn text_as_sources(disk: &Files, file: &Resolved) -> Option<String> {
+    if !is_yaml_or_json(&file.path) {
+        return None;
     }
+    let documents = disk.documents(file, Span::NONE).ok()?;
+    let sources = as_sources(&documents);
+    if *documents == *sources {
+        return None;
+    }
+    Some(text_of(&sources))
+}
 
-    fn list(&self, directory: &Path) -> io::Result<Vec<OsString>> {
-        self.0.tree.list(directory)
+/// Documents as a file for kustomize.
+pub fn text_of(documents: &[Node]) -> String {
+    let mut text = String::new();
+    for document in documents {
+        yaml::emit_document(&kustomize::as_output(document), &mut text);
     }
+    text
+}
 
-    fn load(&self, file: &Resolved, _: &Sources) -> Result<Vec<Node>> {
-        Ok(as_sources(&self.0.documents(file, Span::NONE)?))
-    }
+/// Whether kpt takes a file of this name for objects.
+pub fn is_yaml_or_json(file: &Path) -> bool {
+    files::has_yaml_extension(file) || file.extension().is_some_and(|end| end == "json")
 }

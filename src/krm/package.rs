@@ -11,12 +11,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::list::ResourceList;
 use crate::diagnostic::{Result, Sources, Span, or_list};
-use crate::files::{self, Documents, EntryKind, Files, OnDisk, Resolved, Tree};
-use crate::kpt::sources::as_sources;
+use crate::files::{self, Documents, EntryKind, Files, Mirror, Mirrored, Resolved, Tree};
+use crate::kpt::sources::{as_sources, text_as_sources, text_of};
 use crate::kpt::{bookkeeping, marks};
 use crate::project::Start;
 use crate::project::original::recover_selectors;
-use crate::yaml::{self, Node};
+use crate::yaml::Node;
 
 /// Which files may come from disk.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,6 +44,7 @@ pub(super) struct Package<'a> {
     packages: FxHashMap<PathBuf, OnceLock<Gitignore>>,
     /// The items that have been read as manifests, placements or patches.
     pub used: Mutex<FxHashSet<usize>>,
+    mirror: Mirror,
 }
 
 impl<'a> Package<'a> {
@@ -83,6 +84,7 @@ impl<'a> Package<'a> {
             directories,
             packages,
             used,
+            mirror: Mirror::default(),
         };
         for (index, path) in paths.iter().enumerate() {
             path.iter().for_each(|path| package.add(path, index));
@@ -192,37 +194,19 @@ impl<'a> Package<'a> {
             .filter(move |&&index| is_source(&self.items[index]));
         indexes.map(|&index| (index, bookkeeping::strip(&self.items[index])))
     }
+}
 
-    /// A file that no function has changed is copied, as its very text may go into a ConfigMap.
-    fn write_items(&self, file: &Path, target: &Path) -> io::Result<()> {
-        let items: Vec<Node> = self.sources_in(file).map(|(_, item)| item).collect();
-        if self
-            .stored(file)
-            .is_some_and(|documents| *documents == *items)
-        {
-            return fs::copy(file, target).map(drop);
+impl Mirrored for Package<'_> {
+    fn changed_text(&self, file: &Resolved) -> Option<String> {
+        if !self.files.contains_key(&file.path) {
+            return text_as_sources(self.disk, file);
         }
-        let mut text = String::new();
-        items
-            .iter()
-            .for_each(|item| yaml::emit_document(&crate::kustomize::as_output(item), &mut text));
-        fs::write(target, text)
-    }
-
-    /// Writes the package as this tree shows it, for a program that can only read a disk.
-    fn copy_to(&self, target: &Path, directory: &Path) -> io::Result<()> {
-        fs::create_dir_all(target)?;
-        for name in self.list(directory)?.iter().filter(|name| *name != ".git") {
-            let (path, target) = (directory.join(name), target.join(name));
-            match self.resolve(&path) {
-                Ok(found) if found.path != path => {}
-                Ok(found) if found.is_directory() => self.copy_to(&target, &path)?,
-                Ok(_) if self.files.contains_key(&path) => self.write_items(&path, &target)?,
-                Ok(found) if found.kind == EntryKind::File => drop(fs::copy(path, target)?),
-                _ => {}
-            }
+        let items: Vec<Node> = self.sources_in(&file.path).map(|(_, item)| item).collect();
+        match self.stored(&file.path) {
+            // A file that no function has changed is copied, as its text may go into a ConfigMap.
+            Some(documents) if *documents == *items => None,
+            _ => Some(text_of(&items)),
         }
-        Ok(())
     }
 }
 
@@ -392,19 +376,10 @@ impl Tree for Package<'_> {
         })
     }
 
-    fn on_disk(&self, directory: &Path) -> io::Result<OnDisk> {
-        let Some(within) = directory
-            .strip_prefix(&self.root)
-            .ok()
-            .filter(|_| self.fallback != Fallback::Everything)
-        else {
+    fn on_disk(&self, directory: &Path) -> Result<PathBuf> {
+        if self.fallback == Fallback::Everything {
             return self.disk.tree.on_disk(directory);
-        };
-        let copy = tempfile::tempdir()?;
-        self.copy_to(copy.path(), &self.root)?;
-        Ok(OnDisk {
-            path: copy.path().join(within),
-            copy: Some(copy),
-        })
+        }
+        self.mirror.directory(self, directory)
     }
 }

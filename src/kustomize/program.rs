@@ -50,8 +50,10 @@ impl Program {
         directory: &Path,
         reason: &Reason,
     ) -> Result<Documents> {
-        self.built.once(directory.into(), || {
-            let mut command = self.command(directory, reason)?;
+        let mut command = self.command(directory, reason)?;
+        // Two trees may show one directory differently, and then each has its own place on disk.
+        let place = place_on_disk(files, directory, reason)?;
+        self.built.once(place.into(), || {
             command.args(["--reorder", "none"]);
             self.run(command, files, directory, reason)
                 .map(Documents::from)
@@ -141,11 +143,10 @@ impl Program {
                 format!("cannot run `{}`: {cause}", program.display()),
             )
         };
-        let on_disk = files.tree.on_disk(directory).map_err(cannot_run)?;
         // kustomize leaves its own temporary files behind when it is stopped.
         let scratch = ScratchDirectory::new().map_err(cannot_run)?;
         command
-            .current_dir(&on_disk.path)
+            .current_dir(place_on_disk(files, directory, reason)?)
             .env("TMPDIR", scratch.path());
         let output = interrupt::output_of(&mut command).map_err(cannot_run)?;
         if output.status.success() {
@@ -166,6 +167,11 @@ impl Program {
         }
         Err(error)
     }
+}
+
+fn place_on_disk(files: &Files, directory: &Path, reason: &Reason) -> Result<PathBuf> {
+    let place = files.tree.on_disk(directory);
+    place.map_err(|error| error.or_at(reason.span))
 }
 
 fn failed(reason: &Reason, message: String) -> Diagnostic {

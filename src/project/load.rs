@@ -17,11 +17,15 @@ pub fn load(workspace: &Workspace, root: &Root) -> Build {
         Root::Kustomization(directory) => return build::build(workspace, directory),
         Root::Files(paths) => paths,
     };
+    // The generators of a package share one view of it, and so one copy for kustomize.
+    let sources = PackageSources::new(workspace.engine.files);
+    let kpt_files = Files::new(&sources, workspace.engine.files.sources);
     let (mut shipped, mut report) = (Vec::new(), Report::default());
     for path in paths {
         let documents = workspace.engine.files.export(&Resolved::file(path));
         let documents = report.accept(documents).unwrap_or_default();
-        add_documents(workspace, &documents, Some(path), &mut shipped, &mut report);
+        let file = Some((path.as_path(), &kpt_files));
+        add_documents(workspace, &documents, file, &mut shipped, &mut report);
     }
     finish(shipped, report)
 }
@@ -40,10 +44,12 @@ fn finish(shipped: Vec<Shipped>, mut report: Report) -> Build {
 }
 
 /// Adds what the generators among the documents make, and the other documents as they are.
+///
+/// `file` is their file, with the tree that its generators read if kpt runs them.
 fn add_documents(
     workspace: &Workspace,
     documents: &[Node],
-    file: Option<&Path>,
+    file: Option<(&Path, &Files)>,
     shipped: &mut Vec<Shipped>,
     report: &mut Report,
 ) {
@@ -70,17 +76,18 @@ fn add_documents(
 fn generate(
     workspace: &Workspace,
     generator: &Node,
-    file: Option<&Path>,
+    file: Option<(&Path, &Files)>,
     report: &mut Report,
 ) -> Vec<Node> {
-    let Some(base) = report.accept(base::find(workspace, generator, file)) else {
+    let (path, kpt_files) = file.unzip();
+    let Some(base) = report.accept(base::find(workspace, generator, path)) else {
         return Vec::new();
     };
-    if base.is_under_kpt {
-        let sources = PackageSources(workspace.engine.files);
-        let files = Files::new(&sources, workspace.engine.files.sources);
+    if base.is_under_kpt
+        && let Some(files) = kpt_files
+    {
         return Engine {
-            files: &files,
+            files,
             ..workspace.engine
         }
         .generate(generator, &base.directory, report);

@@ -456,3 +456,61 @@ fn a_selector_that_kpt_respells_is_read_from_its_file() {
         }
     }
 }
+
+/// A package in `pkg` whose manifest is an overlay of a base outside it, reached through a link.
+fn package_with_an_outside_base() -> Sandbox {
+    let example = Sandbox::copy_of("examples/kpt");
+    let sandbox = Sandbox::new(&[]);
+    for (path, text) in example.files() {
+        sandbox.write(&format!("pkg/{path}"), text);
+    }
+    sandbox.replace("pkg/policy-generator.yaml", "/banner.yaml", "");
+    sandbox.write(
+        "pkg/manifests/kustomization.yaml",
+        format!("resources: [banner.yaml, ../../linked]\nmetadata:\n{LOCAL}"),
+    );
+    sandbox.write("base/kustomization.yaml", "resources: [cm.yaml]\n");
+    let local_metadata = format!("metadata:\n{LOCAL}");
+    sandbox.write(
+        "base/cm.yaml",
+        CONFIG_MAP.replace("metadata:\n", &local_metadata),
+    );
+    std::os::unix::fs::symlink("base", sandbox.path("linked")).unwrap();
+    sandbox
+}
+
+#[test]
+fn kustomize_sees_a_package_as_the_generator_does() {
+    let sandbox = package_with_an_outside_base();
+    let temporary = tempfile::tempdir().unwrap();
+    let handed_over = |program: &str, arguments: &[&str]| {
+        let mut command = sandbox.program(program, arguments);
+        command.env("POLICY_GEN_FORCE_KUSTOMIZE", "true");
+        command.env("TMPDIR", temporary.path());
+        let output = run(&mut command, "").ok().says("debug: running");
+        assert_eq!(temporary.path().read_dir().unwrap().count(), 0);
+        output
+    };
+    sandbox.replace(
+        "pkg/Kptfile",
+        "exec: policy-generator",
+        "exec: policy-generator --debug",
+    );
+    handed_over(
+        "kpt",
+        &[
+            "fn",
+            "render",
+            "pkg",
+            "--allow-exec",
+            "--truncate-output=false",
+        ],
+    );
+    let policy = objects(&sandbox.read(&format!("pkg/{POLICY}"))).remove(0);
+    assert_eq!(wrapped(&policy).len(), 2);
+
+    // This finding shows that `check` has the object from the base, although it is `local-config`.
+    sandbox.replace("base/cm.yaml", "kind: ConfigMap", "kind: Secret");
+    let checked = handed_over(BINARY, &["check", "--debug", "pkg"]);
+    checked.prints("plain-secret");
+}
