@@ -1,4 +1,6 @@
-//! The annotations that mark generated objects in a kpt package. They are a stored format: see `docs/kpt.md`.
+//! The annotations that mark generated objects in a kpt package.
+//!
+//! They are a stored format, which `docs/kpt.md` describes.
 
 use rustc_hash::FxHashSet;
 
@@ -20,71 +22,47 @@ pub fn source(object: &Node) -> Option<&str> {
     object.annotations().get(SOURCE).map(Node::text)
 }
 
-/// A generated object with its marks, and with the labels and annotations that others added to its `previous` self.
+/// A generated object with its marks, and with what others added to its `previous` metadata.
 pub fn mark(object: &Node, owner: &str, source: Option<&str>, previous: Option<&Node>) -> Node {
-    let record = |mapping: &Node| {
-        let mut keys: Vec<&str> = mapping.entries().iter().map(|entry| &*entry.key).collect();
-        keys.sort_unstable();
-        keys.join(",")
-    };
     let marks = crate::map! {
         OWNER => owner,
         SOURCE => source,
-        MANAGED_ANNOTATIONS => record(object.annotations()),
-        MANAGED_LABELS => record(object.labels()),
+        MANAGED_ANNOTATIONS => record_of(object.annotations()),
+        MANAGED_LABELS => record_of(object.labels()),
     };
-    let annotations = Node::map(
-        object
-            .annotations()
-            .entries()
-            .iter()
-            .filter(|entry| !is_mark(entry))
-            .chain(marks.entries())
-            .cloned(),
-    );
+    let generated = object.annotations().filtered(|entry| !is_mark(entry));
+    let marked = Node::map([generated.entries(), marks.entries()].concat());
+
     let previous = previous.cloned().unwrap_or_default();
-    let others = previous
+    let records = previous.annotations();
+    let unmarked = previous
         .annotations()
         .filtered(|entry| !is_mark(entry) && !bookkeeping::is_transient(&entry.key));
+    let annotations = merge(&marked, &unmarked, &records[MANAGED_ANNOTATIONS]);
+    let labels = merge(object.labels(), previous.labels(), &records[MANAGED_LABELS]);
     object
-        .with_metadata(
-            "annotations",
-            retain(
-                &annotations,
-                &others,
-                &previous.annotations()[MANAGED_ANNOTATIONS],
-            ),
-        )
-        .with_metadata(
-            "labels",
-            retain(
-                object.labels(),
-                previous.labels(),
-                &previous.annotations()[MANAGED_LABELS],
-            ),
-        )
+        .with_metadata("annotations", annotations)
+        .with_metadata("labels", labels)
 }
 
 fn is_mark(entry: &Entry) -> bool {
-    [OWNER, SOURCE, MANAGED_ANNOTATIONS, MANAGED_LABELS].contains(&&*entry.key)
+    [OWNER, SOURCE, MANAGED_ANNOTATIONS, MANAGED_LABELS].contains(&entry.key.as_str())
+}
+
+fn keys_of(mapping: &Node) -> Vec<&str> {
+    mapping.entries().iter().map(|entry| &*entry.key).collect()
+}
+
+fn record_of(mapping: &Node) -> String {
+    let mut keys = keys_of(mapping);
+    keys.sort_unstable();
+    keys.join(",")
 }
 
 /// `desired`, and each live key that neither it nor the record of the last render claims.
-fn retain(desired: &Node, live: &Node, record: &Node) -> Node {
-    let ours: FxHashSet<&str> = record
-        .text()
-        .split(',')
-        .chain(desired.entries().iter().map(|entry| &*entry.key))
-        .collect();
-    Node::map(
-        desired
-            .entries()
-            .iter()
-            .chain(
-                live.entries()
-                    .iter()
-                    .filter(|entry| !ours.contains(&*entry.key)),
-            )
-            .cloned(),
-    )
+fn merge(desired: &Node, live: &Node, record: &Node) -> Node {
+    let mut ours: FxHashSet<&str> = record.text().split(',').collect();
+    ours.extend(keys_of(desired));
+    let theirs = live.filtered(|entry| !ours.contains(entry.key.as_str()));
+    Node::map([desired.entries(), theirs.entries()].concat())
 }

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use super::generators::item_of_config;
 use super::list::ResourceList;
 use super::package::Package;
-use super::reconcile;
-use crate::diagnostic::{Diagnostic, Finding, Report, Source, Sources, Span};
+use crate::diagnostic::{Finding, Report, Sources, Span};
 use crate::files::{self, Documents};
 use crate::kpt::bookkeeping;
 use crate::yaml::{self, Node};
@@ -19,137 +19,130 @@ pub(super) fn findings(
     package: &Package,
     sources: &Sources,
 ) -> Vec<Finding> {
-    let mut originals: FxHashMap<&Path, Documents> = FxHashMap::default();
-    let config_item = reconcile::item_of(list.config, list, package);
+    let mut locator = Locator {
+        list,
+        package,
+        sources,
+        config_item: item_of_config(list.config, package),
+        originals: FxHashMap::default(),
+    };
     for diagnostic in report.iter_mut() {
-        let before = list
-            .items
-            .partition_point(|item| item.span.start <= diagnostic.span.start)
-            .checked_sub(1);
-        let holders = [
-            before.map(|index| (index, &list.items[index])),
-            config_item.map(|index| (index, list.config)),
-        ];
-        let Some((index, received)) = holders
-            .into_iter()
-            .flatten()
-            .find(|(_, node)| node.span.contains(diagnostic.span))
-        else {
-            continue;
-        };
-        let Some(file) = package.paths[index].as_deref() else {
-            continue;
-        };
-        let documents = originals
-            .entry(file)
-            .or_insert_with(|| original(file, list, package, sources));
-        let position = package.files[file]
-            .iter()
-            .position(|&other| other == index)
-            .unwrap_or_default();
-        if let Some(document) = documents.get(position).or(documents.last()) {
-            diagnostic.span = counterpart(diagnostic.span, received, document);
+        if let Some(span) = locator.span_in_file(diagnostic.span) {
+            diagnostic.span = span;
         }
     }
-    let prefix = format!("{}/", files::display(&package.root));
     let mut findings = report.findings(sources);
+    let root = files::display(package.root());
     for finding in &mut findings {
-        for location in finding.locations_mut() {
-            location.file = location
-                .file
-                .strip_prefix(&prefix)
-                .unwrap_or(&location.file)
-                .into();
-        }
-        for text in [&mut finding.message]
-            .into_iter()
-            .chain(&mut finding.help)
-            .filter(|_| prefix != "./")
-        {
-            *text = text
-                .replace(&format!("`{prefix}"), "`")
-                .replace(&format!("`{}`", prefix.trim_end_matches('/')), "`.`");
-        }
+        make_relative(finding, &root);
     }
     findings
 }
 
-/// Says which file of a package a syntax error is in, if the source is kpt's ResourceList. kpt lets duplicate keys by.
-pub fn name_the_file(error: Diagnostic, source: &Source) -> Diagnostic {
-    let (before, after) = source
-        .text
-        .split_at(source.text.floor_char_boundary(error.span.range().start));
-    let start = before.rfind("\n- ").unwrap_or(before.len());
-    let item = &source.text[start..before.len() + after.find("\n- ").unwrap_or(after.len())];
-    match item.lines().find_map(|line| {
-        line.trim()
-            .strip_prefix(bookkeeping::PATH)?
-            .strip_prefix(':')
-    }) {
-        Some(file) => Diagnostic {
-            message: format!(
-                "in `{}`: {}",
-                file.trim_matches([' ', '\'', '"']),
-                error.message
-            ),
-            ..error
-        },
-        None => error,
+fn make_relative(finding: &mut Finding, root: &str) {
+    let prefix = format!("{root}/");
+    for location in finding.locations_mut() {
+        if let Some(relative) = location.file.strip_prefix(&prefix) {
+            location.file = relative.into();
+        }
+    }
+    if root == "." {
+        return;
+    }
+    let shorten = |text: &str| {
+        text.replace(&format!("`{prefix}"), "`")
+            .replace(&format!("`{root}`"), "`.`")
+    };
+    finding.message = shorten(&finding.message);
+    finding.help = finding.help.as_deref().map(shorten);
+}
+
+struct Locator<'a> {
+    list: &'a ResourceList<'a>,
+    package: &'a Package<'a>,
+    sources: &'a Sources,
+    /// The item that is the same object as the `functionConfig`.
+    config_item: Option<usize>,
+    originals: FxHashMap<&'a Path, Documents>,
+}
+
+impl<'a> Locator<'a> {
+    /// The place in a package's file that a place in the list stands for.
+    fn span_in_file(&mut self, span: Span) -> Option<Span> {
+        let (index, received) = match item_holding(self.list.items, span) {
+            Some(index) => (index, &self.list.items[index]),
+            None if self.list.config.span.contains(span) => (self.config_item?, self.list.config),
+            None => return None,
+        };
+        let documents = self.original(self.package.file_of(index)?);
+        let position = self.package.position_of(index);
+        let document = documents.get(position).or(documents.last())?;
+        Some(counterpart(span, received, document))
+    }
+
+    /// A file's documents from disk, or else from the text that kpt would write for it.
+    fn original(&mut self, file: &'a Path) -> Documents {
+        if let Some(documents) = self.originals.get(file) {
+            return documents.clone();
+        }
+        let stored = self.package.stored_documents(file);
+        let documents = stored.unwrap_or_else(|| self.as_kpt_would_write(file));
+        self.originals.insert(file, documents.clone());
+        documents
+    }
+
+    fn as_kpt_would_write(&self, file: &Path) -> Documents {
+        let mut texts = Vec::new();
+        for &index in self.package.items_in(file) {
+            texts.push(self.text_without_bookkeeping(index));
+        }
+        let source = self.sources.add(files::display(file), texts.join("---\n"));
+        yaml::parse(&source).unwrap_or_default().into()
+    }
+
+    fn text_without_bookkeeping(&self, index: usize) -> String {
+        let annotations = self.list.items[index].annotations().entries();
+        let are_all_kpts = annotations
+            .iter()
+            .all(|entry| bookkeeping::is_transient(&entry.key));
+        let mut text = String::new();
+        for line in self.list.document_text(index).split_inclusive('\n') {
+            let key = line.trim_start().split(':').next().unwrap_or_default();
+            let is_added_heading = are_all_kpts && line == "  annotations:\n";
+            if !bookkeeping::is_transient(key) && !is_added_heading {
+                text.push_str(line);
+            }
+        }
+        text
     }
 }
 
-/// A file's documents from disk, or else from the text that kpt would write for it.
-fn original(file: &Path, list: &ResourceList, package: &Package, sources: &Sources) -> Documents {
-    package.stored(file).unwrap_or_else(|| {
-        let document = |&index: &usize| -> String {
-            let has_own = list.items[index]
-                .annotations()
-                .entries()
-                .iter()
-                .any(|entry| !bookkeeping::is_transient(&entry.key));
-            let is_added = |line: &str| {
-                bookkeeping::is_transient(line.trim_start().split(':').next().unwrap_or_default())
-                    || (!has_own && line == "  annotations:\n")
-            };
-            list.document_text(index)
-                .split_inclusive('\n')
-                .filter(|line| !is_added(line))
-                .collect()
-        };
-        let text = package.files[file]
-            .iter()
-            .map(document)
-            .collect::<Vec<_>>()
-            .join("---\n");
-        yaml::parse(&sources.add(files::display(file), text))
-            .unwrap_or_default()
-            .into()
-    })
+/// The index of the item that a span lies in.
+fn item_holding(items: &[Node], span: Span) -> Option<usize> {
+    let after = items.partition_point(|item| item.span.start <= span.start);
+    let index = after.checked_sub(1)?;
+    items[index].span.contains(span).then_some(index)
 }
 
 /// The place in `original` that the same keys and indexes lead to, or the nearest that it has.
 fn counterpart(span: Span, received: &Node, original: &Node) -> Span {
-    for entry in received.entries().iter().filter(|_| received.span != span) {
-        match (entry.key_span == span, entry.value.span.contains(span)) {
-            (true, _) => {
-                return original
-                    .entry(&entry.key)
-                    .map_or(original.span, |same| same.key_span);
-            }
-            (_, true) => {
-                return original
-                    .get(&entry.key)
-                    .map_or(original.span, |same| counterpart(span, &entry.value, same));
-            }
-            _ => {}
+    if let Some(index) = item_holding(received.items(), span)
+        && let Some(same) = original.items().get(index)
+    {
+        return counterpart(span, &received.items()[index], same);
+    }
+    if received.span == span {
+        return original.span;
+    }
+    for entry in received.entries() {
+        if entry.key_span != span && !entry.value.span.contains(span) {
+            continue;
         }
+        return match original.entry(&entry.key) {
+            Some(same) if entry.key_span == span => same.key_span,
+            Some(same) => counterpart(span, &entry.value, &same.value),
+            None => original.span,
+        };
     }
-    let index = received
-        .items()
-        .partition_point(|item| item.span.start <= span.start)
-        .saturating_sub(1);
-    match (received.items().get(index), original.items().get(index)) {
-        (Some(item), Some(same)) if item.span.contains(span) => counterpart(span, item, same),
-        _ => original.span,
-    }
+    original.span
 }

@@ -1,7 +1,8 @@
 //! Recovering the generator that the user wrote from the copy that a host passes.
 //!
-//! kustomize sends the generator through JSON, which loses its lines and turns `4.10` into `4.1`. Wherever the user's
-//! file agrees with the copy, the file's text and position are used; wherever a patch made them differ, the copy wins.
+//! kustomize sends the generator through JSON, which loses its lines and turns `4.10` into `4.1`.
+//! Wherever the user's file agrees with the copy, the file's text and position are used. Wherever
+//! a patch made them differ, the copy wins.
 
 use std::path::Path;
 
@@ -29,82 +30,102 @@ enum Scope {
 
 /// `received`, with what can be recovered from the kustomization in `directory`.
 pub fn recover(received: &Node, files: &Files, directory: &Path, report: &mut Report) -> Node {
-    let graph = Graph::new(files);
-    let listed = match graph.listing(directory) {
-        Some(listing) => graph.configs(&listing, &mut Report::default()),
-        None => Vec::new(),
+    let listed = listed_generators(files, directory);
+    let recovered = match original_of(received, &listed) {
+        Some(original) => graft(received, original, Scope::Everything),
+        None => received.clone(),
     };
-    let generators = listed
-        .iter()
-        .map(|listed| &listed.document)
-        .filter(|config| config.is_generator());
-    // A kustomization of generators may have added a prefix or a suffix to the name.
-    let namesakes = generators.filter(|config| received.name().contains(config.name()));
-    let original = namesakes.max_by_key(|config| {
-        (
-            config.name().len(),
-            config.namespace() == received.namespace(),
-        )
-    });
-    let recovered = original.map_or_else(
-        || received.clone(),
-        |original| graft(received, original, Scope::Everything),
-    );
     refuse_rewritten_labels(&recovered, received.span, report);
     recovered
 }
 
-/// `received`, with the selectors as `original` spells them, so that a mistake which kpt smoothed over is still refused.
+fn listed_generators(files: &Files, directory: &Path) -> Vec<Node> {
+    let graph = Graph::new(files);
+    let Some(listing) = graph.listing(directory) else {
+        return Vec::new();
+    };
+    let configs = graph.configs(&listing, &mut Report::default());
+    let documents = configs.into_iter().map(|config| config.document);
+    documents.filter(Node::is_generator).collect()
+}
+
+/// A kustomization of generators may have added a prefix or a suffix to the name.
+fn original_of<'a>(received: &Node, listed: &'a [Node]) -> Option<&'a Node> {
+    let namesakes = listed
+        .iter()
+        .filter(|config| received.name().contains(config.name()));
+    namesakes.max_by_key(|config| {
+        let has_same_namespace = config.namespace() == received.namespace();
+        (config.name().len(), has_same_namespace)
+    })
+}
+
+/// `received` with the selectors as `original` spells them, so that a mistake which kpt smoothed
+/// over is still refused.
 ///
-/// kpt saves its own spelling after a render, so recovering any other value would make the second render differ.
+/// kpt saves its own spelling after a render, so recovering any other value would make the second
+/// render differ.
 pub fn recover_selectors(received: &Node, original: &Node) -> Node {
     graft(received, original, Scope::Selectors)
 }
 
 fn graft(received: &Node, original: &Node, scope: Scope) -> Node {
     if received.is_map() && original.is_map() {
-        let originals: FxHashMap<_, _> = original
-            .entries()
-            .iter()
-            .map(|entry| (&entry.key, entry))
-            .collect();
-        let entry = |entry: &Entry| match originals.get(&entry.key) {
-            Some(original) if scope == Scope::Everything || entry.key != "patches" => {
-                let is_selector = is_one_of(&entry.key, &CLUSTER_SELECTORS)
-                    || is_one_of(&entry.key, &TEMPLATE_SELECTORS);
-                let scope = if is_selector {
-                    Scope::Everything
-                } else {
-                    scope
-                };
-                original.with_value(graft(&entry.value, &original.value, scope))
-            }
-            _ => entry.clone(),
+        return graft_mapping(received, original, scope);
+    }
+    let are_lists = received.is_list() && original.is_list();
+    if are_lists && received.items().len() == original.items().len() {
+        let pairs = received.items().iter().zip(original.items());
+        let items = pairs.map(|(received, original)| graft(received, original, scope));
+        return Node::list(items).at(original.span);
+    }
+    if scope == Scope::Everything && is_copy_of(received, original) {
+        return original.clone();
+    }
+    received.clone()
+}
+
+fn graft_mapping(received: &Node, original: &Node, scope: Scope) -> Node {
+    let mut originals = FxHashMap::default();
+    for entry in original.entries() {
+        // A patch is part of a manifest, so its selectors are not the generator's.
+        if scope == Scope::Everything || entry.key != "patches" {
+            originals.insert(&entry.key, entry);
+        }
+    }
+    let mut entries = Vec::new();
+    for entry in received.entries() {
+        let Some(same) = originals.get(&entry.key) else {
+            entries.push(entry.clone());
+            continue;
         };
-        return Node::map(received.entries().iter().map(entry)).at(original.span);
+        let scope = if is_selector(entry) {
+            Scope::Everything
+        } else {
+            scope
+        };
+        entries.push(same.with_value(graft(&entry.value, &same.value, scope)));
     }
-    if received.is_list() && original.is_list() && received.items().len() == original.items().len()
-    {
-        let items = received.items().iter().zip(original.items());
-        return Node::list(items.map(|(a, b)| graft(a, b, scope))).at(original.span);
+    Node::map(entries).at(original.span)
+}
+
+/// Whether a host may have made this value from the original.
+fn is_copy_of(received: &Node, original: &Node) -> bool {
+    if received == original {
+        return true;
     }
-    let is_rewritten_date = original.kind() == Kind::Timestamp
-        && digits(received.text()).starts_with(&digits(original.text()));
-    // Both hosts turn the nothing in `{env: }` into `""`, which a selector would read as "any value".
-    let is_filled_in = original.is_null()
-        && original.spelling().is_empty()
-        && received.is_string()
-        && received.is_empty();
-    // They also drop the `!` of `! legacy`, which leaves the opposite.
-    let is_untagged = original.kind() == Kind::Tagged
-        && received.is_scalar()
-        && received.text() == original.text();
-    let is_same = received == original || is_rewritten_date || is_filled_in || is_untagged;
-    if is_same && scope == Scope::Everything {
-        original.clone()
-    } else {
-        received.clone()
+    match original.kind() {
+        Kind::Timestamp => digits(received.text()).starts_with(&digits(original.text())),
+        // Both hosts turn the nothing in `{env: }` into `""`, which selects any value.
+        Kind::Null => original.spelling().is_empty() && received.is_string() && received.is_empty(),
+        // They also drop the `!` of `! legacy`, which leaves the opposite.
+        Kind::Tagged => received.is_scalar() && received.text() == original.text(),
+        _ => false,
     }
+}
+
+fn is_selector(entry: &Entry) -> bool {
+    is_one_of(&entry.key, &CLUSTER_SELECTORS) || is_one_of(&entry.key, &TEMPLATE_SELECTORS)
 }
 
 fn is_one_of(key: &str, fields: &[&str]) -> bool {
@@ -119,29 +140,39 @@ fn digits(text: &str) -> Vec<&str> {
         .collect()
 }
 
+/// The fields of a generator that hold selectors.
+fn selectors_of(generator: &Node) -> Vec<&Entry> {
+    let mut found = Vec::new();
+    for entry in generator.entries() {
+        if is_selector(entry) {
+            found.push(entry);
+        } else if entry.key != "patches" {
+            found.extend(selectors_of(&entry.value));
+        }
+    }
+    for item in generator.items() {
+        found.extend(selectors_of(item));
+    }
+    found
+}
+
 /// A number in a cluster selector that came only from the copy may have been written another way.
-fn refuse_rewritten_labels(node: &Node, copy: Span, report: &mut Report) {
-    for entry in node.entries().iter().filter(|entry| entry.key != "patches") {
-        if !is_one_of(&entry.key, &CLUSTER_SELECTORS) {
-            refuse_rewritten_labels(&entry.value, copy, report);
+fn refuse_rewritten_labels(generator: &Node, copy: Span, report: &mut Report) {
+    for selector in selectors_of(generator) {
+        if !is_one_of(&selector.key, &CLUSTER_SELECTORS) {
             continue;
         }
-        entry.value.walk(&mut |value| {
+        let mut values = Vec::new();
+        selector.value.walk(&mut |value| values.push(value));
+        for value in values {
             if value.is_number() && copy.contains(value.span) {
+                let (number, field) = (value.text(), &selector.key);
                 let message = format!(
-                    "kustomize passed `{}` in `{}` as a number, so its spelling is lost",
-                    value.text(),
-                    entry.key
+                    "kustomize passed `{number}` in `{field}` as a number, so its spelling is lost"
                 );
-                report.push(
-                    Code::InvalidSelector
-                        .at(entry.key_span, message)
-                        .help("put the value in quotes"),
-                );
+                let error = Code::InvalidSelector.at(selector.key_span, message);
+                report.push(error.help("put the value in quotes"));
             }
-        });
+        }
     }
-    node.items()
-        .iter()
-        .for_each(|item| refuse_rewritten_labels(item, copy, report));
 }

@@ -1,0 +1,67 @@
+//! Telling the hosts apart, and answering each.
+
+use std::path::Path;
+
+use super::list::{Edits, ResourceList};
+use super::locate;
+use super::package::Package;
+use super::render::render;
+use crate::diagnostic::{Finding, Report, Source};
+use crate::generate::Engine;
+use crate::kube::object::function_annotation;
+use crate::kustomize;
+use crate::project::{Start, original};
+use crate::yaml::Node;
+
+/// The function's answer. If there is an error, the list holds the input items unchanged.
+pub struct Answer {
+    pub list: String,
+    pub findings: Vec<Finding>,
+}
+
+/// Runs the generator that is the list's `functionConfig`, or else those among its items.
+pub fn run(engine: Engine, source: &Source, root: &Node, start: Start) -> Answer {
+    let mut report = Report::default();
+    let list = ResourceList::new(source, root, &mut report);
+    let sources = engine.files.sources;
+    let (mut edits, findings) = if list.is_package() {
+        let package = Package::new(&list, engine.files, start);
+        let edits = render(engine, &list, &package, &mut report);
+        (edits, locate::findings(report, &list, &package, sources))
+    } else {
+        let edits = generate_from_disk(engine, &list, start.directory(), &mut report);
+        (edits, report.findings(sources))
+    };
+    if findings.iter().any(Finding::is_error) {
+        edits = Edits::default();
+    }
+    Answer {
+        list: list.write(&edits, &findings),
+        findings,
+    }
+}
+
+/// kustomize's items are not files, so manifests come from disk, and the output needs no marks.
+fn generate_from_disk(
+    engine: Engine,
+    list: &ResourceList,
+    base: &Path,
+    report: &mut Report,
+) -> Edits {
+    let has_kustomization = kustomize::find_file(engine.files, base).is_some();
+    let mut configs = Vec::new();
+    for config in list.generators() {
+        if has_kustomization && function_annotation(config.annotations()).is_some() {
+            configs.push(original::recover(config, engine.files, base, report));
+        } else {
+            configs.push(config.clone());
+        }
+    }
+    if configs.is_empty() {
+        report.push(list.no_generator());
+    }
+    Edits {
+        added: engine.generate_all(&configs, base, report),
+        ..Edits::default()
+    }
+}
