@@ -29,7 +29,8 @@ fn in_package(mut object: Value, path: &str) -> Value {
 
 #[test]
 fn items_pass_through_as_text() {
-    let item = "  # Keep me.\n  - apiVersion: v1 # and me\n    kind: Pod\n    spec: {mode: 0755, a: &x yes, b: *x}\n\n";
+    let item = "  # Keep me.\n  - apiVersion: v1 # and me\n    \
+        kind: Pod\n    spec: {mode: 0755, a: &x yes, b: *x}\n\n";
     let output = Sandbox::with_generator("")
         .pipe(
             &[],
@@ -45,7 +46,12 @@ fn items_pass_through_as_text() {
 
 #[test]
 fn json_works_and_generators_may_be_items() {
-    let list = json!({"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": [config()], "functionConfig": {"kind": "ConfigMap"}});
+    let list = json!({
+        "apiVersion": "config.kubernetes.io/v1",
+        "kind": "ResourceList",
+        "items": [config()],
+        "functionConfig": {"kind": "ConfigMap"},
+    });
     let answer = Sandbox::with_generator("")
         .pipe(&[], &list.to_string())
         .ok()
@@ -70,14 +76,10 @@ fn an_error_returns_the_items_and_says_where_it_is() {
         .says("-C DIR");
     let answer = &output.objects()[0];
     assert_eq!(answer["items"], list["items"]);
-    assert!(
-        answer["results"][0]["severity"] == "error"
-            && answer["results"][0]["message"]
-                .as_str()
-                .unwrap()
-                .starts_with("gen.yaml:9:"),
-        "{answer}"
-    );
+    let result = &answer["results"][0];
+    assert_eq!(result["severity"], "error");
+    let message = result["message"].as_str().unwrap();
+    assert!(message.starts_with("gen.yaml:9:"), "{message}");
     Sandbox::new(&[])
         .pipe(&[], &format!("{HEAD}items: []\n"))
         .exits(1)

@@ -10,7 +10,7 @@ const LOCAL: &str = "  annotations:\n    config.kubernetes.io/local-config: \"tr
 enum Mode {
     Render,
     Eval,
-    /// Eval with no configuration, from another directory, so that only the items are there to go by.
+    /// Eval from another directory with no configuration, so there are only the items to go by.
     EvalElsewhere,
 }
 
@@ -36,33 +36,49 @@ fn kpt(sandbox: &Sandbox, mode: Mode) -> Output {
     run(&mut command, "")
 }
 
-/// Runs a test in each mode, on a fresh copy of the example. `render` also checks that a second run changes nothing.
+/// Runs kpt, and checks what must hold of every run.
+fn render_twice(sandbox: &Sandbox, mode: Mode) -> Output {
+    let before = sandbox.files();
+    let output = kpt(sandbox, mode);
+    let after = sandbox.files();
+    if output.code != Some(0) {
+        assert!(before == after, "{mode:?}: a failed run changed files");
+    }
+    kpt(sandbox, mode);
+    assert!(
+        sandbox.files() == after,
+        "{mode:?}: a second run changed files"
+    );
+    let host_path = sandbox.root().to_str().unwrap();
+    for (path, bytes) in &after {
+        let text = String::from_utf8_lossy(bytes);
+        assert!(
+            !text.contains(host_path),
+            "{mode:?}: {path} has a host path"
+        );
+    }
+    output
+}
+
+/// Runs a test in each mode, on a fresh copy of the example.
 fn in_each_mode(test: impl Fn(&Sandbox, &dyn Fn() -> Output, Mode)) {
     for mode in [Mode::Render, Mode::Eval, Mode::EvalElsewhere] {
         let sandbox = Sandbox::copy_of("examples/kpt");
-        let render = || {
-            let before = sandbox.files();
-            let (output, after) = (kpt(&sandbox, mode), sandbox.files());
-            assert!(
-                output.code == Some(0) || before == after,
-                "{mode:?}: a failed run changed files"
-            );
-            kpt(&sandbox, mode);
-            assert!(
-                sandbox.files() == after,
-                "{mode:?}: a second run changed files"
-            );
-            let host_path = sandbox.root().to_str().unwrap();
-            assert!(
-                after
-                    .values()
-                    .all(|text| !String::from_utf8_lossy(text).contains(host_path)),
-                "{mode:?}: a host path leaked"
-            );
-            output
-        };
-        test(&sandbox, &render, mode);
+        test(&sandbox, &|| render_twice(&sandbox, mode), mode);
     }
+}
+
+fn append(sandbox: &Sandbox, path: &str, text: &str) {
+    sandbox.write(path, sandbox.read(path) + text);
+}
+
+/// Adds the generator `second`, which makes the policy `other`, and a step that runs it.
+fn add_second_generator(sandbox: &Sandbox) {
+    sandbox.write("second.yaml", sandbox.read(GENERATOR));
+    sandbox.replace("second.yaml", "name: banner", "name: second");
+    sandbox.replace("second.yaml", "login-banner", "other");
+    let step = "    - exec: policy-generator\n      configPath: second.yaml\n";
+    append(sandbox, "Kptfile", step);
 }
 
 fn generated(sandbox: &Sandbox) -> Vec<String> {
@@ -161,10 +177,11 @@ fn nothing_of_anyone_else_s_is_overwritten() {
         if !matches!(mode, Mode::EvalElsewhere) {
             render().exits(1).says("not-our-object");
         }
-        std::fs::remove_file(sandbox.path(".krmignore"))
-            .and_then(|()| std::fs::remove_file(sandbox.path(POLICY)))
-            .unwrap();
-        sandbox.write("mine.yaml", "apiVersion: policy.open-cluster-management.io/v1\nkind: Policy\nmetadata: {name: login-banner, namespace: policies}\n");
+        std::fs::remove_file(sandbox.path(".krmignore")).unwrap();
+        std::fs::remove_file(sandbox.path(POLICY)).unwrap();
+        let by_hand = "apiVersion: policy.open-cluster-management.io/v1\nkind: Policy\n\
+            metadata: {name: login-banner, namespace: policies}\n";
+        sandbox.write("mine.yaml", by_hand);
         render().exits(1).says("mine.yaml");
     });
 }
@@ -264,22 +281,12 @@ fn subpackages_and_several_generators_keep_apart() {
                     .replace("Authorised", "Sub"),
             );
         }
-        sandbox.write(
-            "second.yaml",
-            sandbox
-                .read(GENERATOR)
-                .replace("name: banner", "name: second")
-                .replace("login-banner", "other"),
-        );
-        sandbox.write(
-            "Kptfile",
-            sandbox.read("Kptfile")
-                + "    - exec: policy-generator\n      configPath: second.yaml\n",
-        );
+        add_second_generator(sandbox);
         render().ok();
         assert!(sandbox.read(POLICY).contains("Authorised"));
         if matches!(mode, Mode::Eval) {
-            return assert_eq!(generated(sandbox).len(), 3);
+            assert_eq!(generated(sandbox).len(), 3);
+            return;
         }
         assert!(
             sandbox
@@ -298,13 +305,11 @@ fn earlier_and_later_functions_count() {
         "  mutators:\n",
         "  mutators:\n    - exec: sed s/Auth[o]rised/Changed/\n",
     );
-    sandbox.write(
-        "Kptfile",
-        sandbox.read("Kptfile") + "    - exec: sh label.sh\n",
-    );
+    append(&sandbox, "Kptfile", "    - exec: sh label.sh\n");
     sandbox.write(
         "label.sh",
-        r#"awk '/^ *zone: later$/ {next} {print} /owner: banner$/ {sub(/gen.*/, "zone: later"); print}'"#,
+        r#"awk '/^ *zone: later$/ {next} {print}
+            /owner: banner$/ {sub(/gen.*/, "zone: later"); print}'"#,
     );
     kpt(&sandbox, Mode::Render).ok();
     let first = sandbox.files();
@@ -339,15 +344,16 @@ fn a_package_from_the_first_release_renders_unchanged() {
 #[test]
 fn selectors_that_hide_the_output_are_refused_not_doubled() {
     let sandbox = Sandbox::copy_of("examples/kpt");
-    sandbox.write(
+    append(
+        &sandbox,
         "Kptfile",
-        sandbox.read("Kptfile") + "      selectors:\n        - kind: ConfigMap\n",
+        "      selectors:\n        - kind: ConfigMap\n",
     );
     kpt(&sandbox, Mode::Render).ok();
     kpt(&sandbox, Mode::Render).exits(1).says("`selectors`");
     let owner =
         "        - annotations: {generator.policy.open-cluster-management.io/owner: banner}\n";
-    sandbox.write("Kptfile", sandbox.read("Kptfile") + owner);
+    append(&sandbox, "Kptfile", owner);
     kpt(&sandbox, Mode::Render).ok();
     assert_eq!(objects(&sandbox.read(POLICY)).len(), 1);
 }
@@ -355,17 +361,7 @@ fn selectors_that_hide_the_output_are_refused_not_doubled() {
 #[test]
 fn objects_pass_between_generators_in_one_render() {
     let sandbox = Sandbox::copy_of("examples/kpt");
-    sandbox.write(
-        "second.yaml",
-        sandbox
-            .read(GENERATOR)
-            .replace("name: banner", "name: second")
-            .replace("login-banner", "other"),
-    );
-    sandbox.write(
-        "Kptfile",
-        sandbox.read("Kptfile") + "    - exec: policy-generator\n      configPath: second.yaml\n",
-    );
+    add_second_generator(&sandbox);
     let (own, shared) = ("    placement:\n", "    placement:\n      name: shared\n");
     let steps = [
         ("second.yaml", own, shared),
