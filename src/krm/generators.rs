@@ -14,7 +14,7 @@ use crate::kube::object::Identity;
 use crate::kustomize::Graph;
 use crate::project::original::recover_selectors;
 use crate::yaml::Node;
-use crate::{files, project};
+use crate::{config, files, project};
 
 /// A generator's name within its package, by which its output is marked.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,6 +34,15 @@ impl Owner<'_> {
         let kind = object.object_kind().to_lowercase();
         let name = format!("{kind}_{}.yaml", object.name());
         self.directory().join(name)
+    }
+
+    /// The name of the object of this kind that a file was written for, if it is one of ours.
+    pub fn name_for<'f>(&self, file: &'f Path, kind: &str) -> Option<&'f str> {
+        if file.parent()? != self.directory() {
+            return None;
+        }
+        let stem = file.file_name()?.to_str()?.strip_suffix(".yaml")?;
+        stem.strip_prefix(&kind.to_lowercase())?.strip_prefix('_')
     }
 }
 
@@ -63,6 +72,11 @@ impl<'a> Generator<'a> {
             item,
             file,
         }
+    }
+
+    /// Whether it silences a warning.
+    pub fn allows(&self, code: Code) -> bool {
+        config::allowed_warnings(&self.config, &mut Report::default()).contains(&code)
     }
 
     /// Its file, relative to its package.

@@ -1,5 +1,6 @@
 //! The KRM function: a ResourceList in, a ResourceList out.
 
+mod earlier;
 mod function;
 mod generators;
 mod host;

@@ -4,14 +4,15 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::generators::{Generator, Generators, Owner};
+use super::earlier::{self, Earlier, Made};
+use super::generators::{Generator, Generators};
 use super::list::Edits;
 use super::package::Package;
 use crate::diagnostic::{Code, Report, Result};
 use crate::files;
 use crate::kpt::{bookkeeping, marks};
 use crate::kube::object::Identity;
-use crate::yaml::{Node, Text};
+use crate::yaml::Node;
 
 pub(super) const HIDDEN_OUTPUT_HELP: &str = "the function must see `generated/`: keep it out of \
     `.krmignore`, and let any `selectors` match it";
@@ -19,8 +20,12 @@ pub(super) const HIDDEN_OUTPUT_HELP: &str = "the function must see `generated/`:
 pub(super) struct Reconciler<'a, 'g> {
     package: &'a Package<'a>,
     generators: &'g Generators<'a>,
-    /// Earlier output that is ours to replace or prune, by package, kind and name.
-    earlier: FxHashMap<(&'a Path, Text, Text), usize>,
+    /// Earlier output that nothing has replaced yet, by its package and identity.
+    earlier: FxHashMap<(&'a Path, Identity), usize>,
+    /// Items that have a generator's marks, but are the user's.
+    copies: Vec<usize>,
+    /// What the running generators make now.
+    made: FxHashSet<Identity>,
     /// What else is in the package for the hub.
     others: FxHashMap<Identity, Other>,
     edits: Edits,
@@ -46,23 +51,27 @@ impl<'a, 'g> Reconciler<'a, 'g> {
     pub fn new(
         package: &'a Package<'a>,
         generators: &'g Generators<'a>,
+        made: &[Made<'a, 'g>],
         report: &mut Report,
     ) -> Self {
+        let Earlier { output, copies } = Earlier::find(package, generators, made, report);
+        let objects = made.iter().flat_map(|each| &each.objects);
         let mut reconciler = Self {
             package,
             generators,
             earlier: FxHashMap::default(),
+            copies,
+            made: objects.map(Node::identity).collect(),
             others: FxHashMap::default(),
             edits: Edits::default(),
         };
-        let mut missing_owners = FxHashSet::default();
+        for index in output {
+            let key = (package.home_of(index), package.items[index].identity());
+            reconciler.earlier.insert(key, index);
+            reconciler.edits.removed.insert(index);
+        }
         for (index, item) in package.items.iter().enumerate() {
-            if reconciler.is_replaceable(index, &mut missing_owners, report) {
-                let home = package.home_of(index);
-                let key = (home, item.object_kind().into(), item.name().into());
-                reconciler.earlier.insert(key, index);
-                reconciler.edits.removed.insert(index);
-            } else if !item.is_local_config() {
+            if !reconciler.edits.removed.contains(&index) && !item.is_local_config() {
                 let other = Other {
                     object: item.clone(),
                     item: Some(index),
@@ -73,53 +82,10 @@ impl<'a, 'g> Reconciler<'a, 'g> {
         reconciler
     }
 
-    fn owner_of(&self, index: usize) -> Option<Owner<'a>> {
-        let name = marks::owner(&self.package.items[index])?;
-        let home = self.package.home_of(index);
-        Some(Owner { home, name })
-    }
-
-    /// Whether the generator that made an item is running, or is known to be gone.
-    fn is_replaceable(
-        &self,
-        index: usize,
-        missing_owners: &mut FxHashSet<Owner<'a>>,
-        report: &mut Report,
-    ) -> bool {
-        let item = &self.package.items[index];
-        let Some(owner) = self.owner_of(index) else {
-            return false;
-        };
-        if self.generators.is_running(owner) {
-            return true;
-        }
-        let (None, Some(source)) = (self.generators.idle(owner), marks::source(item)) else {
-            return false;
-        };
-        let file = owner.home.join(source);
-        if self.package.has_file(&file) {
-            return true;
-        }
-        if let Some(stored) = self.package.stored() {
-            return !stored.exists(&file);
-        }
-        if missing_owners.insert(owner) {
-            let name = owner.name;
-            let message = format!("the generator `{name}` that made this is not among the items");
-            let warning = Code::OrphanedOutput.at(item.span, message);
-            report.push(warning.help("if it is gone, delete its directory under `generated/`"));
-        }
-        false
-    }
-
-    pub fn has_earlier_output(&self) -> bool {
-        !self.earlier.is_empty()
-    }
-
     /// The first error is enough, as one cause, such as `selectors`, makes every object fail.
-    pub fn put_all(&mut self, objects: &[Node], generator: &Generator<'a>) -> Result<()> {
-        for object in objects {
-            self.put(object, generator)?;
+    pub fn put_all(&mut self, made: &Made<'a, 'g>) -> Result<()> {
+        for object in &made.objects {
+            self.put(object, made.generator)?;
         }
         Ok(())
     }
@@ -127,11 +93,7 @@ impl<'a, 'g> Reconciler<'a, 'g> {
     fn put(&mut self, object: &Node, generator: &Generator<'a>) -> Result<()> {
         let identity = object.identity();
         let file = generator.owner.file_for(object);
-        let key = (
-            generator.owner.home,
-            identity.kind.clone(),
-            identity.name.clone(),
-        );
+        let key = (generator.owner.home, identity.clone());
         let mut previous = self.earlier.remove(&key);
         if let Some(other) = self.others.get(&identity) {
             match self.settle(object, other)? {
@@ -143,6 +105,7 @@ impl<'a, 'g> Reconciler<'a, 'g> {
             }
         }
         self.check_vacant(&file, object)?;
+        let previous = previous.or_else(|| self.predecessor_in(&file));
         let marked = marks::mark(
             object,
             generator.owner.name,
@@ -165,11 +128,23 @@ impl<'a, 'g> Reconciler<'a, 'g> {
         Ok(())
     }
 
+    /// The earlier output in a vacant file, unless that object lives on elsewhere. It is the same
+    /// object as the new one, with a namespace that the user or a later function has changed.
+    fn predecessor_in(&self, file: &Path) -> Option<usize> {
+        let index = *self.package.items_in(file).first()?;
+        let identity = self.package.items[index].identity();
+        if self.made.contains(&identity) || self.generators.idle_maker_of(&identity).is_some() {
+            return None;
+        }
+        Some(index)
+    }
+
     fn settle(&self, object: &Node, other: &Other) -> Result<Clash> {
         let mut rival = &other.object;
         // An idle generator's output may be out of date, so what it would make now counts.
         if let Some(index) = other.item
-            && let Some(owner) = self.owner_of(index)
+            && let Some(owner) = earlier::owner_of(index, self.package)
+            && earlier::is_in_place(owner, index, self.package)
             && let Some(idle) = self.generators.idle(owner)
             && let Some(objects) = self.generators.objects_of(idle)
         {
@@ -226,20 +201,15 @@ impl<'a, 'g> Reconciler<'a, 'g> {
         if report.has_errors() {
             return self.edits;
         }
+        for &index in &self.copies {
+            let message = "this has a generator's marks, but is not generated, and is kept";
+            let warning = Code::OrphanedOutput.at(self.package.items[index].span, message);
+            report.push(warning.help("delete it, or remove the marks to make it your own"));
+        }
         let mut stale: Vec<usize> = self.earlier.values().copied().collect();
         stale.sort_unstable();
         for index in stale {
             let item = &self.package.items[index];
-            let generated = self.package.home_of(index).join("generated");
-            if let Some(file) = self.package.file_of(index)
-                && !file.starts_with(generated)
-            {
-                self.edits.removed.remove(&index);
-                let message = "this has a generator's marks, but is not generated, and is kept";
-                let warning = Code::OrphanedOutput.at(item.span, message);
-                report.push(warning.help("delete it, or remove the marks to make it your own"));
-                continue;
-            }
             // A placement that another generator shares passes to that one.
             if item.placement_kind().is_some()
                 && let Some((heir, object)) = self.generators.idle_maker_of(&item.identity())

@@ -1,5 +1,6 @@
 //! Running a package's generators, and putting what they make into it.
 
+use super::earlier::Made;
 use super::generators::Generators;
 use super::list::{Edits, ResourceList};
 use super::local_config;
@@ -24,26 +25,40 @@ pub(super) fn render(
     if generators.running.is_empty() {
         report.push(list.no_generator());
     }
-    let has_selectors = list.items.iter().any(bookkeeping::is_selected);
-    let mut reconciler = Reconciler::new(package, &generators, report);
+    let mut made = Vec::new();
     for generator in &generators.running {
         if report.accept(generators.check_name(generator)).is_none() {
             continue;
         }
         let mut own = Report::default();
         let objects = generators.generate(generator, &mut own);
+        made.push(Made { generator, objects });
         let mut sources = tree.take_used();
         sources.extend(generator.item);
         local_config::warn(list.items, &sources, &mut own);
-        if has_selectors && package.stored().is_none() && !reconciler.has_earlier_output() {
-            let message = "`selectors` may hide earlier output, which would then be written twice";
-            let warning = Code::OrphanedOutput.at(generator.config.span, message);
-            own.push(warning.help(HIDDEN_OUTPUT_HELP));
-        }
-        own.accept(reconciler.put_all(&objects, generator));
         let allowed = config::allowed_warnings(&generator.config, &mut Report::default());
         own.silence(&allowed);
         report.append(own);
     }
+    warn_of_hidden_output(package, &generators, report);
+    let mut reconciler = Reconciler::new(package, &generators, &made, report);
+    for each in &made {
+        report.accept(reconciler.put_all(each));
+    }
     reconciler.finish(report)
+}
+
+/// Without the disk, a first render looks just like one whose earlier output kpt has left out.
+fn warn_of_hidden_output(package: &Package, generators: &Generators, report: &mut Report) {
+    if !package.items.iter().any(bookkeeping::is_selected) || package.stored().is_some() {
+        return;
+    }
+    for generator in &generators.running {
+        let code = Code::OrphanedOutput;
+        if package.names_in(&generator.owner.directory()).is_none() && !generator.allows(code) {
+            let message = "`selectors` may hide earlier output, which would then be written twice";
+            let warning = code.at(generator.config.span, message);
+            report.push(warning.help(HIDDEN_OUTPUT_HELP).said_once());
+        }
+    }
 }

@@ -510,3 +510,108 @@ fn kustomize_sees_a_package_as_the_generator_does() {
     let checked = handed_over(BINARY, &["check", "--debug", "pkg"]);
     checked.prints("plain-secret");
 }
+
+fn add_label(sandbox: &Sandbox, path: &str, team: &str) {
+    let labels = format!("\nmetadata:\n  labels: {{team: {team}}}\n");
+    sandbox.replace(path, "\nmetadata:\n", &labels);
+}
+
+fn metadata_of(sandbox: &Sandbox, path: &str) -> serde_json::Value {
+    objects(&sandbox.read(path)).remove(0)["metadata"].take()
+}
+
+#[test]
+fn a_label_stays_with_its_policy_when_another_has_the_same_name() {
+    let twin = "generated/second/policy_login-banner.yaml";
+    let sandbox = Sandbox::copy_of("examples/kpt");
+    add_second_generator(&sandbox);
+    sandbox.replace("second.yaml", "name: other", "name: login-banner");
+    sandbox.replace("second.yaml", "namespace: policies", "namespace: staging");
+    let render = || render_twice(&sandbox, Mode::EvalElsewhere).ok();
+    let teams = || [POLICY, twin].map(|path| metadata_of(&sandbox, path)["labels"]["team"].take());
+    render();
+    add_label(&sandbox, POLICY, "red");
+    add_label(&sandbox, twin, "blue");
+    render();
+    assert_eq!(teams(), ["red", "blue"]);
+
+    // The generators swap namespaces, so each Policy passes to the other, with its label.
+    sandbox.replace(GENERATOR, "namespace: policies", "namespace: staging");
+    sandbox.replace("second.yaml", "namespace: staging", "namespace: policies");
+    render();
+    assert_eq!(teams(), ["blue", "red"]);
+}
+
+#[test]
+fn output_that_a_later_function_renames_is_still_ours() {
+    let sandbox = Sandbox::copy_of("examples/kpt");
+    let script = "sed '/kind: Policy$/,/^  spec:/ {s/e: policies$/e: hub/; s/^    name: /&x-/}'";
+    sandbox.write("rename.sh", script);
+    append(&sandbox, "Kptfile", "    - exec: sh rename.sh\n");
+    kpt(&sandbox, Mode::Render).ok();
+    add_label(&sandbox, POLICY, "red");
+    kpt(&sandbox, Mode::Render).ok().never_shows("orphaned");
+    let metadata = metadata_of(&sandbox, POLICY);
+    assert_eq!(metadata["name"], "x-login-banner");
+    assert_eq!(metadata["namespace"], "hub");
+    assert_eq!(metadata["labels"]["team"], "red");
+}
+
+#[test]
+fn a_new_namespace_replaces_the_old_output() {
+    in_each_mode(|sandbox, render, _| {
+        render().ok();
+        sandbox.replace(GENERATOR, "namespace: policies", "namespace: moved");
+        sandbox.replace(GENERATOR, "name: login-banner", "name: renamed");
+        render().ok().never_shows("orphaned");
+        let files = generated(sandbox);
+        assert!(
+            files.len() == 3 && !files.contains(&POLICY.into()),
+            "{files:?}"
+        );
+    });
+}
+
+#[test]
+fn no_copy_of_generated_output_is_lost() {
+    let elsewhere = ("namespace: policies", "namespace: mine");
+    let renamed = ("name: login-banner", "name: mine");
+    let copies = [
+        ("mine/policy_login-banner.yaml", vec![elsewhere]),
+        ("generated/mine/policy_login-banner.yaml", vec![elsewhere]),
+        (
+            "generated/banner/policy_login-banner-copy.yaml",
+            vec![elsewhere],
+        ),
+        ("generated/banner/mine.yaml", vec![renamed]),
+        (
+            "generated/banner/policy_mine.yaml",
+            vec![elsewhere, renamed],
+        ),
+    ];
+    for (path, changes) in copies {
+        let sandbox = Sandbox::copy_of("examples/kpt");
+        kpt(&sandbox, Mode::Render).ok();
+        sandbox.write(path, sandbox.read(POLICY));
+        for (old, new) in changes {
+            sandbox.replace(path, old, new);
+        }
+        let before = sandbox.files();
+        kpt(&sandbox, Mode::Render).ok().says("orphaned-output");
+        assert!(sandbox.files() == before, "{path}");
+    }
+}
+
+#[test]
+fn a_copy_that_is_in_the_way_is_refused() {
+    in_each_mode(|sandbox, render, _| {
+        render().ok();
+        let policy = sandbox.read(POLICY);
+        sandbox.write("backup.yaml", &policy);
+        render().exits(1).says("delete `backup.yaml`");
+        std::fs::remove_file(sandbox.path("backup.yaml")).unwrap();
+        let copy = policy.replace("namespace: policies", "namespace: mine");
+        append(sandbox, POLICY, &format!("---\n{copy}"));
+        render().exits(1).says("move that elsewhere");
+    });
+}
