@@ -10,6 +10,7 @@ const LEGACY_PATH: &str = "config.kubernetes.io/path";
 const INDEX: &str = "internal.config.kubernetes.io/index";
 const LEGACY_INDEX: &str = "config.kubernetes.io/index";
 const PACKAGE_PATH: &str = "internal.config.kubernetes.io/package-path";
+const RESOURCE_ID: &str = "internal.config.kubernetes.io/kpt-resource-id";
 const LEGACY_RESOURCE_ID: &str = "internal.config.k8s.io/kpt-resource-id";
 const SEQUENCE_INDENT: &str = "internal.config.kubernetes.io/seqindent";
 const UPSTREAM_IDENTIFIER: &str = "internal.kpt.dev/upstream-identifier";
@@ -32,7 +33,8 @@ pub fn is_from_kpt(object: &Node) -> bool {
 
 /// Whether this was passed to a function that has `selectors` or `exclude`.
 pub fn is_selected(item: &Node) -> bool {
-    item.annotations().get(LEGACY_RESOURCE_ID).is_some()
+    let annotations = item.annotations();
+    annotations.get(RESOURCE_ID).is_some() || annotations.get(LEGACY_RESOURCE_ID).is_some()
 }
 
 /// The directory of an item's package on the host. Only `kpt fn render` gives it.

@@ -60,8 +60,27 @@ fn generate_from_disk(
     if configs.is_empty() {
         report.push(list.no_generator());
     }
-    Edits {
+    let mut edits = Edits {
         added: engine.generate_all(&configs, base, report),
         ..Edits::default()
+    };
+    if has_only_a_copy_of_config(list) {
+        edits.removed.insert(0);
     }
+    edits
+}
+
+/// With no resource to pass, kustomize passes a copy of the configuration as the one item. If that
+/// came back, it would clash with a generator of the same name elsewhere in the build.
+fn has_only_a_copy_of_config(list: &ResourceList) -> bool {
+    let [item] = list.items else {
+        return false;
+    };
+    let is_resource = item
+        .annotations()
+        .get("kustomize.config.k8s.io/id")
+        .is_some();
+    !is_resource
+        && function_annotation(list.config.annotations()).is_some()
+        && item.identity() == list.config.identity()
 }

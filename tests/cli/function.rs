@@ -117,3 +117,31 @@ fn a_package_needs_no_disk() {
     );
     assert!(!policy.to_string().contains("/no/such"));
 }
+
+fn pipe_items(items: &[Value]) -> Output {
+    let list = json!({"kind": "ResourceList", "items": items});
+    Sandbox::new(&[]).pipe(&[], &list.to_string())
+}
+
+/// A generator and its manifest, as kpt passes them to a container.
+fn small_package() -> [Value; 2] {
+    let manifest = objects(CONFIG_MAP).remove(0);
+    [
+        in_package(config(), "gen.yaml"),
+        in_package(manifest, "cm.yaml"),
+    ]
+}
+
+#[test]
+fn both_names_of_the_resource_id_show_that_there_are_selectors() {
+    for domain in ["internal.config.k8s.io", "internal.config.kubernetes.io"] {
+        let mut items = small_package();
+        for item in &mut items {
+            item["metadata"]["annotations"][format!("{domain}/kpt-resource-id")] = json!("0");
+        }
+        pipe_items(&items).says("orphaned-output");
+    }
+    pipe_items(&small_package())
+        .ok()
+        .never_shows("orphaned-output");
+}

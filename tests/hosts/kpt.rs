@@ -615,3 +615,29 @@ fn a_copy_that_is_in_the_way_is_refused() {
         render().exits(1).says("move that elsewhere");
     });
 }
+
+#[test]
+fn kustomize_builds_two_functions_of_one_name_as_it_builds_two_plugins() {
+    let function = "  name: gen\n  annotations:\n    \
+        config.kubernetes.io/function: 'exec: {path: policy-generator}'\n";
+    for field in ["generators", "transformers"] {
+        let sandbox = Sandbox::new(&[("kustomization.yaml", "resources: [east, west]\n")]);
+        for site in ["east", "west"] {
+            let generator = policies(&format!("{{name: {site}, manifests: [{{path: cm.yaml}}]}}"));
+            let generator = generator.replace("  name: gen\n", function);
+            sandbox.write(&format!("{site}/gen.yaml"), generator);
+            sandbox.write(&format!("{site}/cm.yaml"), CONFIG_MAP);
+            sandbox.write(
+                &format!("{site}/kustomization.yaml"),
+                format!("{field}: [gen.yaml]\n"),
+            );
+        }
+        let arguments = ["build", "--enable-alpha-plugins", "--enable-exec"];
+        let built = sandbox.host("kustomize", &arguments).ok().objects();
+        assert_eq!(built.len(), 6, "{field}");
+        assert_eq!(
+            find(&built, "Policy", "west")["metadata"]["namespace"],
+            "hub"
+        );
+    }
+}
