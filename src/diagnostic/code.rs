@@ -73,6 +73,7 @@ codes! {
         KustomizeFailed = "kustomize-failed",
         InvalidResourceList = "invalid-resource-list",
         NotOurObject = "not-our-object",
+        WithheldSource = "withheld-source",
         InvalidInventory = "invalid-inventory",
         NotMigrated = "not-migrated",
         MigrationUnproved = "migration-unproved",

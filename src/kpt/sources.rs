@@ -57,6 +57,12 @@ pub fn as_sources(documents: &[Node]) -> Vec<Node> {
     written.map(bookkeeping::strip).collect()
 }
 
+/// Whether the user wrote this. Our own output is never a source, and nor is kpt's.
+pub fn is_source(item: &Node) -> bool {
+    let is_package_context = item.is_a("", "ConfigMap") && item.name() == "kptfile.kpt.dev";
+    marks::owner(item).is_none() && !is_package_context
+}
+
 /// The text of a file on disk as it goes into a policy, or `None` if that is the text it has.
 pub fn text_as_sources(disk: &Files, file: &Resolved) -> Option<String> {
     if !is_yaml_or_json(&file.path) {

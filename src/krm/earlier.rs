@@ -147,10 +147,15 @@ fn is_gone<'a>(
     let Some(file) = vacated_file(owner, index, package, generators) else {
         return false;
     };
-    if package.has_file(&file) {
+    if package.has_file(&file) && !package.host.has_selectors {
         return true;
     }
-    package.stored().is_some_and(|disk| !disk.exists(&file))
+    // `.krmignore` or `selectors` may have kept the generator out of the items.
+    let Some(disk) = package.stored() else {
+        return generators.is_config_file(&file);
+    };
+    let is_readable = disk.documents(&file).is_some();
+    !disk.exists(&file) || (is_readable && disk.generator(&file, owner.name).is_none())
 }
 
 /// The file that an item's owner stood in, if the owner is no longer among the items.

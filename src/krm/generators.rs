@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::package::Package;
+use super::withheld;
 use crate::diagnostic::{Code, Report, Result};
 use crate::generate::Engine;
 use crate::kpt::bookkeeping;
@@ -52,16 +53,20 @@ pub(super) struct Generator<'a> {
     pub owner: Owner<'a>,
     /// Its own item, unless it came from outside the package.
     pub item: Option<usize>,
-    pub file: Option<&'a Path>,
+    /// Its file. `kpt fn render` names that even if `selectors` leave out the item.
+    pub file: Option<PathBuf>,
 }
 
 impl<'a> Generator<'a> {
     fn new(received: &'a Node, item: Option<usize>, package: &'a Package) -> Self {
         let name = received.name();
         let home = item.map_or(package.root(), |index| package.home_of(index));
-        let file = item.and_then(|index| package.file_of(index));
+        let file = match item {
+            Some(index) => package.file_of(index).map(PathBuf::from),
+            None => package.host.file_of(received),
+        };
         let mut config = bookkeeping::strip(received);
-        if let (Some(stored), Some(file)) = (package.stored(), file)
+        if let (Some(stored), Some(file)) = (package.stored(), &file)
             && let Some(original) = stored.generator(file, name)
         {
             config = recover_selectors(&config, &original);
@@ -79,9 +84,10 @@ impl<'a> Generator<'a> {
         config::allowed_warnings(&self.config, &mut Report::default()).contains(&code)
     }
 
-    /// Its file, relative to its package.
+    /// The file of its item, relative to its package.
     pub fn source(&self) -> Option<String> {
-        let path = files::relative(self.owner.home, self.file?);
+        self.item?;
+        let path = files::relative(self.owner.home, self.file.as_ref()?);
         Some(path.to_string_lossy().into())
     }
 }
@@ -97,8 +103,12 @@ pub(super) struct Idle<'a> {
 
 pub(super) struct Generators<'a> {
     engine: Engine<'a>,
+    package: &'a Package<'a>,
+    /// The kustomizations that may list generators.
     graph: Graph<'a>,
     pub running: Vec<Generator<'a>>,
+    /// Whether the `functionConfig` is the one that runs.
+    is_one_chosen: bool,
     idle: Vec<Idle<'a>>,
     by_owner: FxHashMap<Owner<'a>, Namesakes>,
     /// The first idle generator that makes each object.
@@ -116,15 +126,22 @@ struct Namesakes {
 impl<'a> Generators<'a> {
     /// The `functionConfig` runs if it is a generator. Otherwise all among the items do.
     pub fn new(engine: Engine<'a>, function_config: &'a Node, package: &'a Package) -> Self {
+        // A kustomization decides where a generator's paths start even if it is not selected.
+        let graph = match package.stored() {
+            Some(stored) if package.host.has_selectors => Graph::new(stored.disk),
+            _ => Graph::new(engine.files),
+        };
+        let is_one_chosen = function_config.is_generator();
         let mut generators = Self {
             engine,
-            graph: Graph::new(engine.files),
+            package,
+            graph,
             running: Vec::new(),
+            is_one_chosen,
             idle: Vec::new(),
             by_owner: FxHashMap::default(),
             idle_makers: OnceCell::new(),
         };
-        let is_one_chosen = function_config.is_generator();
         if is_one_chosen {
             let item = item_of_config(function_config, package);
             generators.add_running(Generator::new(function_config, item, package));
@@ -157,6 +174,11 @@ impl<'a> Generators<'a> {
         namesakes.is_some_and(|namesakes| namesakes.is_running)
     }
 
+    /// Whether this is the file of the `functionConfig`, which kpt lets hold no other document.
+    pub fn is_config_file(&self, file: &Path) -> bool {
+        self.is_one_chosen && self.running[0].file.as_deref() == Some(file)
+    }
+
     pub fn idle(&self, owner: Owner<'a>) -> Option<&Idle<'a>> {
         Some(&self.idle[self.by_owner.get(&owner)?.first_idle?])
     }
@@ -180,12 +202,20 @@ impl<'a> Generators<'a> {
 
     pub fn generate(&self, generator: &Generator, report: &mut Report) -> Vec<Node> {
         let base = self.base_of(generator);
-        self.engine.generate(&generator.config, &base, report)
+        let config = &generator.config;
+        if self.package.stored().is_none() {
+            if self.package.host.has_selectors {
+                report.accept(withheld::check_selectors(config));
+            }
+            let file = generator.file.as_deref();
+            withheld::check_ignored(config, file, &base, self.engine.files, report);
+        }
+        self.engine.generate(config, &base, report)
     }
 
     /// The directory of the kustomization that lists a generator, else its package's.
     fn base_of(&self, generator: &Generator) -> PathBuf {
-        if let Some(file) = generator.file
+        if let Some(file) = &generator.file
             && let Some(directory) = project::kustomization_running(&self.graph, file)
             && directory.starts_with(generator.owner.home)
         {

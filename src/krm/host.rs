@@ -29,28 +29,34 @@ pub(super) struct Host<'a> {
     pub root: PathBuf,
     pub fallback: Fallback,
     /// That directory as `kpt fn render` names it. In a container it does not exist.
-    pub named_root: Option<&'a Path>,
+    named_root: Option<&'a Path>,
+    /// Whether the function has `selectors` or `exclude`. A package is never empty without them.
+    pub has_selectors: bool,
 }
 
 impl<'a> Host<'a> {
     pub fn of(list: &ResourceList<'a>, stored: &Stored, start: Start) -> Self {
-        let objects = list.items.iter().chain([list.config]);
+        let objects: Vec<&Node> = list.items.iter().chain([list.config]).collect();
         let named_root = objects
-            .filter_map(bookkeeping::package_path)
+            .iter()
+            .filter_map(|object| bookkeeping::package_path(object))
             .min_by_key(|path| path.as_os_str().len());
+        let has_selectors =
+            list.items.is_empty() || list.items.iter().any(bookkeeping::is_selected);
         let host = |root: &Path, fallback| Self {
             root: root.into(),
             fallback,
             named_root,
+            has_selectors,
         };
         let here = start.directory();
         match named_root {
             Some(named) => {
-                if let Ok(found) = stored.disk.tree.resolve(named) {
-                    return host(&found.path, Fallback::Ignored);
+                if let Some(root) = find_package(named, &objects, stored) {
+                    return host(&root, Fallback::Ignored);
                 }
             }
-            None if !list.items.iter().any(bookkeeping::is_from_kpt) => {
+            None if !objects.into_iter().any(bookkeeping::is_from_kpt) => {
                 return host(here, Fallback::Everything);
             }
             None if are_generators_in(here, list.items, stored) => {
@@ -76,6 +82,16 @@ impl<'a> Host<'a> {
         file.push(bookkeeping::path(item)?);
         Some(files::normalize(&file))
     }
+}
+
+/// The resolved directory that kpt named, if the package is there. A container may have another
+/// directory of that name, as our image has an empty `/work`.
+fn find_package(named: &Path, objects: &[&Node], stored: &Stored) -> Option<PathBuf> {
+    let root = stored.disk.tree.resolve(named).ok()?.path;
+    let paths = objects.iter().filter_map(|each| bookkeeping::path(each));
+    let mut telltales = paths.chain(["Kptfile"]);
+    let is_there = telltales.any(|path| stored.exists(&root.join(path)));
+    is_there.then_some(root)
 }
 
 /// `kpt fn eval` does not say where the package is. It is where its generators are, unchanged.

@@ -51,6 +51,10 @@ impl<'a> ResourceList<'a> {
 
     /// Whether the items are the files of a package.
     pub fn is_package(&self) -> bool {
+        // `selectors` may have left out every item.
+        if self.items.is_empty() {
+            return bookkeeping::is_from_kpt(self.config);
+        }
         let has_path = |item| bookkeeping::path(item).is_some();
         self.items.iter().any(has_path)
     }

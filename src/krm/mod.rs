@@ -14,6 +14,7 @@ mod render;
 mod stored;
 mod syntax;
 mod tree;
+mod withheld;
 
 pub use function::run;
 pub use list::is_resource_list;

@@ -11,7 +11,6 @@ use crate::config;
 use crate::diagnostic::{Code, Report};
 use crate::files::Files;
 use crate::generate::Engine;
-use crate::kpt::bookkeeping;
 
 pub(super) fn render(
     engine: Engine,
@@ -50,7 +49,7 @@ pub(super) fn render(
 
 /// Without the disk, a first render looks just like one whose earlier output kpt has left out.
 fn warn_of_hidden_output(package: &Package, generators: &Generators, report: &mut Report) {
-    if !package.items.iter().any(bookkeeping::is_selected) || package.stored().is_some() {
+    if !package.host.has_selectors || package.stored().is_some() {
         return;
     }
     for generator in &generators.running {

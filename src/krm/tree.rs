@@ -10,12 +10,13 @@ use std::sync::{Arc, Mutex};
 
 use super::host::Fallback;
 use super::package::Package;
+use super::withheld;
 use crate::diagnostic::{Result, Sources, or_list};
 use crate::files::{self, Files, Mirror, Mirrored, Resolved, Tree};
 use crate::kpt::bookkeeping;
 use crate::kpt::ignore::IgnoreFile;
-use crate::kpt::marks;
-use crate::kpt::sources::{as_sources, is_yaml_or_json, text_as_sources, text_of};
+use crate::kpt::sources::{as_sources, is_source, is_yaml_or_json, text_as_sources, text_of};
+use crate::kustomize::{Graph, Target};
 use crate::work::Memo;
 use crate::yaml::Node;
 
@@ -23,7 +24,7 @@ const UNSEEN_FILE: &str = "it is not among the items. If it is in `.krmignore`, 
     give it an apiVersion, a kind and a name, or pass the package's directory to the function \
     with `-C DIR`";
 const REMOVED_FILE: &str =
-    "it is not among the items: it is empty, or an earlier function or `selectors` left it out";
+    "it is not among the items: it is empty, or an earlier function removed it";
 
 pub(super) struct PackageTree<'a> {
     package: &'a Package<'a>,
@@ -88,6 +89,40 @@ impl<'a> PackageTree<'a> {
         self.source_items(file).into_iter().map(strip).collect()
     }
 
+    /// Refuses a file that kpt has not passed whole.
+    fn check_whole(&self, file: &Path) -> Result<()> {
+        if self.package.has_file(file) || !self.may_come_from_disk(file) {
+            return withheld::check_file(self.package, file);
+        }
+        Ok(())
+    }
+
+    /// Lets a generator read a file, and notes that it did.
+    fn admit(&self, file: &Path) -> Result<()> {
+        self.check_whole(file)?;
+        let read = self.source_items(file);
+        self.used.lock().expect("no thread panics").extend(read);
+        Ok(())
+    }
+
+    /// The same for each file that the real kustomize will read to build a directory.
+    fn admit_kustomization(&self, directory: &Path) -> Result<()> {
+        let files = Files::new(self, self.disk.sources);
+        let graph = Graph::new(&files);
+        for listing in graph.with_all_parts(directory) {
+            self.admit(&listing.file)?;
+            for edge in &listing.edges {
+                if let Target::File(file) = &edge.target {
+                    self.admit(&file.path)?;
+                }
+            }
+            for file in graph.auxiliary_files(&listing) {
+                self.admit(&file.path)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Whether the disk has a manifest here that the items lack.
     fn is_left_out(&self, file: &Path) -> bool {
         if !files::has_yaml_extension(file) || self.resolve(file).is_ok() {
@@ -96,12 +131,6 @@ impl<'a> PackageTree<'a> {
         let documents = self.package.stored_documents(file);
         !documents.unwrap_or_default().is_empty()
     }
-}
-
-/// Our own output is never a source, and nor is kpt's.
-fn is_source(item: &Node) -> bool {
-    let is_package_context = item.is_a("", "ConfigMap") && item.name() == "kptfile.kpt.dev";
-    marks::owner(item).is_none() && !is_package_context
 }
 
 impl Tree for PackageTree<'_> {
@@ -117,7 +146,9 @@ impl Tree for PackageTree<'_> {
             return Err(io::Error::other(UNSEEN_FILE));
         }
         let found = self.disk.tree.resolve(&path)?;
+        // A file that `selectors` left out is still in the package, and reading it is refused.
         if found.is_directory()
+            || self.package.host.has_selectors
             || self.package.has_file(&found.path)
             || self.may_come_from_disk(&found.path)
         {
@@ -140,34 +171,26 @@ impl Tree for PackageTree<'_> {
     }
 
     fn load(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>> {
+        self.admit(&file.path)?;
         if !self.package.has_file(&file.path) {
             return Ok(as_sources(&self.disk.tree.load(file, sources)?));
         }
-        let read = self.source_items(&file.path);
-        self.used.lock().expect("no thread panics").extend(read);
         Ok(self.sources_in(&file.path))
     }
 
     fn omissions(&self, directory: &Path) -> Option<(String, &'static str)> {
-        if self.package.stored().is_none() {
-            // A container has no way to be told of the directory.
-            if self.package.host.named_root.is_some() {
-                return None;
-            }
-            let help = "pass the package's directory to the function with `-C DIR`";
-            return Some(("any file that `.krmignore` names".into(), help));
-        }
-        let names = self.disk.tree.list(directory).ok()?;
+        let names = self.package.stored()?.disk.tree.list(directory).ok()?;
         let mut left_out: Vec<&str> = names.iter().filter_map(|name| name.to_str()).collect();
         left_out.retain(|name| self.is_left_out(&directory.join(name)));
         if left_out.is_empty() {
             return None;
         }
-        let help = "an earlier function or `selectors` left that out of the items";
+        let help = "an earlier function removed that from the items";
         Some((or_list(&left_out), help))
     }
 
     fn on_disk(&self, directory: &Path) -> Result<PathBuf> {
+        self.admit_kustomization(directory)?;
         if self.package.host.fallback == Fallback::Everything {
             return self.disk.tree.on_disk(directory);
         }
@@ -177,7 +200,7 @@ impl Tree for PackageTree<'_> {
 
 impl Mirrored for PackageTree<'_> {
     fn changed_text(&self, file: &Resolved) -> Option<String> {
-        if !self.package.has_file(&file.path) {
+        if !self.package.has_file(&file.path) || self.check_whole(&file.path).is_err() {
             return text_as_sources(self.disk, file);
         }
         let sources = self.sources_in(&file.path);

@@ -139,9 +139,48 @@ fn both_names_of_the_resource_id_show_that_there_are_selectors() {
         for item in &mut items {
             item["metadata"]["annotations"][format!("{domain}/kpt-resource-id")] = json!("0");
         }
-        pipe_items(&items).says("orphaned-output");
+        pipe_items(&items).exits(1).says("withheld-source");
+        vouch(&mut items[0], "nothing-unselected");
+        pipe_items(&items).ok().says("orphaned-output");
     }
     pipe_items(&small_package())
         .ok()
         .never_shows("orphaned-output");
+}
+
+fn vouch(generator: &mut Value, statement: &str) {
+    let key = format!("generator.policy.open-cluster-management.io/{statement}");
+    generator["metadata"]["annotations"][key] = json!("true");
+}
+
+#[test]
+fn an_unseen_directory_is_a_manifest_only_if_nothing_in_it_is_ignored() {
+    let [mut generator, manifest] = small_package();
+    generator["policies"][0]["manifests"] = json!([{"path": "app"}]);
+    let mut items = [generator, in_package(manifest, "app/cm.yaml")];
+    pipe_items(&items).exits(1).says("hides a file in `app`");
+
+    // A container may happen to have a directory with the name of the host's.
+    let unrelated = tempfile::tempdir().unwrap();
+    for item in &mut items {
+        let annotations = &mut item["metadata"]["annotations"];
+        annotations["internal.config.kubernetes.io/package-path"] = json!(unrelated.path());
+    }
+    pipe_items(&items).exits(1).says("hides a file in `app`");
+
+    vouch(&mut items[0], "nothing-ignored");
+    pipe_items(&items)
+        .ok()
+        .prints("generated/gen/policy_a.yaml");
+}
+
+#[test]
+fn an_unseen_kustomization_cannot_change_which_file_is_read() {
+    let [generator, manifest] = small_package();
+    let mut items = vec![in_package(generator, "app/gen.yaml"), manifest.clone()];
+    pipe_items(&items).ok();
+    items.push(in_package(manifest, "app/cm.yaml"));
+    pipe_items(&items)
+        .exits(1)
+        .says("hides a kustomization in `app`");
 }

@@ -72,6 +72,12 @@ fn append(sandbox: &Sandbox, path: &str, text: &str) {
     sandbox.write(path, sandbox.read(path) + text);
 }
 
+/// States on the generator that kpt withholds nothing in one of its two ways.
+fn vouch(sandbox: &Sandbox, statement: &str) {
+    let key = format!("generator.policy.open-cluster-management.io/{statement}");
+    sandbox.replace(GENERATOR, LOCAL, &format!("{LOCAL}    {key}: \"true\"\n"));
+}
+
 /// Adds the generator `second`, which makes the policy `other`, and a step that runs it.
 fn add_second_generator(sandbox: &Sandbox) {
     sandbox.write("second.yaml", sandbox.read(GENERATOR));
@@ -191,6 +197,7 @@ fn our_output_is_never_a_manifest() {
     in_each_mode(|sandbox, render, _| {
         sandbox.write("generated/banner/by-hand.yaml", CONFIG_MAP);
         sandbox.replace(GENERATOR, "manifests/banner.yaml", "generated/banner");
+        vouch(sandbox, "nothing-ignored");
         render()
             .ok()
             .says("by-hand.yaml:1:1: `kpt live apply` would send this source to the hub");
@@ -415,11 +422,15 @@ fn no_ignored_manifest_drops_out_of_a_directory_unnoticed() {
             sandbox.read("manifests/banner.yaml"),
         );
         sandbox.replace(GENERATOR, "manifests/banner.yaml", "deep/manifests");
-        let output = render().ok();
-        assert!(
-            sandbox.read(POLICY).contains("motd")
-                || (matches!(mode, Mode::EvalElsewhere) && output.stderr.contains("skipped-file"))
-        );
+        if matches!(mode, Mode::EvalElsewhere) {
+            render()
+                .exits(1)
+                .says("policy-generator.yaml:15:")
+                .says("withheld-source");
+        } else {
+            render().ok();
+            assert!(sandbox.read(POLICY).contains("motd"));
+        }
     });
 }
 
@@ -640,4 +651,63 @@ fn kustomize_builds_two_functions_of_one_name_as_it_builds_two_plugins() {
             "hub"
         );
     }
+}
+
+#[test]
+fn a_source_that_selectors_leave_out_is_an_error() {
+    let kustomization = "resources: [banner.yaml, more.yaml]\n";
+    let renaming = "resources: [banner.yaml, more.yaml]\nnamePrefix: x-\n";
+    let patching = "resources: [banner.yaml]\nnamePrefix: x-\npatches: [{path: more.yaml}]\n";
+    for kustomization in [None, Some(kustomization), Some(renaming), Some(patching)] {
+        // The document that is left out is the first, the last or the only one in its file.
+        let kept = CONFIG_MAP.replace("motd", "kept");
+        let first = (format!("{CONFIG_MAP}---\n{kept}"), 1);
+        let last = (format!("{kept}---\n{CONFIG_MAP}"), 9);
+        for (text, line) in [first, last, (CONFIG_MAP.into(), 1)] {
+            let sandbox = Sandbox::copy_of("examples/kpt");
+            sandbox.replace(GENERATOR, "manifests/banner.yaml", "manifests");
+            sandbox.write("manifests/more.yaml", text);
+            if let Some(text) = kustomization {
+                sandbox.write("manifests/kustomization.yaml", text);
+            }
+            append(&sandbox, "Kptfile", "      exclude: [{name: motd}]\n");
+            kpt(&sandbox, Mode::Render).exits(1).says(&format!(
+                "manifests/more.yaml:{line}:1: the generator reads this"
+            ));
+        }
+    }
+}
+
+#[test]
+fn selectors_may_leave_out_only_what_is_not_read() {
+    let sandbox = Sandbox::copy_of("examples/kpt");
+    sandbox.write("unrelated.yaml", CONFIG_MAP);
+    append(&sandbox, "Kptfile", "      exclude: [{name: motd}]\n");
+    render_twice(&sandbox, Mode::Render).ok();
+    sandbox.replace(
+        "Kptfile",
+        "exclude: [{name: motd}]",
+        "selectors: [{name: none}]",
+    );
+    render_twice(&sandbox, Mode::Render)
+        .exits(1)
+        .says("withheld-source");
+}
+
+#[test]
+fn a_generator_that_selectors_leave_out_keeps_its_output() {
+    let sandbox = Sandbox::copy_of("examples/kpt");
+    add_second_generator(&sandbox);
+    append(
+        &sandbox,
+        GENERATOR,
+        &format!("---\n{}", sandbox.read("second.yaml")),
+    );
+    std::fs::remove_file(sandbox.path("second.yaml")).unwrap();
+    let eval = ["fn", "eval", "--exec", "policy-generator"];
+    sandbox.host("kpt", &eval).ok();
+    assert_eq!(generated(&sandbox).len(), 6);
+    let without_second = [&eval[..], &["--exclude-name", "second"]].concat();
+    sandbox.host("kpt", &without_second).ok();
+    assert_eq!(generated(&sandbox).len(), 6);
 }
