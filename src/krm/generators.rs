@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
+use super::host::Fallback;
 use super::package::Package;
-use super::withheld;
+use super::{respelling, withheld};
 use crate::diagnostic::{Code, Report, Result};
 use crate::generate::Engine;
 use crate::kpt::bookkeeping;
@@ -54,7 +55,9 @@ pub(super) struct Generator<'a> {
     /// Its own item, unless it came from outside the package.
     pub item: Option<usize>,
     /// Its file. `kpt fn render` names that even if `selectors` leave out the item.
-    pub file: Option<PathBuf>,
+    file: Option<PathBuf>,
+    /// Whether kpt is known to have passed its selectors as they were written.
+    is_spelling_certain: bool,
 }
 
 impl<'a> Generator<'a> {
@@ -66,16 +69,19 @@ impl<'a> Generator<'a> {
             None => package.host.file_of(received),
         };
         let mut config = bookkeeping::strip(received);
+        let mut is_spelling_certain = package.host.fallback == Fallback::Everything;
         if let (Some(stored), Some(file)) = (package.stored(), &file)
             && let Some(original) = stored.generator(file, name)
         {
             config = recover_selectors(&config, &original);
+            is_spelling_certain |= !respelling::would_be_respelled(&original);
         }
         Self {
             config,
             owner: Owner { home, name },
             item,
             file,
+            is_spelling_certain,
         }
     }
 
@@ -203,6 +209,9 @@ impl<'a> Generators<'a> {
     pub fn generate(&self, generator: &Generator, report: &mut Report) -> Vec<Node> {
         let base = self.base_of(generator);
         let config = &generator.config;
+        if !generator.is_spelling_certain {
+            respelling::check(config, self.package.source, report);
+        }
         if self.package.stored().is_none() {
             if self.package.host.has_selectors {
                 report.accept(withheld::check_selectors(config));

@@ -21,7 +21,7 @@ pub(super) struct Edits {
 }
 
 pub(super) struct ResourceList<'a> {
-    source: &'a Source,
+    pub source: &'a Source,
     pub items: &'a [Node],
     pub config: &'a Node,
     earlier_results: &'a [Node],

@@ -11,6 +11,7 @@ mod locate;
 mod package;
 mod reconcile;
 mod render;
+mod respelling;
 mod stored;
 mod syntax;
 mod tree;

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::host::{Fallback, Host};
 use super::list::ResourceList;
 use super::stored::Stored;
+use crate::diagnostic::Source;
 use crate::files::{Documents, Files};
 use crate::kpt::bookkeeping;
 use crate::project::Start;
@@ -16,6 +17,8 @@ use crate::yaml::Node;
 
 /// Items are known by their index in the list, and all paths are absolute.
 pub(super) struct Package<'a> {
+    /// The text of the ResourceList.
+    pub source: &'a Source,
     pub items: &'a [Node],
     pub host: Host<'a>,
     stored: Stored<'a>,
@@ -36,6 +39,7 @@ impl<'a> Package<'a> {
         let stored = Stored::new(disk);
         let host = Host::of(list, &stored, start);
         let mut package = Self {
+            source: list.source,
             items: list.items,
             paths: vec![None; list.items.len()],
             positions: vec![0; list.items.len()],

@@ -119,7 +119,10 @@ fn is_copy_of(received: &Node, original: &Node) -> bool {
         // Both hosts turn the nothing in `{env: }` into `""`, which selects any value.
         Kind::Null => original.spelling().is_empty() && received.is_string() && received.is_empty(),
         // They also drop the `!` of `! legacy`, which leaves the opposite.
-        Kind::Tagged => received.is_scalar() && received.text() == original.text(),
+        Kind::Tagged => {
+            let is_collection = received.is_list() || received.is_map();
+            !is_collection && received.text() == original.text()
+        }
         _ => false,
     }
 }
@@ -141,7 +144,7 @@ fn digits(text: &str) -> Vec<&str> {
 }
 
 /// The fields of a generator that hold selectors.
-fn selectors_of(generator: &Node) -> Vec<&Entry> {
+pub fn selectors_of(generator: &Node) -> Vec<&Entry> {
     let mut found = Vec::new();
     for entry in generator.entries() {
         if is_selector(entry) {

@@ -711,3 +711,61 @@ fn a_generator_that_selectors_leave_out_keeps_its_output() {
     sandbox.host("kpt", &without_second).ok();
     assert_eq!(generated(&sandbox).len(), 6);
 }
+
+fn example_with_selector(selector: &str) -> Sandbox {
+    let sandbox = Sandbox::copy_of("examples/kpt");
+    sandbox.replace(GENERATOR, "env=prod,!legacy", selector);
+    sandbox
+}
+
+#[test]
+fn an_unseen_selector_that_kpt_may_have_respelled_is_refused() {
+    let doubtful = [
+        "! old",
+        "! 'old'",
+        "! old,env=prod",
+        "old",
+        "{env: }",
+        "{env, a: b}",
+    ];
+    for selector in doubtful.into_iter().chain(["{matchLabels: {env: }}"]) {
+        kpt(&example_with_selector(selector), Mode::EvalElsewhere)
+            .exits(1)
+            .says("policy-generator.yaml:13:")
+            .says("cannot see which the file has");
+    }
+    for selector in ["'!old'", "env=prod,old", "{env: \"\"}", "\n        env: ''"] {
+        kpt(&example_with_selector(selector), Mode::EvalElsewhere).ok();
+    }
+}
+
+#[test]
+fn the_spelling_that_is_suggested_means_the_same() {
+    let placement = "generated/banner/placement_placement-login-banner.yaml";
+    let selector = "gpu,env notin (a,b),nodes>3";
+    let seen = example_with_selector(selector);
+    let refusal = kpt(&seen, Mode::EvalElsewhere).exits(1).stderr;
+    kpt(&seen, Mode::Render).ok();
+    let (_, advice) = refusal.split_once("write `").unwrap();
+    let unseen = example_with_selector(advice.split_once('`').unwrap().0);
+    kpt(&unseen, Mode::EvalElsewhere).ok();
+    assert_eq!(unseen.read(placement), seen.read(placement));
+}
+
+#[test]
+fn a_negation_is_not_lost_when_an_earlier_function_adds_a_policy() {
+    let sandbox = example_with_selector("! old");
+    let policy = "{name: first, manifests: [{path: manifests/banner.yaml}]}";
+    sandbox.write(
+        "add.sh",
+        format!("sed 's|^\\( *\\)- name: login-banner|\\1- {policy}\\n&|'"),
+    );
+    sandbox.replace(
+        "Kptfile",
+        "  mutators:\n",
+        "  mutators:\n    - exec: sh add.sh\n",
+    );
+    kpt(&sandbox, Mode::Render)
+        .exits(1)
+        .says("kpt passes `! old` as `old`");
+}
