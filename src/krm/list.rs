@@ -1,10 +1,13 @@
-//! Reading and writing a ResourceList. Items are copied as text, so nothing about them can change.
+//! Reading and writing a ResourceList. Items are copied as text, so none is respelled.
+
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
 use super::layout::Layout;
 use crate::diagnostic::{Code, Diagnostic, Finding, Report, Source};
 use crate::kpt::bookkeeping;
+use crate::kube::object::LOCAL_CONFIG;
 use crate::yaml::{self, Node};
 use crate::{map, work};
 
@@ -17,6 +20,8 @@ pub fn is_resource_list(document: &Node) -> bool {
 pub(super) struct Edits {
     /// Indexes of input items.
     pub removed: FxHashSet<usize>,
+    /// Indexes of the input items that get the `local-config` annotation.
+    pub made_local: BTreeSet<usize>,
     pub added: Vec<Node>,
 }
 
@@ -114,7 +119,9 @@ impl<'a> ResourceList<'a> {
             out.push_str("items:\n");
         }
         for index in 0..self.items.len() {
-            if !edits.removed.contains(&index) {
+            if edits.made_local.contains(&index) {
+                self.write_as_local(index, &mut out);
+            } else if !edits.removed.contains(&index) {
                 self.write_item(index, &mut out);
             }
         }
@@ -131,6 +138,37 @@ impl<'a> ResourceList<'a> {
             Some(text) => out.push_str(text),
             None => yaml::emit_item(&in_written_order(&self.items[index]), self.indent(), out),
         }
+    }
+
+    fn write_as_local(&self, index: usize, out: &mut String) {
+        if let Some(text) = self.text_as_local(index) {
+            out.push_str(&text);
+            return;
+        }
+        let item = self.items[index].with_annotation(LOCAL_CONFIG, "true");
+        yaml::emit_item(&in_written_order(&item), self.indent(), out);
+    }
+
+    /// An item's own lines with the annotation put in, so that nothing else is respelled.
+    fn text_as_local(&self, index: usize) -> Option<String> {
+        let annotations = self.items[index].annotations();
+        // kpt adds this key itself, so it never comes from an alias or has a comment above it.
+        let key = annotations.entry(bookkeeping::PATH)?.key_span.range().start;
+        let start = self.layout.as_ref()?.items[index].start;
+        let (before, after) = self
+            .text_of(index)?
+            .split_at_checked(key.checked_sub(start)?)?;
+        let margin = before.rsplit('\n').next()?;
+        let first_line = after.lines().next()?;
+        let is_in_braces = !margin.trim().is_empty() || first_line.ends_with([',', '}']);
+        let separator = if is_in_braces {
+            ", ".into()
+        } else {
+            format!("\n{margin}")
+        };
+        Some(format!(
+            "{before}{LOCAL_CONFIG}: \"true\"{separator}{after}"
+        ))
     }
 }
 

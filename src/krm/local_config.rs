@@ -1,20 +1,36 @@
-//! Keeping a generator's sources away from `kpt live apply`.
+//! Keeping the generators' sources away from `kpt live apply`.
 
 use std::collections::BTreeSet;
 
-use crate::diagnostic::{Code, Report};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::kube::object::LOCAL_CONFIG;
-use crate::yaml::Node;
+use crate::yaml::{self, Node};
 
-/// Warns of the sources, given by their indexes, that would be sent to the hub.
-pub(super) fn warn(items: &[Node], sources: &BTreeSet<usize>, report: &mut Report) {
-    for &index in sources {
-        let item = &items[index];
-        // A placement is meant for the hub.
-        if !item.is_local_config() && item.placement_kind().is_none() {
-            let message = "`kpt live apply` would send this source to the hub";
-            let help = format!("annotate it with `{LOCAL_CONFIG}: \"true\"`");
-            report.push(Code::NotLocalConfig.at(item.span, message).help(help));
-        }
-    }
+const OPTION: &str = "annotate-sources";
+
+/// Whether the function is to annotate the sources instead of rendering. kpt passes the words
+/// after `--` as a ConfigMap.
+pub(super) fn is_asked_to_annotate(function_config: &Node) -> bool {
+    yaml::boolean(function_config["data"][OPTION].text()) == Some(true)
+}
+
+/// Whether a source would be sent to the hub although nobody chose that.
+pub(super) fn is_exposed(source: &Node) -> bool {
+    // A placement is meant for the hub.
+    source.annotations().get(LOCAL_CONFIG).is_none() && source.placement_kind().is_none()
+}
+
+/// The one warning for all the exposed items, since one command mends them all.
+pub(super) fn warning(items: &[Node], exposed: &BTreeSet<usize>) -> Option<Diagnostic> {
+    let first = &items[*exposed.first()?];
+    let which = match exposed.len() - 1 {
+        0 => "this source".into(),
+        more => format!("this source and {more} more"),
+    };
+    let message = format!("`kpt live apply` would send {which} to the hub");
+    let help = format!(
+        "annotate each source with `{LOCAL_CONFIG}: \"true\"`, as \
+         `kpt fn eval --exec policy-generator -- {OPTION}=true` does"
+    );
+    Some(Code::NotLocalConfig.at(first.span, message).help(help))
 }

@@ -1,5 +1,7 @@
 //! Running a package's generators, and putting what they make into it.
 
+use std::collections::BTreeSet;
+
 use super::earlier::Made;
 use super::generators::Generators;
 use super::list::{Edits, ResourceList};
@@ -7,7 +9,6 @@ use super::local_config;
 use super::package::Package;
 use super::reconcile::{HIDDEN_OUTPUT_HELP, Reconciler};
 use super::tree::PackageTree;
-use crate::config;
 use crate::diagnostic::{Code, Report};
 use crate::files::Files;
 use crate::generate::Engine;
@@ -25,19 +26,28 @@ pub(super) fn render(
         report.push(list.no_generator());
     }
     let mut made = Vec::new();
+    let mut exposed = BTreeSet::new();
     for generator in &generators.running {
         if report.accept(generators.check_name(generator)).is_none() {
             continue;
         }
-        let mut own = Report::default();
-        let objects = generators.generate(generator, &mut own);
+        let objects = generators.generate(generator, report);
         made.push(Made { generator, objects });
         let mut sources = tree.take_used();
         sources.extend(generator.item);
-        local_config::warn(list.items, &sources, &mut own);
-        let allowed = config::allowed_warnings(&generator.config, &mut Report::default());
-        own.silence(&allowed);
-        report.append(own);
+        sources.retain(|&index| local_config::is_exposed(&list.items[index]));
+        if !generator.allows(Code::NotLocalConfig) {
+            exposed.extend(sources);
+        }
+    }
+    if local_config::is_asked_to_annotate(list.config) {
+        return Edits {
+            made_local: exposed,
+            ..Edits::default()
+        };
+    }
+    if let Some(warning) = local_config::warning(list.items, &exposed) {
+        report.push(warning);
     }
     warn_of_hidden_output(package, &generators, report);
     let mut reconciler = Reconciler::new(package, &generators, &made, report);

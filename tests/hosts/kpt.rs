@@ -769,3 +769,41 @@ fn a_negation_is_not_lost_when_an_earlier_function_adds_a_policy() {
         .exits(1)
         .says("kpt passes `! old` as `old`");
 }
+
+#[test]
+fn one_warning_names_the_command_that_annotates_every_source() {
+    let sandbox = Sandbox::copy_of("examples/kpt");
+    sandbox.replace(GENERATOR, LOCAL, "");
+    sandbox.replace(GENERATOR, "manifests/banner.yaml", "manifests");
+    append(&sandbox, GENERATOR, "      - path: built\n");
+    let block = format!("{CONFIG_MAP}  # A comment.\n  mode: '0755'\n");
+    sandbox.write("manifests/block.yaml", &block);
+    let flow = "apiVersion: v1\nkind: Namespace\nmetadata: {name: ops, annotations: {a: b}}\n";
+    sandbox.write("manifests/flow.yaml", flow);
+    sandbox.write(
+        "built/kustomization.yaml",
+        "resources: [cm.yaml]\nnamePrefix: x-\n",
+    );
+    sandbox.write("built/cm.yaml", CONFIG_MAP);
+    sandbox.write("for-the-hub.yaml", flow);
+    let output = kpt(&sandbox, Mode::Render)
+        .ok()
+        .says("this source and 4 more");
+    assert_eq!(output.stderr.matches("[warning]").count(), 1);
+    let policy = sandbox.read(POLICY);
+
+    let command = "kpt fn eval --exec policy-generator -- annotate-sources=true";
+    output.says(command);
+    let docs = std::fs::read_to_string(repository("docs/kpt.md")).unwrap();
+    assert!(docs.contains(command));
+    sandbox.host("sh", &["-c", command]).ok();
+    kpt(&sandbox, Mode::Render)
+        .ok()
+        .never_shows("not-local-config");
+    assert_eq!(sandbox.read(POLICY), policy);
+    assert_eq!(
+        sandbox.read("manifests/block.yaml").replace(LOCAL, ""),
+        block
+    );
+    assert_eq!(sandbox.read("for-the-hub.yaml"), flow);
+}
