@@ -1,5 +1,6 @@
 //! Telling the hosts apart, and answering each.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
 use super::list::{Edits, ResourceList};
@@ -10,7 +11,8 @@ use crate::diagnostic::{Finding, Report, Source};
 use crate::generate::Engine;
 use crate::kube::object::function_annotation;
 use crate::kustomize;
-use crate::project::{Start, original};
+use crate::project::Start;
+use crate::project::original::Originals;
 use crate::yaml::Node;
 
 /// The function's answer. If there is an error, the list holds the input items unchanged.
@@ -49,10 +51,11 @@ fn generate_from_disk(
     report: &mut Report,
 ) -> Edits {
     let has_kustomization = kustomize::find_file(engine.files, base).is_some();
+    let originals = LazyCell::new(|| Originals::listed_in(engine.files, base));
     let mut configs = Vec::new();
     for config in list.generators() {
         if has_kustomization && function_annotation(config.annotations()).is_some() {
-            configs.push(original::recover(config, engine.files, base, report));
+            configs.push(originals.recover(config, report));
         } else {
             configs.push(config.clone());
         }

@@ -82,6 +82,7 @@ pub struct Config {
 pub struct Graph<'a> {
     pub files: &'a Files<'a>,
     listings: Memo<OsString, Option<Arc<Listing>>>,
+    config_files: Memo<OsString, Arc<FxHashSet<PathBuf>>>,
 }
 
 impl<'a> Graph<'a> {
@@ -89,6 +90,7 @@ impl<'a> Graph<'a> {
         Self {
             files,
             listings: Memo::default(),
+            config_files: Memo::default(),
         }
     }
 
@@ -196,6 +198,16 @@ impl<'a> Graph<'a> {
             }
         }
         configs
+    }
+
+    /// Whether a file holds one of those configurations.
+    pub fn lists_config(&self, listing: &Listing, file: &Path) -> bool {
+        let key = listing.directory.clone().into();
+        let files = self.config_files.recursive(key, || {
+            let configs = self.configs(listing, &mut Report::default());
+            Arc::new(configs.into_iter().filter_map(|each| each.file).collect())
+        });
+        files.contains(file)
     }
 
     fn add_configs(

@@ -23,11 +23,7 @@ pub fn kustomization_running(graph: &Graph, file: &Path) -> Option<PathBuf> {
         .skip(1)
         .filter_map(|directory| graph.listing(directory));
     for listing in listings {
-        let configs = graph.configs(&listing, &mut Report::default());
-        if configs
-            .iter()
-            .any(|config| config.file.as_deref() == Some(file))
-        {
+        if graph.lists_config(&listing, file) {
             return Some(listing.directory.clone());
         }
     }

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Code, Report, Span};
 use crate::files::Files;
-use crate::kustomize::Graph;
-use crate::yaml::{Entry, Kind, Node};
+use crate::kustomize::{Config, Graph};
+use crate::yaml::{Entry, Kind, Node, Text};
 
 const CLUSTER_SELECTORS: [&str; 4] = [
     "labelSelector",
@@ -30,34 +30,53 @@ enum Scope {
 
 /// `received`, with what can be recovered from the kustomization in `directory`.
 pub fn recover(received: &Node, files: &Files, directory: &Path, report: &mut Report) -> Node {
-    let listed = listed_generators(files, directory);
-    let recovered = match original_of(received, &listed) {
-        Some(original) => graft(received, original, Scope::Everything),
-        None => received.clone(),
-    };
-    refuse_rewritten_labels(&recovered, received.span, report);
-    recovered
+    Originals::listed_in(files, directory).recover(received, report)
 }
 
-fn listed_generators(files: &Files, directory: &Path) -> Vec<Node> {
-    let graph = Graph::new(files);
-    let Some(listing) = graph.listing(directory) else {
-        return Vec::new();
-    };
-    let configs = graph.configs(&listing, &mut Report::default());
-    let documents = configs.into_iter().map(|config| config.document);
-    documents.filter(Node::is_generator).collect()
-}
+/// The generators that a kustomization lists, by name.
+pub struct Originals(FxHashMap<Text, Vec<Node>>);
 
-/// A kustomization of generators may have added a prefix or a suffix to the name.
-fn original_of<'a>(received: &Node, listed: &'a [Node]) -> Option<&'a Node> {
-    let namesakes = listed
-        .iter()
-        .filter(|config| received.name().contains(config.name()));
-    namesakes.max_by_key(|config| {
-        let has_same_namespace = config.namespace() == received.namespace();
-        (config.name().len(), has_same_namespace)
-    })
+impl Originals {
+    pub fn listed_in(files: &Files, directory: &Path) -> Self {
+        let graph = Graph::new(files);
+        let configs = match graph.listing(directory) {
+            Some(listing) => graph.configs(&listing, &mut Report::default()),
+            None => Vec::new(),
+        };
+        let mut by_name: FxHashMap<Text, Vec<Node>> = FxHashMap::default();
+        for Config { document, .. } in configs {
+            if document.is_generator() {
+                by_name
+                    .entry(document.name().into())
+                    .or_default()
+                    .push(document);
+            }
+        }
+        Self(by_name)
+    }
+
+    /// `received`, with what can be recovered from its original.
+    pub fn recover(&self, received: &Node, report: &mut Report) -> Node {
+        let recovered = match self.original_of(received) {
+            Some(original) => graft(received, original, Scope::Everything),
+            None => received.clone(),
+        };
+        refuse_rewritten_labels(&recovered, received.span, report);
+        recovered
+    }
+
+    fn original_of(&self, received: &Node) -> Option<&Node> {
+        let has_same_namespace = |config: &Node| config.namespace() == received.namespace();
+        if let Some(namesakes) = self.0.get(received.name()) {
+            return namesakes
+                .iter()
+                .max_by_key(|config| has_same_namespace(config));
+        }
+        // A kustomization of generators may have added a prefix or a suffix to the name.
+        let all = self.0.values().flatten();
+        let renamed = all.filter(|config| received.name().contains(config.name()));
+        renamed.max_by_key(|config| (config.name().len(), has_same_namespace(config)))
+    }
 }
 
 /// `received` with the selectors as `original` spells them, so that a mistake which kpt smoothed
