@@ -49,12 +49,16 @@ fn make_relative(finding: &mut Finding, root: &str) {
     if root == "." {
         return;
     }
-    let shorten = |text: &str| {
-        text.replace(&format!("`{prefix}"), "`")
-            .replace(&format!("`{root}`"), "`.`")
-    };
-    finding.message = shorten(&finding.message);
-    finding.help = finding.help.as_deref().map(shorten);
+    finding.message = without_root(&finding.message, root);
+    if let Some(help) = &mut finding.help {
+        *help = without_root(help, root);
+    }
+}
+
+/// A message whose quoted paths start at the package.
+fn without_root(text: &str, root: &str) -> String {
+    text.replace(&format!("`{root}/"), "`")
+        .replace(&format!("`{root}`"), "`.`")
 }
 
 struct Locator<'a> {

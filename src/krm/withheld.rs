@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::package::Package;
 use crate::config::{self, Manifest};
-use crate::diagnostic::{Code, Report, Result};
+use crate::diagnostic::{Code, Report, Result, Span};
 use crate::files::{self, Files};
 use crate::kpt::bookkeeping;
 use crate::kpt::sources::is_source;
@@ -25,11 +25,18 @@ pub(super) fn check_file(package: &Package, file: &Path) -> Result<()> {
     if !package.host.has_selectors {
         return Ok(());
     }
+    let Some(stored) = package.stored() else {
+        return Ok(());
+    };
+    // An earlier function may have made the file.
+    let Ok(found) = stored.disk.tree.resolve(file) else {
+        return Ok(());
+    };
     let mut passed = FxHashSet::default();
     for &index in package.items_in(file) {
         passed.insert(bookkeeping::index(&package.items[index]));
     }
-    let documents = package.stored_documents(file).unwrap_or_default();
+    let documents = stored.disk.documents(&found, Span::NONE)?;
     for (position, document) in documents.iter().enumerate() {
         if is_source(document) && !passed.contains(&position) {
             let message = "the generator reads this, but kpt did not pass it to the function";
