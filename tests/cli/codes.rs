@@ -23,7 +23,7 @@ pub struct Case {
 impl Case {
     pub fn of(code: Code) -> Self {
         let path = repository(&format!("testdata/diagnostics/{}.txt", code.name()));
-        let text = fs::read_to_string(&path).expect(code.name());
+        let text = fs::read_to_string(&path).expect("each code has a case");
         let (files, rest) = text.split_once(PROMPT).expect("a case has a command");
         let command = rest.lines().next().unwrap().to_string();
         let fleet = fs::read_to_string(repository("examples/fleet/inventory.yaml")).unwrap();
