@@ -184,3 +184,27 @@ fn an_unseen_kustomization_cannot_change_which_file_is_read() {
         .exits(1)
         .says("hides a kustomization in `app`");
 }
+
+#[test]
+fn thousands_of_generators_take_linear_time() {
+    let [template, manifest] = small_package();
+    let mut items = vec![manifest];
+    for number in 0..5000 {
+        let name = format!("g{number}");
+        let mut generator = in_package(template.clone(), &format!("{name}.yaml"));
+        generator["metadata"]["name"] = json!(name);
+        generator["policies"][0]["name"] = json!(name);
+        items.push(generator);
+    }
+    let list = json!({"kind": "ResourceList", "items": items});
+    let sandbox = Sandbox::new(&[("list.json", &list.to_string())]);
+    // This takes a few seconds, and searching the items for each generator takes over a minute.
+    let output = sandbox.host(
+        "sh",
+        &["-c", "ulimit -t 30; exec policy-generator < list.json"],
+    );
+    assert_eq!(
+        output.ok().stdout.matches("kind: PlacementBinding").count(),
+        5000
+    );
+}
