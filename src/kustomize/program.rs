@@ -74,6 +74,9 @@ impl Program {
         let home = plugin_home().map_err(|cause| {
             failed(reason, format!("cannot set up a plugin directory: {cause}"))
         })?;
+        let root = root
+            .map(|root| place_on_disk(files, root, reason))
+            .transpose()?;
         let relayed = home.path().join("findings.json");
         let mut search_path = vec![home.path().join("bin")];
         search_path.extend(env::var_os("PATH").iter().flat_map(env::split_paths));

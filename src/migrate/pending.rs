@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::edit::{self, Edit};
 use crate::diagnostic::{Result, Sources};
-use crate::files::{self, Files, Resolved, Tree};
+use crate::files::{self, Files, Mirror, Mirrored, Resolved, Tree};
 use crate::yaml::{self, Node};
 
 #[derive(Clone)]
@@ -23,6 +23,7 @@ pub struct FileChange {
 pub(super) struct Pending<'a> {
     today: &'a Files<'a>,
     pub changes: BTreeMap<PathBuf, FileChange>,
+    mirror: Mirror,
 }
 
 impl<'a> Pending<'a> {
@@ -55,7 +56,11 @@ impl<'a> Pending<'a> {
             };
             changes.insert(path, change);
         }
-        Self { today, changes }
+        Self {
+            today,
+            changes,
+            mirror: Mirror::default(),
+        }
     }
 
     fn is_new(&self, path: &Path) -> bool {
@@ -97,5 +102,15 @@ impl Tree for Pending<'_> {
             }
             None => Ok(self.today.export(file)?.to_vec()),
         }
+    }
+
+    fn on_disk(&self, directory: &Path) -> Result<PathBuf> {
+        self.mirror.directory(self, directory)
+    }
+}
+
+impl Mirrored for Pending<'_> {
+    fn changed_text(&self, file: &Resolved) -> Option<String> {
+        Some(self.changes.get(&file.path)?.new.clone())
     }
 }

@@ -255,6 +255,30 @@ fn random_repositories_keep_their_clusters() {
     assert!(outcomes["migrated"] >= seeds / 3 && outcomes.len() == 3);
 }
 
+#[test]
+fn a_build_that_needs_kustomize_is_proved_on_the_new_text() {
+    for (patched_kind, status) in [("Policy", 0), ("Placement", 1)] {
+        let sandbox = spread_over_files();
+        let operations = json!([{"op": "add", "path": "/spec/numberOfClusters", "value": 0}]);
+        let patch = json!({"target": {"kind": patched_kind}, "patch": operations.to_string()});
+        let kustomization = sandbox.read("kustomization.yaml");
+        sandbox.write(
+            "kustomization.yaml",
+            format!("{kustomization}patches: [{patch}]\n"),
+        );
+        let mut command = sandbox.program(BINARY, &["migrate", ".", "--write", "--debug"]);
+        let output = run(command.env("POLICY_GEN_FORCE_KUSTOMIZE", "true"), "").exits(status);
+        assert!(
+            output.stderr.matches("debug: running").count() >= 2,
+            "{output:#?}"
+        );
+        assert_eq!(
+            sandbox.read("rule.yaml").contains("PlacementRule"),
+            status == 1
+        );
+    }
+}
+
 /// A repository in which a rule, its binding and a generator that names it are in three files.
 fn spread_over_files() -> Sandbox {
     let sandbox = prepared();
