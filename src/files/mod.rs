@@ -14,6 +14,6 @@ pub use boundary::Boundary;
 pub use cache::{Documents, Files};
 pub use disk::{Disk, files_below};
 pub use mirror::{Mirror, Mirrored};
-pub use paths::{display, has_yaml_extension, normalize, relative};
+pub use paths::{display, has_json_extension, has_yaml_extension, normalize, relative};
 pub use text::{MAX_MANIFEST_VALUES, decode, read_bytes, read_limited};
 pub use tree::{EntryKind, Resolved, Tree};

@@ -76,3 +76,8 @@ mod tests {
         );
     }
 }
+
+pub fn has_json_extension(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+}

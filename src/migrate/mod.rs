@@ -10,6 +10,7 @@ mod fleet_proof;
 mod generator;
 mod groups;
 mod options;
+mod outsiders;
 mod pending;
 mod plan;
 mod proof;

@@ -11,7 +11,7 @@ use super::set_binding::{self, Added, Position};
 use super::site::{self, Site};
 use super::steps::{self, Interim};
 use super::units::{self, Unit};
-use super::{fleet_proof, groups};
+use super::{fleet_proof, groups, outsiders};
 use crate::diagnostic::{Report, Span};
 use crate::files::Resolved;
 use crate::kube::object::Identity;
@@ -58,7 +58,11 @@ pub fn plan(
         return Plan::default();
     }
     let scope = Scope::new(paths, &sites);
-    let units = units::collect(&sites, workspace.engine.files, options.tolerations);
+    let files = workspace.engine.files;
+    let mut units = units::collect(&sites, files, options.tolerations);
+    if !units.is_empty() {
+        outsiders::refuse(&mut units, &sites, &site::tops(workspace, paths), files);
+    }
     let mut groups = groups::connect(units);
     groups.retain(|group| group.iter().any(|unit| scope.wants(unit, &sites)));
     for unit in groups
@@ -89,7 +93,7 @@ pub fn plan(
             .iter()
             .flat_map(|unit| &unit.edits)
             .chain(&added.edits);
-        let pending = Pending::new(workspace.engine.files, edits, &added.files);
+        let pending = Pending::new(files, edits, &added.files);
         let proof = Proof {
             workspace,
             sites: &sites,
@@ -106,7 +110,7 @@ pub fn plan(
                 fleet_proof::prove(&sites, &units, inventory, options, report);
             }
             plan.describe(&sites, &units, &added, options);
-            plan.interims = steps::interims(workspace.engine.files, &units, &added.edits);
+            plan.interims = steps::interims(files, &units, &added.edits);
             plan.changes = in_order(&pending, &units);
             return plan;
         }

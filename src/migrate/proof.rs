@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::options::Options;
+use super::outsiders::mentions_placements;
 use super::pending::Pending;
 use super::rule;
 use super::set_binding::{Added, GLOBAL, bound_namespaces};
@@ -163,14 +164,14 @@ impl Proof<'_> {
                 let (object, namespace) = (&shipped.object, shipped.object.namespace());
                 let is_bound = PlacementKey::of(object).is_some_and(|key| bound.contains(&key));
                 let widens = is_bound && would_use_global(object) && !carried.contains(namespace);
-                if widens && newly_bound.remove(namespace) {
-                    let why = format!(
-                        "binding the cluster set `global` would widen {}, and so move its policies",
-                        object.identity()
-                    );
-                    let help = "give it `clusterSets`; if the hub binds `global` there already, \
-                        pass `--inventory` to show that";
-                    refuse(namespace, refusal(shipped.span(), why, help));
+                if !widens {
+                    continue;
+                }
+                // An object without a namespace may be applied to any.
+                let may_meet =
+                    |own: &&str| *own == namespace || own.is_empty() || namespace.is_empty();
+                for own in newly_bound.extract_if(.., may_meet) {
+                    refuse(own, widening(shipped, own));
                 }
             }
             let Some(error) = site.first_error() else {
@@ -236,6 +237,22 @@ impl Proof<'_> {
         });
         faults.into_iter().flatten().collect()
     }
+}
+
+/// The obstacle to binding `namespace`, which a bound Placement is or may be in.
+fn widening(placement: &Shipped, namespace: &str) -> Diagnostic {
+    let object = &placement.object;
+    let mut why = format!(
+        "binding the cluster set `global` would widen {}, and so move its policies",
+        object.identity()
+    );
+    let mut help = "give it `clusterSets`; if the hub binds `global` there already, pass \
+                    `--inventory` to show that";
+    if namespace.is_empty() || object.namespace().is_empty() {
+        why += ", if it goes to a rule's namespace; not both of them state theirs";
+        help = "give it `clusterSets`, or state the namespaces of the Placement and the rules";
+    }
+    refusal(placement.span(), why, help)
 }
 
 /// Whether an object is a Placement that chooses from the set of all clusters once that is bound.
@@ -343,9 +360,26 @@ impl SiteCheck<'_> {
                 .get(object)
                 .map(|shipped| self.units_behind(shipped))
                 .unwrap_or_default();
-            faults.push(self.blame(suspects, refusal(Span::NONE, why, help)));
+            let mut obstacle = refusal(Span::NONE, why, help);
+            if let Some(patch) = self.suspect_patch() {
+                obstacle = obstacle.related(patch, "this patch may be the cause");
+            }
+            faults.push(self.blame(suspects, obstacle));
         }
         faults
+    }
+
+    fn suspect_patch(&self) -> Option<Span> {
+        let Root::Kustomization(root) = &self.site().found.root else {
+            return None;
+        };
+        for listing in self.proof.workspace.graph.with_bases(root) {
+            let mut patches = listing.document["patches"].items().iter();
+            if let Some(patch) = patches.find(|patch| mentions_placements(patch)) {
+                return Some(patch.span);
+            }
+        }
+        None
     }
 
     /// What must take the place of an object.

@@ -12,6 +12,7 @@ use super::edit::{Edit, Editor};
 use super::pending::FileChange;
 use super::site::Site;
 use super::units::{ShippedRule, Unit};
+use crate::files;
 use crate::kpt::kptfile;
 use crate::kube::object::metadata;
 use crate::kustomize::Listing;
@@ -141,6 +142,8 @@ impl Adder<'_> {
                 }
                 _ => return false,
             },
+            // A JSON file holds one document.
+            (Root::Files(_), _) if files::has_json_extension(&unit.file) => return false,
             (Root::Files(_), _) if site.found.generators.is_empty() => {
                 let mut editor = Editor::new(self.workspace.engine.files.sources, &unit.document);
                 editor.append_document(&global_binding(namespace));

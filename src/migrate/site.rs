@@ -62,21 +62,23 @@ pub(super) fn is_legacy(object: &Node) -> bool {
     object.placement_kind().or(bound.map(|key| key.kind)) == Some(PlacementKind::PlacementRule)
 }
 
-/// Every root of the repositories that the paths lie in; none if nothing there is legacy.
+/// The repositories that the paths lie in.
 ///
 /// What lies beyond the paths is never changed, but it may patch a rule, share one, or have a
 /// Placement that would widen.
+pub(super) fn tops(workspace: &Workspace, paths: &[Resolved]) -> Vec<PathBuf> {
+    let tops: BTreeSet<&Path> = paths.iter().map(|path| top_of(workspace, path)).collect();
+    tops.into_iter().map(PathBuf::from).collect()
+}
+
+/// Every root of those repositories; none if nothing there is legacy.
 pub(super) fn build_all(
     workspace: &Workspace,
     paths: &[Resolved],
     exports: &[PathBuf],
     report: &mut Report,
 ) -> Vec<Site> {
-    let tops: BTreeSet<PathBuf> = paths
-        .iter()
-        .map(|path| top_of(workspace, path).into())
-        .collect();
-    let mut searched: Vec<Resolved> = tops.into_iter().map(Resolved::directory).collect();
+    let mut searched = Vec::from_iter(tops(workspace, paths).into_iter().map(Resolved::directory));
     searched.extend(paths.iter().filter(|path| !path.is_directory()).cloned());
     let mut found = project::discover(workspace, &searched, report);
     found.retain(|found| !matches!(&found.root, Root::Files(files) if exports.contains(&files[0])));

@@ -523,6 +523,36 @@ fn rules_that_no_generator_names_are_migrated() {
 }
 
 #[test]
+fn what_no_build_reads_still_holds_a_rule_back() {
+    let binding = "kind: PlacementBinding\nplacementRef: {kind: PlacementRule, name: {{ .rule }}}";
+    let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nspec:\n  source:\n    \
+                       path: .\n    kustomize: {patches: [{target: {kind: PlacementRule}}]}";
+    let unplaced = "apiVersion: cluster.open-cluster-management.io/v1beta1\nkind: Placement\n\
+                    metadata: {name: p}\nspec: {}\n---\n\
+                    apiVersion: policy.open-cluster-management.io/v1\nkind: PlacementBinding\n\
+                    metadata: {name: p}\nplacementRef:\n  kind: Placement\n  name: p\n  \
+                    apiGroup: cluster.open-cluster-management.io";
+    let cases = [
+        ("chart/templates/binding.yaml", binding, "may bind `edge`"),
+        ("application.yaml", application, "application.yaml:6"),
+        ("unplaced.yaml", unplaced, "would widen Placement p"),
+    ];
+    for (path, text, reason) in cases {
+        let sandbox = with_rule("{}");
+        sandbox.write("chart/Chart.yaml", "name: chart");
+        sandbox.write("chart/values.yaml", "rule: edge");
+        sandbox.run(&["migrate", "."]).ok();
+        sandbox.write(path, text);
+        let before = sandbox.files();
+        sandbox
+            .run(&["migrate", ".", "--write"])
+            .exits(1)
+            .says(reason);
+        assert!(sandbox.files() == before, "{path}");
+    }
+}
+
+#[test]
 fn modes_are_kept_and_a_read_only_file_is_refused() {
     let sandbox = with_rule("{}");
     let set_mode = |mode| {
