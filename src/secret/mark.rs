@@ -12,6 +12,15 @@ const PUBLIC_FIELDS: [&str; 6] = [
     "$patch",
 ];
 
+const OBJECT_TEMPLATE_FIELDS: [&str; 6] = [
+    "complianceType",
+    "metadataComplianceType",
+    "objectDefinition",
+    "objectSelector",
+    "recordDiff",
+    "recreateOption",
+];
+
 /// The tree with the values of every Secret in it marked, at any depth, and with any text that
 /// holds a Secret marked.
 pub fn mark(node: &Node) -> Node {
@@ -55,6 +64,9 @@ fn marked(node: &Node) -> Option<Node> {
     if node.is_string() {
         return holds_secret(node.text()).then(|| node.clone().into_secret());
     }
+    if is_secret_object(&node["objectDefinition"]) {
+        return Some(mark_object_template(node));
+    }
     if !is_secret_object(node) {
         return node.map_children(marked);
     }
@@ -66,6 +78,18 @@ fn marked(node: &Node) -> Option<Node> {
         })
     });
     Some(Node::map(entries).at(node.span))
+}
+
+/// Values that are indented too little end up beside the Secret.
+fn mark_object_template(template: &Node) -> Node {
+    let entries = template.entries().iter().map(|entry| {
+        if OBJECT_TEMPLATE_FIELDS.contains(&&*entry.key) {
+            entry.with_value(mark(&entry.value))
+        } else {
+            entry.with_value(mark_all(&entry.value))
+        }
+    });
+    Node::map(entries).at(template.span)
 }
 
 /// Values that are indented too far end up under `metadata`.

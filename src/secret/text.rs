@@ -17,6 +17,8 @@ pub struct SecretText {
     ranges: Vec<Range<usize>>,
     /// The values as a program that has read the text would print them.
     pub values: Vec<String>,
+    /// Whether a value that has strayed, through wrong indentation, may be a secret.
+    pub may_have_strays: bool,
 }
 
 impl SecretText {
@@ -81,6 +83,8 @@ pub fn secrets_in(source: &Source) -> SecretText {
                 secrets.add_document(document);
             }
             secrets.merge_ranges();
+            secrets.may_have_strays =
+                !secrets.ranges.is_empty() || source.text.contains("stringData");
         }
         // Text that is no YAML has no values to mark, so all of it is withheld or none.
         Err(_) if mentions_secret_values(&source.text) => {

@@ -141,6 +141,21 @@ fn places() -> Vec<(&'static str, Files)> {
                 indented(&entry, 4)
             )),
         ),
+        (
+            "beside a template's Secret",
+            beside(format!("{policy}{:10}password: VALUE\n", "")),
+        ),
+        (
+            "beside a patch",
+            patched("- stringData:\npassword: VALUE\n"),
+        ),
+        (
+            "a literal among files",
+            directory(
+                &empty,
+                &format!("{generated}  files:\n  - password=VALUE\n"),
+            ),
+        ),
         ("a Policy", beside(policy)),
         (
             "beside a rule",

@@ -9,7 +9,7 @@ use anstream::stream::RawStream;
 use anstream::{AutoStream, ColorChoice};
 
 use super::text::{printable, some_of};
-use crate::diagnostic::{Finding, LONGEST_LINE, Sources, Span};
+use crate::diagnostic::{Code, Finding, LONGEST_LINE, Sources, Span};
 use crate::secret::{self, SecretText};
 use crate::work::{self, Memo};
 
@@ -31,7 +31,7 @@ pub fn render(findings: &[Finding], sources: &Sources, stream: &impl RawStream) 
         secrets: Memo::default(),
     };
     let write = |finding: &Finding, out: &mut String| {
-        out.push_str(&renderer.render(&[group(finding, excerpts.at(finding.span))]));
+        out.push_str(&renderer.render(&[group(finding, excerpts.of(finding))]));
         out.push_str("\n\n");
     };
     work::in_chunks(findings, write).concat()
@@ -51,8 +51,9 @@ struct Excerpts<'a> {
 }
 
 impl Excerpts<'_> {
-    /// The line that a span starts on, unless it could hold a secret or upset a terminal.
-    fn at(&self, span: Span) -> Option<Excerpt> {
+    /// The line that a finding starts on, unless it could hold a secret or upset a terminal.
+    fn of(&self, finding: &Finding) -> Option<Excerpt> {
+        let span = finding.span;
         let source = self.sources.get(span).filter(|source| source.has_lines)?;
         let (number, bytes) = source.line_of(span);
         let line = &source.text[bytes.clone()];
@@ -67,9 +68,15 @@ impl Excerpts<'_> {
         }
         let from = line.floor_char_boundary(span.range().start - bytes.start);
         let to = line.floor_char_boundary(from + span.range().len());
+        let hides_value = finding.code == Code::UnknownField && secrets.may_have_strays;
+        let text = if hides_value {
+            format!("{}: ...", &line[..to])
+        } else {
+            line.into()
+        };
         Some(Excerpt {
             number,
-            text: line.into(),
+            text,
             underlined: from..to,
         })
     }
