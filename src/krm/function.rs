@@ -19,6 +19,8 @@ use crate::yaml::Node;
 pub struct Answer {
     pub list: String,
     pub findings: Vec<Finding>,
+    /// The files of earlier output that no generator makes any more.
+    pub pruned: Vec<String>,
 }
 
 /// Runs the generator that is the list's `functionConfig`, or else those among its items.
@@ -40,6 +42,7 @@ pub fn run(engine: Engine, source: &Source, root: &Node, start: Start) -> Answer
     Answer {
         list: list.write(&edits, &findings),
         findings,
+        pruned: Vec::from_iter(edits.pruned),
     }
 }
 

@@ -23,6 +23,8 @@ pub(super) struct Edits {
     /// Indexes of the input items that get the `local-config` annotation.
     pub made_local: BTreeSet<usize>,
     pub added: Vec<Node>,
+    /// The files of earlier output that is removed with nothing in its place.
+    pub pruned: BTreeSet<String>,
 }
 
 pub(super) struct ResourceList<'a> {

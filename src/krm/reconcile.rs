@@ -215,6 +215,8 @@ impl<'a, 'g> Reconciler<'a, 'g> {
                 && let Some((heir, object)) = self.generators.idle_maker_of(&item.identity())
             {
                 report.accept(self.put(object, heir));
+            } else if let Some(file) = self.package.file_of(index) {
+                self.edits.pruned.insert(self.name_of(file));
             }
         }
         self.edits

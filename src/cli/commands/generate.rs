@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::cli::exit::Exit;
+use crate::cli::output::text::printable;
 use crate::cli::session::{Session, path_variable};
 use crate::diagnostic::{Code, Finding, Report, Result, Source};
 use crate::kustomize::relay::{self, PLUGIN_REPORT};
@@ -70,6 +71,13 @@ fn run_as_function(session: &Session, source: &Source, list: &Node) -> anyhow::R
     );
     // kustomize shows only standard error, and kpt only the start of it, so findings go both ways.
     let is_clean = session.show_findings(&answer.findings);
+    for file in &answer.pruned {
+        // A user's copy that has the marks and the file name of generated output is among these.
+        eprintln!(
+            "removed `{}`, which is no longer generated",
+            printable(file)
+        );
+    }
     session.print([answer.list])?;
     Ok(Exit::failure_if(!is_clean))
 }
