@@ -39,7 +39,8 @@ pub fn check(workspace: &Workspace, paths: &[Resolved], report: &mut Report) -> 
     drop_rendered_copies(&mut shipments);
 
     let unbuilt: Vec<&Node> = others.iter().flat_map(|found| &found.written).collect();
-    let context = Context::new(&shipments, &unbuilt, is_whole_repository(workspace, paths));
+    let is_whole = is_whole_repository(workspace, paths);
+    let context = Context::new(&shipments, &unbuilt, is_whole);
     let reports = work::map(&Vec::from_iter(&shipments), 2, |shipment| {
         judge(shipment, &context)
     });
@@ -47,7 +48,25 @@ pub fn check(workspace: &Workspace, paths: &[Resolved], report: &mut Report) -> 
         report.append(own);
     }
     collisions::check(&shipments, report);
+    // Beyond the paths, a kustomization may list one of these roots under `generators`.
+    if is_whole {
+        warn_of_idle_generators(&shipments, report);
+    }
     count(&shipments)
+}
+
+fn warn_of_idle_generators(shipments: &[Shipment], report: &mut Report) {
+    for shipped in shipments.iter().flat_map(|each| &each.build.shipped) {
+        if shipped.object.is_generator() {
+            let message = "this generator is listed as a resource, so it is not run, and none \
+                           of its policies ships";
+            let warning = Code::NoEffect.at(shipped.span(), message);
+            let warning = warning.help("in the kustomization, move it under `generators`");
+            if !is_silenced(&warning, shipped) {
+                report.push(warning);
+            }
+        }
+    }
 }
 
 fn judge<'a>(shipment: &'a Shipment, context: &Context<'a>) -> Report {

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::crd::{self, Server};
-use super::templates;
+use super::{kinds, placements, templates};
 use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::kube::names;
 use crate::ocm::api::{CLUSTER_GROUP, POLICY_GROUP, PlacementKind};
@@ -24,9 +24,14 @@ pub(super) fn check(shipped: &Shipped, report: &mut Report) {
     if object.is_a(CLUSTER_GROUP, "ManagedClusterSetBinding") {
         return check_set_binding_name(shipped, report);
     }
-    if object.placement_kind().is_some() {
-        return check_name(shipped, report);
+    if let Some(kind) = object.placement_kind() {
+        check_name(shipped, report);
+        if !report.has_errors() {
+            placements::check(shipped, kind, report);
+        }
+        return;
     }
+    kinds::check(object, report);
     let is_root_kind = matches!(
         object.object_kind(),
         "Policy" | "PolicySet" | "PlacementBinding"

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::crd::{self, Server};
-use super::managed_objects;
+use super::{kinds, managed_objects};
 use crate::diagnostic::{Code, Report};
 use crate::kube::names;
 use crate::ocm::action::Action;
@@ -23,6 +23,7 @@ pub(super) fn check(policy: Policy, report: &mut Report) {
         if !has_identity(object, report) {
             continue;
         }
+        kinds::check(object, report);
         let name = &object["metadata"]["name"];
         if let Some(first) = first_named.insert(name.text(), name.span) {
             let message = format!(

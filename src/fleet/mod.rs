@@ -26,7 +26,7 @@ pub use cluster::Cluster;
 pub use hub::Hub;
 pub use identity::keep_to_cluster_set;
 pub use inventory::Inventory;
-pub use prepare::rule_obstacle;
+pub use prepare::{invalidity, rule_obstacle};
 pub use preview::{Preview, check_namespaces};
 pub use reach::{Outcome, PolicyReach};
 pub use review::review;

@@ -5,7 +5,7 @@ use super::cel::inspect::Problem;
 use super::criteria::{Criteria, Filter};
 use super::ranking::Limit;
 use super::verdict::Fault;
-use crate::diagnostic::Code;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::ocm::placement::{Placement, Predicate};
 use crate::ocm::placement_rule::PlacementRule;
 use crate::ocm::placement_shape::{unknown_field, unknown_field_risk};
@@ -94,6 +94,18 @@ pub fn rule_obstacle(object: &Node) -> Option<String> {
     match rule(PlacementRule(object)) {
         Ok(criteria) => criteria.doubt,
         Err(fault) => Some(fault.reason().into()),
+    }
+}
+
+/// Why a placement of either kind selects nothing on any fleet, if its text shows that.
+pub fn invalidity(object: &Node) -> Option<Diagnostic> {
+    let criteria = match PlacementRule::of(object) {
+        Some(view) => rule(view),
+        None => placement(Placement(object), &mut Expressions::default()),
+    };
+    match criteria {
+        Err(Fault::Invalid(mistake)) => Some(mistake),
+        _ => None,
     }
 }
 

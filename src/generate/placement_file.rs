@@ -6,10 +6,7 @@ use crate::kube::names;
 use crate::kube::object::{expand_lists, is_object_list};
 use crate::manifest::Loader;
 use crate::ocm::api::PlacementKind;
-use crate::ocm::placement::Placement;
-use crate::ocm::placement_rule::PlacementRule;
-use crate::ocm::placement_shape::{unknown_field, unknown_field_risk};
-use crate::ocm::selector::hub_selector;
+use crate::ocm::suspect::check_selectors;
 use crate::yaml::{Node, Str};
 
 /// The first placement of the generator's kind in a file.
@@ -80,36 +77,4 @@ fn unused_documents(path: &Str, kind: &str, unused: &[Node]) -> Diagnostic {
     Code::UnusedDocument
         .at(path.span, message)
         .help("move the others to a file that the kustomization lists under `resources`")
-}
-
-fn check_selectors(object: &Node, report: &mut Report) {
-    if let Some(entry) = unknown_field(object) {
-        let warning = Code::SuspectSelector.at(entry.key_span, unknown_field_risk(entry));
-        report.push(warning.help("check its spelling and its indentation"));
-        return;
-    }
-    if object["spec"].is_null() {
-        let message = "the hub refuses a placement without a `spec`";
-        let warning = Code::SuspectSelector.at(object.span, message);
-        report.push(warning.help("add one"));
-    }
-    let selectors = match PlacementRule::of(object) {
-        Some(rule) => vec![rule.stated_selector()],
-        None => Placement(object).selectors(),
-    };
-    for selector in selectors {
-        let Err(invalid) = hub_selector(selector) else {
-            continue;
-        };
-        for mistake in invalid.mistakes() {
-            report.push(Diagnostic {
-                code: Code::SuspectSelector,
-                message: format!(
-                    "the hub will not select what this says: {}",
-                    mistake.message
-                ),
-                ..mistake
-            });
-        }
-    }
 }

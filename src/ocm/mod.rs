@@ -19,5 +19,6 @@ pub mod policy_set;
 pub mod prioritizer;
 pub mod schema;
 pub mod selector;
+pub mod suspect;
 pub mod taint;
 pub mod vocabulary;

@@ -11,7 +11,7 @@ use super::base;
 use super::shipped::Root;
 use super::survey::{Survey, survey};
 use super::workspace::{Start, Workspace};
-use crate::diagnostic::{Report, Span};
+use crate::diagnostic::{Report, Span, closest};
 use crate::files::{self, EntryKind, Resolved};
 use crate::kpt::kptfile;
 use crate::kustomize::{self, Listing, Role, Target};
@@ -92,7 +92,10 @@ fn scan(
                 continue;
             } else if kustomize::is_file_name(&path) {
                 directories.extend(path.parent().map(PathBuf::from));
-            } else if path == root.path || files::has_yaml_extension(name) {
+            } else if path == root.path
+                || files::has_yaml_extension(name)
+                || files::has_json_extension(&path)
+            {
                 candidates.insert(path);
             }
         }
@@ -190,12 +193,14 @@ impl Finder<'_> {
                 if survey.generators.is_empty() {
                     self.taken.insert(file.path.clone());
                 }
+                found.written.extend(survey.generators.iter().cloned());
             }
             let (configs, errors) = Report::gather(|report| graph.configs(&listing, report));
             let has_generators = listing.edges.iter().any(|edge| edge.field == "generators");
             found.has_unreadable_parts |= has_generators && errors.has_errors();
             found.has_unreadable_parts |=
                 listing.document.is_null() && self.has_hub_files(&listing.directory);
+            found.has_unreadable_parts |= has_misspelt_list(&listing);
             for config in configs {
                 self.taken.extend(config.file.clone());
                 if config.document.is_generator() || config.document.group() == POLICY_GROUP {
@@ -361,6 +366,17 @@ impl Finder<'_> {
         }
         inputs
     }
+}
+
+/// Whether a field is nearly one of those that lead to other files, which then go unseen.
+fn has_misspelt_list(listing: &Listing) -> bool {
+    let lists = ["resources", "components", "generators"];
+    let is_slip = |key: &str| closest(key, lists).is_some_and(|meant| meant != key);
+    listing
+        .document
+        .entries()
+        .iter()
+        .any(|entry| is_slip(&entry.key))
 }
 
 fn is_path_field(key: &str) -> bool {

@@ -421,3 +421,56 @@ fn only_what_ships_is_judged() {
     );
     assert_eq!(findings(&sandbox), [""; 0]);
 }
+
+#[test]
+fn a_generator_that_its_kustomization_fails_to_run_is_noticed() {
+    let sandbox = Sandbox::with_generator(&policies("{name: a, manifests: [{path: cm.yaml}]}"));
+    sandbox.write("kustomization.yaml", "generator: [gen.yaml]");
+    assert_eq!(
+        findings(&sandbox),
+        ["kustomize-failed kustomization.yaml:1"]
+    );
+    sandbox.write("kustomization.yaml", "resources: [gen.yaml]");
+    assert_eq!(findings(&sandbox), ["no-effect gen.yaml:4"]);
+}
+
+#[test]
+fn final_placements_are_judged() {
+    let cases = [
+        (
+            "predicates/0/requiredClusterSelector/labelselector",
+            "{}",
+            "suspect-selector",
+        ),
+        (
+            "predicates/0/requiredClusterSelector/labelSelector",
+            "{env: a}",
+            "suspect-selector",
+        ),
+        ("tolerations", "[{operator: Is}]", "invalid-placement"),
+    ];
+    for (path, value, code) in cases {
+        let sandbox = Sandbox::with_generator(&policies("{name: a, manifests: [{path: cm.yaml}]}"));
+        let patch = format!("- {{op: add, path: /spec/{path}, value: {value}}}");
+        sandbox.write("patch.yaml", patch);
+        let patches = "patches: [{path: patch.yaml, target: {kind: Placement}}]";
+        sandbox.write(
+            "kustomization.yaml",
+            format!("generators: [gen.yaml]\n{patches}"),
+        );
+        let found = findings(&sandbox);
+        assert!(
+            found.len() == 1 && found[0].starts_with(code),
+            "{path}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn a_misspelt_kind_is_an_error_in_yaml_and_in_json() {
+    let written = policy("a", "", &template("Configurationpolicy", ""));
+    let sandbox = Sandbox::new(&[("p.yaml", &written)]);
+    assert_eq!(findings(&sandbox), ["invalid-value p.yaml:7"]);
+    let sandbox = Sandbox::new(&[("p.json", &objects(&written)[0].to_string())]);
+    assert_eq!(findings(&sandbox), ["invalid-value p.json:1"]);
+}
