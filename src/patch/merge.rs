@@ -110,9 +110,11 @@ fn merge_scalar(notes: &mut Notes, old: &Node, new: &Node) -> Node {
         notes.is_inexact = true;
     }
     match old.kind() {
-        Kind::Quoted if new.is_number() => Node::scalar(Kind::Quoted, new.text(), new.span),
-        Kind::Quoted => Node::scalar(Kind::Quoted, new.canonical(), new.span),
-        _ if new.kind() == Kind::Quoted => Node::scalar(Kind::Plain, new.text(), new.span),
+        Kind::Quoted | Kind::Folded if new.is_number() => new.respelt(old.kind(), new.text()),
+        Kind::Quoted | Kind::Folded => new.respelt(old.kind(), new.canonical()),
+        _ if matches!(new.kind(), Kind::Quoted | Kind::Folded) => {
+            new.respelt(Kind::Plain, new.text())
+        }
         _ => new.clone(),
     }
 }

@@ -26,7 +26,7 @@ fn changed_by_json(scalar: &Node) -> Option<Node> {
     } else {
         Kind::Plain
     };
-    (kind != scalar.kind()).then(|| Node::scalar(kind, scalar.text(), scalar.span))
+    (kind != scalar.kind()).then(|| scalar.respelt(kind, scalar.text()))
 }
 
 /// JSON has no exponent for a float such as `1e+06`, so it comes back as an integer.
@@ -38,5 +38,5 @@ fn whole_number(float: &Node) -> Option<Node> {
     let value: f64 = canonical.parse().ok()?;
     let is_integer = value.fract() == 0.0 && (i64::MIN as f64..u64::MAX as f64).contains(&value);
     // Adding zero takes the sign off `-0`.
-    is_integer.then(|| Node::scalar(Kind::Int, (value + 0.0).to_string(), float.span))
+    is_integer.then(|| float.respelt(Kind::Int, (value + 0.0).to_string()))
 }

@@ -10,9 +10,9 @@ pub enum Kind {
     /// An unquoted date or time, which Kubernetes takes as a string.
     Timestamp,
     Plain,
-    /// A quoted or block string.
+    /// A quoted string or a `|` block.
     Quoted,
-    /// A `>` block with indented or trailing blank lines, to which kustomize adds line breaks.
+    /// A `>` block, to which kustomize may add line breaks.
     Folded,
     /// A string behind an unknown `!tag`.
     Tagged,

@@ -302,14 +302,9 @@ impl<'a> Loader<'a> {
 }
 
 fn untagged_kind(text: &str, style: ScalarStyle) -> Kind {
-    let is_spaced = || {
-        text.ends_with("\n\n")
-            || text.split('\n').any(|line| line.starts_with([' ', '\t']))
-            || text.starts_with('\n')
-    };
     match style {
         ScalarStyle::Plain { .. } => scalar::classify(text),
-        ScalarStyle::Folded { .. } if is_spaced() => Kind::Folded,
+        ScalarStyle::Folded { .. } => Kind::Folded,
         _ => Kind::Quoted,
     }
 }

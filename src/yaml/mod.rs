@@ -20,5 +20,5 @@ pub use emit::{emit, emit_document, emit_item, emit_line};
 pub use kind::Kind;
 pub use load::{parse, parse_embedded, parse_within};
 pub use node::{Entry, Node, Str, Text};
-pub use scalar::boolean;
+pub use scalar::{boolean, classify};
 pub use style::needs_quotes;

@@ -133,6 +133,14 @@ impl Node {
         }
     }
 
+    /// This scalar in another form, with its position and its mark.
+    pub fn respelt(&self, kind: Kind, text: impl Into<Text>) -> Self {
+        Self {
+            is_secret: self.is_secret,
+            ..Self::scalar(kind, text, self.span)
+        }
+    }
+
     pub fn is_secret(&self) -> bool {
         self.is_secret
     }

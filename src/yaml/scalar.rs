@@ -6,7 +6,7 @@ use super::kind::Kind;
 use super::timestamp::is_timestamp;
 
 /// The type of an unquoted scalar.
-pub(super) fn classify(text: &str) -> Kind {
+pub fn classify(text: &str) -> Kind {
     match text.as_bytes().first() {
         None => Kind::Null,
         Some(b'0'..=b'9' | b'+' | b'-' | b'.') if is_timestamp(text) => Kind::Timestamp,
