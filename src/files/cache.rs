@@ -147,19 +147,25 @@ impl<'a> Files<'a> {
 
     /// The documents of a file that nothing else will ask for, whose tree is not kept.
     pub fn documents_once(&self, file: &Resolved, span: Span) -> Result<Documents> {
-        if file.kind != EntryKind::File {
-            let what = if file.is_directory() {
-                "a directory, not a file"
-            } else {
-                "not a regular file"
-            };
-            return Err(
-                Code::UnreadableFile.at(span, format!("`{}` is {what}", display(&file.path)))
-            );
-        }
-        check_manifest_size(file)
+        check_readable(file)
             .and_then(|()| self.tree.load(file, self.sources))
             .map(Documents::from)
             .map_err(|error| error.or_at(span))
     }
+
+    /// The content of a file that was named at `span`.
+    pub fn bytes(&self, file: &Resolved, span: Span) -> Result<Vec<u8>> {
+        check_readable(file)
+            .and_then(|()| self.tree.bytes(file))
+            .map_err(|error| error.or_at(span))
+    }
+}
+
+fn check_readable(file: &Resolved) -> Result<()> {
+    let what = match file.kind {
+        EntryKind::File => return check_manifest_size(file),
+        EntryKind::Directory => "a directory, not a file",
+        EntryKind::Special => "not a regular file",
+    };
+    Err(Code::UnreadableFile.at(Span::NONE, format!("`{}` is {what}", display(&file.path))))
 }

@@ -95,6 +95,10 @@ impl Tree for Disk {
         let (name, bytes) = read_bytes(file)?;
         yaml::parse(&*decode(name, bytes, sources)?)
     }
+
+    fn bytes(&self, file: &Resolved) -> Result<Vec<u8>> {
+        Ok(read_bytes(file)?.1)
+    }
 }
 
 /// The files and links at or below a path. No link is followed, and git's own directory is left

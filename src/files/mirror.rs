@@ -296,6 +296,10 @@ mod tests {
         fn load(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>> {
             self.disk.load(file, sources)
         }
+
+        fn bytes(&self, file: &Resolved) -> Result<Vec<u8>> {
+            self.disk.bytes(file)
+        }
     }
 
     impl Mirrored for Edited {

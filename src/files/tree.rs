@@ -61,6 +61,9 @@ pub trait Tree: Sync {
         self.load(file, sources)
     }
 
+    /// The content of a resolved file, within the size limit.
+    fn bytes(&self, file: &Resolved) -> Result<Vec<u8>>;
+
     /// What a directory holds, or may hold, that this tree does not show, and what to do about
     /// that.
     fn omissions(&self, _directory: &Path) -> Option<(String, &'static str)> {

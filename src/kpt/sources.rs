@@ -38,6 +38,13 @@ impl Tree for PackageSources<'_> {
         Ok(as_sources(&self.disk.documents(file, Span::NONE)?))
     }
 
+    fn bytes(&self, file: &Resolved) -> Result<Vec<u8>> {
+        match self.changed_text(file) {
+            Some(text) => Ok(text.into()),
+            None => self.disk.tree.bytes(file),
+        }
+    }
+
     fn on_disk(&self, directory: &Path) -> Result<PathBuf> {
         self.mirror.directory(self, directory)
     }

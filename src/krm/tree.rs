@@ -178,6 +178,14 @@ impl Tree for PackageTree<'_> {
         Ok(self.sources_in(&file.path))
     }
 
+    fn bytes(&self, file: &Resolved) -> Result<Vec<u8>> {
+        self.admit(&file.path)?;
+        match self.changed_text(file) {
+            Some(text) => Ok(text.into()),
+            None => self.disk.tree.bytes(file),
+        }
+    }
+
     fn omissions(&self, directory: &Path) -> Option<(String, &'static str)> {
         let names = self.package.stored()?.disk.tree.list(directory).ok()?;
         let mut left_out: Vec<&str> = names.iter().filter_map(|name| name.to_str()).collect();

@@ -104,6 +104,13 @@ impl Tree for Pending<'_> {
         }
     }
 
+    fn bytes(&self, file: &Resolved) -> Result<Vec<u8>> {
+        match self.changed_text(file) {
+            Some(text) => Ok(text.into()),
+            None => self.today.tree.bytes(file),
+        }
+    }
+
     fn on_disk(&self, directory: &Path) -> Result<PathBuf> {
         self.mirror.directory(self, directory)
     }
