@@ -6,23 +6,28 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::entry::{is_inline, is_remote};
-use super::file::Kustomization;
-use super::resource::{self, Origin, Resource, as_output};
+use super::directory::Directory;
+use super::entry::is_inline;
+use super::generate::{RunGenerator, add_hashes, generate_data, generate_policies};
+use super::output::printed;
+use super::references::{ReferenceRules, follow_references};
+use super::resource::{Origin, Resource};
+use super::resource_set::ResourceSet;
 use super::settings::Settings;
+use super::shape::strings;
 use super::stop::{Stop, hand_over};
-use super::{fields, patches, references};
-use crate::diagnostic::{Code, Result, Span};
-use crate::files::{Documents, Files, Resolved};
-use crate::ocm::api::POLICY_V1;
+use super::{file, transform};
+use crate::diagnostic::{Code, Span};
+use crate::files::{Files, Resolved};
 use crate::work::{self, Memo};
 use crate::yaml::{self, Node};
 
 /// How deeply kustomizations may include each other.
 const MAX_NESTING: usize = 64;
 
-/// Runs a PolicyGenerator that a kustomization in the given directory lists.
-pub type RunGenerator<'a> = &'a (dyn Fn(&Node, &Path) -> Vec<Node> + Sync);
+/// How often components may be applied to one set of objects. Each that lists another twice doubles
+/// the count.
+const MAX_COMPONENTS: usize = 100_000;
 
 /// Who asks for a kustomization.
 #[derive(Clone, Copy)]
@@ -38,7 +43,21 @@ pub struct Builder<'a> {
     files: &'a Files<'a>,
     settings: &'a Settings,
     purpose: Purpose<'a>,
-    bases: Memo<OsString, Result<Arc<[Resource]>, Stop>>,
+    bases: Memo<OsString, Result<Arc<Part>, Stop>>,
+}
+
+/// What a kustomization and its components work on.
+#[derive(Default)]
+struct Gathered {
+    resources: ResourceSet,
+    rules: ReferenceRules,
+    components_applied: usize,
+}
+
+/// What a file or a base adds to the kustomization that lists it.
+struct Part {
+    resources: Vec<Resource>,
+    rules: ReferenceRules,
 }
 
 impl<'a> Builder<'a> {
@@ -66,161 +85,186 @@ impl<'a> Builder<'a> {
         if self.settings.always_hand_over {
             return hand_over(span, "POLICY_GEN_FORCE_KUSTOMIZE");
         }
-        let mut resources = self.accumulate(directory, span, &[])?;
-        references::follow_namespaces(&mut resources)?;
-        let shipped = resources
-            .into_iter()
-            .filter(|resource| !resource.node.is_local_config());
-        Ok(shipped
-            .map(|resource| (as_output(&resource.node), resource.origin))
-            .collect())
+        let directory = self.directory(directory);
+        let mut gathered = Gathered::default();
+        self.apply(directory, &file::read(directory, span)?, &[], &mut gathered)?;
+        add_hashes(&mut gathered.resources, span)?;
+        let mut resources = gathered.resources.into_vec();
+        follow_references(&mut resources, &gathered.rules)?;
+        let mut shipped = Vec::with_capacity(resources.len());
+        for resource in resources {
+            if !resource.node.is_local_config() {
+                shipped.push((printed(&resource.node)?, resource.origin));
+            }
+        }
+        Ok(shipped)
     }
 
-    /// What kustomize has after this directory's own steps. `parents` are the directories that led
-    /// here.
-    fn accumulate(
+    fn directory<'d>(&'d self, path: &'d Path) -> Directory<'d> {
+        Directory {
+            files: self.files,
+            settings: self.settings,
+            path,
+        }
+    }
+
+    /// Takes one kustomization's steps, in kustomize's order. `parents` are the directories that
+    /// led here.
+    fn apply(
         &self,
-        directory: &Path,
-        span: Span,
+        directory: Directory,
+        kustomization: &Node,
         parents: &[&Path],
-    ) -> Result<Vec<Resource>, Stop> {
-        let kustomization = Kustomization::read(self.files, directory, span)?;
-        let parents = [parents, &[directory]].concat();
-        let parts = work::map(&kustomization.resources, work::MANY, |entry| {
-            self.resources(directory, entry, &parents)
-        });
-        let mut resources = Vec::new();
-        for part in parts {
-            resources.extend_from_slice(&part?);
+        gathered: &mut Gathered,
+    ) -> Result<(), Stop> {
+        let parents = &[parents, &[directory.path]].concat();
+        // These are read first, so that no generator runs for a build that they hand over.
+        let mut transformers = transform::from_fields(kustomization, directory)?;
+        for config in self.configs(directory, &kustomization["transformers"], parents)? {
+            transformers.extend(transform::from_config(&config.node, directory)?);
         }
-        let generated = self.generate(directory, &kustomization.generators)?;
-        resource::check_not_renamed(&resources, &generated)?;
-        resources.extend(generated);
-        resource::check_unique(&resources, Span::NONE)?;
-        for patch in &kustomization.patches {
-            patch.apply(&self.patch_documents(directory, patch)?, &mut resources)?;
+        let resources = strings(&kustomization["resources"])?;
+        let entries = [resources, strings(&kustomization["bases"])?].concat();
+        for part in work::map(&entries, work::MANY, |entry| {
+            self.part(directory, entry, parents)
+        }) {
+            let part = part?;
+            for resource in &part.resources {
+                gathered.resources.append(resource.clone())?;
+            }
+            gathered.rules.merge(&part.rules)?;
         }
-        fields::transform(&kustomization, &mut resources)?;
-        for patch in &kustomization.late_patches {
-            patch.apply(&self.patch_documents(directory, patch)?, &mut resources)?;
+        for entry in strings(&kustomization["configurations"])? {
+            gathered.rules.read(&directory.settings_file(entry)?)?;
         }
-        Ok(resources)
+        generate_data(kustomization, directory, &mut gathered.resources)?;
+        if let Some(first) = strings(&kustomization["generators"])?.first() {
+            let Purpose::Build(run) = self.purpose else {
+                return hand_over(first.span, "a generator within a manifest");
+            };
+            let configs = self.configs(directory, &kustomization["generators"], parents)?;
+            generate_policies(&configs, run, directory.path, &mut gathered.resources)?;
+        }
+        for entry in strings(&kustomization["components"])? {
+            self.apply_component(directory, entry, parents, gathered)?;
+        }
+        for transformer in transformers {
+            transformer.apply(&mut gathered.resources)?;
+        }
+        Ok(())
+    }
+
+    /// A component is a kustomization that works on what its parent has gathered so far.
+    fn apply_component(
+        &self,
+        parent: Directory,
+        entry: &Node,
+        parents: &[&Path],
+        gathered: &mut Gathered,
+    ) -> Result<(), Stop> {
+        let found = parent.locate(entry)?;
+        if !found.is_directory() {
+            return Err(invalid(
+                entry,
+                "is a file, not a component",
+                "name its directory",
+            ));
+        }
+        check_nesting(entry, &found, parents)?;
+        gathered.components_applied += 1;
+        if gathered.components_applied > MAX_COMPONENTS {
+            let message = format!("components are applied more than {MAX_COMPONENTS} times");
+            return Err(Code::LimitExceeded.at(entry.span, message).into());
+        }
+        let directory = self.directory(&found.path);
+        let kustomization = file::read(directory, entry.span)?;
+        if !file::is_component(&kustomization) {
+            let help = "list it under `resources`, or give it `kind: Component`";
+            return Err(invalid(entry, "is not a component", help));
+        }
+        self.apply(directory, &kustomization, parents, gathered)
     }
 
     /// One entry of `resources`: a file or a base.
-    fn resources(
-        &self,
-        directory: &Path,
-        entry: &Node,
-        parents: &[&Path],
-    ) -> Result<Arc<[Resource]>, Stop> {
-        let found = self.locate(directory, entry)?;
+    fn part(&self, parent: Directory, entry: &Node, parents: &[&Path]) -> Result<Arc<Part>, Stop> {
+        let found = parent.locate(entry)?;
         if !found.is_directory() {
-            return Ok(Resource::load(&self.read(directory, entry, &found)?)?.into());
+            return Ok(Arc::new(Part {
+                resources: Resource::load(&parent.documents_in(&found, entry)?)?,
+                rules: ReferenceRules::default(),
+            }));
         }
-        if Path::new(entry.text()).is_absolute() {
-            return hand_over(entry.span, "a base with an absolute path");
-        }
-        if parents.iter().any(|parent| parent.starts_with(&found.path)) {
-            let message = format!(
-                "cycle: `{}` is, or contains, a kustomization that leads here",
-                entry.text()
-            );
-            return Err(Code::InvalidKustomization
-                .at(entry.span, message)
-                .help("remove this entry")
-                .into());
-        }
-        if parents.len() >= MAX_NESTING {
-            return Err(Code::LimitExceeded
-                .at(
-                    entry.span,
-                    format!("bases are nested more than {MAX_NESTING} deep"),
-                )
-                .into());
-        }
+        check_nesting(entry, &found, parents)?;
         self.bases.recursive(found.path.clone().into(), || {
-            Ok(self.accumulate(&found.path, entry.span, parents)?.into())
+            let directory = self.directory(&found.path);
+            let kustomization = file::read(directory, entry.span)?;
+            if file::is_component(&kustomization) {
+                return Err(invalid(
+                    entry,
+                    "is a component",
+                    "list it under `components`",
+                ));
+            }
+            let mut gathered = Gathered::default();
+            self.apply(directory, &kustomization, parents, &mut gathered)?;
+            Ok(Arc::new(Part {
+                resources: gathered.resources.into_vec(),
+                rules: gathered.rules,
+            }))
         })
     }
 
-    fn locate(&self, directory: &Path, entry: &Node) -> Result<Resolved, Stop> {
-        if is_remote(entry.text()) {
-            return hand_over(entry.span, "a remote resource");
-        }
-        Ok(self.files.resolve(directory, entry.text(), entry.span)?)
-    }
-
-    /// Reads a file under kustomize's load restriction.
-    fn read(&self, directory: &Path, entry: &Node, file: &Resolved) -> Result<Documents, Stop> {
-        if !self.settings.load_anywhere && !file.path.starts_with(directory) {
-            let message = format!(
-                "kustomize reads no file outside the kustomization's directory: `{}`",
-                entry.text()
-            );
-            let help = "make its directory a base, or set POLICY_GEN_DISABLE_LOAD_RESTRICTORS=true";
-            return Err(Code::OutsideBoundary
-                .at(entry.span, message)
-                .help(help)
-                .into());
-        }
-        Ok(self.files.documents(file, entry.span)?)
-    }
-
-    fn patch_documents(&self, directory: &Path, patch: &patches::Patch) -> Result<Documents, Stop> {
-        match patch.is_inline {
-            true => Ok(yaml::parse_embedded(&patch.source)?.into()),
-            false => self.read(
-                directory,
-                &patch.source,
-                &self.locate(directory, &patch.source)?,
-            ),
-        }
-    }
-
-    fn generate(&self, directory: &Path, entries: &[Node]) -> Result<Vec<Resource>, Stop> {
-        let Some(first) = entries.first() else {
-            return Ok(Vec::new());
-        };
-        let Purpose::Build(run) = self.purpose else {
-            return hand_over(first.span, "a generator within a manifest");
-        };
-        let mut configs = Vec::new();
-        for entry in entries {
-            configs.extend(
-                self.generator_configs(directory, entry)?
-                    .iter()
-                    .cloned()
-                    .map(Resource::new),
-            );
-        }
-        for Resource { node, .. } in &configs {
-            if node.api_version() != POLICY_V1 || node.object_kind() != "PolicyGenerator" {
-                return hand_over(node.span, "another kind of generator");
-            }
-            resource::check_named(node)?;
-        }
-        resource::check_unique(&configs, Span::NONE)?;
-        let outputs = work::map(&configs, work::MANY, |config| run(&config.node, directory));
-        let mut resources = Vec::new();
-        for (config, objects) in configs.iter().zip(outputs) {
-            for object in objects {
-                resource::check_object(&object)?;
-                let mut resource = Resource::new(object);
-                resource.origin.generator = Some(config.node.clone());
-                resources.push(resource);
+    /// The configurations under `generators` or `transformers`. Inline ones come first.
+    fn configs(
+        &self,
+        directory: Directory,
+        field: &Node,
+        parents: &[&Path],
+    ) -> Result<Vec<Resource>, Stop> {
+        let (inline, paths): (Vec<&Node>, Vec<&Node>) =
+            strings(field)?.iter().partition(|entry| is_inline(entry));
+        let mut configs = ResourceSet::default();
+        for entry in inline {
+            for config in Resource::load_configs(&yaml::parse_embedded(entry)?)? {
+                configs.append(config)?;
             }
         }
-        Ok(resources)
+        for entry in paths {
+            let found = directory.locate(entry)?;
+            let listed = if found.is_directory() {
+                self.part(directory, entry, parents)?.resources.clone()
+            } else {
+                Resource::load_configs(&directory.documents_in(&found, entry)?)?
+            };
+            for config in listed {
+                configs.append(config)?;
+            }
+        }
+        Ok(configs.into_vec())
     }
+}
 
-    fn generator_configs(&self, directory: &Path, entry: &Node) -> Result<Documents, Stop> {
-        if is_inline(entry) {
-            return Ok(yaml::parse_embedded(entry)?.into());
-        }
-        match self.locate(directory, entry)? {
-            found if found.is_directory() => hand_over(entry.span, "a directory of generators"),
-            found => self.read(directory, entry, &found),
-        }
+fn check_nesting(entry: &Node, found: &Resolved, parents: &[&Path]) -> Result<(), Stop> {
+    if Path::new(entry.text()).is_absolute() {
+        return hand_over(entry.span, "a directory with an absolute path");
     }
+    if parents.iter().any(|parent| parent.starts_with(&found.path)) {
+        let message = format!(
+            "cycle: `{}` is, or contains, a kustomization that leads here",
+            entry.text()
+        );
+        let error = Code::InvalidKustomization.at(entry.span, message);
+        return Err(error.help("remove this entry").into());
+    }
+    if parents.len() >= MAX_NESTING {
+        let message = format!("bases are nested more than {MAX_NESTING} deep");
+        return Err(Code::LimitExceeded.at(entry.span, message).into());
+    }
+    Ok(())
+}
+
+fn invalid(entry: &Node, problem: &str, help: &str) -> Stop {
+    let message = format!("`{}` {problem}", entry.text());
+    let error = Code::InvalidKustomization.at(entry.span, message);
+    error.help(help).into()
 }

@@ -1,107 +1,14 @@
-//! An object on its way through kustomizations, and how kustomize tells objects apart.
+//! An object on its way through kustomizations.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::VecDeque;
 
+use super::folded;
+use super::id::Id;
 use super::stop::{Stop, hand_over};
-use crate::diagnostic::{Code, Result, Span};
-use crate::kube::object::expand_lists;
+use super::unusual::{check_named, check_object, check_scalars};
+use crate::diagnostic::Span;
 use crate::patch::through_json;
-use crate::yaml::{Kind, Node, Text};
-
-/// The kinds that kustomize knows to have no namespace, by group and versions. It namespaces every
-/// other kind.
-const CLUSTER_SCOPED: [(&str, &[&str], &[&str]); 11] = [
-    (
-        "",
-        &["v1"],
-        &[
-            "ComponentStatus",
-            "Namespace",
-            "Node",
-            "NodeProxyOptions",
-            "PersistentVolume",
-        ],
-    ),
-    (
-        "admissionregistration.k8s.io",
-        BOTH,
-        &[
-            "MutatingWebhookConfiguration",
-            "ValidatingWebhookConfiguration",
-        ],
-    ),
-    ("apiextensions.k8s.io", BOTH, &["CustomResourceDefinition"]),
-    ("apiregistration.k8s.io", BOTH, &["APIService"]),
-    ("certificates.k8s.io", BOTH, &["CertificateSigningRequest"]),
-    (
-        "flowcontrol.apiserver.k8s.io",
-        &["v1beta1"],
-        &["FlowSchema", "PriorityLevelConfiguration"],
-    ),
-    ("networking.k8s.io", BOTH, &["IngressClass"]),
-    ("node.k8s.io", BOTH, &["RuntimeClass"]),
-    (
-        "rbac.authorization.k8s.io",
-        BOTH,
-        &["ClusterRole", "ClusterRoleBinding"],
-    ),
-    ("scheduling.k8s.io", BOTH, &["PriorityClass"]),
-    (
-        "storage.k8s.io",
-        BOTH,
-        &["CSIDriver", "CSINode", "StorageClass", "VolumeAttachment"],
-    ),
-];
-const BOTH: &[&str] = &["v1", "v1beta1"];
-
-/// Annotations that kustomize acts on or removes.
-const RESERVED_ANNOTATIONS: [&str; 7] = [
-    "internal.config.kubernetes.io/",
-    "alpha.config.kubernetes.io/",
-    "kustomize.config.k8s.io/",
-    "config.kubernetes.io/path",
-    "config.kubernetes.io/index",
-    "config.kubernetes.io/origin",
-    "config.k8s.io/id",
-];
-
-/// kustomize's identity of an object. Unlike the API server's, it includes the version.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Id {
-    pub api_version: Text,
-    pub kind: Text,
-    pub name: Text,
-    /// `default` where none is written; `None` for a kind without namespaces.
-    pub namespace: Option<Text>,
-}
-
-impl Id {
-    pub fn of(node: &Node) -> Self {
-        let (api_version, kind) = (node.api_version(), node.object_kind());
-        let (group, version) = crate::kube::object::split_api_version(api_version);
-        let is_cluster_scoped = CLUSTER_SCOPED.iter().any(|(known, versions, kinds)| {
-            *known == group && versions.contains(&version) && kinds.contains(&kind)
-        });
-        let namespace = Some(node.namespace())
-            .filter(|namespace| !namespace.is_empty())
-            .unwrap_or("default");
-        let namespace = (!is_cluster_scoped).then(|| namespace.into());
-        Self {
-            api_version: api_version.into(),
-            kind: kind.into(),
-            name: node.name().into(),
-            namespace,
-        }
-    }
-}
-
-/// How far a set of labels reaches into workloads.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) enum Reach {
-    Metadata,
-    Templates,
-    Selectors,
-}
+use crate::yaml::{Node, Text};
 
 /// An object as it was before any kustomization changed it.
 #[derive(Clone)]
@@ -111,17 +18,39 @@ pub struct Origin {
     pub generator: Option<Node>,
 }
 
+/// Labels or annotations that one step added in several places. kustomize puts one and the same
+/// value in all of them, so a later change to only some shows in the others too.
+#[derive(Clone)]
+pub(super) struct SharedPairs {
+    pub pairs: Node,
+    pub paths: Vec<Text>,
+}
+
+/// An end of a name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Side {
+    Prefix,
+    Suffix,
+}
+
 #[derive(Clone)]
 pub(super) struct Resource {
     pub node: Node,
     pub origin: Origin,
     pub id: Id,
-    /// Its identity before each step that could have changed it, oldest first. Patches may still
-    /// use these.
+    /// Its identity before each step that could have changed it, oldest first. Patches and
+    /// references may still use these.
     pub previous: Vec<Id>,
-    /// The labels and annotations that a kustomization added, and how far. kustomize puts one value
-    /// in all those places, so a later change to only some of them shows in the others too.
-    pub shared_keys: Vec<(Text, Reach)>,
+    /// What was added to its name, oldest first. This settles which namesake a reference means.
+    pub prefixes: Vec<Text>,
+    pub suffixes: Vec<Text>,
+    pub is_generated: bool,
+    /// Whether its name is to end in a hash of its content.
+    pub needs_hash: bool,
+    pub shared: Vec<SharedPairs>,
+    /// The texts of scalars that look like strings here, but may have no type or another in
+    /// kustomize. That shows only when a replacement writes over them.
+    pub doubtful_strings: Vec<Text>,
 }
 
 impl Resource {
@@ -134,31 +63,53 @@ impl Resource {
             },
             node,
             previous: Vec::new(),
-            shared_keys: Vec::new(),
+            prefixes: Vec::new(),
+            suffixes: Vec::new(),
+            is_generated: false,
+            needs_hash: false,
+            shared: Vec::new(),
+            doubtful_strings: Vec::new(),
         }
     }
 
+    /// The objects of a file. The items of a List come after the file's other objects.
     pub fn load(documents: &[Node]) -> Result<Vec<Self>, Stop> {
         let is_list = |node: &Node| node.object_kind().ends_with("List") && node["items"].is_list();
-        let mut resources = Vec::with_capacity(documents.len());
-        for document in documents
-            .iter()
-            .filter(|document| !document.is_map() || !document.is_empty())
-        {
-            check_scalars(document)?;
-            // kustomize unwraps a lone List as it reads it, and any other by way of JSON.
-            let is_lone = documents.len() == 1 && document.object_kind() == "List";
-            let document = if is_list(document) && !is_lone {
-                &through_json(document)
-            } else {
-                document
-            };
-            for node in expand_lists(std::slice::from_ref(document), is_list) {
+        documents.iter().try_for_each(check_scalars)?;
+        // kustomize unwraps a lone List as it reads it, and any other by way of JSON.
+        let mut waiting: VecDeque<Node> = match documents {
+            [only] if only.object_kind() == "List" && is_list(only) => {
+                only["items"].items().iter().cloned().collect()
+            }
+            _ => documents.iter().cloned().collect(),
+        };
+        let mut resources = Vec::with_capacity(waiting.len());
+        while let Some(node) = waiting.pop_front() {
+            if is_list(&node) {
+                if folded::has_unstable(&node) {
+                    return hand_over(node.span, "an indented `>` block in a List");
+                }
+                waiting.extend(node["items"].items().iter().map(through_json));
+            } else if !node.is_map() || !node.is_empty() {
                 check_object(&node)?;
                 resources.push(Self::new(node));
             }
         }
         Ok(resources)
+    }
+
+    /// The configurations of generators or transformers in a file. Their values are not checked
+    /// here, as a PolicyGenerator is read from the user's own text.
+    pub fn load_configs(documents: &[Node]) -> Result<Vec<Self>, Stop> {
+        let mut configs = Vec::with_capacity(documents.len());
+        for document in documents {
+            if document.object_kind().is_empty() || document.object_kind().ends_with("List") {
+                return hand_over(document.span, "a configuration of no known kind");
+            }
+            check_named(document)?;
+            configs.push(Self::new(document.clone()));
+        }
+        Ok(configs)
     }
 
     pub fn original(&self) -> &Id {
@@ -169,134 +120,49 @@ impl Resource {
         self.previous.iter().chain([&self.id])
     }
 
-    pub fn set(&mut self, node: Node) {
-        (self.id, self.node) = (Id::of(&node), node);
+    pub fn affixes(&self, side: Side) -> &[Text] {
+        match side {
+            Side::Prefix => &self.prefixes,
+            Side::Suffix => &self.suffixes,
+        }
     }
-}
 
-pub(super) fn check_named(node: &Node) -> Result<()> {
-    if node.object_kind().is_empty() || node.name().is_empty() {
-        let message = "kustomize needs `kind` and `metadata.name` on every object";
-        return Err(Code::InvalidKustomization
-            .at(node.span, message)
-            .help("add what is missing"));
+    /// The object as a step finds it. kustomize keeps its notes on an object in annotations, so a
+    /// step can count on that mapping being there.
+    pub fn with_room_for_notes(&self) -> Node {
+        let has_notes = self.is_generated || !self.previous.is_empty();
+        if has_notes && !self.node.annotations().is_map() {
+            self.node
+                .with_path(&["metadata", "annotations"], Node::map([]))
+        } else {
+            self.node.clone()
+        }
     }
-    Ok(())
-}
 
-/// Hands over objects whose metadata kustomize treats in ways of its own.
-pub(super) fn check_object(node: &Node) -> Result<(), Stop> {
-    if node.object_kind().ends_with("List") {
-        return hand_over(node.span, "a list without items");
+    pub fn remember_id(&mut self) {
+        self.previous.push(self.id.clone());
     }
-    check_named(node)?;
-    let metadata = &node["metadata"];
-    // kustomize keeps earlier names in a comma-separated annotation.
-    let is_simple =
-        |part: &Node| part.is_string() && !part.text().contains(',') && !part.is_empty();
-    let is_flat = |mapping: &Node| {
-        mapping.is_null() || (mapping.is_map() && mapping.children().all(Node::is_scalar))
-    };
-    let is_usual = [&node["apiVersion"], &node["kind"], &metadata["name"]]
-        .into_iter()
-        .chain(metadata.get("namespace"))
-        .all(is_simple)
-        && is_flat(node.labels())
-        && is_flat(node.annotations())
-        && node.annotations().entries().iter().all(|entry| {
-            entry.value.canonical() == entry.value.text()
-                && !RESERVED_ANNOTATIONS
-                    .iter()
-                    .any(|key| entry.key.starts_with(key))
-        });
-    if is_usual {
+
+    /// Takes what a step at `cause` has made of the object.
+    pub fn set(&mut self, node: Node, cause: Span) -> Result<(), Stop> {
+        let id = Id::of(&node);
+        if id.api_version != self.id.api_version || id.kind != self.id.kind {
+            return hand_over(cause, "a change of an object's apiVersion or kind");
+        }
+        if id.name.is_empty() {
+            return hand_over(cause, "a change that leaves an object without a name");
+        }
+        check_object(&node)?;
+        self.id = id;
+        self.node = node;
         Ok(())
-    } else {
-        hand_over(metadata.span, "unusual metadata")
     }
-}
 
-/// Hands over values that kustomize rewrites or refuses.
-pub(super) fn check_scalars(node: &Node) -> Result<(), Stop> {
-    let is_unusual = match node.kind() {
-        Kind::Tagged | Kind::Folded => true,
-        Kind::Float => node.canonical().contains('n'),
-        Kind::Timestamp => node.is_unstable_timestamp(),
-        Kind::List => node.items().iter().any(Node::is_null),
-        _ => false,
-    };
-    if is_unusual {
-        return hand_over(
-            node.span,
-            "a value that kustomize rewrites, such as an unquoted date",
-        );
-    }
-    node.children().try_for_each(check_scalars)
-}
-
-/// `cause` is the step that made two objects one, if any did.
-pub(super) fn check_unique(resources: &[Resource], cause: Span) -> Result<()> {
-    let mut seen = FxHashMap::default();
-    for Resource { id, node, .. } in resources {
-        if let Some(first) = seen.insert(id, node) {
-            let message = format!("the kustomization has {} twice", node.identity());
-            let error = Code::InvalidKustomization.at(cause.or(node.span), message);
-            let error = error
-                .related(first.span, "one is here")
-                .related(node.span, "the other is here");
-            return Err(error.help("remove or rename one"));
+    /// Hands over a change to the value of one `key`, if that value may stand in other places too.
+    pub fn check_not_shared(&self, key: &str, cause: Span) -> Result<(), Stop> {
+        if self.shared.iter().any(|each| each.pairs.get(key).is_some()) {
+            return hand_over(cause, "a change to a label that was set in several places");
         }
+        Ok(())
     }
-    Ok(())
-}
-
-/// kustomize also refuses a generated object that has another's earlier identity.
-pub(super) fn check_not_renamed(existing: &[Resource], generated: &[Resource]) -> Result<()> {
-    let earlier: FxHashSet<&Id> = existing
-        .iter()
-        .flat_map(|resource| &resource.previous)
-        .collect();
-    match generated
-        .iter()
-        .find(|resource| earlier.contains(&resource.id))
-    {
-        Some(clash) => check_unique(&[clash.clone(), clash.clone()], Span::NONE),
-        None => Ok(()),
-    }
-}
-
-/// A patch that cannot change which object `target` is.
-pub fn keeping_identity(patch: &Node, target: &Node) -> Node {
-    let metadata =
-        patch["metadata"].filtered(|entry| entry.key != "name" && entry.key != "namespace");
-    let patch = patch.filtered(|entry| entry.key != "apiVersion" && entry.key != "kind");
-    match metadata.get("$patch") {
-        Some(_) => {
-            let identity = target["metadata"]
-                .filtered(|entry| entry.key == "name" || entry.key == "namespace");
-            patch.with(
-                "metadata",
-                Node::map(identity.entries().iter().chain(metadata.entries()).cloned()),
-            )
-        }
-        None if metadata.is_empty() => patch.without("metadata"),
-        None => patch.with("metadata", metadata),
-    }
-}
-
-/// An object as kustomize prints it: annotations are text, and are left out if there are none.
-pub fn as_output(node: &Node) -> Node {
-    let as_text =
-        |value: &Node| (!value.is_string()).then(|| Node::from(value.spelling()).at(value.span));
-    let node = match node["metadata"].get("annotations") {
-        Some(annotations) if annotations.is_empty() => {
-            &node.with_metadata("annotations", Node::default())
-        }
-        Some(annotations) => match annotations.map_children(as_text) {
-            Some(annotations) => &node.with_metadata("annotations", annotations),
-            None => node,
-        },
-        None => node,
-    };
-    through_json(node)
 }

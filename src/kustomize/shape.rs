@@ -1,18 +1,24 @@
 //! Reading a kustomization's values. What kustomize might read differently is handed over.
 
+use super::id::Gvk;
 use super::stop::{Stop, hand_over};
 use crate::yaml::{self, Kind, Node};
 
 pub(super) fn only_fields(node: &Node, known: &[&str]) -> Result<(), Stop> {
-    match node
-        .entries()
-        .iter()
-        .find(|entry| !known.contains(&&*entry.key))
-    {
-        Some(entry) => hand_over(entry.key_span, format!("the field `{}`", entry.key)),
-        None if node.is_map() || node.is_null() => Ok(()),
-        None => wrong_type(node),
+    if !node.is_map() && !node.is_null() {
+        return wrong_type(node);
     }
+    for entry in node.entries() {
+        if known.contains(&entry.key.as_str()) {
+            continue;
+        }
+        // A misplaced `password=x`, or `{password:x}` without its blank, is all key.
+        if entry.key.chars().all(|c| c.is_ascii_alphanumeric()) {
+            return hand_over(entry.key_span, format!("the field `{}`", entry.key));
+        }
+        return hand_over(entry.key_span, "an unknown field");
+    }
+    Ok(())
 }
 
 pub(super) fn wrong_type<T>(node: &Node) -> Result<T, Stop> {
@@ -27,14 +33,27 @@ pub(super) fn list(node: &Node) -> Result<&[Node], Stop> {
     }
 }
 
+/// Each item of a list, as `parse` reads it.
+pub(super) fn list_of<T>(
+    node: &Node,
+    parse: impl FnMut(&Node) -> Result<T, Stop>,
+) -> Result<Vec<T>, Stop> {
+    list(node)?.iter().map(parse).collect()
+}
+
+pub(super) fn strings(node: &Node) -> Result<&[Node], Stop> {
+    for item in list(node)? {
+        string(item)?;
+    }
+    Ok(node.items())
+}
+
 /// kustomize reads its own file as YAML 1.1, where an unquoted `yes` is no string.
 pub(super) fn string(node: &Node) -> Result<&Node, Stop> {
-    let is_string = node.kind() == Kind::Quoted
-        || (node.kind() == Kind::Plain && yaml::boolean(node.text()).is_none());
-    if is_string {
-        Ok(node)
-    } else {
-        hand_over(node.span, "a value that is not plainly text")
+    match node.kind() {
+        Kind::Quoted | Kind::Folded => Ok(node),
+        Kind::Plain if yaml::boolean(node.text()).is_none() => Ok(node),
+        _ => hand_over(node.span, "a value that is not plainly text"),
     }
 }
 
@@ -46,19 +65,32 @@ pub(super) fn optional_string(node: &Node) -> Result<&Node, Stop> {
     }
 }
 
-pub(super) fn string_map(node: &Node) -> Result<Node, Stop> {
+pub(super) fn string_map(node: &Node) -> Result<&Node, Stop> {
     if !node.is_map() && !node.is_null() {
         return wrong_type(node);
     }
-    match node
-        .entries()
-        .iter()
-        .find(|entry| yaml::needs_quotes(&entry.key))
-    {
-        Some(entry) => hand_over(entry.key_span, "a key that is not plainly text"),
-        None => node
-            .children()
-            .try_for_each(|value| string(value).map(drop))
-            .map(|()| node.clone()),
+    for entry in node.entries() {
+        if yaml::needs_quotes(&entry.key) {
+            return hand_over(entry.key_span, "a key that is not plainly text");
+        }
+        string(&entry.value)?;
     }
+    Ok(node)
+}
+
+/// A Boolean that is false unless it is set.
+pub(super) fn flag(node: &Node) -> Result<bool, Stop> {
+    match node.kind() {
+        Kind::Null | Kind::Bool => Ok(node.canonical() == "true"),
+        _ => wrong_type(node),
+    }
+}
+
+/// The fields `group`, `version` and `kind` of a mapping.
+pub(super) fn gvk(node: &Node) -> Result<Gvk, Stop> {
+    Ok(Gvk {
+        group: optional_string(&node["group"])?.text().into(),
+        version: optional_string(&node["version"])?.text().into(),
+        kind: optional_string(&node["kind"])?.text().into(),
+    })
 }

@@ -1,0 +1,11 @@
+//! The objects that a kustomization makes rather than lists.
+
+mod data;
+mod draft;
+mod hash;
+mod inputs;
+mod policies;
+
+pub(super) use data::generate_data;
+pub(super) use hash::add_hashes;
+pub(super) use policies::{RunGenerator, generate_policies};

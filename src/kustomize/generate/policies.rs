@@ -1,0 +1,60 @@
+//! The PolicyGenerators under `generators`.
+
+use std::path::Path;
+
+use crate::diagnostic::Span;
+use crate::kustomize::folded;
+use crate::kustomize::resource::Resource;
+use crate::kustomize::resource_set::{ResourceSet, twice};
+use crate::kustomize::stop::{Stop, hand_over};
+use crate::kustomize::unusual::check_object;
+use crate::ocm::api::POLICY_V1;
+use crate::patch::through_json;
+use crate::work;
+use crate::yaml::Node;
+
+/// Runs a PolicyGenerator that a kustomization in the given directory lists.
+pub type RunGenerator<'a> = &'a (dyn Fn(&Node, &Path) -> Vec<Node> + Sync);
+
+pub fn generate_policies(
+    configs: &[Resource],
+    run: RunGenerator,
+    directory: &Path,
+    resources: &mut ResourceSet,
+) -> Result<(), Stop> {
+    configs.iter().try_for_each(check_config)?;
+    let outputs = work::map(configs, work::MANY, |config| run(&config.node, directory));
+    // Only an object that has been renamed can clash by an earlier identity.
+    let has_renamed = resources.iter().any(|each| !each.previous.is_empty());
+    for (config, objects) in configs.iter().zip(outputs) {
+        for object in objects {
+            let mut resource = Resource::new(object);
+            // kustomize reads the plugin's output, in which no value has the style of its file.
+            resource.node = through_json(&resource.node);
+            resource.origin.generator = Some(config.node.clone());
+            resource.is_generated = true;
+            check_object(&resource.node)?;
+            if has_renamed && let Some(&earlier) = resources.find_id(&resource.id).first() {
+                return Err(twice(&resources.get(earlier).node, &resource.node, Span::NONE).into());
+            }
+            resources.append(resource)?;
+        }
+    }
+    Ok(())
+}
+
+/// A generator runs here only as the user wrote it. What the plugin makes of a changed copy depends
+/// on what kustomize has lost of that text.
+fn check_config(config: &Resource) -> Result<(), Stop> {
+    let node = &config.node;
+    if node.api_version() != POLICY_V1 || node.object_kind() != "PolicyGenerator" {
+        return hand_over(node.span, "another kind of generator");
+    }
+    if !node.is_clone_of(&config.origin.object) {
+        return hand_over(node.span, "a generator that a kustomization changes");
+    }
+    if folded::has_unstable(node) {
+        return hand_over(node.span, "a generator with an indented `>` block");
+    }
+    Ok(())
+}
