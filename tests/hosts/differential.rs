@@ -1,14 +1,25 @@
-//! Seeded random trees and patches, built in process and by the real kustomize. `SEEDS=N` tries more.
+//! Seeded random trees and patches, built in process and by the real kustomize. `SEEDS=N` tries
+//! more, and `SEED=N` only that one.
+
+use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::random_objects::*;
+use crate::random_trees::{FEATURES, Feature, write_tree};
 use crate::support::*;
 
+/// The share of the random trees that may be left to kustomize. They are far odder than real ones.
+const MOST_HANDED_OVER: f64 = 0.25;
+
 fn seeds(least: u64) -> std::ops::Range<u64> {
-    0..std::env::var("SEEDS").map_or(least, |count| count.parse().unwrap())
+    let number = |name: &str| Some(std::env::var(name).ok()?.parse().unwrap());
+    match number("SEED") {
+        Some(seed) => seed..seed + 1,
+        None => 0..number("SEEDS").unwrap_or(least),
+    }
 }
 
 fn dump(sandbox: &Sandbox) -> String {
@@ -19,189 +30,323 @@ fn dump(sandbox: &Sandbox) -> String {
         .collect()
 }
 
-#[track_caller]
-fn assert_same(ours: &[Value], theirs: &[Value], seed: u64, sandbox: &Sandbox) {
+/// `None` if the two are the same.
+fn difference(ours: &[Value], theirs: &[Value]) -> Option<String> {
     let [ours, theirs] = [ours, theirs].map(|objects| serde_yaml::to_string(objects).unwrap());
-    let diff = similar::TextDiff::from_lines(&theirs, &ours)
-        .unified_diff()
-        .context_radius(8)
-        .header("kustomize", "ours")
-        .to_string();
-    assert!(ours == theirs, "seed {seed}\n{diff}\n{}", dump(sandbox));
-}
-
-fn target(rng: &mut Rng, object: &Value) -> Value {
-    let name = pick(
-        rng,
-        &[
-            object["metadata"]["name"].clone(),
-            json!("web.*"),
-            json!("db|web"),
-        ],
-    );
-    let narrower = json!({"name": name, "namespace": pick(rng, &NAMESPACES), "labelSelector": "app!=z", "version": "v1"});
-    joined(
-        json!({"kind": object["kind"]}),
-        some_of(rng, 0.25, narrower),
+    if ours == theirs {
+        return None;
+    }
+    let diff = similar::TextDiff::from_lines(&theirs, &ours);
+    let mut diff = diff.unified_diff();
+    Some(
+        diff.context_radius(8)
+            .header("kustomize", "ours")
+            .to_string(),
     )
 }
 
-/// Writes a kustomization, and returns the objects below it as they were first written.
-fn write_tree(rng: &mut Rng, sandbox: &Sandbox, directory: &str, depth: usize) -> Vec<Value> {
-    let mut known: Vec<Value> = (0..rng.usize(1..5)).map(|_| object(rng)).collect();
-    let file = match rng.usize(..8) {
-        0 => as_yaml(
-            rng,
-            &json!({"apiVersion": "v1", "kind": "List", "items": known}),
-        ),
-        _ => known
-            .iter()
-            .map(|object| format!("---\n{}", as_yaml(rng, object)))
-            .collect(),
-    };
-    sandbox.write(&format!("{directory}/objects.yaml"), file);
-    let options = json!({
-        "namespace": pick(rng, &NAMESPACES), "commonLabels": pairs(rng), "commonAnnotations": pairs(rng),
-        "labels": [{"pairs": pairs(rng), "includeSelectors": rng.bool(), "includeTemplates": rng.bool()}],
-    });
-    let mut kustomization = joined(
-        json!({"resources": ["objects.yaml"]}),
-        some_of(rng, 0.4, options),
-    );
-    let mut add = |field: &str, entry: Value| match &mut kustomization[field] {
-        Value::Array(list) => list.push(entry),
-        absent => *absent = json!([entry]),
-    };
-    for base in ["one", "two"].into_iter().take(rng.usize(..=depth.min(2))) {
-        known.extend(write_tree(
-            rng,
-            sandbox,
-            &format!("{directory}/{base}"),
-            depth - 1,
-        ));
-        add(pick(rng, &["resources", "resources", "bases"]), base.into());
+#[derive(PartialEq)]
+enum Outcome {
+    BuiltAlike,
+    BothFailed,
+    /// With the reason.
+    HandedOver(String),
+    /// With all that is needed to see why.
+    Differs(String),
+}
+
+/// Every other seed has one feature alone, and the rest have any mix.
+fn features_of(seed: u64, rng: &mut Rng) -> Vec<Feature> {
+    if seed.is_multiple_of(2) {
+        return vec![FEATURES[(seed / 2) as usize % FEATURES.len()]];
     }
-    if rng.usize(..6) == 0 {
-        let generator = policies(&format!(
-            "{{name: p{depth}, manifests: [{{path: cm.yaml}}], placement: {{labelSelector: {{v: 4.10}}}}}}"
-        ));
-        sandbox.write(&format!("{directory}/gen.yaml"), generator);
-        sandbox.write(&format!("{directory}/cm.yaml"), CONFIG_MAP);
-        add("generators", "gen.yaml".into());
+    let mut features = FEATURES.to_vec();
+    rng.shuffle(&mut features);
+    features.truncate(rng.usize(2..=FEATURES.len()));
+    features
+}
+
+/// As a manifest, the tree is built with no plugin and keeps the order of its files.
+fn compare(sandbox: &Sandbox, as_manifest: bool, plugins: &Sandbox) -> Outcome {
+    sandbox.write("gen.yaml", policies("{name: a, manifests: [{path: tree}]}"));
+    let (ours, flag) = if as_manifest {
+        (sandbox.run(&["gen.yaml"]), "--reorder=none")
+    } else {
+        (sandbox.run(&["build", "tree"]), "--enable-alpha-plugins")
+    };
+    if let Some((_, reason)) = ours.stderr.split_once("needs kustomize, because of ") {
+        return Outcome::HandedOver(reason.split(", but none").next().unwrap().into());
     }
-    for n in 0..rng.usize(..3) {
-        let (object, is_merge, name) = (
-            pick(rng, &known),
-            rng.usize(..3) > 0,
-            format!("patch-{n}.yaml"),
-        );
-        let patch = if is_merge {
-            merge_patch(rng, &object)
-        } else {
-            json_patch(rng)
-        };
-        let text = as_yaml(rng, &patch);
-        sandbox.write(&format!("{directory}/{name}"), &text);
-        let (key, source) = pick(rng, &[("path", name), ("patch", text)]);
-        match (is_merge, rng.usize(..3)) {
-            (true, 0) => add("patchesStrategicMerge", source.into()),
-            (true, 1) => add("patches", json!({ key: source })),
-            (false, 0) => add(
-                "patchesJson6902",
-                json!({key: source, "target": {"kind": object["kind"], "name": object["metadata"]["name"]}}),
-            ),
-            _ => add(
-                "patches",
-                json!({key: source, "target": target(rng, &object)}),
-            ),
+    let mut kustomize = sandbox.program("kustomize", &["build", flag, "tree"]);
+    let theirs = run(kustomize.env("HOME", plugins.home()), "");
+    let problem = match (ours.code, theirs.code) {
+        (Some(1), Some(1..)) => return Outcome::BothFailed,
+        // A policy must hold something.
+        (Some(1), Some(0)) if as_manifest && theirs.stdout.is_empty() => None,
+        (Some(0), Some(0)) if as_manifest => {
+            difference(&wrapped(&ours.objects()[0]), &theirs.objects())
         }
+        (Some(0), Some(0)) => difference(&ours.objects(), &theirs.objects()),
+        _ => Some(format!("ours: {}\ntheirs: {}", ours.stderr, theirs.stderr)),
+    };
+    match problem {
+        Some(problem) => Outcome::Differs(format!("{problem}\n{}", dump(sandbox))),
+        None => Outcome::BuiltAlike,
     }
-    sandbox.write(
-        &format!("{directory}/kustomization.yaml"),
-        serde_yaml::to_string(&kustomization).unwrap(),
-    );
-    known
 }
 
 #[test]
 fn random_kustomizations_build_as_in_kustomize() {
     let plugins = Sandbox::new(&[]);
     plugins.run(&["install"]).ok();
-    let compare = |seed: u64| {
-        let sandbox = Sandbox::new(&[]);
-        write_tree(&mut Rng::with_seed(seed), &sandbox, ".", 2);
-        let ours = sandbox.run(&["build"]);
-        if ours.stderr.contains("needs kustomize") {
-            return None;
+    let try_seed = |seed: u64| {
+        let (rng, sandbox) = (&mut Rng::with_seed(seed), Sandbox::new(&[]));
+        let features = features_of(seed, rng);
+        write_tree(rng, &sandbox, "tree", &features);
+        let as_manifest = !features.contains(&Feature::Policies) && rng.usize(..3) == 0;
+        let outcome = compare(&sandbox, as_manifest, &plugins);
+        if let Outcome::Differs(problem) = &outcome {
+            println!("seed {seed} differs\n{problem}");
         }
-        let theirs = run(
-            sandbox
-                .program("kustomize", &["build", "--enable-alpha-plugins"])
-                .env("HOME", plugins.home()),
-            "",
-        );
-        assert_eq!(
-            ours.code == Some(0),
-            theirs.code == Some(0),
-            "seed {seed}\nours: {}\ntheirs: {}\n{}",
-            ours.stderr,
-            theirs.stderr,
-            dump(&sandbox)
-        );
-        assert_same(&ours.objects(), &theirs.objects(), seed, &sandbox);
-        Some(ours.code == Some(0))
+        (features, outcome)
     };
-    let outcomes: Vec<Option<bool>> = seeds(800).into_par_iter().map(compare).collect();
-    let [built, failed, handed_over] = [Some(true), Some(false), None]
-        .map(|outcome| outcomes.iter().filter(|each| **each == outcome).count());
-    println!(
-        "{built} built alike, {failed} failed on both sides, {handed_over} were left to kustomize"
+    let results: Vec<_> = seeds(800).into_par_iter().map(try_seed).collect();
+    let mut reasons: BTreeMap<&str, usize> = BTreeMap::new();
+    for (_, outcome) in &results {
+        if let Outcome::HandedOver(reason) = outcome {
+            *reasons.entry(reason).or_default() += 1;
+        }
+    }
+    let count = |wanted: Outcome| results.iter().filter(|(_, each)| *each == wanted).count();
+    let (built, failed) = (count(Outcome::BuiltAlike), count(Outcome::BothFailed));
+    let handed_over: usize = reasons.values().sum();
+    println!("{built} built alike, {failed} failed on both sides, {handed_over} handed over");
+    println!("{reasons:#?}");
+    assert_eq!(
+        built + failed + handed_over,
+        results.len(),
+        "some seeds differ"
     );
-    assert!(built >= 300 && failed >= 20);
+    assert!(handed_over as f64 <= MOST_HANDED_OVER * results.len() as f64);
+    assert!(built >= results.len() / 2 && failed >= results.len() / 50);
+    for feature in FEATURES {
+        for is_alone in [true, false] {
+            let built = results.iter().filter(|(features, outcome)| {
+                *outcome == Outcome::BuiltAlike
+                    && features.contains(&feature)
+                    && (features.len() == 1) == is_alone
+            });
+            assert!(
+                built.count() >= results.len() / 80,
+                "{feature:?}, alone: {is_alone}"
+            );
+        }
+    }
+}
+
+/// Whether our merge claims kustomize's result. Where that garbles a list, ours differs on purpose.
+fn merges_exactly(object: &Value, patches: &[Value]) -> bool {
+    let mut object = node(object);
+    for patch in patches {
+        match policy_generator::patch::merge(&object, &node(patch), None) {
+            Ok(merged) if merged.is_exact && merged.object.is_some() => {
+                object = merged.object.unwrap();
+            }
+            _ => return false,
+        }
+    }
+    true
+}
+
+/// Thirty objects at a time, since starting kustomize is what takes long.
+fn compare_manifest_patches(seed: u64) {
+    let (rng, sandbox) = (&mut Rng::with_seed(seed), Sandbox::new(&[]));
+    let (mut originals, mut patches) = (Vec::new(), Vec::new());
+    for n in 0..30 {
+        let mut object = object(rng);
+        object["metadata"] = json!({"name": format!("o{n}"), "labels": pairs(rng)});
+        let mut own = vec![merge_patch(rng, &object), merge_patch(rng, &object)];
+        own.retain(|patch| patch.get("$patch").is_none());
+        if merges_exactly(&object, &own) {
+            originals.push(object);
+            patches.extend(own);
+        }
+    }
+    // The Go generator writes both out again before kustomize reads them.
+    let document = |object: &Value| format!("---\n{}", policy_generator::yaml::emit(&node(object)));
+    sandbox.write(
+        "objects.yaml",
+        String::from_iter(originals.iter().map(document)),
+    );
+    sandbox.write(
+        "patches.yaml",
+        String::from_iter(patches.iter().map(document)),
+    );
+    sandbox.write(
+        "kustomization.yaml",
+        "resources: [objects.yaml]\npatches: [{path: patches.yaml}]\nsortOptions: {order: fifo}",
+    );
+    let policy = json!({"name": "a", "manifests": [{"path": "objects.yaml", "patches": patches}]});
+    sandbox.write("gen.yaml", policies(&policy.to_string()));
+    assert!(originals.len() >= 15, "seed {seed}");
+    let ours = wrapped(&sandbox.run(&["gen.yaml"]).ok().objects()[0]);
+    let theirs = sandbox.host("kustomize", &["build"]).ok().objects();
+    if let Some(diff) = difference(&ours, &theirs) {
+        panic!("seed {seed}\n{diff}\n{}", dump(&sandbox));
+    }
 }
 
 #[test]
 fn random_manifest_patches_merge_as_in_kustomize() {
-    // Thirty objects at a time, since starting kustomize is what takes long.
-    seeds(60).into_par_iter().for_each(|seed| {
-        let (rng, sandbox) = (&mut Rng::with_seed(seed), Sandbox::new(&[]));
-        let (mut originals, mut patches) = (Vec::new(), Vec::new());
-        for n in 0..30 {
-            let mut object = object(rng);
-            object["metadata"] = json!({"name": format!("o{n}"), "labels": pairs(rng)});
-            let own: Vec<Value> =
-                (0..2).map(|_| merge_patch(rng, &object)).filter(|patch| patch.get("$patch").is_none()).collect();
-            let nodes: Vec<_> = [&object].into_iter().chain(&own).map(node).collect();
-            let merged = |object: Option<_>, patch| {
-                policy_generator::patch::merge(&object?, patch, None).ok().filter(|merged| merged.is_exact)?.object
-            };
-            // Where kustomize garbles a list, our result differs on purpose.
-            if nodes[1..].iter().fold(Some(nodes[0].clone()), merged).is_some() {
-                originals.push(object);
-                patches.extend(own);
-            }
-        }
-        // The Go generator writes both out again before kustomize reads them.
-        let stream = |objects: &[Value]| {
-            objects
-                .iter()
-                .map(|object| format!("---\n{}", policy_generator::yaml::emit(&node(object))))
-                .collect::<String>()
-        };
-        sandbox.write("objects.yaml", stream(&originals));
-        sandbox.write("patches.yaml", stream(&patches));
-        sandbox.write(
-            "kustomization.yaml",
-            "resources: [objects.yaml]\npatches: [{path: patches.yaml}]\nsortOptions: {order: fifo}",
-        );
-        sandbox.write(
-            "gen.yaml",
-            policies(&json!({"name": "a", "manifests": [{"path": "objects.yaml", "patches": patches}]}).to_string()),
-        );
-        assert!(originals.len() >= 15);
-        let ours = wrapped(&sandbox.run(&["gen.yaml"]).ok().objects()[0]);
-        assert_same(&ours, &sandbox.host("kustomize", &["build"]).ok().objects(), seed, &sandbox);
+    seeds(60).into_par_iter().for_each(compare_manifest_patches);
+}
+
+/// Every field in which kustomize follows a name in some kind, each holding `name`.
+fn every_reference(name: &str) -> Value {
+    let named = json!({"name": name});
+    let container = json!([{
+        "env": [{"valueFrom": {"configMapKeyRef": named, "secretKeyRef": named}}],
+        "envFrom": [{"configMapRef": named, "secretRef": named}],
+    }]);
+    let pod = json!({
+        "containers": container,
+        "initContainers": container,
+        "imagePullSecrets": [named],
+        "priorityClassName": name,
+        "serviceAccountName": name,
+        "volumes": [{
+            "configMap": named,
+            "secret": {"secretName": name},
+            "persistentVolumeClaim": {"claimName": name},
+            "projected": {"sources": [{"configMap": named, "secret": named}]},
+        }],
     });
+    let backend = json!({"serviceName": name, "service": named});
+    let spec = json!({
+        "template": {"spec": pod},
+        "jobTemplate": {"spec": {"template": {"spec": pod}}},
+        "volumeClaimTemplates": [{"spec": {"storageClassName": name}}],
+        "rules": [{"http": {"paths": [{"backend": backend}]}}],
+        "backend": backend, "defaultBackend": backend, "tls": [{"secretName": name}],
+        "scaleTargetRef": named, "service": named, "configSource": {"configMap": named},
+        "azureFile": {"secretName": name}, "serviceName": name, "storageClassName": name,
+        "volumeName": name, "ingressClassName": name, "policyName": name,
+    });
+    let annotations = json!({
+        "ingress.kubernetes.io/auth-secret": name,
+        "nginx.ingress.kubernetes.io/auth-secret": name,
+        "nginx.ingress.kubernetes.io/auth-tls-secret": name,
+        "nginx.ingress.kubernetes.io/fastcgi-params-configmap": name,
+    });
+    json!({
+        "metadata": {"annotations": annotations},
+        "spec": joined(spec, pod.clone()),
+        "template": {"spec": pod},
+        "imagePullSecrets": [named], "subjects": [named], "roleRef": named,
+        "rules": [{"resourceNames": [name]}],
+        "webhooks": [{"clientConfig": {"service": named}}],
+        "parameters": {
+            "secretName": name, "adminSecretName": name, "userSecretName": name, "secretRef": name,
+        },
+    })
+}
+
+#[test]
+fn every_built_in_reference_is_followed_as_in_kustomize() {
+    let types = [
+        (
+            "v1",
+            "ConfigMap Secret Service ServiceAccount Pod PodTemplate ReplicationController",
+        ),
+        ("v1", "Node PersistentVolume PersistentVolumeClaim"),
+        ("apps/v1", "Deployment ReplicaSet DaemonSet StatefulSet"),
+        ("batch/v1", "Job CronJob"),
+        ("autoscaling/v2", "HorizontalPodAutoscaler"),
+        ("networking.k8s.io/v1", "Ingress IngressClass"),
+        ("storage.k8s.io/v1", "StorageClass"),
+        ("scheduling.k8s.io/v1", "PriorityClass"),
+        ("serving.knative.dev/v1", "Service"),
+        ("apiregistration.k8s.io/v1", "APIService"),
+        (
+            "rbac.authorization.k8s.io/v1",
+            "Role ClusterRole RoleBinding ClusterRoleBinding",
+        ),
+        (
+            "admissionregistration.k8s.io/v1",
+            "MutatingWebhookConfiguration",
+        ),
+        (
+            "admissionregistration.k8s.io/v1",
+            "ValidatingWebhookConfiguration",
+        ),
+        (
+            "admissionregistration.k8s.io/v1",
+            "ValidatingAdmissionPolicy",
+        ),
+        (
+            "admissionregistration.k8s.io/v1",
+            "ValidatingAdmissionPolicyBinding",
+        ),
+        ("example.com/v2", "Pod StatefulSet RoleBinding"),
+    ];
+    let types: Vec<(&str, &str)> = types
+        .into_iter()
+        .flat_map(|(version, kinds)| kinds.split(' ').map(move |kind| (version, kind)))
+        .collect();
+    types.par_iter().for_each(|(version, referent)| {
+        let metadata = json!({"name": "it"});
+        let mut objects =
+            vec![json!({"apiVersion": version, "kind": referent, "metadata": metadata})];
+        for (version, kind) in &types {
+            let mut referrer = every_reference("it");
+            referrer["metadata"]["name"] = "referrer".into();
+            objects.push(joined(
+                referrer,
+                json!({"apiVersion": version, "kind": kind}),
+            ));
+        }
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
+        let sandbox = Sandbox::new(&[
+            ("objects.yaml", &list.to_string()),
+            (
+                "kustomization.yaml",
+                "resources: [objects.yaml]\nnamePrefix: x-\nnamespace: blue",
+            ),
+        ]);
+        let ours = sandbox.run(&["build"]).ok().objects();
+        let theirs = sandbox.host("kustomize", &["build"]).ok().objects();
+        if let Some(diff) = difference(&ours, &theirs) {
+            panic!("references to {version} {referent}\n{diff}");
+        }
+    });
+}
+
+#[test]
+fn any_text_goes_into_a_config_map_as_in_kustomize() {
+    let texts = awkward_strings(seeds(300).end as usize);
+    let compare_text = |(index, text): (usize, &String)| {
+        let source = ["files: [key=input]", "envs: [input]"][index % 2];
+        let content = [text.clone(), format!("key={text}")];
+        let sandbox = Sandbox::new(&[
+            ("tree/input", &content[index % 2]),
+            (
+                "tree/kustomization.yaml",
+                &format!("configMapGenerator: [{{name: a, {source}}}]"),
+            ),
+        ]);
+        match compare(&sandbox, false, &sandbox) {
+            Outcome::Differs(problem) => Err(format!("{text:?}\n{problem}")),
+            outcome => Ok(outcome == Outcome::BuiltAlike),
+        }
+    };
+    let results: Vec<_> = texts.par_iter().enumerate().map(compare_text).collect();
+    let problems: Vec<String> = results
+        .iter()
+        .filter_map(|each| each.clone().err())
+        .collect();
+    assert!(problems.is_empty(), "{}", problems.join("\n"));
+    let built = results.iter().filter(|each| **each == Ok(true)).count();
+    assert!(built >= texts.len() * 3 / 4, "{built}");
 }
 
 fn node(value: &Value) -> policy_generator::yaml::Node {

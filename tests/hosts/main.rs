@@ -11,4 +11,6 @@ mod kustomize;
 mod migration;
 mod random_objects;
 mod secrets;
+mod random_settings;
+mod random_trees;
 mod suites;

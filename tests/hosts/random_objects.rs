@@ -8,6 +8,9 @@ use crate::support::pick;
 pub const NAMES: [&str; 4] = ["web", "db", "default", "web-2"];
 pub const NAMESPACES: [&str; 3] = ["default", "blue", "green"];
 
+/// Stands for a `>` block until the value is written as YAML.
+const FOLDED: &str = "FOLDED";
+
 /// An object with each field kept at these odds.
 pub fn some_of(rng: &mut Rng, odds: f32, fields: Value) -> Value {
     fields
@@ -59,6 +62,8 @@ fn scalar(rng: &mut Rng) -> Value {
             json!("text"),
             json!("two\nlines\n"),
             json!("{{ .x }}"),
+            json!("host:80/path"),
+            json!(FOLDED),
             json!(null),
         ],
     )
@@ -85,6 +90,10 @@ fn ports(rng: &mut Rng, key: &str, is_patch: bool) -> Value {
     keyed(rng, key, &[80, 443, 53], rest)
 }
 
+fn named(rng: &mut Rng) -> Value {
+    json!({"name": pick(rng, &NAMES)})
+}
+
 fn pod(rng: &mut Rng, is_patch: bool) -> Value {
     let container = |rng: &mut Rng| {
         let mut env = keyed(rng, "name", &["A", "B", "C", "D"], |rng| {
@@ -102,7 +111,13 @@ fn pod(rng: &mut Rng, is_patch: bool) -> Value {
                 .push(json!({"name": "A", "value": "again"})),
             _ => {}
         }
-        let fields = json!({"image": pick(rng, &NAMES), "args": [pick(rng, &NAMES)], "env": env, "ports": ports(rng, "containerPort", is_patch)});
+        let fields = json!({
+            "image": pick(rng, &NAMES),
+            "args": [pick(rng, &NAMES)],
+            "env": env,
+            "envFrom": [{"configMapRef": named(rng)}, {"secretRef": named(rng)}],
+            "ports": ports(rng, "containerPort", is_patch),
+        });
         let fields = some_of(rng, 0.6, fields);
         directed(rng, is_patch, fields)
     };
@@ -110,7 +125,13 @@ fn pod(rng: &mut Rng, is_patch: bool) -> Value {
         json!({"labelSelector": some_of(rng, 0.7, json!({"matchLabels": {"app": "x"}}))});
     let spec = json!({
         "containers": keyed(rng, "name", &["main", "side", "log"], container),
-        "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [selector]}},
+        "affinity": {
+            "podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [selector]},
+        },
+        "volumes": [
+            {"name": "settings", "configMap": named(rng)},
+            {"name": "keys", "secret": {"secretName": pick(rng, &NAMES)}},
+        ],
         "topologySpreadConstraints": [joined(selector.clone(), json!({"topologyKey": "zone"}))],
         "serviceAccountName": pick(rng, &NAMES),
     });
@@ -118,7 +139,7 @@ fn pod(rng: &mut Rng, is_patch: bool) -> Value {
     some_of(rng, 0.8, template)
 }
 
-const KINDS: [(&str, &str); 20] = [
+const KINDS: [(&str, &str); 27] = [
     ("apps/v1", "Deployment"),
     ("apps/v1", "Deployment"),
     ("apps/v1", "StatefulSet"),
@@ -127,6 +148,13 @@ const KINDS: [(&str, &str); 20] = [
     ("v1", "Service"),
     ("v1", "Service"),
     ("v1", "ConfigMap"),
+    ("v1", "ConfigMap"),
+    ("v1", "Secret"),
+    ("rbac.authorization.k8s.io/v1", "Role"),
+    ("autoscaling/v2", "HorizontalPodAutoscaler"),
+    ("networking.k8s.io/v1", "Ingress"),
+    ("example.com/v1", "Widget"),
+    ("example.com/v1", "Gadget"),
     ("v1", "Namespace"),
     ("v1", "ServiceAccount"),
     ("v1", "ServiceAccount"),
@@ -144,54 +172,94 @@ const KINDS: [(&str, &str); 20] = [
     ("example.com/v1", "Widget"),
 ];
 
+fn reference(rng: &mut Rng) -> Value {
+    let namespace = json!({"namespace": pick(rng, &NAMESPACES)});
+    joined(named(rng), some_of(rng, 0.7, namespace))
+}
+
+/// The fields of an object other than its type and metadata.
 fn body(rng: &mut Rng, kind: &str, is_patch: bool) -> Value {
-    let reference = |rng: &mut Rng| {
-        let namespace = json!({"namespace": pick(rng, &NAMESPACES)});
-        joined(
-            json!({"name": pick(rng, &NAMES)}),
-            some_of(rng, 0.7, namespace),
-        )
-    };
-    let spec = match kind {
+    match kind {
+        "RoleBinding" | "ClusterRoleBinding" => {
+            let subject = |rng: &mut Rng| {
+                let kind = pick(rng, &["ServiceAccount", "ServiceAccount", "User"]);
+                joined(json!({"kind": kind}), reference(rng))
+            };
+            let role = json!({
+                "apiGroup": "rbac.authorization.k8s.io",
+                "kind": pick(rng, &["Role", "ClusterRole"]),
+            });
+            json!({
+                "subjects": [subject(rng), subject(rng), subject(rng)],
+                "roleRef": joined(role, named(rng)),
+            })
+        }
+        "Role" | "ClusterRole" => {
+            json!({"rules": [{"resourceNames": [pick(rng, &NAMES), pick(rng, &NAMES)]}]})
+        }
+        "ValidatingWebhookConfiguration" => {
+            let webhook = |rng: &mut Rng| json!({"clientConfig": {"service": reference(rng)}});
+            json!({"webhooks": keyed(rng, "name", &NAMES, webhook)})
+        }
+        "ConfigMap" | "Secret" => {
+            let texts = ["text", "7", "a.b.c", "<two>\nlines\n", FOLDED];
+            let data = json!({"a": pick(rng, &texts), "b.conf": pick(rng, &texts)});
+            json!({"data": some_of(rng, 0.8, data)})
+        }
+        _ => {
+            let spec = spec(rng, kind, is_patch);
+            json!({"spec": some_of(rng, 0.8, spec)})
+        }
+    }
+}
+
+fn spec(rng: &mut Rng, kind: &str, is_patch: bool) -> Value {
+    match kind {
         "Deployment" | "StatefulSet" | "DaemonSet" => json!({
-            "replicas": scalar(rng), "selector": {"matchLabels": pairs(rng)}, "template": pod(rng, is_patch),
+            "replicas": scalar(rng),
+            "selector": {"matchLabels": pairs(rng)},
+            "serviceName": pick(rng, &NAMES),
+            "template": pod(rng, is_patch),
             "volumeClaimTemplates": [{"metadata": {"name": "disk"}}],
         }),
         "CronJob" => json!({"jobTemplate": {"spec": {"template": pod(rng, is_patch)}}}),
         "Service" => json!({"ports": ports(rng, "port", is_patch), "selector": pairs(rng)}),
-        "NetworkPolicy" => {
-            json!({"podSelector": {"matchLabels": pairs(rng)}, "ingress": [{"from": [{"podSelector": {"matchLabels": {}}}, {}]}]})
-        }
+        "NetworkPolicy" => json!({
+            "podSelector": {"matchLabels": pairs(rng)},
+            "ingress": [{"from": [{"podSelector": {"matchLabels": {}}}, {}]}],
+        }),
         "PodDisruptionBudget" => json!({"selector": {"matchLabels": pairs(rng)}}),
+        "HorizontalPodAutoscaler" => json!({"scaleTargetRef": named(rng)}),
+        "Ingress" => json!({
+            "defaultBackend": {"service": named(rng)},
+            "tls": [{"secretName": pick(rng, &NAMES)}],
+        }),
         "APIService" => json!({"service": reference(rng)}),
         "CustomResourceDefinition" => {
             json!({"conversion": {"webhook": {"clientConfig": {"service": reference(rng)}}}})
         }
-        "RoleBinding" | "ClusterRoleBinding" => {
-            let subjects: Value = (0..3)
-                .map(|_| {
-                    joined(
-                        json!({"kind": pick(rng, &["ServiceAccount", "ServiceAccount", "User"])}),
-                        reference(rng),
-                    )
-                })
-                .collect();
-            return json!({"subjects": subjects, "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "web"}});
-        }
-        "ValidatingWebhookConfiguration" => {
-            return json!({"webhooks": keyed(rng, "name", &NAMES, |rng| json!({"clientConfig": {"service": reference(rng)}}))});
-        }
         _ => {
             let inner = json!({"a": scalar(rng), "b": scalar(rng)});
-            json!({"value": scalar(rng), "list": [{"name": pick(rng, &NAMES), "n": scalar(rng)}], "inner": directed(rng, is_patch, inner)})
+            json!({
+                "value": scalar(rng),
+                "list": keyed(rng, "name", &NAMES, |rng| json!({"n": scalar(rng)})),
+                "inner": directed(rng, is_patch, inner),
+                "uses": reference(rng),
+            })
         }
-    };
-    json!({"spec": some_of(rng, 0.8, spec)})
+    }
 }
 
 fn extra_metadata(rng: &mut Rng) -> Value {
-    let annotations = json!({"note": pick(rng, &[json!("a"), json!(7), json!(true)])});
-    let fields = json!({"labels": pairs(rng), "annotations": annotations, "finalizers": [pick(rng, &NAMES)]});
+    let note = pick(
+        rng,
+        &[json!("a"), json!("b"), json!(7), json!(true), json!(FOLDED)],
+    );
+    let fields = json!({
+        "labels": pairs(rng),
+        "annotations": some_of(rng, 0.8, json!({"note": note})),
+        "finalizers": [pick(rng, &NAMES)],
+    });
     some_of(rng, 0.3, fields)
 }
 
@@ -234,22 +302,64 @@ pub fn json_patch(rng: &mut Rng) -> Value {
     let value = scalar(rng);
     let choices = [
         json!([{"op": "add", "path": "/extra", "value": value}]),
-        json!([{"op": "replace", "path": "/extra", "value": {"a": [1, 2]}}, {"op": "move", "from": "/extra/a/0", "path": "/extra/a/-"}]),
-        json!([{"op": "add", "path": "/extra", "value": [1]}, {"op": "copy", "from": "/kind", "path": "/extra/0"}, {"op": "remove", "path": "/extra/1"}]),
+        json!([
+            {"op": "replace", "path": "/extra", "value": {"a": [1, 2]}},
+            {"op": "move", "from": "/extra/a/0", "path": "/extra/a/-"},
+        ]),
+        json!([
+            {"op": "add", "path": "/extra", "value": [1]},
+            {"op": "copy", "from": "/kind", "path": "/extra/0"},
+            {"op": "remove", "path": "/extra/1"},
+        ]),
         json!([{"op": "add", "path": "/metadata/annotations/a~1b", "value": "c"}]),
-        json!([{"op": "add", "path": "/metadata/labels", "value": {"app": "z"}}, {"op": "test", "path": "/metadata/labels/app", "value": "z"}]),
+        json!([
+            {"op": "add", "path": "/metadata/labels", "value": {"app": "z"}},
+            {"op": "test", "path": "/metadata/labels/app", "value": "z"},
+        ]),
         json!([{"op": "add", "path": "/metadata/namespace", "value": "green"}]),
-        json!([{"op": "replace", "path": "/metadata/name", "value": "db"}]),
+        json!([{"op": "replace", "path": "/metadata/name", "value": pick(rng, &["db", "new"])}]),
     ];
     pick(rng, &choices)
 }
 
 /// As block YAML, in which a null is sometimes left out.
 pub fn as_yaml(rng: &mut Rng, value: &Value) -> String {
-    let text = serde_yaml::to_string(value).unwrap();
-    if rng.bool() {
-        text.replace(": null\n", ":\n")
-    } else {
-        text
+    let mut text = String::new();
+    let omits_nulls = rng.bool();
+    for line in serde_yaml::to_string(value).unwrap().lines() {
+        if let Some(start) = line.strip_suffix(FOLDED) {
+            text += &folded_block(rng, start);
+        } else if omits_nulls && let Some(key) = line.strip_suffix(": null") {
+            text += &format!("{key}:\n");
+        } else {
+            text += &format!("{line}\n");
+        }
     }
+    text
+}
+
+/// `start` is the line up to the value.
+fn folded_block(rng: &mut Rng, start: &str) -> String {
+    let indent = " ".repeat(start.len() - start.trim_start_matches([' ', '-']).len() + 2);
+    let mut block = format!(
+        "{start}{}\n{indent}first\n",
+        pick(rng, &[">", ">", ">-", ">+"])
+    );
+    for _ in 0..rng.usize(..4) {
+        let lines = [
+            "more words",
+            "é",
+            "",
+            "",
+            "  indented",
+            "\ttab",
+            "trailing ",
+            "😀",
+        ];
+        block += &match pick(rng, &lines) {
+            "" => "\n".into(),
+            line => format!("{indent}{line}\n"),
+        };
+    }
+    block
 }
