@@ -16,7 +16,7 @@ use super::resource_set::ResourceSet;
 use super::settings::Settings;
 use super::shape::strings;
 use super::stop::{Stop, hand_over};
-use super::{file, transform};
+use super::{file, load, transform};
 use crate::diagnostic::{Code, Span};
 use crate::files::{Files, Resolved};
 use crate::work::{self, Memo};
@@ -190,7 +190,10 @@ impl<'a> Builder<'a> {
         let found = parent.locate(entry)?;
         if !found.is_directory() {
             return Ok(Arc::new(Part {
-                resources: Resource::load(&parent.documents_in(&found, entry)?)?,
+                resources: load::resources(
+                    &parent.documents_in(&found, entry)?,
+                    self.files.sources,
+                )?,
                 rules: ReferenceRules::default(),
             }));
         }
@@ -225,7 +228,7 @@ impl<'a> Builder<'a> {
             strings(field)?.iter().partition(|entry| is_inline(entry));
         let mut configs = ResourceSet::default();
         for entry in inline {
-            for config in Resource::load_configs(&yaml::parse_embedded(entry)?)? {
+            for config in load::configs(&yaml::parse_embedded(entry)?)? {
                 configs.append(config)?;
             }
         }
@@ -234,7 +237,7 @@ impl<'a> Builder<'a> {
             let listed = if found.is_directory() {
                 self.part(directory, entry, parents)?.resources.clone()
             } else {
-                Resource::load_configs(&directory.documents_in(&found, entry)?)?
+                load::configs(&directory.documents_in(&found, entry)?)?
             };
             for config in listed {
                 configs.append(config)?;

@@ -28,6 +28,7 @@ pub fn find_file(files: &Files, directory: &Path) -> Option<Resolved> {
     candidates(files, directory).next()
 }
 
+/// Whether kustomize may take a path for a URL.
 pub(super) fn is_remote(path: &str) -> bool {
     path.contains([':', '?']) || path.starts_with("github.com/")
 }

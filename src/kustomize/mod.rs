@@ -11,6 +11,7 @@ mod generate;
 mod graph;
 mod id;
 mod index;
+mod load;
 mod order;
 mod output;
 mod pattern;

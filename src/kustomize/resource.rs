@@ -1,13 +1,9 @@
 //! An object on its way through kustomizations.
 
-use std::collections::VecDeque;
-
-use super::folded;
 use super::id::Id;
 use super::stop::{Stop, hand_over};
-use super::unusual::{check_named, check_object, check_scalars};
+use super::unusual::check_object;
 use crate::diagnostic::Span;
-use crate::patch::through_json;
 use crate::yaml::{Node, Text};
 
 /// An object as it was before any kustomization changed it.
@@ -70,46 +66,6 @@ impl Resource {
             shared: Vec::new(),
             doubtful_strings: Vec::new(),
         }
-    }
-
-    /// The objects of a file. The items of a List come after the file's other objects.
-    pub fn load(documents: &[Node]) -> Result<Vec<Self>, Stop> {
-        let is_list = |node: &Node| node.object_kind().ends_with("List") && node["items"].is_list();
-        documents.iter().try_for_each(check_scalars)?;
-        // kustomize unwraps a lone List as it reads it, and any other by way of JSON.
-        let mut waiting: VecDeque<Node> = match documents {
-            [only] if only.object_kind() == "List" && is_list(only) => {
-                only["items"].items().iter().cloned().collect()
-            }
-            _ => documents.iter().cloned().collect(),
-        };
-        let mut resources = Vec::with_capacity(waiting.len());
-        while let Some(node) = waiting.pop_front() {
-            if is_list(&node) {
-                if folded::has_unstable(&node) {
-                    return hand_over(node.span, "an indented `>` block in a List");
-                }
-                waiting.extend(node["items"].items().iter().map(through_json));
-            } else if !node.is_map() || !node.is_empty() {
-                check_object(&node)?;
-                resources.push(Self::new(node));
-            }
-        }
-        Ok(resources)
-    }
-
-    /// The configurations of generators or transformers in a file. Their values are not checked
-    /// here, as a PolicyGenerator is read from the user's own text.
-    pub fn load_configs(documents: &[Node]) -> Result<Vec<Self>, Stop> {
-        let mut configs = Vec::with_capacity(documents.len());
-        for document in documents {
-            if document.object_kind().is_empty() || document.object_kind().ends_with("List") {
-                return hand_over(document.span, "a configuration of no known kind");
-            }
-            check_named(document)?;
-            configs.push(Self::new(document.clone()));
-        }
-        Ok(configs)
     }
 
     pub fn original(&self) -> &Id {

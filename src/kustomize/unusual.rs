@@ -1,7 +1,7 @@
 //! Objects and values that kustomize treats in ways of its own, and which are handed over.
 
 use super::stop::{Stop, hand_over};
-use crate::diagnostic::{Code, Result};
+use crate::diagnostic::{Code, Result, Sources};
 use crate::yaml::{self, Kind, Node};
 
 /// Annotations that kustomize acts on or removes.
@@ -81,4 +81,23 @@ pub(super) fn check_scalars(node: &Node) -> Result<(), Stop> {
         return hand_over(node.span, what);
     }
     node.children().try_for_each(check_scalars)
+}
+
+/// Whether this is the nothing after `key:`. Within braces, kustomize writes that as `""`.
+pub(super) fn is_omitted(node: &Node) -> bool {
+    node.is_null() && node.spelling().is_empty()
+}
+
+pub(super) fn check_braces(node: &Node, sources: &Sources) -> Result<(), Stop> {
+    if let Some(entry) = node.entries().iter().find(|entry| is_omitted(&entry.value))
+        && let Some(source) = sources.get(node.span)
+        && source
+            .text
+            .get(node.span.range())
+            .is_some_and(|text| text.starts_with('{'))
+    {
+        return hand_over(entry.key_span, "a key without a value in braces");
+    }
+    node.children()
+        .try_for_each(|child| check_braces(child, sources))
 }

@@ -401,7 +401,7 @@ fn only_what_ships_is_judged() {
     );
     let patch = "apiVersion: policy.open-cluster-management.io/v1\nkind: Policy\n\
                  metadata: {name: p, namespace: hub}\nspec: {disabled: true}";
-    let mend = "[{op: remove, path: /spec/policy-templates/0/objectDefinition/spec/severity}]";
+    let mend = "- {op: remove, path: /spec/policy-templates/0/objectDefinition/spec/severity}";
     let sandbox = Sandbox::new(&[
         ("base/kustomization.yaml", "resources: [p.yaml]"),
         ("base/p.yaml", &broken),

@@ -137,13 +137,13 @@ fn what_has_no_faithful_translation_is_left_alone() {
         (
             "kustomization.yaml",
             "generators: [gen.yaml]\npatches:\n- target: {kind: PlacementRule}\n  \
-             patch: '[{op: add, path: /spec/clusterSelector, value: {matchLabels: {a: b}}}]'",
+             patch: '- {op: add, path: /spec/clusterSelector, value: {matchLabels: {a: b}}}'",
             "would not mean the same",
         ),
         (
             "kustomization.yaml",
             "generators: [gen.yaml]\npatches:\n- target: {kind: Placement}\n  \
-             patch: '[{op: add, path: /spec/numberOfClusters, value: 1}]'",
+             patch: '- {op: add, path: /spec/numberOfClusters, value: 1}'",
             "would differ at spec.numberOfClusters",
         ),
         (

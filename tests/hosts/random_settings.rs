@@ -32,9 +32,10 @@ fn field_path<'a>(rng: &mut Rng, object: &'a Value, is_target: bool) -> (String,
     loop {
         let mut children: Vec<(String, &Value)> = Vec::new();
         for (key, value) in field.as_object().into_iter().flatten() {
-            let step = match rng.bool() {
-                true if key.contains('.') => format!("[{key}]"),
-                _ => key.replace('.', "\\."),
+            let step = if key.contains('.') && rng.bool() {
+                format!("[{key}]")
+            } else {
+                key.replace('.', "\\.")
             };
             if !steps.is_empty() || (key != "apiVersion" && key != "kind") {
                 children.push((step, value));
@@ -183,7 +184,8 @@ pub fn built_in_transformer(rng: &mut Rng, known: &[Value]) -> Value {
         }
         2 => {
             let specs = field_specs(rng, known, &["metadata/annotations", r"spec/a\/b"], 0.6);
-            json!({"kind": "AnnotationsTransformer", "annotations": pairs(rng), "fieldSpecs": specs})
+            let kind = "AnnotationsTransformer";
+            json!({"kind": kind, "annotations": pairs(rng), "fieldSpecs": specs})
         }
         _ => {
             let paths = [

@@ -167,7 +167,12 @@ impl Layer<'_> {
         }
         let mut text = String::new();
         for document in &documents {
-            text += &format!("---\n{}", as_yaml(self.rng, document));
+            let body = match self.rng.usize(..30) {
+                0 => document.to_string().replace(":null", ": ") + "\n",
+                1 | 2 => document.to_string() + "\n",
+                _ => as_yaml(self.rng, document),
+            };
+            text += &format!("---\n{body}");
         }
         self.write_file("objects.yaml", text);
         self.add("resources", "objects.yaml");

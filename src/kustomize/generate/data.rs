@@ -16,8 +16,7 @@ use crate::kustomize::unusual::check_object;
 use crate::map;
 use crate::yaml::{Budget, Node};
 
-/// The last is for Secrets only.
-const FIELDS: [&str; 9] = [
+const FIELDS: [&str; 8] = [
     "name",
     "namespace",
     "behavior",
@@ -26,7 +25,6 @@ const FIELDS: [&str; 9] = [
     "literals",
     "files",
     "options",
-    "type",
 ];
 
 /// The objects that generators have merged into or replaced, by position. Each is rebuilt once.
@@ -92,7 +90,11 @@ fn read_entry(
     budget: &mut Budget,
 ) -> Result<Draft, Stop> {
     let is_secret = kind == "Secret";
-    only_fields(entry, if is_secret { &FIELDS } else { &FIELDS[..8] })?;
+    if is_secret {
+        only_fields(&entry.without("type"), &FIELDS)?;
+    } else {
+        only_fields(entry, &FIELDS)?;
+    }
     let text = |field: &str| -> Result<Node, Stop> {
         let value = optional_string(&entry[field])?;
         Ok(new_string(value.text(), value.span))

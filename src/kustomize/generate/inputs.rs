@@ -18,20 +18,16 @@ pub(super) struct Input {
     pub span: Span,
 }
 
+type Take<'a> = &'a mut dyn FnMut(Input) -> Result<(), Stop>;
+
 /// Passes on each input of a generator's entry as soon as it is read.
-pub(super) fn read_inputs(
-    entry: &Node,
-    directory: Directory,
-    take: &mut dyn FnMut(Input) -> Result<(), Stop>,
-) -> Result<(), Stop> {
+pub(super) fn read_inputs(entry: &Node, directory: Directory, take: Take) -> Result<(), Stop> {
     let mut env_files = Vec::from_iter(strings(&entry["envs"])?);
     if !optional_string(&entry["env"])?.is_empty() {
         env_files.push(&entry["env"]);
     }
     for path in env_files {
-        for input in env_file(&directory.bytes(path)?, path.span)? {
-            take(input)?;
-        }
+        read_env_file(&directory.bytes(path)?, path.span, take)?;
     }
     for item in strings(&entry["literals"])? {
         take(literal(item)?)?;
@@ -42,7 +38,7 @@ pub(super) fn read_inputs(
     Ok(())
 }
 
-fn env_file(bytes: &[u8], span: Span) -> Result<Vec<Input>, Stop> {
+fn read_env_file(bytes: &[u8], span: Span, take: Take) -> Result<(), Stop> {
     if bytes
         .split(|byte| *byte == b'\n')
         .any(|line| line.len() > LONGEST_LINE)
@@ -56,19 +52,18 @@ fn env_file(bytes: &[u8], span: Span) -> Result<Vec<Input>, Stop> {
             "save it as UTF-8",
         ));
     };
-    let mut inputs = Vec::new();
     for line in text.strip_prefix('\u{FEFF}').unwrap_or(text).split('\n') {
         let line = line.strip_suffix('\r').unwrap_or(line).trim_start();
         let (key, value) = line.split_once('=').unwrap_or((line, ""));
         if !key.is_empty() && !key.starts_with('#') {
-            inputs.push(Input {
+            take(Input {
                 key: key.into(),
                 value: value.into(),
                 span,
-            });
+            })?;
         }
     }
-    Ok(inputs)
+    Ok(())
 }
 
 fn literal(item: &Node) -> Result<Input, Stop> {

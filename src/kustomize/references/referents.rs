@@ -89,19 +89,10 @@ impl<'a> Referents<'a> {
     }
 
     pub fn find(&self, reference: &Reference) -> Result<Option<&'a Resource>, Stop> {
-        let referrer = reference.referrer;
-        let mut groups = vec![Group::All];
-        if self.size(reference, &groups) == 0 {
+        if self.positions(reference, Group::All).is_empty() {
             return Ok(None);
         }
-        if reference.namespace.is_some() {
-            groups = vec![Group::Namespace(reference.namespace)];
-        } else if let Some(own) = referrer.id.namespace.as_deref() {
-            groups = vec![Group::Namespace(None), Group::Namespace(Some(own))];
-            for namespace in reference.subject_namespaces {
-                groups.push(Group::Namespace(Some(or_default(namespace))));
-            }
-        }
+        let groups = reference.namespace_groups();
         let by_first_namespace = self.means_first_namespace(reference);
         let fits = |resource: &&Resource| reference.fits(resource, by_first_namespace);
         let mut fitting = self.members(reference, &groups).filter(fits);
@@ -184,7 +175,22 @@ impl<'a> Referents<'a> {
     }
 }
 
-impl Reference<'_> {
+impl<'r> Reference<'r> {
+    /// Groups that hold every object whose namespace can fit.
+    fn namespace_groups(&self) -> Vec<Group<'r>> {
+        if self.namespace.is_some() {
+            return vec![Group::Namespace(self.namespace)];
+        }
+        let Some(own) = self.referrer.id.namespace.as_deref() else {
+            return vec![Group::All];
+        };
+        let mut groups = vec![Group::Namespace(None), Group::Namespace(Some(own))];
+        for namespace in self.subject_namespaces {
+            groups.push(Group::Namespace(Some(or_default(namespace))));
+        }
+        groups
+    }
+
     fn fits(&self, resource: &Resource, by_first_namespace: bool) -> bool {
         let id = &resource.id;
         if !self.referent.matches(id) || self.role.is_some_and(|role| !role.matches(id)) {

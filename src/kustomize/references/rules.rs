@@ -7,7 +7,6 @@ use crate::kustomize::id::Id;
 use crate::kustomize::order::type_order;
 use crate::kustomize::shape::{gvk, list, only_fields};
 use crate::kustomize::stop::{Stop, hand_over};
-
 use crate::yaml::Node;
 
 /// The user's rules. Those of any base or component hold for the whole build.

@@ -9,6 +9,7 @@ use crate::kustomize::resource_set::ResourceSet;
 use crate::kustomize::scalar::{new_string, string_in_place_of};
 use crate::kustomize::selector::ResourceSelector;
 use crate::kustomize::stop::{Stop, hand_over};
+use crate::kustomize::unusual::is_omitted;
 use crate::patch;
 use crate::yaml::Node;
 
@@ -60,7 +61,12 @@ impl MergePatch {
         }
         check_folded(patch, object)?;
         match patch::merge(object, &keeping_identity(patch, object), None) {
-            Ok(merged) if merged.is_exact => Ok(merged.object),
+            Ok(merged) if merged.is_exact => {
+                if let Some(merged) = &merged.object {
+                    check_omitted(patch, merged)?;
+                }
+                Ok(merged.object)
+            }
             _ => hand_over(patch.span, "a merge whose result only kustomize can tell"),
         }
     }
@@ -79,6 +85,10 @@ impl MergePatch {
                 resource.doubtful_strings.push(node.canonical().into());
             }
         });
+        // The merge makes these anew, with no type.
+        for finalizer in merged["metadata"]["finalizers"].items() {
+            resource.doubtful_strings.push(finalizer.text().into());
+        }
         resource.set(merged, self.patch.span)
     }
 }
@@ -183,6 +193,15 @@ fn check_folded(patch: &Node, object: &Node) -> Result<(), Stop> {
         }
     } else if !object.is_scalar() && folded::has_unstable(patch) {
         return hand_over(patch.span, "a patch that adds an indented `>` block");
+    }
+    Ok(())
+}
+
+/// A key without a value survives in a list that replaces another, which may be within braces.
+fn check_omitted(patch: &Node, merged: &Node) -> Result<(), Stop> {
+    let is_from_patch = |node: &Node| is_omitted(node) && patch.span.contains(node.span);
+    if patch.any(&is_omitted) && merged.any(&is_from_patch) {
+        return hand_over(patch.span, "a patch that adds a key without a value");
     }
     Ok(())
 }

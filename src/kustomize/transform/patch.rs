@@ -3,6 +3,7 @@
 use super::json_patch::JsonPatch;
 use super::merge_patch::MergePatch;
 use super::transformer::{Transformers, only_settings};
+use crate::diagnostic::Code;
 use crate::files::Documents;
 use crate::kustomize::directory::Directory;
 use crate::kustomize::entry::is_inline;
@@ -123,9 +124,13 @@ fn documents(source: &Node, is_inline: bool, directory: Directory) -> Result<Doc
             Some(file) if !is_inline => &*file.text,
             _ => source.text(),
         };
-        // kustomize takes a patch that opens with a bracket for JSON.
         if text.starts_with('[') && serde_json::from_str::<serde::de::IgnoredAny>(text).is_err() {
-            return hand_over(source.span, "a patch in brackets that is not JSON");
+            let message = "kustomize reads a patch that starts with `[` as JSON, which this is not";
+            let help = "put keys and text in double quotes, or start each operation with `- `";
+            return Err(Code::InvalidPatch
+                .at(source.span, message)
+                .help(help)
+                .into());
         }
     }
     documents.iter().try_for_each(check_scalars)?;

@@ -9,6 +9,7 @@ use crate::kustomize::folded;
 use crate::kustomize::resource::Resource;
 use crate::kustomize::scalar::{check_new_key, made_from, untyped_in_place_of, with_type_of};
 use crate::kustomize::stop::{Stop, hand_over};
+use crate::kustomize::unusual::is_omitted;
 use crate::yaml::{self, Budget, Entry, Kind, Node, Text};
 
 /// The value of a replacement.
@@ -180,7 +181,7 @@ impl Writer<'_> {
         let is_collection = |node: &Node| node.is_map() || node.is_list();
         let new = match (is_collection(value), is_collection(old.unwrap_or(value))) {
             (false, false) => self.new_scalar(old)?,
-            (true, true) if self.options.delimiter.is_empty() && !folded::has_unstable(value) => {
+            (true, true) if self.options.delimiter.is_empty() && !depends_on_braces(value) => {
                 let doubtful = &mut self.resource.doubtful_strings;
                 doubtful.extend_from_slice(&self.value.doubtful_strings);
                 doubtful.sort_unstable();
@@ -249,4 +250,9 @@ impl Writer<'_> {
         }
         Ok(parts.join(delimiter))
     }
+}
+
+/// Whether kustomize writes a collection differently within braces, which the tree does not record.
+fn depends_on_braces(collection: &Node) -> bool {
+    folded::has_unstable(collection) || collection.any(&is_omitted)
 }
