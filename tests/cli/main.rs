@@ -14,6 +14,7 @@ mod diff;
 mod docs;
 mod function;
 mod golden;
+mod in_process;
 mod input;
 mod install;
 mod limits;

@@ -5,12 +5,14 @@
 mod support;
 
 mod api_server;
+mod corners;
 mod differential;
 mod kpt;
+mod kpt_builds;
 mod kustomize;
 mod migration;
 mod random_objects;
-mod secrets;
 mod random_settings;
 mod random_trees;
+mod secrets;
 mod suites;
