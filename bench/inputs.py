@@ -51,8 +51,8 @@ def manifests(shape: str, rng: random.Random, root: Path, name: str) -> str:
             f"  - path: pool/{n}.yaml\n" + patch.format(rng.randint(1, 99)) for n in rng.sample(range(40), 5)
         )
     if shape in ("kustomize", "handed-over"):
-        # `namePrefix` is outside what is built in process.
-        extra = "namePrefix: x-\n" if shape == "handed-over" else ""
+        # `vars` is never built in process.
+        extra = "vars: []\n" if shape == "handed-over" else ""
         write(
             root / name / "size.yaml",
             head("apps/v1", "Deployment", "app") + f"spec:\n  replicas: {rng.randint(1, 9)}\n",
@@ -92,6 +92,96 @@ def project(shape: str, count: int, root: Path, seed: int, field: str = "labelSe
             f"- name: {name}\n  placement:\n    {field}:\n{selector}  manifests:\n{manifests(shape, rng, root, name)}"
         )
     write_generator(root, policies)
+
+
+ENVIRONMENT = """\
+namespace: policies-prod
+resources: [cluster-set.yaml, ../../policies]
+components: [../../shared]
+transformers: [suffix.yaml]
+"""
+SUFFIX = """\
+apiVersion: builtin
+kind: PrefixSuffixTransformer
+metadata: {name: suffix}
+suffix: -prod
+fieldSpecs: [{kind: PolicySet, path: metadata/name}]
+"""
+COMPONENT = """\
+kind: Component
+configurations: [references.yaml]
+patches:
+- target: {kind: Policy}
+  patch: '[{"op": "add", "path": "/spec/copyPolicyMetadata", "value": false}]'
+replacements:
+- source: {kind: ManagedClusterSet}
+  targets: [{select: {kind: Placement}, fieldPaths: [spec.clusterSets.0]}]
+"""
+REFERENCES = "nameReference: [{kind: PolicySet, fieldSpecs: [{kind: PlacementBinding, path: subjects/name}]}]\n"
+
+
+def environments(root: Path, teams: int, seed: int) -> Path:
+    """A repository with a generator for each team, under an overlay for one environment, which is returned."""
+    rng = random.Random(seed)
+    for team in (f"team-{n}" for n in range(teams)):
+        directory, policies = root / "policies" / team, ""
+        for name in (f"{team}-{n}" for n in range(rng.randint(1, 2))):
+            policies += f"- name: {name}\n  policySets: [{team}]\n  manifests:\n"
+            policies += manifests("plain", rng, directory, name)
+        sets = "policySetDefaults: {placement: {placementName: everywhere}}\n"
+        write_generator(directory, f"{policies}{sets}placementBindingDefaults: {{name: {team}}}\n", team)
+    placement = head(f"{CLUSTER_GROUP}/v1beta1", "Placement", "everywhere") + "spec: {clusterSets: [unset]}\n"
+    write(root / "policies/placement.yaml", placement)
+    listed = "".join(f"- team-{n}\n" for n in range(teams))
+    write(root / "policies/kustomization.yaml", f"resources:\n- placement.yaml\n{listed}")
+    write(root / "shared/kustomization.yaml", COMPONENT)
+    write(root / "shared/references.yaml", REFERENCES)
+    overlay = root / "environments/prod"
+    write(overlay / "kustomization.yaml", ENVIRONMENT)
+    write(overlay / "suffix.yaml", SUFFIX)
+    write(overlay / "cluster-set.yaml", head(f"{CLUSTER_GROUP}/v1beta2", "ManagedClusterSet", "prod"))
+    return overlay
+
+
+# A field of a kustomization, and its entry for the object numbered N.
+STEPS = {
+    "targeted patches": ("patches", "{target: {kind: ConfigMap, name: c-N}, patch: '[{OPERATION}]'}"),
+    "patches by label": ("patches", "{target: {labelSelector: id=c-N}, patch: '[{OPERATION}]'}"),
+    "replacements": (
+        "replacements",
+        "{source: {name: c-N, fieldPath: data.a}, targets: [{select: {name: p-N}, fieldPaths: [spec.hostname]}]}",
+    ),
+    "merged ConfigMaps": ("configMapGenerator", "{name: c-N, behavior: merge, literals: [b=c]}"),
+    "merges into one ConfigMap": ("configMapGenerator", "{name: c-0, behavior: merge, literals: [key-N=c]}"),
+}
+
+
+def pod_and_config_map(suffix: str) -> str:
+    pod = f"spec: {{hostname: h, volumes: [{{name: v, configMap: {{name: c{suffix}}}}}]}}"
+    metadata = f"metadata: {{name: c{suffix}, labels: {{id: c{suffix}}}}}"
+    return (
+        f"---\n{{apiVersion: v1, kind: Pod, metadata: {{name: p{suffix}}}, {pod}}}\n---\n"
+        f"{{apiVersion: v1, kind: ConfigMap, {metadata}, data: {{a: b}}}}\n"
+    )
+
+
+def many_steps(step: str, root: Path, count: int) -> None:
+    """A kustomization with as many entries of one kind as it has pairs of objects."""
+    field, entry = STEPS[step]
+    entry = entry.replace("OPERATION", '"op": "add", "path": "/data/b", "value": "c"')
+    write(root / "objects.yaml", "".join(pod_and_config_map(f"-{n}") for n in range(count)))
+    entries = "".join(f"- {entry.replace('-N', f'-{n}')}\n" for n in range(count))
+    write(root / "kustomization.yaml", f"resources: [objects.yaml]\n{field}:\n{entries}")
+
+
+def tenants(root: Path, count: int) -> None:
+    """One base under many prefixes, so that every reference has as many namesakes to choose from."""
+    write(root / "base/objects.yaml", pod_and_config_map(""))
+    write(root / "base/kustomization.yaml", "resources: [objects.yaml]\n")
+    for n in range(count):
+        write(root / f"t{n}/kustomization.yaml", f"resources: [../base]\nnamePrefix: t{n}-\n")
+    listed = "".join(f"- t{n}\n" for n in range(count))
+    write(root / "kustomization.yaml", f"namePrefix: prod-\nresources:\n{listed}")
 
 
 def one_manifest(root: Path, text: str) -> None:

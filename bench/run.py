@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import inputs
@@ -82,6 +83,9 @@ class Benchmark:
             peer, ours = (Run([program, FILE], self.project(shape, count)) for program in (self.peer, self.ours))
             if peer.output() != ours.output():
                 sys.exit(f"the outputs differ on {shape}, {count}")
+            if shape == "handed-over":
+                # It must fail where there is no kustomize to hand over to.
+                Run(ours.arguments, ours.directory, variables={"PATH": ""}, status=1).output()
             theirs, mine = milliseconds([peer, ours])
             row(f"{shape}, {count:,}", theirs, mine, f"{theirs / mine:.3g}x", peer.megabytes(), ours.megabytes())
         if self.suite:
@@ -104,27 +108,39 @@ class Benchmark:
         row(f"{len(times)} public projects, geometric mean", theirs, mine, f"{theirs / mine:.3g}x", *megabytes)
 
     def under_kustomize(self) -> None:
-        table("`plain` project", "kustomize with Go, ms", "kustomize with ours, ms", "`build`, ms", "Go to `build`")
-        for count in (1, 1000):
+        table("Project", "kustomize with Go, ms", "kustomize with ours, ms", "`build`, ms", "Go to `build`")
+        projects = {f"plain, {count:,}": self.project("plain", count) for count in (1, 1000)}
+        projects["environment, 90 generators"] = inputs.environments(self.scratch / "environments", 90, self.seed)
+        for title, directory in projects.items():
             runs = []
             for name, program in (("peer", self.peer), ("ours", self.ours)):
                 plugin = self.scratch / f"{name}-plugins" / PLUGIN
                 plugin.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(program, plugin)
                 home = {"KUSTOMIZE_PLUGIN_HOME": str(self.scratch / f"{name}-plugins")}
-                runs.append(
-                    Run(
-                        [tool("kustomize"), "build", "--enable-alpha-plugins"],
-                        self.project("plain", count),
-                        variables=home,
-                    )
-                )
+                runs.append(Run([tool("kustomize"), "build", "--enable-alpha-plugins"], directory, variables=home))
             if runs[0].output() != runs[1].output():
-                sys.exit("the outputs differ under kustomize")
-            times = milliseconds(
-                [*runs, Run([self.ours, "build"], self.project("plain", count), variables={"PATH": ""})]
-            )
-            row(f"{count:,}", *times, f"{times[0] / times[2]:.0f}x")
+                sys.exit(f"the outputs differ under kustomize on {title}")
+            # With nothing on PATH, it succeeds only in process.
+            build = Run([self.ours, "build"], directory, variables={"PATH": ""})
+            build.output()
+            times = milliseconds([*runs, build])
+            row(title, *times, f"{times[0] / times[2]:.0f}x")
+
+    def build_scaling(self) -> None:
+        table("`build`", "1,000, ms", "10,000, ms", "Factor")
+        makers: dict[str, Callable[[Path, int], None]] = {
+            step: partial(inputs.many_steps, step) for step in inputs.STEPS
+        }
+        makers["references among namesakes"] = inputs.tenants
+        for name, make in makers.items():
+            runs = []
+            for count in (1000, 10_000):
+                runs.append(Run([self.ours, "build"], self.scratch / f"{name}-{count}", variables={"PATH": ""}))
+                make(runs[-1].directory, count)
+                runs[-1].output()
+            small, large = milliseconds(runs)
+            row(name, small, large, large / small)
 
     def scaling(self) -> None:
         table("Ten times the input", "ms", "ms, larger", "Factor", "MB", "MB, larger", "Factor")
@@ -202,6 +218,7 @@ SECTIONS = {
     "peer": Benchmark.against_peer,
     "kustomize": Benchmark.under_kustomize,
     "scaling": Benchmark.scaling,
+    "build-scaling": Benchmark.build_scaling,
     "ways": Benchmark.ways_in,
 }
 
