@@ -70,10 +70,11 @@ fn the_common_subset_needs_no_kustomize_and_shows_warnings() {
 #[test]
 fn anything_else_needs_the_real_program() {
     for extra in [
-        "namePrefix: x-",
-        "components: [c]",
-        "bases: ['https://git.invalid/repo']",
+        "vars: [{name: A}]",
+        "helmCharts: [{name: a}]",
+        "transformers: ['{apiVersion: builtin, kind: HashTransformer, metadata: {name: a}}']",
     ] {
+        println!("{extra}");
         let sandbox = project();
         sandbox.write(
             "policies/base/kustomization.yaml",
@@ -104,6 +105,7 @@ fn cycles_duplicates_and_files_from_elsewhere_are_errors() {
         ("[../gen.yaml]", "outside the kustomization's directory"),
     ];
     for (resources, message) in cases {
+        println!("{resources}");
         let sandbox = project();
         sandbox.write(
             "policies/base/kustomization.yaml",

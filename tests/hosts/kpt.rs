@@ -264,7 +264,7 @@ fn kustomizations_are_built_from_the_items() {
         sandbox.replace(GENERATOR, "manifests/banner.yaml", "manifests");
         for (field, expected) in [
             ("namespace: moved", "namespace: moved"),
-            ("namePrefix: x-", "name: x-login-banner"),
+            ("namePrefix: x-\nvars: []", "name: x-login-banner"),
         ] {
             sandbox.write(
                 "manifests/kustomization.yaml",
@@ -273,6 +273,11 @@ fn kustomizations_are_built_from_the_items() {
             render().ok();
             assert!(sandbox.read(POLICY).contains(expected));
         }
+        // `vars` is never built in process.
+        let eval = ["fn", "eval", "--exec", "policy-generator --debug"];
+        sandbox
+            .host("kpt", &[&eval[..], &["--truncate-output=false"]].concat())
+            .says("debug: running");
     });
 }
 
@@ -656,9 +661,10 @@ fn kustomize_builds_two_functions_of_one_name_as_it_builds_two_plugins() {
 #[test]
 fn a_source_that_selectors_leave_out_is_an_error() {
     let kustomization = "resources: [banner.yaml, more.yaml]\n";
-    let renaming = "resources: [banner.yaml, more.yaml]\nnamePrefix: x-\n";
-    let patching = "resources: [banner.yaml]\nnamePrefix: x-\npatches: [{path: more.yaml}]\n";
-    for kustomization in [None, Some(kustomization), Some(renaming), Some(patching)] {
+    // `vars` is never built in process. The refusal comes before kustomize would start.
+    let handed_over = "resources: [banner.yaml, more.yaml]\nvars: []\n";
+    let patching = "resources: [banner.yaml]\nvars: []\npatches: [{path: more.yaml}]\n";
+    for kustomization in [None, Some(kustomization), Some(handed_over), Some(patching)] {
         // The document that is left out is the first, the last or the only one in its file.
         let kept = CONFIG_MAP.replace("motd", "kept");
         let first = (format!("{CONFIG_MAP}---\n{kept}"), 1);
@@ -782,12 +788,18 @@ fn one_warning_names_the_command_that_annotates_every_source() {
     sandbox.write("manifests/flow.yaml", flow);
     sandbox.write(
         "built/kustomization.yaml",
-        "resources: [cm.yaml]\nnamePrefix: x-\n",
+        "resources: [cm.yaml]\nnamePrefix: x-\nvars: []\n",
+    );
+    sandbox.replace(
+        "Kptfile",
+        "exec: policy-generator",
+        "exec: policy-generator --debug",
     );
     sandbox.write("built/cm.yaml", CONFIG_MAP);
     sandbox.write("for-the-hub.yaml", flow);
     let output = kpt(&sandbox, Mode::Render)
         .ok()
+        .says("debug: running")
         .says("this source and 4 more");
     assert_eq!(output.stderr.matches("[warning]").count(), 1);
     let policy = sandbox.read(POLICY);

@@ -9,6 +9,9 @@ use crate::support::*;
 
 const BUILD: [&str; 2] = ["build", "--enable-alpha-plugins"];
 
+/// A kustomization with this field is never built in process.
+const HANDED_OVER: &str = "vars: []";
+
 fn installed(sandbox: Sandbox) -> Sandbox {
     sandbox.run(&["install"]).ok();
     sandbox
@@ -101,7 +104,7 @@ fn the_function_runs_only_with_enable_exec() {
 #[test]
 fn a_name_suffix_keeps_bindings_intact() {
     let objects = Sandbox::copy_of("examples/name-suffix")
-        .host(BINARY, &["build"])
+        .run(&["build"])
         .ok()
         .objects();
     let binding = find(&objects, "PlacementBinding", "binding-baseline-staging");
@@ -161,7 +164,9 @@ fn the_users_own_text_and_lines_survive_kustomize() {
 
 #[test]
 fn a_directory_goes_to_kustomize_once_and_keeps_file_order() {
-    let sandbox = with_manifest_directory("resources: [cm.yaml]\nnamePrefix: x-");
+    let sandbox = with_manifest_directory(&format!(
+        "resources: [cm.yaml]\nnamePrefix: x-\n{HANDED_OVER}"
+    ));
     let output = sandbox.host(BINARY, &["--debug", "gen.yaml"]).ok();
     assert_eq!(output.stderr.matches("debug: running").count(), 1);
     let names: Vec<_> = wrapped(&output.objects()[1])
@@ -171,26 +176,21 @@ fn a_directory_goes_to_kustomize_once_and_keeps_file_order() {
     assert_eq!(names, ["x-motd", "ops"]);
     let with_kubectl = run(
         sandbox
-            .program(BINARY, &["gen.yaml"])
+            .program(BINARY, &["--debug", "gen.yaml"])
             .env("POLICY_GEN_KUSTOMIZE", "kubectl"),
         "",
     );
-    assert_eq!(with_kubectl.ok().stdout, output.stdout);
+    assert_eq!(with_kubectl.ok().says("kubectl\" on").stdout, output.stdout);
 }
 
 #[test]
 fn the_parent_kustomize_is_found_with_nothing_on_path() {
-    let sandbox = installed(with_manifest_directory(
-        "resources: [cm.yaml]\nnamePrefix: x-",
-    ));
-    run(
-        sandbox
-            .program(&program_path("kustomize"), &BUILD)
-            .env("PATH", ""),
-        "",
-    )
-    .ok()
-    .prints("name: x-motd");
+    let kustomization = format!("resources: [cm.yaml]\nnamePrefix: x-\n{HANDED_OVER}");
+    let sandbox = installed(with_manifest_directory(&kustomization));
+    // kustomize hides what its plugin says, so this shows that the directory needs a program.
+    sandbox.run(&["gen.yaml"]).refused().says("needs kustomize");
+    let mut build = sandbox.program(&program_path("kustomize"), &BUILD);
+    run(build.env("PATH", ""), "").ok().prints("name: x-motd");
 }
 
 #[test]
@@ -214,11 +214,12 @@ fn helm_runs_only_when_enabled() {
         .says("app/kustomization.yaml:1");
     run(
         sandbox
-            .program(BINARY, &["gen.yaml"])
+            .program(BINARY, &["--debug", "gen.yaml"])
             .env("POLICY_GEN_ENABLE_HELM", "true"),
         "",
     )
     .ok()
+    .says("debug: running")
     .prints("text: from-helm");
 }
 
@@ -229,11 +230,12 @@ fn a_build_that_is_handed_over_shows_findings_and_runs_no_other_plugin() {
     ));
     sandbox.write(
         "kustomization.yaml",
-        "generators: [gen.yaml]\nnamePrefix: x-",
+        format!("generators: [gen.yaml]\nnamePrefix: x-\n{HANDED_OVER}"),
     );
     sandbox
-        .host(BINARY, &["build"])
+        .host(BINARY, &["build", "--debug"])
         .ok()
+        .says("debug: running")
         .prints("name: x-a")
         .says("warning[every-cluster]")
         .says("--> gen.yaml:6:");
@@ -247,8 +249,9 @@ fn a_build_that_is_handed_over_shows_findings_and_runs_no_other_plugin() {
         "generators: [gen.yaml, '{apiVersion: example.com/v1, kind: Other, metadata: {name: o}}']",
     );
     sandbox
-        .host(BINARY, &["build"])
+        .host(BINARY, &["build", "--debug"])
         .refused()
+        .says("debug: running")
         .says("error[kustomize-failed]");
     assert!(!sandbox.path("ran").exists());
 }
@@ -256,7 +259,12 @@ fn a_build_that_is_handed_over_shows_findings_and_runs_no_other_plugin() {
 #[test]
 fn any_string_reads_back_with_kubectl_s_yaml_1_1() {
     let holders = yaml::Node::list(awkward_strings(8000).iter().map(|text| holder_of(text)));
-    let object = map! { "apiVersion" => "example.com/v1", "kind" => "Strings", "metadata" => map! { "name" => "s" }, "spec" => &holders };
+    let object = map! {
+        "apiVersion" => "example.com/v1",
+        "kind" => "Strings",
+        "metadata" => map! { "name" => "s" },
+        "spec" => &holders,
+    };
     let sandbox = Sandbox::new(&[("strings.yaml", &yaml::emit(&object))]);
     let read = sandbox
         .host(
@@ -274,10 +282,9 @@ fn any_string_reads_back_with_kubectl_s_yaml_1_1() {
         .ok()
         .json();
     assert_eq!(items(&read["spec"]).len(), holders.items().len());
-    items(&read["spec"])
-        .iter()
-        .zip(holders.items())
-        .for_each(|(read, written)| assert_eq!(*read, json!(written)));
+    for (read, written) in items(&read["spec"]).iter().zip(holders.items()) {
+        assert_eq!(*read, json!(written));
+    }
 }
 
 #[test]
