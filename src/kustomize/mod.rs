@@ -3,6 +3,7 @@
 mod builder;
 mod complaint;
 mod directory;
+mod doubts;
 mod entry;
 mod field_spec;
 mod file;

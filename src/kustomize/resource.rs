@@ -1,5 +1,6 @@
 //! An object on its way through kustomizations.
 
+use super::doubts::TypeDoubts;
 use super::id::Id;
 use super::stop::{Stop, hand_over};
 use super::unusual::check_object;
@@ -44,9 +45,7 @@ pub(super) struct Resource {
     /// Whether its name is to end in a hash of its content.
     pub needs_hash: bool,
     pub shared: Vec<SharedPairs>,
-    /// The texts of scalars that look like strings here, but may have no type or another in
-    /// kustomize. That shows only when a replacement writes over them.
-    pub doubtful_strings: Vec<Text>,
+    pub doubts: TypeDoubts,
 }
 
 impl Resource {
@@ -64,7 +63,7 @@ impl Resource {
             is_generated: false,
             needs_hash: false,
             shared: Vec::new(),
-            doubtful_strings: Vec::new(),
+            doubts: TypeDoubts::default(),
         }
     }
 

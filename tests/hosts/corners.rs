@@ -111,7 +111,14 @@ fn these_are_built_in_process() {
 
 #[test]
 fn these_are_handed_over_with_their_reason() {
+    let merge = "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, target: {}, \
+                 patch: '{kind: Any, metadata: {name: any}}'}";
     let cases = [
+        (
+            copy("data.count", "Deployment", "spec.new", "create: true")
+                + &format!("\ntransformers: [\"{merge}\"]"),
+            "created a number",
+        ),
         (image_of("[name=db]"), "a comment that"),
         (image_of("[name=^web$]"), "an unusual field path"),
         (
@@ -162,6 +169,25 @@ fn these_are_handed_over_with_their_reason() {
         let has_reason = |line: &str| line.contains(reason) && line.contains(".yaml:");
         assert!(runs.any(has_reason), "{fields}\n{debug}");
     });
+}
+
+#[test]
+fn a_subject_follows_its_account_to_a_namespace_of_digits() {
+    let objects = "\
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: a, namespace: '7'}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: b},
+ subjects: [{kind: ServiceAccount, name: a}]}";
+    let sandbox = Sandbox::new(&[
+        (
+            "kustomization.yaml",
+            "resources: [objects.yaml]\nnamePrefix: x-",
+        ),
+        ("objects.yaml", objects),
+    ]);
+    let ours = sandbox.run(&["build"]).ok().objects();
+    assert_eq!(ours, sandbox.host("kustomize", &["build"]).ok().objects());
+    assert_eq!(ours[1]["subjects"][0]["namespace"], "7");
 }
 
 #[test]

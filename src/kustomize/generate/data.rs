@@ -52,7 +52,7 @@ pub fn generate_data(
             resource.is_generated = true;
             resource.needs_hash &= !draft.is_unhashed;
             resource.shared.clear();
-            resource.doubtful_strings.clear();
+            resource.doubts = Default::default();
             let span = draft.span;
             resource.set(draft.into_object(), span)
         })?;

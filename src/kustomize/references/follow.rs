@@ -8,7 +8,7 @@ use super::rules::ReferenceRules;
 use crate::kustomize::field_spec::update_items;
 use crate::kustomize::id::{Gvk, Id};
 use crate::kustomize::resource::Resource;
-use crate::kustomize::scalar::{made_from, untyped_in_place_of};
+use crate::kustomize::scalar::{made_from, new_string, untyped_in_place_of};
 use crate::kustomize::stop::{Stop, hand_over};
 use crate::kustomize::unusual::check_object;
 use crate::yaml::Node;
@@ -179,8 +179,10 @@ fn updated(old: &Node, new: &Node) -> Result<Option<Node>, Stop> {
     if new.is_null() || new.text() == old.text() {
         return Ok(None);
     }
-    Ok(Some(made_from(
-        untyped_in_place_of(old, new.text(), new.span)?,
-        new,
-    )))
+    let value = if old.is_null() {
+        new_string(new.text(), new.span)
+    } else {
+        untyped_in_place_of(old, new.text(), new.span)?
+    };
+    Ok(Some(made_from(value, new)))
 }

@@ -103,7 +103,7 @@ impl Affix {
         let changed = spec.update(&resource.node, &mut |old| {
             let new = self.joined_with(old)?;
             if !is_name {
-                resource.doubtful_strings.push(new.text().into());
+                resource.doubts.add_untyped(&new);
             }
             Ok(Some(new))
         })?;

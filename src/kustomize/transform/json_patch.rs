@@ -59,7 +59,7 @@ impl JsonPatch {
         };
         // JSON has neither shared values nor any without a type.
         resource.shared.clear();
-        resource.doubtful_strings.clear();
+        resource.doubts = Default::default();
         resource.set(patched, self.operations.span)?;
         resource.node = with_text_annotations(&resource.node);
         Ok(())

@@ -59,6 +59,12 @@ impl MergePatch {
                 }
             }
         }
+        if resource.doubts.has_untyped_number {
+            return hand_over(
+                patch.span,
+                "a patch after a replacement that created a number",
+            );
+        }
         check_folded(patch, object)?;
         match patch::merge(object, &keeping_identity(patch, object), None) {
             Ok(merged) if merged.is_exact => {
@@ -81,13 +87,13 @@ impl MergePatch {
         // A number that took the quotes of an old value is still a number to kustomize.
         self.patch.walk(&mut |node| {
             if node.is_scalar() && !node.is_string() {
-                resource.doubtful_strings.push(node.text().into());
-                resource.doubtful_strings.push(node.canonical().into());
+                resource.doubts.add_text(node.text());
+                resource.doubts.add_text(&node.canonical());
             }
         });
         // The merge makes these anew, with no type.
         for finalizer in merged["metadata"]["finalizers"].items() {
-            resource.doubtful_strings.push(finalizer.text().into());
+            resource.doubts.add_text(finalizer.text());
         }
         resource.set(merged, self.patch.span)
     }

@@ -4,35 +4,34 @@ use super::field_path::{FieldPath, Step};
 use super::item_match::ItemMatch;
 use super::replacement_source::{Options, Source};
 use crate::diagnostic::{Code, Sources};
+use crate::kustomize::doubts::TypeDoubts;
 use crate::kustomize::field_spec::update_items;
 use crate::kustomize::folded;
 use crate::kustomize::resource::Resource;
 use crate::kustomize::scalar::{check_new_key, made_from, untyped_in_place_of, with_type_of};
 use crate::kustomize::stop::{Stop, hand_over};
 use crate::kustomize::unusual::is_omitted;
-use crate::yaml::{self, Budget, Entry, Kind, Node, Text};
+use crate::yaml::{self, Budget, Entry, Kind, Node};
 
 /// The value of a replacement.
 pub(super) struct Copied {
     pub node: Node,
     /// For a collection, those of the resource that it came from.
-    doubtful_strings: Vec<Text>,
+    doubts: TypeDoubts,
 }
 
 impl Copied {
     pub fn given(value: &Node) -> Self {
         Self {
             node: value.clone(),
-            doubtful_strings: Vec::new(),
+            doubts: TypeDoubts::default(),
         }
     }
 
     pub fn read(source: &Source, resource: &Resource) -> Result<Self, Stop> {
         let mut copied = Self::given(&source.value(&resource.node)?);
         if !copied.node.is_scalar() {
-            copied
-                .doubtful_strings
-                .clone_from(&resource.doubtful_strings);
+            copied.doubts = resource.doubts.clone();
         }
         Ok(copied)
     }
@@ -169,7 +168,7 @@ impl Writer<'_> {
         let span = self.path.span;
         check_new_key(&wanted.key, span)?;
         let field = untyped_in_place_of(&Node::default(), &wanted.value, span)?;
-        self.resource.doubtful_strings.push(wanted.value.clone());
+        self.resource.doubts.add_untyped(&field);
         let item = Node::map([Entry::new(wanted.key.clone(), field)]).at(span);
         let item = self.write_below(Some(&item), rest)?;
         let items = list.items().iter().cloned().chain(item);
@@ -182,10 +181,7 @@ impl Writer<'_> {
         let new = match (is_collection(value), is_collection(old.unwrap_or(value))) {
             (false, false) => self.new_scalar(old)?,
             (true, true) if self.options.delimiter.is_empty() && !depends_on_braces(value) => {
-                let doubtful = &mut self.resource.doubtful_strings;
-                doubtful.extend_from_slice(&self.value.doubtful_strings);
-                doubtful.sort_unstable();
-                doubtful.dedup();
+                self.resource.doubts.add_all(&self.value.doubts);
                 value.clone()
             }
             _ => {
@@ -204,21 +200,22 @@ impl Writer<'_> {
     fn new_scalar(&mut self, old: Option<&Node>) -> Result<Node, Stop> {
         let missing = Node::default();
         let text = self.text_in_place_of(old.unwrap_or(&missing))?;
-        let doubtful = &mut self.resource.doubtful_strings;
+        let doubts = &mut self.resource.doubts;
         let mut new = match old {
             Some(old) => {
-                if old.is_string() && doubtful.iter().any(|known| known == old.text()) {
+                if doubts.covers(old) {
                     let is_word = |text: &str| yaml::classify(text) == Kind::Plain;
                     if !is_word(old.text()) || !is_word(&text) {
                         return hand_over(self.path.span, "a target of uncertain type");
                     }
-                    doubtful.push(text.as_str().into());
+                    doubts.add_text(&text);
                 }
                 with_type_of(old, &text, self.path.span)?
             }
             None => {
-                doubtful.push(text.as_str().into());
-                untyped_in_place_of(&missing, &text, self.path.span)?
+                let created = untyped_in_place_of(&missing, &text, self.path.span)?;
+                doubts.add_untyped(&created);
+                created
             }
         };
         if let Some(old) = old
