@@ -128,6 +128,11 @@ fn mark_patches(node: &Node) -> Option<Node> {
             .any(|key| key.eq_ignore_ascii_case(&entry.key))
         {
             entry.with_value(mark_all(&entry.value))
+        } else if entry.key == "secretGenerator" {
+            // A `key=value` may be a literal in the wrong list.
+            let marked = mark_patches(&entry.value).unwrap_or_else(|| entry.value.clone());
+            let mark_pair = |item: &Node| item.text().contains('=').then(|| mark_all(item));
+            entry.with_value(marked.map_scalars(&mark_pair))
         } else {
             entry.with_value(mark_patches(&entry.value).unwrap_or_else(|| entry.value.clone()))
         }

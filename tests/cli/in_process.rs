@@ -243,6 +243,8 @@ fn no_error_or_reason_quotes_a_generator_s_value() {
         "literals: [\"p=hunter2\\e\"]",
         "literals: [{p: hunter2}]",
         "literals: [p=hunter2], behavior: merge",
+        "files: [p=hunter2]",
+        "envs: [p=hunter2]",
         "envs: [twice.env]",
         "envs: [binary.env]",
     ];

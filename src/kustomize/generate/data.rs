@@ -126,7 +126,9 @@ fn read_entry(
             .annotations
             .extend(quoted_pairs(&options["annotations"]));
     }
-    read_inputs(entry, directory, &mut |input| draft.add(input, budget))?;
+    read_inputs(entry, is_secret, directory, &mut |input| {
+        draft.add(input, budget)
+    })?;
     Ok(draft)
 }
 

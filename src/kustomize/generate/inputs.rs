@@ -21,19 +21,43 @@ pub(super) struct Input {
 type Take<'a> = &'a mut dyn FnMut(Input) -> Result<(), Stop>;
 
 /// Passes on each input of a generator's entry as soon as it is read.
-pub(super) fn read_inputs(entry: &Node, directory: Directory, take: Take) -> Result<(), Stop> {
+pub(super) fn read_inputs(
+    entry: &Node,
+    is_secret: bool,
+    directory: Directory,
+    take: Take,
+) -> Result<(), Stop> {
+    let read = |item: &Node, path: &str| {
+        let bytes = directory.bytes(&Node::from(path).at(item.span));
+        match bytes {
+            // This may be a literal in the wrong list, whose "path" is a password.
+            Err(Stop::Error(error)) if is_secret && item.text().contains('=') => {
+                let error = error
+                    .code
+                    .at(item.span, "cannot read the file that this names");
+                let help = "name a file below the kustomization, or move a value to `literals`";
+                Err(error.help(help).into())
+            }
+            _ => bytes,
+        }
+    };
     let mut env_files = Vec::from_iter(strings(&entry["envs"])?);
     if !optional_string(&entry["env"])?.is_empty() {
         env_files.push(&entry["env"]);
     }
     for path in env_files {
-        read_env_file(&directory.bytes(path)?, path.span, take)?;
+        read_env_file(&read(path, path.text())?, path.span, take)?;
     }
     for item in strings(&entry["literals"])? {
         take(literal(item)?)?;
     }
     for item in strings(&entry["files"])? {
-        take(file(item, directory)?)?;
+        let (key, path) = key_and_path(item)?;
+        take(Input {
+            key: key.into(),
+            value: read(item, path)?,
+            span: item.span,
+        })?;
     }
     Ok(())
 }
@@ -88,7 +112,7 @@ fn literal(item: &Node) -> Result<Input, Stop> {
     })
 }
 
-fn file(item: &Node, directory: Directory) -> Result<Input, Stop> {
+fn key_and_path(item: &Node) -> Result<(&str, &str), Stop> {
     let text = item.text();
     let file_name = text.rsplit('/').next().unwrap_or(text);
     let (key, path) = text.split_once('=').unwrap_or((file_name, text));
@@ -96,11 +120,7 @@ fn file(item: &Node, directory: Directory) -> Result<Input, Stop> {
         let help = "write it as `path` or `key=path`";
         return Err(invalid(item.span, "this does not name a file", help));
     }
-    Ok(Input {
-        key: key.into(),
-        value: directory.bytes(&Node::from(path).at(item.span))?,
-        span: item.span,
-    })
+    Ok((key, path))
 }
 
 fn invalid(span: Span, message: &str, help: &str) -> Stop {
