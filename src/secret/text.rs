@@ -143,6 +143,9 @@ fn mark_patches(node: &Node) -> Option<Node> {
 fn mentions_secret_values(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
     let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
+    if text.contains("secretgenerator") {
+        return true;
+    }
     if text.contains("kind: configmap") {
         return words.any(|word| word == "secret" || word == "stringdata");
     }
