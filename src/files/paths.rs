@@ -62,6 +62,11 @@ pub fn has_yaml_extension(path: impl AsRef<Path>) -> bool {
     name.ends_with(b".yaml") || name.ends_with(b".yml")
 }
 
+pub fn has_json_extension(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -75,9 +80,4 @@ mod tests {
             Path::new("../c/d")
         );
     }
-}
-
-pub fn has_json_extension(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
