@@ -11,8 +11,8 @@ use crate::kube::object::Identity;
 use crate::ocm::api::POLICY_GROUP;
 use crate::ocm::policy::Policy;
 use crate::project::{self, Found, Root, Shipped, Workspace};
-use crate::work;
 use crate::yaml::Node;
+use crate::{secret, work};
 
 /// How much was checked.
 pub struct Checked {
@@ -83,7 +83,8 @@ fn judge<'a>(shipment: &'a Shipment, context: &Context<'a>) -> Report {
 }
 
 fn judge_object(shipped: &Shipped) -> Report {
-    let (_, found) = Report::gather(|report| hub_objects::check(shipped, report));
+    let ((), mut found) = Report::gather(|report| hub_objects::check(shipped, report));
+    secret::conceal(&mut found, std::slice::from_ref(&shipped.object));
     let mut report = Report::default();
     for diagnostic in found
         .iter()

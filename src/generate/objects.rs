@@ -12,7 +12,7 @@ use crate::kube::object::metadata;
 use crate::manifest::Loader;
 use crate::ocm::api::POLICY_V1BETA1;
 use crate::yaml::Node;
-use crate::{map, work};
+use crate::{map, secret, work};
 
 /// A finished policy, and what the checks over all policies need of it.
 struct BuiltPolicy<T> {
@@ -34,6 +34,7 @@ pub(super) fn build<T: Send>(
     let build_policy = |policy: &Policy| {
         let (mut usage, mut report) = (Usage::default(), Report::default());
         let object = policy::build(policy, generator, loader, &mut usage, &mut report);
+        secret::conceal(&mut report, std::slice::from_ref(&object));
         BuiltPolicy {
             templates: risks::outline(&object),
             object: finish(object),

@@ -6,16 +6,17 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::complaint::complaint;
-use super::graph::{Graph, Target};
+use super::graph::{Graph, Listing, Target};
 use super::relay::{self, PLUGIN_REPORT};
 use super::settings::Settings;
 use super::stop::Reason;
-use crate::diagnostic::{Code, Diagnostic, Report, Result};
+use crate::diagnostic::{Code, Diagnostic, Report, Result, Span};
 use crate::files::{self, Documents, EntryKind, Files};
 use crate::interrupt::{self, ScratchDirectory};
+use crate::secret;
 use crate::work::Memo;
 use crate::yaml::{self, Node};
 
@@ -153,9 +154,12 @@ impl Program {
             .env("TMPDIR", scratch.path());
         let output = interrupt::output_of(&mut command).map_err(cannot_run)?;
         if output.status.success() {
-            return yaml::parse_embedded(
-                &Node::from(&*String::from_utf8_lossy(&output.stdout)).at(reason.span),
-            );
+            let text = Node::from(&*String::from_utf8_lossy(&output.stdout)).at(reason.span);
+            return Ok(with_copies_marked(
+                yaml::parse_embedded(&text)?,
+                &graph,
+                directory,
+            ));
         }
         let stderr = String::from_utf8_lossy(&output.stderr);
         let error = failed(
@@ -170,6 +174,26 @@ impl Program {
         }
         Err(error)
     }
+}
+
+/// A replacement may have copied a Secret's value into any object, and kustomize does not say so.
+fn with_copies_marked(objects: Vec<Node>, graph: &Graph, directory: &Path) -> Vec<Node> {
+    let listings = graph.with_all_parts(directory);
+    let may_copy = |listing: &Arc<Listing>| {
+        let fields = ["replacements", "transformers", "vars"];
+        fields
+            .iter()
+            .any(|field| !listing.document[field].is_empty())
+    };
+    if !listings.iter().any(may_copy) {
+        return objects;
+    }
+    // A Secret that is only local configuration is not in the output.
+    let mut origins = objects.clone();
+    for file in listings.iter().flat_map(|listing| listing.resource_files()) {
+        origins.extend_from_slice(&graph.files.documents(file, Span::NONE).unwrap_or_default());
+    }
+    secret::mark_copies(&objects, &origins)
 }
 
 fn place_on_disk(files: &Files, directory: &Path, reason: &Reason) -> Result<PathBuf> {

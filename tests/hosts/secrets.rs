@@ -110,7 +110,32 @@ fn places() -> Vec<(&'static str, Files)> {
     let replacement = "replacements:\n- source: {kind: Secret, fieldPath: stringData.password, \
                        options: {delimiter: ',', index: 5}}\n  \
                        targets: [{select: {kind: Secret}, fieldPaths: [type]}]\n";
+    let resources = format!("{secret}---\n{template}");
+    let [to_label, to_severity, to_prune] = [
+        "metadata.labels.a",
+        "spec.severity",
+        "spec.pruneObjectBehavior",
+    ]
+    .map(|field| {
+        format!(
+            "replacements:\n- source: {{kind: Secret, fieldPath: stringData.password}}\n  \
+             targets: [{{select: {{name: c}}, fieldPaths: [{field}], options: {{create: true}}}}]\n"
+        )
+    });
     vec![
+        ("a copy", directory(&resources, &to_label)),
+        (
+            "a copy by kustomize",
+            directory(
+                &resources,
+                &format!("{to_label}buildMetadata: [managedByLabel]"),
+            ),
+        ),
+        ("an invalid copy", directory(&resources, &to_severity)),
+        (
+            "a copy that a cluster refuses",
+            directory(&resources, &to_prune),
+        ),
         ("stringData", manifest(secret.clone())),
         ("data", manifest(secret.replace("stringData", "data"))),
         (

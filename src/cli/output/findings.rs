@@ -9,7 +9,7 @@ use anstream::stream::RawStream;
 use anstream::{AutoStream, ColorChoice};
 
 use super::text::{printable, some_of};
-use crate::diagnostic::{Code, Finding, LONGEST_LINE, Sources, Span};
+use crate::diagnostic::{Finding, LONGEST_LINE, Sources, Span};
 use crate::secret::{self, SecretText};
 use crate::work::{self, Memo};
 
@@ -68,7 +68,7 @@ impl Excerpts<'_> {
         }
         let from = line.floor_char_boundary(span.range().start - bytes.start);
         let to = line.floor_char_boundary(from + span.range().len());
-        let hides_value = finding.code == Code::UnknownField && secrets.may_have_strays;
+        let hides_value = secrets.may_have_strays && line[to..].starts_with(": ");
         let text = if hides_value {
             format!("{}: ...", &line[..to])
         } else {
