@@ -32,7 +32,8 @@ fn visit(path: &str, old: &Node, new: &Node, changes: &mut Vec<FieldChange>) {
     if old == new {
         return;
     }
-    if old.is_map() && new.is_map() {
+    let can_name_keys = !secret::has_value_in_key(old) && !secret::has_value_in_key(new);
+    if old.is_map() && new.is_map() && can_name_keys {
         visit_children(path, &by_key(old), &by_key(new), changes);
     } else if is_list_of_mappings(old) && is_list_of_mappings(new) {
         visit_lists(path, old, new, changes);

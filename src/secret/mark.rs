@@ -29,7 +29,23 @@ pub fn mark(node: &Node) -> Node {
 
 /// The tree with a placeholder for each marked value.
 pub fn hide(node: &Node) -> Node {
-    node.map_scalars(&|scalar| scalar.is_secret().then(placeholder))
+    hidden(node).unwrap_or_else(|| node.clone())
+}
+
+fn hidden(node: &Node) -> Option<Node> {
+    if node.is_secret() || has_value_in_key(node) {
+        return Some(placeholder());
+    }
+    node.map_children(hidden)
+}
+
+/// Whether a mapping of secrets has a key that no Secret can have. A slip such as `A: b` in an env
+/// file makes a key of the whole line.
+pub fn has_value_in_key(mapping: &Node) -> bool {
+    // Labels and annotations, which may hold a copy of a secret, also have a `/`.
+    let is_in_key = |c: char| c.is_ascii_alphanumeric() || "-._/".contains(c);
+    let mut entries = mapping.entries().iter();
+    entries.any(|entry| entry.value.is_secret() && !entry.key.chars().all(is_in_key))
 }
 
 /// The tree with a placeholder for every value.

@@ -229,6 +229,14 @@ fn places() -> Vec<(&'static str, Files)> {
             ),
         ),
         (
+            "an env file with a colon",
+            with(
+                directory(&empty, &format!("{generated}  envs: [e]\n")),
+                "app/e",
+                "a: VALUE\n",
+            ),
+        ),
+        (
             "a whole file",
             with(
                 directory(&empty, &format!("{generated}  files: [e]\n")),
@@ -292,7 +300,6 @@ fn leaks_of(place: &str, files: &Files, spelling: &str, is_handed_over: bool) ->
         ("fleet.yaml", &fleet),
         ("none/kustomization.yaml", "resources: []"),
     ]);
-    sandbox.run(&["install"]).ok();
     for (side, value) in [("old", "Old73917391"), ("new", spelling)] {
         sandbox.write(
             &format!("{side}/kustomization.yaml"),
