@@ -172,7 +172,10 @@ impl Program {
         if stderr.contains("--enable-helm") {
             return Err(error.help("set POLICY_GEN_ENABLE_HELM=true"));
         }
-        Err(error)
+        Err(error.help(format!(
+            "the mistake may be elsewhere in that build; kustomize was run because of {}",
+            reason.what
+        )))
     }
 }
 

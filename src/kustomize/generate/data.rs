@@ -172,7 +172,8 @@ fn add(
             Ok(())
         }
         [position] => {
-            let error = invalid("is there already", "set `behavior` to `merge` or `replace`");
+            let help = "set `behavior` to `merge` or `replace`, in lower case";
+            let error = invalid("is there already", help);
             Err(error
                 .related(resources.get(position).node.span, "it is here")
                 .into())

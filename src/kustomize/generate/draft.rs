@@ -54,7 +54,14 @@ impl Draft {
     pub fn add(&mut self, input: Input, budget: &mut Budget) -> Result<(), Stop> {
         let Input { key, value, span } = input;
         if self.data.contains_key(&key) || self.binary_data.contains_key(&key) {
-            let error = Code::InvalidKustomization.at(span, "this gives a key a second value");
+            // After a slip in a Secret's literal, its key holds its value.
+            let name = if self.kind == "Secret" {
+                "a key".into()
+            } else {
+                format!("`{key}`")
+            };
+            let error =
+                Code::InvalidKustomization.at(span, format!("this gives {name} a second value"));
             return Err(error.help("remove one, or rename it").into());
         }
         check_new_key(&key, span)?;
