@@ -15,6 +15,17 @@ pub fn emit(node: &Node) -> String {
     out
 }
 
+/// A node as the controllers write it for a template. That indents by two, and has yaml.v3's bytes
+/// even where they do not read back.
+pub fn emit_for_template(node: &Node) -> String {
+    let mut out = String::new();
+    let mut emitter = Emitter::new(&mut out);
+    emitter.is_for_template = true;
+    let indent = if node.is_string() { 2 } else { 0 };
+    emitter.value(node, indent, 0);
+    out
+}
+
 /// Appends a `---` line and the node.
 pub fn emit_document(node: &Node, out: &mut String) {
     out.push_str("---\n");
@@ -59,6 +70,7 @@ struct Emitter<'out, 'node> {
     out: &'out mut String,
     /// The sorted entries of every open mapping, in one allocation.
     sorted: Vec<&'node Entry>,
+    is_for_template: bool,
 }
 
 impl<'out, 'node> Emitter<'out, 'node> {
@@ -66,6 +78,7 @@ impl<'out, 'node> Emitter<'out, 'node> {
         Self {
             out,
             sorted: Vec::new(),
+            is_for_template: false,
         }
     }
 
@@ -116,7 +129,7 @@ impl<'out, 'node> Emitter<'out, 'node> {
     fn mapping(&mut self, node: &'node Node, indent: usize) {
         let first = self.sorted.len();
         self.sorted.extend(node.entries());
-        if node.kind() == Kind::Map {
+        if node.kind() == Kind::Map || self.is_for_template {
             self.sorted[first..].sort_unstable_by(|a, b| key_order::compare(&a.key, &b.key));
         }
         for index in first..self.sorted.len() {
@@ -129,7 +142,8 @@ impl<'out, 'node> Emitter<'out, 'node> {
     }
 
     fn entry(&mut self, Entry { key, value, .. }: &'node Entry, indent: usize) {
-        let inner = (indent / 4 + 1) * 4;
+        let step = if self.is_for_template { 2 } else { 4 };
+        let inner = (indent / step + 1) * step;
         let is_block = value.children().next().is_some();
         if key.len() > LONGEST_SIMPLE_KEY {
             self.out.push_str("? ");
@@ -153,6 +167,7 @@ impl<'out, 'node> Emitter<'out, 'node> {
     fn string(&mut self, text: &str, style: Style) {
         match style {
             Style::Plain => self.out.push_str(text),
+            _ if self.is_for_template && text == "<<" => self.out.push_str(text),
             Style::Single => self.out.extend(["'", &text.replace('\'', "''"), "'"]),
             Style::Double | Style::Literal => double_quoted(text, self.out),
         }
@@ -160,7 +175,7 @@ impl<'out, 'node> Emitter<'out, 'node> {
 
     fn literal(&mut self, text: &str, indent: usize, parent: usize) {
         self.out.push('|');
-        if text.starts_with([' ', '\t', '\n']) {
+        if text.starts_with([' ', '\n']) || (text.starts_with('\t') && !self.is_for_template) {
             self.out.push_str(&(indent - parent).to_string());
         }
         match text.as_bytes() {
@@ -168,6 +183,11 @@ impl<'out, 'node> Emitter<'out, 'node> {
             [.., b'\n'] => self.out.push('\n'),
             _ => self.out.push_str("-\n"),
         }
+        // yaml.v3 lets a leading line break end the header's line, which loses it.
+        let text = match text.strip_prefix('\n') {
+            Some(rest) if self.is_for_template => rest,
+            _ => text,
+        };
         for line in text.split_terminator('\n') {
             if !line.is_empty() {
                 self.pad(indent);

@@ -28,6 +28,19 @@ pub fn parse_embedded(node: &Node) -> Result<Vec<Node>> {
     Loader::new(node.text(), node.span, false).documents()
 }
 
+/// The first document of text that is in no file, or null. Its spans are offsets into the text.
+pub fn parse_first(text: &str, max_values: usize) -> Result<Node> {
+    let mut loader = Loader::new(text, Span::NONE, true);
+    loader.max_values = max_values;
+    loop {
+        match loader.next()? {
+            (Event::StreamEnd { .. }, _) => return Ok(Node::null()),
+            (event, span) if event.is_node() => return loader.node(event, span, 0),
+            _ => {}
+        }
+    }
+}
+
 struct Loader<'a> {
     text: &'a str,
     parser: Parser<'a, StrInput<'a>>,

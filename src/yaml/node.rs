@@ -125,7 +125,7 @@ impl Node {
         Self { span, ..self }
     }
 
-    /// This scalar, marked as one that must not be shown.
+    /// This value, marked as one that must not be shown. A mapping is marked for its keys.
     pub fn into_secret(self) -> Self {
         Self {
             is_secret: true,

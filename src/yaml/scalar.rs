@@ -79,7 +79,8 @@ fn without_underscores(text: &str) -> Cow<'_, str> {
     }
 }
 
-fn integer(text: &str) -> Option<i128> {
+/// An integer in any of Go's bases, with its underscores.
+pub fn integer(text: &str) -> Option<i128> {
     let text = without_underscores(text);
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
     let (radix, digits) = match unsigned.as_bytes() {
@@ -136,7 +137,7 @@ pub(super) fn canonical(kind: Kind, text: &str) -> Cow<'_, str> {
 }
 
 /// The shortest digits, with an exponent below 0.0001 and from a million up.
-fn format_float(value: f64) -> String {
+pub fn format_float(value: f64) -> String {
     if value.is_nan() {
         return ".nan".into();
     }
