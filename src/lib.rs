@@ -22,5 +22,6 @@ pub mod ocm;
 pub mod patch;
 mod project;
 mod secret;
+pub mod template;
 mod work;
 pub mod yaml;

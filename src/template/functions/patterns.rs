@@ -1,0 +1,302 @@
+//! Regular expressions, translated from Go's syntax.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use regex::{NoExpand, Regex, RegexBuilder};
+use rustc_hash::FxHashMap;
+
+use super::Row;
+use crate::template::call::Call;
+use crate::template::fault::{Evaluated, Fault, check_bytes, check_items};
+use crate::template::note::quoted;
+use crate::template::value::{Type, Value};
+
+pub const TABLE: &[Row] = &[
+    ("regexMatch", "string string -> bool", |call| {
+        let found = compiled(call)?;
+        Ok((call
+            .text(1)
+            .map(|text| found.is_some_and(|pattern| pattern.is_match(text)))?)
+        .into())
+    }),
+    ("mustRegexMatch", "string string -> bool", |call| {
+        Ok(valid(call)?.is_match(call.text(1)?).into())
+    }),
+    (
+        "regexFind mustRegexFind",
+        "string string -> string",
+        |call| {
+            Ok(valid(call)?
+                .find(call.text(1)?)
+                .map_or("", |found| found.as_str())
+                .into())
+        },
+    ),
+    (
+        "regexFindAll mustRegexFindAll",
+        "string string int -> strings",
+        |call| {
+            let (pattern, text, most) = (valid(call)?, call.text(1)?, most(call)?);
+            check_items(pattern.find_iter(text).take(most).count())?;
+            let found = pattern
+                .find_iter(text)
+                .take(most)
+                .map(|found| found.as_str().into());
+            Ok(Value::list_or_nil(Type::Strings, found.collect()))
+        },
+    ),
+    (
+        "regexReplaceAll mustRegexReplaceAll",
+        "string string string -> string",
+        |call| {
+            let pattern = replacing(call)?;
+            Ok((*pattern.replace_all(call.text(1)?, call.text(2)?)).into())
+        },
+    ),
+    (
+        "regexReplaceAllLiteral mustRegexReplaceAllLiteral",
+        "string string string -> string",
+        |call| {
+            let pattern = replacing(call)?;
+            Ok((*pattern.replace_all(call.text(1)?, NoExpand(call.text(2)?))).into())
+        },
+    ),
+    (
+        "regexSplit mustRegexSplit",
+        "string string int -> strings",
+        split,
+    ),
+    ("regexQuoteMeta", "string -> string", |call| {
+        let mut escaped = String::new();
+        for character in call.text(0)?.chars() {
+            if r"\.+*?()|[]{}^$".contains(character) {
+                escaped.push('\\');
+            }
+            escaped.push(character);
+        }
+        Ok(escaped.into())
+    }),
+];
+
+/// Bounds the time of compiling one pattern, and with `MOST_KEPT` the memory of all.
+const MOST_BYTES: usize = 1 << 20;
+const MOST_KEPT: usize = 32;
+
+thread_local! {
+    static COMPILED: RefCell<FxHashMap<String, Option<Rc<Regex>>>> = RefCell::default();
+}
+
+/// The first argument as a pattern; `None` if Go refuses it.
+fn compiled(call: &mut Call) -> Evaluated<Option<Rc<Regex>>> {
+    let source = call.text(0)?;
+    let length = call.bytes(1).map_or(0, <[u8]>::len);
+    // The same with and without the cache, so that no result depends on what ran before.
+    call.host
+        .spend(50 + source.len() + source.len() * length / 64)?;
+    if let Some(known) = COMPILED.with_borrow(|compiled| compiled.get(source).cloned()) {
+        return Ok(known);
+    }
+    let build = |text: String| RegexBuilder::new(&text).size_limit(MOST_BYTES).build();
+    let pattern = match translate(source).map(build) {
+        Some(Ok(pattern)) => Some(Rc::new(pattern)),
+        Some(Err(regex::Error::Syntax(_))) | None => None,
+        Some(Err(_)) => {
+            call.host.spend(100_000)?;
+            return Err(Fault::unknown(
+                "a regular expression is too large to work out",
+            ));
+        }
+    };
+    COMPILED.with_borrow_mut(|compiled| {
+        if compiled.len() == MOST_KEPT {
+            compiled.clear();
+        }
+        compiled.insert(source.into(), pattern.clone());
+    });
+    Ok(pattern)
+}
+
+fn valid(call: &mut Call) -> Evaluated<Rc<Regex>> {
+    let Some(pattern) = compiled(call)? else {
+        let message = format!("{} is not a regular expression", quoted(call.bytes(0)?));
+        return Err(Fault::mistake(
+            message,
+            "Go has no look-around and no back-references",
+        ));
+    };
+    Ok(pattern)
+}
+
+fn most(call: &Call) -> Evaluated<usize> {
+    Ok(usize::try_from(call.int(2)?).unwrap_or(usize::MAX))
+}
+
+fn replacing(call: &mut Call) -> Evaluated<Rc<Regex>> {
+    let (pattern, text, new) = (valid(call)?, call.text(1)?, call.text(2)?);
+    let copies = new.matches('$').count().saturating_mul(text.len());
+    check_bytes(
+        pattern
+            .find_iter(text)
+            .count()
+            .saturating_mul(new.len())
+            .saturating_add(copies),
+    )?;
+    Ok(pattern)
+}
+
+fn split(call: &mut Call) -> Evaluated {
+    let (pattern, text, most) = (valid(call)?, call.text(1)?, most(call)?);
+    let (mut parts, mut start, mut end) = (Vec::<Value>::new(), 0, 0);
+    if most == 0 {
+        return Ok(Value::list_or_nil(Type::Strings, parts));
+    }
+    for found in pattern.find_iter(text).take(most) {
+        if parts.len() == most - 1 {
+            break;
+        }
+        end = found.start();
+        if found.end() != 0 {
+            parts.push(text[start..end].into());
+            check_items(parts.len())?;
+        }
+        start = found.end();
+    }
+    if end != text.len() || (text.is_empty() && !call.text(0)?.is_empty()) {
+        parts.push(text[start..].into());
+    }
+    Ok(Value::list(Type::Strings, parts))
+}
+
+/// A pattern in the syntax of the regex crate; `None` if Go refuses what the crate would take.
+fn translate(source: &str) -> Option<String> {
+    let (mut out, mut rest) = (String::new(), source);
+    let mut repetitions = 0;
+    while let Some(character) = rest.chars().next() {
+        let mut length = character.len_utf8();
+        let counted = counted_repetition(rest);
+        let repeats = matches!(character, '*' | '+' | '?') || counted.is_some();
+        // One repetition may follow another only as the `?` that makes it lazy.
+        if repeats && (repetitions > 1 || (repetitions == 1 && character != '?')) {
+            return None;
+        }
+        repetitions = if repeats { repetitions + 1 } else { 0 };
+        match character {
+            '\\' if rest.starts_with(r"\Q") => {
+                let literal = rest[2..].split(r"\E").next().unwrap_or_default();
+                out += &regex::escape(literal);
+                length = (literal.len() + 4).min(rest.len());
+            }
+            '\\' => length = escape(rest, &mut out)?,
+            '[' => length = class(rest, &mut out)?,
+            '{' if let Some(counted) = counted => {
+                let mut numbers = counted.split(|c: char| !c.is_ascii_digit());
+                if numbers.any(|number| number.len() > 4 || number.parse().unwrap_or(0) > 1000) {
+                    return None;
+                }
+                out += counted;
+                length = counted.len();
+            }
+            '{' | '}' => out.extend(['\\', character]),
+            '(' if rest.starts_with("(?") => {
+                let mut flags = rest[2..]
+                    .chars()
+                    .take_while(|&c| c.is_ascii_lowercase() || "UR-".contains(c));
+                if flags.any(|flag| !"imsU-".contains(flag)) {
+                    return None;
+                }
+                out += "(?";
+                length = 2;
+            }
+            _ => out.push(character),
+        }
+        rest = &rest[length..];
+    }
+    Some(out)
+}
+
+/// The `{n}`, `{n,}` or `{n,m}` that the text starts with.
+fn counted_repetition(text: &str) -> Option<&str> {
+    let inner = text
+        .strip_prefix('{')
+        .filter(|inner| inner.starts_with(|c: char| c.is_ascii_digit()))?;
+    let after = inner.trim_start_matches(|c: char| c.is_ascii_digit());
+    let after = after
+        .strip_prefix(',')
+        .unwrap_or(after)
+        .trim_start_matches(|c: char| c.is_ascii_digit());
+    Some(&text[..text.len() - after.strip_prefix('}')?.len()])
+}
+
+/// Translates the escape that the text starts with, and gives its length.
+fn escape(text: &str, out: &mut String) -> Option<usize> {
+    let letter = text[1..].chars().next().filter(char::is_ascii)?;
+    *out += match letter {
+        'd' => "[0-9]",
+        'D' => "[^0-9]",
+        'w' => "[0-9A-Za-z_]",
+        'W' => "[^0-9A-Za-z_]",
+        's' => r"[\t\n\f\r ]",
+        'S' => r"[^\t\n\f\r ]",
+        'b' => r"(?-u:\b)",
+        'B' => r"(?-u:\B)",
+        '<' | '>' => &text[1..2],
+        'u' | 'U' => return None,
+        '0'..='7' => {
+            let digits = text[1..]
+                .bytes()
+                .take(3)
+                .take_while(|byte| matches!(byte, b'0'..=b'7'))
+                .count();
+            let code = u32::from_str_radix(&text[1..=digits], 8)
+                .ok()
+                .filter(|_| letter == '0' || digits > 1)?;
+            *out += &format!(r"\x{{{code:x}}}");
+            return Some(1 + digits);
+        }
+        'p' | 'P' | 'x' if text[2..].starts_with('{') => {
+            let whole = &text[..=text.find('}')?];
+            *out += &whole.replace(r"\p{^", r"\P{");
+            return Some(whole.len());
+        }
+        _ => &text[..2],
+    };
+    Some(2)
+}
+
+/// The same for a class, in which Go has no nesting and no operators.
+fn class(text: &str, out: &mut String) -> Option<usize> {
+    let first = if text.starts_with("[^") { 2 } else { 1 };
+    *out += &text[..first];
+    let (mut at, mut can_start_range) = (first, false);
+    loop {
+        let rest = &text[at..];
+        let character = rest.chars().next()?;
+        let mut length = character.len_utf8();
+        let is_range = character == '-' && can_start_range && !rest.starts_with("-]");
+        can_start_range = !is_range && !out.ends_with('-') || out.ends_with(r"\-");
+        match character {
+            ']' if at > first => {
+                out.push(']');
+                return Some(at + 1);
+            }
+            '-' if is_range => {
+                out.push('-');
+                can_start_range = false;
+            }
+            '\\' => {
+                length = escape(rest, out)?;
+                can_start_range &= !rest[1..].starts_with(['d', 'D', 'w', 'W', 's', 'S', 'p', 'P']);
+            }
+            '[' if rest.starts_with("[:")
+                && let Some(end) = rest[2..].find(":]") =>
+            {
+                (length, can_start_range) = (end + 4, false);
+                *out += &rest[..length];
+            }
+            '[' | ']' | '&' | '~' | '-' | '^' => out.extend(['\\', character]),
+            _ => out.push(character),
+        }
+        at += length;
+    }
+}

@@ -1,0 +1,213 @@
+//! What a run is given, and the part of its state that functions can reach.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::rc::{Rc, Weak};
+
+use jiff::Timestamp;
+
+use super::fault::{Evaluated, Fault};
+use super::limits::{self, MAX_MEMORY, MAX_STEPS};
+use super::lookup::Lookup;
+use super::note::{Concern, Note};
+use super::syntax::Dialect;
+use super::value::{Map, Marks, Value, Why};
+
+/// More notes than this are not read, and a loop could make millions.
+const MAX_NOTES: usize = 200;
+
+/// All that a resolution depends on, beside the template.
+#[derive(Clone)]
+pub struct Setting<'a> {
+    pub lookup: &'a dyn Lookup,
+    /// The first dot.
+    pub context: Value,
+    pub now: Option<Timestamp>,
+    pub restriction: Option<&'a Restriction<'a>>,
+    pub encrypts: bool,
+    /// Whether messages may quote secret values.
+    pub shows_secrets: bool,
+    /// Which branch of an unknown condition goes into the sketch of the output.
+    pub sketches_else: bool,
+}
+
+impl<'a> Setting<'a> {
+    pub fn new(lookup: &'a dyn Lookup, context: Value) -> Self {
+        Self {
+            lookup,
+            context,
+            now: None,
+            restriction: None,
+            encrypts: false,
+            shows_secrets: false,
+            sketches_else: false,
+        }
+    }
+}
+
+/// What the hub lets a policy without a service account read.
+pub struct Restriction<'a> {
+    /// Empty if it is not known.
+    pub namespace: &'a str,
+    /// The one ManagedCluster that may be read, if that is known.
+    pub cluster: Option<&'a str>,
+    /// Set once a run has depended on `cluster`.
+    pub has_read_cluster: Cell<bool>,
+}
+
+/// A stretch of the run that the real controller may or may not go through.
+#[derive(Clone)]
+pub struct Supposition {
+    pub why: Why,
+    /// How many variables there were at its start. Changing one of those makes it unknown.
+    pub variables: usize,
+    /// The same for maps, by their serial number.
+    pub first_map: u64,
+}
+
+/// A note that is made only if its value is printed.
+struct Remark {
+    note: Note,
+    is_printed: bool,
+    is_tested: bool,
+}
+
+pub struct Host<'a> {
+    pub setting: &'a Setting<'a>,
+    pub dialect: Dialect,
+    pub supposition: Option<Supposition>,
+    /// Why the result of the run is unknown, if it is.
+    pub doubt: Option<Why>,
+    pub is_skipped: bool,
+    /// Whether the controller may have no use for the rest of the run.
+    pub may_be_ignored: bool,
+    /// The serial numbers of the maps that have been made unknown, and the positions of such
+    /// variables, in order of time.
+    pub spoiled_maps: Vec<u64>,
+    pub spoiled_variables: Vec<usize>,
+    pub notes: Vec<Note>,
+    remarks: Vec<Remark>,
+    /// The maps that may hold themselves, which counting references would never free.
+    changed_maps: Vec<Weak<Map>>,
+    steps: usize,
+    memory_at_start: usize,
+}
+
+impl<'a> Host<'a> {
+    pub fn new(setting: &'a Setting<'a>, dialect: Dialect) -> Self {
+        Self {
+            setting,
+            dialect,
+            supposition: None,
+            doubt: None,
+            is_skipped: false,
+            may_be_ignored: false,
+            spoiled_maps: Vec::new(),
+            spoiled_variables: Vec::new(),
+            notes: Vec::new(),
+            remarks: Vec::new(),
+            changed_maps: Vec::new(),
+            steps: 0,
+            memory_at_start: limits::held(),
+        }
+    }
+
+    pub fn spend(&mut self, steps: usize) -> Evaluated<()> {
+        self.steps = self.steps.saturating_add(steps);
+        if self.steps > MAX_STEPS {
+            return Err(Fault::limit(format!("{MAX_STEPS} steps")));
+        }
+        if limits::held() > self.memory_at_start + MAX_MEMORY {
+            return Err(Fault::limit(format!("{} MB of values", MAX_MEMORY >> 20)));
+        }
+        Ok(())
+    }
+
+    /// Whether the real controller gets to this point, and uses the result.
+    pub fn is_certain(&self) -> bool {
+        self.supposition.is_none() && !self.may_be_ignored
+    }
+
+    pub fn cast_doubt(&mut self, why: &Why) {
+        self.doubt.get_or_insert_with(|| why.clone());
+    }
+
+    pub fn note(&mut self, note: Note) {
+        let is_repeated = |other: &Note| other.at == note.at && other.concern == note.concern;
+        if self.notes.len() < MAX_NOTES && !self.notes.iter().any(is_repeated) {
+            self.notes.push(note);
+        }
+    }
+
+    /// The marks of a value that is to be remarked on if it reaches the output.
+    pub fn remark(&mut self, note: Note, at: &Range<usize>) -> Marks {
+        let note = note.at(at.clone());
+        let known = self.remarks.iter().position(|remark| remark.note == note);
+        let index = known.unwrap_or(self.remarks.len());
+        if index == MAX_NOTES || (note.concern == Concern::MissingValue && !self.is_certain()) {
+            return Marks::default();
+        }
+        if known.is_none() {
+            self.remarks.push(Remark {
+                note,
+                is_printed: false,
+                is_tested: false,
+            });
+        }
+        Marks {
+            remark: Some(index as u16),
+            ..Marks::default()
+        }
+    }
+
+    /// Records that the template allows for this value being empty.
+    pub fn test(&mut self, marks: Marks) {
+        if let Some(index) = marks.remark {
+            let remark = &mut self.remarks[usize::from(index)];
+            remark.is_tested = remark.note.concern == Concern::MissingValue;
+        }
+    }
+
+    pub fn print(&mut self, marks: Marks) {
+        if let Some(index) = marks.remark {
+            let is_certain = self.is_certain();
+            let remark = &mut self.remarks[usize::from(index)];
+            remark.is_printed |= is_certain || remark.note.concern != Concern::MissingValue;
+        }
+    }
+
+    pub fn spoil(&mut self, map: &Map, why: &Why) {
+        if map.spoil(why) {
+            self.spoiled_maps.push(map.serial);
+        }
+    }
+
+    /// Announces a change to a map. If that may not happen, the map is unknown from here on.
+    pub fn change(&mut self, map: &Rc<Map>) -> Evaluated<()> {
+        if let Some(Supposition { why, first_map, .. }) = self.supposition.clone()
+            && map.serial < first_map
+        {
+            self.spoil(map, &why);
+            return Err(why.into());
+        }
+        if Rc::weak_count(map) == 0 {
+            // A weak reference keeps the allocation, so this has to count against some limit.
+            self.spend(10)?;
+            self.changed_maps.push(Rc::downgrade(map));
+        }
+        Ok(())
+    }
+
+    /// Ends the run.
+    pub fn into_notes(mut self) -> Vec<Note> {
+        for map in self.changed_maps.iter().filter_map(Weak::upgrade) {
+            map.take_all();
+        }
+        for remark in std::mem::take(&mut self.remarks) {
+            if remark.is_printed && !remark.is_tested {
+                self.note(remark.note);
+            }
+        }
+        self.notes
+    }
+}

@@ -1,0 +1,68 @@
+//! The one way in which a template reaches data.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::kube::object::split_api_version;
+use crate::yaml::{Node, Text};
+
+#[derive(Clone, Copy)]
+pub struct ObjectKind<'a> {
+    pub api_version: &'a str,
+    pub kind: &'a str,
+}
+
+impl<'a> ObjectKind<'a> {
+    pub const fn new(api_version: &'a str, kind: &'a str) -> Self {
+        Self { api_version, kind }
+    }
+
+    pub fn group(self) -> &'a str {
+        split_api_version(self.api_version).0
+    }
+}
+
+/// Why a lookup has no answer.
+pub enum Miss {
+    /// The API server has no such kind.
+    NotServed,
+    Undetermined(String),
+}
+
+/// The objects of one API server, as far as they are known.
+pub trait Lookup {
+    fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss>;
+
+    /// The namespace is empty for a cluster-scoped kind.
+    fn get(&self, kind: ObjectKind, namespace: &str, name: &str) -> Result<Option<&Stored>, Miss>;
+
+    /// In the order of `namespace/name`. An empty namespace stands for all.
+    fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss>;
+}
+
+/// An object as an API server holds it, with its secrets marked.
+pub struct Stored {
+    pub object: Node,
+    /// A ConfigMap may have a key for each of thousands of clusters.
+    data_positions: OnceLock<FxHashMap<Text, usize>>,
+}
+
+impl Stored {
+    pub fn new(object: Node) -> Self {
+        Self {
+            object,
+            data_positions: OnceLock::new(),
+        }
+    }
+
+    /// The value of a key of `data`.
+    pub(super) fn data(&self, key: &str) -> Option<&Node> {
+        let entries = self.object["data"].entries();
+        let positions = self.data_positions.get_or_init(|| {
+            let keys = entries.iter().map(|entry| entry.key.clone());
+            keys.zip(0..).collect()
+        });
+        Some(&entries[*positions.get(key)?].value)
+    }
+}

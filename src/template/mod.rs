@@ -1,0 +1,41 @@
+//! Go templates as OCM's controllers resolve them, apart from files and policies.
+//!
+//! A [`Template`] is parsed once and resolved in many [`Setting`]s. Data comes only through
+//! [`Lookup`]. What that cannot tell is an unknown value, which spoils only what depends on it, so
+//! a run that knows nothing still finds the mistakes that the text shows.
+
+mod call;
+mod control;
+mod convert;
+mod evaluate;
+mod fault;
+mod format;
+mod functions;
+mod host;
+mod lexer;
+mod limits;
+mod literal;
+mod lookup;
+mod mould;
+mod note;
+mod output;
+mod parser;
+mod pipeline;
+mod printing;
+mod readback;
+mod resolution;
+mod rewrite;
+mod syntax;
+mod time;
+mod value;
+mod version;
+
+pub use convert::{from_object, string_map};
+pub use functions::is_true;
+pub use host::{Restriction, Setting};
+pub use lookup::{Lookup, Miss, ObjectKind, Stored};
+pub use note::{Concern, Note, Place, is_landmark, redact};
+pub use resolution::{Failure, Outcome, Resolution, Stage, Template};
+pub use rewrite::{ENCRYPTED, decrypt, switches_encryption_on};
+pub use syntax::{Dialect, HOLE};
+pub use value::{Type, Value};

@@ -1,0 +1,155 @@
+//! Reading the output of a run as YAML, and from there as JSON.
+
+use std::ops::Range;
+
+use super::limits::MAX_ITEMS;
+use super::note::{Concern, Note};
+use super::output::{Output, Piece};
+use super::pipeline::overlaps;
+use super::time::{RFC_3339, Time};
+use crate::diagnostic::Code;
+use crate::yaml::{self, Entry, Kind, Node};
+
+/// What is wrong with a text, and where.
+struct Flaw {
+    offset: usize,
+    message: String,
+}
+
+impl Flaw {
+    fn new(offset: usize, message: &str) -> Self {
+        Self {
+            offset,
+            message: message.into(),
+        }
+    }
+}
+
+/// The first document of the output, with its secrets marked.
+pub fn read(output: &Output) -> Result<Node, Note> {
+    let secrets = output.secret_ranges();
+    document(&output.bytes, &secrets).map_err(|flaw| {
+        let message = if secrets.is_empty() {
+            format!("the result is not valid YAML: {}", flaw.message)
+        } else {
+            "the result is not valid YAML".into()
+        };
+        blame(output, flaw.offset, message)
+    })
+}
+
+/// The same for text that no secret went into.
+pub fn read_text(text: &[u8]) -> Option<Node> {
+    document(text, &[]).ok()
+}
+
+fn document(bytes: &[u8], secrets: &[Range<usize>]) -> Result<Node, Flaw> {
+    let text =
+        str::from_utf8(bytes).map_err(|error| Flaw::new(error.valid_up_to(), "it is not UTF-8"))?;
+    if let Some(offset) = bytes
+        .iter()
+        .position(|byte| byte.is_ascii_control() && !b"\t\n\r".contains(byte))
+    {
+        return Err(Flaw::new(offset, "it has a control character"));
+    }
+    let node = yaml::parse_first(text, MAX_ITEMS).map_err(|error| Flaw {
+        offset: error.span.range().start,
+        message: match error.code {
+            Code::UnquotedTemplate => "braces that are not in quotes are read as a mapping".into(),
+            _ => error.message.trim_start_matches("invalid YAML: ").into(),
+        },
+    })?;
+    let mut flaw = None;
+    let node = as_json(&node, text, secrets, &mut flaw).unwrap_or(node);
+    flaw.map_or(Ok(node), Err)
+}
+
+/// Whether a key of a mapping that was read from `text` is a string.
+pub fn is_text_key(entry: &Entry, text: &str) -> bool {
+    let is_plain = text.get(entry.key_span.range()) == Some(entry.key.as_str())
+        && !text[..entry.key_span.range().start].ends_with(['"', '\'']);
+    !is_plain || matches!(yaml::classify(&entry.key), Kind::Plain)
+}
+
+/// `None` if the node stays as it is.
+fn as_json(
+    node: &Node,
+    text: &str,
+    secrets: &[Range<usize>],
+    flaw: &mut Option<Flaw>,
+) -> Option<Node> {
+    let at = node.span.range();
+    if let Some(entry) = node
+        .entries()
+        .iter()
+        .find(|entry| !is_text_key(entry, text))
+    {
+        *flaw = Some(Flaw::new(
+            entry.key_span.range().start,
+            "a key is not a string",
+        ));
+    }
+    let changed = match node.kind() {
+        Kind::Float if node.canonical().contains('n') => {
+            *flaw = Some(Flaw::new(at.start, "a number is not finite"));
+            None
+        }
+        Kind::Timestamp => Time::from_yaml(node.text()).map(|time| time.format(RFC_3339).into()),
+        _ => node.map_children(|child| as_json(child, text, secrets, flaw)),
+    };
+    let is_secret = if node.is_map() || node.is_list() {
+        node.entries()
+            .iter()
+            .any(|entry| overlaps(secrets, &entry.key_span.range()))
+    } else {
+        overlaps(secrets, &at)
+    };
+    if is_secret {
+        return Some(changed.unwrap_or_else(|| node.clone()).into_secret());
+    }
+    changed
+}
+
+/// Points at the value that most likely broke the text, or else at the text itself.
+fn blame(output: &Output, offset: usize, message: String) -> Note {
+    let bytes_of = |piece: &Piece| &output.bytes[piece.range.clone()];
+    let line_start = |end: usize| {
+        output.bytes[..end]
+            .iter()
+            .rposition(|&byte| byte == b'\n')
+            .unwrap_or(0)
+    };
+    // A parser notices on the same line or on the next.
+    let from = line_start(line_start(offset.min(output.bytes.len())));
+    let reached = output
+        .pieces
+        .partition_point(|piece| piece.range.start <= offset);
+    let near = output.pieces[..reached]
+        .iter()
+        .rev()
+        .take_while(|piece| piece.range.end > from);
+    for piece in near.filter(|piece| piece.is_value) {
+        let value = bytes_of(piece);
+        let help = if value.contains(&b'\n') {
+            "this value has several lines: put it in a `|` block and end it with `| autoindent`"
+        } else if value.contains(&b'\'') {
+            "this value has an apostrophe, which ends the quotes: add `| replace \"'\" \"''\"`, or \
+            `| toJson | toLiteral`"
+        } else if piece.range.contains(&offset) {
+            "put quotes around this value"
+        } else {
+            continue;
+        };
+        return Concern::Output.note(message, help).at(piece.origin.clone());
+    }
+    let at = match output.pieces[..reached].last() {
+        Some(piece) if piece.is_value => piece.origin.clone(),
+        Some(piece) => {
+            let start = (piece.origin.start + offset - piece.range.start).min(piece.origin.end);
+            start..start + 1
+        }
+        None => 0..0,
+    };
+    let help = "check the indentation and the quotes here, and what trim marks take away";
+    Concern::Output.note(message, help).at(at)
+}

@@ -1,0 +1,257 @@
+//! One resolution from start to end: write, rewrite, parse, run and read back.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use super::control::Program;
+use super::evaluate::{Machine, Stop};
+use super::host::{Host, Setting};
+use super::mould::Moulds;
+use super::note::{Concern, Note, Place, redact};
+use super::output::Output;
+use super::pipeline::overlaps;
+use super::syntax::{Dialect, HOLE, Tree};
+use super::{parser, readback, rewrite};
+use crate::yaml::{self, Kind, Node};
+
+/// A template that is ready to be resolved, any number of times.
+pub struct Template {
+    dialect: Dialect,
+    text: String,
+    tree: Tree,
+    /// The parts of the text that came from a Secret, in order.
+    secrets: Vec<Range<usize>>,
+    syntax_errors: Vec<Note>,
+    rewriting_notes: Vec<Note>,
+    moulds: RefCell<Moulds>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Parse,
+    Execute,
+    /// Reading the output back.
+    Yaml,
+    /// Anything before or after the template itself.
+    Object,
+}
+
+impl Stage {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Parse => "parse",
+            Self::Execute => "execute",
+            Self::Yaml => "yaml",
+            Self::Object => "object",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub stage: Stage,
+    pub message: String,
+}
+
+/// What the real controller comes to.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome<T> {
+    Done(T),
+    Failed(Failure),
+    Undetermined(String),
+}
+
+impl<T> Outcome<T> {
+    pub fn and_then<U>(self, next: impl FnOnce(T) -> Outcome<U>) -> Outcome<U> {
+        match self {
+            Self::Done(result) => next(result),
+            Self::Failed(failure) => Outcome::Failed(failure),
+            Self::Undetermined(why) => Outcome::Undetermined(why),
+        }
+    }
+
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Outcome<U> {
+        self.and_then(|result| Outcome::Done(change(result)))
+    }
+
+    /// Why it is undetermined, if it is.
+    pub fn doubt(&self) -> Option<&str> {
+        match self {
+            Self::Undetermined(why) => Some(why),
+            _ => None,
+        }
+    }
+}
+
+pub struct Resolution<T> {
+    /// `None` within it if `skipObject` drops the object.
+    pub outcome: Outcome<Option<T>>,
+    /// The result, or else a likeness of it with [`HOLE`] for what is unknown or wrong.
+    pub sketch: Option<T>,
+    /// Whether the sketch follows one of several ways through the template.
+    pub has_guessed: bool,
+    pub notes: Vec<Note>,
+}
+
+impl Template {
+    /// The text of an object, as the controllers write it before they resolve it.
+    pub fn text_of(object: &Node) -> String {
+        // It has been through JSON, which has no dates.
+        let as_string = |node: &Node| (node.kind() == Kind::Timestamp).then(|| node.text().into());
+        yaml::emit_for_template(&object.map_scalars(&as_string))
+    }
+
+    pub fn new(text: String, dialect: Dialect) -> Self {
+        Self::with_secrets(text, dialect, None)
+    }
+
+    /// A template of which each line that is not also in `public` counts as secret.
+    pub fn with_secrets(text: String, dialect: Dialect, public: Option<String>) -> Self {
+        let (text, rewriting_notes) = rewrite::rewrite(text, dialect);
+        let secrets = match public {
+            Some(public) => secret_lines(&text, &rewrite::rewrite(public, dialect).0),
+            None => Vec::new(),
+        };
+        let (tree, syntax_errors) = parser::parse(&text, dialect, &secrets);
+        let moulds = RefCell::default();
+        Self {
+            dialect,
+            text,
+            tree,
+            secrets,
+            syntax_errors,
+            rewriting_notes,
+            moulds,
+        }
+    }
+
+    /// The result as data.
+    pub fn resolve(&self, setting: &Setting) -> Resolution<Node> {
+        self.resolve_with(setting, |output| {
+            match self.moulds.borrow_mut().cast(output) {
+                Some(node) => Ok(node),
+                None => readback::read(output),
+            }
+        })
+    }
+
+    /// The result as text, in which no secret is marked.
+    pub fn render(&self, setting: &Setting) -> Resolution<Vec<u8>> {
+        self.resolve_with(setting, |output| Ok(output.bytes.clone()))
+    }
+
+    fn resolve_with<T: Clone>(
+        &self,
+        setting: &Setting,
+        read: impl Fn(&Output) -> Result<T, Note>,
+    ) -> Resolution<T> {
+        let mut machine = Machine {
+            host: Host::new(setting, self.dialect),
+            output: Output::default(),
+            failure: None,
+            has_guessed: false,
+            variables: Vec::new(),
+            first_variable: 0,
+            depth: 0,
+        };
+        machine.output.bytes.reserve(self.text.len());
+        // What runs after a syntax error serves only to find further mistakes.
+        machine.host.may_be_ignored = !self.syntax_errors.is_empty();
+        let program = Program {
+            text: &self.text,
+            tree: &self.tree,
+            secrets: &self.secrets,
+        };
+        let ending = program.run(&mut machine);
+        let Machine {
+            host,
+            output,
+            failure,
+            has_guessed,
+            ..
+        } = machine;
+        let (is_skipped, mut doubt) = (host.is_skipped, host.doubt.as_deref().map(String::from));
+        if doubt.is_none() && self.text.contains(HOLE) {
+            doubt = Some("the hub's result is undetermined".into());
+        }
+        let mut notes = host.into_notes();
+        let mut failure = match self.syntax_errors.split_first() {
+            Some((first, others)) => {
+                notes.extend_from_slice(others);
+                Some((Stage::Parse, first.clone()))
+            }
+            None => failure.map(|note| (Stage::Execute, note)),
+        };
+        let mut sketch = None;
+        match ending.map(|()| read(&output)) {
+            Ok(Ok(result)) => sketch = Some(result),
+            Ok(Err(note)) if failure.is_none() && doubt.is_none() => {
+                failure = Some((Stage::Yaml, note))
+            }
+            Ok(Err(_)) | Err(Stop::Failed | Stop::Ended) => {}
+        }
+        for note in notes
+            .iter_mut()
+            .chain(failure.as_mut().map(|(_, note)| note))
+        {
+            self.finish(note, setting);
+        }
+        let mut rewriting_notes = self.rewriting_notes.clone();
+        let joins = |note: &Note| note.concern == Concern::JoinedLines;
+        if sketch.is_some() && doubt.is_none() && self.dialect != Dialect::Hub {
+            rewriting_notes.retain(|note| !joins(note));
+        }
+        let outcome = match (failure, doubt) {
+            (Some((stage, note)), _) => {
+                let message = note.message.clone();
+                if stage != Stage::Yaml || !rewriting_notes.iter().any(joins) {
+                    notes.push(note);
+                }
+                Outcome::Failed(Failure { stage, message })
+            }
+            (None, _) if is_skipped => {
+                notes.clear();
+                Outcome::Done(None)
+            }
+            (None, Some(why)) => Outcome::Undetermined(why),
+            (None, None) => Outcome::Done(sketch.clone()),
+        };
+        notes.extend(rewriting_notes);
+        Resolution {
+            outcome,
+            sketch,
+            has_guessed,
+            notes,
+        }
+    }
+
+    fn finish(&self, note: &mut Note, setting: &Setting) {
+        *note.place = Place::new(&self.text, &note.at);
+        if overlaps(&self.secrets, &note.at) && !setting.shows_secrets {
+            note.message = redact(&note.message);
+        }
+    }
+}
+
+/// The lines of `text` that `public` lacks, each without a key that it has.
+fn secret_lines(text: &str, public: &str) -> Vec<Range<usize>> {
+    let key_of = |line: &'_ str| line.find(": ").map_or(0, |end| end + 2);
+    let mut known = FxHashSet::default();
+    for line in public.lines().map(str::trim) {
+        known.extend([line, &line[..key_of(line)]]);
+    }
+    let (mut secrets, mut start) = (Vec::new(), 0);
+    for whole in text.split_inclusive('\n') {
+        let line = whole.trim();
+        if !line.is_empty() && !known.contains(line) {
+            let from = start + whole.len() - whole.trim_start().len();
+            let key = &line[..key_of(line)];
+            let public_length = if known.contains(key) { key.len() } else { 0 };
+            secrets.push(from + public_length..from + line.len());
+        }
+        start += whole.len();
+    }
+    secrets
+}

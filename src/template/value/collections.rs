@@ -1,0 +1,225 @@
+//! Strings, lists and maps. They are shared, and count the memory that they hold.
+
+use std::borrow::Borrow;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::mem;
+use std::ops::Deref;
+use std::rc::Rc;
+
+use super::{Data, Type, Value, Why};
+use crate::template::limits::{hold, next_serial, release};
+
+/// Roughly what an allocation, an item or an entry takes beside its content.
+const OVERHEAD: usize = 48;
+/// A map takes a whole node of its tree, however few entries it has.
+const MAP_OVERHEAD: usize = 16 * OVERHEAD;
+
+const FIELDS: [&str; 6] = [
+    "ManagedClusterName",
+    "ManagedClusterLabels",
+    "PolicyMetadata",
+    "Object",
+    "ObjectNamespace",
+    "ObjectName",
+];
+
+/// A Go string, which need not be UTF-8.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Bytes(Rc<[u8]>);
+
+impl From<&[u8]> for Bytes {
+    fn from(bytes: &[u8]) -> Self {
+        hold(bytes.len() + OVERHEAD);
+        Self(bytes.into())
+    }
+}
+
+impl From<&str> for Bytes {
+    fn from(text: &str) -> Self {
+        text.as_bytes().into()
+    }
+}
+
+impl Drop for Bytes {
+    fn drop(&mut self) {
+        if Rc::strong_count(&self.0) == 1 {
+            release(self.0.len() + OVERHEAD);
+        }
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl Borrow<[u8]> for Bytes {
+    fn borrow(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+pub struct List {
+    pub of_type: Type,
+    items: Vec<Value>,
+    /// What replaces the items once `sortAlpha` has had them, the one change that a list can
+    /// undergo.
+    pub sorted: OnceCell<Vec<Value>>,
+    pub is_nil: bool,
+}
+
+impl List {
+    pub(super) fn new(of_type: Type, items: Vec<Value>, is_nil: bool) -> Self {
+        hold((items.len() + 1) * OVERHEAD);
+        Self {
+            of_type,
+            items,
+            sorted: OnceCell::new(),
+            is_nil,
+        }
+    }
+
+    pub fn items(&self) -> &[Value] {
+        self.sorted.get().unwrap_or(&self.items)
+    }
+
+    fn take_all(&mut self) -> Vec<Value> {
+        release(self.items.len() * OVERHEAD);
+        mem::take(&mut self.items)
+    }
+}
+
+/// A map, which `set` and `merge` change for everyone who holds it.
+pub struct Map {
+    pub of_type: Type,
+    pub is_nil: bool,
+    /// Tells whether it was made before some point of the run.
+    pub serial: u64,
+    pub has_secret_key: Cell<bool>,
+    entries: RefCell<BTreeMap<Bytes, Value>>,
+    /// Set once it may have been changed in a way that is not known.
+    doubt: RefCell<Option<Why>>,
+    /// `None` unless it is watched and has been read only by key.
+    keys_read: RefCell<Option<Vec<Bytes>>>,
+}
+
+impl Map {
+    pub(super) fn new(of_type: Type, is_nil: bool) -> Self {
+        hold(MAP_OVERHEAD);
+        Self {
+            of_type,
+            is_nil,
+            serial: next_serial(),
+            has_secret_key: Cell::new(false),
+            entries: RefCell::default(),
+            doubt: RefCell::default(),
+            keys_read: RefCell::default(),
+        }
+    }
+
+    pub fn get(&self, key: &[u8]) -> Option<Value> {
+        if let Some(keys) = &mut *self.keys_read.borrow_mut()
+            && !keys.iter().any(|read| **read == *key)
+        {
+            keys.push(key.into());
+        }
+        // So many keys are as good as all, and would make the search above slow.
+        self.keys_read.borrow_mut().take_if(|keys| keys.len() > 64);
+        self.entries.borrow().get(key).cloned()
+    }
+
+    pub fn len(&self) -> usize {
+        self.keys_read.take();
+        self.entries.borrow().len()
+    }
+
+    /// In the order of the keys' bytes; for a context, in that of the controllers' structs.
+    pub fn entries(&self) -> Vec<(Bytes, Value)> {
+        self.keys_read.take();
+        let mut entries = Vec::from_iter(self.entries.borrow().clone());
+        if self.of_type == Type::Context {
+            entries
+                .sort_by_key(|(key, _)| FIELDS.iter().position(|field| field.as_bytes() == &**key));
+        }
+        entries
+    }
+
+    pub fn insert(&self, key: Bytes, value: Value) {
+        let replaced = self.entries.borrow_mut().insert(key, value.stored());
+        if replaced.is_none() {
+            hold(2 * OVERHEAD);
+        }
+    }
+
+    pub fn remove(&self, key: &[u8]) {
+        let removed = self.entries.borrow_mut().remove(key);
+        if removed.is_some() {
+            release(2 * OVERHEAD);
+        }
+    }
+
+    pub fn take_all(&self) -> Vec<Value> {
+        let entries = self.entries.take();
+        release(entries.len() * 2 * OVERHEAD);
+        entries.into_values().collect()
+    }
+
+    pub fn doubt(&self) -> Option<Why> {
+        self.doubt.borrow().clone()
+    }
+
+    /// Makes it unknown, and says whether that is news.
+    pub fn spoil(&self, why: &Why) -> bool {
+        self.doubt.replace(Some(why.clone())).is_none()
+    }
+
+    pub(super) fn watch(&self) {
+        self.keys_read.replace(Some(Vec::new()));
+    }
+
+    pub(super) fn keys_read(&self) -> Option<Vec<String>> {
+        let keys = self.keys_read.borrow();
+        let keys = keys.as_ref()?.iter();
+        Some(
+            keys.map(|key| String::from_utf8_lossy(key).into())
+                .collect(),
+        )
+    }
+}
+
+impl Drop for List {
+    fn drop(&mut self) {
+        release(OVERHEAD);
+        drop_flat(self.take_all());
+    }
+}
+
+impl Drop for Map {
+    fn drop(&mut self) {
+        release(MAP_OVERHEAD);
+        drop_flat(self.take_all());
+    }
+}
+
+/// A loop can nest values deeper than the stack could follow.
+fn drop_flat(mut pending: Vec<Value>) {
+    while let Some(value) = pending.pop() {
+        match value.data {
+            Data::List(list) => {
+                if let Some(mut list) = Rc::into_inner(list) {
+                    pending.extend(list.take_all());
+                }
+            }
+            Data::Map(map) => {
+                if let Some(map) = Rc::into_inner(map) {
+                    pending.extend(map.take_all());
+                }
+            }
+            _ => {}
+        }
+    }
+}
