@@ -8,6 +8,7 @@ pub mod cli;
 pub mod config;
 pub mod diagnostic;
 mod diff;
+pub mod export;
 pub mod files;
 mod fleet;
 mod generate;

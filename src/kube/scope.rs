@@ -68,3 +68,52 @@ pub fn is_namespaced(group: &str, kind: &str) -> bool {
         .iter()
         .any(|(known, kinds)| *known == group && kinds.contains(&kind))
 }
+
+/// The same for the kinds that are in none.
+const CLUSTER_SCOPED: [(&str, &[&str]); 10] = [
+    ("", &["Namespace", "Node", "PersistentVolume"]),
+    (
+        "admissionregistration.k8s.io",
+        &[
+            "MutatingWebhookConfiguration",
+            "ValidatingWebhookConfiguration",
+        ],
+    ),
+    ("apiextensions.k8s.io", &["CustomResourceDefinition"]),
+    ("networking.k8s.io", &["IngressClass"]),
+    (
+        "rbac.authorization.k8s.io",
+        &["ClusterRole", "ClusterRoleBinding"],
+    ),
+    ("scheduling.k8s.io", &["PriorityClass"]),
+    ("storage.k8s.io", &["CSIDriver", "StorageClass"]),
+    (
+        "config.openshift.io",
+        &[
+            "APIServer",
+            "ClusterOperator",
+            "ClusterVersion",
+            "DNS",
+            "Infrastructure",
+            "Ingress",
+            "Network",
+            "OAuth",
+            "Proxy",
+        ],
+    ),
+    (
+        "machineconfiguration.openshift.io",
+        &["KubeletConfig", "MachineConfig", "MachineConfigPool"],
+    ),
+    (
+        "cluster.open-cluster-management.io",
+        &["ClusterClaim", "ManagedCluster", "ManagedClusterSet"],
+    ),
+];
+
+/// Whether no object of this kind is ever in a namespace.
+pub fn is_cluster_scoped(group: &str, kind: &str) -> bool {
+    CLUSTER_SCOPED
+        .iter()
+        .any(|(known, kinds)| *known == group && kinds.contains(&kind))
+}

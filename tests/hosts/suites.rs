@@ -4,8 +4,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
+use policy_generator::diagnostic::Report;
+use policy_generator::export::{Coverage, Export};
 use policy_generator::ocm::schema::{Field, SCHEMAS, Shape};
-use serde_json::Value;
+use policy_generator::template::{self, Dialect, Outcome, Restriction, Setting, Template, Type};
+use policy_generator::yaml::{self, Entry, Node};
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -44,7 +48,7 @@ fn preview_gives_the_real_scheduler_s_decisions() {
     .ok()
     .json();
     let decision = |policy: &Value| {
-        assert_eq!(policy["undetermined"], serde_json::json!([]));
+        assert_eq!(policy["undetermined"], json!([]));
         let name = format!(
             "{}/{}",
             policy["namespace"].as_str().unwrap(),
@@ -81,7 +85,7 @@ fn the_schema_accepts_every_generator() {
                 .unwrap()
         {
             validator
-                .validate(&serde_json::json!(document))
+                .validate(&json!(document))
                 .unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         }
     }
@@ -232,4 +236,119 @@ fn our_schemas_are_those_of_the_real_crds() {
             &standard,
         );
     }
+}
+
+/// The hub or the cluster of a case of `language.jsonl`.
+fn language_objects(case: &Value) -> Export {
+    let coverage = json!({
+        "apiVersion": "generator.policy.open-cluster-management.io/v1",
+        "kind": "ExportCoverage",
+        "allKinds": true,
+        "kinds": [{"group": "absent.example.com", "kind": "Widget", "versions": []}],
+    });
+    let mut objects = vec![node(&coverage)];
+    objects.extend(node(&case["objects"]).items().iter().cloned());
+    let coverage = Coverage::extract(&mut objects, &mut Report::default());
+    Export::new("the case", &objects, coverage)
+}
+
+fn node(json: &Value) -> Node {
+    yaml::parse_first(&json.to_string(), usize::MAX).unwrap()
+}
+
+fn language_context(case: &Value) -> template::Value {
+    let context = node(&case["context"]);
+    if case["mode"] == "raw" && context.is_null() {
+        return template::Value::missing();
+    }
+    let field = |entry: &Entry| match &*entry.key {
+        "ManagedClusterLabels" => template::string_map(&entry.value),
+        "PolicyMetadata" => {
+            let names = ["name", "namespace"].map(|key| (key, entry.value[key].text().into()));
+            let maps =
+                ["labels", "annotations"].map(|key| (key, template::string_map(&entry.value[key])));
+            template::Value::map(Type::Map, names.into_iter().chain(maps))
+        }
+        _ => template::from_object(&entry.value),
+    };
+    let fields = context.entries().iter();
+    template::Value::map(
+        Type::Context,
+        fields.map(|entry| (entry.key.as_str(), field(entry))),
+    )
+}
+
+fn language_outcome(case: &Value) -> Outcome<Option<Value>> {
+    let (objects, written) = (language_objects(case), node(&case["template"]));
+    let dialect = match (case["side"].as_str(), case["mode"].as_str()) {
+        (Some("hub"), _) => Dialect::Hub,
+        (_, Some("raw")) => Dialect::Managed,
+        _ => Dialect::ObjectTemplate,
+    };
+    let restriction = Restriction {
+        namespace: "policies",
+        cluster: case["context"]["ManagedClusterName"].as_str(),
+        has_read_cluster: Default::default(),
+    };
+    let is_restricted = dialect == Dialect::Hub && case["serviceAccount"] != true;
+    let setting = Setting {
+        restriction: is_restricted.then_some(&restriction),
+        encrypts: dialect == Dialect::Hub && template::switches_encryption_on(&written),
+        ..Setting::new(&objects, language_context(case))
+    };
+    let text = match case["template"].as_str() {
+        Some(text) if case["mode"] != "object" => text.into(),
+        _ => Template::text_of(&written),
+    };
+    assert!(
+        case["yaml"].is_null() || case["yaml"] == text,
+        "{} is written as {text:?}",
+        case["id"]
+    );
+    let template = Template::new(text, dialect);
+    if case["mode"].is_null() {
+        let as_json = |bytes: Vec<u8>| json!(String::from_utf8_lossy(&bytes));
+        return template
+            .render(&setting)
+            .outcome
+            .map(|result| result.map(as_json));
+    }
+    template
+        .resolve(&setting)
+        .outcome
+        .map(|result| result.map(|node| json!(node)))
+}
+
+#[test]
+#[ignore = "needs SUITES"]
+fn templates_give_the_real_library_s_results() {
+    let text = fs::read_to_string(suites().join("templates/language.jsonl")).unwrap();
+    let (mut wrong, mut undetermined) = (Vec::new(), 0);
+    for line in text.lines() {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let outcome = language_outcome(&case);
+        let is_right = match &outcome {
+            Outcome::Done(Some(result)) => case
+                .get("result")
+                .is_some_and(|wanted| node(wanted) == node(result)),
+            Outcome::Done(None) => case["skipped"] == true,
+            Outcome::Failed(failure) => case["stage"] == failure.stage.name(),
+            Outcome::Undetermined(_) => {
+                undetermined += 1;
+                !case["rare"].is_null()
+            }
+        };
+        if !is_right {
+            let wanted = case.get("result").unwrap_or(&case["error"]);
+            wrong.push(format!(
+                "{} {}\n  gives {outcome:?}\n  not {wanted}",
+                case["id"], case["template"]
+            ));
+        }
+    }
+    println!(
+        "{} cases, {undetermined} undetermined",
+        text.lines().count()
+    );
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

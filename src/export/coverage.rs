@@ -1,0 +1,80 @@
+//! `ExportCoverage`, by which an export says which kinds it holds in full. Users commit it, so
+//! what it means today must not change.
+
+use serde::Deserialize;
+
+use crate::diagnostic::{Code, Report};
+use crate::yaml::{Node, Text};
+
+const GROUP: &str = "generator.policy.open-cluster-management.io";
+
+#[derive(Clone, Default)]
+pub struct Coverage {
+    /// Whether every kind is served and covered.
+    has_all_kinds: bool,
+    kinds: Vec<CoveredKind>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CoveredKind {
+    #[serde(default)]
+    group: Text,
+    kind: Text,
+    pub namespaced: Option<bool>,
+    /// Those that are served; `None` for any.
+    pub versions: Option<Vec<Text>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Document {
+    #[serde(default)]
+    all_kinds: bool,
+    #[serde(default)]
+    kinds: Vec<CoveredKind>,
+}
+
+impl Coverage {
+    /// Takes the `ExportCoverage` documents out of an export. Several add up.
+    pub fn extract(objects: &mut Vec<Node>, report: &mut Report) -> Self {
+        let mut coverage = Self::default();
+        for object in objects.extract_if(.., |object| object.is_a(GROUP, "ExportCoverage")) {
+            match read(&object) {
+                Ok(document) => {
+                    coverage.has_all_kinds |= document.all_kinds;
+                    coverage.kinds.extend(document.kinds);
+                }
+                Err(why) => {
+                    let message = format!("this ExportCoverage cannot be read: {why}");
+                    let help = "it has `allKinds`, and `kinds` with `group`, `kind`, `namespaced` \
+                        and `versions`";
+                    report.push(Code::InvalidInventory.at(object.span, message).help(help));
+                }
+            }
+        }
+        coverage
+    }
+
+    /// Whether it says that the export holds every object of this kind.
+    pub fn names(&self, group: &str, kind: &str) -> bool {
+        self.has_all_kinds || self.listed(group, kind).is_some()
+    }
+
+    pub(super) fn listed(&self, group: &str, kind: &str) -> Option<&CoveredKind> {
+        self.kinds
+            .iter()
+            .find(|listed| listed.kind == kind && listed.group == group)
+    }
+}
+
+fn read(object: &Node) -> Result<Document, String> {
+    if object.api_version() != format!("{GROUP}/v1") {
+        return Err("this program knows only its version v1".into());
+    }
+    let content =
+        object.filtered(|entry| !matches!(&*entry.key, "apiVersion" | "kind" | "metadata"));
+    serde_json::to_value(content)
+        .and_then(serde_json::from_value)
+        .map_err(|error| error.to_string())
+}

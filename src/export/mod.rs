@@ -1,0 +1,12 @@
+//! The objects of a hub or a managed cluster as a file has them, and what their absence means.
+//!
+//! An object that an export lacks is missing only if the export covers its kind. Otherwise it may
+//! merely not have been exported, and whatever depends on it is undetermined.
+
+mod coverage;
+mod overlay;
+mod store;
+
+pub use coverage::Coverage;
+pub use overlay::Overlay;
+pub use store::Export;

@@ -1,0 +1,211 @@
+//! An export, indexed by kind, namespace and name.
+
+use std::collections::BTreeMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use compact_str::format_compact;
+use rustc_hash::FxHashMap;
+
+use super::coverage::Coverage;
+use crate::kube::object::split_api_version;
+use crate::kube::scope;
+use crate::secret;
+use crate::template::{Lookup, Miss, ObjectKind, Stored};
+use crate::yaml::{Node, Text};
+
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// By `namespace/name`, which is the order of an API server's lists. An object may have been
+/// exported in several versions.
+type Shelf = BTreeMap<Text, Vec<Stored>>;
+
+pub struct Export {
+    /// What to call it in a sentence; `None` if there is no export at all.
+    name: Option<&'static str>,
+    coverage: Coverage,
+    /// By kind, and then by group.
+    shelves: FxHashMap<Text, FxHashMap<Text, Shelf>>,
+}
+
+impl Export {
+    /// Of two objects with one name, the later counts.
+    pub fn new<'a>(
+        name: &'static str,
+        objects: impl IntoIterator<Item = &'a Node>,
+        coverage: Coverage,
+    ) -> Self {
+        let mut export = Self {
+            name: Some(name),
+            coverage,
+            shelves: FxHashMap::default(),
+        };
+        for object in objects {
+            let groups = export
+                .shelves
+                .entry(object.object_kind().into())
+                .or_default();
+            let is_global = scope::is_cluster_scoped(object.group(), object.object_kind());
+            let key = key(
+                if is_global { "" } else { object.namespace() },
+                object.name(),
+            );
+            let shelf = groups.entry(object.group().into()).or_default();
+            shelf
+                .entry(key)
+                .or_default()
+                .push(Stored::new(as_served(object)));
+        }
+        export
+    }
+
+    /// Stands for an export that was not given, so that all in it is undetermined.
+    pub fn absent() -> Self {
+        Self {
+            name: None,
+            coverage: Coverage::default(),
+            shelves: FxHashMap::default(),
+        }
+    }
+
+    pub fn is_absent(&self) -> bool {
+        self.name.is_none()
+    }
+
+    fn shelf(&self, kind: ObjectKind) -> Option<&Shelf> {
+        self.shelves.get(kind.kind)?.get(kind.group())
+    }
+
+    /// Whether an object of this kind that it lacks does not exist.
+    pub fn covers(&self, kind: ObjectKind) -> bool {
+        self.shelf(kind).is_some() || self.coverage.names(kind.group(), kind.kind)
+    }
+
+    fn not_covered(&self, kind: ObjectKind) -> Miss {
+        let kind = kind.kind.replace('`', "'");
+        Miss::Undetermined(match self.name {
+            Some(name) => format!("{name} does not cover the kind `{kind}`"),
+            None => format!("it reads the kind `{kind}` on a cluster of which there is no export"),
+        })
+    }
+
+    fn check_served(&self, kind: ObjectKind) -> Result<(), Miss> {
+        let version = split_api_version(kind.api_version).1;
+        let listed = self.coverage.listed(kind.group(), kind.kind);
+        match listed.and_then(|listed| listed.versions.as_ref()) {
+            Some(versions) if !versions.iter().any(|served| served == version) => {
+                Err(Miss::NotServed)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The object if it is here, whether or not its kind is covered.
+    pub(super) fn held(
+        &self,
+        kind: ObjectKind,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<&Stored>, Miss> {
+        let found = self
+            .shelf(kind)
+            .and_then(|shelf| shelf.get(&key(namespace, name)));
+        found.map(|stored| in_version(stored, kind)).transpose()
+    }
+
+    /// The same for the objects of a namespace, with their keys.
+    pub(super) fn all_held(
+        &self,
+        kind: ObjectKind,
+        namespace: &str,
+    ) -> Result<Vec<(&Text, &Stored)>, Miss> {
+        let prefix = if namespace.is_empty() {
+            Text::default()
+        } else {
+            key(namespace, "")
+        };
+        let from = self
+            .shelf(kind)
+            .into_iter()
+            .flat_map(|shelf| shelf.range(prefix.clone()..));
+        let within = from.take_while(|(key, _)| key.starts_with(prefix.as_str()));
+        within
+            .map(|(key, stored)| Ok((key, in_version(stored, kind)?)))
+            .collect()
+    }
+}
+
+impl Lookup for Export {
+    fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss> {
+        self.check_served(kind)?;
+        let listed = self.coverage.listed(kind.group(), kind.kind);
+        if let Some(is_namespaced) = listed.and_then(|listed| listed.namespaced) {
+            return Ok(is_namespaced);
+        }
+        if scope::is_namespaced(kind.group(), kind.kind) {
+            return Ok(true);
+        }
+        if scope::is_cluster_scoped(kind.group(), kind.kind) {
+            return Ok(false);
+        }
+        match self.shelf(kind).and_then(|shelf| shelf.values().next()) {
+            Some(stored) => Ok(!stored[0].object.namespace().is_empty()),
+            None if self.covers(kind) => Ok(true),
+            None => Err(self.not_covered(kind)),
+        }
+    }
+
+    fn get(&self, kind: ObjectKind, namespace: &str, name: &str) -> Result<Option<&Stored>, Miss> {
+        self.check_served(kind)?;
+        match self.held(kind, namespace, name)? {
+            None if !self.covers(kind) => Err(self.not_covered(kind)),
+            found => Ok(found),
+        }
+    }
+
+    fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss> {
+        self.check_served(kind)?;
+        if !self.covers(kind) {
+            return Err(self.not_covered(kind));
+        }
+        Ok(self
+            .all_held(kind, namespace)?
+            .into_iter()
+            .map(|(_, stored)| stored)
+            .collect())
+    }
+}
+
+fn key(namespace: &str, name: &str) -> Text {
+    format_compact!("{namespace}/{name}")
+}
+
+/// Only an API server can convert an object to another version.
+fn in_version<'a>(versions: &'a [Stored], kind: ObjectKind) -> Result<&'a Stored, Miss> {
+    if let Some(stored) = versions
+        .iter()
+        .rfind(|each| each.object.api_version() == kind.api_version)
+    {
+        return Ok(stored);
+    }
+    let held = versions[0].object.api_version();
+    let (kind, wanted) = (kind.kind, kind.api_version);
+    Err(Miss::Undetermined(format!(
+        "a `{kind}` is read as `{wanted}`, but is known as `{held}`"
+    )))
+}
+
+/// An object as a lookup gives it, with its secrets marked.
+fn as_served(object: &Node) -> Node {
+    let mut object = object.without_annotations(|entry| entry.key == LAST_APPLIED);
+    if object["metadata"].get("managedFields").is_some() {
+        object = object.with("metadata", object["metadata"].without("managedFields"));
+    }
+    if object.is_a("", "Secret") && object["stringData"].is_map() {
+        let mut data = object["data"].clone();
+        for entry in object["stringData"].entries() {
+            data = data.with(&entry.key, BASE64_STANDARD.encode(entry.value.text()));
+        }
+        object = object.without("stringData").with("data", data);
+    }
+    secret::mark(&object)
+}
