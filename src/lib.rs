@@ -22,6 +22,7 @@ mod migrate;
 pub mod ocm;
 pub mod patch;
 mod project;
+mod resolve;
 mod secret;
 pub mod template;
 mod work;

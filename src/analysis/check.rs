@@ -2,15 +2,17 @@
 
 use rustc_hash::FxHashSet;
 
+use super::go_templates::{self, Fleet};
 use super::references::{self, Context};
 use super::shipment::{Shipment, is_silenced};
 use super::{collisions, hub_objects};
-use crate::diagnostic::{Code, Report, Span};
+use crate::diagnostic::{Code, Report, Sources, Span};
 use crate::files::Resolved;
 use crate::kube::object::Identity;
 use crate::ocm::api::POLICY_GROUP;
 use crate::ocm::policy::Policy;
 use crate::project::{self, Found, Root, Shipped, Workspace};
+use crate::resolve::{self, Doubt, Exports};
 use crate::yaml::Node;
 use crate::{secret, work};
 
@@ -19,11 +21,18 @@ pub struct Checked {
     /// A generator counts once for each base directory that it is run from.
     pub generators: usize,
     pub written_policies: usize,
+    /// What the exports do not settle about templates.
+    pub doubts: Vec<Doubt>,
 }
 
 /// Builds each root below the resolved paths, and reports what is wrong with it or with what it
 /// ships.
-pub fn check(workspace: &Workspace, paths: &[Resolved], report: &mut Report) -> Checked {
+pub fn check(
+    workspace: &Workspace,
+    paths: &[Resolved],
+    fleet: Fleet,
+    report: &mut Report,
+) -> Checked {
     let found = project::discover(workspace, paths, report);
     let (to_build, others): (Vec<&Found>, Vec<&Found>) =
         found.iter().partition(|found| holds_policies(found));
@@ -52,7 +61,36 @@ pub fn check(workspace: &Workspace, paths: &[Resolved], report: &mut Report) -> 
     if is_whole {
         warn_of_idle_generators(&shipments, report);
     }
-    count(&shipments)
+    let doubts = check_templates(&shipments, fleet, workspace.engine.files.sources, report);
+    Checked {
+        doubts,
+        ..count(&shipments)
+    }
+}
+
+fn check_templates(
+    shipments: &[Shipment],
+    fleet: Fleet,
+    sources: &Sources,
+    report: &mut Report,
+) -> Vec<Doubt> {
+    let exports = Exports::new(fleet.inventory);
+    let results = work::map(shipments, 2, |shipment| {
+        go_templates::check(shipment, fleet, &exports, sources)
+    });
+    let (found, doubts): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+    let found = resolve::merge(found.into_iter().flatten());
+    // Generation's quick look at a value says less than parsing it does.
+    report.retain(|earlier| {
+        earlier.code != Code::BrokenTemplate
+            || !found
+                .iter()
+                .any(|each| each.code == Code::TemplateSyntax && earlier.span.contains(each.span))
+    });
+    for diagnostic in found {
+        report.push(diagnostic);
+    }
+    doubts.into_iter().flatten().collect()
 }
 
 fn warn_of_idle_generators(shipments: &[Shipment], report: &mut Report) {
@@ -187,5 +225,6 @@ fn count(shipments: &[Shipment]) -> Checked {
     Checked {
         generators: generators.len(),
         written_policies: policies.len(),
+        doubts: Vec::new(),
     }
 }

@@ -3,6 +3,7 @@
 mod check;
 mod collisions;
 mod crd;
+mod go_templates;
 mod hub_objects;
 mod kinds;
 mod managed_objects;
@@ -12,3 +13,4 @@ mod shipment;
 mod templates;
 
 pub use check::check;
+pub use go_templates::Fleet;

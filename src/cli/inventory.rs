@@ -1,12 +1,13 @@
-//! The options that describe a fleet, for `preview`, `diff` and `migrate`.
+//! The options that describe a fleet, for the commands that take an inventory.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::slice;
 
 use super::session::Session;
-use crate::diagnostic::{Code, Diagnostic, Report};
-use crate::fleet::{Agent, Inventory};
+use crate::diagnostic::{Code, Diagnostic, Report, Span, closest};
+use crate::files;
+use crate::fleet::{self, Agent, Inventory, PolicyReach};
 use crate::generate::check_distinct;
 use crate::kube::object::{expand_lists, is_object_list};
 use crate::ocm::api::name_span;
@@ -20,11 +21,11 @@ use crate::yaml::{self, Node};
 #[group(skip)]
 pub struct Arguments {
     /// What `kubectl get managedclusters,managedclustersets,managedclustersetbindings,placements
-    /// -A -o yaml` prints; repeat the option for more files
-    #[arg(id = "inventory", long, value_name = "FILE")]
+    /// -A -o yaml` prints, and whatever hub templates read; a file or a directory, repeatable
+    #[arg(id = "inventory", long, value_name = "PATH")]
     pub files: Vec<PathBuf>,
-    /// Take a cluster's claims from its own ClusterClaims and ClusterProperties
-    #[arg(long, value_name = "NAME=FILE", value_parser = parse_spoke, requires = "inventory")]
+    /// A cluster's own objects: its ClusterClaims, ClusterProperties and what its templates read
+    #[arg(long, value_name = "NAME=PATH", value_parser = parse_spoke, requires = "inventory")]
     spoke: Vec<Spoke>,
     /// The agent's gates for --spoke, such as ClusterProperty=true
     #[arg(long, value_name = "GATE=BOOL", value_delimiter = ',', value_parser = parse_gate)]
@@ -35,7 +36,8 @@ pub struct Arguments {
     /// The agent's endings of claims that are always reported, for --spoke
     #[arg(long, value_name = "SUFFIX", value_delimiter = ',')]
     reserved_cluster_claim_suffixes: Vec<String>,
-    /// The time at which to judge `tolerationSeconds`, such as 2027-01-31T12:00:00Z
+    /// The time at which to judge `tolerationSeconds` and resolve templates, such as
+    /// 2027-01-31T12:00:00Z
     #[arg(long, value_name = "TIME")]
     pub now: Option<jiff::Timestamp>,
 }
@@ -92,7 +94,7 @@ impl Arguments {
         Some(inventory)
     }
 
-    /// Replaces the claims of each cluster that `--spoke` names.
+    /// Adds the export of each cluster that `--spoke` names, whose claims replace the hub's.
     fn apply_spokes(&self, inventory: &mut Inventory, session: &Session, report: &mut Report) {
         let mut by_cluster: BTreeMap<&str, Vec<Node>> = BTreeMap::new();
         for spoke in &self.spoke {
@@ -104,10 +106,16 @@ impl Arguments {
             let Some(index) = report.accept(inventory.find_cluster(name)) else {
                 continue;
             };
-            let cluster = &mut inventory.clusters[index];
-            if let Some(reported) = report.accept(agent.report(cluster, &objects)) {
+            let (cluster, spoke) = (
+                &mut inventory.clusters[index],
+                fleet::Spoke::new(objects, report),
+            );
+            if !spoke.is_silent_on_claims()
+                && let Some(reported) = report.accept(agent.report(cluster, &spoke.objects))
+            {
                 *cluster = reported;
             }
+            inventory.spokes.insert(name.into(), spoke);
         }
     }
 
@@ -172,7 +180,43 @@ fn misplaced_inventory(path: &Path, objects: &[Node]) -> Option<Diagnostic> {
     Some(error.help(help))
 }
 
+/// The objects of a file, or of the YAML and JSON files below a directory.
 fn read_objects(session: &Session, path: &Path, report: &mut Report) -> Vec<Node> {
-    let documents = report.accept(session.documents(path)).unwrap_or_default();
+    let mut paths = vec![path.to_path_buf()];
+    if let Ok(found) = session.find(path)
+        && found.is_directory()
+    {
+        paths = files::files_below(&found.path, report);
+        paths.retain(|path| files::has_yaml_extension(path) || files::has_json_extension(path));
+        paths.sort();
+        if paths.is_empty() {
+            let message = format!("`{}` holds no YAML or JSON file", path.display());
+            report.push(
+                Code::InvalidInventory
+                    .at(Span::NONE, message)
+                    .help("name an export"),
+            );
+        }
+    }
+    let mut documents = Vec::new();
+    for path in paths {
+        documents.extend(report.accept(session.documents(&path)).unwrap_or_default());
+    }
     expand_lists(&documents, is_object_list)
+}
+
+/// Keeps the policies that `--policy` names, as NAME or NAMESPACE/NAME.
+pub fn keep_named(policies: &mut Vec<&PolicyReach>, name: &str) -> anyhow::Result<()> {
+    let is_named =
+        |reach: &&PolicyReach| reach.policy.name() == name || reach.policy.full_name() == name;
+    if !policies.iter().any(is_named) {
+        let known = policies.iter().map(|reach| reach.policy.name());
+        let message = format!("the sources have no policy `{name}`");
+        match closest(name, known) {
+            Some(meant) => anyhow::bail!("{message}; did you mean `{meant}`?"),
+            None => anyhow::bail!(message),
+        }
+    }
+    policies.retain(is_named);
+    Ok(())
 }

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{build, check, diff, generate, install, migrate, preview};
+use commands::{build, check, diff, generate, install, migrate, preview, resolve};
 use exit::Exit;
 use output::text::printable;
 use session::{Global, Session};
@@ -53,6 +53,8 @@ enum Command {
     Check(check::Arguments),
     /// Show which clusters get which policy
     Preview(preview::Arguments),
+    /// Print the Policies as one cluster receives them, with their templates resolved
+    Resolve(resolve::Arguments),
     /// Compare the meaning of two versions; exit 0 if equal, 1 if different, 2 on trouble
     Diff(diff::Arguments),
     /// Move from PlacementRules to Placements, on the same clusters
@@ -101,6 +103,7 @@ impl Cli {
             Command::Build(arguments) => build::run(session, arguments),
             Command::Check(arguments) => check::run(session, arguments),
             Command::Preview(arguments) => preview::run(session, arguments),
+            Command::Resolve(arguments) => resolve::run(session, arguments),
             Command::Diff(arguments) => diff::run(session, arguments),
             Command::Migrate(arguments) => migrate::run(session, arguments),
             Command::Install(arguments) => install::run(session, arguments),

@@ -77,6 +77,9 @@ codes! {
         InvalidInventory = "invalid-inventory",
         NotMigrated = "not-migrated",
         MigrationUnproved = "migration-unproved",
+        TemplateSyntax = "template-syntax",
+        TemplateFails = "template-fails",
+        TemplateLimit = "template-limit",
     }
     Warning {
         LegacyPlacement = "legacy-placement",
@@ -110,5 +113,9 @@ codes! {
         TemplateCollision = "template-collision",
         RepeatedId = "repeated-id",
         ConflictingId = "conflicting-id",
+        TemplateMissingValue = "template-missing-value",
+        TemplateGarbledValue = "template-garbled-value",
+        TemplatePlainSecret = "template-plain-secret",
+        TemplateReadsOwnObject = "template-reads-own-object",
     }
 }

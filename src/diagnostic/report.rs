@@ -132,6 +132,10 @@ impl Report {
         self.diagnostics.iter_mut()
     }
 
+    pub fn retain(&mut self, keep: impl FnMut(&Diagnostic) -> bool) {
+        self.diagnostics.retain(keep);
+    }
+
     /// Drops the warnings that have one of these codes. Errors cannot be silenced.
     pub fn silence(&mut self, codes: &[Code]) {
         self.diagnostics

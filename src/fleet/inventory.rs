@@ -1,12 +1,16 @@
 //! What the hub holds: clusters, cluster sets, their bindings, and placements.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
 use super::cluster::{self, Cluster};
 use crate::diagnostic::{Code, Report, Result, Span, closest};
+use crate::export::Coverage;
+use crate::ocm::api::CLUSTER_GROUP;
 use crate::ocm::cluster::ManagedCluster;
 use crate::ocm::cluster_set::ClusterSet;
-use crate::yaml::Node;
+use crate::yaml::{Node, Text};
 
 const EXPORT_HELP: &str = "export it with `kubectl get \
     managedclusters,managedclustersets,managedclustersetbindings,placements -A -o yaml`";
@@ -18,11 +22,47 @@ pub struct Inventory {
     pub clusters: Vec<Cluster>,
     /// Everything else in it.
     pub objects: Vec<Node>,
+    /// The ManagedClusters as they were exported, which is how a template finds them.
+    pub exported_clusters: Vec<Node>,
+    pub coverage: Coverage,
+    /// The exports of some of the clusters, by name.
+    pub spokes: BTreeMap<Text, Spoke>,
+}
+
+/// An export from a managed cluster.
+pub struct Spoke {
+    pub objects: Vec<Node>,
+    pub coverage: Coverage,
+}
+
+impl Spoke {
+    /// Reads objects whose lists have been expanded.
+    pub fn new(mut objects: Vec<Node>, report: &mut Report) -> Self {
+        let coverage = Coverage::extract(&mut objects, report);
+        Self { objects, coverage }
+    }
+
+    /// Whether it was made for other objects, and says nothing of the cluster's claims.
+    pub fn is_silent_on_claims(&self) -> bool {
+        let kinds = [
+            (CLUSTER_GROUP, "ClusterClaim"),
+            ("about.k8s.io", "ClusterProperty"),
+        ];
+        let is_covered = |(group, kind)| {
+            self.coverage.names(group, kind)
+                || self
+                    .objects
+                    .iter()
+                    .any(|object| object.object_kind() == kind)
+        };
+        !self.objects.is_empty() && !kinds.into_iter().any(is_covered)
+    }
 }
 
 impl Inventory {
     /// Reads objects whose lists have been expanded.
-    pub fn new(objects: Vec<Node>, report: &mut Report) -> Self {
+    pub fn new(mut objects: Vec<Node>, report: &mut Report) -> Self {
+        let coverage = Coverage::extract(&mut objects, report);
         let (exported_clusters, objects): (Vec<Node>, Vec<Node>) = distinct(objects, report)
             .into_iter()
             .partition(|object| ManagedCluster::of(object).is_some());
@@ -36,14 +76,20 @@ impl Inventory {
             .filter_map(ClusterSet::of)
             .any(ClusterSet::is_default);
         let mut clusters = Vec::with_capacity(exported_clusters.len());
-        for mut object in exported_clusters {
+        for mut object in exported_clusters.iter().cloned() {
             if has_default_set {
                 object = ManagedCluster(&object).with_default_set();
             }
             clusters.push(Cluster::new(ManagedCluster(&object)));
         }
         clusters.sort_by(|a, b| a.name.cmp(&b.name));
-        Self { clusters, objects }
+        Self {
+            clusters,
+            objects,
+            exported_clusters,
+            coverage,
+            spokes: BTreeMap::new(),
+        }
     }
 
     /// The index of a cluster that the user named.

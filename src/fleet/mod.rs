@@ -25,7 +25,7 @@ pub use claims::Agent;
 pub use cluster::Cluster;
 pub use hub::Hub;
 pub use identity::keep_to_cluster_set;
-pub use inventory::Inventory;
+pub use inventory::{Inventory, Spoke};
 pub use prepare::{invalidity, rule_obstacle};
 pub use preview::{Preview, check_namespaces};
 pub use reach::{Outcome, PolicyReach};

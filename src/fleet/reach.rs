@@ -1,5 +1,9 @@
 //! What each cluster gets of one policy.
 
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
 use super::cluster::{self, Cluster};
 use super::route::Route;
 use super::verdict::any_holds;
@@ -87,6 +91,8 @@ pub struct PolicyReach<'a> {
     pub outcomes: Vec<Outcome>,
     pub(super) routes: Vec<Route<'a>>,
     pub(super) obstacle: Option<Obstacle>,
+    /// By cluster, why the outcome is undetermined for a reason other than the bindings.
+    doubts: FxHashMap<usize, &'static str>,
 }
 
 impl<'a> PolicyReach<'a> {
@@ -94,14 +100,34 @@ impl<'a> PolicyReach<'a> {
         let obstacle = Obstacle::find(policy, &routes, clusters);
         let outcomes = match obstacle {
             Some(_) => vec![Outcome::Absent; clusters.len()],
-            None => outcomes(policy, &routes, clusters),
+            None => outcomes(policy, &routes, clusters, 0..clusters.len()),
         };
         Self {
             policy,
             outcomes,
             routes,
             obstacle,
+            doubts: FxHashMap::default(),
         }
+    }
+
+    /// The outcome on the cluster at `index` if its copy of the policy were this one.
+    pub fn outcome_as(&self, copy: Policy, clusters: &[Cluster], index: usize) -> Outcome {
+        outcomes(copy, &self.routes, clusters, index..index + 1)[0]
+    }
+
+    /// Replaces an outcome with the one that the cluster's copy gives, or with why that is unknown.
+    pub fn correct(&mut self, index: usize, outcome: Result<Outcome, &'static str>) {
+        self.outcomes[index] = outcome.unwrap_or(Outcome::Undetermined);
+        if let Err(why) = outcome {
+            self.doubts.insert(index, why);
+        }
+    }
+
+    /// Whether a binding sets the action of the cluster's copy to `enforce`, if that is known.
+    pub fn is_enforced_by_binding(&self, clusters: &[Cluster], index: usize) -> Option<bool> {
+        let enforcing = self.routes.iter().filter(|route| route.enforces);
+        any_holds(enforcing.map(|route| route.covers(&clusters[index], index)))
     }
 
     /// Whether both have one action and the same bindings to equal placements, so nothing moves.
@@ -117,7 +143,7 @@ impl<'a> PolicyReach<'a> {
             return vec![obstacle.reason().into()];
         }
         let cluster = &clusters[index];
-        let mut lines = Vec::new();
+        let mut lines = Vec::from_iter(self.doubts.get(&index).map(|why| why.to_string()));
         for route in &self.routes {
             let covers = route.covers(cluster, index);
             let bears_on_it = match self.outcomes[index] {
@@ -133,13 +159,19 @@ impl<'a> PolicyReach<'a> {
     }
 }
 
-fn outcomes(policy: Policy, routes: &[Route], clusters: &[Cluster]) -> Vec<Outcome> {
+fn outcomes(
+    policy: Policy,
+    routes: &[Route],
+    clusters: &[Cluster],
+    indexes: Range<usize>,
+) -> Vec<Outcome> {
     let own = Outcome::under(policy, policy.action());
     let overridden = Outcome::under(policy, Some(Action::Enforce));
     let placing: Vec<&Route> = routes.iter().filter(|route| route.places).collect();
     let enforcing: Vec<&Route> = routes.iter().filter(|route| route.enforces).collect();
-    let mut outcomes = Vec::with_capacity(clusters.len());
-    for (index, cluster) in clusters.iter().enumerate() {
+    let mut outcomes = Vec::with_capacity(indexes.len());
+    for index in indexes {
+        let cluster = &clusters[index];
         let is_covered_by =
             |routes: &[&Route]| any_holds(routes.iter().map(|route| route.covers(cluster, index)));
         outcomes.push(match is_covered_by(&placing) {

@@ -4,7 +4,7 @@ use super::api::RAW_TEMPLATES;
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]
-pub struct ConfigurationPolicy<'a>(pub(super) &'a Node);
+pub struct ConfigurationPolicy<'a>(pub &'a Node);
 
 impl<'a> ConfigurationPolicy<'a> {
     fn spec(self) -> &'a Node {

@@ -45,6 +45,16 @@ impl<'a> Policy<'a> {
         &self.spec()["remediationAction"]
     }
 
+    /// The name of the account that hub templates read as; empty if there is none.
+    pub fn service_account(self) -> &'a Node {
+        &self.spec()["hubTemplateOptions"]["serviceAccountName"]
+    }
+
+    /// Whether a cluster's copy gets all of its labels and annotations.
+    pub fn copies_metadata(self) -> bool {
+        yaml::boolean(self.spec()["copyPolicyMetadata"].text()) != Some(false)
+    }
+
     pub fn templates(self) -> impl Iterator<Item = Template<'a>> {
         self.spec()["policy-templates"].items().iter().map(Template)
     }

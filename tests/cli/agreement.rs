@@ -8,7 +8,7 @@ use crate::codes::Case;
 use crate::support::*;
 
 /// What `check` may refuse although it builds, as one bad policy must not stop a whole sync.
-const ONLY_IN_CHECK: [&str; 1] = ["error[policy-too-large]"];
+const ONLY_IN_CHECK: [&str; 2] = ["error[policy-too-large]", "error[template-"];
 
 /// Each error's heading, with its place.
 fn errors(output: &Output) -> BTreeSet<String> {

@@ -71,7 +71,7 @@ fn templates_are_held_against_their_crds() {
     let cases = [
         (configuration("object-templates: []"), ""),
         (
-            configuration("object-templates: [], severity: '{{hub .x hub}}'"),
+            configuration("object-templates: [], severity: '{{hub .ManagedClusterName hub}}'"),
             "",
         ),
         (
@@ -163,7 +163,7 @@ fn objects_inside_templates_must_be_able_to_exist() {
             "invalid-name",
         ),
         (
-            "apiVersion: v1, kind: Namespace, metadata: {name: '{{ .ObjectName }}'}",
+            "apiVersion: v1, kind: Namespace, metadata: {name: '{{ now.Year }}'}",
             "",
         ),
         (

@@ -13,6 +13,7 @@ mod diagnostics;
 mod diff;
 mod docs;
 mod function;
+mod go_templates;
 mod golden;
 mod in_process;
 mod input;

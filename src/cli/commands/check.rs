@@ -1,5 +1,6 @@
 //! `check`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::PathBuf;
 
@@ -7,10 +8,12 @@ use serde::Serialize;
 
 use crate::analysis;
 use crate::cli::exit::Exit;
+use crate::cli::inventory;
 use crate::cli::output::findings;
-use crate::cli::output::text::count;
+use crate::cli::output::text::{count, printable, some_of};
 use crate::cli::session::Session;
 use crate::diagnostic::{Finding, Report};
+use crate::resolve::Doubt;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,6 +25,8 @@ pub struct Arguments {
     strict: bool,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
+    #[command(flatten)]
+    fleet: inventory::Arguments,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -40,9 +45,32 @@ struct Summary<'a> {
     errors: usize,
     warnings: usize,
     diagnostics: &'a [Finding],
+    /// Absent without an inventory, when all that depends on a cluster is undetermined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    undetermined: Option<&'a [Doubt]>,
 }
 
 impl Summary<'_> {
+    /// A line for each reason for which templates could not be resolved.
+    fn doubts(&self) -> String {
+        let mut by_reason: BTreeMap<&str, (BTreeSet<&str>, BTreeSet<&str>)> = BTreeMap::new();
+        for doubt in self.undetermined.unwrap_or_default() {
+            let (policies, clusters) = by_reason.entry(&doubt.reason).or_default();
+            policies.insert(&doubt.policy);
+            clusters.extend(doubt.clusters.iter().map(|name| name.as_str()));
+        }
+        let mut lines = String::new();
+        for (reason, (policies, clusters)) in by_reason {
+            let (policies, clusters) = (
+                some_of(policies.into_iter(), 3),
+                some_of(clusters.into_iter(), 3),
+            );
+            lines += &printable(&format!("undetermined: {policies} on {clusters}: {reason}"));
+            lines.push('\n');
+        }
+        lines
+    }
+
     fn last_line(&self) -> String {
         let (generators, policies) = (
             count(self.generators, "generator"),
@@ -63,8 +91,17 @@ impl Summary<'_> {
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
+    let inventory = arguments.fleet.load(session, &mut report);
+    let fleet = analysis::Fleet {
+        inventory: if report.has_errors() {
+            None
+        } else {
+            inventory.as_ref()
+        },
+        now: arguments.fleet.now,
+    };
     let paths = session.find_all(&arguments.paths, &mut report);
-    let checked = analysis::check(&session.workspace, &paths, &mut report);
+    let checked = analysis::check(&session.workspace, &paths, fleet, &mut report);
     let findings = report.findings(session.sources());
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
     let summary = Summary {
@@ -73,16 +110,19 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         errors,
         warnings: findings.len() - errors,
         diagnostics: &findings,
+        undetermined: fleet.inventory.map(|_| &checked.doubts[..]),
     };
     // The findings are this command's output, so standard error gets only what `--debug` adds.
     session.show_findings(&[]);
     match arguments.format {
         Format::Text => session.print([
             findings::render(&findings, session.sources(), &io::stdout()),
+            summary.doubts(),
             summary.last_line(),
         ])?,
         Format::Github => session.print([
             findings.iter().map(findings::github).collect(),
+            summary.doubts(),
             summary.last_line(),
         ])?,
         Format::Json => session.print_json(&summary)?,

@@ -7,3 +7,4 @@ pub mod generate;
 pub mod install;
 pub mod migrate;
 pub mod preview;
+pub mod resolve;

@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
+use rustc_hash::FxHashSet;
+
 use crate::cli::exit::Exit;
 use crate::cli::inventory;
 use crate::cli::output::preview::{self, Selection};
 use crate::cli::output::preview_json;
 use crate::cli::session::Session;
-use crate::diagnostic::{Report, closest};
-use crate::fleet::{self, Hub, PolicyReach, Preview};
-use crate::work;
+use crate::diagnostic::{Diagnostic, Report, Sources};
+use crate::fleet::{self, Hub, Preview};
+use crate::{resolve, work};
 
 #[derive(clap::Args)]
 #[command(mut_arg("inventory", |argument| argument.required(true)))]
@@ -60,7 +62,14 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     }
 
     let hub = Hub::new(&inventory, &sources, arguments.fleet.now);
-    let preview = Preview::new(&hub, &sources);
+    let mut preview = Preview::new(&hub, &sources);
+    let failures = resolve::follow_actions(
+        &mut preview,
+        &inventory,
+        &sources,
+        arguments.fleet.now,
+        session.sources(),
+    );
     let mut selection = Selection {
         clusters: preview.clusters,
         policies: preview.policies.iter().collect(),
@@ -68,6 +77,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         view,
         explains: arguments.policy.is_some() || arguments.cluster.is_some(),
     };
+    add_failures(&mut selection, failures, session.sources());
     if let Some(name) = &arguments.policy {
         keep_to_policy(&mut selection, name)?;
     }
@@ -83,19 +93,33 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     Exit::Success.now()
 }
 
-/// Narrows a selection to the policies of one name, and the findings about them.
-fn keep_to_policy(selection: &mut Selection, name: &str) -> anyhow::Result<()> {
-    let is_named =
-        |reach: &&PolicyReach| reach.policy.name() == name || reach.policy.full_name() == name;
-    if !selection.policies.iter().any(is_named) {
-        let known = selection.policies.iter().map(|reach| reach.policy.name());
-        let message = format!("the sources have no policy `{name}`");
-        match closest(name, known) {
-            Some(meant) => anyhow::bail!("{message}; did you mean `{meant}`?"),
-            None => anyhow::bail!(message),
+/// Adds the templates that fail on the clusters in view, in the words of the other findings.
+fn add_failures(selection: &mut Selection, failures: Vec<Diagnostic>, sources: &Sources) {
+    let in_view = FxHashSet::from_iter(
+        selection
+            .view
+            .iter()
+            .map(|&index| &selection.clusters[index].name),
+    );
+    for mut failure in failures {
+        failure
+            .details
+            .clusters
+            .retain(|name| in_view.contains(name));
+        if !failure.details.clusters.is_empty() {
+            let place = sources
+                .location(failure.span)
+                .map(|place| format!("{place}: "));
+            let (place, why) = (place.unwrap_or_default(), &failure.message);
+            failure.message = format!("has a template that fails ({place}{why})");
+            selection.findings.push(failure);
         }
     }
-    selection.policies.retain(is_named);
+}
+
+/// Narrows a selection to the policies of one name, and the findings about them.
+fn keep_to_policy(selection: &mut Selection, name: &str) -> anyhow::Result<()> {
+    inventory::keep_named(&mut selection.policies, name)?;
     let kept = selection.policies.iter();
     let kept: Vec<String> = kept.map(|reach| reach.policy.full_name()).collect();
     selection.findings.retain(|finding| {

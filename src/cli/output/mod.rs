@@ -7,4 +7,5 @@ pub mod migration;
 pub mod preview;
 pub mod preview_json;
 pub mod progress;
+pub mod resolved;
 pub mod text;

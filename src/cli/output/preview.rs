@@ -28,9 +28,12 @@ pub struct Selection<'a> {
 /// The policy that a finding's message is said of. Other messages name their own subject.
 pub(super) fn subject(finding: &Diagnostic) -> Option<&str> {
     match finding.code {
-        Code::NoCluster | Code::MissingDependency | Code::UnknownDependency => {
-            finding.details.policies.first().map(String::as_str)
-        }
+        Code::NoCluster
+        | Code::MissingDependency
+        | Code::UnknownDependency
+        | Code::TemplateSyntax
+        | Code::TemplateFails
+        | Code::TemplateLimit => finding.details.policies.first().map(String::as_str),
         _ => None,
     }
 }

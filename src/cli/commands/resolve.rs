@@ -1,0 +1,126 @@
+//! `resolve`.
+
+use std::path::PathBuf;
+
+use crate::cli::exit::Exit;
+use crate::cli::inventory;
+use crate::cli::output::resolved::{Delivered, Printer};
+use crate::cli::session::Session;
+use crate::diagnostic::{Finding, Report};
+use crate::export::Overlay;
+use crate::fleet::{self, Hub, Outcome, Preview};
+use crate::resolve::{self, Exports, Findings, Resolver, Surroundings};
+
+#[derive(clap::Args)]
+#[command(mut_arg("inventory", |argument| argument.required(true)))]
+pub struct Arguments {
+    /// Kustomization directories, generator files, rendered YAML or `-`
+    #[arg(value_name = "SOURCE", required = true)]
+    sources: Vec<PathBuf>,
+    /// The managed cluster to resolve the templates for
+    #[arg(long, value_name = "NAME")]
+    cluster: String,
+    /// Take only this policy, given as NAME or NAMESPACE/NAME, even if it is not placed there
+    #[arg(long, value_name = "NAME")]
+    policy: Option<String>,
+    /// Print the bare objects that the policies ask for
+    #[arg(long, conflicts_with = "format")]
+    objects: bool,
+    /// Print the values that come from Secrets
+    #[arg(long)]
+    show_secrets: bool,
+    #[arg(long, value_enum, default_value = "yaml")]
+    format: Format,
+    #[command(flatten)]
+    fleet: inventory::Arguments,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    #[value(alias = "text")]
+    Yaml,
+    Json,
+}
+
+pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
+    let mut report = Report::default();
+    let objects = inventory::load_sources(session, &arguments.sources, &mut report);
+    let inventory = arguments
+        .fleet
+        .load(session, &mut report)
+        .unwrap_or_default();
+    fleet::check_namespaces(&objects, &mut report);
+    let index = if report.has_errors() {
+        None
+    } else {
+        report.accept(inventory.find_cluster(&arguments.cluster))
+    };
+    let Some(index) = index else {
+        if arguments.format == Format::Json {
+            let findings = report.findings(session.sources());
+            session.print_json(&serde_json::json!({"diagnostics": findings, "policies": []}))?;
+        } else {
+            session.show(&report);
+        }
+        return Ok(Exit::Failure);
+    };
+    let (cluster, now, shows_secrets) = (
+        &inventory.clusters[index],
+        arguments.fleet.now,
+        arguments.show_secrets,
+    );
+    let preview = Preview::new(&Hub::new(&inventory, &objects, now), &objects);
+    let mut policies = Vec::from_iter(&preview.policies);
+    match &arguments.policy {
+        Some(name) => inventory::keep_named(&mut policies, name)?,
+        None => policies.retain(|reach| reach.outcomes[index] != Outcome::Absent),
+    }
+
+    let exports = Exports::new(Some(&inventory));
+    let hub = Overlay::new(&objects, &exports.hub);
+    let surroundings = Surroundings {
+        hub: &hub,
+        now,
+        shows_secrets,
+    };
+    let (mut delivered, mut diagnostics) = (Vec::new(), Vec::new());
+    for reach in policies {
+        let received = Resolver::new(reach.policy, surroundings).on(cluster, exports.of(cluster));
+        let mut findings = Findings::new(reach.policy, session.sources(), shows_secrets);
+        findings.add(&received, &cluster.name);
+        diagnostics.extend(findings.finish());
+        delivered.push(Delivered {
+            policy: reach.policy,
+            received,
+            is_enforced_by_binding: reach.is_enforced_by_binding(preview.clusters, index)
+                == Some(true),
+            may_be_absent: reach.outcomes[index] == Outcome::Undetermined,
+        });
+    }
+    for diagnostic in resolve::merge(diagnostics) {
+        report.push(diagnostic);
+    }
+
+    let findings = report.findings(session.sources());
+    let has_failed = findings.iter().any(Finding::is_error);
+    let printer = Printer {
+        cluster: &cluster.name,
+        has_export: exports.of(cluster).is_some(),
+        shows_secrets,
+    };
+    if arguments.format == Format::Json {
+        session.show_findings(&[]);
+        session.print_json(&printer.json(&delivered, &findings))?;
+        return Ok(Exit::failure_if(has_failed));
+    }
+    session.show_findings(&findings);
+    for line in printer.doubts(&delivered, arguments.objects) {
+        eprintln!("{line}");
+    }
+    if !arguments.objects {
+        session.print([printer.policies(&delivered)])?;
+    } else if !has_failed {
+        session.print([printer.objects(&delivered)])?;
+    }
+    Ok(Exit::failure_if(has_failed))
+}

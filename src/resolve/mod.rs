@@ -1,0 +1,21 @@
+//! A Policy as one cluster receives it: resolved by the hub, and then by the cluster.
+//!
+//! A [`Resolver`] holds one policy, parsed once, and gives a [`Received`] for each cluster.
+//! [`Findings`] turns those into diagnostics at the lines that the user wrote.
+
+mod actions;
+mod entry;
+mod findings;
+mod hub;
+mod locate;
+mod managed;
+mod received;
+mod resolver;
+mod selection;
+mod survey;
+
+pub use actions::follow_actions;
+pub use findings::{Findings, merge};
+pub use received::{Entry, Managed, Received, ReceivedTemplate};
+pub use resolver::{Resolver, Surroundings};
+pub use survey::{Doubt, Exports, survey};

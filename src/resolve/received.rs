@@ -1,0 +1,70 @@
+//! The results of resolving a Policy.
+
+use crate::diagnostic::Span;
+use crate::template::{Failure, Note, Outcome, Stage};
+use crate::yaml::Node;
+
+/// One for each item of `policy-templates`.
+pub type Received = Vec<ReceivedTemplate>;
+
+pub struct ReceivedTemplate {
+    /// The `objectDefinition` that the hub sends.
+    pub hub: Outcome<Node>,
+    /// What the cluster makes of that.
+    pub managed: Outcome<Managed>,
+    /// The hub's result where it is known; elsewhere it has `template::HOLE`.
+    pub(super) known_parts: Option<Node>,
+    pub(super) remarks: Vec<Remark>,
+}
+
+pub enum Managed {
+    /// A ConfigurationPolicy's `object-templates`.
+    Objects(Vec<Entry>),
+    /// An OperatorPolicy's `versions`, `subscription` and `operatorGroup`.
+    Operator(Node),
+    /// A kind in which a cluster resolves nothing.
+    Unchanged,
+}
+
+pub struct Entry {
+    /// The item of `object-templates`, before its `objectDefinition` is resolved.
+    pub template: Node,
+    /// After selectors and `skipObject`, by namespace and name.
+    pub objects: Outcome<Vec<Node>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Remark {
+    pub note: Note,
+    /// Where it belongs, if that is not in a template.
+    pub span: Span,
+}
+
+impl From<Note> for Remark {
+    fn from(note: Note) -> Self {
+        Self {
+            note,
+            span: Span::NONE,
+        }
+    }
+}
+
+impl ReceivedTemplate {
+    /// Why the cluster's result is not known in full, if it is not.
+    pub fn managed_doubt(&self) -> Option<&str> {
+        match &self.managed {
+            Outcome::Done(Managed::Objects(entries)) => {
+                entries.iter().find_map(|entry| entry.objects.doubt())
+            }
+            other => other.doubt(),
+        }
+    }
+}
+
+/// A failure of something other than a template's text.
+pub(super) fn refused<T>(message: impl Into<String>) -> Outcome<T> {
+    Outcome::Failed(Failure {
+        stage: Stage::Object,
+        message: message.into(),
+    })
+}

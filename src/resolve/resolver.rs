@@ -1,0 +1,302 @@
+//! One policy on many clusters, resolved once for all that give its templates the same inputs.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+pub use super::hub::Surroundings;
+use super::hub::{Definition, HubSide, Inputs, mentions};
+use super::managed::ManagedSide;
+use super::received::{Managed, Received, ReceivedTemplate, Remark, refused};
+use crate::export::Export;
+use crate::fleet::Cluster;
+use crate::ocm::policy::Policy;
+use crate::secret;
+use crate::template::{Concern, Failure, Outcome, Resolution, Stage, redact};
+use crate::yaml::{Node, Text};
+
+/// Bounds the memory of results that turn out not to be shared.
+const MOST_SHARED: usize = 256;
+
+/// The results for clusters without an export, by the values of some labels.
+struct Shared {
+    labels: Vec<String>,
+    results: FxHashMap<Vec<Option<Text>>, Rc<Received>>,
+}
+
+impl Shared {
+    fn key(&self, cluster: &Cluster) -> Vec<Option<Text>> {
+        self.labels
+            .iter()
+            .map(|key| cluster.label(key).map(Text::from))
+            .collect()
+    }
+}
+
+pub struct Resolver<'a> {
+    policy: Policy<'a>,
+    surroundings: Surroundings<'a>,
+    hub: HubSide<'a>,
+    no_export: Export,
+    shared: Vec<Shared>,
+    shared_count: usize,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(policy: Policy<'a>, surroundings: Surroundings<'a>) -> Self {
+        Self {
+            policy,
+            surroundings,
+            hub: HubSide::new(policy, surroundings),
+            no_export: Export::absent(),
+            shared: Vec::new(),
+            shared_count: 0,
+        }
+    }
+
+    /// Whether a policy has anything to resolve.
+    pub fn is_needed(policy: Policy) -> bool {
+        policy
+            .templates()
+            .any(|template| mentions(template.object(), "{{"))
+    }
+
+    /// What holds whichever cluster gets the policy.
+    pub fn on_any(&self) -> Received {
+        self.resolve(None, &self.no_export, &mut Inputs::default())
+    }
+
+    /// What a cluster receives. Without its export, what its own templates read is undetermined.
+    pub fn on(&mut self, cluster: &Cluster, export: Option<&Export>) -> Rc<Received> {
+        let mut inputs = Inputs::default();
+        if let Some(export) = export {
+            return Rc::new(self.resolve(Some(cluster), export, &mut inputs));
+        }
+        for shared in &self.shared {
+            if let Some(result) = shared.results.get(&shared.key(cluster)) {
+                return result.clone();
+            }
+        }
+        let result = Rc::new(self.resolve(Some(cluster), &self.no_export, &mut inputs));
+        if !inputs.is_own && self.shared_count < MOST_SHARED {
+            let known = self
+                .shared
+                .iter()
+                .position(|shared| shared.labels == inputs.labels);
+            let index = known.unwrap_or(self.shared.len());
+            if known.is_none() {
+                self.shared.push(Shared {
+                    labels: inputs.labels,
+                    results: FxHashMap::default(),
+                });
+            }
+            let key = self.shared[index].key(cluster);
+            self.shared[index].results.insert(key, result.clone());
+            self.shared_count += 1;
+        }
+        result
+    }
+
+    fn resolve(&self, cluster: Option<&Cluster>, export: &Export, inputs: &mut Inputs) -> Received {
+        let (mut received, mut has_failed) = (Vec::new(), false);
+        for (template, definition) in self.policy.templates().zip(&self.hub.definitions) {
+            let written = template.object();
+            let mut result = match definition {
+                Some(definition) => self.through_hub(written, definition, cluster, export, inputs),
+                None => self.on_cluster(written, written.clone(), false, export),
+            };
+            // It is still resolved above, so that its own mistakes are found in the same run.
+            if has_failed && definition.is_some() {
+                result.hub = refused("the hub stops at an earlier template that fails");
+                (result.managed, result.known_parts) =
+                    (refused("its hub templates are not resolved"), None);
+            }
+            has_failed |= matches!(result.hub, Outcome::Failed(_));
+            if !self.surroundings.shows_secrets {
+                result.hide_what_is_not_a_template(written);
+            }
+            received.push(result);
+        }
+        received
+    }
+
+    fn through_hub(
+        &self,
+        written: &Node,
+        definition: &Definition,
+        cluster: Option<&Cluster>,
+        export: &Export,
+        inputs: &mut Inputs,
+    ) -> ReceivedTemplate {
+        let mut resolution = self.hub.resolve(definition, cluster, false, inputs);
+        // No entry creates anything on the hub, so what is needed there says nothing.
+        resolution
+            .notes
+            .retain(|note| !matches!(note.concern, Concern::Needs(_)));
+        let mut remarks = Vec::from_iter(resolution.notes.drain(..).map(Remark::from));
+        let account = self.hub.check_account(&mut remarks);
+        let hub = match (
+            resolution.outcome.clone().map(Option::unwrap_or_default),
+            account,
+        ) {
+            (_, Some(failed @ Outcome::Failed(_))) | (Outcome::Done(_), Some(failed)) => failed,
+            (outcome, _) => outcome,
+        };
+        let mut result = match hub {
+            Outcome::Done(object) => self.on_cluster(written, object, definition.encrypts, export),
+            hub => {
+                let mut remarks = self.on_sketch(written, &resolution);
+                if resolution.has_guessed {
+                    let other = self.hub.resolve(definition, cluster, true, inputs);
+                    remarks = common_to_both(remarks, self.on_sketch(written, &other), written);
+                }
+                let managed = match &hub {
+                    Outcome::Undetermined(why) => Outcome::Undetermined(why.clone()),
+                    _ => refused("its hub templates are not resolved"),
+                };
+                let is_known = !resolution.has_guessed && hub.doubt().is_some();
+                let known_parts = resolution.sketch.clone().filter(|_| is_known);
+                ReceivedTemplate {
+                    hub,
+                    managed,
+                    known_parts,
+                    remarks,
+                }
+            }
+        };
+        if remarks
+            .iter()
+            .any(|remark| remark.note.concern == Concern::JoinedLines)
+        {
+            result
+                .remarks
+                .retain(|remark| remark.note.concern != Concern::Output);
+        }
+        result.remarks.append(&mut remarks);
+        result.keep_numbers_that_change();
+        result
+    }
+
+    fn on_cluster(
+        &self,
+        written: &Node,
+        object: Node,
+        decrypts: bool,
+        export: &Export,
+    ) -> ReceivedTemplate {
+        let mut side = ManagedSide::new(self.surroundings, export, written, &object, decrypts);
+        let managed = side.resolve();
+        let remarks = side.remarks;
+        let mut result = ReceivedTemplate {
+            hub: Outcome::Done(object.clone()),
+            managed,
+            known_parts: Some(object),
+            remarks,
+        };
+        result.keep_numbers_that_change();
+        result
+    }
+
+    /// The mistakes in the cluster's templates that show although the hub's result is not known.
+    fn on_sketch(&self, written: &Node, hub: &Resolution<Node>) -> Vec<Remark> {
+        let Some(sketch) = &hub.sketch else {
+            return Vec::new();
+        };
+        let mut remarks = self
+            .on_cluster(written, sketch.clone(), true, &self.no_export)
+            .remarks;
+        let has_failed = matches!(hub.outcome, Outcome::Failed(_));
+        remarks.retain(|remark| match &remark.note.concern {
+            Concern::Syntax | Concern::Mistake | Concern::JoinedLines | Concern::Garbled => true,
+            Concern::Undeclared(name) => !has_failed || !is_ever_declared(name, written),
+            Concern::Unbalanced => !has_failed,
+            _ => !has_failed && !hub.has_guessed,
+        });
+        remarks
+    }
+}
+
+/// The remarks on two ways through a hub template. The hub may never take either as a whole, so
+/// what depends on text far apart counts only if both have it.
+fn common_to_both(first: Vec<Remark>, second: Vec<Remark>, written: &Node) -> Vec<Remark> {
+    let mut kept = Vec::new();
+    for (own, other) in [(&first, &second), (&second, &first)] {
+        for remark in own {
+            let is_in_both = other
+                .iter()
+                .any(|each| each.note.message == remark.note.message);
+            let holds = match &remark.note.concern {
+                Concern::Unbalanced => is_in_both,
+                Concern::Undeclared(name) => !is_ever_declared(name, written),
+                _ => true,
+            };
+            if holds {
+                kept.push(remark.clone());
+            }
+        }
+    }
+    kept
+}
+
+/// Whether the text may declare a variable for the cluster, which it does not right after `{{hub`.
+fn is_ever_declared(name: &str, written: &Node) -> bool {
+    written.any(&|node| {
+        let text = node.text();
+        text.match_indices(name).any(|(at, _)| {
+            text[at + name.len()..].trim_start().starts_with([':', ','])
+                && !text[..at].trim_end_matches([' ', '-']).ends_with("{{hub")
+        })
+    })
+}
+
+impl ReceivedTemplate {
+    /// Text such as `4.20` is worth a remark only if it has become a number.
+    fn keep_numbers_that_change(&mut self) {
+        let mut remarks = std::mem::take(&mut self.remarks);
+        remarks.retain(|remark| match &remark.note.concern {
+            Concern::Number(text) => self.has_number(text),
+            _ => true,
+        });
+        self.remarks = remarks;
+    }
+
+    fn has_number(&self, text: &str) -> bool {
+        let holds = |tree: &Node| tree.any(&|node| node.is_number() && node.text() == text);
+        if self.known_parts.as_ref().is_some_and(holds) {
+            return true;
+        }
+        let Outcome::Done(Managed::Objects(entries)) = &self.managed else {
+            return false;
+        };
+        entries.iter().any(|entry| {
+            holds(&entry.template)
+                || matches!(&entry.objects, Outcome::Done(objects) if objects.iter().any(holds))
+        })
+    }
+
+    /// A password with braces in it is no template, and the parser's complaint would quote it.
+    fn hide_what_is_not_a_template(&mut self, written: &Node) {
+        let hide = |failure: &mut Failure| {
+            let is_braced_secret = |node: &Node| node.is_secret() && node.text().contains("{{");
+            if matches!(failure.stage, Stage::Parse | Stage::Yaml)
+                && secret::mark(written).any(&is_braced_secret)
+            {
+                failure.message = redact(&failure.message);
+            }
+        };
+        if let Outcome::Failed(failure) = &mut self.hub {
+            hide(failure);
+        }
+        match &mut self.managed {
+            Outcome::Failed(failure) => hide(failure),
+            Outcome::Done(Managed::Objects(entries)) => {
+                for entry in entries {
+                    if let Outcome::Failed(failure) = &mut entry.objects {
+                        hide(failure);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}

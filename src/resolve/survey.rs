@@ -1,0 +1,134 @@
+//! One policy on every cluster that gets it.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use serde::Serialize;
+
+use super::findings::Findings;
+use super::received::Received;
+use super::resolver::{Resolver, Surroundings};
+use crate::diagnostic::{Diagnostic, Sources};
+use crate::export::Export;
+use crate::fleet::{Cluster, Inventory, Outcome};
+use crate::ocm::policy::Policy;
+use crate::template::Concern;
+use crate::yaml::Text;
+
+/// How many resolutions of one policy may run up to a limit.
+const MOST_RUNAWAYS: usize = 2;
+
+/// An inventory and its `--spoke` files, indexed for lookups.
+pub struct Exports {
+    pub hub: Export,
+    spokes: BTreeMap<Text, Export>,
+}
+
+impl Exports {
+    pub fn new(inventory: Option<&Inventory>) -> Self {
+        let Some(inventory) = inventory else {
+            return Self {
+                hub: Export::absent(),
+                spokes: BTreeMap::new(),
+            };
+        };
+        let objects = inventory.objects.iter().chain(&inventory.exported_clusters);
+        let mut spokes = BTreeMap::new();
+        for (name, spoke) in &inventory.spokes {
+            spokes.insert(
+                name.clone(),
+                Export::new(
+                    "the cluster's export",
+                    &spoke.objects,
+                    spoke.coverage.clone(),
+                ),
+            );
+        }
+        Self {
+            hub: Export::new("the inventory", objects, inventory.coverage.clone()),
+            spokes,
+        }
+    }
+
+    pub fn of(&self, cluster: &Cluster) -> Option<&Export> {
+        self.spokes.get(&cluster.name)
+    }
+}
+
+/// Why a policy's result on some clusters is not known.
+#[derive(Serialize)]
+pub struct Doubt {
+    pub policy: String,
+    pub reason: String,
+    pub clusters: Vec<Text>,
+}
+
+/// The findings on a policy, and what stays undetermined. `outcomes` has one for each of
+/// `clusters`, and `visit` gets the index and the result of each that may receive the policy.
+pub fn survey(
+    policy: Policy,
+    (clusters, outcomes): (&[Cluster], &[Outcome]),
+    (surroundings, exports): (Surroundings, &Exports),
+    sources: &Sources,
+    mut visit: impl FnMut(usize, Option<&Received>),
+) -> (Vec<Diagnostic>, Vec<Doubt>) {
+    let mut resolver = Resolver::new(policy, surroundings);
+    let mut findings = Findings::new(policy, sources, surroundings.shows_secrets);
+    findings.add_for_any(&resolver.on_any());
+    let mut doubts: BTreeMap<String, Vec<Text>> = BTreeMap::new();
+    let mut runaways: Vec<Rc<Received>> = Vec::new();
+    for (index, (cluster, outcome)) in clusters.iter().zip(outcomes).enumerate() {
+        if *outcome == Outcome::Absent {
+            continue;
+        }
+        let mut doubt = |why: &str| {
+            doubts
+                .entry(why.into())
+                .or_default()
+                .push(cluster.name.clone())
+        };
+        // Thousands of clusters that each ran up to the limit would take hours.
+        if runaways.len() == MOST_RUNAWAYS {
+            doubt("it was not tried after it went past a limit on another cluster");
+            visit(index, None);
+            continue;
+        }
+        let export = exports.of(cluster);
+        let received = resolver.on(cluster, export);
+        findings.add(&received, &cluster.name);
+        let hub_doubt = received.iter().find_map(|template| template.hub.doubt());
+        let own_doubt = || {
+            received
+                .iter()
+                .find_map(|template| template.managed_doubt())
+        };
+        if let Some(why) = hub_doubt.or_else(own_doubt) {
+            doubt(why);
+        }
+        let mut remarks = received.iter().flat_map(|template| &template.remarks);
+        if remarks.any(|remark| remark.note.concern == Concern::Limit)
+            && !runaways
+                .iter()
+                .any(|earlier| Rc::ptr_eq(earlier, &received))
+        {
+            runaways.push(received.clone());
+        }
+        visit(index, Some(&received));
+    }
+    let mut diagnostics = findings.finish();
+    if outcomes.contains(&Outcome::Undetermined) {
+        for diagnostic in diagnostics
+            .iter_mut()
+            .filter(|each| !each.details.clusters.is_empty())
+        {
+            let help = diagnostic.help.get_or_insert_default();
+            *help += "; whether each of these clusters gets the policy is undetermined";
+        }
+    }
+    let doubts = doubts.into_iter().map(|(reason, clusters)| Doubt {
+        policy: policy.full_name(),
+        reason,
+        clusters,
+    });
+    (diagnostics, doubts.collect())
+}
