@@ -222,6 +222,27 @@ def inventory(clusters: int, seed: int) -> str:
     return text
 
 
+def templated_project(root: Path, count: int, seed: int) -> None:
+    """Policies for every cluster that read values by its tier. Every fifth also differs on each cluster."""
+    rng = random.Random(seed)
+    by_tier = 'fromConfigMap "" "tiers" (index .ManagedClusterLabels "tier")'
+    policies = ""
+    for n in range(count):
+        text = head("example.com/v1", "Profile", f"profile-{n}") + "spec:\n"
+        text += f"  pages: '{{{{hub {by_tier} | toInt hub}}}}'\n"
+        if n % 5 == 0:
+            text += "  host: '{{hub .ManagedClusterName hub}}.example.com'\n"
+        text += "  settings:\n"
+        text += "".join(f"  - {{name: setting-{each}, value: v{rng.getrandbits(64):x}}}\n" for each in range(20))
+        write(root / f"profile-{n}.yaml", text)
+        policies += f"- name: profile-{n}\n  placement:\n    labelSelector: tier\n"
+        policies += f"  manifests:\n  - path: profile-{n}.yaml\n"
+    write_generator(root, policies)
+    pages = "".join(f"  {tier}: '{rng.randint(1, 64)}'\n" for tier in TIERS)
+    write(root / "tiers.yaml", head("v1", "ConfigMap", "tiers").replace("apps", "policies") + "data:\n" + pages)
+    write(root / "kustomization.yaml", "generators: [policy-generator.yaml]\nresources: [tiers.yaml]\n")
+
+
 def kpt_package(root: Path, count: int, seed: int, function: str) -> None:
     project("plain", count, root, seed)
     (root / "kustomization.yaml").unlink()

@@ -177,9 +177,12 @@ class Benchmark:
         for n in range((policies + 1) // 2):
             inputs.project("plain", 2, tree / f"team-{n}", self.seed + n, prefix=f"t{n}-")
             inputs.project("plain", 2, legacy / f"team-{n}", self.seed + n, "clusterSelectors", f"t{n}-")
+        templated = self.scratch / f"templated-{policies}"
+        inputs.templated_project(templated, min(policies, 100), self.seed)
         return self.kpt_commands(policies) | {
             "standard input": Run([self.ours], plain, str(plain / FILE)),
             "`check`, 2 policies a generator": Run([self.ours, "check"], tree),
+            "`check --inventory`, 100 templated policies": Run([self.ours, "check", *fleet], templated),
             "`preview`": Run([self.ours, "preview", ".", *fleet], plain),
             "`preview --format json`": Run([self.ours, "preview", "--format=json", ".", *fleet], plain),
             "`diff`": Run([self.ours, "diff", FILE, compared], plain, status=1),
