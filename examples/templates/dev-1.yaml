@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: dns
+  namespace: ops
+data:
+  domain: dev.example.com
