@@ -102,7 +102,9 @@ fn as_json(
             .iter()
             .any(|entry| overlaps(secrets, &entry.key_span.range()))
     } else {
-        overlaps(secrets, &at)
+        // An alias has its own place, and not that of the value that it repeats.
+        let is_alias = text.as_bytes().get(at.start) == Some(&b'*');
+        overlaps(secrets, &at) || (is_alias && !secrets.is_empty())
     };
     if is_secret {
         return Some(changed.unwrap_or_else(|| node.clone()).into_secret());

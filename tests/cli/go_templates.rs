@@ -136,6 +136,7 @@ fn a_secret_stays_hidden_through_functions_and_errors() {
         "{{hub list WORD | toJson | fromJson | first | printf \"a%s\" hub}}",
         "{{hub dict WORD 1 | toJson | toLiteral hub}}",
         "{{hub $d := dict hub}}{{hub $_ := set $d WORD 1 hub}}{{hub keys $d hub}}",
+        "{{hub printf \"[&a %s, *a]\" WORD | toLiteral hub}}",
         "{{hub fail WORD hub}}",
         "{{hub semver WORD hub}}",
         "{{hub fromConfigMap \"\" \"values\" WORD | printf \"%s%s\" WORD hub}}",
