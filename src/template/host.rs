@@ -86,6 +86,7 @@ pub struct Host<'a> {
     pub spoiled_maps: Vec<u64>,
     pub spoiled_variables: Vec<usize>,
     pub notes: Vec<Note>,
+    pub patterns_paid_for: Vec<String>,
     remarks: Vec<Remark>,
     /// The maps that may hold themselves, which counting references would never free.
     changed_maps: Vec<Weak<Map>>,
@@ -105,6 +106,7 @@ impl<'a> Host<'a> {
             spoiled_maps: Vec::new(),
             spoiled_variables: Vec::new(),
             notes: Vec::new(),
+            patterns_paid_for: Vec::new(),
             remarks: Vec::new(),
             changed_maps: Vec::new(),
             steps: 0,

@@ -91,9 +91,9 @@ thread_local! {
 fn compiled(call: &mut Call) -> Evaluated<Option<Rc<Regex>>> {
     let source = call.text(0)?;
     let length = call.bytes(1).map_or(0, <[u8]>::len);
-    // The same with and without the cache, so that no result depends on what ran before.
     call.host
         .spend(50 + source.len() + source.len() * length / 64)?;
+    pay_for_compiling(call, source)?;
     if let Some(known) = COMPILED.with_borrow(|compiled| compiled.get(source).cloned()) {
         return Ok(known);
     }
@@ -115,6 +115,20 @@ fn compiled(call: &mut Call) -> Evaluated<Option<Rc<Regex>>> {
         compiled.insert(source.into(), pattern.clone());
     });
     Ok(pattern)
+}
+
+/// Charges a run as if the cache were its own, so that no result depends on what ran before.
+fn pay_for_compiling(call: &mut Call, source: &str) -> Evaluated<()> {
+    let paid = &mut call.host.patterns_paid_for;
+    if paid.iter().any(|earlier| earlier == source) {
+        return Ok(());
+    }
+    if paid.len() == MOST_KEPT {
+        paid.clear();
+    }
+    paid.push(source.into());
+    let may_be_large = source.contains('{') || source.contains(r"\p") || source.contains(r"\P");
+    call.host.spend(if may_be_large { 20_000 } else { 500 })
 }
 
 fn valid(call: &mut Call) -> Evaluated<Rc<Regex>> {
