@@ -1,14 +1,67 @@
-//! One call of a function: checking its arguments, and passing their marks on to its result.
+//! A function, and one call of it: checking its arguments, and passing their marks on to its result.
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use super::fault::{Evaluated, Fault, check_bytes, check_items};
-use super::functions::{Function, Reading};
 use super::host::Host;
 use super::note::{Note, redact};
+use super::parameter::{Parameter, Reading};
 use super::time::Time;
 use super::value::{Data, Map, Marks, Type, Value};
+
+pub type Run = fn(&mut Call) -> Evaluated;
+
+/// A function's names, its signature and its work.
+///
+/// A signature is the parameters, `->` and the result. `...` marks one that is repeated or left
+/// out. Three words stand for a parameter of any type: `any` is read as a whole, `top` only on its
+/// surface, and `item` is merely carried along, so that it may be secret or unknown by itself.
+///
+/// A method is named `type.Method`, and has its receiver first.
+pub type Row = (&'static str, &'static str, Run);
+
+pub struct Function {
+    pub name: &'static str,
+    pub parameters: Vec<Parameter>,
+    pub is_variadic: bool,
+    pub result: Type,
+    pub run: Run,
+}
+
+impl Function {
+    pub fn new(name: &'static str, signature: &str, run: Run) -> Self {
+        let (parameters, result) = signature
+            .split_once("->")
+            .expect("a signature has a result");
+        Self {
+            name,
+            parameters: parameters
+                .split_whitespace()
+                .map(Parameter::named)
+                .collect(),
+            is_variadic: parameters.contains("..."),
+            result: Parameter::named(result.trim()).of_type,
+            run,
+        }
+    }
+
+    pub fn parameter(&self, index: usize) -> Parameter {
+        self.parameters[index.min(self.parameters.len() - 1)]
+    }
+
+    /// Whether calling it shows that the template allows for an empty argument.
+    pub fn is_test(&self) -> bool {
+        (self.result == Type::Bool && self.name != "toBool") || self.name == "len"
+    }
+
+    /// Whether some types of argument make it fail.
+    pub fn may_refuse(&self) -> bool {
+        self.parameters
+            .iter()
+            .any(|parameter| parameter.reading == Reading::Top)
+    }
+}
 
 pub struct Call<'c, 'a> {
     pub function: &'static Function,

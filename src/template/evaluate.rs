@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::call::{self, Call};
+use super::call::{self, Call, Function};
 use super::fault::{Evaluated, Fault};
-use super::functions::{self, Function};
+use super::functions;
 use super::host::{Host, Supposition};
 use super::limits::{self, MAX_DEPTH};
 use super::note::{Concern, Note, quoted, redact};

@@ -6,11 +6,11 @@ use std::rc::{Rc, Weak};
 
 use jiff::Timestamp;
 
+use super::dialect::Dialect;
 use super::fault::{Evaluated, Fault};
 use super::limits::{self, MAX_MEMORY, MAX_STEPS};
 use super::lookup::Lookup;
 use super::note::{Concern, Note};
-use super::syntax::Dialect;
 use super::value::{Map, Marks, Value, Why};
 
 /// More notes than this are not read, and a loop could make millions.

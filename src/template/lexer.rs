@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::dialect::Dialect;
 use super::note::{Concern, Note, quoted};
-use super::syntax::Dialect;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {

@@ -7,6 +7,7 @@
 mod call;
 mod control;
 mod convert;
+mod dialect;
 mod evaluate;
 mod fault;
 mod format;
@@ -19,6 +20,7 @@ mod lookup;
 mod mould;
 mod note;
 mod output;
+mod parameter;
 mod parser;
 mod pipeline;
 mod printing;
@@ -31,11 +33,11 @@ mod value;
 mod version;
 
 pub use convert::{from_object, string_map};
+pub use dialect::{Dialect, HOLE};
 pub use functions::is_true;
 pub use host::{Restriction, Setting};
 pub use lookup::{Lookup, Miss, ObjectKind, Stored};
 pub use note::{Concern, Note, Place, is_landmark, redact};
 pub use resolution::{Failure, Outcome, Resolution, Stage, Template};
 pub use rewrite::{ENCRYPTED, decrypt, switches_encryption_on};
-pub use syntax::{Dialect, HOLE};
 pub use value::{Type, Value};

@@ -3,12 +3,13 @@
 use std::mem;
 use std::ops::Range;
 
+use super::dialect::Dialect;
 use super::lexer::{Action, Kind, Lexer, Piece};
 use super::limits::MAX_DEPTH;
 use super::literal;
 use super::note::{Concern, Note, quoted};
 use super::pipeline::{Reader, Scope, too_deep};
-use super::syntax::{Block, Dialect, Item, Pipeline, Tree};
+use super::syntax::{Block, Item, Pipeline, Tree};
 use super::value::Data;
 use crate::yaml::Text;
 

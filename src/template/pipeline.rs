@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::dialect::{Dialect, HOLE};
 use super::lexer::{Kind, Token};
 use super::limits::MAX_DEPTH;
 use super::note::{Concern, Note, quoted};
-use super::syntax::{Dialect, HOLE, Operand, Pipeline, Term};
+use super::output::overlaps;
+use super::syntax::{Operand, Pipeline, Term};
 use super::value::{Marks, Type, Value};
 use super::{functions, literal};
 use crate::diagnostic::closest;
@@ -280,10 +282,4 @@ impl<'a> Reader<'a> {
 pub fn too_deep() -> Note {
     let message = format!("the template goes past the limit of {MAX_DEPTH} levels of nesting");
     Concern::Syntax.note(message, "keep parts of it in variables")
-}
-
-/// Whether `at` meets any of some ranges that are in order and apart.
-pub fn overlaps(ranges: &[Range<usize>], at: &Range<usize>) -> bool {
-    let next = ranges.partition_point(|range| range.end <= at.start);
-    ranges.get(next).is_some_and(|range| range.start < at.end)
 }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::control::Program;
+use super::dialect::HOLE;
 use super::evaluate::{Machine, Running};
 use super::format;
 use super::note::Concern;
-use super::syntax::HOLE;
 use super::value::{Data, Value};
 
 impl<'a> Program<'a> {

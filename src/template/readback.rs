@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::limits::MAX_ITEMS;
 use super::note::{Concern, Note};
-use super::output::{Output, Piece};
-use super::pipeline::overlaps;
+use super::output::{Output, Piece, overlaps};
 use super::time::{RFC_3339, Time};
 use crate::diagnostic::Code;
 use crate::yaml::{self, Entry, Kind, Node};

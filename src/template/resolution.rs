@@ -6,13 +6,13 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::control::Program;
+use super::dialect::{Dialect, HOLE};
 use super::evaluate::{Machine, Stop};
 use super::host::{Host, Setting};
 use super::mould::Moulds;
 use super::note::{Concern, Note, Place, redact};
-use super::output::Output;
-use super::pipeline::overlaps;
-use super::syntax::{Dialect, HOLE, Tree};
+use super::output::{Output, overlaps};
+use super::syntax::Tree;
 use super::{parser, readback, rewrite};
 use crate::yaml::{self, Kind, Node};
 

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::{Captures, Regex};
 
+use super::dialect::{Dialect, HOLE};
 use super::note::{Concern, Note, Place};
-use super::syntax::{Dialect, HOLE};
 use crate::yaml::Node;
 
 /// What an encrypted value starts with.

@@ -4,33 +4,9 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::functions::Function;
+use super::call::Function;
 use super::value::Value;
 use crate::yaml::Text;
-
-/// What is printed for an unknown value. It reads as a word in YAML and in an action, so that the
-/// text around it can still be checked.
-pub const HOLE: &str = "zzUndeterminedzz";
-
-/// Who resolves a template.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
-    Hub,
-    /// A managed cluster, in an entry of `object-templates`. Only there does `skipObject` exist.
-    ObjectTemplate,
-    /// A managed cluster, anywhere else.
-    Managed,
-}
-
-impl Dialect {
-    pub fn opening(self) -> &'static str {
-        if self == Self::Hub { "{{hub" } else { "{{" }
-    }
-
-    pub fn closing(self) -> &'static str {
-        if self == Self::Hub { "hub}}" } else { "}}" }
-    }
-}
 
 #[derive(Default)]
 pub struct Tree {

@@ -1,11 +1,10 @@
 //! Reading fields, items and lengths.
 
-use super::Row;
 use crate::diagnostic::closest;
-use crate::template::call::Call;
+use crate::template::call::{Call, Row};
+use crate::template::dialect::Dialect;
 use crate::template::fault::{Evaluated, Fault};
 use crate::template::note::{Concern, quoted};
-use crate::template::syntax::Dialect;
 use crate::template::value::{Data, Map, Type, Value};
 
 pub const TABLE: &[Row] = &[

@@ -2,8 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::Row;
-use crate::template::call::Call;
+use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault};
 use crate::template::value::{Data, Type, Value};
 

@@ -4,8 +4,7 @@ use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Span, Timestamp};
 
-use super::Row;
-use crate::template::call::Call;
+use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault};
 use crate::template::format;
 use crate::template::note::quoted;

@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
-use super::Row;
 use super::access::absent_key;
-use crate::template::call::Call;
+use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault, check_items};
 use crate::template::format;
 use crate::template::limits::MAX_DEPTH;

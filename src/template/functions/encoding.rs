@@ -5,9 +5,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use base64::{DecodeError, alphabet};
 use sha2::Digest;
 
-use super::Row;
 use crate::diagnostic::Code;
-use crate::template::call::Call;
+use crate::template::call::{Call, Row};
 use crate::template::convert::{self, JsonStyle};
 use crate::template::fault::{Evaluated, Fault, check_items};
 use crate::template::limits::MAX_ITEMS;

@@ -3,10 +3,10 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::template::call::Call;
+use crate::template::dialect::Dialect;
 use crate::template::fault::{Evaluated, Fault};
 use crate::template::note::Concern;
 use crate::template::rewrite::ENCRYPTED;
-use crate::template::syntax::Dialect;
 use crate::template::value::{Data, Marks, Value};
 
 /// Marks the result, known or not, as the value of a Secret that the hub may put in a Policy.

@@ -1,7 +1,6 @@
 //! Logic, defaults, types, printing and failing.
 
-use super::Row;
-use crate::template::call::Call;
+use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault};
 use crate::template::format;
 use crate::template::note::{Concern, quoted};

@@ -1,9 +1,8 @@
 //! Functions on lists. A `must` form returns the error that the plain one panics with, and a
 //! template cannot tell the two apart.
 
-use super::Row;
 use super::numbers::to_int;
-use crate::template::call::Call;
+use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault, check_items};
 use crate::template::value::{Type, Value};
 

@@ -1,11 +1,10 @@
 //! OCM's functions that read objects.
 
-use super::Row;
 use super::encryption::{encrypted_if_on, hand_over_secret, protect};
 use crate::diagnostic::{Span, closest};
 use crate::kube::object::Identity;
 use crate::kube::selector::{Selector, parse_string};
-use crate::template::call::Call;
+use crate::template::call::{Call, Row};
 use crate::template::convert::{self, JsonStyle, from_object};
 use crate::template::fault::{Evaluated, Fault};
 use crate::template::lookup::{Miss, ObjectKind, Stored};

@@ -2,8 +2,7 @@
 
 use std::num::IntErrorKind;
 
-use super::Row;
-use crate::template::call::Call;
+use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault, check_items};
 use crate::template::value::{Data, Type, Value};
 use crate::template::{format, literal};

@@ -6,8 +6,7 @@ use std::rc::Rc;
 use regex::{NoExpand, Regex, RegexBuilder};
 use rustc_hash::FxHashMap;
 
-use super::Row;
-use crate::template::call::Call;
+use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault, check_bytes, check_items};
 use crate::template::note::quoted;
 use crate::template::value::{Type, Value};

@@ -2,11 +2,10 @@
 
 use std::rc::Rc;
 
-use super::Row;
-use crate::template::call::Call;
+use crate::template::call::{Call, Row};
+use crate::template::dialect::Dialect;
 use crate::template::fault::{Evaluated, Fault, check_bytes, check_items};
 use crate::template::format;
-use crate::template::syntax::Dialect;
 use crate::template::value::{Bytes, Data, Type, Value};
 
 pub const TABLE: &[Row] = &[

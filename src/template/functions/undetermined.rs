@@ -1,7 +1,6 @@
 //! The functions that are known by name and signature, and whose results are not.
 
-use super::Row;
-use crate::template::call::Call;
+use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault};
 
 pub const TABLE: &[Row] = &[

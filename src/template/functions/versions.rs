@@ -3,8 +3,7 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use super::Row;
-use crate::template::call::Call;
+use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault};
 use crate::template::note::quoted;
 use crate::template::value::{Data, Type, Value};
