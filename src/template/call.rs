@@ -1,4 +1,5 @@
-//! A function, and one call of it: checking its arguments, and passing their marks on to its result.
+//! A function, and one call of it: checking its arguments, and passing their marks on to its
+//! result.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -157,7 +158,12 @@ impl<'c, 'a> Call<'c, 'a> {
             .read_arguments()
             .and_then(|()| (self.function.run)(self));
         let value = match result {
-            Err(Fault::Unknown(why)) => {
+            Err(Fault::Unknown(mut why)) => {
+                // The reason may quote an argument, such as the kind that is looked up.
+                let has_secret = self.arguments.iter().any(|value| value.marks().is_secret);
+                if has_secret && !self.host.setting.shows_secrets {
+                    why = redact(&why).into();
+                }
                 let is_untyped = |value: &Value| matches!(value.data, Data::Unknown(_, Type::Any));
                 // Its argument may turn out to be one that it refuses.
                 if self.arguments.iter().any(is_untyped) && self.function.may_refuse() {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::call::{self, Call, Function};
+use super::dialect::Dialect;
 use super::fault::{Evaluated, Fault};
 use super::functions;
 use super::host::{Host, Supposition};
@@ -216,6 +217,9 @@ impl<'a> Machine<'a> {
                 None => {
                     let field = functions::field(&value, name, self.host.dialect);
                     let is_absent = matches!(value.data, Data::Missing);
+                    if is_absent && self.host.dialect == Dialect::Managed {
+                        self.note_if_for_hub(name, at);
+                    }
                     let is_open = value.type_of() == Type::Any && value.doubt().is_some();
                     let field = self.settle(self.hidden_if(value.marks.is_secret, field), at)?;
                     if is_last && (is_absent || is_open) {
@@ -231,6 +235,16 @@ impl<'a> Machine<'a> {
             return self.settle(Err(Fault::mistake(message, help)), at);
         }
         Ok(value)
+    }
+
+    /// Raw templates have no context, so a field of the hub's is no error there, but never has a
+    /// value. A test or a `default` would only hide that.
+    fn note_if_for_hub(&mut self, name: &str, at: &Range<usize>) {
+        if functions::is_field_of_hub(name) {
+            let message = format!("{} never has a value on a cluster", quoted(name));
+            let note = Concern::MissingValue.note(message, functions::HUB_FIELD_HELP);
+            self.host.note(note.at(at.clone()));
+        }
     }
 
     fn hidden_if(&self, is_secret: bool, mut result: Evaluated) -> Evaluated {

@@ -42,8 +42,16 @@ pub fn field(receiver: &Value, name: &str, dialect: Dialect) -> Evaluated {
     Ok(found.marked(receiver.marks))
 }
 
+pub const HUB_FIELD_HELP: &str = "only the hub has it: write `{{hub ... hub}}`";
+
+pub fn is_field_of_hub(name: &str) -> bool {
+    matches!(
+        name,
+        "ManagedClusterName" | "ManagedClusterLabels" | "PolicyMetadata"
+    )
+}
+
 fn not_in_context(context: &Map, name: &str, dialect: Dialect) -> Fault {
-    let is_for_hub = name.starts_with("ManagedCluster") || name == "PolicyMetadata";
     let entries = context.entries();
     let fields = entries
         .iter()
@@ -54,7 +62,7 @@ fn not_in_context(context: &Map, name: &str, dialect: Dialect) -> Fault {
             "the hub has `.ManagedClusterName`, `.ManagedClusterLabels` and `.PolicyMetadata`"
                 .into()
         }
-        _ if is_for_hub => "only the hub has it: write `{{hub ... hub}}`".into(),
+        _ if is_field_of_hub(name) => HUB_FIELD_HELP.into(),
         _ if name.starts_with("Object") => {
             "it exists only where a selector, or the object itself, gives the name or namespace"
                 .into()
@@ -70,8 +78,7 @@ fn not_in_context(context: &Map, name: &str, dialect: Dialect) -> Fault {
 fn index(call: &mut Call) -> Evaluated {
     let mut value = call.arguments[0].clone();
     if value.is_nil() {
-        let help = "check the names that lead to it, or give it a `default dict` first; only a hub \
-            template has `.ManagedClusterLabels`";
+        let help = "check the names that lead to it, or give it a `default dict` first";
         return Err(Fault::failure(
             "index gets a missing value to look in",
             help,

@@ -23,13 +23,19 @@ pub const TABLE: &[Row] = &[
     }),
     ("fromSecret", "string string string -> string", |call| {
         let value = data_value(call, SECRET);
-        hand_over_secret(call);
+        // An error names only the Secret that is missing, which is no secret.
+        if !matches!(value, Err(Fault::Error(_))) {
+            hand_over_secret(call);
+        }
         encrypted_if_on(call, value?)
     }),
     ("copyConfigMapData", "string string -> string", |call| {
         copy_data(call, CONFIG_MAP)
     }),
     ("copySecretData", "string string -> string", |call| {
+        if let Err(Fault::Error(note)) = required(call, SECRET) {
+            return Err(Fault::Error(note));
+        }
         hand_over_secret(call);
         copy_data(call, SECRET)
     }),

@@ -19,7 +19,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-pub use access::field;
+pub use access::{HUB_FIELD_HELP, field, is_field_of_hub};
 pub use numbers::is_true;
 
 use super::call::{Function, Row};
