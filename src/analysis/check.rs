@@ -74,9 +74,21 @@ fn check_templates(
     sources: &Sources,
     report: &mut Report,
 ) -> Vec<Doubt> {
-    let exports = Exports::new(fleet.inventory);
+    let (exports, no_exports) = (Exports::new(fleet.inventory), Exports::new(None));
     let results = work::map(shipments, 2, |shipment| {
-        go_templates::check(shipment, fleet, &exports, sources)
+        let (mut found, doubts) = go_templates::check(shipment, fleet, &exports, sources);
+        if fleet.inventory.is_some() {
+            // A failure on the fleet's data ends a run before it meets the text's later mistakes.
+            let no_fleet = Fleet {
+                inventory: None,
+                ..fleet
+            };
+            let (mut in_text, _) = go_templates::check(shipment, no_fleet, &no_exports, sources);
+            let places: FxHashSet<Span> = found.iter().map(|each| each.span).collect();
+            in_text.retain(|each| each.is_error() && !places.contains(&each.span));
+            found.append(&mut in_text);
+        }
+        (found, doubts)
     });
     let (found, doubts): (Vec<_>, Vec<_>) = results.into_iter().unzip();
     let found = resolve::merge(found.into_iter().flatten());

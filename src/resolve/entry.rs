@@ -75,7 +75,12 @@ impl<'a> ManagedSide<'a> {
             }
             Err(Miss::NotServed) if self.skips_unserved(&plan) => return Outcome::Done(Vec::new()),
             Err(Miss::NotServed) => missed(Miss::NotServed, kind),
-            Err(miss) if selects && plan.namespace.is_empty() => missed(miss, kind),
+            Err(Miss::Undetermined(_)) if selects && plan.namespace.is_empty() => {
+                Outcome::Undetermined(format!(
+                    "no export tells whether the kind `{}` takes the `namespaceSelector`",
+                    kind.kind
+                ))
+            }
             _ if [plan.name, plan.namespace]
                 .iter()
                 .any(|text| text.contains(HOLE)) =>

@@ -145,10 +145,11 @@ impl<'a> Resolver<'a> {
         let mut result = match hub {
             Outcome::Done(object) => self.on_cluster(written, object, definition.encrypts, export),
             hub => {
-                let mut remarks = self.on_sketch(written, &resolution);
+                let mut remarks = self.on_sketch(written, &resolution, export);
                 if resolution.has_guessed {
                     let other = self.hub.resolve(definition, cluster, true, inputs);
-                    remarks = common_to_both(remarks, self.on_sketch(written, &other), written);
+                    remarks =
+                        common_to_both(remarks, self.on_sketch(written, &other, export), written);
                 }
                 let managed = match &hub {
                     Outcome::Undetermined(why) => Outcome::Undetermined(why.clone()),
@@ -198,12 +199,12 @@ impl<'a> Resolver<'a> {
     }
 
     /// The mistakes in the cluster's templates that show although the hub's result is not known.
-    fn on_sketch(&self, written: &Node, hub: &Resolution<Node>) -> Vec<Remark> {
+    fn on_sketch(&self, written: &Node, hub: &Resolution<Node>, export: &Export) -> Vec<Remark> {
         let Some(sketch) = &hub.sketch else {
             return Vec::new();
         };
         let mut remarks = self
-            .on_cluster(written, sketch.clone(), true, &self.no_export)
+            .on_cluster(written, sketch.clone(), true, export)
             .remarks;
         let has_failed = matches!(hub.outcome, Outcome::Failed(_));
         remarks.retain(|remark| match &remark.note.concern {

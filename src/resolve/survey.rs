@@ -74,8 +74,13 @@ pub fn survey(
 ) -> (Vec<Diagnostic>, Vec<Doubt>) {
     let mut resolver = Resolver::new(policy, surroundings);
     let mut findings = Findings::new(policy, sources, surroundings.shows_secrets);
-    findings.add_for_any(&resolver.on_any());
+    let on_any = resolver.on_any();
+    findings.add_for_any(&on_any);
     let mut doubts: BTreeMap<String, Vec<Text>> = BTreeMap::new();
+    if clusters.is_empty() && on_any.iter().any(|each| each.managed_doubt().is_some()) {
+        let why = "templates read data that only `--inventory` and `--spoke` give";
+        doubts.insert(why.into(), Vec::new());
+    }
     let mut runaways: Vec<Rc<Received>> = Vec::new();
     for (index, (cluster, outcome)) in clusters.iter().zip(outcomes).enumerate() {
         if *outcome == Outcome::Absent {

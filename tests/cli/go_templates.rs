@@ -248,3 +248,54 @@ fn preview_follows_a_templated_action() {
     let unknown = policy(&manifest.replace("\"dev\"", "(randAlpha 3)"));
     assert_eq!(unknown["undetermined"][0]["name"], "dev-1");
 }
+
+#[test]
+fn a_field_of_the_hub_in_a_raw_template_is_reported_even_if_tested() {
+    for action in [
+        "{{ if eq .ManagedClusterName \"a\" }}{{ end }}",
+        "{{ .ManagedClusterName }}",
+    ] {
+        let entry = format!(
+            "- complianceType: musthave\n    objectDefinition:\n      apiVersion: v1\n      \
+             kind: Namespace\n      metadata:\n        name: ops{action}"
+        );
+        let sandbox = project(&format!("object-templates-raw: |\n  {entry}\n"));
+        call(&sandbox, "check")
+            .prints("only the hub has it")
+            .prints("0 errors, 1 warning");
+    }
+}
+
+#[test]
+fn trouble_on_the_hub_hides_no_mistake_on_the_cluster() {
+    let sandbox = with_value("{{hub fromConfigMap \"\" \"absent\" \"k\" hub}}{{ uper 1 }}");
+    sandbox.write("more.yaml", VALUES);
+    let options = "check --inventory fleet.yaml --inventory more.yaml";
+    call(&sandbox, options)
+        .prints("`policies/absent`")
+        .prints("`uper`");
+
+    let unknown = "{{hub (lookup \"v1\" \"Service\" \"\" \"s\").spec.a hub}}";
+    let sandbox = with_value(&format!(
+        "{unknown}{{{{ fromSecret \"ops\" \"absent\" \"k\" }}}}"
+    ));
+    call(&sandbox, "check")
+        .ok()
+        .prints("undetermined: policies/p: ");
+    let options = "check --inventory fleet.yaml --spoke dev-1=secret.yaml";
+    call(&sandbox, options)
+        .exits(1)
+        .prints("there is no Secret `ops/absent`");
+}
+
+#[test]
+fn what_is_undetermined_is_named_without_its_secrets() {
+    let kind = "(fromSecret \"policies\" \"login\" \"word\" | base64dec)";
+    let sandbox = with_value(&format!("{{{{ lookup \"v1\" {kind} \"ops\" \"x\" }}}}"));
+    call(
+        &sandbox,
+        &format!("{ON_DEV} --spoke dev-1=secret.yaml --objects"),
+    )
+    .says("ConfigMap ops/c is left out")
+    .never_shows("swordfish");
+}

@@ -48,24 +48,26 @@ struct Summary<'a> {
     /// Absent without an inventory, when all that depends on a cluster is undetermined.
     #[serde(skip_serializing_if = "Option::is_none")]
     undetermined: Option<&'a [Doubt]>,
+    #[serde(skip)]
+    doubts: &'a [Doubt],
 }
 
 impl Summary<'_> {
     /// A line for each reason for which templates could not be resolved.
-    fn doubts(&self) -> String {
+    fn doubt_lines(&self) -> String {
         let mut by_reason: BTreeMap<&str, (BTreeSet<&str>, BTreeSet<&str>)> = BTreeMap::new();
-        for doubt in self.undetermined.unwrap_or_default() {
+        for doubt in self.doubts {
             let (policies, clusters) = by_reason.entry(&doubt.reason).or_default();
             policies.insert(&doubt.policy);
             clusters.extend(doubt.clusters.iter().map(|name| name.as_str()));
         }
         let mut lines = String::new();
         for (reason, (policies, clusters)) in by_reason {
-            let (policies, clusters) = (
-                some_of(policies.into_iter(), 3),
-                some_of(clusters.into_iter(), 3),
-            );
-            lines += &printable(&format!("undetermined: {policies} on {clusters}: {reason}"));
+            let mut subject = some_of(policies.into_iter(), 3);
+            if !clusters.is_empty() {
+                subject += &format!(" on {}", some_of(clusters.into_iter(), 3));
+            }
+            lines += &printable(&format!("undetermined: {subject}: {reason}"));
             lines.push('\n');
         }
         lines
@@ -111,18 +113,19 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         warnings: findings.len() - errors,
         diagnostics: &findings,
         undetermined: fleet.inventory.map(|_| &checked.doubts[..]),
+        doubts: &checked.doubts,
     };
     // The findings are this command's output, so standard error gets only what `--debug` adds.
     session.show_findings(&[]);
     match arguments.format {
         Format::Text => session.print([
             findings::render(&findings, session.sources(), &io::stdout()),
-            summary.doubts(),
+            summary.doubt_lines(),
             summary.last_line(),
         ])?,
         Format::Github => session.print([
             findings.iter().map(findings::github).collect(),
-            summary.doubts(),
+            summary.doubt_lines(),
             summary.last_line(),
         ])?,
         Format::Json => session.print_json(&summary)?,

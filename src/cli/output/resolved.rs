@@ -65,6 +65,16 @@ impl Printer<'_> {
                 add("whether and how the cluster gets it; `preview` says why");
             }
             for (written, template) in each.templates() {
+                if wants_objects && let Outcome::Done(Managed::Objects(entries)) = &template.managed
+                {
+                    for entry in entries {
+                        if let Some(why) = entry.objects.doubt() {
+                            let object = self.shown(ObjectTemplate(&entry.template).object());
+                            add(&format!("{} is left out: {why}", object.identity()));
+                        }
+                    }
+                    continue;
+                }
                 let own = template
                     .managed_doubt()
                     .filter(|_| self.has_export || wants_objects);
