@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::control::Program;
 use super::dialect::{Dialect, HOLE};
 use super::evaluate::{Machine, Stop};
+use super::functions::HUB_FIELD_HELP;
 use super::host::{Host, Setting};
 use super::mould::Moulds;
 use super::note::{Concern, Note, Place, redact};
@@ -184,6 +185,9 @@ impl Template {
             }
             None => failure.map(|note| (Stage::Execute, note)),
         };
+        if let Some((Stage::Execute, failed)) = &mut failure {
+            self.blame_field_of_hub(failed, &mut notes);
+        }
         let mut sketch = None;
         match ending.map(|()| read(&output)) {
             Ok(Ok(result)) => sketch = Some(result),
@@ -224,6 +228,19 @@ impl Template {
             sketch,
             has_guessed,
             notes,
+        }
+    }
+
+    /// A field of the hub in the action that fails is the cause, and no second mistake.
+    fn blame_field_of_hub(&self, failed: &mut Note, notes: &mut Vec<Note>) {
+        let is_cause = |note: &Note| {
+            let between = self.text.get(failed.at.start..note.at.start);
+            note.help == HUB_FIELD_HELP && between.is_some_and(|text| !text.contains("}}"))
+        };
+        if let Some(index) = notes.iter().position(is_cause) {
+            let cause = notes.remove(index);
+            failed.message += &format!(", as {}", cause.message);
+            failed.help = cause.help;
         }
     }
 

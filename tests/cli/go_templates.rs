@@ -267,6 +267,14 @@ fn a_field_of_the_hub_in_a_raw_template_is_reported_even_if_tested() {
 }
 
 #[test]
+fn a_field_of_the_hub_that_makes_a_raw_template_fail_is_said_once() {
+    let sandbox = project("object-templates-raw: |\n  {{ index .ManagedClusterLabels \"a\" }}\n");
+    call(&sandbox, "check")
+        .prints("only the hub has it")
+        .prints("1 error, 0 warnings");
+}
+
+#[test]
 fn trouble_on_the_hub_hides_no_mistake_on_the_cluster() {
     let sandbox = with_value("{{hub fromConfigMap \"\" \"absent\" \"k\" hub}}{{ uper 1 }}");
     sandbox.write("more.yaml", VALUES);
