@@ -15,5 +15,5 @@ pub use cache::{Documents, Files};
 pub use disk::{Disk, files_below};
 pub use mirror::{Mirror, Mirrored};
 pub use paths::{display, has_json_extension, has_yaml_extension, normalize, relative};
-pub use text::{MAX_MANIFEST_VALUES, decode, read_bytes, read_limited};
+pub use text::{MAX_MANIFEST_VALUES, decode, read_bytes, read_limited, text_to_search};
 pub use tree::{EntryKind, Resolved, Tree};

@@ -57,6 +57,15 @@ pub fn read_bytes(Resolved { path, size, .. }: &Resolved) -> Result<(String, Vec
     Ok((name, bytes))
 }
 
+/// The text of a file that is only searched, in which a bad byte does no harm. It is empty if the
+/// file cannot be read.
+pub fn text_to_search(file: &Resolved) -> String {
+    match read_bytes(file) {
+        Ok((_, bytes)) => encoding_rs::UTF_8.decode(&bytes).0.into(),
+        Err(_) => String::new(),
+    }
+}
+
 /// Adds bytes to the sources as text. They are UTF-8 unless a byte order mark says otherwise.
 pub fn decode(name: String, bytes: Vec<u8>, sources: &Sources) -> Result<Arc<Source>> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);

@@ -80,24 +80,19 @@ impl Outsider {
 }
 
 fn read_text(path: &Path, files: &Files) -> String {
-    let file = files
-        .tree
-        .resolve(path)
-        .ok()
-        .filter(|file| file.kind == EntryKind::File);
-    let bytes = file.and_then(|file| files::read_bytes(&file).ok());
-    let bytes = bytes.map(|(_, bytes)| bytes).unwrap_or_default();
-    encoding_rs::UTF_8.decode(&bytes).0.into()
+    match files.tree.resolve(path) {
+        Ok(file) if file.kind == EntryKind::File => files::text_to_search(&file),
+        _ => String::new(),
+    }
 }
 
 fn outsiders_in(path: &Path, top: &Path, files: &Files) -> Vec<Outsider> {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     let is_template = TEMPLATE_EXTENSIONS.iter().any(|known| extension == *known);
-    if !is_template
-        && !["yaml", "yml", "json"]
-            .iter()
-            .any(|known| extension == *known)
-    {
+    let is_data = ["yaml", "yml", "json"]
+        .iter()
+        .any(|known| extension == *known);
+    if !is_template && !is_data {
         return Vec::new();
     }
     let mut text = read_text(path, files);

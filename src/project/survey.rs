@@ -40,10 +40,8 @@ fn is_hub_object(object: &Node) -> bool {
 }
 
 pub(super) fn survey(files: &Files, file: &Resolved) -> Survey {
-    let text = match files::read_bytes(file) {
-        Ok((_, bytes)) => encoding_rs::UTF_8.decode(&bytes).0.to_ascii_lowercase(),
-        Err(_) => return Survey::default(),
-    };
+    let mut text = files::text_to_search(file);
+    text.make_ascii_lowercase();
     if !text.contains("open-cluster-management.io") && !text.contains("policygenerator") {
         return Survey::default();
     }
