@@ -44,6 +44,15 @@ impl Resolved {
     pub fn is_directory(&self) -> bool {
         self.kind == EntryKind::Directory
     }
+
+    /// The directory that this is, or else the one that it lies in.
+    pub fn nearest_directory(&self) -> &Path {
+        if self.is_directory() {
+            &self.path
+        } else {
+            self.path.parent().unwrap_or(&self.path)
+        }
+    }
 }
 
 /// Where files come from. All paths are absolute.

@@ -56,6 +56,12 @@ pub fn is_templated(text: &str) -> bool {
     text.contains("{{")
 }
 
+/// The words of a text that cannot be parsed, any of which may be an object's name.
+pub fn possible_names(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c));
+    words.filter(|word| !word.is_empty())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

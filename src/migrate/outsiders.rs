@@ -8,6 +8,7 @@ use super::site::Site;
 use super::units::Unit;
 use crate::diagnostic::{Code, Report, Span};
 use crate::files::{self, EntryKind, Files, Resolved};
+use crate::kube::names::possible_names;
 use crate::project::Root;
 use crate::work;
 use crate::yaml::Node;
@@ -116,10 +117,9 @@ fn outsiders_in(path: &Path, top: &Path, files: &Files) -> Vec<Outsider> {
         text += &read_text(&chart.join("values.yaml"), files);
     }
     if is_template || chart.is_some() {
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c));
         outsiders.push(Outsider::Template {
             file: path.into(),
-            words: words.map(String::from).collect(),
+            words: possible_names(&text).map(String::from).collect(),
         });
     }
     outsiders

@@ -107,11 +107,7 @@ fn may_hold_legacy(found: &Found) -> bool {
 /// The git repository that a path lies in, or else the outermost directory above it that has a
 /// kustomization.
 fn top_of<'a>(workspace: &Workspace, path: &'a Resolved) -> &'a Path {
-    let directory = if path.is_directory() {
-        &path.path
-    } else {
-        path.path.parent().unwrap_or(&path.path)
-    };
+    let directory = path.nearest_directory();
     let has_kustomization = |above: &&Path| workspace.graph.listing(above).is_some();
     project::repository_of(workspace, directory)
         .or_else(|| directory.ancestors().filter(has_kustomization).last())

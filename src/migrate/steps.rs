@@ -107,11 +107,7 @@ pub fn write(changes: &[FileChange], interims: &[Interim], paths: &[Resolved]) -
 /// The nearest directory at or above a path that holds all the files. The next run looks for the
 /// journal from there.
 fn common_directory<'a>(path: &'a Resolved, files: impl Iterator<Item = &'a Path>) -> &'a Path {
-    let mut directory = if path.is_directory() {
-        &path.path
-    } else {
-        path.path.parent().unwrap_or(&path.path)
-    };
+    let mut directory = path.nearest_directory();
     for file in files {
         directory = directory
             .ancestors()

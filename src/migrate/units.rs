@@ -11,6 +11,7 @@ use super::{generator, rule};
 use crate::config;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::files::Files;
+use crate::kube::names::possible_names;
 use crate::kube::object::{expand_lists, is_object_list};
 use crate::ocm::api::{PlacementKey, PlacementKind};
 use crate::ocm::binding::Binding;
@@ -307,14 +308,7 @@ fn other_uses_of_rules(object: &Node) -> Vec<(&Node, &str)> {
         }
         if node.text().contains("placementRef") && node.text().contains("PlacementRule") {
             // Raw templates cannot be read, so any word in them may be the name.
-            let words = node
-                .text()
-                .split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c));
-            uses.extend(
-                words
-                    .filter(|word| !word.is_empty())
-                    .map(|word| (node, word)),
-            );
+            uses.extend(possible_names(node.text()).map(|word| (node, word)));
         }
     });
     uses
