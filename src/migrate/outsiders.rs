@@ -8,7 +8,7 @@ use super::site::Site;
 use super::units::Unit;
 use crate::diagnostic::{Code, Report, Span};
 use crate::files::{self, EntryKind, Files, Resolved};
-use crate::kube::names::possible_names;
+use crate::kube::names::{self, possible_names};
 use crate::project::Root;
 use crate::work;
 use crate::yaml::Node;
@@ -136,12 +136,13 @@ fn chart_of<'a>(path: &'a Path, files: &Files) -> Option<&'a Path> {
 
 /// Adds the patches of a mapping that names a directory to deploy.
 fn add_patches(source: &Node, top: &Path, files: &Files, outsiders: &mut Vec<Outsider>) {
-    let is_templated = source["path"].text().contains("{{");
-    let directory = files.tree.resolve(&top.join(source["path"].text()));
+    if source.get("kustomize").is_none() && source.get("sourceRef").is_none() {
+        return;
+    }
+    let path = source["path"].text();
+    let directory = files.tree.resolve(&top.join(path));
     // A directory that is not here is another repository's.
-    if source.get("kustomize").is_none() && source.get("sourceRef").is_none()
-        || (directory.is_err() && !is_templated)
-    {
+    if directory.is_err() && !names::is_templated(path) {
         return;
     }
     let directory = directory.ok().map(|found| found.path);
