@@ -14,5 +14,5 @@ pub use code::{Code, Severity};
 pub use finding::Finding;
 pub use report::{Diagnostic, Report, Result};
 pub use source::{LONGEST_LINE, Location, Source, Sources};
-pub use span::{Span, Spanned};
+pub use span::{Span, Spanned, overlaps};
 pub use suggest::{Names, closest, did_you_mean, or_list};

@@ -76,3 +76,9 @@ impl<T: std::fmt::Display> std::fmt::Display for Spanned<T> {
         self.value.fmt(formatter)
     }
 }
+
+/// Whether `at` meets any of some ranges that are in order and apart.
+pub fn overlaps(ranges: &[Range<usize>], at: &Range<usize>) -> bool {
+    let next = ranges.partition_point(|range| range.end <= at.start);
+    ranges.get(next).is_some_and(|range| range.start < at.end)
+}

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::mark::{is_secret_object, mark, mark_all};
-use crate::diagnostic::Source;
+use crate::diagnostic::{Source, overlaps};
 use crate::yaml::{self, Node};
 
 /// A patch need not say what kind it is for, so what it has under these keys may end up in a
@@ -24,12 +24,7 @@ pub struct SecretText {
 impl SecretText {
     /// Whether any of these bytes must not be quoted.
     pub fn overlaps(&self, bytes: Range<usize>) -> bool {
-        let next = self
-            .ranges
-            .partition_point(|range| range.end <= bytes.start);
-        self.ranges
-            .get(next)
-            .is_some_and(|range| range.start < bytes.end)
+        overlaps(&self.ranges, &bytes)
     }
 
     fn add_document(&mut self, document: &Node) {

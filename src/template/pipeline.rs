@@ -8,11 +8,10 @@ use super::dialect::{Dialect, HOLE};
 use super::lexer::{Kind, Token};
 use super::limits::MAX_DEPTH;
 use super::note::{Concern, Note, quoted};
-use super::output::overlaps;
 use super::syntax::{Operand, Pipeline, Term};
 use super::value::{Marks, Type, Value};
 use super::{functions, literal};
-use crate::diagnostic::closest;
+use crate::diagnostic::{closest, overlaps};
 use crate::yaml::Text;
 
 /// What to do about braces that are not meant for the controller.

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::limits::MAX_ITEMS;
 use super::note::{Concern, Note};
-use super::output::{Output, Piece, overlaps};
+use super::output::{Output, Piece};
 use super::time::{RFC_3339, Time};
-use crate::diagnostic::Code;
+use crate::diagnostic::{Code, overlaps};
 use crate::yaml::{self, Entry, Kind, Node};
 
 /// What is wrong with a text, and where.

@@ -12,9 +12,10 @@ use super::functions::HUB_FIELD_HELP;
 use super::host::{Host, Setting};
 use super::mould::Moulds;
 use super::note::{Concern, Note, Place, redact};
-use super::output::{Output, overlaps};
+use super::output::Output;
 use super::syntax::Tree;
 use super::{parser, readback, rewrite};
+use crate::diagnostic::overlaps;
 use crate::yaml::{self, Kind, Node};
 
 /// A template that is ready to be resolved, any number of times.
