@@ -81,14 +81,19 @@ fn marked(node: &Node) -> Option<Node> {
         return holds_secret(node.text()).then(|| node.clone().into_secret());
     }
     if is_secret_object(&node["objectDefinition"]) {
-        return Some(mark_object_template(node));
+        // Values that are indented too little end up beside the Secret.
+        return Some(mark_fields(node, |key| {
+            !OBJECT_TEMPLATE_FIELDS.contains(&key)
+        }));
     }
     if !is_secret_object(node) {
         return node.map_children(marked);
     }
+    // Values that are indented too far end up under `metadata`.
+    let is_data = |key: &str| key.to_ascii_lowercase().ends_with("data");
     let entries = node.entries().iter().map(|entry| {
         entry.with_value(match &*entry.key {
-            "metadata" if entry.value.is_map() => mark_metadata(&entry.value),
+            "metadata" if entry.value.is_map() => mark_fields(&entry.value, is_data),
             key if PUBLIC_FIELDS.contains(&key) => mark(&entry.value),
             _ => mark_all(&entry.value),
         })
@@ -96,28 +101,16 @@ fn marked(node: &Node) -> Option<Node> {
     Some(Node::map(entries).at(node.span))
 }
 
-/// Values that are indented too little end up beside the Secret.
-fn mark_object_template(template: &Node) -> Node {
-    let entries = template.entries().iter().map(|entry| {
-        if OBJECT_TEMPLATE_FIELDS.contains(&&*entry.key) {
-            entry.with_value(mark(&entry.value))
-        } else {
-            entry.with_value(mark_all(&entry.value))
-        }
-    });
-    Node::map(entries).at(template.span)
-}
-
-/// Values that are indented too far end up under `metadata`.
-fn mark_metadata(metadata: &Node) -> Node {
-    let entries = metadata.entries().iter().map(|entry| {
-        if entry.key.to_ascii_lowercase().ends_with("data") {
+/// Marks all that a mapping has under some keys, and any Secret under the others.
+fn mark_fields(mapping: &Node, holds_values: impl Fn(&str) -> bool) -> Node {
+    let entries = mapping.entries().iter().map(|entry| {
+        if holds_values(&entry.key) {
             entry.with_value(mark_all(&entry.value))
         } else {
             entry.with_value(mark(&entry.value))
         }
     });
-    Node::map(entries).at(metadata.span)
+    Node::map(entries).at(mapping.span)
 }
 
 /// Whether text, such as raw templates or kubectl's last-applied annotation, spells out a Secret.
