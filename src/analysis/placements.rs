@@ -14,7 +14,7 @@ pub(super) fn check(shipped: &Shipped, kind: PlacementKind, report: &mut Report)
         report.push(warning.help(format!("write `{}`", kind.api_version())));
     }
     let ((), suspect) = Report::gather(|report| check_selectors(object, report));
-    if suspect.iter().next().is_none() {
+    if suspect.is_empty() {
         if let Some(mistake) = fleet::invalidity(object) {
             report.push(mistake);
         }

@@ -120,8 +120,16 @@ impl Report {
         result.map_err(|error| self.push(error)).ok()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.diagnostics.is_empty()
+    }
+
+    pub fn first_error(&self) -> Option<&Diagnostic> {
+        self.diagnostics.iter().find(|each| each.is_error())
+    }
+
     pub fn has_errors(&self) -> bool {
-        self.diagnostics.iter().any(Diagnostic::is_error)
+        self.first_error().is_some()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {

@@ -174,7 +174,7 @@ impl Proof<'_> {
                     refuse(own, widening(shipped, own));
                 }
             }
-            let Some(error) = site.first_error() else {
+            let Some(error) = site.build.report.first_error() else {
                 continue;
             };
             for namespace in site.namespaces_of_placements(self.workspace) {
@@ -230,7 +230,7 @@ impl Proof<'_> {
                 index_of: &index_of,
                 own_units: &units_of_site[index],
             };
-            match report.iter().find(|diagnostic| diagnostic.is_error()) {
+            match report.first_error() {
                 Some(error) => vec![check.failure(error, &files)],
                 None => check.compare(objects),
             }

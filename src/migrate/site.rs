@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::generator;
-use crate::diagnostic::{Diagnostic, Report};
+use crate::diagnostic::Report;
 use crate::files::Resolved;
 use crate::ocm::api::PlacementKind;
 use crate::ocm::binding::Binding;
@@ -21,10 +21,6 @@ pub(super) struct Site {
 impl Site {
     pub fn has_failed(&self) -> bool {
         self.build.report.has_errors()
-    }
-
-    pub fn first_error(&self) -> Option<&Diagnostic> {
-        self.build.report.iter().find(|each| each.is_error())
     }
 
     /// The namespaces in which its files may put a Placement, for a site that cannot be built.

@@ -205,7 +205,7 @@ impl Collector<'_> {
         if unit.sites.last() != Some(&index) {
             unit.sites.push(index);
         }
-        let Some(error) = site.first_error() else {
+        let Some(error) = site.build.report.first_error() else {
             return;
         };
         let why = format!(

@@ -37,7 +37,7 @@ pub fn mark_copies(objects: &[Node], origins: &[Node]) -> Vec<Node> {
 
 /// Takes the secrets of some objects out of the diagnostics about them, which quote bad values.
 pub fn conceal(report: &mut Report, objects: &[Node]) {
-    if report.iter().next().is_none() {
+    if report.is_empty() {
         return;
     }
     let secrets = values_in(objects);
