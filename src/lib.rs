@@ -5,6 +5,7 @@
 
 mod analysis;
 pub mod cli;
+mod comply;
 pub mod config;
 pub mod diagnostic;
 mod diff;

@@ -7,13 +7,11 @@ use compact_str::format_compact;
 use rustc_hash::FxHashMap;
 
 use super::coverage::Coverage;
-use crate::kube::object::split_api_version;
+use crate::kube::object::{LAST_APPLIED, split_api_version};
 use crate::kube::scope;
 use crate::secret;
 use crate::template::{Lookup, Miss, ObjectKind, Stored};
 use crate::yaml::{Node, Text};
-
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// By `namespace/name`, which is the order of an API server's lists. An object may have been
 /// exported in several versions.

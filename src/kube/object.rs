@@ -5,6 +5,9 @@ use crate::yaml::{Entry, Node, Text};
 
 pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
+/// Where kubectl keeps a copy of the whole object.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
 /// The group and the version. The core group is empty.
 pub fn split_api_version(api_version: &str) -> (&str, &str) {
     api_version.split_once('/').unwrap_or(("", api_version))

@@ -1,0 +1,107 @@
+//! What `musthave` wants: the template's value, with all that only the live one has.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::alike::Check;
+use super::fields::Fields;
+use super::printed::printed;
+use crate::yaml::Node;
+
+impl Check {
+    pub fn merge(&mut self, template: &Node, live: &Node) -> Node {
+        if template.is_map() && live.is_map() {
+            self.merge_maps(template, live)
+        } else if template.is_list() && live.is_list() {
+            self.merge_lists(template, live)
+        } else if template.is_null() && live.is_map() {
+            live.clone()
+        } else {
+            template.clone()
+        }
+    }
+
+    fn merge_maps(&mut self, template: &Node, live: &Node) -> Node {
+        let (template_fields, live_fields) = (Fields::of(template), Fields::of(live));
+        let mut entries = Vec::with_capacity(live.entries().len());
+        for entry in live.entries() {
+            entries.push(match template_fields.get(&entry.key) {
+                Some(value) => entry.with_value(self.merge(value, &entry.value)),
+                None => entry.clone(),
+            });
+        }
+        for entry in template.entries() {
+            if live_fields.get(&entry.key).is_none() {
+                self.has_doubt = true;
+                entries.push(entry.clone());
+            }
+        }
+        Node::map(entries).at(template.span)
+    }
+
+    /// The template's items come first, in their places. Each live item is merged into the first
+    /// that it can claim, with no second try, or else is appended.
+    fn merge_lists(&mut self, template: &Node, live: &Node) -> Node {
+        let mut items = template.items().to_vec();
+        let mut unclaimed: VecDeque<usize> = (0..items.len()).collect();
+        let mut has_doubt = false;
+        for (live_item, mut copies) in distinct(live) {
+            let mut next = 0;
+            while copies > 0 && next < unclaimed.len() {
+                let index = unclaimed[next];
+                let mut attempt = Check::new(self.is_loose);
+                let Some(merged) = attempt.claim(&items[index], live_item) else {
+                    next += 1;
+                    continue;
+                };
+                // The controller forgets the doubts of earlier items at each mapping.
+                has_doubt = attempt.has_doubt || (has_doubt && !live_item.is_map());
+                items[index] = merged;
+                unclaimed.remove(next);
+                copies -= 1;
+            }
+            items.extend(std::iter::repeat_n(live_item.clone(), copies));
+        }
+        self.has_doubt |= has_doubt;
+        Node::list(items).at(template.span)
+    }
+
+    /// What a template's item becomes, if the live item is taken for the same one.
+    fn claim(&mut self, template: &Node, live: &Node) -> Option<Node> {
+        if !template.is_map() || !live.is_map() {
+            return self.alike(template, live).then(|| template.clone());
+        }
+        let name = &template["name"];
+        let has_same_name = name.is_string() && !name.is_empty() && *name == live["name"];
+        if !has_same_name && differs_in_a_scalar(template, live) {
+            return None;
+        }
+        let merged = self.merge_maps(template, live);
+        (self.alike(&merged, live) || has_same_name).then_some(merged)
+    }
+}
+
+/// Rules out most pairs of a long list without merging them.
+fn differs_in_a_scalar(template: &Node, live: &Node) -> bool {
+    let live = Fields::of(live);
+    template.entries().iter().any(|entry| {
+        let value = &entry.value;
+        value.is_scalar() && !Check::new(false).field_alike(value, live.get(&entry.key), false)
+    })
+}
+
+/// The items that print differently, in order, each with how often it occurs.
+fn distinct(list: &Node) -> Vec<(&Node, usize)> {
+    let mut counted = Vec::new();
+    let mut places: FxHashMap<Cow<str>, usize> = FxHashMap::default();
+    for item in list.items() {
+        let place = *places.entry(printed(item)).or_insert(counted.len());
+        if place == counted.len() {
+            counted.push((item, 0));
+        }
+        counted[place].1 += 1;
+    }
+    counted
+}
