@@ -22,7 +22,7 @@ use crate::yaml::{self, Kind, Node};
 pub struct Template {
     dialect: Dialect,
     text: String,
-    tree: Tree,
+    pub(super) tree: Tree,
     /// The parts of the text that came from a Secret, in order.
     secrets: Vec<Range<usize>>,
     syntax_errors: Vec<Note>,

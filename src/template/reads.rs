@@ -1,0 +1,138 @@
+//! What a template may read, going by its text alone.
+
+use super::resolution::Template;
+use super::syntax::{Item, Operand, Pipeline, Term};
+use super::value::Data;
+use crate::kube::object::split_api_version;
+use crate::yaml::{Node, Text};
+
+/// One call that reads objects. A part is `None` if the template computes it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Read {
+    pub api_version: Option<Text>,
+    pub kind: Option<Text>,
+    /// Empty for the default one, or for all.
+    pub namespace: Option<Text>,
+    /// Empty for a list.
+    pub name: Option<Text>,
+}
+
+impl Read {
+    /// Whether the call may give this object, on some cluster.
+    pub fn may_give(&self, object: &Node) -> bool {
+        let allows = |part: &Option<Text>, value: &str| {
+            part.as_ref()
+                .is_none_or(|part| part.is_empty() || value.is_empty() || part == value)
+        };
+        let group = self.api_version.as_ref().map(|it| split_api_version(it).0);
+        group.is_none_or(|group| group == object.group())
+            && allows(&self.kind, object.object_kind())
+            && allows(&self.namespace, object.namespace())
+            && allows(&self.name, object.name())
+    }
+}
+
+impl Template {
+    /// Every call that reads objects, whether or not it is ever reached.
+    pub fn reads(&self) -> Vec<Read> {
+        let mut reads = Vec::new();
+        visit_items(&self.tree.body, &mut reads);
+        for body in self.tree.defined.values() {
+            visit_items(body, &mut reads);
+        }
+        reads
+    }
+}
+
+fn visit_items(items: &[Item], reads: &mut Vec<Read>) {
+    for item in items {
+        match item {
+            Item::Action(pipeline) => visit_pipeline(pipeline, reads),
+            Item::Template { argument, .. } => visit_pipeline(argument, reads),
+            Item::If(block) | Item::With(block) | Item::Range(block) => {
+                visit_pipeline(&block.subject, reads);
+                visit_items(&block.body, reads);
+                visit_items(&block.otherwise, reads);
+            }
+            Item::Text(_) | Item::Break | Item::Continue => {}
+        }
+    }
+}
+
+fn visit_pipeline(pipeline: &Pipeline, reads: &mut Vec<Read>) {
+    for command in &pipeline.commands {
+        for (position, operand) in command.iter().enumerate() {
+            match &operand.term {
+                Term::Group(inner) => visit_pipeline(inner, reads),
+                // Anywhere but first, a function is called without arguments.
+                Term::Function(function) if position > 0 => reads.extend(read(function.name, &[])),
+                Term::Function(function) => reads.extend(read(function.name, &command[1..])),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn read(function: &str, arguments: &[Operand]) -> Option<Read> {
+    let literal = |position: usize| match &arguments.get(position)?.term {
+        Term::Literal(value) => match &value.data {
+            Data::String(bytes) => Some(Text::from_utf8_lossy(bytes)),
+            _ => None,
+        },
+        _ => None,
+    };
+    let (api_version, kind, namespace, name) = match function {
+        "lookup" => {
+            return Some(Read {
+                api_version: literal(0),
+                kind: literal(1),
+                namespace: literal(2),
+                name: literal(3),
+            });
+        }
+        "fromConfigMap" | "copyConfigMapData" => ("v1", "ConfigMap", literal(0), literal(1)),
+        "fromSecret" | "copySecretData" => ("v1", "Secret", literal(0), literal(1)),
+        "getNodesWithExactRoles" | "hasNodesWithExactRoles" => ("v1", "Node", None, None),
+        "fromClusterClaim" | "lookupClusterClaim" => {
+            let api_version = "cluster.open-cluster-management.io/v1alpha1";
+            (api_version, "ClusterClaim", None, literal(0))
+        }
+        _ => return None,
+    };
+    Some(Read {
+        api_version: Some(api_version.into()),
+        kind: Some(kind.into()),
+        namespace,
+        name,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::template::{Dialect, Template};
+    use crate::yaml;
+
+    #[test]
+    fn a_computed_part_may_be_anything() {
+        let object = "{apiVersion: v1, kind: ConfigMap, metadata: {name: sites, namespace: hub}}";
+        let object = &yaml::parse_embedded(&object.into()).unwrap()[0];
+        let cases = [
+            (r#"fromConfigMap "" "sites" "k""#, true),
+            (r#"fromConfigMap "" "other" "k""#, false),
+            (r#"fromConfigMap "other" "sites" "k""#, false),
+            (r#"fromSecret "" "sites" "k""#, false),
+            (r#"copyConfigMapData "hub" .ManagedClusterName"#, true),
+            (r#""other" | copyConfigMapData "hub""#, true),
+            (r#"len (lookup "v1" "ConfigMap" "" "").items"#, true),
+            (r#"lookup "example.com/v1" "ConfigMap" "" """#, false),
+            (r#"lookup "v1" (print "Config" "Map") "" """#, true),
+            (r#"print "sites""#, false),
+        ];
+        for (action, expected) in cases {
+            let text = format!("{{{{ if false }}}}{{{{ else }}}}{{{{ {action} }}}}{{{{ end }}}}");
+            let reads = Template::new(text, Dialect::Managed).reads();
+            let may_give = reads.iter().any(|read| read.may_give(object));
+            assert_eq!(may_give, expected, "{action}");
+        }
+    }
+}
