@@ -13,6 +13,7 @@ pub mod export;
 pub mod files;
 mod fleet;
 mod generate;
+mod go_regex;
 mod interrupt;
 mod kpt;
 mod krm;
