@@ -267,6 +267,19 @@ fn cel_runs_as_on_the_hub_or_is_undetermined() {
         ),
         ("true || int(managedCluster.metadata.name) + 1 > 3.0", ""),
         ("1 < 2.0", ""),
+        (r#""hé".matches("^h\\b\\W")"#, "a b d?"),
+        (r#""a" in [1, "a"]"#, "a b d?"),
+        (r#"1 in ["a"].map(x, x)"#, ""),
+        ("managedCluster != 1", ""),
+        (r#"true ? true : "no""#, ""),
+        (r#"[1].existsOne(x, x == 1)"#, "a? b? d?"),
+        (r#"cidr("10.0.0.0/8").isMask()"#, "a? b? d?"),
+        (r#"managedCluster.metadata.`name` == "a""#, "a? b? d?"),
+        (r#"!has(managedCluster.metadata.name.x)"#, "a? b? d?"),
+        (
+            r#"managedCluster.metadata.?labels.?name.orValue("") == "b""#,
+            "b",
+        ),
         ("1 +", ""),
     ];
     for (source, expected) in cases {

@@ -6,8 +6,9 @@ use cel::extractors::This;
 use cel::{Context, Env, ExecutionError, IdedExpr, RuntimeOptions, Value};
 use rustc_hash::FxHashMap;
 
-use super::inspect::{MATCHES, Problem, VARIABLE, inspect, is_operator};
+use super::inspect::{MATCHES, Problem, VARIABLE, inspect};
 use super::pattern;
+use super::signatures::is_operator;
 use crate::fleet::cluster::Cluster;
 use crate::yaml::Text;
 
@@ -66,12 +67,22 @@ fn program(source: &str) -> Result<IdedExpr, Problem> {
         let why = format!("a CEL expression is longer than {LONGEST_EXPRESSION} bytes");
         return Err(Problem::Unknown(why));
     }
-    let Ok(compiled) = ENVIRONMENT.compile(source) else {
-        return Err(Problem::Invalid(format!("`{source}` is not valid CEL")));
+    let compiled = match ENVIRONMENT.compile(source) {
+        // Only the hub's parser has names in backticks, and only ours has this macro.
+        Err(_) if source.contains('`') => return Err(unlike_the_hub("a name in backticks")),
+        Ok(_) if source.contains("existsOne") => return Err(unlike_the_hub("`existsOne`")),
+        Err(_) => return Err(Problem::Invalid(format!("`{source}` is not valid CEL"))),
+        Ok(compiled) => compiled,
     };
     let mut program = compiled.expression().clone();
-    inspect(&mut program, &ENVIRONMENT)?;
+    inspect(&mut program)?;
     Ok(program)
+}
+
+fn unlike_the_hub(what: &str) -> Problem {
+    Problem::Unknown(format!(
+        "CEL has {what}, which the hub may read differently"
+    ))
 }
 
 /// Evaluates expressions on one cluster, each at most once.
@@ -118,7 +129,10 @@ fn matches(This(text): This<Arc<String>>, pattern: Arc<String>) -> bool {
 /// Whether an error may come from a gap in the `cel` crate, and not from the expression.
 fn may_work_on_hub(error: &ExecutionError) -> bool {
     match error {
-        ExecutionError::NoSuchOverload(overload) => !is_operator(overload.function()),
+        // To the hub, a field of what is no map is absent, and testing for it is no error.
+        ExecutionError::NoSuchOverload(overload) => {
+            !is_operator(overload.function()) || overload.function().contains(['.', '?'])
+        }
         ExecutionError::UndeclaredReference(_)
         | ExecutionError::IterationBudgetExceeded { .. }
         | ExecutionError::InternalError(_)

@@ -1,10 +1,17 @@
-//! Inspecting an expression before it runs. The `cel` crate lacks some of the hub's functions.
+//! Checking an expression before it runs, as the hub does. Only what is known to give the hub's
+//! answer runs here.
 
-use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue};
-use cel::{Env, IdedExpr};
+use cel::IdedExpr;
+use cel::common::ast::{
+    CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, MapExpr, SelectExpr,
+};
 
 use super::pattern;
-use super::types::{DEEPEST, Mismatch, mismatch};
+use super::signatures::{Misfit, is_among, result_type};
+use super::types::{BOOL, NULL, STRING, Type};
+
+/// Expressions are followed this deep, which keeps the stack small.
+const DEEPEST: usize = 100;
 
 pub(super) const VARIABLE: &str = "managedCluster";
 
@@ -16,10 +23,6 @@ const HUB_ONLY: &str = "scores parseJSON find findAll isSorted sum min max url i
     getHost getHostname getPort getEscapedPath getQuery quantity isQuantity sign isGreaterThan \
     isLessThan compareTo asInteger isInteger asApproximateFloat add sub semver isSemver major \
     minor patch named validate";
-
-/// Names that are types or namespaces of functions.
-const NAMES: &str =
-    "int uint double bool string bytes list map type null_type optional strings ip cidr format";
 
 /// Why an expression does not run here.
 pub enum Problem {
@@ -41,92 +44,161 @@ impl Problem {
     }
 }
 
-pub(super) fn is_operator(function: &str) -> bool {
-    !function.starts_with(char::is_alphabetic)
-}
-
 /// Readies an expression to run, or gives the gravest reason that it cannot.
-pub(super) fn inspect(expression: &mut IdedExpr, env: &Env) -> Result<(), Problem> {
+pub(super) fn inspect(expression: &mut IdedExpr) -> Result<(), Problem> {
     let mut inspector = Inspector {
-        env,
-        variables: vec![VARIABLE.into()],
+        variables: vec![(VARIABLE.into(), Type::map(STRING, Type::Dyn))],
+        depth: 0,
+        has_met_loop: false,
         gravest: None,
     };
-    inspector.visit(expression, 0);
+    inspector.visit(expression);
     match inspector.gravest {
         Some(problem) => Err(problem),
         None => Ok(()),
     }
 }
 
-struct Inspector<'a> {
-    env: &'a Env,
-    variables: Vec<String>,
+struct Inspector {
+    variables: Vec<(String, Type)>,
+    depth: usize,
+    has_met_loop: bool,
     gravest: Option<Problem>,
 }
 
-impl Inspector<'_> {
-    fn note(&mut self, found: Problem) {
+impl Inspector {
+    /// Gives the type to go on with, which causes no further problem.
+    fn note(&mut self, found: Problem) -> Type {
         let gravest = self.gravest.as_ref();
         if gravest.is_none_or(|gravest| gravest.gravity() < found.gravity()) {
             self.gravest = Some(found);
         }
+        Type::Dyn
     }
 
-    fn note_unknown(&mut self, why: impl Into<String>) {
-        self.note(Problem::Unknown(why.into()));
+    fn note_unknown(&mut self, why: impl Into<String>) -> Type {
+        self.note(Problem::Unknown(why.into()))
     }
 
-    fn visit(&mut self, expression: &mut IdedExpr, depth: usize) {
-        if depth > DEEPEST {
+    fn note_invalid(&mut self, what: String) -> Type {
+        let why = format!("CEL {what}, which the hub does not compile");
+        self.note(Problem::Invalid(why))
+    }
+
+    fn visit(&mut self, expression: &mut IdedExpr) -> Type {
+        if self.depth > DEEPEST {
             return self.note_unknown("a CEL expression is nested too deeply");
         }
-        let outer_variables = self.variables.len();
-        match &mut expression.expr {
-            Expr::Ident(name) => self.check_name(name),
-            Expr::Call(call) => self.check_call(call),
-            Expr::Struct(_) => self.note_unknown("CEL builds a message"),
-            Expr::Comprehension(each) => {
-                self.variables.push(each.iter_var.clone());
-                self.variables.push(each.accu_var.clone());
+        self.depth += 1;
+        let found = match &mut expression.expr {
+            Expr::Literal(literal) => literal_type(literal),
+            Expr::Ident(name) => self.visit_name(name),
+            Expr::Select(select) => self.visit_field(select),
+            Expr::Call(call) => self.visit_call(call),
+            Expr::Comprehension(each) => self.visit_loop(each),
+            Expr::List(list) if list.optional_indices.is_empty() => {
+                let items = list.elements.iter_mut().map(|item| self.visit(item));
+                Type::list(Type::of_items(items))
             }
-            _ => {}
+            Expr::Map(map) => self.visit_map(map),
+            _ => self.note_unknown("CEL builds a value that is not worked out here"),
+        };
+        self.depth -= 1;
+        found
+    }
+
+    fn visit_name(&mut self, name: &str) -> Type {
+        match self.variables.iter().rfind(|(known, _)| known == name) {
+            Some((_, found)) => found.clone(),
+            None => self.note_unknown(format!("CEL uses the unknown name `{name}`")),
         }
-        for child in children(&mut expression.expr) {
-            self.visit(child, depth + 1);
+    }
+
+    fn visit_field(&mut self, select: &mut SelectExpr) -> Type {
+        let field = match self.visit(&mut select.operand) {
+            Type::Dyn | Type::Open => Type::Dyn,
+            Type::Map(_, value) => *value,
+            Type::Optional(inner) if *inner == Type::Dyn => Type::Optional(inner),
+            Type::Optional(_) => self.note_unknown("CEL reads a field of an optional"),
+            other => self.note_invalid(format!("reads the field `{}` of {other}", select.field)),
+        };
+        if select.test { BOOL } else { field }
+    }
+
+    fn visit_map(&mut self, map: &mut MapExpr) -> Type {
+        let (mut keys, mut values) = (Vec::new(), Vec::new());
+        for entry in &mut map.entries {
+            match &mut entry.expr {
+                EntryExpr::MapEntry(pair) if !pair.optional => {
+                    keys.push(self.visit(&mut pair.key));
+                    values.push(self.visit(&mut pair.value));
+                }
+                _ => return self.note_unknown("CEL builds a map with optional entries"),
+            }
         }
+        if keys.iter().any(|key| *key != STRING) {
+            return self.note_unknown("CEL builds a map whose keys may not be strings");
+        }
+        Type::map(Type::of_items(keys), Type::of_items(values))
+    }
+
+    /// What `all`, `exists`, `exists_one`, `map` and `filter` are expanded to.
+    fn visit_loop(&mut self, each: &mut ComprehensionExpr) -> Type {
+        let item = match self.visit(&mut each.iter_range) {
+            Type::Dyn | Type::Open => Type::Dyn,
+            Type::List(item) | Type::Map(item, _) => *item,
+            other => self.note_invalid(format!("loops over {other}")),
+        };
+        let start = self.visit(&mut each.accu_init);
+        self.has_met_loop = true;
+        let outer_variables = self.variables.len();
+        self.variables.push((each.accu_var.clone(), start));
+        self.variables.push((each.iter_var.clone(), item));
+        self.visit(&mut each.loop_cond);
+        // `map` and `filter` start with an empty list, whose items get their type in the step.
+        let appended = self.visit(&mut each.loop_step);
+        let result = self.visit(&mut each.result);
         self.variables.truncate(outer_variables);
-    }
-
-    fn check_name(&mut self, name: &str) {
-        let is_variable = self.variables.iter().any(|variable| variable == name);
-        if !is_variable && !is_among(name, NAMES) {
-            self.note_unknown(format!("CEL uses the unknown name `{name}`"));
-        }
-    }
-
-    fn check_call(&mut self, call: &mut CallExpr) {
-        if let Some(Mismatch { given, needed }) = mismatch(call) {
-            return self.note(Problem::Invalid(format!(
-                "CEL has {given} where it needs {needed}, which the hub does not compile"
-            )));
-        }
-        let function = call.func_name.as_str();
-        if function == "matches" {
-            return self.check_pattern(call);
-        }
-        if self.can_run(function) {
-            return;
-        }
-        if is_among(function, HUB_ONLY) {
-            let why = format!("CEL calls `{function}`, which only the hub can evaluate");
-            self.note(Problem::NeedsHub(why));
+        if matches!(result, Type::List(_)) {
+            appended
         } else {
-            self.note_unknown(format!("CEL calls the unknown function `{function}`"));
+            result
         }
     }
 
-    fn check_pattern(&mut self, call: &mut CallExpr) {
+    fn visit_call(&mut self, call: &mut CallExpr) -> Type {
+        let operands = call.target.as_deref_mut().into_iter().chain(&mut call.args);
+        let arguments = Vec::from_iter(operands.map(|operand| self.visit(operand)));
+        let function = call.func_name.clone();
+        if is_unusual(call, &arguments) {
+            return self
+                .note_unknown("CEL has an operation that may give another result on the hub");
+        }
+        let dot = if call.target.is_some() { "." } else { "" };
+        match result_type(&format!("{dot}{function}"), &arguments) {
+            Ok(_) if function == "matches" => self.check_pattern(call),
+            Ok(Type::Dyn) if function == "_?._" => Type::Optional(Type::Dyn.into()),
+            Ok(result) => result,
+            // From the first loop on, the hub lets numbers of different types be compared.
+            Err(Misfit::Refused) if self.has_met_loop && function.contains(['<', '>']) => {
+                self.note_unknown("CEL compares values of different types")
+            }
+            Err(Misfit::Refused) => {
+                let name = function.replace(['_', '@'], "");
+                let types = Vec::from_iter(arguments.iter().map(Type::to_string));
+                self.note_invalid(format!("applies `{name}` to {}", types.join(" and ")))
+            }
+            Err(Misfit::Unlisted) if is_among(&function, HUB_ONLY) => {
+                let why = format!("CEL calls `{function}`, which only the hub can evaluate");
+                self.note(Problem::NeedsHub(why))
+            }
+            Err(Misfit::Unlisted) => self.note_unknown(format!(
+                "CEL calls `{function}` in a form that is not known here"
+            )),
+        }
+    }
+
+    fn check_pattern(&mut self, call: &mut CallExpr) -> Type {
         if let Some(argument) = call.args.last()
             && let Expr::Literal(LiteralValue::String(text)) = &argument.expr
             && pattern::compiled(text.inner()).is_some()
@@ -135,45 +207,40 @@ impl Inspector<'_> {
         } else {
             self.note_unknown("CEL has a regular expression that Go may read differently");
         }
-    }
-
-    fn can_run(&self, function: &str) -> bool {
-        let exists = |name: &str| self.env.function(name).is_some();
-        let mut namespaces = NAMES.split(' ');
-        is_operator(function)
-            || exists(function)
-            || namespaces.any(|namespace| exists(&format!("{namespace}.{function}")))
+        BOOL
     }
 }
 
-fn is_among(word: &str, words: &str) -> bool {
-    words.split(' ').any(|known| known == word)
+/// Whether an operation is one on which the `cel` crate and the hub are known to disagree.
+fn is_unusual(call: &CallExpr, arguments: &[Type]) -> bool {
+    match call.func_name.as_str() {
+        "_==_" | "_!=_" => arguments.iter().any(|it| matches!(it, Type::Optional(_))),
+        "_[_]" if matches!(arguments.first(), Some(Type::Optional(_))) => true,
+        // The hub evaluates the alternative only if it needs it, so one that may fail differs.
+        "orValue" => call.args.iter().any(|it| !is_constant(&it.expr)),
+        // It may give NaN, which they order differently.
+        "_/_" if arguments.contains(&Type::Simple("double")) => true,
+        _ => arguments.contains(&NULL),
+    }
 }
 
-fn children(expression: &mut Expr) -> Vec<&mut IdedExpr> {
+fn is_constant(expression: &Expr) -> bool {
     match expression {
-        Expr::Call(call) => {
-            let target = call.target.as_deref_mut();
-            target.into_iter().chain(&mut call.args).collect()
-        }
-        Expr::Comprehension(each) => vec![
-            &mut each.iter_range,
-            &mut each.accu_init,
-            &mut each.loop_cond,
-            &mut each.loop_step,
-            &mut each.result,
-        ],
-        Expr::Select(select) => vec![&mut select.operand],
-        Expr::List(list) => list.elements.iter_mut().collect(),
-        Expr::Map(map) => {
-            let mut children = Vec::new();
-            for entry in &mut map.entries {
-                if let EntryExpr::MapEntry(pair) = &mut entry.expr {
-                    children.extend([&mut pair.key, &mut pair.value]);
-                }
-            }
-            children
-        }
-        _ => Vec::new(),
+        Expr::Literal(_) => true,
+        Expr::List(list) => list.elements.is_empty(),
+        Expr::Map(map) => map.entries.is_empty(),
+        _ => false,
+    }
+}
+
+fn literal_type(literal: &LiteralValue) -> Type {
+    match literal {
+        LiteralValue::Boolean(_) => BOOL,
+        LiteralValue::Bytes(_) => Type::Simple("bytes"),
+        LiteralValue::Double(_) => Type::Simple("double"),
+        LiteralValue::Int(_) => Type::Simple("int"),
+        LiteralValue::Null => NULL,
+        LiteralValue::String(_) => STRING,
+        LiteralValue::UInt(_) => Type::Simple("uint"),
     }
 }

@@ -3,4 +3,5 @@
 pub(super) mod evaluate;
 pub(super) mod inspect;
 mod pattern;
+mod signatures;
 mod types;

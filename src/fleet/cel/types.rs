@@ -1,67 +1,72 @@
-//! The plainest of the hub's type checks. The `cel` crate has none.
+//! CEL's static types. The hub checks them when it compiles, and the `cel` crate does not.
 
-use cel::IdedExpr;
-use cel::common::ast::{CallExpr, Expr, LiteralValue};
+use std::fmt;
 
-/// Expressions are followed this deep, which keeps the stack small.
-pub(super) const DEEPEST: usize = 100;
-
-const COMPARISONS: [&str; 6] = ["_<_", "_<=_", "_>_", "_>=_", "_==_", "_!=_"];
-const ARITHMETIC: [&str; 5] = ["_+_", "_-_", "_*_", "_/_", "_%_"];
-const STRING_TESTS: [&str; 4] = ["startsWith", "endsWith", "contains", "matches"];
-const CONVERSIONS: [&str; 5] = ["int", "uint", "double", "string", "bool"];
-
-/// The type that an argument has, and the one that it needs.
-pub(super) struct Mismatch {
-    pub given: &'static str,
-    pub needed: &'static str,
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Type {
+    /// Known only at run time, so it fits everywhere.
+    Dyn,
+    /// Not settled yet, as for an empty list's items. It takes the type of whatever it meets.
+    Open,
+    /// A type without parts, such as `int` or `timestamp`.
+    Simple(&'static str),
+    List(Box<Type>),
+    Map(Box<Type>, Box<Type>),
+    Optional(Box<Type>),
 }
 
-/// An argument whose type is plainly wrong, if there is one.
-pub(super) fn mismatch(call: &CallExpr) -> Option<Mismatch> {
-    let function = call.func_name.as_str();
-    let (argument, needed) = match &call.args[..] {
-        [left, right] if COMPARISONS.contains(&function) || ARITHMETIC.contains(&function) => {
-            (right, static_type(left, 0)?)
+pub(super) const BOOL: Type = Type::Simple("bool");
+pub(super) const STRING: Type = Type::Simple("string");
+pub(super) const NULL: Type = Type::Simple("null");
+
+impl Type {
+    pub fn list(item: Type) -> Self {
+        Self::List(item.into())
+    }
+
+    pub fn map(key: Type, value: Type) -> Self {
+        Self::Map(key.into(), value.into())
+    }
+
+    /// The more general of two types, if one may stand where the other is needed.
+    pub fn common(&self, other: &Type) -> Option<Type> {
+        match (self, other) {
+            (Self::Open, known) | (known, Self::Open) => Some(known.clone()),
+            (Self::Dyn, _) | (_, Self::Dyn) => Some(Self::Dyn),
+            (Self::List(a), Self::List(b)) => Some(Self::list(a.common(b)?)),
+            (Self::Map(a, b), Self::Map(c, d)) => Some(Self::map(a.common(c)?, b.common(d)?)),
+            (Self::Optional(a), Self::Optional(b)) => Some(Self::Optional(a.common(b)?.into())),
+            (&NULL, nullable) | (nullable, &NULL) if nullable.may_be_null() => {
+                Some(nullable.clone())
+            }
+            _ => (self == other).then(|| self.clone()),
         }
-        [item, list] if function == "@in" => (item, item_type(list)?),
-        [only] if STRING_TESTS.contains(&function) => (only, "string"),
-        _ => return None,
-    };
-    let given = static_type(argument, 0)?;
-    (given != needed).then_some(Mismatch { given, needed })
-}
+    }
 
-fn item_type(expression: &IdedExpr) -> Option<&'static str> {
-    match &expression.expr {
-        Expr::List(list) => static_type(list.elements.first()?, 0),
-        _ => None,
+    fn may_be_null(&self) -> bool {
+        matches!(
+            self,
+            Self::Optional(_) | Self::Simple("timestamp" | "duration" | "ip" | "cidr")
+        )
+    }
+
+    /// The type of a literal's items. Those that have nothing in common are `dyn`.
+    pub fn of_items(types: impl IntoIterator<Item = Type>) -> Type {
+        let common = types
+            .into_iter()
+            .reduce(|a, b| a.common(&b).unwrap_or(Self::Dyn));
+        common.unwrap_or(Self::Open)
     }
 }
 
-/// The type of an expression, where that is plain without knowing the cluster.
-fn static_type(expression: &IdedExpr, depth: usize) -> Option<&'static str> {
-    match &expression.expr {
-        Expr::Literal(LiteralValue::Int(_)) => Some("int"),
-        Expr::Literal(LiteralValue::UInt(_)) => Some("uint"),
-        Expr::Literal(LiteralValue::Double(_)) => Some("double"),
-        Expr::Literal(LiteralValue::String(_)) => Some("string"),
-        Expr::Literal(LiteralValue::Boolean(_)) => Some("bool"),
-        Expr::Call(call) => result_type(call, depth),
-        _ => None,
-    }
-}
-
-fn result_type(call: &CallExpr, depth: usize) -> Option<&'static str> {
-    let function = call.func_name.as_str();
-    if function == "size" {
-        Some("int")
-    } else if COMPARISONS.contains(&function) || STRING_TESTS.contains(&function) {
-        Some("bool")
-    } else if ARITHMETIC.contains(&function) && depth < DEEPEST {
-        let mut arguments = call.args.iter();
-        arguments.find_map(|argument| static_type(argument, depth + 1))
-    } else {
-        CONVERSIONS.into_iter().find(|name| *name == function)
+impl fmt::Display for Type {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Dyn | Self::Open => "dyn",
+            Self::Simple(name) => name,
+            Self::List(_) => "list",
+            Self::Map(..) => "map",
+            Self::Optional(_) => "optional",
+        })
     }
 }
