@@ -58,6 +58,13 @@ impl<'a> Placement<'a> {
     /// Groups only divide the chosen clusters, but an invalid one spoils the Placement.
     pub fn check_decision_groups(self) -> Result<()> {
         let strategy = &self.spec()["decisionStrategy"]["groupStrategy"];
+        let size = &strategy["clustersPerDecisionGroup"];
+        let percentage = size.text().strip_suffix('%');
+        if size.is_string() && percentage.is_none_or(|number| number.parse::<f64>().is_err()) {
+            let message = "`clustersPerDecisionGroup` is text, but no percentage";
+            let help = "write a number without quotes, or a percentage such as `25%`";
+            return Err(Code::InvalidPlacement.at(size.span, message).help(help));
+        }
         for group in strategy["decisionGroups"].items() {
             placement_selector(&group["groupClusterSelector"]["labelSelector"])?;
             placement_selector(&group["groupClusterSelector"]["claimSelector"])?;

@@ -36,6 +36,17 @@ pub(super) fn in_force(policy: &Node) -> Result<Vec<Weighted>> {
     let mut entries = defaults(&policy["mode"])?;
     for configuration in policy["configurations"].items() {
         let coordinate = &configuration["scoreCoordinate"];
+        let weight = configuration["weight"].as_i64().unwrap_or(1);
+        if coordinate.is_null() {
+            let error = Code::InvalidPlacement
+                .at(configuration.span, "a prioritizer has no `scoreCoordinate`");
+            return Err(error.help("add one, such as `{builtIn: Steady}`"));
+        }
+        if coordinate["type"].text() == ADD_ON && coordinate["addOn"].is_null() && weight != 0 {
+            let error =
+                Code::InvalidPlacement.at(coordinate.span, "an `AddOn` prioritizer has no `addOn`");
+            return Err(error.help("add `addOn`, with `resourceName` and `scoreName`"));
+        }
         let name = if coordinate["type"].text() == ADD_ON {
             ADD_ON
         } else {
@@ -47,7 +58,7 @@ pub(super) fn in_force(policy: &Node) -> Result<Vec<Weighted>> {
         }
         entries.push(Written {
             name,
-            weight: configuration["weight"].as_i64().unwrap_or(1),
+            weight,
             span: configuration.span,
         });
     }

@@ -251,6 +251,26 @@ fn a_count_keeps_the_best_by_score_and_name() {
 }
 
 #[test]
+fn a_misconfigured_placement_selects_nothing() {
+    let groups = |size| format!("decisionStrategy: {{groupStrategy: {{{size}}}}}");
+    let ranking = |item| format!("prioritizerPolicy: {{configurations: [{{{item}}}]}}");
+    let cases = [
+        (groups("clustersPerDecisionGroup: '5'"), ""),
+        (groups("clustersPerDecisionGroup: 5"), "a b d?"),
+        (groups("clustersPerDecisionGroup: 5%"), "a b d?"),
+        (ranking("scoreCoordinate: {type: AddOn}"), ""),
+        (
+            ranking("scoreCoordinate: {type: AddOn}, weight: 0"),
+            "a b d?",
+        ),
+        (ranking("weight: 0"), ""),
+    ];
+    for (spec, expected) in cases {
+        assert_eq!(reach(&with_placement(&spec), &[]), expected, "{spec}");
+    }
+}
+
+#[test]
 fn cel_runs_as_on_the_hub_or_is_undetermined() {
     let cases = [
         (r#"managedCluster.metadata.labels["name"] != "a""#, "b"),
