@@ -108,6 +108,7 @@ codes! {
         LargePolicy = "large-policy",
         InvalidPlacement = "invalid-placement",
         NoCluster = "no-cluster",
+        NotAccepted = "not-accepted",
         MissingDependency = "missing-dependency",
         UnknownDependency = "unknown-dependency",
         TemplateCollision = "template-collision",

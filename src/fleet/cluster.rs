@@ -20,6 +20,7 @@ pub struct Cluster {
     claims: FxHashMap<Text, Text>,
     pub(super) taints: Vec<Taint>,
     pub(super) is_deleting: bool,
+    pub(super) is_accepted: bool,
 }
 
 impl Cluster {
@@ -38,6 +39,7 @@ impl Cluster {
                 .collect(),
             taints: view.taints().collect(),
             is_deleting: view.is_deleting(),
+            is_accepted: view.is_accepted(),
             object,
         }
     }

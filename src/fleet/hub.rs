@@ -131,7 +131,7 @@ impl<'a> Hub<'a> {
             return Err(error.help("remove its bindings too").into());
         }
         let Some(&object) = self.placements.get(key) else {
-            let why = "it is neither in the sources nor in the inventory";
+            let why = "the placement is neither in the sources nor in the inventory";
             return Err(Fault::Unknowable(why.into()));
         };
         match Placement::of(object) {

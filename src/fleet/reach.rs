@@ -137,12 +137,31 @@ impl<'a> PolicyReach<'a> {
             && std::iter::zip(&self.routes, &other.routes).all(|(a, b)| a.is_like(b))
     }
 
+    /// Why the cluster at `index` is undetermined, in words that other policies may share.
+    pub fn doubt(&self, clusters: &[Cluster], index: usize) -> String {
+        if let Some(why) = self.doubts.get(&index) {
+            return why.to_string();
+        }
+        let cluster = &clusters[index];
+        let mut reasons = Vec::new();
+        for route in &self.routes {
+            if route.covers(cluster, index).is_none() {
+                reasons.push(route.schedule.explain(cluster, index));
+            }
+        }
+        reasons.dedup();
+        reasons.join("; ")
+    }
+
     /// Why the cluster at `index` has its outcome: a line for each binding that bears on it.
     pub fn explain(&self, clusters: &[Cluster], index: usize) -> Vec<String> {
         if let Some(obstacle) = self.obstacle {
             return vec![obstacle.reason().into()];
         }
         let cluster = &clusters[index];
+        if !cluster.is_accepted {
+            return vec!["the hub has not accepted the cluster".into()];
+        }
         let mut lines = Vec::from_iter(self.doubts.get(&index).map(|why| why.to_string()));
         for route in &self.routes {
             let covers = route.covers(cluster, index);
@@ -175,6 +194,7 @@ fn outcomes(
         let is_covered_by =
             |routes: &[&Route]| any_holds(routes.iter().map(|route| route.covers(cluster, index)));
         outcomes.push(match is_covered_by(&placing) {
+            _ if !cluster.is_accepted => Outcome::Absent,
             Some(false) => Outcome::Absent,
             None => Outcome::Undetermined,
             Some(true) if own == overridden => own,

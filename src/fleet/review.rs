@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::cluster::Cluster;
 use super::identity;
 use super::preview::Preview;
 use super::reach::{Outcome, PolicyReach};
@@ -25,8 +26,18 @@ pub fn review(preview: &Preview, view: &[usize]) -> Vec<Diagnostic> {
         findings.extend(reviewer.collision(template, holders));
     }
     let clusters = view.iter().map(|&index| &preview.clusters[index]);
+    findings.extend(not_accepted(clusters.clone()));
     findings.extend(identity::check_ids(clusters));
     findings
+}
+
+fn not_accepted<'a>(clusters: impl Iterator<Item = &'a Cluster>) -> Option<Diagnostic> {
+    let refused = Vec::from_iter(clusters.filter(|cluster| !cluster.is_accepted));
+    let message = "the hub has not accepted these clusters, so they get no policy";
+    let finding = Code::NotAccepted
+        .at(name_span(&refused.first()?.object), message)
+        .help("set `spec.hubAcceptsClient: true` on each ManagedCluster that should get policies");
+    Some(finding.on_clusters(refused.iter().map(|cluster| cluster.name.clone()).collect()))
 }
 
 /// One finding for each invalid placement, about all the policies that are bound to it.
@@ -140,6 +151,7 @@ impl<'a> Reviewer<'a> {
         for route in reach.routes.iter().filter(|route| route.places) {
             reasons.push(route.explain_none(self.preview.clusters, self.view));
         }
+        reasons.dedup();
         let help = "`preview --policy NAME` says why each cluster is left out";
         Some(finding(&reasons.join("; ")).help(help))
     }

@@ -136,11 +136,10 @@ impl<'a> Route<'a> {
     /// Why it leads to none of the clusters in `view`.
     pub fn explain_none(&self, clusters: &[Cluster], view: &[usize]) -> String {
         let verdicts = &self.schedule.verdicts;
-        let why = if view.iter().any(|&index| verdicts[index] == Verdict::In) {
-            "its policy set excludes every cluster that is selected".into()
+        if view.iter().any(|&index| verdicts[index] == Verdict::In) {
+            "the clusters that are selected are excluded by its policy set, or not accepted".into()
         } else {
             self.schedule.explain_none(clusters, view)
-        };
-        format!("{}: {why}", self.placement)
+        }
     }
 }

@@ -53,7 +53,10 @@ impl Schedule {
         match (&self.criteria, cause(closest)) {
             (Ok(criteria), Some(Cause::Predicates)) => {
                 let filters: Vec<String> = criteria.filters.iter().map(filter_in_words).collect();
-                format!("no cluster in its sets matches {}", filters.join(" or "))
+                format!(
+                    "no cluster in its placement's sets matches {}",
+                    filters.join(" or ")
+                )
             }
             (_, Some(Cause::Invalid | Cause::NotInSets)) => self.explain(cluster, closest),
             _ => format!("on {}, {}", cluster.name, self.explain(cluster, closest)),

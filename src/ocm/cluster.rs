@@ -4,7 +4,7 @@ use super::api::{CLUSTER_GROUP, CLUSTER_SET_LABEL, DEFAULT_CLUSTER_SET, is_delet
 use super::taint::Taint;
 use crate::kube::quantity;
 use crate::map;
-use crate::yaml::Node;
+use crate::yaml::{self, Node};
 
 #[derive(Clone, Copy)]
 pub struct ManagedCluster<'a>(pub &'a Node);
@@ -66,6 +66,12 @@ impl<'a> ManagedCluster<'a> {
 
     pub fn is_deleting(self) -> bool {
         is_deleting(self.0)
+    }
+
+    /// The scheduler selects a cluster either way, but only an accepted one gets anything. An
+    /// inventory that was typed by hand may leave the field out.
+    pub fn is_accepted(self) -> bool {
+        yaml::boolean(self.0["spec"]["hubAcceptsClient"].text()) != Some(false)
     }
 
     /// Its claims in order. Of two with one name, the last counts.

@@ -271,6 +271,35 @@ fn a_misconfigured_placement_selects_nothing() {
 }
 
 #[test]
+fn a_cluster_that_is_not_accepted_gets_nothing() {
+    let sandbox = with_placement("");
+    let refused = "  spec: {hubAcceptsClient: false}\n  metadata: {name: b,";
+    sandbox.replace("fleet.yaml", "  metadata: {name: b,", refused);
+    assert_eq!(reach(&sandbox, &[]), "a d?");
+    preview(&sandbox, &["--cluster", "b"])
+        .ok()
+        .prints("the hub has not accepted the cluster");
+}
+
+#[test]
+fn one_cause_is_said_once() {
+    let three = |placement: &str| {
+        let fields = format!("placement: {{{placement}}}");
+        policies(&["p", "q", "r"].map(|name| policy(name, &fields)).join(", "))
+    };
+    let cases = [
+        ("labelSelector: env=dev", "keeps out only clusters"),
+        ("labelSelector: env=none", "matches `env=none`"),
+    ];
+    for (placement, cause) in cases {
+        let output = preview(&sandbox(&three(placement), ""), &[])
+            .ok()
+            .prints("policies: hub/p, hub/q, hub/r");
+        assert_eq!(output.stdout.matches(cause).count(), 1, "{}", output.stdout);
+    }
+}
+
+#[test]
 fn cel_runs_as_on_the_hub_or_is_undetermined() {
     let cases = [
         (r#"managedCluster.metadata.labels["name"] != "a""#, "b"),

@@ -1,6 +1,8 @@
 //! What `preview` prints for a person.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
 
 use super::text::{count, printable, some_of, table};
 use crate::diagnostic::{Code, Diagnostic};
@@ -55,7 +57,11 @@ pub fn text(selection: &Selection) -> String {
     }
     if !selection.findings.is_empty() {
         out += &format!("\n{}:\n", count(selection.findings.len(), "finding"));
-        out.extend(selection.findings.iter().map(finding_line));
+        out.extend(
+            alike(&selection.findings)
+                .iter()
+                .map(|group| finding_lines(group)),
+        );
     }
     out
 }
@@ -108,19 +114,25 @@ impl Selection<'_> {
         ]
     }
 
-    /// For each policy that is undetermined somewhere, the reason on the first such cluster.
+    /// A paragraph for each cause of doubt, going by a policy's first undetermined cluster.
     fn doubts(&self) -> String {
-        let mut out = String::new();
+        let mut causes: BTreeMap<String, (Vec<String>, BTreeSet<usize>)> = BTreeMap::new();
         for reach in &self.policies {
             let undetermined = self.clusters_where(reach, |own| own == Outcome::Undetermined);
-            let Some(&first) = undetermined.first() else {
-                continue;
-            };
-            let policy = reach.policy.full_name();
-            let names = self.names(&undetermined, MOST_NAMES);
-            let why = reach.explain(self.clusters, first).join("; ");
-            out.push('\n');
-            out += &line(&format!("{policy} is undetermined on {names}: {why}"));
+            if let Some(&first) = undetermined.first() {
+                let (policies, clusters) =
+                    causes.entry(reach.doubt(self.clusters, first)).or_default();
+                policies.push(reach.policy.full_name());
+                clusters.extend(undetermined);
+            }
+        }
+        let mut out = String::new();
+        for (why, (policies, clusters)) in causes {
+            let policies = some_of(policies.iter().map(String::as_str), MOST_NAMES);
+            let clusters = self.names(&Vec::from_iter(clusters), MOST_NAMES);
+            out += &format!("\n{}", line(&format!("Undetermined: {why}")));
+            out += &line(&format!("  policies: {policies}"));
+            out += &line(&format!("  clusters: {clusters}"));
         }
         out
     }
@@ -200,17 +212,39 @@ impl Selection<'_> {
     }
 }
 
-fn finding_line(finding: &Diagnostic) -> String {
-    let mut text = match subject(finding) {
-        Some(policy) => format!("  {policy} {}", finding.message),
-        None => format!("  {}", finding.message),
+/// The findings, with those that say the same of different policies together.
+fn alike(findings: &[Diagnostic]) -> Vec<Vec<&Diagnostic>> {
+    let (mut groups, mut positions) = (Vec::<Vec<&Diagnostic>>::new(), FxHashMap::default());
+    for finding in findings {
+        let key = (&finding.message, &finding.details.clusters);
+        let position = *positions.entry(key).or_insert(groups.len());
+        match groups.get_mut(position) {
+            Some(group) => group.push(finding),
+            None => groups.push(vec![finding]),
+        }
+    }
+    groups
+}
+
+fn finding_lines(group: &[&Diagnostic]) -> String {
+    let first = group[0];
+    let policies = Vec::from_iter(group.iter().filter_map(|finding| subject(finding)));
+    let mut text = match policies[..] {
+        [] => format!("  {}", first.message),
+        [policy] => format!("  {policy} {}", first.message),
+        _ => format!("  each of {} policies {}", policies.len(), first.message),
     };
-    let clusters = &finding.details.clusters;
+    let clusters = &first.details.clusters;
     if !clusters.is_empty() {
         text += ": ";
         text += &some_of(clusters.iter().map(Text::as_str), MOST_NAMES);
     }
-    line(&text)
+    let mut lines = line(&text);
+    if policies.len() > 1 {
+        let policies = some_of(policies.into_iter(), MOST_NAMES);
+        lines += &line(&format!("    policies: {policies}"));
+    }
+    lines
 }
 
 fn line(text: &str) -> String {
