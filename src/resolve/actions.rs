@@ -70,13 +70,13 @@ fn outcome(
     reach: &PolicyReach,
     clusters: &[Cluster],
     index: usize,
-    received: Option<&Received>,
+    received: &Received,
 ) -> Option<Outcome> {
     let outcome_if_unknown_is = |stand_in: &str| {
         let mut templates = Vec::new();
         for (position, template) in reach.policy.templates().enumerate() {
             let path = ["objectDefinition", "spec", template.action_field()];
-            let known = received.and_then(|received| received[position].known_parts.as_ref());
+            let known = received[position].known_parts.as_ref();
             let action = known.map(|object| &object["spec"][template.action_field()]);
             templates.push(match action {
                 _ if !has_templated_action(template) => template.0.clone(),

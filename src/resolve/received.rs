@@ -50,6 +50,16 @@ impl From<Note> for Remark {
 }
 
 impl ReceivedTemplate {
+    pub(super) fn untried() -> Self {
+        let why = "it was not tried after it went past a limit on another cluster";
+        Self {
+            hub: Outcome::Undetermined(why.into()),
+            managed: Outcome::Undetermined(why.into()),
+            known_parts: None,
+            remarks: Vec::new(),
+        }
+    }
+
     /// Why the cluster's result is not known in full, if it is not.
     pub fn managed_doubt(&self) -> Option<&str> {
         match &self.managed {

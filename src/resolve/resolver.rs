@@ -18,6 +18,9 @@ use crate::yaml::{Node, Text};
 /// Bounds the memory of results that turn out not to be shared.
 const MOST_SHARED: usize = 256;
 
+/// How many resolutions of one policy may run up to a limit. Thousands would take hours.
+const MOST_RUNAWAYS: usize = 2;
+
 /// The results for clusters without an export, by the values of some labels.
 struct Shared {
     labels: Vec<String>,
@@ -40,6 +43,7 @@ pub struct Resolver<'a> {
     no_export: Export,
     shared: Vec<Shared>,
     shared_count: usize,
+    runaways: usize,
 }
 
 impl<'a> Resolver<'a> {
@@ -51,6 +55,7 @@ impl<'a> Resolver<'a> {
             no_export: Export::absent(),
             shared: Vec::new(),
             shared_count: 0,
+            runaways: 0,
         }
     }
 
@@ -68,17 +73,25 @@ impl<'a> Resolver<'a> {
 
     /// What a cluster receives. Without its export, what its own templates read is undetermined.
     pub fn on(&mut self, cluster: &Cluster, export: Option<&Export>) -> Rc<Received> {
-        let mut inputs = Inputs::default();
-        if let Some(export) = export {
-            return Rc::new(self.resolve(Some(cluster), export, &mut inputs));
-        }
-        for shared in &self.shared {
-            if let Some(result) = shared.results.get(&shared.key(cluster)) {
-                return result.clone();
+        if export.is_none() {
+            for shared in &self.shared {
+                if let Some(result) = shared.results.get(&shared.key(cluster)) {
+                    return result.clone();
+                }
             }
         }
-        let result = Rc::new(self.resolve(Some(cluster), &self.no_export, &mut inputs));
-        if !inputs.is_own && self.shared_count < MOST_SHARED {
+        if self.runaways == MOST_RUNAWAYS {
+            let untried = self.policy.templates().map(|_| ReceivedTemplate::untried());
+            return Rc::new(untried.collect());
+        }
+        let mut inputs = Inputs::default();
+        let own_objects = export.unwrap_or(&self.no_export);
+        let result = Rc::new(self.resolve(Some(cluster), own_objects, &mut inputs));
+        let mut remarks = result.iter().flat_map(|template| &template.remarks);
+        if remarks.any(|remark| remark.note.concern == Concern::Limit) {
+            self.runaways += 1;
+        }
+        if export.is_none() && !inputs.is_own && self.shared_count < MOST_SHARED {
             let known = self
                 .shared
                 .iter()

@@ -1,7 +1,6 @@
 //! One policy on every cluster that gets it.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use serde::Serialize;
 
@@ -12,11 +11,7 @@ use crate::diagnostic::{Diagnostic, Sources};
 use crate::export::Export;
 use crate::fleet::{Cluster, Inventory, Outcome};
 use crate::ocm::policy::Policy;
-use crate::template::Concern;
 use crate::yaml::Text;
-
-/// How many resolutions of one policy may run up to a limit.
-const MOST_RUNAWAYS: usize = 2;
 
 /// An inventory and its `--spoke` files, indexed for lookups.
 pub struct Exports {
@@ -70,7 +65,7 @@ pub fn survey(
     (clusters, outcomes): (&[Cluster], &[Outcome]),
     (surroundings, exports): (Surroundings, &Exports),
     sources: &Sources,
-    mut visit: impl FnMut(usize, Option<&Received>),
+    mut visit: impl FnMut(usize, &Received),
 ) -> (Vec<Diagnostic>, Vec<Doubt>) {
     let mut resolver = Resolver::new(policy, surroundings);
     let mut findings = Findings::new(policy, sources, surroundings.shows_secrets);
@@ -81,21 +76,8 @@ pub fn survey(
         let why = "templates read data that only `--inventory` and `--spoke` give";
         doubts.insert(why.into(), Vec::new());
     }
-    let mut runaways: Vec<Rc<Received>> = Vec::new();
     for (index, (cluster, outcome)) in clusters.iter().zip(outcomes).enumerate() {
         if *outcome == Outcome::Absent {
-            continue;
-        }
-        let mut doubt = |why: &str| {
-            doubts
-                .entry(why.into())
-                .or_default()
-                .push(cluster.name.clone())
-        };
-        // Thousands of clusters that each ran up to the limit would take hours.
-        if runaways.len() == MOST_RUNAWAYS {
-            doubt("it was not tried after it went past a limit on another cluster");
-            visit(index, None);
             continue;
         }
         let export = exports.of(cluster);
@@ -108,17 +90,10 @@ pub fn survey(
                 .find_map(|template| template.managed_doubt())
         };
         if let Some(why) = hub_doubt.or_else(own_doubt) {
-            doubt(why);
+            let clusters = doubts.entry(why.into()).or_default();
+            clusters.push(cluster.name.clone());
         }
-        let mut remarks = received.iter().flat_map(|template| &template.remarks);
-        if remarks.any(|remark| remark.note.concern == Concern::Limit)
-            && !runaways
-                .iter()
-                .any(|earlier| Rc::ptr_eq(earlier, &received))
-        {
-            runaways.push(received.clone());
-        }
-        visit(index, Some(&received));
+        visit(index, &received);
     }
     let mut diagnostics = findings.finish();
     if outcomes.contains(&Outcome::Undetermined) {
