@@ -1,5 +1,6 @@
 //! Kubernetes' own rules: objects, names and label selectors.
 
+pub mod glob;
 pub mod names;
 pub mod object;
 pub mod quantity;

@@ -78,7 +78,7 @@ pub fn name_span(object: &Node) -> Span {
     object["metadata"]["name"].span.or(object.span)
 }
 
-pub(super) fn is_deleting(object: &Node) -> bool {
+pub fn is_deleting(object: &Node) -> bool {
     !object["metadata"]["deletionTimestamp"].is_empty()
 }
 

@@ -1,6 +1,7 @@
 //! A ConfigurationPolicy and the objects in it.
 
 use super::api::RAW_TEMPLATES;
+use super::namespace_selector::NamespaceSelector;
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]
@@ -33,6 +34,12 @@ impl<'a> ConfigurationPolicy<'a> {
             || !selector["matchExpressions"].is_null()
     }
 
+    /// The `namespaceSelector`, if the controller heeds it.
+    pub fn namespace_selector(self) -> Option<NamespaceSelector<'a>> {
+        let selector = NamespaceSelector(&self.spec()["namespaceSelector"]);
+        self.selects_namespaces().then_some(selector)
+    }
+
     /// Whether it may delete objects that it no longer manages.
     pub fn prunes(self) -> bool {
         !matches!(self.spec()["pruneObjectBehavior"].text(), "" | "None")
@@ -47,6 +54,10 @@ impl<'a> ObjectTemplate<'a> {
     /// The object that the cluster is compared with.
     pub fn object(self) -> &'a Node {
         &self.0["objectDefinition"]
+    }
+
+    pub fn object_selector(self) -> Option<&'a Node> {
+        self.0["objectSelector"].non_null()
     }
 
     pub fn is_must_not_have(self) -> bool {

@@ -5,6 +5,7 @@ use super::managed::ManagedSide;
 use super::received::{Entry, refused};
 use super::selection::{self, missed};
 use crate::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
+use crate::ocm::namespace_selector::NamespaceSelector;
 use crate::template::{
     self, Concern, Dialect, HOLE, Lookup, Miss, ObjectKind, Outcome, Stage, Template, Type, Value,
 };
@@ -20,7 +21,7 @@ struct Plan<'a> {
     namespace: &'a str,
     has_templated_namespace: bool,
     is_namespaced: bool,
-    namespace_selector: Option<&'a Node>,
+    namespace_selector: Option<NamespaceSelector<'a>>,
     object_selector: Option<&'a Node>,
 }
 
@@ -53,7 +54,8 @@ impl<'a> ManagedSide<'a> {
         } else {
             None
         };
-        let selects = ConfigurationPolicy(self.object).selects_namespaces();
+        let namespace_selector = ConfigurationPolicy(self.object).namespace_selector();
+        let selects = namespace_selector.is_some();
         let scope = self.export.is_namespaced(kind);
         let plan = Plan {
             definition,
@@ -66,8 +68,8 @@ impl<'a> ManagedSide<'a> {
             is_namespaced: *scope
                 .as_ref()
                 .unwrap_or(&(selects || !definition.namespace().is_empty())),
-            namespace_selector: selects.then(|| &self.object["spec"]["namespaceSelector"]),
-            object_selector: item.0["objectSelector"].non_null(),
+            namespace_selector,
+            object_selector: item.object_selector(),
         };
         let targets = match scope {
             _ if kind.kind.is_empty() || kind.api_version.is_empty() => {

@@ -2,7 +2,10 @@
 
 use super::received::refused;
 use crate::export::Export;
+use crate::kube::glob::BadPattern;
 use crate::kube::selector::Selector;
+use crate::ocm::api::is_deleting;
+use crate::ocm::namespace_selector::NamespaceSelector;
 use crate::ocm::selector::hub_selector;
 use crate::template::{HOLE, Lookup, Miss, ObjectKind, Outcome, Stored};
 use crate::yaml::Node;
@@ -41,56 +44,25 @@ pub(super) fn matching<'a>(
 }
 
 /// The names that a `namespaceSelector` selects, in order.
-pub(super) fn namespaces(export: &Export, selector: &Node) -> Outcome<Vec<String>> {
-    let (include, exclude) = (selector["include"].items(), selector["exclude"].items());
-    let is_unusual =
-        |pattern: &Node| pattern.text().contains(['[', '\\']) || pattern.text().contains(HOLE);
-    if include.iter().chain(exclude).any(is_unusual) || !selector.is_map() {
-        return Outcome::Undetermined(
-            "only `*` and `?` are worked out in a namespaceSelector".into(),
-        );
+pub(super) fn namespaces(export: &Export, selector: NamespaceSelector) -> Outcome<Vec<String>> {
+    if !selector.0.is_map() || selector.0.any(&|node| node.text().contains(HOLE)) {
+        return Outcome::Undetermined("the `namespaceSelector` is not known".into());
     }
-    let labels = selector.filtered(|entry| entry.key.starts_with("match"));
-    matching(export, ObjectKind::new("v1", "Namespace"), "", &labels).and_then(|all| {
+    let kind = ObjectKind::new("v1", "Namespace");
+    matching(export, kind, "", &selector.labels()).and_then(|all| {
         let mut names = Vec::new();
         for Stored { object, .. } in all {
-            let is_among = |patterns: &[Node]| {
-                patterns
-                    .iter()
-                    .any(|pattern| matches(pattern.text(), object.name()))
-            };
-            if (!include.is_empty() && !is_among(include)) || is_among(exclude) {
+            if is_deleting(object) && !selector.takes_terminating() {
                 continue;
             }
-            let is_terminating = !object["metadata"]["deletionTimestamp"].is_null();
-            match selector["terminatingInclusion"].text() {
-                "Drop" if is_terminating => {}
-                "" | "Default" if is_terminating => {
-                    let why = "the controller's flags decide on a namespace that is being deleted";
-                    return Outcome::Undetermined(why.into());
+            match selector.admits(object.name()) {
+                Ok(true) => names.push(object.name().into()),
+                Ok(false) => {}
+                Err(BadPattern) => {
+                    return refused("a pattern of the `namespaceSelector` is invalid");
                 }
-                _ => names.push(object.name().into()),
             }
         }
         Outcome::Done(names)
     })
-}
-
-/// Whether a name fits a pattern with `*` and `?`.
-fn matches(pattern: &str, name: &str) -> bool {
-    // Whether the pattern so far fits the first so many bytes of the name.
-    let mut fits = vec![false; name.len() + 1];
-    fits[0] = true;
-    for wanted in pattern.bytes() {
-        if wanted == b'*' {
-            let first = fits.iter().position(|&does| does).unwrap_or(fits.len());
-            fits[first..].fill(true);
-            continue;
-        }
-        for (index, byte) in name.bytes().enumerate().rev() {
-            fits[index + 1] = fits[index] && (wanted == b'?' || wanted == byte);
-        }
-        fits[0] = false;
-    }
-    fits[name.len()]
 }
