@@ -23,6 +23,7 @@ mod manifest;
 mod migrate;
 pub mod ocm;
 pub mod patch;
+mod plan;
 mod project;
 mod resolve;
 mod secret;

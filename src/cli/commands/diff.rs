@@ -49,7 +49,12 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let impacts = match &inventory {
         None => None,
         Some(_) if objects.is_empty() => Some(Vec::new()),
-        Some(inventory) => Some(diff::impact(&old, &new, inventory, arguments.fleet.now)),
+        Some(inventory) => Some(crate::plan::impact(
+            &old,
+            &new,
+            inventory,
+            arguments.fleet.now,
+        )),
     };
     let comparison = Comparison { objects, impacts };
     match arguments.format {

@@ -7,7 +7,8 @@ use similar::TextDiff;
 
 use super::markdown::{code_block, code_span};
 use super::text::{count, printable, some_of};
-use crate::diff::{Change, Consequence, FieldChange, Impact, ObjectChange};
+use crate::diff::{Change, FieldChange, ObjectChange};
+use crate::plan::{Consequence, Impact};
 use crate::yaml::{self, Node, Text};
 
 /// Text and Markdown name this many clusters in a list; JSON names all.
