@@ -10,9 +10,12 @@ use crate::secret;
 use crate::yaml::{self, Node};
 
 /// A value that was added, removed or changed. Secrets are masked.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct FieldChange {
     pub path: String,
+    /// The same for a person: the innermost template or object, and the path within it.
+    #[serde(skip)]
+    pub place: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub old: Option<Node>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -22,13 +25,50 @@ pub struct FieldChange {
 /// The children of a collection, by what each adds to a path.
 type Children<'a> = BTreeMap<String, &'a Node>;
 
-pub(super) fn compare(old: &Node, new: &Node) -> Vec<FieldChange> {
+/// The way from the root to a value.
+#[derive(Clone, Default)]
+struct Path {
+    whole: String,
+    /// The template or the object that the rest of `whole`, from `within` on, is in.
+    subject: String,
+    within: usize,
+}
+
+impl Path {
+    fn join(&self, step: &str) -> Self {
+        Self {
+            whole: format!("{}{step}", self.whole),
+            ..self.clone()
+        }
+    }
+
+    fn enter(&self, step: &str, child: &Node) -> Self {
+        let mut path = self.join(step);
+        let wrapped = Template(child).object();
+        if wrapped.is_map() && step.starts_with('[') {
+            (path.subject, path.within) = (name_of(wrapped), path.whole.len());
+        }
+        path
+    }
+
+    fn place(&self) -> String {
+        let within = &self.whole[self.within..];
+        let within = within.strip_prefix(".objectDefinition.").unwrap_or(within);
+        match (&*self.subject, within.trim_start_matches('.')) {
+            (only, "") | ("", only) => only.into(),
+            (subject, within) => format!("{subject}: {within}"),
+        }
+    }
+}
+
+/// The secrets in both must be marked.
+pub fn compare_fields(old: &Node, new: &Node) -> Vec<FieldChange> {
     let mut changes = Vec::new();
-    visit("", old, new, &mut changes);
+    visit(&Path::default(), old, new, &mut changes);
     changes
 }
 
-fn visit(path: &str, old: &Node, new: &Node, changes: &mut Vec<FieldChange>) {
+fn visit(path: &Path, old: &Node, new: &Node, changes: &mut Vec<FieldChange>) {
     if old == new {
         return;
     }
@@ -46,30 +86,34 @@ fn is_list_of_mappings(node: &Node) -> bool {
     node.is_list() && node.children().all(Node::is_map)
 }
 
-fn visit_lists(path: &str, old: &Node, new: &Node, changes: &mut Vec<FieldChange>) {
+fn visit_lists(path: &Path, old: &Node, new: &Node, changes: &mut Vec<FieldChange>) {
     let (old_labels, new_labels) = match (labels(old), labels(new)) {
         (Some(old_labels), Some(new_labels)) => (old_labels, new_labels),
         _ => (positions(old), positions(new)),
     };
     let old_order = also_in(&old_labels, &new_labels);
     let new_order = also_in(&new_labels, &old_labels);
-    visit(&format!("{path} (order)"), &old_order, &new_order, changes);
+    visit(&path.join(" (order)"), &old_order, &new_order, changes);
     let (old, new) = (by_label(old, &old_labels), by_label(new, &new_labels));
     visit_children(path, &old, &new, changes);
 }
 
-fn visit_children(path: &str, old: &Children, new: &Children, changes: &mut Vec<FieldChange>) {
+fn visit_children(path: &Path, old: &Children, new: &Children, changes: &mut Vec<FieldChange>) {
     let steps: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
     for step in steps {
-        let path = format!("{path}{step}");
-        match (old.get(step).copied(), new.get(step).copied()) {
+        let (old, new) = (old.get(step).copied(), new.get(step).copied());
+        if old == new {
+            continue;
+        }
+        let path = path.enter(step, new.or(old).expect("the step is from one of them"));
+        match (old, new) {
             (Some(old), Some(new)) => visit(&path, old, new, changes),
             (old, new) => changes.push(masked(&path, old, new)),
         }
     }
 }
 
-fn masked(path: &str, old: Option<&Node>, new: Option<&Node>) -> FieldChange {
+fn masked(path: &Path, old: Option<&Node>, new: Option<&Node>) -> FieldChange {
     // Once a value has been a secret, or has become one, neither side is shown.
     let mask = if old.is_some_and(Node::is_secret) || new.is_some_and(Node::is_secret) {
         secret::hide_all
@@ -77,7 +121,8 @@ fn masked(path: &str, old: Option<&Node>, new: Option<&Node>) -> FieldChange {
         secret::hide
     };
     FieldChange {
-        path: path.trim_start_matches('.').into(),
+        path: path.whole.trim_start_matches('.').into(),
+        place: path.place(),
         old: old.map(mask),
         new: new.map(mask),
     }
@@ -131,7 +176,9 @@ fn label(item: &Node) -> Option<String> {
     let wrapped = Template(item).object();
     let (name, key) = (&item["name"], &item["key"]);
     if wrapped.is_map() {
-        Some(wrapped.identity().to_string().trim_end().into())
+        Some(name_of(wrapped))
+    } else if name.is_secret() || key.is_secret() {
+        None
     } else if name.is_scalar() {
         let label = format!("{} {}", item.object_kind(), name.text());
         Some(label.trim_start().into())
@@ -140,4 +187,10 @@ fn label(item: &Node) -> Option<String> {
     } else {
         None
     }
+}
+
+/// A template may have put a secret into the name.
+fn name_of(object: &Node) -> String {
+    let identity = secret::hide(object).identity();
+    identity.to_string().trim_end().into()
 }

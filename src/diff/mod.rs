@@ -4,5 +4,5 @@ mod fields;
 mod meaning;
 mod objects;
 
-pub use fields::FieldChange;
-pub use objects::{Change, ObjectChange, compare};
+pub use fields::{FieldChange, compare_fields};
+pub use objects::{Change, ObjectChange, changed_fields, compare};

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::fields::{self, FieldChange};
+use super::fields::{FieldChange, compare_fields};
 use super::meaning;
 use crate::kube::object::Identity;
+use crate::ocm::policy::Policy;
 use crate::work;
 use crate::yaml::{Node, Text};
 
@@ -54,10 +55,13 @@ pub fn compare(old: &[Node], new: &[Node]) -> Vec<ObjectChange> {
 
 fn compare_versions(identity: &Identity, versions: &Versions) -> Option<ObjectChange> {
     let (change, fields) = match (versions.old, versions.new) {
-        (Some(old), Some(new)) => (Change::Changed, changed_fields(old, new)?),
-        (Some(_), None) => (Change::Removed, Vec::new()),
-        (None, _) => (Change::Added, Vec::new()),
+        (Some(old), Some(new)) => (Change::Changed, changed_fields(old, new)),
+        (None, Some(new)) => (Change::Added, content_of(new)),
+        (_, None) => (Change::Removed, Vec::new()),
     };
+    if change == Change::Changed && fields.is_empty() {
+        return None;
+    }
     Some(ObjectChange {
         change,
         kind: identity.kind.clone(),
@@ -68,12 +72,19 @@ fn compare_versions(identity: &Identity, versions: &Versions) -> Option<ObjectCh
     })
 }
 
-/// `None` if both mean the same.
-fn changed_fields(old: &Node, new: &Node) -> Option<Vec<FieldChange>> {
+/// The templates of a new policy, and nothing for any other kind.
+fn content_of(object: &Node) -> Vec<FieldChange> {
+    match Policy::of(object) {
+        Some(policy) => changed_fields(&policy.with_templates([]), object),
+        None => Vec::new(),
+    }
+}
+
+/// The fields in which two versions of an object differ in meaning.
+pub fn changed_fields(old: &Node, new: &Node) -> Vec<FieldChange> {
     // Most objects are untouched, and equality is much cheaper than respelling.
     if old == new {
-        return None;
+        return Vec::new();
     }
-    let fields = fields::compare(&meaning::of(old), &meaning::of(new));
-    (!fields.is_empty()).then_some(fields)
+    compare_fields(&meaning::of(old), &meaning::of(new))
 }

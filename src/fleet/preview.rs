@@ -17,7 +17,7 @@ pub struct Preview<'a> {
     pub clusters: &'a [Cluster],
     /// Sorted by namespace and name.
     pub policies: Vec<PolicyReach<'a>>,
-    pub(super) sets: BTreeMap<Name<'a>, PolicySet<'a>>,
+    sets: BTreeMap<Name<'a>, PolicySet<'a>>,
 }
 
 impl<'a> Preview<'a> {
@@ -44,6 +44,10 @@ impl<'a> Preview<'a> {
         let key = |reach: &PolicyReach<'a>| (reach.policy.namespace(), reach.policy.name());
         let index = self.policies.binary_search_by_key(&(namespace, name), key);
         Some(&self.policies[index.ok()?])
+    }
+
+    pub fn set(&self, namespace: &'a str, name: &'a str) -> Option<PolicySet<'a>> {
+        self.sets.get(&(namespace, name)).copied()
     }
 }
 

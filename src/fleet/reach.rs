@@ -130,10 +130,22 @@ impl<'a> PolicyReach<'a> {
         any_holds(enforcing.map(|route| route.covers(&clusters[index], index)))
     }
 
-    /// Whether both have one action and the same bindings to equal placements, so nothing moves.
+    /// Whether the cluster at `index` gets a copy, if that is known.
+    pub fn is_placed(&self, clusters: &[Cluster], index: usize) -> Option<bool> {
+        if self.outcomes[index] != Outcome::Undetermined {
+            return Some(self.outcomes[index].is_present());
+        }
+        let placing = self.routes.iter().filter(|route| route.places);
+        any_holds(placing.map(|route| route.covers(&clusters[index], index)))
+    }
+
+    pub fn has_enforcing_binding(&self) -> bool {
+        self.routes.iter().any(|route| route.enforces)
+    }
+
+    /// Whether both have the same bindings to equal placements.
     pub fn is_placed_like(&self, other: &PolicyReach) -> bool {
-        self.policy.stated_action() == other.policy.stated_action()
-            && self.routes.len() == other.routes.len()
+        self.routes.len() == other.routes.len()
             && std::iter::zip(&self.routes, &other.routes).all(|(a, b)| a.is_like(b))
     }
 

@@ -189,7 +189,7 @@ impl<'a> Reviewer<'a> {
             Awaited::Policy { namespace, name } => vec![policy(namespace, name)],
             Awaited::OnCluster { kind, name } => vec![template(kind, name)],
             Awaited::Set { namespace, name } => {
-                let Some(set) = self.preview.sets.get(&(namespace, name)) else {
+                let Some(set) = self.preview.set(namespace, name) else {
                     return vec![template("PolicySet", name)];
                 };
                 let members = set.members().iter();

@@ -40,10 +40,24 @@ impl<'a> ConfigurationPolicy<'a> {
         self.selects_namespaces().then_some(selector)
     }
 
-    /// Whether it may delete objects that it no longer manages.
-    pub fn prunes(self) -> bool {
-        !matches!(self.spec()["pruneObjectBehavior"].text(), "" | "None")
+    pub fn pruning(self) -> Pruning {
+        match self.spec()["pruneObjectBehavior"].text() {
+            "" | "None" => Pruning::None,
+            "DeleteIfCreated" => Pruning::IfCreated,
+            "DeleteAll" => Pruning::All,
+            _ => Pruning::Unknown,
+        }
     }
+}
+
+/// Which of the objects that it no longer manages an enforced ConfigurationPolicy deletes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pruning {
+    None,
+    IfCreated,
+    All,
+    /// It is a template.
+    Unknown,
 }
 
 /// An item of `object-templates`.
@@ -58,6 +72,11 @@ impl<'a> ObjectTemplate<'a> {
 
     pub fn object_selector(self) -> Option<&'a Node> {
         self.0["objectSelector"].non_null()
+    }
+
+    /// Whether an update may be made by deleting the object and creating it again.
+    pub fn may_recreate(self) -> bool {
+        !matches!(self.0["recreateOption"].text(), "" | "None")
     }
 
     pub fn is_must_not_have(self) -> bool {

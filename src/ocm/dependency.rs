@@ -1,6 +1,7 @@
 //! What a Policy, or one of its templates, waits for.
 
 use super::api::POLICY_GROUP;
+use super::schema::SCHEMAS;
 use crate::kube::object::split_api_version;
 use crate::yaml::Node;
 
@@ -34,6 +35,19 @@ impl<'a> Dependency<'a> {
 
     pub fn api_version(self) -> &'a Node {
         &self.0["apiVersion"]
+    }
+
+    /// The state that it waits for.
+    pub fn compliance(self) -> &'a str {
+        self.0["compliance"].text()
+    }
+
+    /// A dependency on one of OCM's kinds in a version that is not served is never met.
+    pub fn is_served(self) -> bool {
+        let api_version = self.api_version().text();
+        let schema = SCHEMAS.iter().find(|it| it.kind == self.0.object_kind());
+        split_api_version(api_version).0 != POLICY_GROUP
+            || schema.is_none_or(|schema| schema.api_version == api_version)
     }
 
     /// What the hub takes this to name, in a Policy of `own_namespace`.

@@ -4,7 +4,7 @@ use super::action::Action;
 use super::api::{CONSTRAINT_GROUP, POLICY_GROUP};
 use super::configuration_policy::ConfigurationPolicy;
 use super::dependency::Dependency;
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Entry, Node};
 
 #[derive(Clone, Copy)]
 pub struct Policy<'a>(pub &'a Node);
@@ -59,6 +59,28 @@ impl<'a> Policy<'a> {
         self.spec()["policy-templates"].items().iter().map(Template)
     }
 
+    pub fn with_templates(self, templates: impl IntoIterator<Item = Node>) -> Node {
+        self.0
+            .with_path(&["spec", "policy-templates"], Node::list(templates))
+    }
+
+    /// The policy as a binding that overrides its action leaves it.
+    pub fn enforced(self) -> Node {
+        self.0.with_path(&["spec", "remediationAction"], "enforce")
+    }
+
+    /// The policy with only the labels and annotations that a cluster's copy gets.
+    pub fn with_copied_metadata(self) -> Node {
+        let mut copy = self.0.clone();
+        if !self.copies_metadata() {
+            for field in ["labels", "annotations"] {
+                let is_copied = |entry: &Entry| entry.key.starts_with(POLICY_GROUP);
+                copy = copy.with_metadata(field, self.0["metadata"][field].filtered(is_copied));
+            }
+        }
+        copy
+    }
+
     /// Whether a cluster enforces any of it, where its copy has this action or none.
     pub fn is_enforced_under(self, action: Option<Action>) -> bool {
         // A policy that is known only by name has no templates to go by.
@@ -71,8 +93,13 @@ impl<'a> Policy<'a> {
 
     /// Its own dependencies, then those of each template.
     pub fn dependencies(self) -> impl Iterator<Item = Dependency<'a>> {
-        let own = self.spec()["dependencies"].items().iter().map(Dependency);
-        own.chain(self.templates().flat_map(Template::dependencies))
+        self.own_dependencies()
+            .chain(self.templates().flat_map(Template::dependencies))
+    }
+
+    /// The dependencies that hold for every template.
+    pub fn own_dependencies(self) -> impl Iterator<Item = Dependency<'a>> {
+        self.spec()["dependencies"].items().iter().map(Dependency)
     }
 }
 
@@ -90,17 +117,20 @@ impl<'a> Template<'a> {
         self.0["extraDependencies"].items().iter().map(Dependency)
     }
 
+    pub fn with_object(self, object: &Node) -> Node {
+        self.0.with("objectDefinition", object)
+    }
+
+    /// Whether it counts as Compliant while it waits.
+    pub fn ignores_pending(self) -> bool {
+        yaml::boolean(self.0["ignorePending"].text()) == Some(true)
+    }
+
     pub fn as_configuration_policy(self) -> Option<ConfigurationPolicy<'a>> {
         let object = self.object();
         object
             .is_a(POLICY_GROUP, "ConfigurationPolicy")
             .then_some(ConfigurationPolicy(object))
-    }
-
-    /// Whether objects may be deleted when it leaves a cluster.
-    pub fn prunes(self) -> bool {
-        self.as_configuration_policy()
-            .is_some_and(ConfigurationPolicy::prunes)
     }
 
     pub fn is_constraint(self) -> bool {

@@ -1,6 +1,24 @@
-//! What a change does on each cluster.
+//! What a change does on each cluster: what it deletes, breaks and changes there.
+//!
+//! Each policy is resolved before and after for each cluster, which gives a `Situation`. That, and
+//! what becomes of its dependencies, gives `Effect`s. Clusters with the same effects are then
+//! listed together.
 
-mod impact;
+mod breakage;
+mod classes;
+mod content;
+mod deletion;
+mod effect;
+mod hub_edit;
+mod leftovers;
+mod on_cluster;
 mod outside;
+mod planner;
+mod replica;
+mod side;
+mod situation;
+mod targets;
+mod waiting;
 
-pub use impact::{Consequence, Impact, impact};
+pub use effect::{Detail, Group, Kind, ObjectName, PolicyPlan};
+pub use planner::{Plan, plan};

@@ -89,10 +89,7 @@ fn outcome(
                 _ => template.0.with_path(&path, stand_in),
             });
         }
-        let policy = reach
-            .policy
-            .0
-            .with_path(&["spec", "policy-templates"], Node::list(templates));
+        let policy = reach.policy.with_templates(templates);
         reach.outcome_as(Policy(&policy), clusters, index)
     };
     let outcome = outcome_if_unknown_is("enforce");

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::locate::Landmarks;
-use super::received::{Received, Remark};
+use super::received::{Received, ReceivedTemplate, Remark};
 use crate::diagnostic::{Code, Diagnostic, Sources, Span};
 use crate::ocm::api::name_span;
 use crate::ocm::policy::Policy;
@@ -76,6 +76,20 @@ impl<'a> Findings<'a> {
                 .or_default();
             wording.clusters.push(cluster.clone());
         }
+    }
+
+    /// The remarks on the template at `index`, each with its code, place and message.
+    pub fn on_template(
+        &mut self,
+        index: usize,
+        template: &ReceivedTemplate,
+    ) -> Vec<(Code, Span, String)> {
+        let mut found = Vec::new();
+        for remark in &template.remarks {
+            let (span, message) = self.locate(index, remark);
+            found.push((code(&remark.note.concern), span, message));
+        }
+        found
     }
 
     fn keys(&mut self, received: &Received) -> Vec<Key> {

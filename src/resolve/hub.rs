@@ -9,8 +9,8 @@ use crate::fleet::Cluster;
 use crate::ocm::api::POLICY_GROUP;
 use crate::ocm::policy::Policy;
 use crate::template::{
-    self, Concern, Dialect, Lookup, Miss, ObjectKind, Outcome, Resolution, Restriction, Setting,
-    Template, Type, Value,
+    self, Concern, Dialect, Lookup, Miss, ObjectKind, Outcome, Read, Resolution, Restriction,
+    Setting, Template, Type, Value,
 };
 use crate::yaml::{Node, Text};
 
@@ -156,6 +156,26 @@ impl<'a> HubSide<'a> {
             None => inputs.is_own = true,
         }
         resolution
+    }
+
+    pub fn reads(&self) -> Vec<Read> {
+        let definitions = self.definitions.iter().flatten();
+        let mut reads = Vec::from_iter(definitions.flat_map(|it| it.template.reads()));
+        if let Some(account) = self.policy.service_account().non_empty() {
+            reads.push(Read {
+                api_version: Some("v1".into()),
+                kind: Some("ServiceAccount".into()),
+                namespace: Some(self.policy.namespace().into()),
+                name: Some(account.text().into()),
+            });
+        }
+        // Without an account, the hub looks only in the policy's namespace.
+        if self.policy.service_account().is_empty() {
+            for read in &mut reads {
+                read.namespace = Some(self.policy.namespace().into());
+            }
+        }
+        reads
     }
 
     /// Why no definition with hub templates can be resolved, if that is so or may be.

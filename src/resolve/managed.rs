@@ -1,7 +1,7 @@
 //! The cluster's part: the templates of a ConfigurationPolicy or an OperatorPolicy.
 
 use super::hub::{Surroundings, disables_templates, mentions};
-use super::received::{Managed, Remark, refused};
+use super::received::{Managed, Remark, Sketch, refused};
 use crate::export::Export;
 use crate::ocm::api::{POLICY_GROUP, RAW_TEMPLATES};
 use crate::ocm::configuration_policy::ObjectTemplate;
@@ -17,6 +17,7 @@ pub(super) struct ManagedSide<'a> {
     pub object: &'a Node,
     decrypts: bool,
     pub remarks: Vec<Remark>,
+    pub sketch: Option<Sketch>,
 }
 
 impl<'a> ManagedSide<'a> {
@@ -34,6 +35,7 @@ impl<'a> ManagedSide<'a> {
             object,
             decrypts,
             remarks: Vec::new(),
+            sketch: None,
         }
     }
 
@@ -71,7 +73,9 @@ impl<'a> ManagedSide<'a> {
             .then(|| self.written["spec"][RAW_TEMPLATES].text().into());
         let template = self.parse(raw.text().into(), public, Dialect::Managed);
         let (outcome, sketch) = self.run(&template, Value::missing());
-        self.explain_needs(sketch.unwrap_or_default().items());
+        let entries = sketch.as_ref().map(|sketch| sketch.entries.items());
+        self.explain_needs(entries.unwrap_or_default());
+        self.sketch = sketch;
         outcome.and_then(|list| {
             let list = list.unwrap_or_default();
             if list.is_null()
@@ -157,7 +161,7 @@ impl<'a> ManagedSide<'a> {
         &mut self,
         template: &Template,
         context: Value,
-    ) -> (Outcome<Option<Node>>, Option<Node>) {
+    ) -> (Outcome<Option<Node>>, Option<Sketch>) {
         let resolution = template.resolve(&self.surroundings.setting(self.export, context));
         self.remarks
             .extend(resolution.notes.into_iter().map(Remark::from));
@@ -171,7 +175,11 @@ impl<'a> ManagedSide<'a> {
                 None,
             );
         }
-        (resolution.outcome, resolution.sketch)
+        let sketch = resolution.sketch.map(|entries| Sketch {
+            entries,
+            has_guessed: resolution.has_guessed,
+        });
+        (resolution.outcome, sketch)
     }
 
     /// Of the objects that the templates cannot do without, keeps those that these entries make.

@@ -13,8 +13,17 @@ pub struct ReceivedTemplate {
     /// What the cluster makes of that.
     pub managed: Outcome<Managed>,
     /// The hub's result where it is known; elsewhere it has `template::HOLE`.
-    pub(super) known_parts: Option<Node>,
+    pub known_parts: Option<Node>,
+    /// What can be told of `object-templates-raw`, even if it is undetermined.
+    pub sketch: Option<Sketch>,
     pub(super) remarks: Vec<Remark>,
+}
+
+pub struct Sketch {
+    /// The entries, with `template::HOLE` for what is unknown.
+    pub entries: Node,
+    /// Whether it follows one of several ways through the template.
+    pub has_guessed: bool,
 }
 
 pub enum Managed {
@@ -56,7 +65,23 @@ impl ReceivedTemplate {
             hub: Outcome::Undetermined(why.into()),
             managed: Outcome::Undetermined(why.into()),
             known_parts: None,
+            sketch: None,
             remarks: Vec::new(),
+        }
+    }
+
+    /// What fails on the hub, or else on the cluster.
+    pub fn failures(&self) -> Vec<&Failure> {
+        match (&self.hub, &self.managed) {
+            (Outcome::Failed(failure), _) | (_, Outcome::Failed(failure)) => vec![failure],
+            (_, Outcome::Done(Managed::Objects(entries))) => {
+                let failures = entries.iter().filter_map(|entry| match &entry.objects {
+                    Outcome::Failed(failure) => Some(failure),
+                    _ => None,
+                });
+                failures.collect()
+            }
+            _ => Vec::new(),
         }
     }
 

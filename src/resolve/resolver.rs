@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 pub use super::hub::Surroundings;
 use super::hub::{Definition, HubSide, Inputs, mentions};
 use super::managed::ManagedSide;
-use super::received::{Managed, Received, ReceivedTemplate, Remark, refused};
+use super::received::{Managed, Received, ReceivedTemplate, Remark, Sketch, refused};
 use crate::export::Export;
 use crate::fleet::Cluster;
 use crate::ocm::policy::Policy;
 use crate::secret;
-use crate::template::{Concern, Failure, Outcome, Resolution, Stage, redact};
+use crate::template::{Concern, Failure, Outcome, Read, Resolution, Stage, redact};
 use crate::yaml::{Node, Text};
 
 /// Bounds the memory of results that turn out not to be shared.
@@ -64,6 +64,11 @@ impl<'a> Resolver<'a> {
         policy
             .templates()
             .any(|template| mentions(template.object(), "{{"))
+    }
+
+    /// What its hub templates may read, for any cluster.
+    pub fn hub_reads(&self) -> Vec<Read> {
+        self.hub.reads()
     }
 
     /// What holds whichever cluster gets the policy.
@@ -158,11 +163,11 @@ impl<'a> Resolver<'a> {
         let mut result = match hub {
             Outcome::Done(object) => self.on_cluster(written, object, definition.encrypts, export),
             hub => {
-                let mut remarks = self.on_sketch(written, &resolution, export);
+                let (mut remarks, sketch) = self.on_sketch(written, &resolution, export);
                 if resolution.has_guessed {
                     let other = self.hub.resolve(definition, cluster, true, inputs);
                     remarks =
-                        common_to_both(remarks, self.on_sketch(written, &other, export), written);
+                        common_to_both(remarks, self.on_sketch(written, &other, export).0, written);
                 }
                 let managed = match &hub {
                     Outcome::Undetermined(why) => Outcome::Undetermined(why.clone()),
@@ -174,6 +179,7 @@ impl<'a> Resolver<'a> {
                     hub,
                     managed,
                     known_parts,
+                    sketch,
                     remarks,
                 }
             }
@@ -200,25 +206,37 @@ impl<'a> Resolver<'a> {
     ) -> ReceivedTemplate {
         let mut side = ManagedSide::new(self.surroundings, export, written, &object, decrypts);
         let managed = side.resolve();
-        let remarks = side.remarks;
+        let (remarks, sketch) = (side.remarks, side.sketch);
         let mut result = ReceivedTemplate {
             hub: Outcome::Done(object.clone()),
             managed,
             known_parts: Some(object),
+            sketch,
             remarks,
         };
         result.keep_numbers_that_change();
         result
     }
 
-    /// The mistakes in the cluster's templates that show although the hub's result is not known.
-    fn on_sketch(&self, written: &Node, hub: &Resolution<Node>, export: &Export) -> Vec<Remark> {
+    /// What shows of the cluster's templates although the hub's result is not known: their
+    /// mistakes, and their entries.
+    fn on_sketch(
+        &self,
+        written: &Node,
+        hub: &Resolution<Node>,
+        export: &Export,
+    ) -> (Vec<Remark>, Option<Sketch>) {
         let Some(sketch) = &hub.sketch else {
-            return Vec::new();
+            return (Vec::new(), None);
         };
-        let mut remarks = self
-            .on_cluster(written, sketch.clone(), true, export)
-            .remarks;
+        let ReceivedTemplate {
+            mut remarks,
+            mut sketch,
+            ..
+        } = self.on_cluster(written, sketch.clone(), true, export);
+        if let Some(sketch) = &mut sketch {
+            sketch.has_guessed |= hub.has_guessed;
+        }
         let has_failed = matches!(hub.outcome, Outcome::Failed(_));
         remarks.retain(|remark| match &remark.note.concern {
             Concern::Syntax | Concern::Mistake | Concern::JoinedLines | Concern::Garbled => true,
@@ -226,7 +244,7 @@ impl<'a> Resolver<'a> {
             Concern::Unbalanced => !has_failed,
             _ => !has_failed && !hub.has_guessed,
         });
-        remarks
+        (remarks, sketch)
     }
 }
 

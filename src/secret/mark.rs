@@ -2,6 +2,8 @@
 
 use crate::yaml::Node;
 
+pub const PLACEHOLDER: &str = "(hidden)";
+
 /// The fields of a Secret that hold no value. Any other may, as a misspelt `stringdata` does.
 const PUBLIC_FIELDS: [&str; 6] = [
     "apiVersion",
@@ -54,7 +56,7 @@ pub fn hide_all(node: &Node) -> Node {
 }
 
 fn placeholder() -> Node {
-    "(hidden)".into()
+    PLACEHOLDER.into()
 }
 
 pub(super) fn is_secret_object(node: &Node) -> bool {

@@ -5,5 +5,5 @@ mod mark;
 mod text;
 
 pub use copies::{conceal, mark_copies};
-pub use mark::{has_value_in_key, hide, hide_all, mark};
+pub use mark::{PLACEHOLDER, has_value_in_key, hide, hide_all, mark};
 pub use text::{SecretText, secrets_in};

@@ -6,10 +6,13 @@ use std::slice;
 use crate::cli::exit::Exit;
 use crate::cli::inventory;
 use crate::cli::output::diff::Comparison;
+use crate::cli::output::diff_json;
 use crate::cli::session::Session;
 use crate::diagnostic::{Code, Report};
 use crate::diff;
 use crate::fleet::check_namespaces;
+use crate::plan::{Plan, plan};
+use crate::resolve::Exports;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -46,21 +49,22 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     }
 
     let objects = diff::compare(&old, &new);
-    let impacts = match &inventory {
-        None => None,
-        Some(_) if objects.is_empty() => Some(Vec::new()),
-        Some(inventory) => Some(crate::plan::impact(
-            &old,
-            &new,
-            inventory,
-            arguments.fleet.now,
-        )),
+    let plan = if objects.is_empty() {
+        Plan::default()
+    } else {
+        let exports = Exports::new(inventory.as_ref());
+        let fleet = inventory.as_ref().map(|inventory| (inventory, &exports));
+        plan([&old, &new], fleet, arguments.fleet.now, session.sources())
     };
-    let comparison = Comparison { objects, impacts };
+    let comparison = Comparison {
+        objects,
+        plan,
+        clusters: inventory.as_ref().map(|inventory| &inventory.clusters[..]),
+    };
     match arguments.format {
-        Format::Text => session.print([comparison.text()])?,
-        Format::Json => session.print_json(&comparison.json())?,
-        Format::Markdown => session.print([comparison.markdown()])?,
+        Format::Text => session.print([comparison.outline().text()])?,
+        Format::Json => session.print_json(&diff_json::document(&comparison))?,
+        Format::Markdown => session.print([comparison.outline().markdown()])?,
     }
     Exit::failure_if(!comparison.objects.is_empty()).now()
 }

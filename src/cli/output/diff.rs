@@ -1,169 +1,296 @@
-//! What `diff` prints.
+//! What `diff` says to a person.
 
-use std::time::Duration;
+use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value, json};
-use similar::TextDiff;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::markdown::{code_block, code_span};
-use super::text::{count, printable, some_of};
+use super::field_lines::field_lines;
+use super::outline::{Item, Outline, Section};
+use super::text::{count, some_of};
 use crate::diff::{Change, FieldChange, ObjectChange};
-use crate::plan::{Consequence, Impact};
-use crate::yaml::{self, Node, Text};
+use crate::fleet::Cluster;
+use crate::plan::{Detail, Group, Kind, Plan, PolicyPlan};
 
 /// Text and Markdown name this many clusters in a list; JSON names all.
-const MOST_NAMES: usize = 50;
-const LINES_OF_CONTEXT: usize = 2;
+const MOST_NAMES: usize = 10;
+/// If the clusters of a policy see more different things of one kind, the rest are summed up.
+const MOST_GROUPS: usize = 5;
 
-pub struct Comparison {
+pub struct Comparison<'a> {
     pub objects: Vec<ObjectChange>,
+    pub plan: Plan,
     /// `None` without an inventory.
-    pub impacts: Option<Vec<Impact>>,
+    pub clusters: Option<&'a [Cluster]>,
 }
 
-impl Comparison {
-    fn impacts(&self) -> &[Impact] {
-        self.impacts.as_deref().unwrap_or_default()
+impl Comparison<'_> {
+    pub fn outline(&self) -> Outline {
+        let section = |title, items| Section {
+            title,
+            is_folded: title != "Deletions",
+            items,
+        };
+        let mut deletions = self.items(|it| it.kind.is_deletion() && it.is_certain);
+        deletions.extend(self.items(|it| it.kind.is_deletion() && !it.is_certain));
+        Outline {
+            sections: vec![
+                section("Deletions", deletions),
+                section("What breaks", self.items(|it| it.kind.is_break())),
+                section("Undetermined", self.doubts()),
+                section("What changes", self.items(|it| it.kind.is_change())),
+                section(
+                    "What will not happen",
+                    self.items(|it| it.kind == Kind::Keeps),
+                ),
+                section("On the hub", self.hub_items()),
+            ],
+            summary: self.summary(),
+        }
     }
 
-    pub fn json(&self) -> Value {
-        json!({
-            "equal": self.objects.is_empty(),
-            "policies": self.impacts(),
-            "objects": self.objects,
+    fn items(&self, is_wanted: impl Fn(&Group) -> bool) -> Vec<Item> {
+        let mut items = Vec::new();
+        for policy in &self.plan.policies {
+            let alike = |a: &Group, b: &Group| (a.kind, a.is_certain) == (b.kind, b.is_certain);
+            for groups in policy.groups.chunk_by(alike) {
+                if !is_wanted(&groups[0]) {
+                    continue;
+                }
+                // Summing up a single group would hide it and save nothing.
+                let shown = if groups.len() > MOST_GROUPS + 1 {
+                    MOST_GROUPS
+                } else {
+                    groups.len()
+                };
+                items.extend(groups[..shown].iter().map(|it| self.item(policy, it)));
+                items.extend(self.sum_of(policy, &groups[shown..]));
+            }
+        }
+        items
+    }
+
+    fn item(&self, policy: &PolicyPlan, group: &Group) -> Item {
+        let mut lines = Vec::new();
+        for detail in &group.details {
+            match detail {
+                Detail::Object(name) if group.kind.is_deletion() => lines.push(format!("- {name}")),
+                Detail::Object(name) => lines.push(format!("{name} stays")),
+                Detail::Field(field) => lines.extend(field_lines(&field.change)),
+                Detail::Text(text) => lines.push(text.clone()),
+                Detail::None => {}
+            }
+        }
+        Item {
+            reason: group.reason.clone(),
+            lines,
+            ..self.headed(policy, group, &group.clusters)
+        }
+    }
+
+    /// One item for many groups, which tells where they differ but not how.
+    fn sum_of(&self, policy: &PolicyPlan, groups: &[Group]) -> Option<Item> {
+        let clusters = BTreeSet::from_iter(groups.iter().flat_map(|it| &it.clusters).copied());
+        let mut places = BTreeSet::new();
+        for detail in groups.iter().flat_map(|group| &group.details) {
+            places.insert(match detail {
+                Detail::Object(name) => format!("- {name}"),
+                Detail::Field(field) => format!("@ {}", field.change.place),
+                Detail::Text(text) => text.clone(),
+                Detail::None => continue,
+            });
+        }
+        let mut lines = Vec::from_iter(places);
+        if lines.len() > 2 * MOST_NAMES {
+            let more = lines.split_off(2 * MOST_NAMES).len();
+            lines.push(format!("and {more} more"));
+        }
+        let ways = count(groups.len(), "further way");
+        Some(Item {
+            reason: format!("It does so in {ways}, which `--format json` lists."),
+            lines,
+            ..self.headed(policy, groups.first()?, &Vec::from_iter(clusters))
         })
     }
 
-    pub fn text(&self) -> String {
-        let mut out = String::new();
-        for impact in self.impacts() {
-            out += &format!("{}\n", printable(&policy_name(impact)));
-            for (consequence, clusters) in impact.consequences() {
-                let effect = effect(consequence, clusters);
-                out += &format!("  {effect}: {}\n", printable(&names(clusters)));
-            }
-            out.push('\n');
+    fn headed(&self, policy: &PolicyPlan, group: &Group, clusters: &[usize]) -> Item {
+        let (mut predicate, preposition) = verb(group);
+        if self.clusters.is_some() {
+            predicate += &format!("{preposition} {}", count(clusters.len(), "cluster"));
+        } else if preposition.is_empty() {
+            predicate += " its clusters";
         }
-        for object in &self.objects {
-            let identity = object.identity.to_string();
-            out += &format!("{} {}\n", verb(object.change), printable(&identity));
-            for line in object.fields.iter().flat_map(field_lines) {
-                out += &format!("  {line}\n");
-            }
+        match group.kind {
+            Kind::ChangesEnforced => predicate += ", where it is enforced",
+            // Without an inventory, a binding may still enforce it.
+            Kind::Changes if self.clusters.is_some() => predicate += ", where it only informs",
+            _ => {}
         }
-        if !self.objects.is_empty() {
-            out.push('\n');
+        Item {
+            subject: policy.full_name(),
+            predicate,
+            names: self.names(clusters),
+            ..Item::default()
         }
-        out + &self.summary()
     }
 
-    pub fn markdown(&self) -> String {
-        let mut out = String::new();
-        if !self.impacts().is_empty() {
-            out += "### Clusters\n\n";
-            out.extend(self.impacts().iter().map(impact_in_markdown));
-            out.push('\n');
+    fn names(&self, indexes: &[usize]) -> String {
+        let clusters = self.clusters.unwrap_or_default();
+        let names = indexes.iter().map(|&index| clusters[index].name.as_str());
+        some_of(names, MOST_NAMES)
+    }
+
+    /// An item for each cause, however many policies it holds for.
+    fn doubts(&self) -> Vec<Item> {
+        let mut causes: BTreeMap<&str, (Vec<String>, BTreeSet<usize>)> = BTreeMap::new();
+        for policy in &self.plan.policies {
+            for group in policy
+                .groups
+                .iter()
+                .filter(|it| it.kind == Kind::Undetermined)
+            {
+                let (policies, clusters) = causes.entry(&group.reason).or_default();
+                policies.push(policy.full_name());
+                clusters.extend(&group.clusters);
+            }
         }
-        if !self.objects.is_empty() {
-            out += "### Objects\n\n";
-            out.extend(self.objects.iter().map(object_in_markdown));
+        let mut items = Vec::new();
+        for (reason, (policies, clusters)) in causes {
+            let clusters = Vec::from_iter(clusters);
+            items.push(Item {
+                subject: some_of(policies.iter().map(String::as_str), MOST_NAMES),
+                predicate: self.on_clusters(clusters.len()).trim().into(),
+                names: self.names(&clusters),
+                reason: reason.into(),
+                ..Item::default()
+            });
         }
-        out + &self.summary()
+        items.extend(self.plan.doubts.iter().map(|doubt| Item {
+            subject: doubt.clone(),
+            ..Item::default()
+        }));
+        items
+    }
+
+    /// The objects that differ, without the fields that the plan has shown as they are.
+    fn hub_items(&self) -> Vec<Item> {
+        let mut shown: FxHashMap<(&str, &str), FxHashSet<&Detail>> = FxHashMap::default();
+        for policy in &self.plan.policies {
+            let groups = policy.groups.iter();
+            let changes =
+                groups.filter(|it| matches!(it.kind, Kind::Changes | Kind::ChangesEnforced));
+            let details = changes.take(MOST_GROUPS).flat_map(|group| &group.details);
+            shown.insert((&policy.namespace, &policy.name), details.collect());
+        }
+        let mut items = Vec::new();
+        for object in &self.objects {
+            let shown = shown.get(&(&*object.namespace, &*object.name));
+            let is_new = |field: &&FieldChange| {
+                shown.is_none_or(|shown| !shown.contains(&Detail::from((*field).clone())))
+            };
+            let fields = object.fields.iter().filter(is_new);
+            items.push(Item {
+                subject: object.identity.to_string(),
+                lead: match object.change {
+                    Change::Added => "added",
+                    Change::Removed => "removed",
+                    Change::Changed => "changed",
+                },
+                lines: fields.flat_map(field_lines).collect(),
+                ..Item::default()
+            });
+        }
+        items
+    }
+
+    fn on_clusters(&self, number: usize) -> String {
+        match self.clusters {
+            Some(_) => format!(" on {}", count(number, "cluster")),
+            None => String::new(),
+        }
     }
 
     fn summary(&self) -> String {
         if self.objects.is_empty() {
-            return "No differences.\n".into();
+            return "No differences.".into();
         }
-        let objects = count(self.objects.len(), "object");
-        if self.impacts.as_ref().is_some_and(Vec::is_empty) {
-            format!("{objects} changed; no cluster gains or loses a policy.\n")
+        let clauses = [
+            self.deletion_clause("deletes", true),
+            self.deletion_clause("may delete", false),
+            self.policy_clause("breaks", |it| it.kind.is_break() && it.is_certain),
+            self.policy_clause("may break", |it| it.kind.is_break() && !it.is_certain),
+            self.policy_clause("changes", |it| it.kind.is_change() && it.is_certain),
+            self.policy_clause("is undetermined for", Group::is_undetermined),
+        ];
+        let clauses = Vec::from_iter(clauses.into_iter().flatten());
+        let mut text = format!("{} changed.", count(self.objects.len(), "object"));
+        match clauses.split_last() {
+            Some((only, [])) => text += &format!(" This {only}."),
+            Some((last, others)) => text += &format!(" This {} and {last}.", others.join(", ")),
+            None if self.plan.doubts.is_empty() && self.clusters.is_some() => {
+                text += " Every cluster gets the same policies as before.";
+            }
+            None => {}
+        }
+        if self.clusters.is_none() {
+            text += " Without `--inventory`, the clusters are undetermined.";
+        } else if !self.plan.doubts.is_empty() {
+            text += " What some of the objects do is undetermined.";
+        }
+        text
+    }
+
+    fn deletion_clause(&self, verb: &str, is_certain: bool) -> Option<String> {
+        let (mut objects, mut clusters) = (BTreeSet::new(), BTreeSet::<usize>::new());
+        let (mut is_found, mut is_countable) = (false, true);
+        for group in self.plan.policies.iter().flat_map(|it| &it.groups) {
+            if group.kind.is_deletion() && group.is_certain == is_certain {
+                is_found = true;
+                is_countable &= !group.details.is_empty();
+                objects.extend(group.objects());
+                clusters.extend(&group.clusters);
+            }
+        }
+        let objects = if is_countable && objects.iter().all(|it| it.is_one_object()) {
+            count(objects.len(), "object")
         } else {
-            format!("{objects} changed.\n")
+            "an unknown number of objects".into()
+        };
+        is_found.then(|| format!("{verb} {objects}{}", self.on_clusters(clusters.len())))
+    }
+
+    fn policy_clause(&self, verb: &str, test: impl Fn(&Group) -> bool) -> Option<String> {
+        let (mut policies, mut clusters) = (0, BTreeSet::new());
+        for policy in &self.plan.policies {
+            if policy.groups.iter().any(&test) {
+                policies += 1;
+                clusters.extend(policy.clusters(&test));
+            }
         }
+        let on_clusters = self.on_clusters(clusters.len());
+        (policies > 0).then(|| format!("{verb} {}{on_clusters}", count(policies, "policy")))
     }
 }
 
-fn impact_in_markdown(impact: &Impact) -> String {
-    let mut out = format!("- {}\n", code_span(&policy_name(impact)));
-    for (consequence, clusters) in impact.consequences() {
-        let effect = effect(consequence, clusters);
-        out += &format!("  - {effect}: {}\n", code_span(&names(clusters)));
-    }
-    out
-}
-
-fn object_in_markdown(object: &ObjectChange) -> String {
-    let identity = code_span(&object.identity.to_string());
-    let mut out = format!("**{}** {identity}\n\n", verb(object.change));
-    let lines: Vec<String> = object.fields.iter().flat_map(field_lines).collect();
-    if !lines.is_empty() {
-        out += &code_block("diff", &lines);
-        out.push('\n');
-    }
-    out
-}
-
-fn policy_name(impact: &Impact) -> String {
-    format!("{}/{}", impact.namespace, impact.name)
-}
-
-fn effect(consequence: Consequence, clusters: &[Text]) -> String {
-    let words = match consequence {
-        Consequence::Pruned => "PRUNES objects on",
-        Consequence::Lost => "leaves",
-        Consequence::Enforced => "turns to enforce on",
-        Consequence::Gained => "reaches",
-        Consequence::NoLongerEnforced => "turns to inform on",
-        Consequence::Undetermined => "is undetermined on",
+/// What a policy does, and the word that joins that to its clusters.
+fn verb(group: &Group) -> (String, &'static str) {
+    let (certain, possible, preposition) = match group.kind {
+        Kind::Prunes => ("PRUNES objects", "prune objects", " on"),
+        Kind::Deletes => ("DELETES objects", "delete objects", " on"),
+        Kind::Fails => ("FAILS", "fail", " on"),
+        Kind::Empties => ("goes empty", "go empty", " on"),
+        Kind::Waits => ("is held back", "be held back", " on"),
+        Kind::Leaves => ("leaves", "leave", ""),
+        Kind::Enforces => ("turns to enforce", "turn to enforce", " on"),
+        Kind::Reaches => ("reaches", "reach", ""),
+        Kind::Informs => ("turns to inform", "turn to inform", " on"),
+        Kind::Starts => ("is no longer held back", "stop being held back", " on"),
+        Kind::ChangesEnforced | Kind::Changes => ("changes", "change", " on"),
+        Kind::Keeps => ("leaves something behind", "leave something behind", " on"),
+        Kind::Undetermined => ("is undetermined", "be undetermined", " on"),
     };
-    format!("{words} {}", count(clusters.len(), "cluster"))
-}
-
-fn names(clusters: &[Text]) -> String {
-    some_of(clusters.iter().map(Text::as_str), MOST_NAMES)
-}
-
-fn verb(change: Change) -> &'static str {
-    match change {
-        Change::Added => "added",
-        Change::Removed => "removed",
-        Change::Changed => "changed",
-    }
-}
-
-/// A field's path, then its old lines behind `-` and its new ones behind `+`.
-fn field_lines(field: &FieldChange) -> Vec<String> {
-    let old = field.old.as_ref().map(value_as_text).unwrap_or_default();
-    let new = field.new.as_ref().map(value_as_text).unwrap_or_default();
-    let mut lines = changed_lines(&old, &new);
-    if lines.is_empty() {
-        // Both sides are masked, and so look the same.
-        lines.push(format!("- {}", old.trim_end()));
-        lines.push(format!("+ {}", new.trim_end()));
-    }
-    lines.insert(0, format!("@ {}", field.path));
-    lines.iter().map(|line| printable(line).into()).collect()
-}
-
-fn value_as_text(value: &Node) -> String {
-    if value.text().contains('\n') {
-        value.text().into()
+    if group.is_certain {
+        (certain.into(), preposition)
     } else {
-        yaml::emit(value)
+        (format!("may {possible}"), preposition)
     }
-}
-
-fn changed_lines(old: &str, new: &str) -> Vec<String> {
-    let diff = TextDiff::configure()
-        .timeout(Duration::from_secs(1))
-        .diff_lines(old, new);
-    let mut lines = Vec::new();
-    for operation in diff.grouped_ops(LINES_OF_CONTEXT).iter().flatten() {
-        for change in diff.iter_changes(operation) {
-            let text = change.value().trim_end_matches('\n');
-            lines.push(format!("{} {text}", change.tag()));
-        }
-    }
-    lines
 }

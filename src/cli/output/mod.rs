@@ -1,9 +1,12 @@
 //! Text for people and for programs.
 
 pub mod diff;
+pub mod diff_json;
+mod field_lines;
 pub mod findings;
 mod markdown;
 pub mod migration;
+mod outline;
 pub mod preview;
 pub mod preview_json;
 pub mod progress;

@@ -94,16 +94,11 @@ impl Printer<'_> {
         let mut out = String::new();
         for each in delivered {
             let items = each.policy.templates().zip(each.received.iter());
-            let items = items.map(|(item, result)| {
-                item.0
-                    .with("objectDefinition", self.definition(item.object(), result))
-            });
-            let mut policy = each
-                .policy
-                .0
-                .with_path(&["spec", "policy-templates"], Node::list(items));
+            let items = items
+                .map(|(item, result)| item.with_object(&self.definition(item.object(), result)));
+            let mut policy = each.policy.with_templates(items);
             if each.is_enforced_by_binding {
-                policy = policy.with_path(&["spec", "remediationAction"], "enforce");
+                policy = Policy(&policy).enforced();
             }
             yaml::emit_document(&self.shown(&policy), &mut out);
         }

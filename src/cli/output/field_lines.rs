@@ -1,0 +1,46 @@
+//! A changed field as the lines of a diff.
+
+use std::time::Duration;
+
+use similar::TextDiff;
+
+use crate::diff::FieldChange;
+use crate::yaml::{self, Node};
+
+const LINES_OF_CONTEXT: usize = 2;
+
+/// A field's place, then its old lines behind `-` and its new ones behind `+`.
+pub(super) fn field_lines(field: &FieldChange) -> Vec<String> {
+    let old = field.old.as_ref().map(value_as_text).unwrap_or_default();
+    let new = field.new.as_ref().map(value_as_text).unwrap_or_default();
+    let mut lines = changed_lines(&old, &new);
+    if lines.is_empty() {
+        // Both sides are masked, and so look the same.
+        lines.push(format!("- {}", old.trim_end()));
+        lines.push(format!("+ {}", new.trim_end()));
+    }
+    lines.insert(0, format!("@ {}", field.place));
+    lines
+}
+
+fn value_as_text(value: &Node) -> String {
+    if value.text().contains('\n') {
+        value.text().into()
+    } else {
+        yaml::emit(value)
+    }
+}
+
+fn changed_lines(old: &str, new: &str) -> Vec<String> {
+    let diff = TextDiff::configure()
+        .timeout(Duration::from_secs(1))
+        .diff_lines(old, new);
+    let mut lines = Vec::new();
+    for operation in diff.grouped_ops(LINES_OF_CONTEXT).iter().flatten() {
+        for change in diff.iter_changes(operation) {
+            let text = change.value().trim_end_matches('\n');
+            lines.push(format!("{} {text}", change.tag()));
+        }
+    }
+    lines
+}

@@ -1,0 +1,53 @@
+//! A value for each cluster, where most clusters have the same.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub(super) struct Classes<T> {
+    values: Vec<Arc<T>>,
+    positions: FxHashMap<Arc<T>, u32>,
+    /// For each cluster so far, the position of its value.
+    pub by_cluster: Vec<u32>,
+}
+
+impl<T> Default for Classes<T> {
+    fn default() -> Self {
+        Self {
+            values: Vec::new(),
+            positions: FxHashMap::default(),
+            by_cluster: Vec::new(),
+        }
+    }
+}
+
+impl<T: Hash + Eq> Classes<T> {
+    /// The position of a value, which is added if it is new.
+    pub fn class_of(&mut self, value: T) -> u32 {
+        if let Some(&known) = self.positions.get(&value) {
+            return known;
+        }
+        let (value, position) = (Arc::new(value), self.values.len() as u32);
+        self.values.push(value.clone());
+        self.positions.insert(value, position);
+        position
+    }
+
+    pub fn value(&self, class: u32) -> &T {
+        &self.values[class as usize]
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.values.iter().map(|value| &**value)
+    }
+
+    /// Each value, with the indexes of the clusters that have it.
+    pub fn members(&self) -> impl Iterator<Item = (&T, Vec<usize>)> {
+        let mut members = vec![Vec::new(); self.values.len()];
+        for (cluster, &class) in self.by_cluster.iter().enumerate() {
+            members[class as usize].push(cluster);
+        }
+        self.values().zip(members)
+    }
+}

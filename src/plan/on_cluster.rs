@@ -1,0 +1,181 @@
+//! All that a change does to one policy on one cluster.
+
+use rustc_hash::FxHashSet;
+
+use super::breakage::Breakage;
+use super::deletion::deletions;
+use super::effect::{Detail, Effect, Kind};
+use super::replica::{Held, Replica};
+use super::side::{AFTER, BEFORE};
+use super::situation::{Delivery, Situation, Versions};
+use super::targets::Targets;
+use super::waiting::{Gate, Gates};
+use super::{content, leftovers};
+use crate::diagnostic::Sources;
+
+pub(super) struct EffectFinder<'a> {
+    versions: &'a Versions<'a>,
+    breakage: Breakage<'a>,
+    has_inventory: bool,
+}
+
+impl<'a> EffectFinder<'a> {
+    pub fn new(versions: &'a Versions<'a>, has_inventory: bool, sources: &'a Sources) -> Self {
+        Self {
+            versions,
+            breakage: Breakage::new([BEFORE, AFTER].map(|side| versions.policy(side)), sources),
+            has_inventory,
+        }
+    }
+
+    /// An effect is certain if it follows from every way in which the cluster may get the policy.
+    pub fn of(&mut self, situation: &Situation, gates: &Gates) -> Vec<Effect> {
+        let mut outcomes = Vec::new();
+        for deliveries in situation.possibilities() {
+            outcomes.push(self.of_deliveries(deliveries, situation, gates));
+        }
+        if outcomes.len() == 1 {
+            return outcomes.remove(0);
+        }
+        // Without an inventory, the plan is about a cluster that gets the policy in the plain way.
+        let deciding = if self.has_inventory {
+            outcomes.len()
+        } else {
+            1
+        };
+        let sets: Vec<FxHashSet<&Effect>> = outcomes[..deciding]
+            .iter()
+            .map(FxHashSet::from_iter)
+            .collect();
+        let (mut effects, mut seen, mut has_doubt) = (Vec::new(), FxHashSet::default(), false);
+        for effect in outcomes.iter().flatten().filter(|it| seen.insert(*it)) {
+            if sets.iter().all(|set| set.contains(effect)) {
+                effects.push(effect.clone());
+                continue;
+            }
+            has_doubt = true;
+            if effect.kind.is_deletion() {
+                effects.push(
+                    effect
+                        .clone()
+                        .unless(Some("Its placement is undetermined.")),
+                );
+            } else if self.has_inventory && !effect.kind.is_move() && effect.kind != Kind::Keeps {
+                effects.push(effect.clone().unless(Some("")));
+            }
+        }
+        if has_doubt {
+            let why = format!("Where it goes is not known: {}.", situation.doubt);
+            effects.push(Effect::new(Kind::Undetermined, why, Detail::None));
+        }
+        effects
+    }
+
+    fn of_deliveries(
+        &mut self,
+        deliveries: [Delivery; 2],
+        situation: &Situation,
+        gates: &Gates,
+    ) -> Vec<Effect> {
+        let versions = self.versions;
+        let [old, new] = [BEFORE, AFTER].map(|side| {
+            let received = situation.received[side].as_ref()?;
+            Replica::new(versions.policy(side)?, deliveries[side], received)
+        });
+        let (old, new) = (old.as_ref(), new.as_ref());
+        if let (Some(old), Some(new)) = (old, new)
+            && !versions.is_edited
+            && versions.managed_input.is_none()
+            && !gates.may_differ()
+            && is_same(old, new)
+        {
+            return Vec::new();
+        }
+        let mut effects = deletions([old, new], gates, versions.changed_input.is_some());
+        effects.extend(moves(old, new));
+        let Some(new) = new else {
+            return effects;
+        };
+        effects.extend(self.breakage.find(old, new));
+        for held in &new.templates {
+            let earlier = old.and_then(|old| old.named(held.object.name()));
+            match (gates.after(held.position), earlier) {
+                (Gate::Closed(_), Some(earlier)) if gates.was_closed(earlier.position) => {}
+                (Gate::Closed(why), _) => {
+                    let reason = format!("It waits for {why}.");
+                    effects.push(Effect::new(Kind::Waits, reason, Detail::Text(held.title())));
+                }
+                (_, Some(earlier)) if gates.was_closed(earlier.position) => {
+                    effects.push(Effect::new(Kind::Starts, "", Detail::Text(held.title())));
+                }
+                (_, Some(earlier)) => effects.extend(leftovers::of_edited_entries(earlier, held)),
+                (_, None) => {}
+            }
+        }
+        if let Some(old) = old {
+            let has_gap = effects.iter().any(|effect| effect.kind == Kind::Empties);
+            effects.extend(content::changes(versions, old, new, has_gap));
+        }
+        effects
+    }
+}
+
+/// A quick answer for the many clusters that a changed value does not reach.
+fn is_same(old: &Replica, new: &Replica) -> bool {
+    let mut pairs = old.templates.iter().zip(&new.templates);
+    old.delivery == new.delivery
+        && pairs.all(|(old, new)| {
+            new.received.hub.doubt().is_none() && old.received.hub == new.received.hub
+        })
+}
+
+fn moves(old: Option<&Replica>, new: Option<&Replica>) -> Vec<Effect> {
+    let plain = |kind| Effect::new(kind, "", Detail::None);
+    let Some(new) = new else {
+        return Vec::from_iter(old.map(|_| plain(Kind::Leaves)));
+    };
+    let mut effects = Vec::new();
+    let was_enforced = |held: &Held| {
+        let earlier = old.and_then(|old| old.named(held.object.name()));
+        earlier.is_some_and(Held::may_be_enforced)
+    };
+    let mut templates = new.templates.iter();
+    let enforces_more = templates.any(|held| held.may_be_enforced() && !was_enforced(held));
+    match (
+        old.is_some_and(Replica::may_be_enforced),
+        new.may_be_enforced(),
+    ) {
+        (false, true) => effects.push(plain(Kind::Enforces)),
+        (true, true) if enforces_more => effects.push(plain(Kind::Enforces)),
+        (true, false) => effects.push(plain(Kind::Informs)),
+        _ => {}
+    }
+    if new.templates.iter().any(|held| held.is_enforced.is_none()) && !effects.is_empty() {
+        let why = "Its `remediationAction` is a template whose result is not known.";
+        effects = vec![Effect::new(Kind::Undetermined, why, Detail::None)];
+    }
+    if old.is_none() {
+        effects.push(plain(Kind::Reaches));
+        for held in &new.templates {
+            let holds = |text| Effect::new(Kind::Reaches, "", Detail::Text(text));
+            effects.extend(holdings(held).into_iter().map(holds));
+        }
+    }
+    effects
+}
+
+fn holdings(held: &Held) -> Vec<String> {
+    let mut lines = Vec::new();
+    for target in Targets::of(held).all {
+        let verb = if target.is_forbidden {
+            "forbids"
+        } else {
+            "holds"
+        };
+        lines.push(format!("{verb} {}", target.shown()));
+    }
+    if lines.is_empty() {
+        lines.push(format!("holds {}", held.title()));
+    }
+    lines
+}

@@ -1,0 +1,421 @@
+//! The objects that a template is about on a cluster, as far as they are known.
+
+use rustc_hash::FxHashMap;
+
+use super::effect::ObjectName;
+use super::replica::{Held, is_unresolved};
+use crate::kube::object::split_api_version;
+use crate::kube::scope;
+use crate::ocm::api::POLICY_GROUP;
+use crate::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
+use crate::ocm::namespace_selector::NamespaceSelector;
+use crate::resolve::Managed;
+use crate::template::{HOLE, Outcome, Stage};
+use crate::yaml::{Node, Text};
+
+const ANY: &str = "*";
+const BY_TEMPLATE: &str = "It depends on a template whose result is not known.";
+const BY_SELECTOR: &str = "It depends on what a selector finds on the cluster.";
+const BY_CONTENT: &str = "It depends on which objects match an entry that has no name.";
+
+pub(super) struct Target {
+    /// It may hold a secret, so only [`Target::shown`] is for reports.
+    name: ObjectName,
+    is_secret: bool,
+    /// Whether its entry is `mustnothave`.
+    pub is_forbidden: bool,
+    /// Whether it has neither a name nor a selector, so that the controller never writes for it.
+    pub is_only_matched: bool,
+    /// `None` if it is just the object with that name.
+    pub pattern: Option<Pattern>,
+}
+
+pub(super) struct Pattern {
+    pub doubt: &'static str,
+    /// All that decides which objects are meant, apart from the name and the namespaces.
+    basis: Node,
+    namespaces: Option<Node>,
+}
+
+/// Whether some targets hold the objects of another one.
+#[derive(PartialEq)]
+pub(super) enum Inclusion {
+    All,
+    Unknown(&'static str),
+    /// The controller takes another version of an object for another object.
+    InAnotherVersion,
+    None,
+}
+
+#[derive(Default)]
+pub(super) struct Targets {
+    pub all: Vec<Target>,
+    /// The controller prunes nothing while one of its templates fails.
+    pub has_failed: bool,
+    /// An entry that the controller refuses gives no object, and may or may not stop pruning.
+    pub has_refused_entry: bool,
+    /// By kind and name.
+    index: FxHashMap<(Text, Text), Vec<usize>>,
+    /// The positions of those whose kind or name is not known.
+    nameless: Vec<usize>,
+}
+
+impl Targets {
+    pub fn of(held: &Held) -> Self {
+        let mut targets = Self::default();
+        let Some(policy) = held.configuration() else {
+            targets.add_operator(held.object);
+            return targets;
+        };
+        match &held.received.managed {
+            Outcome::Done(Managed::Objects(entries)) => {
+                for entry in entries {
+                    let item = ObjectTemplate(&entry.template);
+                    match &entry.objects {
+                        Outcome::Done(objects) => targets.add_resolved(item, objects),
+                        Outcome::Undetermined(_) => targets.add_written(item, policy, None),
+                        Outcome::Failed(failure) if failure.stage == Stage::Object => {
+                            targets.has_refused_entry = true;
+                        }
+                        Outcome::Failed(_) => targets.has_failed = true,
+                    }
+                }
+            }
+            Outcome::Undetermined(_) if policy.raw_templates().is_empty() => {
+                for item in policy.object_templates() {
+                    targets.add_written(item, policy, None);
+                }
+            }
+            Outcome::Undetermined(_) => targets.add_raw(held, policy),
+            Outcome::Done(_) | Outcome::Failed(_) => targets.has_failed = true,
+        }
+        targets
+    }
+
+    pub fn push(&mut self, target: Target) {
+        let ObjectName { kind, name, .. } = &target.name;
+        if is_open(kind) || is_open(name) {
+            self.nameless.push(self.all.len());
+        } else {
+            let alike = self.index.entry((kind.clone(), name.clone())).or_default();
+            alike.push(self.all.len());
+        }
+        self.all.push(target);
+    }
+
+    /// An OperatorPolicy prunes nothing, but `mustnothave` removes the operator.
+    fn add_operator(&mut self, object: &Node) {
+        let spec = &object["spec"];
+        if !object.is_a(POLICY_GROUP, "OperatorPolicy") || !ObjectTemplate(spec).is_must_not_have()
+        {
+            return;
+        }
+        let subscription = &spec["subscription"];
+        let namespace = subscription["namespace"].non_empty();
+        self.push(Target {
+            name: ObjectName {
+                api_version: "operators.coreos.com/v1alpha1".into(),
+                kind: "Subscription".into(),
+                namespace: namespace.map_or(ANY.into(), spelt),
+                name: spelt(&subscription["name"]),
+            },
+            is_secret: subscription.any(&Node::is_secret),
+            is_forbidden: true,
+            is_only_matched: false,
+            pattern: Some(Pattern {
+                doubt: "Its `removalBehavior` decides what else of the operator goes.",
+                basis: spec["removalBehavior"].clone(),
+                namespaces: None,
+            }),
+        });
+    }
+
+    fn add_resolved(&mut self, item: ObjectTemplate, objects: &[Node]) {
+        for object in objects {
+            let is_only_matched = object.name().is_empty();
+            // Of the objects that its selector finds, `mustnothave` takes those that match.
+            let is_narrowed = item.is_must_not_have() && is_selected(item) && has_fields(item);
+            self.push(Target {
+                name: name_of(object),
+                is_secret: has_secret_name(object),
+                is_forbidden: item.is_must_not_have(),
+                is_only_matched,
+                pattern: (is_only_matched || is_narrowed).then(|| Pattern {
+                    doubt: if is_narrowed { BY_SELECTOR } else { BY_CONTENT },
+                    basis: item.0.clone(),
+                    namespaces: None,
+                }),
+            });
+        }
+    }
+
+    /// Goes by the text of an entry. `source` is the raw template that it is a likeness from, if
+    /// that may give others as well.
+    fn add_written(
+        &mut self,
+        item: ObjectTemplate,
+        policy: ConfigurationPolicy,
+        source: Option<&Node>,
+    ) {
+        let object = item.object();
+        let mut name = name_of(object);
+        let is_cluster_scoped = scope::is_cluster_scoped(object.group(), object.object_kind());
+        let selector = policy
+            .namespace_selector()
+            .filter(|_| !is_cluster_scoped && object.namespace().is_empty());
+        let uncertainty = match source {
+            Some(source) => Some((BY_TEMPLATE, source.clone())),
+            None => uncertainty(item, &name, policy),
+        };
+        let target = |name, pattern| Target {
+            name,
+            is_secret: has_secret_name(object)
+                || selector.is_some_and(|it| it.0.any(&Node::is_secret)),
+            is_forbidden: item.is_must_not_have(),
+            is_only_matched: object.is_map() && object.name().is_empty() && !is_selected(item),
+            pattern,
+        };
+        let pattern = |(doubt, basis), selector: Option<NamespaceSelector>| Pattern {
+            doubt,
+            basis,
+            namespaces: selector.map(|selector| selector.0.clone()),
+        };
+        let Some(selector) = selector else {
+            return self.push(target(name, uncertainty.map(|it| pattern(it, None))));
+        };
+        if scope::is_namespaced(object.group(), object.object_kind())
+            && let Some(namespaces) = listed_namespaces(selector)
+        {
+            for namespace in namespaces {
+                name.namespace = spelt(namespace);
+                let pattern = uncertainty.clone().map(|it| pattern(it, None));
+                self.push(target(name.clone(), pattern));
+            }
+            return;
+        }
+        let included = Vec::from_iter(selector.included().iter().map(spelt));
+        name.namespace = match &included[..] {
+            [] => ANY.into(),
+            [only] => only.clone(),
+            several => format!("{{{}}}", several.join(",")).into(),
+        };
+        let uncertainty = uncertainty.unwrap_or((BY_SELECTOR, Node::null()));
+        self.push(target(name, Some(pattern(uncertainty, Some(selector)))));
+    }
+
+    fn add_raw(&mut self, held: &Held, policy: ConfigurationPolicy) {
+        let (text, sketch) = (policy.raw_templates(), held.received.sketch.as_ref());
+        let is_whole = sketch.is_some_and(|it| !it.has_guessed && it.entries.is_list());
+        for item in sketch.into_iter().flat_map(|it| it.entries.items()) {
+            self.add_written(ObjectTemplate(item), policy, (!is_whole).then_some(text));
+        }
+        if is_whole {
+            return;
+        }
+        // It stands for the objects of the ways through the template that the sketch did not take.
+        let lower_case = text.text().to_ascii_lowercase();
+        for is_forbidden in [false, true] {
+            if is_forbidden && !lower_case.contains("mustnothave") {
+                continue;
+            }
+            self.push(Target {
+                name: name_of(&Node::null()),
+                is_secret: false,
+                is_forbidden,
+                is_only_matched: false,
+                pattern: Some(Pattern {
+                    doubt: BY_TEMPLATE,
+                    basis: text.clone(),
+                    namespaces: policy.namespace_selector().map(|it| it.0.clone()),
+                }),
+            });
+        }
+    }
+
+    /// `has_other_data` says that a hub template may give another result for the same text.
+    pub fn include(&self, target: &Target, has_other_data: bool) -> Inclusion {
+        let key = (target.name.kind.clone(), target.name.name.clone());
+        let candidates = self.index.get(&key).into_iter().flatten();
+        let mut best = match &target.pattern {
+            Some(pattern) => Inclusion::Unknown(pattern.doubt),
+            None => Inclusion::None,
+        };
+        for &position in candidates.chain(&self.nameless) {
+            match self.all[position].includes(target, has_other_data) {
+                Inclusion::All => return Inclusion::All,
+                found @ Inclusion::Unknown(_) => best = found,
+                found if best == Inclusion::None => best = found,
+                _ => {}
+            }
+        }
+        best
+    }
+
+    /// Whether one of these is a pattern with the same name.
+    pub fn has_pattern_named_as(&self, Target { name, .. }: &Target) -> bool {
+        let alike = self.index.get(&(name.kind.clone(), name.name.clone()));
+        let mut alike = alike.into_iter().flatten().map(|&at| &self.all[at]);
+        alike.any(|target| target.name == *name && target.pattern.is_some())
+    }
+
+    /// Whether one of these stands for objects that could not be named at all.
+    pub fn is_open_ended(&self) -> bool {
+        let mut nameless = self.nameless.iter();
+        nameless.any(|&position| self.all[position].name.kind == ANY)
+    }
+}
+
+impl Target {
+    pub fn shown(&self) -> ObjectName {
+        self.name.clone().hidden_if(self.is_secret)
+    }
+
+    fn includes(&self, other: &Target, has_other_data: bool) -> Inclusion {
+        let (own, name) = (&self.name, &other.name);
+        let Some(pattern) = &self.pattern else {
+            let group = |name: &ObjectName| split_api_version(&name.api_version).0.to_string();
+            return if other.pattern.is_some() || own.namespace != name.namespace {
+                Inclusion::None
+            } else if own == name {
+                Inclusion::All
+            } else if group(own) == group(name) {
+                Inclusion::InAnotherVersion
+            } else {
+                Inclusion::None
+            };
+        };
+        let selector = pattern.namespaces.as_ref().map(NamespaceSelector);
+        let is_alike =
+            (&own.api_version, &own.kind, &own.name) == (&name.api_version, &name.kind, &name.name);
+        let Some(theirs) = &other.pattern else {
+            let admits = match selector {
+                Some(selector) if !selector.0.any(&|it| is_unresolved(it.text())) => {
+                    name.namespace.is_empty() || selector.admits(&name.namespace).unwrap_or(true)
+                }
+                Some(_) => true,
+                None => own.namespace == name.namespace || is_open(&own.namespace),
+            };
+            let is_by_name_alone = selector.is_some_and(is_by_name) && pattern.basis.is_null();
+            return if !admits || !(is_open(&own.kind) || own.kind == name.kind) {
+                Inclusion::None
+            } else if is_alike && is_by_name_alone && !name.namespace.is_empty() {
+                Inclusion::All
+            } else {
+                Inclusion::Unknown(pattern.doubt)
+            };
+        };
+        let has_their_namespaces = match (selector, &theirs.namespaces) {
+            (Some(selector), Some(theirs)) => selector.covers(NamespaceSelector(theirs)),
+            (None, None) => own.namespace == name.namespace,
+            _ => false,
+        };
+        let reads_hub = |node: &Node| node.any(&|it| it.text().contains("{{hub"));
+        let may_differ = has_other_data
+            && (reads_hub(&pattern.basis) || pattern.namespaces.iter().any(reads_hub));
+        if is_alike && has_their_namespaces && pattern.basis == theirs.basis && !may_differ {
+            Inclusion::All
+        } else {
+            Inclusion::None
+        }
+    }
+}
+
+/// Why an entry's text does not tell its objects in a namespace, and what they then depend on.
+fn uncertainty(
+    item: ObjectTemplate,
+    name: &ObjectName,
+    policy: ConfigurationPolicy,
+) -> Option<(&'static str, Node)> {
+    let object = item.object();
+    let mut deciding = Vec::new();
+    let mut may_skip = false;
+    object.walk(&mut |node| {
+        may_skip |= node.text().contains("skipObject");
+        if node.text().contains("skipObject") || node.text().contains(":=") {
+            deciding.push(node.clone());
+        }
+    });
+    let parts = [&name.api_version, &name.kind, &name.namespace, &name.name];
+    let has_hole = object["metadata"].any(&|it| it.text().contains(HOLE));
+    let is_templated = parts.iter().any(|part| is_unresolved(part));
+    if !object.is_map() || (has_hole && parts.iter().any(|part| part.contains(ANY))) {
+        Some((BY_TEMPLATE, policy.raw_templates().clone()))
+    } else if object.name().is_empty() && (!is_selected(item) || item.is_must_not_have()) {
+        let doubt = if is_selected(item) {
+            BY_SELECTOR
+        } else {
+            BY_CONTENT
+        };
+        Some((doubt, item.0.clone()))
+    } else if is_templated || may_skip || is_selected(item) {
+        deciding.extend([object.name(), object.namespace()].map(Node::from));
+        deciding.extend(item.object_selector().cloned());
+        let doubt = if is_selected(item) {
+            BY_SELECTOR
+        } else {
+            BY_TEMPLATE
+        };
+        Some((doubt, Node::list(deciding)))
+    } else {
+        None
+    }
+}
+
+fn is_selected(item: ObjectTemplate) -> bool {
+    item.object_selector().is_some() && item.object().name().is_empty()
+}
+
+fn has_fields(item: ObjectTemplate) -> bool {
+    let object = item.object();
+    let mut keys = object.entries().iter().map(|entry| entry.key.as_str());
+    keys.any(|key| !matches!(key, "apiVersion" | "kind" | "metadata"))
+        || !object.labels().is_empty()
+        || !object.annotations().is_empty()
+}
+
+fn is_by_name(selector: NamespaceSelector) -> bool {
+    selector.0.is_map()
+        && selector.labels().children().all(Node::is_empty)
+        && !selector.0.any(&|it| is_unresolved(it.text()))
+}
+
+/// The namespaces of a selector that spells them all out.
+fn listed_namespaces(selector: NamespaceSelector<'_>) -> Option<Vec<&Node>> {
+    let included = selector.included();
+    let is_pattern = |it: &Node| it.text().contains(['*', '?', '[', '\\']);
+    if !is_by_name(selector) || included.is_empty() || included.iter().any(is_pattern) {
+        return None;
+    }
+    let is_admitted = |it: &&Node| selector.admits(it.text()).unwrap_or(true);
+    Some(included.iter().filter(is_admitted).collect())
+}
+
+fn is_open(part: &str) -> bool {
+    part.contains(ANY) || part.contains("{{")
+}
+
+pub(super) fn name_of(object: &Node) -> ObjectName {
+    let or_any = |node: &Node| node.non_empty().map_or(ANY.into(), spelt);
+    let is_cluster_scoped = scope::is_cluster_scoped(object.group(), object.object_kind());
+    ObjectName {
+        api_version: or_any(&object["apiVersion"]),
+        kind: or_any(&object["kind"]),
+        // The controller ignores a stray one.
+        namespace: if is_cluster_scoped {
+            Text::default()
+        } else {
+            spelt(&object["metadata"]["namespace"])
+        },
+        name: or_any(&object["metadata"]["name"]),
+    }
+}
+
+pub(super) fn has_secret_name(object: &Node) -> bool {
+    let metadata = &object["metadata"];
+    let parts = [&object["kind"], &metadata["namespace"], &metadata["name"]];
+    parts.into_iter().any(Node::is_secret)
+}
+
+fn spelt(part: &Node) -> Text {
+    part.text().replace(HOLE, ANY).into()
+}
