@@ -20,6 +20,8 @@ mod input;
 mod install;
 mod limits;
 mod migrate;
+mod plan;
+mod plan_property;
 mod preview;
 mod round_trip;
 mod selectors;

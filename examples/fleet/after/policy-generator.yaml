@@ -7,7 +7,7 @@ policyDefaults:
 policies:
   - name: team-namespace
     remediationAction: enforce
-    pruneObjectBehavior: DeleteIfCreated
+    pruneObjectBehavior: DeleteAll
     placement:
       labelSelector: env=prod
     manifests:
