@@ -11,6 +11,7 @@ use crate::ocm::binding::Binding;
 use crate::ocm::policy::Policy;
 use crate::ocm::schema::Schema;
 use crate::project::Shipped;
+use crate::secret;
 use crate::yaml::Node;
 
 /// All the annotations of an object must fit in this, and client-side apply puts the whole object
@@ -18,6 +19,17 @@ use crate::yaml::Node;
 const LARGEST_FOR_CLIENT_SIDE_APPLY: usize = 256 << 10;
 /// etcd's default limit on a request.
 const LARGEST_FOR_ETCD: usize = 1536 << 10;
+
+/// The errors in one object, for which the hub or a cluster refuses it or a part of it.
+pub fn refusals(object: &Node) -> Vec<Diagnostic> {
+    let shipped = Shipped {
+        object: object.clone(),
+        origin: None,
+    };
+    let ((), mut report) = Report::gather(|report| check(&shipped, report));
+    secret::conceal(&mut report, std::slice::from_ref(object));
+    report.iter().filter(|it| it.is_error()).cloned().collect()
+}
 
 pub(super) fn check(shipped: &Shipped, report: &mut Report) {
     let object = &shipped.object;

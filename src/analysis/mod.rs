@@ -14,3 +14,4 @@ mod templates;
 
 pub use check::check;
 pub use go_templates::Fleet;
+pub use hub_objects::refusals;

@@ -127,6 +127,14 @@ impl Sources {
         self.lock().get(index).cloned()
     }
 
+    /// A message behind its place, if that is known.
+    pub fn located(&self, span: Span, message: &str) -> String {
+        match self.location(span) {
+            Some(place) => format!("{place}: {message}"),
+            None => message.into(),
+        }
+    }
+
     pub fn location(&self, span: Span) -> Option<Location> {
         self.get(span).map(|source| source.locate(span))
     }

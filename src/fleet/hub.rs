@@ -149,7 +149,9 @@ impl<'a> Hub<'a> {
         criteria.now = self.now;
         let namespace = placement.0.namespace();
         if !self.knows_sets {
-            criteria.doubt = Some("the inventory has no ManagedClusterSets and bindings".into());
+            criteria.doubt = Some(
+                "the inventory has no ManagedClusterSets, so it does not show what is bound".into(),
+            );
         } else if namespace.is_empty() {
             let why = "it has no namespace, so the cluster sets bound to it are unknown";
             criteria.doubt = Some(why.into());

@@ -7,6 +7,7 @@
 mod cel;
 mod claims;
 mod cluster;
+mod collision;
 mod criteria;
 mod hub;
 mod identity;
@@ -23,6 +24,7 @@ mod verdict;
 
 pub use claims::Agent;
 pub use cluster::Cluster;
+pub use collision::collisions;
 pub use hub::Hub;
 pub use identity::keep_to_cluster_set;
 pub use inventory::{Inventory, Spoke};

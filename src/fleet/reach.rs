@@ -149,6 +149,17 @@ impl<'a> PolicyReach<'a> {
             && std::iter::zip(&self.routes, &other.routes).all(|(a, b)| a.is_like(b))
     }
 
+    /// Why it reaches none of the clusters whose indexes are in `view`.
+    pub fn explain_none(&self, clusters: &[Cluster], view: &[usize]) -> String {
+        if let Some(obstacle) = self.obstacle {
+            return obstacle.reason().into();
+        }
+        let placing = self.routes.iter().filter(|route| route.places);
+        let mut reasons = Vec::from_iter(placing.map(|route| route.explain_none(clusters, view)));
+        reasons.dedup();
+        reasons.join("; ")
+    }
+
     /// Why the cluster at `index` is undetermined, in words that other policies may share.
     pub fn doubt(&self, clusters: &[Cluster], index: usize) -> String {
         if let Some(why) = self.doubts.get(&index) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::cluster::Cluster;
+use super::collision::{Collision, Holder, collisions_among, holders};
 use super::identity;
 use super::preview::Preview;
 use super::reach::{Outcome, PolicyReach};
@@ -22,9 +23,8 @@ pub fn review(preview: &Preview, view: &[usize]) -> Vec<Diagnostic> {
         findings.extend(reviewer.no_cluster(reach));
         findings.extend(reviewer.unmet_dependencies(reach));
     }
-    for (&template, holders) in &reviewer.holders {
-        findings.extend(reviewer.collision(template, holders));
-    }
+    let collisions = collisions_among(preview, view).into_iter();
+    findings.extend(collisions.map(|collision| reviewer.collision(collision)));
     let clusters = view.iter().map(|&index| &preview.clusters[index]);
     findings.extend(not_accepted(clusters.clone()));
     findings.extend(identity::check_ids(clusters));
@@ -67,20 +67,6 @@ fn selects_nothing(key: &PlacementKey, mistake: &Diagnostic) -> Diagnostic {
     }
 }
 
-/// What tells templates apart on a cluster.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct TemplateName<'a> {
-    kind: &'a str,
-    name: &'a str,
-}
-
-/// A policy that has a template of some name.
-struct Holder<'a> {
-    reach: &'a PolicyReach<'a>,
-    /// Where the template is named.
-    span: Span,
-}
-
 /// One thing that a policy waits for.
 struct Need<'a> {
     description: String,
@@ -93,30 +79,15 @@ struct Need<'a> {
 struct Reviewer<'a> {
     preview: &'a Preview<'a>,
     view: &'a [usize],
-    holders: BTreeMap<TemplateName<'a>, Vec<Holder<'a>>>,
+    holders: BTreeMap<(&'a str, &'a str), Vec<Holder<'a>>>,
 }
 
 impl<'a> Reviewer<'a> {
     fn new(preview: &'a Preview<'a>, view: &'a [usize]) -> Self {
-        let mut holders: BTreeMap<TemplateName, Vec<Holder>> = BTreeMap::new();
-        for reach in &preview.policies {
-            for template in reach.policy.templates() {
-                let object = template.object();
-                let name = TemplateName {
-                    kind: object.object_kind(),
-                    name: object.name(),
-                };
-                let span = name_span(object).or(name_span(reach.policy.0));
-                holders
-                    .entry(name)
-                    .or_default()
-                    .push(Holder { reach, span });
-            }
-        }
         Self {
             preview,
             view,
-            holders,
+            holders: holders(preview),
         }
     }
 
@@ -138,22 +109,18 @@ impl<'a> Reviewer<'a> {
         if !self.view.iter().all(is_absent) {
             return None;
         }
-        let finding = |why: &str| {
-            let message = format!("reaches no cluster: {why}");
-            Code::NoCluster
-                .at(name_span(reach.policy.0), message)
-                .about_policies(vec![reach.policy.full_name()])
+        let why = reach.explain_none(self.preview.clusters, self.view);
+        let help = match reach.obstacle {
+            Some(obstacle) => obstacle.remedy(),
+            None => "`preview --policy NAME` says why each cluster is left out",
         };
-        if let Some(obstacle) = reach.obstacle {
-            return Some(finding(obstacle.reason()).help(obstacle.remedy()));
-        }
-        let mut reasons = Vec::new();
-        for route in reach.routes.iter().filter(|route| route.places) {
-            reasons.push(route.explain_none(self.preview.clusters, self.view));
-        }
-        reasons.dedup();
-        let help = "`preview --policy NAME` says why each cluster is left out";
-        Some(finding(&reasons.join("; ")).help(help))
+        let finding = Code::NoCluster
+            .at(
+                name_span(reach.policy.0),
+                format!("reaches no cluster: {why}"),
+            )
+            .about_policies(vec![reach.policy.full_name()]);
+        Some(finding.help(help))
     }
 
     fn unmet_dependencies(&self, reach: &'a PolicyReach) -> Vec<Diagnostic> {
@@ -177,7 +144,7 @@ impl<'a> Reviewer<'a> {
             providers: Vec::from_iter(self.preview.policy(namespace, name)),
         };
         let template = |kind: &'a str, name: &'a str| {
-            let holders = self.holders.get(&TemplateName { kind, name });
+            let holders = self.holders.get(&(kind, name));
             let providers = holders.into_iter().flatten().map(|holder| holder.reach);
             Need {
                 description: format!("{kind} {name}"),
@@ -229,35 +196,21 @@ impl<'a> Reviewer<'a> {
         Some(finding.about_policies(vec![reach.policy.full_name()]))
     }
 
-    fn collision(&self, template: TemplateName, holders: &[Holder]) -> Option<Diagnostic> {
-        if holders.len() < 2 {
-            return None;
-        }
-        let is_on = |holder: &Holder, index: usize| holder.reach.outcomes[index].is_present();
-        let clashes = self.clusters_where(|index| {
-            holders.iter().filter(|holder| is_on(holder, index)).count() > 1
-        });
-        let involved: Vec<&Holder> = holders
-            .iter()
-            .filter(|holder| clashes.iter().any(|&index| is_on(holder, index)))
-            .collect();
-        let [first, second, ..] = involved[..] else {
-            return None;
+    fn collision(&self, collision: Collision) -> Diagnostic {
+        let [first, second] = collision.spans;
+        let template = format!("{} named `{}`", collision.kind, collision.name);
+        let message = match &collision.policies[..] {
+            [only] => format!("{only} has more than one {template}, which collide on"),
+            all => format!(
+                "{} each have a {template}, which collide on",
+                all.join(" and ")
+            ),
         };
-        let mut policies: Vec<String> = involved
-            .iter()
-            .map(|holder| holder.reach.policy.full_name())
-            .collect();
-        let TemplateName { kind, name } = template;
-        let subject = policies.join(" and ");
-        let message = format!("{subject} each have a {kind} named `{name}`, which collide on");
-        policies.dedup();
-        let finding = Code::TemplateCollision
-            .at(second.span, message)
-            .related(first.span, "another template of that name")
+        Code::TemplateCollision
+            .at(second, message)
+            .related(first, "another template of that name")
             .help("give each template a name of its own")
-            .on_clusters(self.names(&clashes))
-            .about_policies(policies);
-        Some(finding)
+            .on_clusters(self.names(&collision.clusters))
+            .about_policies(collision.policies)
     }
 }

@@ -51,13 +51,6 @@ impl<'a> Breakage<'a> {
         findings.map_or_else(Vec::new, |it| it.on_template(held.position, held.received))
     }
 
-    fn located(&self, span: Span, message: &str) -> String {
-        match self.sources.location(span) {
-            Some(place) => format!("{place}: {message}"),
-            None => message.into(),
-        }
-    }
-
     fn failures(&mut self, old: Option<&Held>, new: &Held) -> Vec<(Kind, String)> {
         let earlier = old.map(|old| old.received.failures()).unwrap_or_default();
         let mut failures = new.received.failures();
@@ -72,7 +65,7 @@ impl<'a> Breakage<'a> {
                 code.severity() == Severity::Error && failure.message.contains(message)
             });
             let span = remark.map_or(Span::NONE, |(_, span, _)| *span);
-            found.push((Kind::Fails, self.located(span, &failure.message)));
+            found.push((Kind::Fails, self.sources.located(span, &failure.message)));
         }
         found
     }
@@ -88,7 +81,7 @@ impl<'a> Breakage<'a> {
             remarks.retain(|(.., message)| earlier.iter().all(|(.., it)| it != message));
         }
         for (_, span, message) in remarks {
-            found.push((Kind::Empties, self.located(span, &message)));
+            found.push((Kind::Empties, self.sources.located(span, &message)));
         }
         if entry_count(new) == Some(0) && old.and_then(entry_count) > Some(0) {
             let reason = "It gives no object any more, and so is always Compliant.";

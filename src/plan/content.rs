@@ -1,5 +1,7 @@
 //! How the copy that a cluster keeps differs, with its hub templates resolved.
 
+use std::collections::BTreeSet;
+
 use super::effect::{Detail, Effect, Kind};
 use super::replica::{Held, Replica};
 use super::situation::{Delivery, Versions};
@@ -27,6 +29,9 @@ pub(super) fn changes(
         if let Some(why) = doubt(versions, earlier, held) {
             effects.push(Effect::new(Kind::Undetermined, why, Detail::None));
             has_doubt = true;
+        }
+        if let Some(why) = earlier.and_then(|earlier| doubt_on_cluster(earlier, held)) {
+            effects.push(Effect::new(Kind::Undetermined, why, Detail::None));
         }
         let reason = match (earlier.map(Held::fails_on_hub), held.fails_on_hub()) {
             (Some(false), true) => "It fails on the hub, so the add-on removes it without pruning.",
@@ -63,12 +68,33 @@ fn doubt(versions: &Versions, old: Option<&Held>, new: &Held) -> Option<String> 
     let why = new.received.hub.doubt().or_else(earlier)?;
     if let Some(object) = versions.changed_input {
         return Some(format!(
-            "Its hub templates may read {}, which differs, and {why}.",
+            "Its hub templates may read {}, which differs. Their result is not known: {why}.",
             object.identity()
         ));
     }
     let is_as_written = old.is_some_and(|old| hub_templates(old) == hub_templates(new));
-    (!is_as_written).then(|| format!("Its hub templates differ, and {why}."))
+    (!is_as_written).then(|| format!("Its hub templates differ. Their result is not known: {why}."))
+}
+
+/// The same for a template that the cluster resolves, which may newly fail there.
+fn doubt_on_cluster(old: &Held, new: &Held) -> Option<String> {
+    let why = new.received.managed_doubt()?;
+    if new.received.hub.doubt().is_some() || old.object == new.object {
+        return None;
+    }
+    let is_as_before = actions(new.object).is_subset(&actions(old.object));
+    let text = "Templates that the cluster resolves differ. Whether they work is not known";
+    (!is_as_before).then(|| format!("{text}: {why}."))
+}
+
+/// The text between each pair of double braces.
+fn actions(object: &Node) -> BTreeSet<&str> {
+    let mut actions = BTreeSet::new();
+    object.walk(&mut |node| {
+        let starts = node.text().split("{{").skip(1);
+        actions.extend(starts.filter_map(|rest| rest.split("}}").next()));
+    });
+    actions
 }
 
 fn hub_templates<'a>(held: &Held<'a>) -> Vec<&'a str> {

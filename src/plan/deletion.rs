@@ -135,7 +135,10 @@ impl Deletions<'_> {
                 {
                     continue;
                 }
-                Inclusion::Unknown(doubt) => Some(doubt),
+                Inclusion::Unknown(doubt) => {
+                    cause = "It may no longer have these objects.";
+                    Some(doubt)
+                }
                 Inclusion::InAnotherVersion if !prunes(new) => continue,
                 Inclusion::InAnotherVersion => {
                     cause = "Their `apiVersion` changes, which the controller takes for a rename.";

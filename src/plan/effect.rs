@@ -1,15 +1,14 @@
 //! The things that a change does to a policy, and the clusters that each is done on.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::classes::Classes;
+use super::object_name::ObjectName;
 use crate::diff::FieldChange;
-use crate::secret;
 use crate::yaml::{self, Node, Text};
 
 /// The gravest comes first.
@@ -26,8 +25,8 @@ pub enum Kind {
     /// A dependency is not met, so a template is not applied.
     Waits,
     Leaves,
-    Enforces,
     Reaches,
+    Enforces,
     Informs,
     /// A dependency that could not be met now can.
     Starts,
@@ -36,12 +35,23 @@ pub enum Kind {
     Changes,
     /// Something that the policy no longer has stays on the cluster.
     Keeps,
+    /// It changes, but goes to no cluster either before or after.
+    Unplaced,
     Undetermined,
+    /// It enforces other content on an object. This and the next serve only to find `knock_on`
+    /// effects, and are in no finished plan.
+    Writes,
+    /// The same, and the object's labels differ.
+    Relabels,
 }
 
 impl Kind {
     pub fn is_deletion(self) -> bool {
         matches!(self, Self::Prunes | Self::Deletes)
+    }
+
+    pub(super) fn is_write(self) -> bool {
+        matches!(self, Self::Writes | Self::Relabels)
     }
 
     pub fn is_break(self) -> bool {
@@ -58,50 +68,6 @@ impl Kind {
             self,
             Self::Leaves | Self::Enforces | Self::Reaches | Self::Informs
         )
-    }
-}
-
-/// An object on a cluster. A part that is not known is a pattern, such as `*` or a template.
-#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ObjectName {
-    pub api_version: Text,
-    pub kind: Text,
-    pub namespace: Text,
-    pub name: Text,
-}
-
-impl ObjectName {
-    pub(super) fn hidden_if(mut self, is_secret: bool) -> Self {
-        if is_secret {
-            for part in [&mut self.namespace, &mut self.name] {
-                if !part.is_empty() {
-                    *part = secret::PLACEHOLDER.into();
-                }
-            }
-        }
-        self
-    }
-
-    pub fn is_one_object(&self) -> bool {
-        let parts = [&self.kind, &self.namespace, &self.name];
-        !parts.iter().any(|part| part.contains(['*', '?', '[', '{']))
-    }
-}
-
-impl fmt::Display for ObjectName {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            kind,
-            namespace,
-            name,
-            ..
-        } = self;
-        match (kind.as_str(), namespace.as_str()) {
-            ("*", _) => write!(formatter, "objects that are not known by name"),
-            (_, "") => write!(formatter, "{kind} {name}"),
-            _ => write!(formatter, "{kind} {namespace}/{name}"),
-        }
     }
 }
 
@@ -183,6 +149,20 @@ pub struct Group {
 }
 
 impl Group {
+    pub(super) fn new(
+        kind: Kind,
+        reason: String,
+        clusters: impl IntoIterator<Item = usize>,
+    ) -> Self {
+        Self {
+            kind,
+            is_certain: true,
+            reason,
+            details: Vec::new(),
+            clusters: clusters.into_iter().collect(),
+        }
+    }
+
     pub fn objects(&self) -> impl Iterator<Item = &ObjectName> {
         self.details.iter().filter_map(|detail| match detail {
             Detail::Object(name) => Some(name),
@@ -237,11 +217,8 @@ pub(super) fn group(by_cluster: &Classes<Vec<Effect>>, has_clusters: bool) -> Ve
         let key = (effect.kind, effect.is_certain, &effect.reason, clusters);
         let position = *positions.entry(key).or_insert_with_key(|(.., clusters)| {
             groups.push(Group {
-                kind: effect.kind,
                 is_certain: effect.is_certain,
-                reason: effect.reason.clone(),
-                details: Vec::new(),
-                clusters: clusters.clone(),
+                ..Group::new(effect.kind, effect.reason.clone(), clusters.clone())
             });
             groups.len() - 1
         });
@@ -249,6 +226,5 @@ pub(super) fn group(by_cluster: &Classes<Vec<Effect>>, has_clusters: bool) -> Ve
             groups[position].details.push(effect.detail.clone());
         }
     }
-    groups.sort_by_key(|it| (it.kind, !it.is_certain, usize::MAX - it.clusters.len()));
     groups
 }

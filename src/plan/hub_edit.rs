@@ -117,7 +117,9 @@ fn managed_objects(object: &Node) -> Vec<&Node> {
     let mut objects = Vec::new();
     for template in Policy::of(object).into_iter().flat_map(Policy::templates) {
         if let Some(policy) = template.as_configuration_policy() {
-            objects.extend(policy.object_templates().map(|entry| entry.object()));
+            // The controller writes only to objects that have a name.
+            let all = policy.object_templates().map(|entry| entry.object());
+            objects.extend(all.filter(|object| !object.name().is_empty()));
         }
     }
     objects

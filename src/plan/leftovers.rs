@@ -1,16 +1,13 @@
 //! What an edit to a manifest does not do, and what it does only by deleting the object.
 
-use rustc_hash::FxHashMap;
-
-use super::effect::{Detail, Effect, Kind, ObjectName};
+use super::effect::{Detail, Effect, Kind};
+use super::object_name::ObjectName;
 use super::replica::{Held, is_unresolved};
-use super::targets::{has_secret_name, name_of};
 use crate::comply;
 use crate::diff::compare_fields;
 use crate::ocm::configuration_policy::ObjectTemplate;
-use crate::resolve::Managed;
 use crate::secret;
-use crate::template::Outcome;
+use crate::template::HOLE;
 use crate::yaml::{self, Node};
 
 /// The effects of the entries that two versions of a template both have.
@@ -19,9 +16,9 @@ pub(super) fn of_edited_entries(old: &Held, new: &Held) -> Vec<Effect> {
     if !new.may_be_enforced() || old.object == new.object {
         return effects;
     }
-    let (before, after) = (by_object(old), by_object(new));
-    for entry in entries(new) {
-        let name = name_of(entry.object());
+    let (before, after) = (old.entries_by_object(), new.entries_by_object());
+    for entry in new.entries() {
+        let name = ObjectName::of(entry.object());
         // Of several entries for one object, one may have what another drops.
         let (Some([earlier]), [_]) = (before.get(&name).map(|it| &it[..]), &after[&name][..])
         else {
@@ -35,43 +32,34 @@ pub(super) fn of_edited_entries(old: &Held, new: &Held) -> Vec<Effect> {
         {
             continue;
         }
-        let name = name.hidden_if(has_secret_name(entry.object()));
+        let name = ObjectName::shown(entry.object());
         if entry.may_recreate() {
             let doubt = "Its `recreateOption` lets it delete an object to create it anew.";
             let effect = Effect::new(Kind::Deletes, "", Detail::Object(name));
             effects.push(effect.unless(Some(doubt)));
             continue;
         }
+        let reason = if entry.0["complianceType"]
+            .text()
+            .eq_ignore_ascii_case("mustonlyhave")
+        {
+            "This stays, as the entry does not say that `labels` or `annotations` must be exact."
+        } else {
+            "`musthave` removes nothing, so this stays. `mustonlyhave` removes it."
+        };
+        let is_guess = new
+            .received
+            .sketch
+            .as_ref()
+            .is_some_and(|it| it.has_guessed);
+        let doubt = is_guess.then_some("Only the cluster tells whether the template gives it.");
         for (path, value) in leftovers(earlier.object(), entry) {
-            let reason = "`musthave` removes nothing, so this stays. `mustonlyhave` removes it.";
             let text = format!("{name}: {path}: {}", yaml::emit_line(&value));
-            effects.push(Effect::new(Kind::Keeps, reason, Detail::Text(text)));
+            let detail = Detail::Text(text.replace(HOLE, "(undetermined)"));
+            effects.push(Effect::new(Kind::Keeps, reason, detail).unless(doubt));
         }
     }
     effects
-}
-
-fn entries<'a>(held: &Held<'a>) -> Vec<ObjectTemplate<'a>> {
-    let sketch = held.received.sketch.as_ref();
-    match (&held.received.managed, sketch, held.configuration()) {
-        (Outcome::Done(Managed::Objects(entries)), ..) => {
-            Vec::from_iter(entries.iter().map(|it| ObjectTemplate(&it.template)))
-        }
-        (Outcome::Undetermined(_), Some(sketch), _) if !sketch.has_guessed => {
-            Vec::from_iter(sketch.entries.items().iter().map(ObjectTemplate))
-        }
-        (Outcome::Undetermined(_), _, Some(policy)) => policy.object_templates().collect(),
-        _ => Vec::new(),
-    }
-}
-
-fn by_object<'a>(held: &Held<'a>) -> FxHashMap<ObjectName, Vec<ObjectTemplate<'a>>> {
-    let mut by_object: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for entry in entries(held) {
-        let name = name_of(entry.object());
-        by_object.entry(name).or_default().push(entry);
-    }
-    by_object
 }
 
 /// What enforcing an entry leaves of an object that was made from its earlier version, beyond what

@@ -10,6 +10,7 @@ use super::side::{AFTER, BEFORE};
 use super::situation::{Delivery, Situation, Versions};
 use super::targets::Targets;
 use super::waiting::{Gate, Gates};
+use super::writes::writes;
 use super::{content, leftovers};
 use crate::diagnostic::Sources;
 
@@ -53,12 +54,16 @@ impl<'a> EffectFinder<'a> {
                 effects.push(effect.clone());
                 continue;
             }
+            if effect.kind.is_write() {
+                effects.push(effect.clone());
+                continue;
+            }
             has_doubt = true;
             if effect.kind.is_deletion() {
                 effects.push(
                     effect
                         .clone()
-                        .unless(Some("Its placement is undetermined.")),
+                        .unless(Some("That is, if its undetermined placement turns out so.")),
                 );
             } else if self.has_inventory && !effect.kind.is_move() && effect.kind != Kind::Keeps {
                 effects.push(effect.clone().unless(Some("")));
@@ -92,6 +97,7 @@ impl<'a> EffectFinder<'a> {
             return Vec::new();
         }
         let mut effects = deletions([old, new], gates, versions.changed_input.is_some());
+        drop_what_goes_with_its_namespace(&mut effects);
         effects.extend(moves(old, new));
         let Some(new) = new else {
             return effects;
@@ -99,6 +105,7 @@ impl<'a> EffectFinder<'a> {
         effects.extend(self.breakage.find(old, new));
         for held in &new.templates {
             let earlier = old.and_then(|old| old.named(held.object.name()));
+            effects.extend(writes(earlier, held));
             match (gates.after(held.position), earlier) {
                 (Gate::Closed(_), Some(earlier)) if gates.was_closed(earlier.position) => {}
                 (Gate::Closed(why), _) => {
@@ -118,6 +125,24 @@ impl<'a> EffectFinder<'a> {
         }
         effects
     }
+}
+
+/// An object does not stay if its namespace is deleted.
+fn drop_what_goes_with_its_namespace(effects: &mut Vec<Effect>) {
+    let mut namespaces = FxHashSet::default();
+    for effect in effects.iter().filter(|effect| effect.kind.is_deletion()) {
+        if let Detail::Object(object) = &effect.detail
+            && object.kind == "Namespace"
+        {
+            namespaces.insert(object.name.clone());
+        }
+    }
+    effects.retain(|effect| match &effect.detail {
+        Detail::Object(object) if effect.kind == Kind::Keeps => {
+            !namespaces.contains(&object.namespace)
+        }
+        _ => true,
+    });
 }
 
 /// A quick answer for the many clusters that a changed value does not reach.
@@ -167,10 +192,10 @@ fn moves(old: Option<&Replica>, new: Option<&Replica>) -> Vec<Effect> {
 fn holdings(held: &Held) -> Vec<String> {
     let mut lines = Vec::new();
     for target in Targets::of(held).all {
-        let verb = if target.is_forbidden {
-            "forbids"
-        } else {
-            "holds"
+        let verb = match (target.is_forbidden, &target.pattern) {
+            (true, Some(_)) => "may forbid",
+            (true, None) => "forbids",
+            (false, _) => "holds",
         };
         lines.push(format!("{verb} {}", target.shown()));
     }

@@ -1,17 +1,18 @@
 //! From two sets of objects to a plan.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
 use super::classes::Classes;
-use super::effect::{self, PolicyPlan};
+use super::effect::{self, Kind, PolicyPlan};
 use super::hub_edit::HubEdit;
 use super::on_cluster::EffectFinder;
-use super::outside;
 use super::side::Side;
 use super::situation::{Fleet, Versions};
 use super::waiting::{self, Gates};
+use super::{knock_on, obstacles, outside};
 use crate::diagnostic::Sources;
 use crate::fleet::Inventory;
 use crate::resolve::Exports;
@@ -24,6 +25,12 @@ pub struct Plan {
     pub policies: Vec<PolicyPlan>,
     /// What is undetermined about no policy in particular, in whole sentences.
     pub doubts: Vec<String>,
+}
+
+impl Plan {
+    pub fn is_empty(&self) -> bool {
+        self.policies.is_empty() && self.doubts.is_empty()
+    }
 }
 
 /// What replacing `old` by `new` on the hub does. Without an inventory, no cluster is named.
@@ -61,6 +68,15 @@ pub fn plan(
         2,
         |&(versions, gates)| plan_policy(versions, gates.as_ref(), &fleet, sources),
     );
+    let doubts = knock_on::doubts(&policies, &all, &fleet);
+    let mut collisions = obstacles::new_collisions(&fleet);
+    for (policy, doubts) in policies.iter_mut().zip(doubts) {
+        let collisions = collisions.remove(&policy.full_name()).unwrap_or_default();
+        let groups = &mut policy.groups;
+        groups.retain(|group| !group.kind.is_write());
+        groups.extend(doubts.into_iter().chain(collisions));
+        groups.sort_by_key(|it| (it.kind, !it.is_certain, Reverse(it.clusters.len())));
+    }
     policies.retain(|policy| !policy.groups.is_empty());
     policies.sort_by_key(|policy| (policy.groups[0].kind, !policy.groups[0].is_certain));
     Plan {
@@ -95,5 +111,11 @@ fn plan_policy(
         },
     );
     plan.groups = effect::group(&by_cluster, has_inventory);
+    plan.groups.extend(obstacles::no_cluster(versions, fleet));
+    // A template that fails is often refused too, for the same mistake.
+    if plan.groups.iter().all(|group| group.kind != Kind::Fails) {
+        plan.groups
+            .extend(obstacles::new_refusals(versions, sources));
+    }
     plan
 }

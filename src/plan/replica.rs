@@ -2,11 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::object_name::ObjectName;
 use super::situation::Delivery;
 use crate::ocm::action::Action;
-use crate::ocm::configuration_policy::ConfigurationPolicy;
+use crate::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
 use crate::ocm::policy::{Policy, Template};
-use crate::resolve::{Received, ReceivedTemplate};
+use crate::resolve::{Managed, Received, ReceivedTemplate};
 use crate::template::{HOLE, Outcome};
 use crate::yaml::Node;
 
@@ -108,5 +109,29 @@ impl<'a> Held<'a> {
     pub fn configuration(&self) -> Option<ConfigurationPolicy<'a>> {
         let is_one = self.written.as_configuration_policy().is_some();
         is_one.then_some(ConfigurationPolicy(self.object))
+    }
+
+    /// Its entries as far as they are known, which for a raw template may be only some.
+    pub fn entries(&self) -> Vec<ObjectTemplate<'a>> {
+        let sketch = self.received.sketch.as_ref();
+        match (&self.received.managed, sketch, self.configuration()) {
+            (Outcome::Done(Managed::Objects(entries)), ..) => {
+                Vec::from_iter(entries.iter().map(|it| ObjectTemplate(&it.template)))
+            }
+            (Outcome::Undetermined(_), Some(sketch), _) => {
+                Vec::from_iter(sketch.entries.items().iter().map(ObjectTemplate))
+            }
+            (Outcome::Undetermined(_), _, Some(policy)) => policy.object_templates().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn entries_by_object(&self) -> FxHashMap<ObjectName, Vec<ObjectTemplate<'a>>> {
+        let mut by_object: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for entry in self.entries() {
+            let name = ObjectName::of(entry.object());
+            by_object.entry(name).or_default().push(entry);
+        }
+        by_object
     }
 }

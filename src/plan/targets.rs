@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::effect::ObjectName;
+use super::object_name::{ANY, ObjectName, has_secret_name, spelt};
 use super::replica::{Held, is_unresolved};
 use crate::kube::object::split_api_version;
 use crate::kube::scope;
@@ -13,7 +13,6 @@ use crate::resolve::Managed;
 use crate::template::{HOLE, Outcome, Stage};
 use crate::yaml::{Node, Text};
 
-const ANY: &str = "*";
 const BY_TEMPLATE: &str = "It depends on a template whose result is not known.";
 const BY_SELECTOR: &str = "It depends on what a selector finds on the cluster.";
 const BY_CONTENT: &str = "It depends on which objects match an entry that has no name.";
@@ -67,6 +66,9 @@ impl Targets {
             targets.add_operator(held.object);
             return targets;
         };
+        for item in held.entries() {
+            targets.add_if_it_may_forbid(item, policy);
+        }
         match &held.received.managed {
             Outcome::Done(Managed::Objects(entries)) => {
                 for entry in entries {
@@ -130,13 +132,22 @@ impl Targets {
         });
     }
 
+    fn add_if_it_may_forbid(&mut self, item: ObjectTemplate, policy: ConfigurationPolicy) {
+        let written = &item.0["complianceType"];
+        if is_unresolved(written.text()) {
+            let source = policy.raw_templates().non_empty().unwrap_or(written);
+            let forbidding = item.0.with("complianceType", "mustnothave");
+            self.add_written(ObjectTemplate(&forbidding), policy, Some(source));
+        }
+    }
+
     fn add_resolved(&mut self, item: ObjectTemplate, objects: &[Node]) {
         for object in objects {
             let is_only_matched = object.name().is_empty();
             // Of the objects that its selector finds, `mustnothave` takes those that match.
             let is_narrowed = item.is_must_not_have() && is_selected(item) && has_fields(item);
             self.push(Target {
-                name: name_of(object),
+                name: ObjectName::of(object),
                 is_secret: has_secret_name(object),
                 is_forbidden: item.is_must_not_have(),
                 is_only_matched,
@@ -158,7 +169,7 @@ impl Targets {
         source: Option<&Node>,
     ) {
         let object = item.object();
-        let mut name = name_of(object);
+        let mut name = ObjectName::of(object);
         let is_cluster_scoped = scope::is_cluster_scoped(object.group(), object.object_kind());
         let selector = policy
             .namespace_selector()
@@ -219,7 +230,7 @@ impl Targets {
                 continue;
             }
             self.push(Target {
-                name: name_of(&Node::null()),
+                name: ObjectName::of(&Node::null()),
                 is_secret: false,
                 is_forbidden,
                 is_only_matched: false,
@@ -267,6 +278,9 @@ impl Targets {
 
 impl Target {
     pub fn shown(&self) -> ObjectName {
+        if self.name.kind == ANY {
+            return ObjectName::of(&Node::null());
+        }
         self.name.clone().hidden_if(self.is_secret)
     }
 
@@ -392,30 +406,4 @@ fn listed_namespaces(selector: NamespaceSelector<'_>) -> Option<Vec<&Node>> {
 
 fn is_open(part: &str) -> bool {
     part.contains(ANY) || part.contains("{{")
-}
-
-pub(super) fn name_of(object: &Node) -> ObjectName {
-    let or_any = |node: &Node| node.non_empty().map_or(ANY.into(), spelt);
-    let is_cluster_scoped = scope::is_cluster_scoped(object.group(), object.object_kind());
-    ObjectName {
-        api_version: or_any(&object["apiVersion"]),
-        kind: or_any(&object["kind"]),
-        // The controller ignores a stray one.
-        namespace: if is_cluster_scoped {
-            Text::default()
-        } else {
-            spelt(&object["metadata"]["namespace"])
-        },
-        name: or_any(&object["metadata"]["name"]),
-    }
-}
-
-pub(super) fn has_secret_name(object: &Node) -> bool {
-    let metadata = &object["metadata"];
-    let parts = [&object["kind"], &metadata["namespace"], &metadata["name"]];
-    parts.into_iter().any(Node::is_secret)
-}
-
-fn spelt(part: &Node) -> Text {
-    part.text().replace(HOLE, ANY).into()
 }

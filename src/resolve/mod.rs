@@ -9,6 +9,7 @@ mod findings;
 mod hub;
 mod locate;
 mod managed;
+mod reads;
 mod received;
 mod resolver;
 mod selection;
@@ -16,6 +17,7 @@ mod survey;
 
 pub use actions::follow_actions;
 pub use findings::{Findings, merge};
+pub use reads::cluster_reads;
 pub use received::{Entry, Managed, Received, ReceivedTemplate};
 pub use resolver::{Resolver, Surroundings};
 pub use survey::{Doubt, Exports, survey};

@@ -486,3 +486,84 @@ fn a_secret_that_a_template_reads_stays_hidden() {
     let entry = entry_of(&diff(&sandbox, "json").json());
     assert_eq!(deleted(&entry), "(hidden)/(hidden)");
 }
+
+#[test]
+fn a_templated_compliance_type_may_delete() {
+    let entry_with = |word: &str| {
+        raw(&format!(
+            "- complianceType: {word}\n  objectDefinition: {}",
+            namespace("a")
+        ))
+    };
+    let chosen = r#"{{ eq (fromClusterClaim "a") "b" | ternary "mustnothave" "musthave" }}"#;
+    let [old, new] = ["musthave", chosen].map(|word| side(ENFORCED, &entry_with(word)));
+    assert_eq!(deleted(&entry(&old, &new)), "/a?");
+}
+
+#[test]
+fn a_policy_that_goes_by_what_another_changes_is_undetermined() {
+    let labelled = |team| namespace(&format!("a, labels: {{team: {team}}}"));
+    let values = |value| config_map("name: v, namespace: a", &format!("k: {value}"));
+    let selecting = format!("{PRUNING}, namespaceSelector: {{matchLabels: {{team: x}}}}");
+    let unplaced = config_map("name: x", "");
+    let reading = config_map(
+        "name: x, namespace: b",
+        r#"k: '{{ fromConfigMap "a" "v" "k" }}'"#,
+    );
+    let both = "dev-1 prod-1";
+    let cases = [
+        (&*selecting, &unplaced, [labelled("x"), labelled("z")], both),
+        (&selecting, &unplaced, [values(1), values(2)], ""),
+        (ENFORCED, &reading, [values(1), values(2)], both),
+        (ENFORCED, &reading, [labelled("x"), labelled("z")], ""),
+        (ENFORCED, &values(1), [namespace("a"), namespace("c")], both),
+    ];
+    for (row, (fields, manifest, versions, expected)) in cases.into_iter().enumerate() {
+        let [old, new] = versions.map(|other| side(fields, manifest).and("q", PRUNING, &other));
+        assert_eq!(
+            words(&entry(&old, &new)["undetermined"]),
+            expected,
+            "row {row}"
+        );
+    }
+}
+
+#[test]
+fn an_edited_template_that_only_the_cluster_resolves_is_undetermined() {
+    let reading = |name: &str, other: &str| {
+        let data = format!(r#"k: '{{{{ fromConfigMap "a" "{name}" "k" }}}}', other: {other}"#);
+        side("", &config_map("name: x, namespace: b", &data))
+    };
+    for (new, expected) in [(reading("w", "a"), "dev-1 prod-1"), (reading("v", "b"), "")] {
+        assert_eq!(
+            words(&entry(&reading("v", "a"), &new)["undetermined"]),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_refusal_or_a_taken_name_breaks_a_policy() {
+    let template = |name: &str, field: &str| {
+        format!(
+            "{{apiVersion: policy.open-cluster-management.io/v1, kind: ConfigurationPolicy, \
+             metadata: {{name: {name}}}, spec: {{remediationAction: inform, \
+             {field}: None, object-templates: []}}}}"
+        )
+    };
+    let with = |manifest: &str| side("", manifest).and("q", "", &namespace("a"));
+    for new in [template("c", "prune"), template("q", "pruneObjectBehavior")] {
+        let entry = entry(&with(&template("c", "pruneObjectBehavior")), &with(&new));
+        assert_eq!(words(&entry["broken"]), "dev-1 prod-1", "{new}");
+    }
+}
+
+#[test]
+fn a_changed_policy_that_goes_nowhere_is_no_all_clear() {
+    let [old, new] = ["a", "b"].map(|name| side(PRUNING, &namespace(name)));
+    let sandbox = sandbox(&old, &new);
+    sandbox.replace("inventory.yaml", "namespace: policies", "namespace: other");
+    diff(&sandbox, "text")
+        .prints("no ManagedClusterSetBinding gives its namespace a cluster set")
+        .prints("1 object changed. A changed policy is sent nowhere.");
+}

@@ -107,11 +107,8 @@ fn add_failures(selection: &mut Selection, failures: Vec<Diagnostic>, sources: &
             .clusters
             .retain(|name| in_view.contains(name));
         if !failure.details.clusters.is_empty() {
-            let place = sources
-                .location(failure.span)
-                .map(|place| format!("{place}: "));
-            let (place, why) = (place.unwrap_or_default(), &failure.message);
-            failure.message = format!("has a template that fails ({place}{why})");
+            let why = sources.located(failure.span, &failure.message);
+            failure.message = format!("has a template that fails ({why})");
             selection.findings.push(failure);
         }
     }

@@ -13,8 +13,9 @@ use crate::plan::{Detail, Group, Kind, Plan, PolicyPlan};
 
 /// Text and Markdown name this many clusters in a list; JSON names all.
 const MOST_NAMES: usize = 10;
-/// If the clusters of a policy see more different things of one kind, the rest are summed up.
-const MOST_GROUPS: usize = 5;
+/// If the clusters of a policy see more different things of one kind, a few stand for all.
+const MOST_GROUPS: usize = 12;
+const FEW: usize = 2;
 
 pub struct Comparison<'a> {
     pub objects: Vec<ObjectChange>,
@@ -32,16 +33,15 @@ impl Comparison<'_> {
         };
         let mut deletions = self.items(|it| it.kind.is_deletion() && it.is_certain);
         deletions.extend(self.items(|it| it.kind.is_deletion() && !it.is_certain));
+        let mut idle = self.items(|it| it.kind == Kind::Keeps);
+        idle.extend(self.by_cause(Kind::Unplaced));
         Outline {
             sections: vec![
                 section("Deletions", deletions),
                 section("What breaks", self.items(|it| it.kind.is_break())),
                 section("Undetermined", self.doubts()),
                 section("What changes", self.items(|it| it.kind.is_change())),
-                section(
-                    "What will not happen",
-                    self.items(|it| it.kind == Kind::Keeps),
-                ),
+                section("What will not happen", idle),
                 section("On the hub", self.hub_items()),
             ],
             summary: self.summary(),
@@ -56,11 +56,9 @@ impl Comparison<'_> {
                 if !is_wanted(&groups[0]) {
                     continue;
                 }
-                // Summing up a single group would hide it and save nothing.
-                let shown = if groups.len() > MOST_GROUPS + 1 {
-                    MOST_GROUPS
-                } else {
-                    groups.len()
+                let shown = match groups.len() {
+                    ..=MOST_GROUPS => groups.len(),
+                    _ => FEW,
                 };
                 items.extend(groups[..shown].iter().map(|it| self.item(policy, it)));
                 items.extend(self.sum_of(policy, &groups[shown..]));
@@ -100,8 +98,8 @@ impl Comparison<'_> {
             });
         }
         let mut lines = Vec::from_iter(places);
-        if lines.len() > 2 * MOST_NAMES {
-            let more = lines.split_off(2 * MOST_NAMES).len();
+        if lines.len() > MOST_NAMES / 2 {
+            let more = lines.split_off(MOST_NAMES / 2).len();
             lines.push(format!("and {more} more"));
         }
         let ways = count(groups.len(), "further way");
@@ -140,14 +138,10 @@ impl Comparison<'_> {
     }
 
     /// An item for each cause, however many policies it holds for.
-    fn doubts(&self) -> Vec<Item> {
+    fn by_cause(&self, kind: Kind) -> Vec<Item> {
         let mut causes: BTreeMap<&str, (Vec<String>, BTreeSet<usize>)> = BTreeMap::new();
         for policy in &self.plan.policies {
-            for group in policy
-                .groups
-                .iter()
-                .filter(|it| it.kind == Kind::Undetermined)
-            {
+            for group in policy.groups.iter().filter(|it| it.kind == kind) {
                 let (policies, clusters) = causes.entry(&group.reason).or_default();
                 policies.push(policy.full_name());
                 clusters.extend(&group.clusters);
@@ -164,6 +158,11 @@ impl Comparison<'_> {
                 ..Item::default()
             });
         }
+        items
+    }
+
+    fn doubts(&self) -> Vec<Item> {
+        let mut items = self.by_cause(Kind::Undetermined);
         items.extend(self.plan.doubts.iter().map(|doubt| Item {
             subject: doubt.clone(),
             ..Item::default()
@@ -178,7 +177,7 @@ impl Comparison<'_> {
             let groups = policy.groups.iter();
             let changes =
                 groups.filter(|it| matches!(it.kind, Kind::Changes | Kind::ChangesEnforced));
-            let details = changes.take(MOST_GROUPS).flat_map(|group| &group.details);
+            let details = changes.take(FEW).flat_map(|group| &group.details);
             shown.insert((&policy.namespace, &policy.name), details.collect());
         }
         let mut items = Vec::new();
@@ -204,8 +203,8 @@ impl Comparison<'_> {
 
     fn on_clusters(&self, number: usize) -> String {
         match self.clusters {
-            Some(_) => format!(" on {}", count(number, "cluster")),
-            None => String::new(),
+            Some(_) if number > 0 => format!(" on {}", count(number, "cluster")),
+            _ => String::new(),
         }
     }
 
@@ -226,10 +225,16 @@ impl Comparison<'_> {
         match clauses.split_last() {
             Some((only, [])) => text += &format!(" This {only}."),
             Some((last, others)) => text += &format!(" This {} and {last}.", others.join(", ")),
-            None if self.plan.doubts.is_empty() && self.clusters.is_some() => {
+            None if self.plan.is_empty() && self.clusters.is_some() => {
                 text += " Every cluster gets the same policies as before.";
             }
             None => {}
+        }
+        let groups = self.plan.policies.iter().flat_map(|it| &it.groups);
+        match groups.filter(|it| it.kind == Kind::Unplaced).count() {
+            0 => {}
+            1 => text += " A changed policy is sent nowhere.",
+            number => text += &format!(" {number} changed policies are sent nowhere."),
         }
         if self.clusters.is_none() {
             text += " Without `--inventory`, the clusters are undetermined.";
@@ -286,7 +291,7 @@ fn verb(group: &Group) -> (String, &'static str) {
         Kind::Starts => ("is no longer held back", "stop being held back", " on"),
         Kind::ChangesEnforced | Kind::Changes => ("changes", "change", " on"),
         Kind::Keeps => ("leaves something behind", "leave something behind", " on"),
-        Kind::Undetermined => ("is undetermined", "be undetermined", " on"),
+        _ => ("is undetermined", "be undetermined", " on"),
     };
     if group.is_certain {
         (certain.into(), preposition)
