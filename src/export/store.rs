@@ -7,7 +7,7 @@ use compact_str::format_compact;
 use rustc_hash::FxHashMap;
 
 use super::coverage::Coverage;
-use crate::kube::object::{LAST_APPLIED, split_api_version};
+use crate::kube::object::split_api_version;
 use crate::kube::scope;
 use crate::secret;
 use crate::template::{Lookup, Miss, ObjectKind, Stored};
@@ -63,10 +63,6 @@ impl Export {
             coverage: Coverage::default(),
             shelves: FxHashMap::default(),
         }
-    }
-
-    pub fn is_absent(&self) -> bool {
-        self.name.is_none()
     }
 
     fn shelf(&self, kind: ObjectKind) -> Option<&Shelf> {
@@ -133,6 +129,10 @@ impl Export {
 }
 
 impl Lookup for Export {
+    fn is_absent(&self) -> bool {
+        self.name.is_none()
+    }
+
     fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss> {
         self.check_served(kind)?;
         let listed = self.coverage.listed(kind.group(), kind.kind);
@@ -194,10 +194,7 @@ fn in_version<'a>(versions: &'a [Stored], kind: ObjectKind) -> Result<&'a Stored
 
 /// An object as a lookup gives it, with its secrets marked.
 fn as_served(object: &Node) -> Node {
-    let mut object = object.without_annotations(|entry| entry.key == LAST_APPLIED);
-    if object["metadata"].get("managedFields").is_some() {
-        object = object.with("metadata", object["metadata"].without("managedFields"));
-    }
+    let mut object = secret::recognize_elided(object.without_bookkeeping());
     if object.is_a("", "Secret") && object["stringData"].is_map() {
         let mut data = object["data"].clone();
         for entry in object["stringData"].entries() {

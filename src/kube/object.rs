@@ -102,6 +102,15 @@ impl Node {
         }
     }
 
+    /// This object without what only kubectl and server-side apply need.
+    pub fn without_bookkeeping(&self) -> Node {
+        let object = self.without_annotations(|entry| entry.key == LAST_APPLIED);
+        if object["metadata"].get("managedFields").is_none() {
+            return object;
+        }
+        object.with("metadata", object["metadata"].without("managedFields"))
+    }
+
     pub fn without_annotations(&self, unwanted: impl Fn(&Entry) -> bool) -> Node {
         let kept = self.annotations().filtered(|entry| !unwanted(entry));
         if kept.is_clone_of(self.annotations()) {

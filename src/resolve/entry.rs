@@ -1,6 +1,6 @@
 //! One entry of `object-templates`, resolved for each namespace and name that it applies to.
 
-use super::hub::mentions;
+use super::hub::{Surroundings, mentions};
 use super::managed::ManagedSide;
 use super::received::{Entry, refused};
 use super::selection::{self, missed};
@@ -28,6 +28,19 @@ struct Plan<'a> {
 /// A namespace and a name, each of which may be empty.
 type Target = (String, String);
 
+impl Entry {
+    /// Its objects once the cluster has changed. `policy` is the hub's result that it is part of.
+    pub fn objects_on(
+        &self,
+        cluster: &dyn Lookup,
+        policy: &Node,
+        surroundings: Surroundings,
+    ) -> Outcome<Vec<Node>> {
+        let mut side = ManagedSide::new(surroundings, cluster, policy, policy, self.decrypts);
+        side.objects(ObjectTemplate(&self.template), self.resolves)
+    }
+}
+
 impl<'a> ManagedSide<'a> {
     pub fn entry(&mut self, item: ObjectTemplate, resolves: bool) -> Entry {
         let objects = self.objects(item, resolves);
@@ -43,6 +56,8 @@ impl<'a> ManagedSide<'a> {
         Entry {
             template: item.0.clone(),
             objects,
+            resolves,
+            decrypts: self.decrypts,
         }
     }
 

@@ -55,6 +55,7 @@ pub(super) struct HubSide<'a> {
     surroundings: Surroundings<'a>,
     /// One for each item of `policy-templates`.
     pub definitions: Vec<Option<Definition>>,
+    pub knows_labels: bool,
 }
 
 pub(super) fn mentions(node: &Node, text: &str) -> bool {
@@ -92,6 +93,7 @@ impl<'a> HubSide<'a> {
             policy,
             surroundings,
             definitions,
+            knows_labels: true,
         }
     }
 
@@ -109,6 +111,13 @@ impl<'a> HubSide<'a> {
             has_read_cluster: Cell::new(false),
         };
         let (name, labels) = match cluster {
+            Some(cluster) if !self.knows_labels => (
+                cluster.name.as_str().into(),
+                Value::unknown(
+                    "only `--inventory` gives a cluster's labels",
+                    Type::StringMap,
+                ),
+            ),
             Some(cluster) if definition.sees_labels => (
                 cluster.name.as_str().into(),
                 template::string_map(cluster.object.labels()),

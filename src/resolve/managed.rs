@@ -2,20 +2,19 @@
 
 use super::hub::{Surroundings, disables_templates, mentions};
 use super::received::{Managed, Remark, Sketch, refused};
-use crate::export::Export;
 use crate::ocm::api::{POLICY_GROUP, RAW_TEMPLATES};
 use crate::ocm::configuration_policy::ObjectTemplate;
 use crate::secret;
-use crate::template::{self, Concern, Dialect, ENCRYPTED, HOLE, Outcome, Template, Value};
+use crate::template::{self, Concern, Dialect, ENCRYPTED, HOLE, Lookup, Outcome, Template, Value};
 use crate::yaml::{Entry, Node};
 
 pub(super) struct ManagedSide<'a> {
     surroundings: Surroundings<'a>,
-    pub export: &'a Export,
+    pub export: &'a dyn Lookup,
     /// The definition before the hub, and after it.
     written: &'a Node,
     pub object: &'a Node,
-    decrypts: bool,
+    pub decrypts: bool,
     pub remarks: Vec<Remark>,
     pub sketch: Option<Sketch>,
 }
@@ -23,7 +22,7 @@ pub(super) struct ManagedSide<'a> {
 impl<'a> ManagedSide<'a> {
     pub fn new(
         surroundings: Surroundings<'a>,
-        export: &'a Export,
+        export: &'a dyn Lookup,
         written: &'a Node,
         object: &'a Node,
         decrypts: bool,

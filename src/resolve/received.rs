@@ -40,6 +40,9 @@ pub struct Entry {
     pub template: Node,
     /// After selectors and `skipObject`, by namespace and name.
     pub objects: Outcome<Vec<Node>>,
+    /// Whether the cluster resolves templates in it, and whether it decrypts values.
+    pub(super) resolves: bool,
+    pub(super) decrypts: bool,
 }
 
 #[derive(Clone)]

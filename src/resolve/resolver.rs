@@ -12,7 +12,7 @@ use crate::export::Export;
 use crate::fleet::Cluster;
 use crate::ocm::policy::Policy;
 use crate::secret;
-use crate::template::{Concern, Failure, Outcome, Read, Resolution, Stage, redact};
+use crate::template::{Concern, Failure, Lookup, Outcome, Read, Resolution, Stage, redact};
 use crate::yaml::{Node, Text};
 
 /// Bounds the memory of results that turn out not to be shared.
@@ -59,6 +59,12 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    /// For clusters that no inventory lists, of which only the name is known.
+    pub fn without_labels(mut self) -> Self {
+        self.hub.knows_labels = false;
+        self
+    }
+
     /// Whether a policy has anything to resolve.
     pub fn is_needed(policy: Policy) -> bool {
         policy
@@ -73,7 +79,12 @@ impl<'a> Resolver<'a> {
 
     /// What holds whichever cluster gets the policy.
     pub fn on_any(&self) -> Received {
-        self.resolve(None, &self.no_export, &mut Inputs::default())
+        self.on_any_with(&self.no_export)
+    }
+
+    /// The same for a cluster whose objects are known, and nothing else.
+    pub fn on_any_with(&self, export: &dyn Lookup) -> Received {
+        self.resolve(None, export, &mut Inputs::default())
     }
 
     /// What a cluster receives. Without its export, what its own templates read is undetermined.
@@ -115,7 +126,12 @@ impl<'a> Resolver<'a> {
         result
     }
 
-    fn resolve(&self, cluster: Option<&Cluster>, export: &Export, inputs: &mut Inputs) -> Received {
+    fn resolve(
+        &self,
+        cluster: Option<&Cluster>,
+        export: &dyn Lookup,
+        inputs: &mut Inputs,
+    ) -> Received {
         let (mut received, mut has_failed) = (Vec::new(), false);
         for (template, definition) in self.policy.templates().zip(&self.hub.definitions) {
             let written = template.object();
@@ -143,7 +159,7 @@ impl<'a> Resolver<'a> {
         written: &Node,
         definition: &Definition,
         cluster: Option<&Cluster>,
-        export: &Export,
+        export: &dyn Lookup,
         inputs: &mut Inputs,
     ) -> ReceivedTemplate {
         let mut resolution = self.hub.resolve(definition, cluster, false, inputs);
@@ -202,7 +218,7 @@ impl<'a> Resolver<'a> {
         written: &Node,
         object: Node,
         decrypts: bool,
-        export: &Export,
+        export: &dyn Lookup,
     ) -> ReceivedTemplate {
         let mut side = ManagedSide::new(self.surroundings, export, written, &object, decrypts);
         let managed = side.resolve();
@@ -224,7 +240,7 @@ impl<'a> Resolver<'a> {
         &self,
         written: &Node,
         hub: &Resolution<Node>,
-        export: &Export,
+        export: &dyn Lookup,
     ) -> (Vec<Remark>, Option<Sketch>) {
         let Some(sketch) = &hub.sketch else {
             return (Vec::new(), None);

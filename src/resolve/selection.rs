@@ -1,7 +1,6 @@
 //! The namespaces and the objects that an entry of `object-templates` applies to.
 
 use super::received::refused;
-use crate::export::Export;
 use crate::kube::glob::BadPattern;
 use crate::kube::selector::Selector;
 use crate::ocm::api::is_deleting;
@@ -22,7 +21,7 @@ pub(super) fn missed<T>(miss: Miss, kind: ObjectKind) -> Outcome<T> {
 
 /// The objects of a kind in a namespace whose labels a selector matches.
 pub(super) fn matching<'a>(
-    export: &'a Export,
+    export: &'a dyn Lookup,
     kind: ObjectKind,
     namespace: &str,
     selector: &Node,
@@ -44,7 +43,7 @@ pub(super) fn matching<'a>(
 }
 
 /// The names that a `namespaceSelector` selects, in order.
-pub(super) fn namespaces(export: &Export, selector: NamespaceSelector) -> Outcome<Vec<String>> {
+pub(super) fn namespaces(export: &dyn Lookup, selector: NamespaceSelector) -> Outcome<Vec<String>> {
     if !selector.0.is_map() || selector.0.any(&|node| node.text().contains(HOLE)) {
         return Outcome::Undetermined("the `namespaceSelector` is not known".into());
     }

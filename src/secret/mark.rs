@@ -14,6 +14,9 @@ const PUBLIC_FIELDS: [&str; 6] = [
     "$patch",
 ];
 
+/// OpenShift copies a service account's token into this annotation of its pull Secret.
+const TOKEN_ANNOTATION: &str = "openshift.io/token-secret.value";
+
 const OBJECT_TEMPLATE_FIELDS: [&str; 6] = [
     "complianceType",
     "metadataComplianceType",
@@ -32,6 +35,11 @@ pub fn mark(node: &Node) -> Node {
 /// The tree with a placeholder for each marked value.
 pub fn hide(node: &Node) -> Node {
     hidden(node).unwrap_or_else(|| node.clone())
+}
+
+/// Hides what came from a Secret, and then what is in one.
+pub fn mark_and_hide(node: &Node) -> Node {
+    hide(&mark(&hide(node)))
 }
 
 fn hidden(node: &Node) -> Option<Node> {
@@ -95,12 +103,21 @@ fn marked(node: &Node) -> Option<Node> {
     let is_data = |key: &str| key.to_ascii_lowercase().ends_with("data");
     let entries = node.entries().iter().map(|entry| {
         entry.with_value(match &*entry.key {
-            "metadata" if entry.value.is_map() => mark_fields(&entry.value, is_data),
+            "metadata" if entry.value.is_map() => {
+                with_token_marked(mark_fields(&entry.value, is_data))
+            }
             key if PUBLIC_FIELDS.contains(&key) => mark(&entry.value),
             _ => mark_all(&entry.value),
         })
     });
     Some(Node::map(entries).at(node.span))
+}
+
+fn with_token_marked(metadata: Node) -> Node {
+    match metadata["annotations"].get(TOKEN_ANNOTATION) {
+        Some(token) => metadata.with_path(&["annotations", TOKEN_ANNOTATION], mark_all(token)),
+        None => metadata,
+    }
 }
 
 /// Marks all that a mapping has under some keys, and any Secret under the others.

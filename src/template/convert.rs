@@ -4,6 +4,7 @@ use super::fault::{Evaluated, Fault, check_bytes};
 use super::time::{RFC_3339, Time};
 use super::value::{Data, Marks, Type, Value};
 use crate::diagnostic::Span;
+use crate::secret;
 use crate::yaml::{self, Entry, Kind, Node};
 
 /// An object of an API server, whose whole numbers are int64. Its secrets stay marked.
@@ -17,6 +18,7 @@ pub fn from_object(node: &Node) -> Value {
             )
         }
         Kind::List => Value::list(Type::List, node.items().iter().map(from_object)),
+        _ if secret::is_withheld(node) => Value::unknown(secret::WHY_WITHHELD, Type::String),
         _ => scalar(node, Type::Int64),
     };
     value.marked(Marks {

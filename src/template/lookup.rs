@@ -32,6 +32,11 @@ pub enum Miss {
 
 /// The objects of one API server, as far as they are known.
 pub trait Lookup {
+    /// Whether nothing at all is known of the server.
+    fn is_absent(&self) -> bool {
+        false
+    }
+
     fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss>;
 
     /// The namespace is empty for a cluster-scoped kind.

@@ -43,12 +43,11 @@ pub struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    /// Hides what came from a Secret, and then what is in one.
     fn shown(&self, node: &Node) -> Node {
         if self.shows_secrets {
             node.clone()
         } else {
-            secret::hide(&secret::mark(&secret::hide(node)))
+            secret::mark_and_hide(node)
         }
     }
 

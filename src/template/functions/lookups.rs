@@ -4,13 +4,14 @@ use super::encryption::{encrypted_if_on, hand_over_secret, protect};
 use crate::diagnostic::{Span, closest};
 use crate::kube::object::Identity;
 use crate::kube::selector::{Selector, parse_string};
+use crate::secret;
 use crate::template::call::{Call, Row};
 use crate::template::convert::{self, JsonStyle, from_object};
 use crate::template::fault::{Evaluated, Fault};
 use crate::template::lookup::{Miss, ObjectKind, Stored};
 use crate::template::note::{Concern, quoted};
-
 use crate::template::value::{Bytes, Type, Value};
+use crate::yaml::Node;
 
 pub const TABLE: &[Row] = &[
     (
@@ -289,8 +290,7 @@ fn required<'a>(call: &mut Call<'_, 'a>, kind: ObjectKind) -> Evaluated<&'a Stor
 fn data_value(call: &mut Call, kind: ObjectKind) -> Evaluated {
     let (stored, key) = (required(call, kind)?, call.text(2)?);
     if let Some(value) = stored.data(key) {
-        call.marks.is_secret |= value.is_secret();
-        return Ok(value.text().into());
+        return data_text(call, value);
     }
     let (name, missing) = (quoted(stored.object.name()), quoted(key));
     let message = format!(
@@ -310,6 +310,14 @@ fn data_value(call: &mut Call, kind: ObjectKind) -> Evaluated {
     Ok("".into())
 }
 
+fn data_text(call: &mut Call, value: &Node) -> Evaluated {
+    call.marks.is_secret |= value.is_secret();
+    if secret::is_withheld(value) {
+        return Err(Fault::unknown(secret::WHY_WITHHELD));
+    }
+    Ok(value.text().into())
+}
+
 fn copy_data(call: &mut Call, kind: ObjectKind) -> Evaluated {
     let data = &required(call, kind)?.object["data"];
     if data.is_null() {
@@ -317,8 +325,7 @@ fn copy_data(call: &mut Call, kind: ObjectKind) -> Evaluated {
     }
     let mut entries = Vec::new();
     for entry in data.entries() {
-        call.marks.is_secret |= entry.value.is_secret();
-        let mut value = Value::from(entry.value.text());
+        let mut value = data_text(call, &entry.value)?;
         if kind.kind == SECRET.kind {
             value = encrypted_if_on(call, value)?;
         }
