@@ -38,7 +38,11 @@ impl Check {
                 entries.push(entry.clone());
             }
         }
-        Node::map(entries).at(template.span)
+        let merged = Node::map(entries).at(template.span);
+        if template.is_secret() || live.is_secret() {
+            return merged.into_secret();
+        }
+        merged
     }
 
     /// The template's items come first, in their places. Each live item is merged into the first

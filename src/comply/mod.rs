@@ -2,13 +2,17 @@
 //! sends to make them agree. Its quirks are kept, as they decide what a cluster reports.
 
 mod alike;
+mod difference;
 mod fields;
 mod merge;
 mod printed;
+mod remedy;
 mod server;
 mod template;
 #[cfg(test)]
 mod tests;
 
-pub use server::{Effect, stored};
+pub use difference::differing_field;
+pub use remedy::Remedy;
+pub use server::{Effect, may_drop_zero_values, stored, without_zero_values};
 pub use template::{Comparison, Template};

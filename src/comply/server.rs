@@ -46,6 +46,25 @@ pub fn stored(request: &Node, live: Option<&Node>) -> Node {
     object
 }
 
+/// Whether the server passes the object through a Go type. A custom resource is kept as it is sent.
+pub fn may_drop_zero_values(object: &Node) -> bool {
+    !object.group().contains('.') || object.group().ends_with(".k8s.io")
+}
+
+/// The object as a server stores it that drops every zero value that it may.
+pub fn without_zero_values(object: &Node) -> Node {
+    fn dropped(value: &Node) -> Node {
+        let kept = value.filtered(|entry| !is_zero(&entry.value));
+        kept.map_children(|child| Some(dropped(child)))
+            .unwrap_or(kept)
+    }
+    let entries = object.entries().iter().map(|entry| match &*entry.key {
+        "metadata" | "data" => entry.clone(),
+        _ => entry.with_value(dropped(&entry.value)),
+    });
+    Node::map(entries)
+}
+
 fn with_encoded_data(secret: &Node) -> Node {
     let plain = Fields::of(&secret["stringData"]);
     let mut data = Vec::new();
@@ -72,36 +91,43 @@ fn with_encoded_data(secret: &Node) -> Node {
             data.push(entry.clone());
         }
     }
-    let secret = secret.without("stringData");
     if data.is_empty() {
-        return secret;
+        return secret.without("stringData");
     }
-    secret.with("data", Node::map(data).at(secret["data"].span))
+    let mut data = Node::map(data).at(secret["data"].span);
+    if secret["data"].is_secret() || secret["stringData"].is_secret() {
+        data = data.into_secret();
+    }
+    secret.without("stringData").with("data", data)
 }
 
 pub(super) fn effect(request: &Node, live: &Node) -> Effect {
     let request = stored(request, Some(live));
     let annotations = |object: &Node| object.annotations().without(LAST_APPLIED);
-    if changes_text(request.labels(), live.labels())
-        || changes_text(&annotations(&request), &annotations(live))
-        || changes_text(&request["data"], &live["data"])
+    let keeps_nulls = live.group().is_empty();
+    if changes_entry(request.labels(), live.labels(), true)
+        || changes_entry(&annotations(&request), &annotations(live), true)
+        || changes_entry(&request["data"], &live["data"], keeps_nulls)
     {
         return Effect::Changed;
     }
     of_value(&request.without("metadata"), &live.without("metadata"))
 }
 
-/// For mappings whose strings a server keeps as they are, even empty ones.
-fn changes_text(request: &Node, live: &Node) -> bool {
+/// For mappings whose values a server keeps as they are, even empty ones. A built-in kind stores a
+/// null as `""`, where a custom one may drop it.
+fn changes_entry(request: &Node, live: &Node, keeps_nulls: bool) -> bool {
     let (request_fields, live_fields) = (Fields::of(request), Fields::of(live));
-    let is_set = |entry: &Entry| {
-        entry.value.is_string() && live_fields.get(&entry.key) != Some(&entry.value)
+    let is_set = |entry: &Entry| match live_fields.get(&entry.key) {
+        Some(old) if entry.value.is_null() => !old.is_empty(),
+        Some(old) => *old != entry.value,
+        None => keeps_nulls || !entry.value.is_null(),
     };
     let is_removed = |entry: &Entry| request_fields.get(&entry.key).is_none();
     request.entries().iter().any(is_set) || live.entries().iter().any(is_removed)
 }
 
-fn of_value(request: &Node, live: &Node) -> Effect {
+pub(super) fn of_value(request: &Node, live: &Node) -> Effect {
     if request.is_map() && live.is_map() {
         return of_map(request, live);
     }

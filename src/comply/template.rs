@@ -5,7 +5,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::alike::Check;
 use super::server::{Effect, effect};
 use crate::kube::object::LAST_APPLIED;
-use crate::yaml::{Kind, Node};
+use crate::ocm::configuration_policy::ObjectTemplate;
+use crate::yaml::Node;
 
 /// OpenShift sets these annotations on every Namespace.
 const SECURITY_CONTEXT_PREFIX: &str = "openshift.io/sa.scc.";
@@ -48,6 +49,12 @@ impl Template {
                 word => is_exact(word),
             },
         }
+    }
+
+    /// One of the objects that an entry of `object-templates` has been resolved to.
+    pub fn of(entry: ObjectTemplate, object: &Node) -> Self {
+        let types = (entry.compliance_type(), entry.metadata_compliance_type());
+        Self::new(object, types.0, types.1)
     }
 
     /// The full check, which a named or selected object gets. An error says why the controller
@@ -133,7 +140,7 @@ impl Template {
         let is_collection = written.is_map() || written.is_list();
         if is_collection && !found.is_null() && written.describe() != found.describe() {
             let (written, found) = (written.describe(), found.describe());
-            return Err(format!("`{key}` is {written} in the template, but {found}"));
+            return Err(format!("`{key}` is {found}, but {written} in the template"));
         }
         let value = if is_collection && !is_exact {
             check.merge(written, found)
@@ -141,7 +148,7 @@ impl Template {
             written.clone()
         };
         let is_alike = if key == "stringData" && live.object_kind() == "Secret" {
-            check.alike(&value, &decoded(&live["data"])?)
+            check.alike(&value, &decoded(&live["data"]))
         } else {
             check.alike(&value, found)
         };
@@ -200,14 +207,13 @@ fn with_metadata(object: &Node, wanted: &Node) -> Result<Node, String> {
     Ok(object)
 }
 
-fn decoded(data: &Node) -> Result<Node, String> {
-    let mut entries = Vec::new();
-    for entry in data.entries() {
+/// A value that is not base64 stands for one that an export lacks, and stays as it is.
+fn decoded(data: &Node) -> Node {
+    let entries = data.entries().iter().map(|entry| {
         let Ok(bytes) = BASE64_STANDARD.decode(entry.value.text()) else {
-            return Err("the Secret's `data` is not base64".into());
+            return entry.clone();
         };
-        let text = String::from_utf8_lossy(&bytes);
-        entries.push(entry.with_value(entry.value.respelt(Kind::Quoted, text)));
-    }
-    Ok(Node::map(entries))
+        entry.with_value(String::from_utf8_lossy(&bytes).as_ref().into())
+    });
+    Node::map(entries)
 }

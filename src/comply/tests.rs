@@ -45,6 +45,8 @@ fn only_a_server_knows_what_becomes_of_zero_values() {
         ("spec: {a: false}", "spec: {a: true}", Changed),
         ("spec: {a: 0, b: 1}", "spec: {}", Changed),
         ("data: {a: ''}", "data: {}", Changed),
+        ("data: {a: null}", "data: {a: x}", Changed),
+        ("data: {a: null}", "data: {a: ''}", Unknown),
         ("metadata: {labels: {a: ''}}", "metadata: {}", Changed),
         ("metadata: {labels: {}}", "metadata: {}", Unchanged),
     ];

@@ -3,10 +3,12 @@
 //! An object that an export lacks is missing only if the export covers its kind. Otherwise it may
 //! merely not have been exported, and whatever depends on it is undetermined.
 
+mod changed;
 mod coverage;
 mod overlay;
 mod store;
 
+pub use changed::Changed;
 pub use coverage::Coverage;
 pub use overlay::Overlay;
 pub use store::Export;

@@ -112,17 +112,9 @@ impl Export {
         kind: ObjectKind,
         namespace: &str,
     ) -> Result<Vec<(&Text, &Stored)>, Miss> {
-        let prefix = if namespace.is_empty() {
-            Text::default()
-        } else {
-            key(namespace, "")
-        };
-        let from = self
-            .shelf(kind)
-            .into_iter()
-            .flat_map(|shelf| shelf.range(prefix.clone()..));
-        let within = from.take_while(|(key, _)| key.starts_with(prefix.as_str()));
-        within
+        let shelves = self.shelf(kind).into_iter();
+        shelves
+            .flat_map(|shelf| within(shelf, namespace))
             .map(|(key, stored)| Ok((key, in_version(stored, kind)?)))
             .collect()
     }
@@ -173,12 +165,26 @@ impl Lookup for Export {
     }
 }
 
-fn key(namespace: &str, name: &str) -> Text {
+/// What is filed under a namespace. An empty one stands for all.
+pub(super) fn within<'a, T>(
+    by_key: &'a BTreeMap<Text, T>,
+    namespace: &str,
+) -> impl Iterator<Item = (&'a Text, &'a T)> + use<'a, T> {
+    let prefix = if namespace.is_empty() {
+        Text::default()
+    } else {
+        key(namespace, "")
+    };
+    let from = by_key.range(prefix.clone()..);
+    from.take_while(move |(key, _)| key.starts_with(prefix.as_str()))
+}
+
+pub(super) fn key(namespace: &str, name: &str) -> Text {
     format_compact!("{namespace}/{name}")
 }
 
 /// Only an API server can convert an object to another version.
-fn in_version<'a>(versions: &'a [Stored], kind: ObjectKind) -> Result<&'a Stored, Miss> {
+pub(super) fn in_version<'a>(versions: &'a [Stored], kind: ObjectKind) -> Result<&'a Stored, Miss> {
     if let Some(stored) = versions
         .iter()
         .rfind(|each| each.object.api_version() == kind.api_version)
@@ -194,7 +200,7 @@ fn in_version<'a>(versions: &'a [Stored], kind: ObjectKind) -> Result<&'a Stored
 
 /// An object as a lookup gives it, with its secrets marked.
 fn as_served(object: &Node) -> Node {
-    let mut object = secret::recognize_elided(object.without_bookkeeping());
+    let mut object = secret::recognize_elided(object.clone());
     if object.is_a("", "Secret") && object["stringData"].is_map() {
         let mut data = object["data"].clone();
         for entry in object["stringData"].entries() {

@@ -72,6 +72,11 @@ impl Node {
         }
     }
 
+    /// Whether it has all that every object on a server has.
+    pub fn has_identity(&self) -> bool {
+        ![self.api_version(), self.object_kind(), self.name()].contains(&"")
+    }
+
     pub fn is_a(&self, group: &str, kind: &str) -> bool {
         self.object_kind() == kind && self.group() == group
     }
@@ -100,6 +105,14 @@ impl Node {
         } else {
             self.with("metadata", metadata)
         }
+    }
+
+    /// This object as the server takes it if its kind is cluster-scoped.
+    pub fn without_namespace(&self) -> Node {
+        if self["metadata"].get("namespace").is_none() {
+            return self.clone();
+        }
+        self.with("metadata", self["metadata"].without("namespace"))
     }
 
     /// This object without what only kubectl and server-side apply need.
@@ -141,6 +154,19 @@ pub fn expand_lists(documents: &[Node], is_list: fn(&Node) -> bool) -> Vec<Node>
             objects.extend(expand_lists(document["items"].items(), is_list));
         } else {
             objects.push(document.clone());
+        }
+    }
+    objects
+}
+
+/// The objects of a document in an export. A server leaves the kind out of a typed list's items.
+pub fn exported_objects(document: Node) -> Vec<Node> {
+    let mut objects = expand_lists(std::slice::from_ref(&document), is_object_list);
+    let kind = document.object_kind().strip_suffix("List");
+    if let Some(kind) = kind.filter(|kind| !kind.is_empty() && is_object_list(&document)) {
+        for object in objects.iter_mut().filter(|it| it.object_kind().is_empty()) {
+            let versioned = object.with("apiVersion", document.api_version());
+            *object = versioned.with("kind", kind);
         }
     }
     objects

@@ -54,6 +54,15 @@ pub struct Claim<'a> {
 }
 
 impl<'a> ManagedCluster<'a> {
+    /// A ManagedCluster that has nothing but its name.
+    pub fn named(name: &str) -> Node {
+        map! {
+            "apiVersion" => format!("{CLUSTER_GROUP}/v1"),
+            "kind" => "ManagedCluster",
+            "metadata" => map! { "name" => name },
+        }
+    }
+
     pub fn of(object: &'a Node) -> Option<Self> {
         object
             .is_a(CLUSTER_GROUP, "ManagedCluster")

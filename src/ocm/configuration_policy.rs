@@ -19,6 +19,11 @@ impl<'a> ConfigurationPolicy<'a> {
             .map(ObjectTemplate)
     }
 
+    pub fn object_template(self, index: usize) -> Option<ObjectTemplate<'a>> {
+        let items = self.spec()["object-templates"].items();
+        items.get(index).map(ObjectTemplate)
+    }
+
     /// The text of `object-templates-raw`; null if there is none.
     pub fn raw_templates(self) -> &'a Node {
         &self.spec()[RAW_TEMPLATES]
@@ -48,6 +53,11 @@ impl<'a> ConfigurationPolicy<'a> {
             _ => Pruning::Unknown,
         }
     }
+
+    /// Whether the controller stops looking once it complies.
+    pub fn rests_when_compliant(self) -> bool {
+        self.spec()["evaluationInterval"]["compliant"].text() == "never"
+    }
 }
 
 /// Which of the objects that it no longer manages an enforced ConfigurationPolicy deletes.
@@ -74,14 +84,38 @@ impl<'a> ObjectTemplate<'a> {
         self.0["objectSelector"].non_null()
     }
 
-    /// Whether an update may be made by deleting the object and creating it again.
+    /// Whether an update may be made by deleting the object and creating it again. A template may
+    /// give any option.
     pub fn may_recreate(self) -> bool {
         !matches!(self.0["recreateOption"].text(), "" | "None")
     }
 
-    pub fn is_must_not_have(self) -> bool {
-        self.0["complianceType"]
-            .text()
-            .eq_ignore_ascii_case("mustnothave")
+    pub fn compliance_type(self) -> &'a str {
+        self.0["complianceType"].text()
     }
+
+    /// Empty if `metadata` is compared like the rest.
+    pub fn metadata_compliance_type(self) -> &'a str {
+        self.0["metadataComplianceType"].text()
+    }
+
+    pub fn is_must_not_have(self) -> bool {
+        self.compliance_type().eq_ignore_ascii_case("mustnothave")
+    }
+
+    pub fn recreate_option(self) -> RecreateOption {
+        match self.0["recreateOption"].text() {
+            "Always" => RecreateOption::Always,
+            "IfRequired" => RecreateOption::IfRequired,
+            _ => RecreateOption::None,
+        }
+    }
+}
+
+/// When an object is deleted and created in place of an update.
+#[derive(Clone, Copy, PartialEq)]
+pub enum RecreateOption {
+    None,
+    IfRequired,
+    Always,
 }

@@ -50,10 +50,19 @@ impl<'a> Dependency<'a> {
             || schema.is_none_or(|schema| schema.api_version == api_version)
     }
 
+    pub fn wants_compliant(self) -> bool {
+        self.compliance() == "Compliant"
+    }
+
+    /// Empty if it has none.
+    pub fn namespace(self) -> &'a str {
+        self.0["namespace"].text()
+    }
+
     /// What the hub takes this to name, in a Policy of `own_namespace`.
     pub fn awaited(self, own_namespace: &'a str) -> Awaited<'a> {
         let (kind, name) = (self.0.object_kind(), self.name().text());
-        let written = self.0["namespace"].text();
+        let written = self.namespace();
         let namespace = if written.is_empty() {
             own_namespace
         } else {
@@ -72,4 +81,19 @@ impl<'a> Dependency<'a> {
             _ => Awaited::OnCluster { kind, name },
         }
     }
+}
+
+impl std::fmt::Display for Awaited<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Policy { namespace, name } => write!(formatter, "Policy {namespace}/{name}"),
+            Self::Set { namespace, name } => write!(formatter, "PolicySet {namespace}/{name}"),
+            Self::OnCluster { kind, name } => write!(formatter, "{kind} {name}"),
+        }
+    }
+}
+
+/// The state that a policy on a cluster reports; empty if it has none.
+pub fn reported_compliance(object: &Node) -> &str {
+    object["status"]["compliant"].text()
 }

@@ -11,6 +11,7 @@ pub mod cluster_claim;
 pub mod cluster_set;
 pub mod configuration_policy;
 pub mod dependency;
+pub mod dependency_graph;
 pub mod namespace_selector;
 pub mod placement;
 pub mod placement_rule;

@@ -1,9 +1,12 @@
 //! A Policy and its templates.
 
+use rustc_hash::FxHashSet;
+
 use super::action::Action;
-use super::api::{CONSTRAINT_GROUP, POLICY_GROUP};
+use super::api::{CONSTRAINT_GROUP, DISABLE_TEMPLATES, POLICY_GROUP, POLICY_V1};
 use super::configuration_policy::ConfigurationPolicy;
 use super::dependency::Dependency;
+use crate::map;
 use crate::yaml::{self, Entry, Node};
 
 #[derive(Clone, Copy)]
@@ -12,6 +15,13 @@ pub struct Policy<'a>(pub &'a Node);
 impl<'a> Policy<'a> {
     pub fn of(object: &'a Node) -> Option<Self> {
         object.is_a(POLICY_GROUP, "Policy").then_some(Self(object))
+    }
+
+    /// The Policies among some objects, each once, as several sources may ship the same.
+    pub fn distinct_among(objects: &'a [Node]) -> Vec<Self> {
+        let mut seen = FxHashSet::default();
+        let policies = objects.iter().filter_map(Self::of);
+        Vec::from_iter(policies.filter(|policy| seen.insert((policy.namespace(), policy.name()))))
     }
 
     fn spec(self) -> &'a Node {
@@ -29,6 +39,14 @@ impl<'a> Policy<'a> {
     /// `namespace/name`.
     pub fn full_name(self) -> String {
         format!("{}/{}", self.namespace(), self.name())
+    }
+
+    /// The full name, or the name alone if it has no namespace.
+    pub fn shown_name(self) -> String {
+        match self.namespace() {
+            "" => self.name().into(),
+            _ => self.full_name(),
+        }
     }
 
     pub fn is_disabled(self) -> bool {
@@ -101,6 +119,28 @@ impl<'a> Policy<'a> {
     pub fn own_dependencies(self) -> impl Iterator<Item = Dependency<'a>> {
         self.spec()["dependencies"].items().iter().map(Dependency)
     }
+
+    /// A Policy that stands for a template which is applied to a cluster by itself.
+    pub fn around(object: &Node) -> Option<Node> {
+        let kinds = ["ConfigurationPolicy", "OperatorPolicy", "CertificatePolicy"];
+        if object.group() != POLICY_GROUP || !kinds.contains(&object.object_kind()) {
+            return None;
+        }
+        let names = |entry: &Entry| matches!(&*entry.key, "name" | "namespace");
+        let templates = Node::list([map! { "objectDefinition" => object }]);
+        let policy = map! {
+            "apiVersion" => POLICY_V1,
+            "kind" => "Policy",
+            "metadata" => object["metadata"].filtered(names),
+            "spec" => map! { "policy-templates" => templates },
+        };
+        // No hub resolves anything in it.
+        Some(
+            policy
+                .with_annotation(DISABLE_TEMPLATES, "true")
+                .at(object.span),
+        )
+    }
 }
 
 /// An item of `policy-templates`.
@@ -124,6 +164,12 @@ impl<'a> Template<'a> {
     /// Whether it counts as Compliant while it waits.
     pub fn ignores_pending(self) -> bool {
         yaml::boolean(self.0["ignorePending"].text()) == Some(true)
+    }
+
+    /// The `subscription` of an OperatorPolicy.
+    pub fn subscription(self) -> Option<&'a Node> {
+        let is_operator = self.object().is_a(POLICY_GROUP, "OperatorPolicy");
+        is_operator.then(|| &self.object()["spec"]["subscription"])
     }
 
     pub fn as_configuration_policy(self) -> Option<ConfigurationPolicy<'a>> {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::received::{Remark, refused};
 use crate::fleet::Cluster;
-use crate::ocm::api::POLICY_GROUP;
+use crate::ocm::api::{DISABLE_TEMPLATES, POLICY_GROUP};
 use crate::ocm::policy::Policy;
 use crate::template::{
     self, Concern, Dialect, Lookup, Miss, ObjectKind, Outcome, Read, Resolution, Restriction,
@@ -58,16 +58,15 @@ pub(super) struct HubSide<'a> {
     pub knows_labels: bool,
 }
 
-pub(super) fn mentions(node: &Node, text: &str) -> bool {
+/// Whether any key or value holds this text.
+pub fn mentions(node: &Node, text: &str) -> bool {
     node.any(&|inner| {
         inner.text().contains(text) || inner.entries().iter().any(|entry| entry.key.contains(text))
     })
 }
 
 pub(super) fn disables_templates(object: &Node) -> bool {
-    template::is_true(
-        object.annotations()["policy.open-cluster-management.io/disable-templates"].text(),
-    )
+    template::is_true(object.annotations()[DISABLE_TEMPLATES].text())
 }
 
 impl<'a> HubSide<'a> {

@@ -4,6 +4,7 @@
 //! [`Findings`] turns those into diagnostics at the lines that the user wrote.
 
 mod actions;
+mod arrival;
 mod entry;
 mod findings;
 mod hub;
@@ -16,8 +17,11 @@ mod selection;
 mod survey;
 
 pub use actions::follow_actions;
+pub use arrival::Arrival;
 pub use findings::{Findings, merge};
+pub use hub::mentions;
 pub use reads::cluster_reads;
 pub use received::{Entry, Managed, Received, ReceivedTemplate};
 pub use resolver::{Resolver, Surroundings};
+pub use selection::{missed, namespaces};
 pub use survey::{Doubt, Exports, survey};

@@ -9,7 +9,8 @@ use crate::ocm::selector::hub_selector;
 use crate::template::{HOLE, Lookup, Miss, ObjectKind, Outcome, Stored};
 use crate::yaml::Node;
 
-pub(super) fn missed<T>(miss: Miss, kind: ObjectKind) -> Outcome<T> {
+/// What the controller comes to when it cannot look a kind up.
+pub fn missed<T>(miss: Miss, kind: ObjectKind) -> Outcome<T> {
     match miss {
         Miss::Undetermined(why) => Outcome::Undetermined(why),
         Miss::NotServed => refused(format!(
@@ -43,7 +44,7 @@ pub(super) fn matching<'a>(
 }
 
 /// The names that a `namespaceSelector` selects, in order.
-pub(super) fn namespaces(export: &dyn Lookup, selector: NamespaceSelector) -> Outcome<Vec<String>> {
+pub fn namespaces(export: &dyn Lookup, selector: NamespaceSelector) -> Outcome<Vec<String>> {
     if !selector.0.is_map() || selector.0.any(&|node| node.text().contains(HOLE)) {
         return Outcome::Undetermined("the `namespaceSelector` is not known".into());
     }

@@ -1,5 +1,6 @@
 //! The mark on secret values.
 
+use crate::kube::object::Identity;
 use crate::yaml::Node;
 
 pub const PLACEHOLDER: &str = "(hidden)";
@@ -40,6 +41,23 @@ pub fn hide(node: &Node) -> Node {
 /// Hides what came from a Secret, and then what is in one.
 pub fn mark_and_hide(node: &Node) -> Node {
     hide(&mark(&hide(node)))
+}
+
+/// An object's identity, with a placeholder for each part that came from a Secret.
+pub fn shown_identity(object: &Node, shows_secrets: bool) -> Identity {
+    let mut identity = object.identity();
+    let metadata = &object["metadata"];
+    let parts = [
+        (&mut identity.kind, &object["kind"]),
+        (&mut identity.namespace, &metadata["namespace"]),
+        (&mut identity.name, &metadata["name"]),
+    ];
+    for (text, node) in parts {
+        if node.is_secret() && !shows_secrets {
+            *text = PLACEHOLDER.into();
+        }
+    }
+    identity
 }
 
 fn hidden(node: &Node) -> Option<Node> {

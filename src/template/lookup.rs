@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::kube::object::split_api_version;
+use crate::kube::object::{LAST_APPLIED, split_api_version};
 use crate::yaml::{Node, Text};
 
 #[derive(Clone, Copy)]
@@ -49,6 +49,8 @@ pub trait Lookup {
 /// An object as an API server holds it, with its secrets marked.
 pub struct Stored {
     pub object: Node,
+    /// kubectl's annotation, which templates do not see.
+    last_applied: Option<Node>,
     /// A ConfigMap may have a key for each of thousands of clusters.
     data_positions: OnceLock<FxHashMap<Text, usize>>,
 }
@@ -56,8 +58,19 @@ pub struct Stored {
 impl Stored {
     pub fn new(object: Node) -> Self {
         Self {
-            object,
+            last_applied: object.annotations().get(LAST_APPLIED).cloned(),
+            object: object.without_bookkeeping(),
             data_positions: OnceLock::new(),
+        }
+    }
+
+    /// The object as an update starts from it. kubectl's copy may hold any value that was secret.
+    pub fn to_update(&self) -> Node {
+        match self.last_applied.clone() {
+            Some(copy) => self
+                .object
+                .with_annotation(LAST_APPLIED, copy.into_secret()),
+            None => self.object.clone(),
         }
     }
 
