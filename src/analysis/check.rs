@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::go_templates::{self, Fleet};
 use super::references::{self, Context};
 use super::shipment::{Shipment, is_silenced};
-use super::{collisions, hub_objects};
+use super::{collisions, fights, hub_objects};
 use crate::diagnostic::{Code, Report, Sources, Span};
 use crate::files::Resolved;
 use crate::kube::object::Identity;
@@ -21,7 +21,7 @@ pub struct Checked {
     /// A generator counts once for each base directory that it is run from.
     pub generators: usize,
     pub written_policies: usize,
-    /// What the exports do not settle about templates.
+    /// What the exports do not settle about templates and fights.
     pub doubts: Vec<Doubt>,
 }
 
@@ -61,22 +61,40 @@ pub fn check(
     if is_whole {
         warn_of_idle_generators(&shipments, report);
     }
-    let doubts = check_templates(&shipments, fleet, workspace.engine.files.sources, report);
+    let (exports, sources) = (
+        Exports::new(fleet.inventory),
+        workspace.engine.files.sources,
+    );
+    let mut doubts = check_templates(&shipments, (fleet, &exports), sources, report);
+    doubts.extend(check_fights(&shipments, (fleet, &exports), report));
     Checked {
         doubts,
         ..count(&shipments)
     }
 }
 
+fn check_fights(
+    shipments: &[Shipment],
+    (fleet, exports): (Fleet, &Exports),
+    report: &mut Report,
+) -> Vec<Doubt> {
+    let results = work::map(shipments, 2, |it| fights::check(it, fleet, exports));
+    let (found, doubts): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+    for diagnostic in resolve::merge(found.into_iter().flatten()) {
+        report.push(diagnostic);
+    }
+    doubts.into_iter().flatten().collect()
+}
+
 fn check_templates(
     shipments: &[Shipment],
-    fleet: Fleet,
+    (fleet, exports): (Fleet, &Exports),
     sources: &Sources,
     report: &mut Report,
 ) -> Vec<Doubt> {
-    let (exports, no_exports) = (Exports::new(fleet.inventory), Exports::new(None));
+    let no_exports = Exports::new(None);
     let results = work::map(shipments, 2, |shipment| {
-        let (mut found, doubts) = go_templates::check(shipment, fleet, &exports, sources);
+        let (mut found, doubts) = go_templates::check(shipment, fleet, exports, sources);
         if fleet.inventory.is_some() {
             // A failure on the fleet's data ends a run before it meets the text's later mistakes.
             let no_fleet = Fleet {

@@ -19,6 +19,16 @@ pub struct Fleet<'a> {
     pub now: Option<Timestamp>,
 }
 
+/// What hub templates find once the objects of a root are applied.
+pub(super) fn on_hub<'a>(objects: &'a [Node], fleet: Fleet, exports: &'a Exports) -> Overlay<'a> {
+    // A controller adds to most kinds, so only these are on the hub just as they are written.
+    let is_plain_data = |object: &&Node| object.is_a("", "ConfigMap") || object.is_a("", "Secret");
+    let on_hub = objects
+        .iter()
+        .filter(|object| fleet.inventory.is_some() || is_plain_data(object));
+    Overlay::new(on_hub, &exports.hub)
+}
+
 pub(super) fn check(
     shipment: &Shipment,
     fleet: Fleet,
@@ -32,12 +42,7 @@ pub(super) fn check(
         return Default::default();
     }
     let objects = Vec::from_iter(shipped.iter().map(|each| each.object.clone()));
-    // A controller adds to most kinds, so only these are on the hub just as they are written.
-    let is_plain_data = |object: &&Node| object.is_a("", "ConfigMap") || object.is_a("", "Secret");
-    let on_hub = objects
-        .iter()
-        .filter(|object| fleet.inventory.is_some() || is_plain_data(object));
-    let overlay = Overlay::new(on_hub, &exports.hub);
+    let overlay = on_hub(&objects, fleet, exports);
     let surroundings = Surroundings {
         hub: &overlay,
         now: fleet.now,

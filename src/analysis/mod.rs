@@ -3,6 +3,7 @@
 mod check;
 mod collisions;
 mod crd;
+mod fights;
 mod go_templates;
 mod hub_objects;
 mod kinds;
@@ -15,3 +16,4 @@ mod templates;
 pub use check::check;
 pub use go_templates::Fleet;
 pub use hub_objects::refusals;
+pub use templates::refusal;

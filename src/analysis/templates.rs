@@ -4,13 +4,14 @@ use rustc_hash::FxHashMap;
 
 use super::crd::{self, Server};
 use super::{kinds, managed_objects};
-use crate::diagnostic::{Code, Report};
+use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::kube::names;
 use crate::ocm::action::Action;
 use crate::ocm::api::{POLICY_GROUP, RAW_TEMPLATES};
 use crate::ocm::configuration_policy::ConfigurationPolicy;
 use crate::ocm::policy::{Policy, Template};
 use crate::ocm::schema::Schema;
+use crate::secret;
 use crate::yaml::Node;
 
 pub(super) fn check(policy: Policy, report: &mut Report) {
@@ -37,20 +38,33 @@ pub(super) fn check(policy: Policy, report: &mut Report) {
                     .help("rename one"),
             );
         }
-        if object.group() == POLICY_GROUP
-            && matches!(
-                object.object_kind(),
-                "ConfigurationPolicy" | "OperatorPolicy"
-            )
-        {
-            check_against_crd(template, policy, report);
-        }
+        check_acceptance(template, policy, report);
         if let Some(configuration) = template.as_configuration_policy() {
-            check_one_form(object, configuration, report);
             managed_objects::check(configuration, report);
         }
     }
     check_dependencies(policy, report);
+}
+
+/// The first reason for which a cluster's API server refuses a template of this policy.
+pub fn refusal(template: Template, policy: Policy) -> Option<Diagnostic> {
+    let ((), mut report) = Report::gather(|report| {
+        if has_identity(template.object(), report) {
+            check_acceptance(template, policy, report);
+        }
+    });
+    secret::conceal(&mut report, std::slice::from_ref(template.object()));
+    report.first_error().cloned()
+}
+
+fn check_acceptance(template: Template, policy: Policy, report: &mut Report) {
+    let configuration = template.as_configuration_policy();
+    if configuration.is_some() || template.subscription().is_some() {
+        check_against_crd(template, policy, report);
+    }
+    if let Some(configuration) = configuration {
+        check_one_form(template.object(), configuration, report);
+    }
 }
 
 fn has_identity(object: &Node, report: &mut Report) -> bool {

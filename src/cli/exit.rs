@@ -3,9 +3,9 @@
 #[derive(Clone, Copy, PartialEq)]
 pub enum Exit {
     Success = 0,
-    /// Bad input; for `diff`, a difference.
+    /// Bad input; for `diff`, a difference; for `dry-run`, a violation.
     Failure = 1,
-    /// Bad usage; for `diff`, anything that keeps it from comparing.
+    /// Bad usage; for `diff` and `dry-run`, anything that keeps them from answering.
     Trouble = 2,
 }
 

@@ -9,7 +9,7 @@ use crate::diagnostic::{Code, Diagnostic, Report, Span, closest};
 use crate::files;
 use crate::fleet::{self, Agent, Inventory, PolicyReach};
 use crate::generate::check_distinct;
-use crate::kube::object::{expand_lists, is_object_list};
+use crate::kube::object::exported_objects;
 use crate::ocm::api::name_span;
 use crate::ocm::cluster::ManagedCluster;
 use crate::ocm::cluster_set::ClusterSet;
@@ -56,8 +56,18 @@ enum Gate {
     ClusterProperty(bool),
 }
 
+/// `--spoke` for a command that needs it, but no inventory.
+pub fn spoke_without_inventory(argument: clap::Arg) -> clap::Arg {
+    let help = "A cluster's own objects, as a file or a directory; repeatable";
+    let argument = argument.requires(clap::builder::Resettable::Reset);
+    argument.required(true).help(help)
+}
+
 fn parse_spoke(text: &str) -> Result<Spoke, &'static str> {
-    let (cluster, file) = text.split_once('=').ok_or("write it as NAME=FILE")?;
+    let (cluster, file) = text.split_once('=').unwrap_or_default();
+    if cluster.is_empty() || file.is_empty() {
+        return Err("write it as NAME=PATH");
+    }
     Ok(Spoke {
         cluster: cluster.into(),
         file: file.into(),
@@ -94,15 +104,41 @@ impl Arguments {
         Some(inventory)
     }
 
-    /// Adds the export of each cluster that `--spoke` names, whose claims replace the hub's.
-    fn apply_spokes(&self, inventory: &mut Inventory, session: &Session, report: &mut Report) {
+    /// The clusters that `--spoke` names, of which nothing else is known.
+    pub fn load_spokes_alone(&self, session: &Session, report: &mut Report) -> Inventory {
+        let clusters = self
+            .spoke
+            .iter()
+            .map(|it| ManagedCluster::named(&it.cluster));
+        let mut inventory = Inventory::new(clusters.collect(), report);
+        for (name, objects) in self.read_spokes(session, report) {
+            let spoke = fleet::Spoke::new(objects, report);
+            inventory.spokes.insert(name.into(), spoke);
+        }
+        inventory
+    }
+
+    fn read_spokes(&self, session: &Session, report: &mut Report) -> BTreeMap<&str, Vec<Node>> {
         let mut by_cluster: BTreeMap<&str, Vec<Node>> = BTreeMap::new();
         for spoke in &self.spoke {
-            let objects = by_cluster.entry(&spoke.cluster).or_default();
-            objects.extend(read_objects(session, &spoke.file, report));
+            let objects = read_objects(session, &spoke.file, report);
+            if let Some(stray) = objects.iter().find(|object| !object.has_identity()) {
+                let message = "this needs `apiVersion`, `kind` and `metadata.name`";
+                let error = Code::InvalidInventory.at(stray.span, message);
+                report.push(error.help("give `--spoke` what `policy-generator export` writes"));
+            }
+            by_cluster
+                .entry(&spoke.cluster)
+                .or_default()
+                .extend(objects);
         }
+        by_cluster
+    }
+
+    /// Adds the export of each cluster that `--spoke` names, whose claims replace the hub's.
+    fn apply_spokes(&self, inventory: &mut Inventory, session: &Session, report: &mut Report) {
         let agent = self.agent();
-        for (name, objects) in by_cluster {
+        for (name, objects) in self.read_spokes(session, report) {
             let Some(index) = report.accept(inventory.find_cluster(name)) else {
                 continue;
             };
@@ -156,6 +192,15 @@ pub fn load_sources(session: &Session, paths: &[PathBuf], report: &mut Report) -
     objects
 }
 
+/// Sources without a policy would pass for ones with which all complies.
+pub fn require_policies(objects: &[Node], report: &mut Report) {
+    let is_policy = |object| Policy::of(object).is_some() || Policy::around(object).is_some();
+    if !objects.iter().any(is_policy) && !report.has_errors() {
+        let error = Code::NotAGenerator.at(Span::NONE, "the sources have no policy");
+        report.push(error.help("name a kustomization's directory, a generator or Policies"));
+    }
+}
+
 /// Whether a source is a file, or a pipe that stands for one as in `<(kubectl get ...)`.
 fn is_file(session: &Session, path: &Path) -> bool {
     path != Path::new("-") && !session.find(path).is_ok_and(|found| found.is_directory())
@@ -183,9 +228,8 @@ fn misplaced_inventory(path: &Path, objects: &[Node]) -> Option<Diagnostic> {
 /// The objects of a file, or of the YAML and JSON files below a directory.
 fn read_objects(session: &Session, path: &Path, report: &mut Report) -> Vec<Node> {
     let mut paths = vec![path.to_path_buf()];
-    if let Ok(found) = session.find(path)
-        && found.is_directory()
-    {
+    let directory = session.find(path).ok().filter(|found| found.is_directory());
+    if let Some(found) = &directory {
         paths = files::files_below(&found.path, report);
         paths.retain(|path| files::has_yaml_extension(path) || files::has_json_extension(path));
         paths.sort();
@@ -202,7 +246,15 @@ fn read_objects(session: &Session, path: &Path, report: &mut Report) -> Vec<Node
     for path in paths {
         documents.extend(report.accept(session.documents(&path)).unwrap_or_default());
     }
-    expand_lists(&documents, is_object_list)
+    let mut objects = Vec::with_capacity(documents.len());
+    for document in documents {
+        objects.extend(exported_objects(document));
+    }
+    if directory.is_some() {
+        // A must-gather also has reports, and answers of the server that are no objects.
+        objects.retain(Node::has_identity);
+    }
+    objects
 }
 
 /// Keeps the policies that `--policy` names, as NAME or NAMESPACE/NAME.

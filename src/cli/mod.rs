@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{build, check, diff, generate, install, migrate, preview, resolve};
+use commands::{build, check, diff, dry_run, generate, install, migrate, preview, resolve};
 use exit::Exit;
 use output::text::printable;
 use session::{Global, Session};
@@ -57,6 +57,9 @@ enum Command {
     Resolve(resolve::Arguments),
     /// Compare the meaning of two versions; exit 0 if equal, 1 if different, 2 on trouble
     Diff(diff::Arguments),
+    /// Judge the policies on exported clusters, and show what enforcing would write; exit 1 if
+    /// something is NonCompliant, 2 on trouble
+    DryRun(dry_run::Arguments),
     /// Move from PlacementRules to Placements, on the same clusters
     Migrate(migrate::Arguments),
     /// Put this program where kustomize looks for the PolicyGenerator plugin
@@ -70,7 +73,7 @@ enum Command {
 /// Runs the program with the process's own arguments.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let on_error = if matches!(cli.command, Some(Command::Diff(_))) {
+    let on_error = if matches!(cli.command, Some(Command::Diff(_) | Command::DryRun(_))) {
         Exit::Trouble
     } else {
         Exit::Failure
@@ -105,6 +108,7 @@ impl Cli {
             Command::Preview(arguments) => preview::run(session, arguments),
             Command::Resolve(arguments) => resolve::run(session, arguments),
             Command::Diff(arguments) => diff::run(session, arguments),
+            Command::DryRun(arguments) => dry_run::run(session, arguments),
             Command::Migrate(arguments) => migrate::run(session, arguments),
             Command::Install(arguments) => install::run(session, arguments),
             Command::Schema => {

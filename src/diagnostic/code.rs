@@ -118,5 +118,6 @@ codes! {
         TemplateGarbledValue = "template-garbled-value",
         TemplatePlainSecret = "template-plain-secret",
         TemplateReadsOwnObject = "template-reads-own-object",
+        PoliciesFight = "policies-fight",
     }
 }

@@ -1,6 +1,5 @@
 //! `check`.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::PathBuf;
 
@@ -10,7 +9,7 @@ use crate::analysis;
 use crate::cli::exit::Exit;
 use crate::cli::inventory;
 use crate::cli::output::findings;
-use crate::cli::output::text::{count, printable, some_of};
+use crate::cli::output::text::{count, doubt_lines};
 use crate::cli::session::Session;
 use crate::diagnostic::{Finding, Report};
 use crate::resolve::Doubt;
@@ -48,31 +47,9 @@ struct Summary<'a> {
     /// Absent without an inventory, when all that depends on a cluster is undetermined.
     #[serde(skip_serializing_if = "Option::is_none")]
     undetermined: Option<&'a [Doubt]>,
-    #[serde(skip)]
-    doubts: &'a [Doubt],
 }
 
 impl Summary<'_> {
-    /// A line for each reason for which templates could not be resolved.
-    fn doubt_lines(&self) -> String {
-        let mut by_reason: BTreeMap<&str, (BTreeSet<&str>, BTreeSet<&str>)> = BTreeMap::new();
-        for doubt in self.doubts {
-            let (policies, clusters) = by_reason.entry(&doubt.reason).or_default();
-            policies.insert(&doubt.policy);
-            clusters.extend(doubt.clusters.iter().map(|name| name.as_str()));
-        }
-        let mut lines = String::new();
-        for (reason, (policies, clusters)) in by_reason {
-            let mut subject = some_of(policies.into_iter(), 3);
-            if !clusters.is_empty() {
-                subject += &format!(" on {}", some_of(clusters.into_iter(), 3));
-            }
-            lines += &printable(&format!("undetermined: {subject}: {reason}"));
-            lines.push('\n');
-        }
-        lines
-    }
-
     fn last_line(&self) -> String {
         let (generators, policies) = (
             count(self.generators, "generator"),
@@ -113,19 +90,18 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         warnings: findings.len() - errors,
         diagnostics: &findings,
         undetermined: fleet.inventory.map(|_| &checked.doubts[..]),
-        doubts: &checked.doubts,
     };
     // The findings are this command's output, so standard error gets only what `--debug` adds.
     session.show_findings(&[]);
     match arguments.format {
         Format::Text => session.print([
             findings::render(&findings, session.sources(), &io::stdout()),
-            summary.doubt_lines(),
+            doubt_lines(&checked.doubts),
             summary.last_line(),
         ])?,
         Format::Github => session.print([
             findings.iter().map(findings::github).collect(),
-            summary.doubt_lines(),
+            doubt_lines(&checked.doubts),
             summary.last_line(),
         ])?,
         Format::Json => session.print_json(&summary)?,

@@ -12,3 +12,5 @@ pub mod preview_json;
 pub mod progress;
 pub mod resolved;
 pub mod text;
+mod update;
+pub mod verdicts;

@@ -1,6 +1,9 @@
 //! Text for a terminal.
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::resolve::Doubt;
 
 /// A longer cell pushes the rest of its own row aside, and leaves the others alone.
 const WIDEST_COLUMN: usize = 100;
@@ -71,4 +74,24 @@ pub fn table<const N: usize>(
         out.push('\n');
     }
     out
+}
+
+/// A line for each reason for which something could not be worked out.
+pub fn doubt_lines(doubts: &[Doubt]) -> String {
+    let mut by_reason: BTreeMap<&str, (BTreeSet<&str>, BTreeSet<&str>)> = BTreeMap::new();
+    for doubt in doubts {
+        let (policies, clusters) = by_reason.entry(&doubt.reason).or_default();
+        policies.insert(&doubt.policy);
+        clusters.extend(doubt.clusters.iter().map(|name| name.as_str()));
+    }
+    let mut lines = String::new();
+    for (reason, (policies, clusters)) in by_reason {
+        let mut subject = some_of(policies.into_iter(), 3);
+        if !clusters.is_empty() {
+            subject += &format!(" on {}", some_of(clusters.into_iter(), 3));
+        }
+        lines += &printable(&format!("undetermined: {subject}: {reason}"));
+        lines.push('\n');
+    }
+    lines
 }

@@ -1,0 +1,89 @@
+//! `dry-run`.
+
+use std::path::PathBuf;
+
+use crate::cli::exit::Exit;
+use crate::cli::inventory;
+use crate::cli::output::verdicts::Printer;
+use crate::cli::session::Session;
+use crate::diagnostic::Report;
+use crate::fleet;
+use crate::judge::{self, Compliance, Scene, Verdict};
+
+#[derive(clap::Args)]
+#[command(mut_arg("spoke", inventory::spoke_without_inventory))]
+pub struct Arguments {
+    /// Kustomization directories, generator files, rendered YAML, ConfigurationPolicies or `-`
+    #[arg(value_name = "SOURCE", required = true)]
+    sources: Vec<PathBuf>,
+    /// Exit 1 unless all is Compliant and there is no warning
+    #[arg(long)]
+    strict: bool,
+    /// Print the values that come from Secrets
+    #[arg(long)]
+    show_secrets: bool,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    fleet: inventory::Arguments,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
+    let mut report = Report::default();
+    let objects = inventory::load_sources(session, &arguments.sources, &mut report);
+    let knows_hub = !arguments.fleet.files.is_empty();
+    let inventory = match arguments.fleet.load(session, &mut report) {
+        Some(inventory) => inventory,
+        None => arguments.fleet.load_spokes_alone(session, &mut report),
+    };
+    if knows_hub {
+        fleet::check_namespaces(&objects, &mut report);
+    }
+    inventory::require_policies(&objects, &mut report);
+    let printer = Printer {
+        shows_secrets: arguments.show_secrets,
+    };
+    if report.has_errors() {
+        if arguments.format == Format::Json {
+            let findings = report.findings(session.sources());
+            session.print_json(&printer.json(&[], &findings, &[]))?;
+        } else {
+            session.show(&report);
+        }
+        return Ok(Exit::Trouble);
+    }
+
+    let scene = Scene {
+        objects: &objects,
+        inventory: &inventory,
+        knows_hub,
+        now: arguments.fleet.now,
+        shows_secrets: arguments.show_secrets,
+    };
+    let mut outcome = judge::dry_run(scene, session.sources());
+    for diagnostic in outcome.diagnostics.drain(..) {
+        report.push(diagnostic);
+    }
+    let findings = report.findings(session.sources());
+    let (verdicts, doubts) = (&outcome.verdicts, &outcome.doubts);
+    if arguments.format == Format::Json {
+        session.show_findings(&[]);
+        session.print_json(&printer.json(verdicts, &findings, doubts))?;
+    } else {
+        session.show_findings(&findings);
+        session.print(printer.text(inventory.spokes.keys(), verdicts, doubts))?;
+    }
+    let fails = |verdict: &Verdict| match verdict.judgement.compliance {
+        Compliance::NonCompliant => true,
+        Compliance::Pending | Compliance::Undetermined => arguments.strict,
+        Compliance::Compliant => false,
+    };
+    let has_remarks = !findings.is_empty() || !doubts.is_empty();
+    Exit::failure_if(verdicts.iter().any(fails) || (arguments.strict && has_remarks)).now()
+}

@@ -1,0 +1,199 @@
+//! Running the claims on one object in turn.
+
+use super::claim::{Claim, SUBSCRIPTION};
+use crate::comply::{self, Effect, Remedy, Template};
+use crate::ocm::configuration_policy::ObjectTemplate;
+use crate::yaml::Node;
+
+/// Templates that agree come to rest within two or three rounds.
+const MOST_ROUNDS: usize = 12;
+
+/// Some claims that never come to rest.
+#[derive(Clone)]
+pub(super) struct Fight {
+    /// Positions among the claims.
+    pub parties: Vec<usize>,
+    pub cause: Cause,
+    pub certainty: Certainty,
+}
+
+#[derive(Clone)]
+pub(super) enum Cause {
+    /// With the path of a field, which may be empty.
+    Field(String),
+    Deletion,
+    Recreation,
+    Subscription,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Certainty {
+    /// Only if the server drops the zero values that they set.
+    Possible,
+    /// Unless the server's defaults satisfy both.
+    Likely,
+    Certain,
+}
+
+/// The object that is fought over.
+#[derive(Clone, Copy)]
+pub(super) struct Ring<'a> {
+    pub start: Option<&'a Node>,
+    pub drops_zero_values: bool,
+}
+
+struct Blow {
+    leaves: Option<Node>,
+    is_certain: bool,
+    is_recreation: bool,
+}
+
+/// The fights among some claims, two by two where that is enough. A claim that fights several
+/// others is paired with one.
+pub(super) fn fights(claims: &[&Claim], start: Option<&Node>) -> Vec<Fight> {
+    let all = Vec::from_iter(0..claims.len());
+    if claims[0].object.object_kind() == SUBSCRIPTION {
+        return vec![Fight {
+            parties: all,
+            cause: Cause::Subscription,
+            certainty: Certainty::Certain,
+        }];
+    }
+    let mut ring = Ring {
+        start,
+        drops_zero_values: false,
+    };
+    let mut brawl = ring.in_either_order(claims, &all);
+    if brawl.is_none() && comply::may_drop_zero_values(&claims[0].object) {
+        ring.drops_zero_values = true;
+        brawl = ring.in_either_order(claims, &all);
+    }
+    let Some(brawl) = brawl else {
+        return Vec::new();
+    };
+    let (mut pairs, mut is_paired) = (Vec::new(), vec![false; claims.len()]);
+    for &one in &brawl.parties {
+        if is_paired[one] {
+            continue;
+        }
+        for &other in brawl.parties.iter().filter(|&&other| other != one) {
+            if let Some(pair) = ring.in_either_order(claims, &[one, other]) {
+                (is_paired[one], is_paired[other]) = (true, true);
+                pairs.push(pair);
+                break;
+            }
+        }
+    }
+    if pairs.is_empty() {
+        pairs.push(brawl);
+    }
+    pairs
+}
+
+impl Ring<'_> {
+    fn in_either_order(self, claims: &[&Claim], order: &[usize]) -> Option<Fight> {
+        let reversed = || Vec::from_iter(order.iter().rev().copied());
+        let mut fight = self
+            .run(claims, order)
+            .or_else(|| self.run(claims, &reversed()))?;
+        fight.parties.sort_unstable();
+        if self.drops_zero_values {
+            fight.certainty = Certainty::Possible;
+        }
+        Some(fight)
+    }
+
+    /// What the last round shows, if it still has writes.
+    fn run(self, claims: &[&Claim], order: &[usize]) -> Option<Fight> {
+        let mut object = self.start.cloned();
+        // The controller does not look at an object again until another has changed it.
+        let mut last_writer = None;
+        let mut fight = None;
+        for _ in 0..MOST_ROUNDS {
+            let at_start = object.clone();
+            let (mut parties, mut is_certain, mut cause) = (Vec::new(), true, None);
+            for &position in order {
+                if last_writer == Some(position) {
+                    continue;
+                }
+                let Some(blow) = self.strike(claims[position], object.as_ref()) else {
+                    continue;
+                };
+                parties.push(position);
+                is_certain &= blow.is_certain;
+                cause = cause.or_else(|| Some(blow.cause(object.as_ref())));
+                (object, last_writer) = (blow.leaves, Some(position));
+            }
+            let is_repeated = fight.is_some() && object == at_start && parties.len() > 1;
+            fight = Some(Fight {
+                parties,
+                cause: cause?,
+                certainty: match is_certain {
+                    true => Certainty::Certain,
+                    false => Certainty::Likely,
+                },
+            });
+            if is_repeated {
+                break;
+            }
+        }
+        fight
+    }
+
+    /// What enforcing one claim does; `None` if it changes nothing.
+    fn strike(self, claim: &Claim, live: Option<&Node>) -> Option<Blow> {
+        let entry = ObjectTemplate(&claim.entry);
+        let mut template = Template::of(entry, &claim.object);
+        if let Some(selector) = &claim.selector {
+            let labels = live?.labels();
+            let failure = selector.first_failure(|key| labels.get(key).map(Node::text));
+            if failure.is_some() || (entry.is_must_not_have() && !template.matches(live?)) {
+                return None;
+            }
+        }
+        let certain = |leaves| Blow {
+            leaves,
+            is_certain: true,
+            is_recreation: false,
+        };
+        let created = || Some(self.stored(&claim.object, None));
+        let Some(live) = live else {
+            return (!entry.is_must_not_have()).then(|| certain(created()));
+        };
+        if entry.is_must_not_have() {
+            return Some(certain(None));
+        }
+        let comparison = template.compare(live).ok()?;
+        let updated = self.stored(&comparison.request, Some(live));
+        let remedy = comparison.remedy(live, entry.recreate_option());
+        let leaves = match remedy {
+            Remedy::Nothing | Remedy::Refused(_) => return None,
+            _ if updated == *live => return None,
+            Remedy::Update => Some(updated),
+            Remedy::Recreate => created(),
+        };
+        Some(Blow {
+            leaves,
+            is_certain: comparison.effect == Effect::Changed,
+            is_recreation: remedy == Remedy::Recreate,
+        })
+    }
+
+    fn stored(self, request: &Node, live: Option<&Node>) -> Node {
+        let object = comply::stored(request, live);
+        if self.drops_zero_values {
+            return comply::without_zero_values(&object);
+        }
+        object
+    }
+}
+
+impl Blow {
+    fn cause(&self, before: Option<&Node>) -> Cause {
+        match (&self.leaves, before) {
+            _ if self.is_recreation => Cause::Recreation,
+            (Some(after), Some(before)) => Cause::Field(comply::differing_field(after, before)),
+            _ => Cause::Deletion,
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! What an enforced template asks of one object, or of those that it selects.
+
+use crate::diagnostic::Span;
+use crate::kube::selector::Selector;
+use crate::ocm::api::name_span;
+use crate::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
+use crate::ocm::namespace_selector::NamespaceSelector;
+use crate::ocm::policy::Template;
+use crate::ocm::selector::hub_selector;
+use crate::resolve::{self, Managed, ReceivedTemplate};
+use crate::template::{ENCRYPTED, Lookup, ObjectKind, Outcome};
+use crate::yaml::Node;
+use crate::{kube, map};
+
+/// The kind under which OperatorPolicies claim their subscriptions. No object has it.
+pub(super) const SUBSCRIPTION: &str = "the subscription";
+
+pub(super) struct Claim {
+    /// The position of its policy, and where it is written.
+    pub origin: (usize, Span),
+    /// The item of `object-templates`.
+    pub entry: Node,
+    /// Without a name if `selector` finds the objects.
+    pub object: Node,
+    pub namespaces: Namespaces,
+    pub selector: Option<Selector>,
+}
+
+pub(super) enum Namespaces {
+    /// Sorted. The empty one is that of a cluster-scoped object.
+    Known(Vec<String>),
+    /// A `namespaceSelector`, on a cluster whose namespaces are not known.
+    Selected(Node),
+}
+
+/// One template of a policy on a cluster.
+pub(super) struct Claimant<'a> {
+    pub policy: usize,
+    pub written: Template<'a>,
+    pub received: &'a ReceivedTemplate,
+    pub cluster: &'a dyn Lookup,
+}
+
+impl Claimant<'_> {
+    pub fn claims(&self) -> Vec<Claim> {
+        let mut claims = Vec::new();
+        match (&self.received.hub, &self.received.managed) {
+            (Outcome::Done(policy), Outcome::Done(Managed::Objects(entries))) => {
+                for (index, entry) in entries.iter().enumerate() {
+                    let item = ObjectTemplate(&entry.template);
+                    let is_open = item.object().name().is_empty() && is_literal(item.0);
+                    match &entry.objects {
+                        Outcome::Failed(_) => {}
+                        Outcome::Done(objects) if !is_open => {
+                            claims.extend(objects.iter().filter_map(|it| self.on(index, item, it)));
+                        }
+                        _ => claims.extend(self.by_text(index, item, ConfigurationPolicy(policy))),
+                    }
+                }
+            }
+            (_, Outcome::Done(Managed::Operator(fields))) => {
+                claims.extend(self.on_subscription(&fields["subscription"]));
+            }
+            // What has no template in it is known all the same.
+            (_, Outcome::Undetermined(_)) => {
+                if let Some(policy) = self.written.as_configuration_policy() {
+                    for (index, item) in policy.object_templates().enumerate() {
+                        claims.extend(self.by_text(index, item, policy));
+                    }
+                }
+                let subscription = self.written.subscription();
+                claims.extend(subscription.and_then(|it| self.on_subscription(it)));
+            }
+            _ => {}
+        }
+        claims
+    }
+
+    fn origin(&self, index: usize) -> (usize, Span) {
+        let mut span = Span::NONE;
+        if let Some(policy) = self.written.as_configuration_policy() {
+            span = match policy.object_template(index) {
+                Some(entry) => name_span(entry.object()),
+                None => policy.raw_templates().span,
+            };
+        } else if let Some(subscription) = self.written.subscription() {
+            span = subscription["name"].span;
+        }
+        (self.policy, span.or(name_span(self.written.object())))
+    }
+
+    fn is_cluster_scoped(&self, object: &Node) -> bool {
+        let kind = ObjectKind::new(object.api_version(), object.object_kind());
+        matches!(self.cluster.is_namespaced(kind), Ok(false))
+    }
+
+    /// `None` if the controller writes nothing for it.
+    fn on(&self, index: usize, item: ObjectTemplate, object: &Node) -> Option<Claim> {
+        let object = match self.is_cluster_scoped(object) {
+            true => object.without_namespace(),
+            false => object.clone(),
+        };
+        let mut selector = None;
+        if item.object().name().is_empty() {
+            selector = Some(hub_selector(item.object_selector()?).ok()?);
+        } else if object.name().is_empty() {
+            return None;
+        }
+        Some(Claim {
+            origin: self.origin(index),
+            entry: item.0.clone(),
+            namespaces: Namespaces::Known(vec![object.namespace().into()]),
+            object,
+            selector,
+        })
+    }
+
+    /// The claim of an entry that has no template in it, on whatever its selectors may find.
+    fn by_text(
+        &self,
+        index: usize,
+        item: ObjectTemplate,
+        policy: ConfigurationPolicy,
+    ) -> Option<Claim> {
+        let object = item.object();
+        if !is_literal(item.0) {
+            return None;
+        }
+        let mut claim = self.on(index, item, object)?;
+        if !object.namespace().is_empty() || self.is_cluster_scoped(object) {
+            return Some(claim);
+        }
+        match policy.namespace_selector() {
+            Some(selector) => claim.namespaces = self.namespaces(selector)?,
+            None if kube::scope::is_namespaced(object.group(), object.object_kind()) => {
+                return None;
+            }
+            None => {}
+        }
+        Some(claim)
+    }
+
+    fn namespaces(&self, selector: NamespaceSelector) -> Option<Namespaces> {
+        if !is_literal(selector.0) {
+            return None;
+        }
+        match resolve::namespaces(self.cluster, selector) {
+            Outcome::Done(names) => Some(Namespaces::Known(names)),
+            Outcome::Undetermined(_) => Some(Namespaces::Selected(selector.0.clone())),
+            Outcome::Failed(_) => None,
+        }
+    }
+
+    fn on_subscription(&self, subscription: &Node) -> Option<Claim> {
+        let names = subscription.filtered(|entry| matches!(&*entry.key, "name" | "namespace"));
+        if names["name"].is_empty() || !is_literal(&names) {
+            return None;
+        }
+        let object = map! { "kind" => SUBSCRIPTION, "metadata" => names };
+        Some(Claim {
+            origin: self.origin(0),
+            entry: Node::null(),
+            namespaces: Namespaces::Known(vec![object.namespace().into()]),
+            object,
+            selector: None,
+        })
+    }
+}
+
+fn is_literal(node: &Node) -> bool {
+    !resolve::mentions(node, "{{") && !resolve::mentions(node, ENCRYPTED)
+}

@@ -1,0 +1,15 @@
+//! Enforced templates that undo each other's writes for ever.
+//!
+//! There are no rules for which templates disagree. Those that claim one object are run on it in
+//! turn, by the controller's own comparison, and they fight if the writes do not stop.
+
+mod audience;
+mod bout;
+mod claim;
+mod contest;
+mod overlap;
+mod search;
+mod tally;
+
+pub use audience::audiences;
+pub use search::Search;

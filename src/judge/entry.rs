@@ -1,0 +1,185 @@
+//! One entry of `object-templates`: which live objects it meets, by name, selector or likeness.
+
+use super::object::Inspection;
+use super::verdict::{Compliance, Judgement, Related, Subject};
+use super::withheld::at_best;
+use crate::comply::Template;
+use crate::ocm::configuration_policy::ObjectTemplate;
+use crate::resolve::missed;
+use crate::secret;
+use crate::template::{Lookup, Miss, ObjectKind, Outcome, Stored};
+use crate::yaml::Node;
+
+/// Judges the objects that an entry has been resolved to. The compliance and the reason of the
+/// result are about the entry as a whole; each related object has its own.
+pub(super) fn judge_entry(
+    entry: ObjectTemplate,
+    objects: &Outcome<Vec<Node>>,
+    cluster: &dyn Lookup,
+    shows_secrets: bool,
+) -> Judgement {
+    let objects = match objects {
+        Outcome::Done(objects) => objects,
+        trouble => return of_trouble(trouble),
+    };
+    let mut inspection = Inspection {
+        entry,
+        cluster,
+        shows_secrets,
+        related: Vec::new(),
+        writes: Vec::new(),
+    };
+    let mut judgement = Judgement::default();
+    if let Err(trouble) = inspection.all(objects) {
+        judgement = of_trouble(&trouble);
+    }
+    (judgement.related, judgement.writes) = (inspection.related, inspection.writes);
+    judgement
+}
+
+/// The controller reports a template that fails as a violation.
+pub(super) fn of_trouble<T>(outcome: &Outcome<T>) -> Judgement {
+    match outcome {
+        Outcome::Done(_) => Judgement::default(),
+        Outcome::Failed(failure) => Judgement::plain(Compliance::NonCompliant, &failure.message),
+        Outcome::Undetermined(why) => Judgement::plain(Compliance::Undetermined, why),
+    }
+}
+
+impl Inspection<'_> {
+    /// An object that cannot be looked up does not keep the others from being judged.
+    fn all(&mut self, objects: &[Node]) -> Result<(), Outcome<()>> {
+        let is_filtered = self.entry.is_must_not_have()
+            && self.entry.object_selector().is_some()
+            && self.entry.object().name().is_empty();
+        let (mut result, mut filter) = (Ok(()), None);
+        for wanted in objects {
+            let kind = ObjectKind::new(wanted.api_version(), wanted.object_kind());
+            if let Err(miss) = self.one(wanted, kind, is_filtered.then_some(&mut filter)) {
+                result = result.and(Err(missed(miss, kind)));
+            }
+        }
+        let is_compliant = |compliance| compliance == Compliance::Compliant;
+        if is_filtered && !self.related.iter().all(|it| is_compliant(it.compliance)) {
+            self.related.retain(|it| !is_compliant(it.compliance));
+        }
+        result
+    }
+
+    fn one(
+        &mut self,
+        wanted: &Node,
+        kind: ObjectKind,
+        filter: Option<&mut Option<Filter>>,
+    ) -> Result<(), Miss> {
+        let wanted = &match self.cluster.is_namespaced(kind)? {
+            true => wanted.clone(),
+            false => wanted.without_namespace(),
+        };
+        if wanted.name().is_empty() {
+            return self.nameless(wanted, kind);
+        }
+        let found = self.cluster.get(kind, wanted.namespace(), wanted.name())?;
+        let live = found.map(Stored::to_update);
+        let (Some(filter), Some(live)) = (filter, &live) else {
+            self.named(wanted, live.as_ref());
+            return Ok(());
+        };
+        filter.take_if(|filter| !filter.is_for(wanted));
+        let filter = filter.get_or_insert_with(|| Filter::new(self.entry, wanted));
+        match filter.matches(live) {
+            Some(true) => self.named(wanted, Some(live)),
+            Some(false) => self.relate(wanted, Compliance::Compliant, "does not match"),
+            None => self.may_match(wanted),
+        }
+        Ok(())
+    }
+
+    fn may_match(&mut self, object: &Node) {
+        let reason = format!("may match: {}", secret::WHY_WITHHELD);
+        self.relate(object, Compliance::Undetermined, reason);
+    }
+
+    /// A template with neither a name nor a selector is never enforced.
+    fn nameless(&mut self, wanted: &Node, kind: ObjectKind) -> Result<(), Miss> {
+        let mut filter = Filter::new(self.entry, wanted);
+        let (mut matching, mut doubtful) = (Vec::new(), Vec::new());
+        for stored in self.cluster.list(kind, wanted.namespace())? {
+            match filter.matches(&stored.object) {
+                Some(true) => matching.push(&stored.object),
+                Some(false) => {}
+                None => doubtful.push(&stored.object),
+            }
+        }
+        let named = |name: &str| wanted.with_path(&["metadata", "name"], name);
+        let is_forbidden = self.entry.is_must_not_have();
+        match (&matching[..], is_forbidden) {
+            ([], _) | ([_], false) if !doubtful.is_empty() => {
+                for live in doubtful {
+                    self.may_match(&named(live.name()));
+                }
+            }
+            ([], true) => {
+                let reason = "is absent, as it must be";
+                self.relate(&named(Subject::ANY), Compliance::Compliant, reason);
+            }
+            ([], false) => {
+                let reason = "is missing, and a template without a name creates nothing";
+                self.relate(&named(Subject::ANY), Compliance::NonCompliant, reason);
+            }
+            ([live], false) => {
+                let count = self.writes.len();
+                self.existing(&filter.template, &named(live.name()), live);
+                self.writes.truncate(count);
+            }
+            _ => {
+                let (compliance, reason) = match is_forbidden {
+                    true => (Compliance::NonCompliant, "matches, but must not"),
+                    false => (Compliance::Compliant, "matches"),
+                };
+                let subject = Subject::of(wanted, self.shows_secrets);
+                for live in matching {
+                    self.related.push(Related {
+                        subject: Subject {
+                            name: live.name().into(),
+                            ..subject.clone()
+                        },
+                        compliance,
+                        reason: reason.into(),
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The loose check on the objects of one namespace, in order.
+struct Filter {
+    wanted: Node,
+    template: Template,
+}
+
+impl Filter {
+    fn new(entry: ObjectTemplate, wanted: &Node) -> Self {
+        Self {
+            wanted: wanted.clone(),
+            template: Template::of(entry, wanted),
+        }
+    }
+
+    /// Whether another object of the entry differs from the first only in its name.
+    fn is_for(&self, other: &Node) -> bool {
+        let name = &other["metadata"]["name"];
+        self.wanted.with_path(&["metadata", "name"], name) == *other
+    }
+
+    /// `None` if it depends on values that the export lacks.
+    fn matches(&mut self, live: &Node) -> Option<bool> {
+        match at_best(live, &self.wanted) {
+            Some(hoped) if self.template.matches(&hoped) => None,
+            Some(_) => Some(false),
+            None => Some(self.template.matches(live)),
+        }
+    }
+}

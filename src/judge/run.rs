@@ -1,0 +1,158 @@
+//! All the policies of some sources on all the clusters that have an export.
+
+use rustc_hash::FxHashSet;
+
+use super::delivery::{Delivery, doubt_collisions};
+use super::dependencies::{Background, settle};
+use super::verdict::Verdict;
+use crate::diagnostic::{Diagnostic, Sources};
+use crate::export::{Export, Overlay};
+use crate::fight::Search;
+use crate::fleet::{Cluster, Hub, Inventory, Preview};
+use crate::ocm::dependency_graph::sets_among;
+use crate::ocm::policy::Policy;
+use crate::resolve::{self, Arrival, Doubt, Exports, Findings, Resolver, Surroundings};
+use crate::work;
+use crate::yaml::Node;
+
+/// What a dry run is made on.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    /// What the sources ship. A ConfigurationPolicy outside any Policy goes to every cluster.
+    pub objects: &'a [Node],
+    /// Only its clusters that have a spoke are judged.
+    pub inventory: &'a Inventory,
+    /// Whether the inventory is a hub's export. If not, it gives only the clusters' names and
+    /// spokes, and every policy goes to each.
+    pub knows_hub: bool,
+    pub now: Option<jiff::Timestamp>,
+    /// Whether reasons, messages and names may quote secret values.
+    pub shows_secrets: bool,
+}
+
+pub struct DryRun {
+    /// By cluster, and then in the order of the sources.
+    pub verdicts: Vec<Verdict>,
+    /// The mistakes in templates, and the fights.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The fights that depend on something unknown.
+    pub doubts: Vec<Doubt>,
+    /// Freeing a large export takes a good part of a run, which the caller may spare itself.
+    _exports: Exports,
+}
+
+/// A cluster that has an export.
+struct Spoke<'a> {
+    cluster: &'a Cluster,
+    export: &'a Export,
+    /// For each policy, how it gets there.
+    arrivals: Vec<Option<Arrival>>,
+}
+
+pub fn dry_run(scene: Scene, sources: &Sources) -> DryRun {
+    let Scene {
+        objects, inventory, ..
+    } = scene;
+    let wrappers = Vec::from_iter(objects.iter().filter_map(Policy::around));
+    let policies = Policy::distinct_among(objects);
+    let wrapped_from = policies.len();
+    let policies = Vec::from_iter(policies.into_iter().chain(wrappers.iter().map(Policy)));
+    let mut exports = Exports::new(Some(inventory));
+    if !scene.knows_hub {
+        exports.hub = Export::absent();
+    }
+    let hub = Overlay::new(objects, &exports.hub);
+    let surroundings = Surroundings {
+        hub: &hub,
+        now: scene.now,
+        shows_secrets: scene.shows_secrets,
+    };
+    let resolver = |policy, surroundings| match scene.knows_hub {
+        true => Resolver::new(policy, surroundings),
+        false => Resolver::new(policy, surroundings).without_labels(),
+    };
+    let spokes = spokes(scene, &exports, &policies, wrapped_from);
+
+    let positions = Vec::from_iter(0..policies.len());
+    let by_policy = work::map(&positions, 2, |&position| {
+        let policy = policies[position];
+        let mut resolver = resolver(policy, surroundings);
+        let mut findings = Findings::new(policy, sources, scene.shows_secrets);
+        let mut deliver = |spoke: &Spoke| {
+            let (arrival, name) = (spoke.arrivals[position]?, &spoke.cluster.name);
+            let received = resolver.on(spoke.cluster, Some(spoke.export));
+            findings.add(&received, name);
+            let to = (name, spoke.export as _);
+            Some(Delivery::new(
+                (policy, &received),
+                to,
+                arrival,
+                surroundings,
+            ))
+        };
+        let deliveries = Vec::from_iter(spokes.iter().map(&mut deliver));
+        (deliveries, findings.finish())
+    });
+    let (mut deliveries, findings): (Vec<_>, Vec<_>) = by_policy.into_iter().unzip();
+
+    let sets = sets_among(inventory.objects.iter().chain(objects));
+    let names = FxHashSet::from_iter(policies.iter().map(|it| (it.namespace(), it.name())));
+    let mut search = Search::new(&policies, &sets, resolver, surroundings);
+    let mut verdicts = Vec::new();
+    for (index, spoke) in spokes.iter().enumerate() {
+        let mut own = Vec::from_iter(deliveries.iter_mut().filter_map(|row| row[index].take()));
+        doubt_collisions(&mut own);
+        let background = Background {
+            sets: &sets,
+            is_in_sources: &|namespace, name| names.contains(&(namespace, name)),
+            export: spoke.export,
+        };
+        verdicts.append(&mut settle(own, &background));
+        let arrival = |position: usize| spoke.arrivals[position];
+        search.on(spoke.cluster, Some(spoke.export), arrival);
+    }
+    let (fights, doubts) = search.finish();
+    let mut diagnostics = resolve::merge(findings.into_iter().flatten());
+    diagnostics.extend(fights);
+    DryRun {
+        verdicts,
+        diagnostics,
+        doubts,
+        _exports: exports,
+    }
+}
+
+/// The policies from the position `wrapped_from` on stand for bare templates.
+fn spokes<'a>(
+    scene: Scene<'a>,
+    exports: &'a Exports,
+    policies: &[Policy],
+    wrapped_from: usize,
+) -> Vec<Spoke<'a>> {
+    let place = || {
+        Preview::new(
+            &Hub::new(scene.inventory, scene.objects, scene.now),
+            scene.objects,
+        )
+    };
+    let preview = scene.knows_hub.then(place);
+    let mut spokes = Vec::new();
+    for (index, cluster) in scene.inventory.clusters.iter().enumerate() {
+        let Some(export) = exports.of(cluster) else {
+            continue;
+        };
+        let arrival = |(position, policy): (usize, &Policy)| match &preview {
+            Some(preview) if position < wrapped_from => {
+                let reach = preview.policy(policy.namespace(), policy.name())?;
+                Arrival::of(reach, preview.clusters, index)
+            }
+            _ => (!policy.is_disabled()).then_some(Arrival::PLAIN),
+        };
+        spokes.push(Spoke {
+            cluster,
+            export,
+            arrivals: policies.iter().enumerate().map(arrival).collect(),
+        });
+    }
+    spokes
+}

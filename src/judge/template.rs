@@ -1,0 +1,117 @@
+//! One template of a Policy on one cluster, as if nothing kept it from being applied.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::entry::{judge_entry, of_trouble};
+use super::verdict::{Compliance, Judgement, Related, Write};
+use crate::comply;
+use crate::export::Changed;
+use crate::ocm::configuration_policy::ObjectTemplate;
+use crate::resolve::{Entry, Managed, ReceivedTemplate, Surroundings};
+use crate::template::{Lookup, Outcome};
+use crate::yaml::Node;
+
+/// `received` must have been resolved on the same `cluster`.
+pub(super) fn judge_template(
+    received: &ReceivedTemplate,
+    cluster: &dyn Lookup,
+    surroundings: Surroundings,
+) -> Judgement {
+    match (&received.hub, &received.managed) {
+        (Outcome::Done(policy), Outcome::Done(Managed::Objects(entries))) => {
+            let mut judgement = summary(entries.iter().map(|entry| {
+                let item = ObjectTemplate(&entry.template);
+                judge_entry(item, &entry.objects, cluster, surroundings.shows_secrets)
+            }));
+            // Until the first write, a pass that enforces meets what one that informs does.
+            if entries.len() > 1 && !judgement.writes.is_empty() {
+                judgement.writes = enforce(policy, entries, cluster, surroundings);
+            }
+            judgement
+        }
+        (Outcome::Done(object), Outcome::Done(_)) => {
+            let kind = object.object_kind();
+            let why = format!("only its own controller can judge the kind `{kind}`");
+            Judgement::plain(Compliance::Undetermined, why)
+        }
+        (Outcome::Done(_), trouble) => of_trouble(trouble),
+        (trouble, _) => of_trouble(trouble),
+    }
+}
+
+/// The writes of one pass, in which each entry sees those of the entries before it.
+fn enforce(
+    policy: &Node,
+    entries: &[Entry],
+    cluster: &dyn Lookup,
+    surroundings: Surroundings,
+) -> Vec<Write> {
+    let (mut cluster, mut writes) = (Changed::new(cluster), Vec::new());
+    for entry in entries {
+        let objects = match cluster.is_unchanged() {
+            true => entry.objects.clone(),
+            false => entry.objects_on(&cluster, policy, surroundings),
+        };
+        let item = ObjectTemplate(&entry.template);
+        for write in judge_entry(item, &objects, &cluster, surroundings.shows_secrets).writes {
+            if write.refusal.is_none() {
+                let stored = |object| comply::stored(object, write.before.as_ref());
+                cluster.set(&write.target, write.object.as_ref().map(stored));
+            }
+            writes.push(write);
+        }
+    }
+    writes
+}
+
+/// The worst of what the entries find decides, and the first instance of it is the reason.
+fn summary(entries: impl Iterator<Item = Judgement>) -> Judgement {
+    let mut total = Judgement::default();
+    let (mut count, mut doubts) = (0, FxHashSet::default());
+    for mut entry in entries {
+        let mut note = |compliance: Compliance, reason: &dyn Fn() -> String| {
+            if compliance > total.compliance || (compliance == total.compliance && count == 0) {
+                (total.compliance, total.reason, count) = (compliance, reason(), 0);
+            }
+            count += usize::from(compliance == total.compliance);
+        };
+        if entry.compliance != Compliance::Compliant {
+            note(entry.compliance, &|| entry.reason.clone());
+        }
+        for related in &entry.related {
+            let sentence = || format!("{} {}", related.subject, related.reason);
+            note(related.compliance, &sentence);
+        }
+        if entry.compliance == Compliance::Undetermined && doubts.insert(entry.reason.clone()) {
+            total.doubts.push(entry.reason);
+        }
+        total.related.append(&mut entry.related);
+        total.writes.append(&mut entry.writes);
+    }
+    match count {
+        0 => total.reason = "it applies to no object".into(),
+        1 => {}
+        _ => total.reason += &format!(" (and {} more)", count - 1),
+    }
+    total.related = last_mentions(total.related);
+    total
+}
+
+/// The last entry to mention an object decides what is said of it.
+fn last_mentions(all: Vec<Related>) -> Vec<Related> {
+    let mut last = FxHashMap::with_capacity_and_hasher(all.len(), Default::default());
+    for (position, related) in all.iter().enumerate() {
+        last.insert(&related.subject, position);
+    }
+    let mut is_last = vec![false; all.len()];
+    for position in last.into_values() {
+        is_last[position] = true;
+    }
+    let mut kept = Vec::with_capacity(all.len());
+    for (related, is_last) in all.into_iter().zip(is_last) {
+        if is_last || related.subject.is_hidden() {
+            kept.push(related);
+        }
+    }
+    kept
+}
