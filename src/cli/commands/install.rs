@@ -1,15 +1,15 @@
 //! `install`.
 
 use std::fs::{self, Permissions};
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 
 use crate::cli::exit::Exit;
 use crate::cli::output::text;
 use crate::cli::session::{Session, path_variable};
+use crate::files;
 use crate::kustomize::PLUGIN_PATH;
 use crate::kustomize::relay::PLUGIN_REPORT;
 
@@ -44,21 +44,12 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     };
     let directory = target.parent().unwrap_or(&target);
     fs::create_dir_all(directory)
-        .and_then(|()| replace(&target, &ours, Permissions::from_mode(0o755)))
+        .and_then(|()| files::replace(&target, &ours, Permissions::from_mode(0o755)))
         .with_context(|| format!("cannot write {shown}"))?;
     session.print([format!(
         "{outcome}: {shown}\n`kustomize build --enable-alpha-plugins` now uses it\n"
     )])?;
     Ok(Exit::Success)
-}
-
-/// Replaces a file in one step, so that a reader sees all of the old one or all of the new.
-fn replace(target: &Path, content: &[u8], permissions: Permissions) -> std::io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(target))?;
-    file.write_all(content)?;
-    file.as_file().set_permissions(permissions)?;
-    file.persist(target)?;
-    Ok(())
 }
 
 /// Told from a name that every version holds, since an unknown program must not be run.
