@@ -13,6 +13,7 @@ pub mod export;
 mod fight;
 pub mod files;
 mod fleet;
+mod gather;
 mod generate;
 mod go_regex;
 mod interrupt;

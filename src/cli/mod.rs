@@ -3,6 +3,7 @@
 mod commands;
 mod exit;
 mod inventory;
+mod kubectl;
 mod output;
 mod session;
 
@@ -12,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{build, check, diff, dry_run, generate, install, migrate, preview, resolve};
+use commands::{build, check, diff, dry_run, export, generate, install, migrate, preview, resolve};
 use exit::Exit;
 use output::text::printable;
 use session::{Global, Session};
@@ -60,6 +61,8 @@ enum Command {
     /// Judge the policies on exported clusters, and show what enforcing would write; exit 1 if
     /// something is NonCompliant, 2 on trouble
     DryRun(dry_run::Arguments),
+    /// Ask kubectl for the objects that the policies read or manage, for `--spoke` or `--inventory`
+    Export(export::Arguments),
     /// Move from PlacementRules to Placements, on the same clusters
     Migrate(migrate::Arguments),
     /// Put this program where kustomize looks for the PolicyGenerator plugin
@@ -109,6 +112,7 @@ impl Cli {
             Command::Resolve(arguments) => resolve::run(session, arguments),
             Command::Diff(arguments) => diff::run(session, arguments),
             Command::DryRun(arguments) => dry_run::run(session, arguments),
+            Command::Export(arguments) => export::run(session, arguments),
             Command::Migrate(arguments) => migrate::run(session, arguments),
             Command::Install(arguments) => install::run(session, arguments),
             Command::Schema => {

@@ -10,6 +10,7 @@ use anyhow::Context;
 
 use super::output::findings;
 use super::output::progress::Progress;
+use super::output::text::printable;
 use crate::diagnostic::{Code, Finding, Report, Result, Source, Sources, Span};
 use crate::files::{self, Disk, EntryKind, Files, Resolved, Tree};
 use crate::generate::{Engine, check_distinct};
@@ -194,7 +195,7 @@ impl<'a> Session<'a> {
 
     pub fn show_findings(&self, findings: &[Finding]) -> bool {
         self.progress.suspend(|| {
-            if self.workspace.engine.program.settings.debug {
+            if self.is_debugging() {
                 for name in self.sources().names() {
                     eprintln!("debug: read {name:?}");
                 }
@@ -202,6 +203,15 @@ impl<'a> Session<'a> {
             findings::to_stderr(findings, self.sources());
         });
         !findings.iter().any(Finding::is_error)
+    }
+
+    pub fn is_debugging(&self) -> bool {
+        self.workspace.engine.program.settings.debug
+    }
+
+    /// Says a line on standard error.
+    pub fn note(&self, line: &str) {
+        self.progress.suspend(|| eprintln!("{}", printable(line)));
     }
 
     /// Writes to standard output. A reader that stops early, such as `head`, is no failure.

@@ -4,6 +4,7 @@
 use serde::Deserialize;
 
 use crate::diagnostic::{Code, Report};
+use crate::map;
 use crate::yaml::{Node, Text};
 
 const GROUP: &str = "generator.policy.open-cluster-management.io";
@@ -17,13 +18,19 @@ pub struct Coverage {
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct CoveredKind {
+pub struct CoveredKind {
     #[serde(default)]
-    group: Text,
-    kind: Text,
+    pub group: Text,
+    pub kind: Text,
     pub namespaced: Option<bool>,
     /// Those that are served; `None` for any.
     pub versions: Option<Vec<Text>>,
+}
+
+impl CoveredKind {
+    pub fn is_served(&self) -> bool {
+        self.versions.as_ref().is_none_or(|it| !it.is_empty())
+    }
 }
 
 #[derive(Deserialize)]
@@ -36,6 +43,32 @@ struct Document {
 }
 
 impl Coverage {
+    pub fn of(kinds: impl IntoIterator<Item = CoveredKind>) -> Self {
+        Self {
+            has_all_kinds: false,
+            kinds: kinds.into_iter().collect(),
+        }
+    }
+
+    pub fn document(&self) -> Node {
+        let kinds = self.kinds.iter().map(|it| {
+            map! {
+                "group" => &it.group,
+                "kind" => &it.kind,
+                "namespaced" => it.namespaced,
+                "versions" => it.versions.as_ref().map(Node::list),
+            }
+        });
+        let document = map! {
+            "apiVersion" => format!("{GROUP}/v1"),
+            "kind" => "ExportCoverage",
+            "metadata" => map! { "name" => "coverage" },
+            "allKinds" => self.has_all_kinds,
+            "kinds" => Node::list(kinds),
+        };
+        document.in_fixed_order()
+    }
+
     /// Takes the `ExportCoverage` documents out of an export. Several add up.
     pub fn extract(objects: &mut Vec<Node>, report: &mut Report) -> Self {
         let mut coverage = Self::default();

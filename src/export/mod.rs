@@ -9,6 +9,6 @@ mod overlay;
 mod store;
 
 pub use changed::Changed;
-pub use coverage::Coverage;
+pub use coverage::{Coverage, CoveredKind};
 pub use overlay::Overlay;
 pub use store::Export;

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use super::delivery::{Delivered, Delivery};
 use super::verdict::{Compliance, Judgement, Verdict};
-use crate::ocm::api::{CONSTRAINT_GROUP, POLICY_GROUP, POLICY_V1};
+use crate::ocm::api::POLICY_GROUP;
 use crate::ocm::dependency::{Awaited, reported_compliance};
 use crate::ocm::dependency_graph::{DependencyGraph, Sets, Target, Wait};
 use crate::ocm::policy::Policy;
@@ -163,25 +163,18 @@ fn found<'a>(
 /// What the sources do not put on the cluster is as the export has it.
 fn elsewhere<'a>(wait: &Wait, background: &Background<'a>) -> Result<&'a str, String> {
     let dependency = wait.dependency;
-    let (kind, name) = match wait.awaited {
+    let name = match wait.awaited {
         Awaited::Policy { namespace, name } if (background.is_in_sources)(namespace, name) => {
             return Ok("absent");
         }
-        Awaited::Policy { namespace, name } => (
-            ObjectKind::new(POLICY_V1, "Policy"),
-            format!("{namespace}.{name}"),
-        ),
+        Awaited::Policy { namespace, name } => format!("{namespace}.{name}"),
         Awaited::Set { .. } => {
             return Err("which is neither in the sources nor in the inventory".into());
         }
-        Awaited::OnCluster { kind, name } => {
-            let api_version = dependency.api_version().text();
-            (ObjectKind::new(api_version, kind), name.into())
-        }
+        Awaited::OnCluster { name, .. } => name.into(),
     };
-    if [CONSTRAINT_GROUP, "templates.gatekeeper.sh"].contains(&kind.group()) {
-        return Err("which only Gatekeeper can judge".into());
-    }
+    let (api_version, kind) = wait.kind().ok_or("which only Gatekeeper can judge")?;
+    let kind = ObjectKind::new(api_version, kind);
     // Policies are in a namespace that is named after the cluster, or after its host's add-on.
     let namespace = match kind.group() {
         POLICY_GROUP => "",

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::api::POLICY_V1;
 use super::dependency::{Awaited, Dependency};
 use super::policy::Policy;
 use super::policy_set::PolicySet;
@@ -14,6 +15,21 @@ pub struct Wait<'a> {
     pub awaited: Awaited<'a>,
     pub dependency: Dependency<'a>,
     pub target: Target,
+}
+
+impl<'a> Wait<'a> {
+    /// The `apiVersion` and the kind of the object on the cluster that tells whether it is over.
+    /// A set is unknown there, and Gatekeeper's objects report in ways of their own.
+    pub fn kind(&self) -> Option<(&'a str, &'a str)> {
+        let is_gatekeepers = self.dependency.0.group().ends_with(".gatekeeper.sh");
+        match self.awaited {
+            Awaited::Policy { .. } => Some((POLICY_V1, "Policy")),
+            Awaited::OnCluster { kind, .. } if !is_gatekeepers => {
+                Some((self.dependency.api_version().text(), kind))
+            }
+            _ => None,
+        }
+    }
 }
 
 pub enum Target {

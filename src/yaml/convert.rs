@@ -3,7 +3,7 @@
 use compact_str::ToCompactString;
 
 use super::kind::Kind;
-use super::node::{Node, Text};
+use super::node::{Entry, Node, Text};
 use crate::diagnostic::{Span, Spanned};
 
 /// A mapping from literal keys. A value that is `None` is left out.
@@ -35,6 +35,27 @@ into_node! {
     bool => |value| Node::scalar(Kind::Bool, value.to_compact_string(), Span::NONE);
     i64 => |value| Node::scalar(Kind::Int, value.to_compact_string(), Span::NONE);
     &Node => |node| node.clone();
+}
+
+impl From<serde_json::Value> for Node {
+    fn from(json: serde_json::Value) -> Node {
+        use serde_json::Value as Json;
+        match json {
+            Json::Null => Node::null(),
+            Json::Bool(value) => value.into(),
+            Json::Number(number) => {
+                let kind = if number.is_f64() {
+                    Kind::Float
+                } else {
+                    Kind::Int
+                };
+                Node::scalar(kind, number.to_compact_string(), Span::NONE)
+            }
+            Json::String(text) => Node::scalar(Kind::Quoted, text, Span::NONE),
+            Json::Array(items) => Node::list(items),
+            Json::Object(map) => Node::map(map.into_iter().map(|(key, it)| Entry::new(key, it))),
+        }
+    }
 }
 
 /// A value of [`map!`](crate::map): anything that becomes a node, or an option of it.
