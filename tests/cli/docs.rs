@@ -80,8 +80,10 @@ fn console_blocks_show_real_output() {
                     is_shown_as(&printed, shown),
                     "{path}: `{line}` prints\n{printed}"
                 );
-                // `diff` exits with 1 if the two sides differ.
-                let may_fail = shown.contains("error[") || line.starts_with("diff ");
+                // `diff` exits with 1 if the two sides differ, and `dry-run` on a violation.
+                let may_fail = shown.contains("error[")
+                    || shown.contains("NonCompliant: ")
+                    || line.starts_with("diff ");
                 assert_eq!(output.code, Some(i32::from(may_fail)), "{path}: `{line}`");
                 commands += 1;
             }

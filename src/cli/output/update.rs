@@ -18,7 +18,10 @@ pub fn changed_lines(before: &Node, request: &Node, shows_secrets: bool) -> Vec<
     let [before, after] = [before, &after].map(|it| secret::mark(&it.without_bookkeeping()));
     let (mut before, mut after) = differences(&before, &after);
     if !shows_secrets {
-        (before, after) = (secret::hide(&before), secret::hide(&as_new(&after)));
+        (before, after) = (
+            secret::hide(&before),
+            secret::hide(&as_new(&after, &before)),
+        );
     }
     let [before, after] = [before, after].map(|it| match it.is_empty() {
         true => String::new(),
@@ -68,15 +71,26 @@ fn differences(before: &Node, after: &Node) -> (Node, Node) {
 }
 
 /// Keeps a secret that changes from looking like the one that it replaces.
-fn as_new(node: &Node) -> Node {
-    if node.is_secret() || secret::has_value_in_key(node) {
+fn as_new(after: &Node, before: &Node) -> Node {
+    if !after.any(&Node::is_secret) || after == before {
+        return after.clone();
+    }
+    if after.is_secret() || secret::has_value_in_key(after) {
         return "(hidden, new)".into();
     }
-    if !node.is_map() {
-        return node.clone();
+    if after.is_map() {
+        let entries = after.entries().iter();
+        return Node::map(entries.map(|it| it.with_value(as_new(&it.value, &before[&it.key]))));
     }
-    let changed = node.map_children(|child| Some(as_new(child)));
-    changed.unwrap_or_else(|| node.clone())
+    let absent = Node::default();
+    Node::list(after.items().iter().map(|item| {
+        let is_named_alike = |it: &&Node| !it["name"].is_null() && it["name"] == item["name"];
+        let earlier = before
+            .items()
+            .iter()
+            .find(|it| *it == item || is_named_alike(it));
+        as_new(item, earlier.unwrap_or(&absent))
+    }))
 }
 
 /// The changed lines, their neighbours, and the lines under which they are indented.

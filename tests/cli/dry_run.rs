@@ -1,0 +1,427 @@
+//! `dry-run`. The comparison itself has table tests beside it.
+
+use serde_json::Value;
+
+use crate::policy_text::*;
+use crate::support::*;
+
+const ON_ONE: [&str; 4] = ["dry-run", "policies.yaml", "--spoke", "dev-1=cluster.yaml"];
+
+fn sandbox(policies: &str, objects: &[&str]) -> Sandbox {
+    let cluster = format!("{WHOLE_CLUSTER}{}", stream(objects));
+    let fleet = std::fs::read_to_string(repository("examples/fleet/inventory.yaml")).unwrap();
+    Sandbox::new(&[
+        ("policies.yaml", policies),
+        ("cluster.yaml", &cluster),
+        ("fleet.yaml", &fleet),
+    ])
+}
+
+fn dry_run(sandbox: &Sandbox, more: &[&str]) -> Output {
+    sandbox.run(&[&ON_ONE, more].concat())
+}
+
+fn results(sandbox: &Sandbox, more: &[&str]) -> Vec<Value> {
+    let answer = dry_run(sandbox, &[more, &["--format", "json"]].concat()).json();
+    assert!(answer["results"][0].is_object(), "{answer:#}");
+    items(&answer["results"]).to_vec()
+}
+
+/// Some fields of each item, as words.
+fn words(items: &[Value], fields: &[&str]) -> String {
+    let text = |value: &Value| value.as_str().map_or(value.to_string(), String::from);
+    let of_item =
+        |item: &Value| Vec::from_iter(fields.iter().map(|key| text(&item[key]))).join(" ");
+    Vec::from_iter(items.iter().map(of_item)).join(", ")
+}
+
+fn labelled(name: &str, tier: &str, data: &str) -> String {
+    let labels = format!("namespace: ops, labels: {{tier: {tier}}}");
+    config_map(name, data).replace("namespace: ops", &labels)
+}
+
+fn nameless(data: &str) -> String {
+    config_map("x", data).replace("name: x, ", "")
+}
+
+#[test]
+fn objects_are_found_by_name_selector_or_likeness() {
+    let live = [
+        labelled("a", "web", "k: one"),
+        labelled("b", "web", "k: two"),
+        labelled("c", "db", "k: two"),
+    ];
+    let selecting = |kind: &str, tier: &str, data: &str| {
+        let selector = format!("{kind}, objectSelector: {{matchLabels: {{tier: {tier}}}}}");
+        entry(&selector, &nameless(data))
+    };
+    let forbidding = |object: &str| entry("mustnothave", object);
+    let cases = [
+        (must_have(&config_map("a", "k: one")), "a true", ""),
+        (must_have(&config_map("a", "k: two")), "a false", "update a"),
+        (must_have(&config_map("d", "")), "d false", "create d"),
+        (
+            entry("mustonlyhave", &config_map("a", "")),
+            "a false",
+            "update a",
+        ),
+        (
+            forbidding(&config_map("a", "k: other")),
+            "a false",
+            "delete a",
+        ),
+        (forbidding(&config_map("d", "")), "d true", ""),
+        (must_have(&nameless("k: two")), "b true, c true", ""),
+        (must_have(&nameless("k: three")), "- false", ""),
+        (forbidding(&nameless("k: one")), "a false", ""),
+        (
+            selecting("musthave", "web", "k: one"),
+            "a true, b false",
+            "update b",
+        ),
+        (selecting("musthave", "none", "k: one"), "", ""),
+        (
+            selecting("mustnothave", "web", "k: two"),
+            "b false",
+            "delete b",
+        ),
+    ];
+    for (entry, related, writes) in cases {
+        let policy = configuration("p", &[&entry], "");
+        let sandbox = sandbox(&policy, &live.each_ref().map(String::as_str));
+        let result = &results(&sandbox, &[])[0];
+        let found = words(items(&result["related"]), &["name", "compliant"]);
+        assert_eq!(found, related, "{entry}");
+        assert_eq!(words(items(&result["writes"]), &["verb", "name"]), writes);
+        let is_violated = related.contains("false");
+        assert_eq!(
+            result["compliance"] == "NonCompliant",
+            is_violated,
+            "{entry}"
+        );
+        dry_run(&sandbox, &[]).exits(is_violated.into());
+    }
+}
+
+#[test]
+fn each_entry_sees_the_writes_before_it() {
+    let namespace = must_have("{apiVersion: v1, kind: Namespace, metadata: {name: app-new}}");
+    let everywhere = |data| must_have(&config_map("c", data).replace(", namespace: ops", ""));
+    let entries = [&*namespace, &everywhere("a: x"), &everywhere("b: y")];
+    let policy = configuration(
+        "p",
+        &entries,
+        "namespaceSelector: {include: ['app-[m-o]*']}",
+    );
+    let result = &results(&sandbox(&policy, &[]), &[])[0];
+    assert_eq!(
+        words(items(&result["writes"]), &["verb", "namespace", "name"]),
+        "create  app-new, create app-new c, update app-new c"
+    );
+    let data = &result["writes"][2]["object"]["data"];
+    assert_eq!(*data, serde_json::json!({"a": "x", "b": "y"}));
+}
+
+#[test]
+fn writes_that_a_server_refuses_are_told_apart() {
+    let homeless = must_have(&config_map("c", "").replace("ops", "gone"));
+    let policy = configuration("p", &[&homeless], "");
+    dry_run(&sandbox(&policy, &[]), &[]).prints("REFUSED, as its namespace does not exist");
+
+    let live = object("Secret", "s", "type: Opaque");
+    let wanted = object("Secret", "s", "type: example.com/other");
+    for (option, writes) in [("None", ""), ("IfRequired", "delete, create")] {
+        let entry = entry(&format!("musthave, recreateOption: {option}"), &wanted);
+        let result = &results(&sandbox(&configuration("p", &[&entry], ""), &[&live]), &[])[0];
+        assert_eq!(result["compliance"], "NonCompliant");
+        assert_eq!(words(items(&result["writes"]), &["verb"]), writes);
+    }
+}
+
+#[test]
+fn what_cannot_be_known_is_undetermined_with_its_reason() {
+    let of_entry = |object: &str| simple_policy("p", &must_have(object), "");
+    let other_kind = |kind: &str| {
+        let template = configuration("p", &[], "").replace("ConfigurationPolicy", kind);
+        policy("p", &template, "")
+    };
+    let cases = [
+        (
+            of_entry(&object("Pod", "a", "")),
+            "does not cover the kind `Pod`",
+        ),
+        (
+            of_entry(&object("Service", "a", "spec: {flag: false}")),
+            "`spec.flag`",
+        ),
+        (
+            of_entry(&config_map(
+                "a",
+                "k: '{{hub .ManagedClusterLabels.env hub}}'",
+            )),
+            "--inventory",
+        ),
+        (other_kind("CertificatePolicy"), "`CertificatePolicy`"),
+    ];
+    for (policy, reason) in cases {
+        let sandbox = sandbox(&policy, &[]);
+        let live = [config_map("a", ""), object("Service", "a", "spec: {}")];
+        sandbox.write("cluster.yaml", stream(&[&live[0], &live[1]]));
+        let output = dry_run(&sandbox, &[]).ok();
+        output.prints("Undetermined: policies/p").prints(reason);
+        dry_run(&sandbox, &["--strict"]).exits(1);
+    }
+}
+
+#[test]
+fn a_violation_does_not_hide_that_another_part_is_undetermined() {
+    let entries = [config_map("b", ""), object("Pod", "a", "")].map(|it| must_have(&it));
+    let sandbox = sandbox(&configuration("p", &[&entries[0], &entries[1]], ""), &[]);
+    sandbox.write("cluster.yaml", config_map("a", ""));
+    let output = dry_run(&sandbox, &[]).exits(1);
+    output.prints("undetermined in part: the cluster's export does not cover the kind `Pod`");
+}
+
+#[test]
+fn a_template_that_never_reaches_its_controller_is_a_violation() {
+    let present = must_have(&config_map("a", ""));
+    let good = configuration("p", &[&present], "");
+    let twice = format!("{good}}}, {{objectDefinition: {good}");
+    let cases = [
+        (
+            good.replace("musthave", "musthav"),
+            "not a valid `complianceType`",
+        ),
+        (
+            good.replace("data: {}", "data: {k: '{{hub fail \"no\" hub}}'}"),
+            "no",
+        ),
+        (twice, "have one name"),
+    ];
+    for (template, reason) in cases {
+        let sandbox = sandbox(&policy("p", &template, ""), &[&config_map("a", "")]);
+        let result = &results(&sandbox, &[])[0];
+        assert_eq!(result["compliance"], "NonCompliant", "{template}");
+        assert!(
+            result["reason"].as_str().unwrap().contains(reason),
+            "{result}"
+        );
+    }
+    let both = policy("p", &good, "") + &policy("q", &good, "");
+    let results = results(&sandbox(&both, &[&config_map("a", "")]), &[]);
+    assert_eq!(
+        words(&results, &["compliance"]),
+        "Undetermined, Undetermined"
+    );
+}
+
+#[test]
+fn dependencies_follow_the_verdicts_and_then_the_export() {
+    let present = must_have(&config_map("a", ""));
+    let zero = must_have(&object("Service", "a", "spec: {flag: false}"));
+    let others = [
+        simple_policy("good", &present, ""),
+        simple_policy("bad", &must_have(&config_map("b", "")), ""),
+        simple_policy("unsure", &zero, ""),
+        simple_policy(
+            "waiting",
+            &present,
+            &waits_for("Policy", "bad", "Compliant"),
+        ),
+        simple_policy("cycle", &present, &waits_for("Policy", "p", "Compliant")),
+        "---\n{apiVersion: policy.open-cluster-management.io/v1beta1, kind: PolicySet, \
+         metadata: {name: set, namespace: policies}, spec: {policies: [good, bad]}}\n"
+            .into(),
+    ]
+    .concat();
+    let replicated = "{apiVersion: policy.open-cluster-management.io/v1, kind: Policy, \
+        metadata: {name: policies.theirs, namespace: dev-1}, status: {compliant: Compliant}}";
+    let live = [
+        &config_map("a", ""),
+        &object("Service", "a", "spec: {}"),
+        replicated,
+    ];
+    let cases = [
+        ("Policy", "good", "Compliant", "Compliant"),
+        ("Policy", "bad", "Compliant", "Pending"),
+        ("Policy", "bad", "NonCompliant", "Compliant"),
+        ("Policy", "unsure", "Compliant", "Undetermined"),
+        ("Policy", "waiting", "Compliant", "Pending"),
+        ("Policy", "waiting", "Pending", "Compliant"),
+        ("Policy", "cycle", "Compliant", "Pending"),
+        ("Policy", "p", "Pending", "Undetermined"),
+        ("Policy", "theirs", "Compliant", "Compliant"),
+        ("Policy", "nowhere", "Compliant", "Pending"),
+        ("ConfigurationPolicy", "good", "Compliant", "Compliant"),
+        ("ConfigurationPolicy", "waiting", "Compliant", "Pending"),
+        ("PolicySet", "set", "Compliant", "Pending"),
+        ("PolicySet", "nowhere", "Compliant", "Undetermined"),
+    ];
+    for (kind, name, state, expected) in cases {
+        let first = simple_policy("p", &present, &waits_for(kind, name, state));
+        let result = &results(&sandbox(&(first + &others), &live), &[])[0];
+        assert_eq!(result["compliance"], expected, "{kind} {name} {state}");
+    }
+
+    let ignoring = others.replace(
+        "[{objectDefinition",
+        "[{ignorePending: true, objectDefinition",
+    );
+    let first = simple_policy("p", &present, &waits_for("Policy", "waiting", "Compliant"));
+    let result = &results(&sandbox(&(first + &ignoring), &live), &[])[0];
+    assert_eq!(result["compliance"], "Compliant");
+}
+
+#[test]
+fn an_inventory_places_the_policies_and_gives_the_labels() {
+    let templated = config_map("a", "env: '{{hub .ManagedClusterLabels.env hub}}'");
+    let policies = [
+        simple_policy("all", &must_have(&templated), "remediationAction: inform"),
+        simple_policy("prod", &must_have(&config_map("a", "")), ""),
+        placed("all", "", &["all"], ""),
+        placed("prod", &on_env("prod"), &["prod"], ""),
+        placed(
+            "enforce",
+            &on_env("prod"),
+            &["all"],
+            "bindingOverrides: {remediationAction: enforce}",
+        ),
+    ];
+    let sandbox = sandbox(&policies.concat(), &[&config_map("a", "env: dev")]);
+    let more = [
+        "--inventory",
+        "fleet.yaml",
+        "--spoke",
+        "prod-1=cluster.yaml",
+    ];
+    assert_eq!(
+        words(
+            &results(&sandbox, &more),
+            &["cluster", "policy", "enforced", "compliance"]
+        ),
+        "dev-1 policies/all false Compliant, prod-1 policies/all true NonCompliant, \
+         prod-1 policies/prod true Compliant"
+    );
+}
+
+#[test]
+fn secrets_are_hidden_wherever_a_template_puts_them() {
+    let copy = "'{{ fromSecret \"ops\" \"s\" \"k\" | base64dec }}'";
+    let pod = |value: &str| {
+        let env = format!("env: [{{name: A, value: {value}}}, {{name: B, value: public}}]");
+        object(
+            "Pod",
+            "a",
+            &format!("spec: {{containers: [{{name: c, {env}}}]}}"),
+        )
+    };
+    let wanted = [
+        config_map("a", &format!("k: {copy}")),
+        config_map(copy, ""),
+        pod(copy),
+        object("Secret", "s", "stringData: {other: swordfish}"),
+    ];
+    let live = [
+        // The value is `swordfish`.
+        &*object("Secret", "s", "data: {k: c3dvcmRmaXNo}"),
+        &config_map("a", "k: old-swordfish"),
+        &pod("old-swordfish"),
+    ];
+    for wanted in wanted {
+        let sandbox = sandbox(&configuration("p", &[&must_have(&wanted)], ""), &live);
+        for format in ["text", "json"] {
+            let output = dry_run(&sandbox, &["--format", format]).exits(1);
+            output
+                .prints("(hidden")
+                .never_shows("swordfish")
+                .never_shows("c3dvcmRm");
+        }
+        dry_run(&sandbox, &["--show-secrets", "--format", "json"]).prints("swordfish");
+    }
+}
+
+#[test]
+fn values_that_an_export_lacks_spoil_only_what_depends_on_them() {
+    let secret = |fields: &str| object("Secret", "s", fields);
+    let read = |action: &str| config_map("a", &format!("k: '{{{{ {action} }}}}'"));
+    let cases = [
+        (secret("stringData: {k: x}"), "Undetermined"),
+        (secret("data: {k: eA==}"), "Undetermined"),
+        (
+            secret("data: {k: eA==}").replace("name: s, ", ""),
+            "Undetermined",
+        ),
+        (secret("stringData: {k: x, other: y}"), "NonCompliant"),
+        (secret("type: Opaque"), "Compliant"),
+        (read("fromSecret \"ops\" \"s\" \"k\""), "Undetermined"),
+        (read("copySecretData \"ops\" \"s\" | len"), "Undetermined"),
+        (
+            read("(lookup \"v1\" \"Secret\" \"ops\" \"s\").data | toJson | len"),
+            "Undetermined",
+        ),
+        (
+            read("(lookup \"v1\" \"Secret\" \"ops\" \"s\").type"),
+            "Compliant",
+        ),
+    ];
+    // As `export` leaves a value out, and as a must-gather does with `9 bytes long`.
+    for value in ["(not exported)", "OSBieXRlcyBsb25n"] {
+        let live = secret(&format!("type: Opaque, data: {{k: {value}}}"));
+        for (wanted, expected) in &cases {
+            let policy = configuration("p", &[&must_have(wanted)], "");
+            let sandbox = sandbox(&policy, &[&live, &config_map("a", "k: Opaque")]);
+            assert_eq!(
+                results(&sandbox, &[])[0]["compliance"],
+                *expected,
+                "{wanted}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_must_gather_is_an_export() {
+    let untyped = "{metadata: {name: a, namespace: ops}, data: {k: v}}";
+    let policy = configuration("p", &[&must_have(&config_map("a", "k: v"))], "");
+    let sandbox = Sandbox::new(&[
+        ("policies.yaml", &policy),
+        (
+            "gathered/namespaces/ops/core/configmaps.yaml",
+            &format!("apiVersion: v1\nkind: ConfigMapList\nitems: [{untyped}]"),
+        ),
+        ("gathered/etcd_info/members.json", "[{\"id\": 1}]"),
+        ("gathered/namespaces/ops/pods/a/current.log", "{{{"),
+    ]);
+    let output = sandbox.run(&["dry-run", "policies.yaml", "--spoke", "one=gathered"]);
+    output.ok().prints("1 Compliant");
+}
+
+#[test]
+fn bad_input_is_trouble_and_gives_no_verdict() {
+    let good = configuration("p", &[], "");
+    let cases = [
+        (&*good, "a: [", "cluster.yaml:1"),
+        (&good, "---\n---\nkind: ConfigMap", "cluster.yaml:3"),
+        (CONFIG_MAP, WHOLE_CLUSTER, "no policy"),
+    ];
+    for (policies, cluster, complaint) in cases {
+        let sandbox = Sandbox::new(&[("policies.yaml", policies), ("cluster.yaml", cluster)]);
+        assert_eq!(dry_run(&sandbox, &[]).exits(2).says(complaint).stdout, "");
+        let answer = dry_run(&sandbox, &["--format", "json"]).exits(2).json();
+        assert_eq!(answer["diagnostics"][0]["severity"], "error");
+    }
+    let sandbox = sandbox(&good, &[]);
+    sandbox.run(&ON_ONE[..2]).exits(2).says("--spoke");
+    dry_run(&sandbox, &["--spoke", "=cluster.yaml"]).exits(2);
+}
+
+#[test]
+fn an_exports_text_cannot_drive_the_terminal() {
+    let policy = configuration("p", &[&entry("mustonlyhave", &config_map("a", "k: v"))], "");
+    let live = config_map("a", r#""\e[2J": "\e[31m\u202e""#);
+    let output = dry_run(&sandbox(&policy, &[&live]), &[]).exits(1);
+    output
+        .prints("[31m")
+        .never_shows("\x1b")
+        .never_shows("\u{202e}");
+}
