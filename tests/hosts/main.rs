@@ -15,4 +15,5 @@ mod random_objects;
 mod random_settings;
 mod random_trees;
 mod secrets;
+mod server;
 mod suites;
