@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::policy_text::*;
+use crate::support::policy_text::*;
 use crate::support::*;
 
 const ON_ONE: [&str; 4] = ["dry-run", "policies.yaml", "--spoke", "dev-1=cluster.yaml"];

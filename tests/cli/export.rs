@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::policy_text::*;
+use crate::support::policy_text::*;
 use crate::support::*;
 
 /// It logs each argument on a line, and answers with the file that is named after the last.

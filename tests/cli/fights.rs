@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::policy_text::*;
+use crate::support::policy_text::*;
 use crate::support::*;
 
 fn sandbox(policies: &[&str]) -> Sandbox {

@@ -25,7 +25,6 @@ mod limits;
 mod migrate;
 mod plan;
 mod plan_property;
-mod policy_text;
 mod preview;
 mod round_trip;
 mod selectors;

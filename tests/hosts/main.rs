@@ -7,6 +7,7 @@ mod support;
 mod api_server;
 mod corners;
 mod differential;
+mod export;
 mod kpt;
 mod kpt_builds;
 mod kustomize;

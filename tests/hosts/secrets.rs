@@ -1,7 +1,10 @@
 //! No command prints a Secret's value, wherever it is written and whatever goes wrong.
 
+use std::os::unix::fs::symlink;
+
 use rayon::prelude::*;
 
+use crate::support::policy_text::WHOLE_CLUSTER;
 use crate::support::*;
 
 /// The digits that every spelling of the value holds, and the three ways that base64 writes them.
@@ -24,6 +27,11 @@ const SPELLINGS: [&str; 12] = [
 ];
 
 const SECRET: &str = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\n  namespace: ops\n";
+/// The Secret on a cluster, with `Old73917391` as its value.
+const LIVE_SECRET: &str = r#"{"apiVersion": "v1", "kind": "Secret",
+    "metadata": {"name": "db", "namespace": "ops", "annotations":
+        {"kubectl.kubernetes.io/last-applied-configuration": "Old73917391"}},
+    "data": {"password": "T2xkNzM5MTczOTE=", "other": "T2xkNzM5MTczOTE="}}"#;
 const RULE: &str = "apiVersion: apps.open-cluster-management.io/v1\nkind: PlacementRule\n\
                     metadata: {name: edge, namespace: hub}\nspec: {}\n";
 
@@ -248,7 +256,7 @@ fn places() -> Vec<(&'static str, Files)> {
 }
 
 /// `old` has another value in the same place. The output of the first two is the policies.
-const COMMANDS: [&str; 14] = [
+const COMMANDS: [&str; 20] = [
     "-C new gen.yaml --debug",
     "build new --debug",
     "check new",
@@ -263,6 +271,12 @@ const COMMANDS: [&str; 14] = [
     "diff new none --format json",
     "diff none new --format markdown",
     "migrate new",
+    "dry-run new --spoke a=empty.yaml",
+    "dry-run new --spoke a=empty.yaml --format json",
+    "dry-run new --spoke a=filled.yaml",
+    "dry-run new --spoke a=filled.yaml --format json",
+    "dry-run new --spoke prod-1=filled.yaml --inventory fleet.yaml",
+    "export new --kubectl ./kubectl --kind Secret --debug",
 ];
 
 /// All that the commands say, apart from the policies that they are asked to generate.
@@ -299,7 +313,18 @@ fn leaks_of(place: &str, files: &Files, spelling: &str, is_handed_over: bool) ->
     let sandbox = Sandbox::new(&[
         ("fleet.yaml", &fleet),
         ("none/kustomization.yaml", "resources: []"),
+        ("empty.yaml", WHOLE_CLUSTER),
+        ("filled.yaml", &format!("{WHOLE_CLUSTER}---\n{LIVE_SECRET}")),
+        (
+            "list.json",
+            &format!(r#"{{"kind": "List", "items": [{LIVE_SECRET}]}}"#),
+        ),
     ]);
+    symlink(
+        repository("tests/hosts/kubectl.sh"),
+        sandbox.path("kubectl"),
+    )
+    .unwrap();
     for (side, value) in [("old", "Old73917391"), ("new", spelling)] {
         sandbox.write(
             &format!("{side}/kustomization.yaml"),

@@ -1,6 +1,8 @@
 //! Running the real binary in a scratch directory.
 #![allow(dead_code, reason = "each test crate uses its own part")]
 
+pub mod policy_text;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Seek, Write};
