@@ -1,9 +1,9 @@
 //! One template of a Policy on one cluster, as if nothing kept it from being applied.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::entry::{judge_entry, of_trouble};
-use super::verdict::{Compliance, Judgement, Related, Write};
+use super::verdict::{Compliance, Judgement, Related};
 use crate::comply;
 use crate::export::Changed;
 use crate::ocm::configuration_policy::ObjectTemplate;
@@ -25,8 +25,10 @@ pub(super) fn judge_template(
             }));
             // Until the first write, a pass that enforces meets what one that informs does.
             if entries.len() > 1 && !judgement.writes.is_empty() {
-                judgement.writes = enforce(policy, entries, cluster, surroundings);
+                enforce(policy, entries, (cluster, surroundings), &mut judgement);
             }
+            judgement.doubts.sort_unstable();
+            judgement.doubts.dedup();
             judgement
         }
         (Outcome::Done(object), Outcome::Done(_)) => {
@@ -39,35 +41,39 @@ pub(super) fn judge_template(
     }
 }
 
-/// The writes of one pass, in which each entry sees those of the entries before it.
+/// Replaces the writes with those of a pass in which each entry sees the earlier ones' writes.
 fn enforce(
     policy: &Node,
     entries: &[Entry],
-    cluster: &dyn Lookup,
-    surroundings: Surroundings,
-) -> Vec<Write> {
-    let (mut cluster, mut writes) = (Changed::new(cluster), Vec::new());
+    (cluster, surroundings): (&dyn Lookup, Surroundings),
+    judgement: &mut Judgement,
+) {
+    let mut cluster = Changed::new(cluster);
+    judgement.writes.clear();
     for entry in entries {
         let objects = match cluster.is_unchanged() {
             true => entry.objects.clone(),
             false => entry.objects_on(&cluster, policy, surroundings),
         };
         let item = ObjectTemplate(&entry.template);
-        for write in judge_entry(item, &objects, &cluster, surroundings.shows_secrets).writes {
+        let found = judge_entry(item, &objects, &cluster, surroundings.shows_secrets);
+        if found.compliance == Compliance::Undetermined {
+            judgement.doubts.push(found.reason);
+        }
+        for write in found.writes {
             if write.refusal.is_none() {
                 let stored = |object| comply::stored(object, write.before.as_ref());
                 cluster.set(&write.target, write.object.as_ref().map(stored));
             }
-            writes.push(write);
+            judgement.writes.push(write);
         }
     }
-    writes
 }
 
 /// The worst of what the entries find decides, and the first instance of it is the reason.
 fn summary(entries: impl Iterator<Item = Judgement>) -> Judgement {
     let mut total = Judgement::default();
-    let (mut count, mut doubts) = (0, FxHashSet::default());
+    let mut count = 0;
     for mut entry in entries {
         let mut note = |compliance: Compliance, reason: &dyn Fn() -> String| {
             if compliance > total.compliance || (compliance == total.compliance && count == 0) {
@@ -82,7 +88,7 @@ fn summary(entries: impl Iterator<Item = Judgement>) -> Judgement {
             let sentence = || format!("{} {}", related.subject, related.reason);
             note(related.compliance, &sentence);
         }
-        if entry.compliance == Compliance::Undetermined && doubts.insert(entry.reason.clone()) {
+        if entry.compliance == Compliance::Undetermined {
             total.doubts.push(entry.reason);
         }
         total.related.append(&mut entry.related);

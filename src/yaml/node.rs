@@ -133,6 +133,14 @@ impl Node {
         }
     }
 
+    /// This value without the mark, for a user who has asked to see it.
+    pub fn into_public(self) -> Self {
+        Self {
+            is_secret: false,
+            ..self
+        }
+    }
+
     /// This scalar in another form, with its position and its mark.
     pub fn respelt(&self, kind: Kind, text: impl Into<Text>) -> Self {
         Self {

@@ -318,6 +318,7 @@ fn secrets_are_hidden_wherever_a_template_puts_them() {
     let wanted = [
         config_map("a", &format!("k: {copy}")),
         config_map(copy, ""),
+        config_map("a", &format!("{copy}: v")),
         pod(copy),
         object("Secret", "s", "stringData: {other: swordfish}"),
     ];
@@ -337,6 +338,7 @@ fn secrets_are_hidden_wherever_a_template_puts_them() {
                 .never_shows("c3dvcmRm");
         }
         dry_run(&sandbox, &["--show-secrets", "--format", "json"]).prints("swordfish");
+        dry_run(&sandbox, &["--show-secrets"]).never_shows("(hidden");
     }
 }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::text::{count, doubt_lines, printable};
-use super::update::changed_lines;
+use super::update::update_lines;
 use crate::diagnostic::Finding;
 use crate::judge::{Compliance, Related, Subject, Verb, Verdict, Write};
 use crate::resolve::Doubt;
@@ -145,7 +145,7 @@ impl Printer {
         }
         *out += &line(2, &text);
         if let (Some(before), Some(request)) = (&write.before, &write.object) {
-            for changed in changed_lines(before, request, self.shows_secrets) {
+            for changed in update_lines(before, request, self.shows_secrets) {
                 *out += &line(3, &changed);
             }
         }
