@@ -7,6 +7,11 @@ from pathlib import Path
 TIERS = ["audit", "cache", "edge", "gateway", "ingest", "ledger", "metrics", "proxy", "queue", "relay"]
 LOCAL = '  annotations:\n    config.kubernetes.io/local-config: "true"\n'
 CLUSTER_GROUP = "cluster.open-cluster-management.io"
+EXPORT_POLICIES: dict[str, tuple[str, dict[str, dict[str, str]] | None]] = {
+    "nameless": ("fast", None),
+    "all selected, all comply": ("fast", {"matchLabels": {"app": "web"}}),
+    "all selected, all updated": ("slow", {"matchLabels": {"app": "web"}}),
+}
 
 
 def write(path: Path, text: str) -> None:
@@ -220,6 +225,25 @@ def inventory(clusters: int, seed: int) -> str:
         item = {"apiVersion": f"{CLUSTER_GROUP}/v1beta2", "kind": f"ManagedCluster{kind}", "metadata": metadata}
         text += f"- {json.dumps(item | {'spec': spec})}\n"
     return text
+
+
+def cluster_export(root: Path, count: int, seed: int) -> None:
+    """An export of small ConfigMaps in 50 namespaces, and a policy for each way of finding them."""
+    rng = random.Random(seed)
+    text = "".join(f"---\napiVersion: v1\nkind: Namespace\nmetadata:\n  name: team-{n}\n" for n in range(50))
+    for n in range(count):
+        text += f"---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: map-{n}\n  namespace: team-{n % 50}\n"
+        text += f"  labels:\n    app: web\ndata:\n  mode: fast\n  token: t{rng.getrandbits(64):x}\n"
+    write(root / "export.yaml", text)
+    for name, (mode, selector) in EXPORT_POLICIES.items():
+        entry = {
+            "complianceType": "musthave",
+            "objectSelector": selector,
+            "objectDefinition": {"apiVersion": "v1", "kind": "ConfigMap", "data": {"mode": mode}},
+        }
+        spec = {"remediationAction": "inform", "namespaceSelector": {"include": ["*"]}, "object-templates": [entry]}
+        policy = {"apiVersion": "policy.open-cluster-management.io/v1", "kind": "ConfigurationPolicy"}
+        write(root / f"{name}.yaml", json.dumps(policy | {"metadata": {"name": "bench"}, "spec": spec}))
 
 
 def templated_project(root: Path, count: int, seed: int) -> None:

@@ -156,6 +156,17 @@ class Benchmark:
             (small, large), (less, more) = milliseconds(runs, budget=12), [run.megabytes() for run in runs]
             row(name, small, large, large / small, less, more, more / less)
 
+    def dry_run(self) -> None:
+        table("`dry-run` of one policy", "5,000, ms", "50,000, ms", "Factor", "5,000, MB", "50,000, MB")
+        roots = {count: self.scratch / f"export-{count}" for count in (5000, 50_000)}
+        for count, root in roots.items():
+            inputs.cluster_export(root, count, self.seed)
+        for name, (mode, _) in inputs.EXPORT_POLICIES.items():
+            command = [self.ours, "dry-run", f"{name}.yaml", "--spoke", "one=export.yaml"]
+            runs = [Run(command, root, status=int(mode != "fast")) for root in roots.values()]
+            small, large = milliseconds(runs, budget=6)
+            row(name, small, large, large / small, *(run.megabytes() for run in runs))
+
     def ways_in(self) -> None:
         table("Way in", "Small, ms", "Large, ms", "Large, MB")
         small, large = self.commands(1, 10), self.commands(1000, 3500)
@@ -222,6 +233,7 @@ SECTIONS = {
     "kustomize": Benchmark.under_kustomize,
     "scaling": Benchmark.scaling,
     "build-scaling": Benchmark.build_scaling,
+    "dry-run": Benchmark.dry_run,
     "ways": Benchmark.ways_in,
 }
 
