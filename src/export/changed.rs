@@ -14,13 +14,13 @@ use crate::yaml::{Node, Text};
 type Changes = BTreeMap<Text, Option<Stored>>;
 
 pub struct Changed<'a> {
-    below: &'a dyn Lookup,
+    below: &'a (dyn Lookup + Sync),
     /// By group and kind.
     changes: FxHashMap<(Text, Text), Changes>,
 }
 
 impl<'a> Changed<'a> {
-    pub fn new(below: &'a dyn Lookup) -> Self {
+    pub fn new(below: &'a (dyn Lookup + Sync)) -> Self {
         Self {
             below,
             changes: FxHashMap::default(),

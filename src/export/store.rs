@@ -11,6 +11,7 @@ use crate::kube::object::split_api_version;
 use crate::kube::scope;
 use crate::secret;
 use crate::template::{Lookup, Miss, ObjectKind, Stored};
+use crate::work;
 use crate::yaml::{Node, Text};
 
 /// By `namespace/name`, which is the order of an API server's lists. An object may have been
@@ -37,7 +38,9 @@ impl Export {
             coverage,
             shelves: FxHashMap::default(),
         };
-        for object in objects {
+        let objects = Vec::from_iter(objects);
+        let served = work::map(&objects, 64 * work::MANY, |it| Stored::new(as_served(it)));
+        for (object, stored) in objects.into_iter().zip(served) {
             let groups = export
                 .shelves
                 .entry(object.object_kind().into())
@@ -48,10 +51,7 @@ impl Export {
                 object.name(),
             );
             let shelf = groups.entry(object.group().into()).or_default();
-            shelf
-                .entry(key)
-                .or_default()
-                .push(Stored::new(as_served(object)));
+            shelf.entry(key).or_default().push(stored);
         }
         export
     }

@@ -28,7 +28,7 @@ pub(super) struct Delivered {
 impl Delivery {
     pub fn new(
         (policy, received): (Policy, &Received),
-        (cluster, export): (&Text, &dyn Lookup),
+        (cluster, export): (&Text, &(dyn Lookup + Sync)),
         arrival: Arrival,
         surroundings: Surroundings,
     ) -> Self {

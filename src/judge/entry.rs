@@ -8,32 +8,55 @@ use crate::ocm::configuration_policy::ObjectTemplate;
 use crate::resolve::missed;
 use crate::secret;
 use crate::template::{Lookup, Miss, ObjectKind, Outcome, Stored};
+use crate::work;
 use crate::yaml::Node;
+
+/// Fewer are judged sooner than threads are started.
+const MANY_OBJECTS: usize = 500;
 
 /// Judges the objects that an entry has been resolved to. The compliance and the reason of the
 /// result are about the entry as a whole; each related object has its own.
 pub(super) fn judge_entry(
     entry: ObjectTemplate,
     objects: &Outcome<Vec<Node>>,
-    cluster: &dyn Lookup,
+    cluster: &(dyn Lookup + Sync),
     shows_secrets: bool,
 ) -> Judgement {
     let objects = match objects {
         Outcome::Done(objects) => objects,
         trouble => return of_trouble(trouble),
     };
-    let mut inspection = Inspection {
-        entry,
-        cluster,
-        shows_secrets,
-        related: Vec::new(),
-        writes: Vec::new(),
+    let is_filtered = entry.is_must_not_have()
+        && entry.object_selector().is_some()
+        && entry.object().name().is_empty();
+    // The loose check goes through a namespace in order, so that is the smallest piece of work.
+    let pieces = Vec::from_iter(objects.chunk_by(|a, b| a.namespace() == b.namespace()));
+    let threshold = if objects.len() < MANY_OBJECTS {
+        usize::MAX
+    } else {
+        2
     };
-    let mut judgement = Judgement::default();
-    if let Err(trouble) = inspection.all(objects) {
-        judgement = of_trouble(&trouble);
+    let parts = work::map(&pieces, threshold, |objects| {
+        let mut inspection = Inspection {
+            entry,
+            cluster,
+            shows_secrets,
+            related: Vec::new(),
+            writes: Vec::new(),
+        };
+        let trouble = inspection.all(objects, is_filtered);
+        (trouble, inspection.related, inspection.writes)
+    });
+    let first_trouble = parts.iter().find_map(|(trouble, ..)| trouble.as_ref());
+    let mut judgement = first_trouble.map(of_trouble).unwrap_or_default();
+    for (_, mut related, mut writes) in parts {
+        judgement.related.append(&mut related);
+        judgement.writes.append(&mut writes);
     }
-    (judgement.related, judgement.writes) = (inspection.related, inspection.writes);
+    let is_amiss = |related: &Related| related.compliance != Compliance::Compliant;
+    if is_filtered && judgement.related.iter().any(is_amiss) {
+        judgement.related.retain(is_amiss);
+    }
     judgement
 }
 
@@ -48,22 +71,15 @@ pub(super) fn of_trouble<T>(outcome: &Outcome<T>) -> Judgement {
 
 impl Inspection<'_> {
     /// An object that cannot be looked up does not keep the others from being judged.
-    fn all(&mut self, objects: &[Node]) -> Result<(), Outcome<()>> {
-        let is_filtered = self.entry.is_must_not_have()
-            && self.entry.object_selector().is_some()
-            && self.entry.object().name().is_empty();
-        let (mut result, mut filter) = (Ok(()), None);
+    fn all(&mut self, objects: &[Node], is_filtered: bool) -> Option<Outcome<()>> {
+        let (mut trouble, mut filter) = (None, None);
         for wanted in objects {
             let kind = ObjectKind::new(wanted.api_version(), wanted.object_kind());
             if let Err(miss) = self.one(wanted, kind, is_filtered.then_some(&mut filter)) {
-                result = result.and(Err(missed(miss, kind)));
+                trouble.get_or_insert_with(|| missed(miss, kind));
             }
         }
-        let is_compliant = |compliance| compliance == Compliance::Compliant;
-        if is_filtered && !self.related.iter().all(|it| is_compliant(it.compliance)) {
-            self.related.retain(|it| !is_compliant(it.compliance));
-        }
-        result
+        trouble
     }
 
     fn one(

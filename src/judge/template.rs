@@ -14,7 +14,7 @@ use crate::yaml::Node;
 /// `received` must have been resolved on the same `cluster`.
 pub(super) fn judge_template(
     received: &ReceivedTemplate,
-    cluster: &dyn Lookup,
+    cluster: &(dyn Lookup + Sync),
     surroundings: Surroundings,
 ) -> Judgement {
     match (&received.hub, &received.managed) {
@@ -45,7 +45,7 @@ pub(super) fn judge_template(
 fn enforce(
     policy: &Node,
     entries: &[Entry],
-    (cluster, surroundings): (&dyn Lookup, Surroundings),
+    (cluster, surroundings): (&(dyn Lookup + Sync), Surroundings),
     judgement: &mut Judgement,
 ) {
     let mut cluster = Changed::new(cluster);

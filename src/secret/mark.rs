@@ -152,6 +152,9 @@ fn mark_fields(mapping: &Node, holds_values: impl Fn(&str) -> bool) -> Node {
 
 /// Whether text, such as raw templates or kubectl's last-applied annotation, spells out a Secret.
 fn holds_secret(text: &str) -> bool {
+    if !text.contains("kind") {
+        return false;
+    }
     let is_filler = |c: char| c.is_whitespace() || "\"'\\:".contains(c);
     for word in ["Secret", "secret"] {
         for (at, _) in text.match_indices(word) {
