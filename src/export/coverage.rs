@@ -69,10 +69,14 @@ impl Coverage {
         document.in_fixed_order()
     }
 
+    pub fn is_document(object: &Node) -> bool {
+        object.is_a(GROUP, "ExportCoverage")
+    }
+
     /// Takes the `ExportCoverage` documents out of an export. Several add up.
     pub fn extract(objects: &mut Vec<Node>, report: &mut Report) -> Self {
         let mut coverage = Self::default();
-        for object in objects.extract_if(.., |object| object.is_a(GROUP, "ExportCoverage")) {
+        for object in objects.extract_if(.., |object| Self::is_document(object)) {
             match read(&object) {
                 Ok(document) => {
                     coverage.has_all_kinds |= document.all_kinds;

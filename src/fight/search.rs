@@ -35,8 +35,10 @@ struct Contender<'a> {
     takes_part: Vec<bool>,
     resolver: Resolver<'a>,
     on_any: Option<Rc<Received>>,
-    /// By a result that the resolver shares, which is kept so that its address is not reused.
-    batches: FxHashMap<(*const Received, Arrival), (Rc<Received>, Rc<Batch>)>,
+    /// By a result that the resolver shares.
+    batches: FxHashMap<(*const Received, Arrival), Rc<Batch>>,
+    /// Those results, so that no address is used again.
+    shared: Vec<Rc<Received>>,
 }
 
 /// By position in the tally, each feud with the number of its objects.
@@ -78,6 +80,7 @@ impl<'a> Search<'a> {
                     resolver: resolver(policy, surroundings),
                     on_any: None,
                     batches: FxHashMap::default(),
+                    shared: Vec::new(),
                 };
                 contenders.insert(position, contender);
             }
@@ -207,7 +210,7 @@ impl Contender<'_> {
         batch_count: &mut usize,
     ) -> Rc<Batch> {
         let key = (Rc::as_ptr(received), arrival);
-        if let Some((_, batch)) = self.batches.get(&key) {
+        if let Some(batch) = self.batches.get(&key) {
             return batch.clone();
         }
         let mut claims = Vec::new();
@@ -239,7 +242,8 @@ impl Contender<'_> {
         *batch_count += 1;
         let id = Some(*batch_count);
         let batch = Rc::new(Batch { id, claims });
-        self.batches.insert(key, (received.clone(), batch.clone()));
+        self.batches.insert(key, batch.clone());
+        self.shared.push(received.clone());
         batch
     }
 }

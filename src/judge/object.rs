@@ -96,6 +96,8 @@ impl Inspection<'_> {
             Some("it is sent only if the object turns out to differ")
         } else if remedy == Remedy::Update && option == RecreateOption::IfRequired {
             Some("if the server refuses it as invalid, the object is deleted and created anew")
+        } else if remedy == Remedy::Update && comparison.request.any(&secret::is_withheld) {
+            Some("it keeps values that the export leaves out")
         } else {
             None
         };

@@ -6,7 +6,7 @@ use super::delivery::{Delivery, doubt_collisions};
 use super::dependencies::{Background, settle};
 use super::verdict::Verdict;
 use crate::diagnostic::{Diagnostic, Sources};
-use crate::export::{Export, Overlay};
+use crate::export::{Coverage, Export, Overlay};
 use crate::fight::Search;
 use crate::fleet::{Cluster, Hub, Inventory, Preview};
 use crate::ocm::dependency_graph::sets_among;
@@ -59,7 +59,8 @@ pub fn dry_run(scene: Scene, sources: &Sources) -> DryRun {
     let policies = Vec::from_iter(policies.into_iter().chain(wrappers.iter().map(Policy)));
     let mut exports = Exports::new(Some(inventory));
     if !scene.knows_hub {
-        exports.hub = Export::absent();
+        let name = "what is known of the hub without `--inventory`";
+        exports.hub = Export::new(name, [], Coverage::default());
     }
     let hub = Overlay::new(objects, &exports.hub);
     let surroundings = Surroundings {
@@ -111,7 +112,13 @@ pub fn dry_run(scene: Scene, sources: &Sources) -> DryRun {
         let arrival = |position: usize| spoke.arrivals[position];
         search.on(spoke.cluster, Some(spoke.export), arrival);
     }
-    let (fights, doubts) = search.finish();
+    let (mut fights, doubts) = search.finish();
+    for fight in &mut fights {
+        if !scene.knows_hub && fight.details.policies.len() > 1 && wrappers.is_empty() {
+            *fight.help.get_or_insert_default() +=
+                "; only `--inventory` tells where they are placed";
+        }
+    }
     let mut diagnostics = resolve::merge(findings.into_iter().flatten());
     diagnostics.extend(fights);
     DryRun {

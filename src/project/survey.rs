@@ -2,6 +2,7 @@
 //! of a repository.
 
 use crate::diagnostic::Diagnostic;
+use crate::export::Coverage;
 use crate::files::{self, Files, Resolved};
 use crate::kpt::marks;
 use crate::kube::object::{expand_lists, is_object_list};
@@ -55,12 +56,12 @@ pub(super) fn survey(files: &Files, file: &Resolved) -> Survey {
         }
         Err(_) => return Survey::default(),
     };
-    // An export is a record of the hub, and kpt's output a record of its generator. Neither is a
+    // An export is a record of a server, and kpt's output a record of its generator. Neither is a
     // source.
     let is_live_cluster = |object: &Node| {
         object.is_a(CLUSTER_GROUP, "ManagedCluster") && !object["metadata"]["uid"].is_null()
     };
-    if objects.iter().any(is_live_cluster) {
+    if objects.iter().any(is_live_cluster) || objects.iter().any(Coverage::is_document) {
         return Survey::default();
     }
     let is_source = |object: &&Node| is_hub_object(object) && marks::owner(object).is_none();

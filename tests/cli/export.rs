@@ -258,3 +258,11 @@ fn a_file_with_secrets_is_for_its_owner_alone() {
     assert_eq!(modes, [0o600, 0o644, 0o600]);
     assert!(sandbox.read("out.yaml").contains("ExportCoverage"));
 }
+
+#[test]
+fn check_does_not_take_a_committed_export_for_a_source() {
+    let sandbox = Sandbox::with_generator(&policies("{name: a, manifests: [{path: cm.yaml}]}"));
+    let replica = simple_policy("policies.theirs", &must_have(&config_map("c", "")), "");
+    sandbox.write("exports/dev-1.yaml", format!("{WHOLE_CLUSTER}{replica}"));
+    sandbox.run(&["check"]).ok().prints("checked 1 generator:");
+}

@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use clap::builder::NonEmptyStringValueParser;
 
 use crate::cli::exit::Exit;
 use crate::cli::inventory;
@@ -26,7 +27,7 @@ pub struct Arguments {
     #[arg(long)]
     hub: bool,
     /// The context of the kubeconfig to read from, if not the current one
-    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     context: Option<String>,
     /// Write to this file, and not to standard output
     #[arg(long, short, value_name = "FILE")]
