@@ -5,9 +5,9 @@ use crate::export::{Export, Overlay};
 use crate::ocm::api::{CLUSTER_GROUP, POLICY_V1, POLICY_V1BETA1, PlacementKind};
 use crate::ocm::configuration_policy::ConfigurationPolicy;
 use crate::ocm::dependency_graph::{DependencyGraph, Target, sets_among};
-use crate::ocm::policy::{Policy, Template};
-use crate::resolve::{Resolver, Surroundings};
-use crate::template::{self, Dialect, HOLE, ObjectKind};
+use crate::ocm::policy::Policy;
+use crate::resolve::{Resolver, Surroundings, cluster_reads};
+use crate::template::{ObjectKind, Read};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,9 +38,15 @@ pub(super) fn needs(objects: &[Node], side: Side, known: &Export) -> Kinds {
         shows_secrets: false,
     };
     for &policy in &policies {
-        Resolver::new(policy, surroundings).on_any_with(&cluster);
+        let resolver = Resolver::new(policy, surroundings);
+        resolver.on_any_with(&cluster);
+        // A run finds the kinds that are computed, but does not take every way through the text.
+        note_reads(resolver.hub_reads(), &hub);
         for template in policy.templates() {
-            note_written(template, &hub, &cluster);
+            note_reads(cluster_reads(template), &cluster);
+            if let Some(configuration) = template.as_configuration_policy() {
+                note_managed(configuration, &cluster);
+            }
         }
     }
     let graph = DependencyGraph::new(&policies, &sets_among(objects));
@@ -71,41 +77,12 @@ fn note_placing_kinds(hub: &Recorder) {
     hub.note(ObjectKind::new(POLICY_V1BETA1, "PolicySet"));
 }
 
-/// What the text shows, as a run does not take every way through it.
-fn note_written(template: Template, hub: &Recorder, cluster: &Recorder) {
-    let text = template::Template::text_of(template.object());
-    if text.contains(Dialect::Hub.opening()) {
-        note_reads(text, Dialect::Hub, hub);
-    }
-    let configuration = template.as_configuration_policy();
-    if configuration.is_some() || template.subscription().is_some() {
-        template.object()["spec"].walk(&mut |node| {
-            if node.text().contains("{{") {
-                let text = without_hub_actions(node.text());
-                note_reads(text, Dialect::ObjectTemplate, cluster);
-            }
-        });
-    }
-    if let Some(configuration) = configuration {
-        note_managed(configuration, cluster);
-    }
-}
-
-fn note_reads(text: String, dialect: Dialect, server: &Recorder) {
-    for read in template::Template::new(text, dialect).reads() {
+fn note_reads(reads: Vec<Read>, server: &Recorder) {
+    for read in reads {
         if let (Some(api_version), Some(kind)) = (read.api_version, read.kind) {
             server.note(ObjectKind::new(&api_version, &kind));
         }
     }
-}
-
-fn without_hub_actions(mut text: &str) -> String {
-    let mut kept = String::new();
-    while let Some((before, action)) = text.split_once(Dialect::Hub.opening()) {
-        kept.extend([before, HOLE]);
-        text = action.split_once("hub}}").map_or("", |(_, after)| after);
-    }
-    kept + text
 }
 
 fn note_managed(configuration: ConfigurationPolicy, cluster: &Recorder) {
