@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::delivery::{Delivery, doubt_collisions};
 use super::dependencies::{Background, settle};
 use super::verdict::Verdict;
+use crate::analysis;
 use crate::diagnostic::{Diagnostic, Sources};
 use crate::export::{Coverage, Export, Overlay};
 use crate::fight::Search;
@@ -33,7 +34,7 @@ pub struct Scene<'a> {
 pub struct DryRun {
     /// By cluster, and then in the order of the sources.
     pub verdicts: Vec<Verdict>,
-    /// The mistakes in templates, and the fights.
+    /// The mistakes in templates, the fights, and what the hub refuses of a Policy.
     pub diagnostics: Vec<Diagnostic>,
     /// The fights that depend on something unknown.
     pub doubts: Vec<Doubt>,
@@ -121,6 +122,10 @@ pub fn dry_run(scene: Scene, sources: &Sources) -> DryRun {
     }
     let mut diagnostics = resolve::merge(findings.into_iter().flatten());
     diagnostics.extend(fights);
+    for policy in &policies[..wrapped_from] {
+        // What is wrong with a template is in its verdict.
+        diagnostics.extend(analysis::refusals(&policy.with_templates([])));
+    }
     DryRun {
         verdicts,
         diagnostics,

@@ -216,6 +216,16 @@ fn a_template_that_never_reaches_its_controller_is_a_violation() {
 }
 
 #[test]
+fn a_policy_that_the_hub_refuses_is_reported() {
+    let sandbox = sandbox(
+        &policy("p", &configuration("p", &[], ""), "dependences: []"),
+        &[],
+    );
+    let output = dry_run(&sandbox, &["--strict"]).exits(1);
+    output.says("the hub refuses this Policy");
+}
+
+#[test]
 fn dependencies_follow_the_verdicts_and_then_the_export() {
     let present = must_have(&config_map("a", ""));
     let zero = must_have(&object("Service", "a", "spec: {flag: false}"));

@@ -121,7 +121,8 @@ fn the_kinds_come_from_entries_templates_and_dependencies() {
             "",
         )
     };
-    let raw = "{{ range (lookup \"v1\" \"Node\" \"\" \"{{hub .ManagedClusterName hub}}\").items }}\n\
+    let raw = "{{ range (lookup \"v1\" \"Node\" \"\" \
+        \"{{hub .ManagedClusterName hub}}\").items }}\n\
         - complianceType: musthave\n  objectDefinition:\n    metadata: {name: d}\n    \
         roleRef:\n      kind: Role\n    kind: Deployment\n    apiVersion: apps/v1\n{{ end }}";
     let raw = configuration("p", &[], "").replace(
@@ -129,7 +130,8 @@ fn the_kinds_come_from_entries_templates_and_dependencies() {
         &format!("object-templates-raw: {}", json!(raw)),
     );
     let waiting = waits_for("Policy", "theirs", "Compliant");
-    let in_a_branch = "{{hub if .ManagedClusterLabels.a hub}}{{hub else if .ManagedClusterLabels.b hub}}\
+    let in_a_branch = "{{hub if .ManagedClusterLabels.a hub}}\
+        {{hub else if .ManagedClusterLabels.b hub}}\
         {{ fromSecret \"ops\" \"s\" \"k\" }}{{hub else hub}}{{hub end hub}}";
     let on_hub = reading("{{hub fromSecret \"\" \"s\" \"k\" hub}}");
     let cases = [

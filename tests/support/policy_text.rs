@@ -41,7 +41,8 @@ pub fn policy(name: &str, template: &str, fields: &str) -> String {
     format!(
         "---\n{{apiVersion: {GROUP}/v1, kind: Policy, \
          metadata: {{name: {name}, namespace: policies}}, \
-         spec: {{disabled: false, policy-templates: [{{objectDefinition: {template}}}], {fields}}}}}\n"
+         spec: {{disabled: false, \
+         policy-templates: [{{objectDefinition: {template}}}], {fields}}}}}\n"
     )
 }
 
