@@ -27,7 +27,7 @@ pub(super) fn check(
     };
     let exported = fleet.inventory.iter().flat_map(|it| &it.objects);
     let sets = sets_among(exported.chain(&objects));
-    let mut search = Search::new(&policies, &sets, Resolver::new, surroundings);
+    let mut search = Search::new(&policies, &sets, |it| Resolver::new(it, surroundings));
     if search.is_idle() {
         return Default::default();
     }

@@ -1,5 +1,7 @@
 //! Running the claims on one object in turn.
 
+use rustc_hash::FxHashMap;
+
 use super::claim::{Claim, SUBSCRIPTION};
 use crate::comply::{self, Effect, Remedy, Template};
 use crate::ocm::configuration_policy::ObjectTemplate;
@@ -13,11 +15,12 @@ const MOST_ROUNDS: usize = 12;
 pub(super) struct Fight {
     /// Positions among the claims.
     pub parties: Vec<usize>,
-    pub cause: Cause,
+    /// What each of them writes.
+    pub causes: Vec<Cause>,
     pub certainty: Certainty,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Cause {
     /// With the path of a field, which may be empty.
     Field(String),
@@ -55,7 +58,7 @@ pub(super) fn fights(claims: &[&Claim], start: Option<&Node>) -> Vec<Fight> {
     if claims[0].object.object_kind() == SUBSCRIPTION {
         return vec![Fight {
             parties: all,
-            cause: Cause::Subscription,
+            causes: vec![Cause::Subscription; claims.len()],
             certainty: Certainty::Certain,
         }];
     }
@@ -72,12 +75,18 @@ pub(super) fn fights(claims: &[&Claim], start: Option<&Node>) -> Vec<Fight> {
         return Vec::new();
     };
     let (mut pairs, mut is_paired) = (Vec::new(), vec![false; claims.len()]);
-    for &one in &brawl.parties {
+    // Those that write the same field are tried first, which spares trying all pairs.
+    let mut by_cause: FxHashMap<&Cause, Vec<usize>> = FxHashMap::default();
+    for (&party, cause) in brawl.parties.iter().zip(&brawl.causes) {
+        by_cause.entry(cause).or_default().push(party);
+    }
+    for (&one, cause) in brawl.parties.iter().zip(&brawl.causes) {
         if is_paired[one] {
             continue;
         }
-        for &other in brawl.parties.iter().filter(|&&other| other != one) {
-            if let Some(pair) = ring.in_either_order(claims, &[one, other]) {
+        let others = by_cause[cause].iter().chain(&brawl.parties);
+        for &other in others.filter(|&&other| other != one) {
+            if let Some(pair) = ring.in_either_order(claims, &[one.min(other), one.max(other)]) {
                 (is_paired[one], is_paired[other]) = (true, true);
                 pairs.push(pair);
                 break;
@@ -96,7 +105,10 @@ impl Ring<'_> {
         let mut fight = self
             .run(claims, order)
             .or_else(|| self.run(claims, &reversed()))?;
-        fight.parties.sort_unstable();
+        if !fight.parties.is_sorted() {
+            fight.parties.reverse();
+            fight.causes.reverse();
+        }
         if self.drops_zero_values {
             fight.certainty = Certainty::Possible;
         }
@@ -111,7 +123,7 @@ impl Ring<'_> {
         let mut fight = None;
         for _ in 0..MOST_ROUNDS {
             let at_start = object.clone();
-            let (mut parties, mut is_certain, mut cause) = (Vec::new(), true, None);
+            let (mut parties, mut causes, mut is_certain) = (Vec::new(), Vec::new(), true);
             for &position in order {
                 if last_writer == Some(position) {
                     continue;
@@ -121,13 +133,16 @@ impl Ring<'_> {
                 };
                 parties.push(position);
                 is_certain &= blow.is_certain;
-                cause = cause.or_else(|| Some(blow.cause(object.as_ref())));
+                causes.push(blow.cause(object.as_ref()));
                 (object, last_writer) = (blow.leaves, Some(position));
+            }
+            if parties.is_empty() {
+                return None;
             }
             let is_repeated = fight.is_some() && object == at_start && parties.len() > 1;
             fight = Some(Fight {
                 parties,
-                cause: cause?,
+                causes,
                 certainty: match is_certain {
                     true => Certainty::Certain,
                     false => Certainty::Likely,

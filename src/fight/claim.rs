@@ -9,12 +9,13 @@ use crate::ocm::policy::Template;
 use crate::ocm::selector::hub_selector;
 use crate::resolve::{self, Managed, ReceivedTemplate};
 use crate::template::{ENCRYPTED, Lookup, ObjectKind, Outcome};
-use crate::yaml::Node;
+use crate::yaml::{Node, Text};
 use crate::{kube, map};
 
 /// The kind under which OperatorPolicies claim their subscriptions. No object has it.
 pub(super) const SUBSCRIPTION: &str = "the subscription";
 
+#[derive(Clone)]
 pub(super) struct Claim {
     /// The position of its policy, and where it is written.
     pub origin: (usize, Span),
@@ -22,10 +23,35 @@ pub(super) struct Claim {
     pub entry: Node,
     /// Without a name if `selector` finds the objects.
     pub object: Node,
+    /// Those of `object`, which are read for each cluster.
+    pub kind: Text,
+    pub name: Text,
     pub namespaces: Namespaces,
     pub selector: Option<Selector>,
 }
 
+impl Claim {
+    fn new(origin: (usize, Span), entry: Node, object: Node, selector: Option<Selector>) -> Self {
+        Self {
+            origin,
+            entry,
+            kind: object.object_kind().into(),
+            name: object.name().into(),
+            namespaces: Namespaces::Known(vec![object.namespace().into()]),
+            object,
+            selector,
+        }
+    }
+
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.origin == other.origin
+            && self.entry == other.entry
+            && self.object == other.object
+            && self.namespaces == other.namespaces
+    }
+}
+
+#[derive(Clone, PartialEq)]
 pub(super) enum Namespaces {
     /// Sorted. The empty one is that of a cluster-scoped object.
     Known(Vec<String>),
@@ -106,13 +132,12 @@ impl Claimant<'_> {
         } else if object.name().is_empty() {
             return None;
         }
-        Some(Claim {
-            origin: self.origin(index),
-            entry: item.0.clone(),
-            namespaces: Namespaces::Known(vec![object.namespace().into()]),
+        Some(Claim::new(
+            self.origin(index),
+            item.0.clone(),
             object,
             selector,
-        })
+        ))
     }
 
     /// The claim of an entry that has no template in it, on whatever its selectors may find.
@@ -157,13 +182,7 @@ impl Claimant<'_> {
             return None;
         }
         let object = map! { "kind" => SUBSCRIPTION, "metadata" => names };
-        Some(Claim {
-            origin: self.origin(0),
-            entry: Node::null(),
-            namespaces: Namespaces::Known(vec![object.namespace().into()]),
-            object,
-            selector: None,
-        })
+        Some(Claim::new(self.origin(0), Node::null(), object, None))
     }
 }
 

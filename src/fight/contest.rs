@@ -13,8 +13,8 @@ use crate::yaml::{self, Node};
 pub(super) struct Contest<'a> {
     pub name: &'a str,
     pub namespace: Namespace<'a>,
-    /// Positions among the cluster's claims, in order.
-    pub claims: Vec<usize>,
+    /// By policy, and then by place.
+    pub claims: Vec<&'a Claim>,
 }
 
 /// A namespace, or any that a selector finds.
@@ -60,11 +60,12 @@ pub(super) fn contests<'a>(claims: &[&'a Claim], cluster: &'a dyn Lookup) -> Vec
                 let nameless = of_kind.nameless.iter().copied();
                 positions.extend(nameless.filter(|&it| reaches(claims[it], &namespace)));
                 if positions.len() > 1 {
-                    positions.sort_unstable();
+                    let mut claims = Vec::from_iter(positions.iter().map(|&it| claims[it]));
+                    claims.sort_by_key(|claim| (claim.origin.0, claim.origin.1.start));
                     contests.push(Contest {
                         name,
                         namespace,
-                        claims: positions,
+                        claims,
                     });
                 }
             }

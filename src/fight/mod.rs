@@ -6,6 +6,7 @@
 mod audience;
 mod bout;
 mod claim;
+mod contender;
 mod contest;
 mod overlap;
 mod search;

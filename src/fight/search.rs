@@ -1,45 +1,26 @@
 //! Looking for fights on one cluster after another, with the work shared between them.
 
 use std::collections::BTreeMap;
+use std::ptr;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::audience::Audience;
 use super::bout::fights;
-use super::claim::{Claim, Claimant};
-use super::contest::contests;
+use super::claim::Claim;
+use super::contender::{Claims, Contender};
+use super::contest::{Contest, contests};
 use super::overlap::Overlap;
 use super::tally::Tally;
 use crate::diagnostic::Diagnostic;
 use crate::export::Export;
 use crate::fleet::Cluster;
-use crate::ocm::configuration_policy::ConfigurationPolicy;
 use crate::ocm::dependency_graph::{DependencyGraph, Sets};
-use crate::ocm::policy::{Policy, Template};
-use crate::resolve::{Arrival, Doubt, Received, Resolver, Surroundings};
-use crate::template::{Lookup, ObjectKind, Outcome};
+use crate::ocm::policy::Policy;
+use crate::resolve::{Arrival, Doubt, Resolver};
+use crate::template::{Lookup, ObjectKind};
 use crate::yaml::Text;
-
-/// The claims of one policy as some clusters receive it.
-struct Batch {
-    /// `None` if no other cluster will have the same.
-    id: Option<usize>,
-    claims: Vec<Claim>,
-}
-
-/// A policy that shares an object with another, or with itself.
-struct Contender<'a> {
-    policy: Policy<'a>,
-    /// For each template, whether it could take part in a fight.
-    takes_part: Vec<bool>,
-    resolver: Resolver<'a>,
-    on_any: Option<Rc<Received>>,
-    /// By a result that the resolver shares.
-    batches: FxHashMap<(*const Received, Arrival), Rc<Batch>>,
-    /// Those results, so that no address is used again.
-    shared: Vec<Rc<Received>>,
-}
 
 /// By position in the tally, each feud with the number of its objects.
 type Feuds = BTreeMap<usize, usize>;
@@ -48,10 +29,9 @@ pub struct Search<'a> {
     policies: &'a [Policy<'a>],
     /// By position among the policies.
     contenders: BTreeMap<usize, Contender<'a>>,
-    batch_count: usize,
-    /// What is known of a cluster by its batches, and of an object by its claims in those.
-    by_batches: FxHashMap<Vec<usize>, Feuds>,
-    by_claims: FxHashMap<Vec<(usize, usize)>, Vec<usize>>,
+    /// The feuds among some shared batches, and among some of their claims on one object.
+    by_batches: FxHashMap<Vec<*const Vec<Claim>>, Feuds>,
+    by_claims: FxHashMap<Vec<*const Claim>, Vec<usize>>,
     tally: Tally,
 }
 
@@ -59,14 +39,12 @@ impl<'a> Search<'a> {
     pub fn new(
         policies: &'a [Policy<'a>],
         sets: &Sets<'a>,
-        resolver: impl Fn(Policy<'a>, Surroundings<'a>) -> Resolver<'a>,
-        surroundings: Surroundings<'a>,
+        resolver: impl Fn(Policy<'a>) -> Resolver<'a>,
     ) -> Self {
         let overlap = Overlap::new(policies);
         // A template that is applied only while something does not comply is meant to undo things.
-        let mut conditional = DependencyGraph::new(policies, sets)
-            .conditional()
-            .into_iter();
+        let graph = DependencyGraph::new(policies, sets);
+        let mut conditional = graph.conditional().into_iter();
         let mut contenders = BTreeMap::new();
         for (position, &policy) in policies.iter().enumerate() {
             let mut takes_part = Vec::new();
@@ -74,21 +52,13 @@ impl<'a> Search<'a> {
                 takes_part.push(!is_conditional && overlap.involves(template));
             }
             if takes_part.contains(&true) && !policy.is_disabled() {
-                let contender = Contender {
-                    policy,
-                    takes_part,
-                    resolver: resolver(policy, surroundings),
-                    on_any: None,
-                    batches: FxHashMap::default(),
-                    shared: Vec::new(),
-                };
+                let contender = Contender::new((position, policy), takes_part, resolver(policy));
                 contenders.insert(position, contender);
             }
         }
         Self {
             policies,
             contenders,
-            batch_count: 0,
             by_batches: FxHashMap::default(),
             by_claims: FxHashMap::default(),
             tally: Tally::default(),
@@ -102,18 +72,13 @@ impl<'a> Search<'a> {
 
     /// Looks at what holds on any cluster that gets these policies.
     pub fn on_any(&mut self, audience: &Audience) {
-        let (export, mut batches) = (Export::absent(), Vec::new());
-        for (&position, &arrival) in audience {
-            if let Some(contender) = self.contenders.get_mut(&position)
-                && contender.may_enforce(arrival)
-            {
-                let resolve = || Rc::new(contender.resolver.on_any());
-                let received = contender.on_any.get_or_insert_with(resolve).clone();
-                let count = &mut self.batch_count;
-                batches.push(contender.batch(position, &received, arrival, &export, count));
+        let mut claims = Claims::default();
+        for (position, &arrival) in audience {
+            if let Some(contender) = self.contenders.get_mut(position) {
+                contender.add_to(&mut claims, (None, None), arrival);
             }
         }
-        self.settle(&batches, &export, None, true);
+        self.settle(&claims, &Export::absent(), None, true);
     }
 
     /// Looks at one cluster. `arrival` tells how the policy at a position gets there, if it does.
@@ -123,24 +88,23 @@ impl<'a> Search<'a> {
         export: Option<&Export>,
         arrival: impl Fn(usize) -> Option<Arrival>,
     ) {
-        let absent = Export::absent();
-        let objects = export.unwrap_or(&absent);
-        let (mut sure, mut possible) = (Vec::new(), Vec::new());
+        let (mut sure, mut doubtful) = (Claims::default(), Claims::default());
         for (&position, contender) in &mut self.contenders {
-            let Some(arrival) = arrival(position).filter(|&it| contender.may_enforce(it)) else {
-                continue;
-            };
-            let received = contender.resolver.on(cluster, export);
-            let batch =
-                contender.batch(position, &received, arrival, objects, &mut self.batch_count);
-            if !arrival.may_be_absent {
-                sure.push(batch.clone());
+            if let Some(arrival) = arrival(position) {
+                let claims = match arrival.may_be_absent {
+                    true => &mut doubtful,
+                    false => &mut sure,
+                };
+                contender.add_to(claims, (Some(cluster), export), arrival);
             }
-            possible.push(batch);
         }
-        self.settle(&sure, objects, Some(&cluster.name), true);
-        if possible.len() > sure.len() {
-            self.settle(&possible, objects, Some(&cluster.name), false);
+        let absent = Export::absent();
+        let export = export.unwrap_or(&absent);
+        self.settle(&sure, export, Some(&cluster.name), true);
+        if !doubtful.shared.is_empty() || !doubtful.own.is_empty() {
+            doubtful.shared.append(&mut sure.shared);
+            doubtful.own.append(&mut sure.own);
+            self.settle(&doubtful, export, Some(&cluster.name), false);
         }
     }
 
@@ -149,101 +113,60 @@ impl<'a> Search<'a> {
         self.tally.finish(self.policies)
     }
 
-    fn settle(&mut self, batches: &[Rc<Batch>], export: &Export, name: Option<&Text>, sure: bool) {
-        let key: Option<Vec<usize>> = batches.iter().map(|batch| batch.id).collect();
-        let known = key.as_ref().and_then(|key| self.by_batches.get(key));
-        let feuds = match known {
-            Some(feuds) => feuds.clone(),
-            None => self.feuds(batches, export),
-        };
-        for (&feud, &objects) in &feuds {
-            self.tally.place(feud, objects, name, sure);
+    fn settle(&mut self, claims: &Claims, export: &Export, name: Option<&Text>, is_sure: bool) {
+        let shared = || claims.shared.iter().flat_map(|batch| batch.iter());
+        let key = Vec::from_iter(claims.shared.iter().map(Rc::as_ptr));
+        if !self.by_batches.contains_key(&key) {
+            let feuds = self.shared_feuds(&Vec::from_iter(shared()));
+            self.by_batches.insert(key.clone(), feuds);
         }
-        if let Some(key) = key {
-            self.by_batches.insert(key, feuds);
+        for (&feud, &objects) in &self.by_batches[&key] {
+            self.tally.place(feud, objects, name, is_sure);
+        }
+        if claims.own.is_empty() {
+            return;
+        }
+        let kinds = FxHashSet::from_iter(claims.own.iter().map(|it| &*it.kind));
+        let names = FxHashSet::from_iter(claims.own.iter().map(|it| (&*it.kind, &*it.name)));
+        let meets_own = |claim: &&Claim| match (&*claim.kind, &*claim.name) {
+            (kind, "") => kinds.contains(kind),
+            (kind, name) => names.contains(&(kind, name)) || names.contains(&(kind, "")),
+        };
+        let involved = Vec::from_iter(shared().filter(meets_own).chain(&claims.own));
+        let mut feuds = Feuds::new();
+        for contest in contests(&involved, export) {
+            for feud in self.feuds_of(&contest, export) {
+                *feuds.entry(feud).or_default() += 1;
+            }
+        }
+        for (feud, objects) in feuds {
+            self.tally.place(feud, objects, name, is_sure);
         }
     }
 
-    fn feuds(&mut self, batches: &[Rc<Batch>], export: &Export) -> Feuds {
-        let (mut claims, mut ids) = (Vec::new(), Vec::new());
-        for batch in batches {
-            claims.extend(&batch.claims);
-            ids.extend((0..batch.claims.len()).map(|index| Some((batch.id?, index))));
-        }
-        let mut feuds = Feuds::new();
-        for contest in contests(&claims, export) {
-            let key: Option<Vec<_>> = contest.claims.iter().map(|&claim| ids[claim]).collect();
-            let known = key.as_ref().and_then(|key| self.by_claims.get(key));
-            let found = known.cloned().unwrap_or_else(|| {
-                let parties = Vec::from_iter(contest.claims.iter().map(|&claim| claims[claim]));
-                let object = &parties[0].object;
-                let kind = ObjectKind::new(object.api_version(), object.object_kind());
-                let exported = export.get(kind, contest.namespace.name, contest.name);
-                let start = exported.unwrap_or_default().map(|stored| &stored.object);
-                let fights = fights(&parties, start).into_iter();
-                Vec::from_iter(fights.map(|fight| self.tally.add(&fight, &contest, &parties)))
-            });
-            for &feud in &found {
-                *feuds.entry(feud).or_default() += 1;
+    fn shared_feuds(&mut self, claims: &[&Claim]) -> Feuds {
+        let (export, mut feuds) = (Export::absent(), Feuds::new());
+        for contest in contests(claims, &export) {
+            let key = Vec::from_iter(contest.claims.iter().copied().map(ptr::from_ref));
+            if !self.by_claims.contains_key(&key) {
+                let found = self.feuds_of(&contest, &export);
+                self.by_claims.insert(key.clone(), found);
             }
-            if let Some(key) = key {
-                self.by_claims.insert(key, found);
+            for &feud in &self.by_claims[&key] {
+                *feuds.entry(feud).or_default() += 1;
             }
         }
         feuds
     }
-}
 
-impl Contender<'_> {
-    fn may_enforce(&self, arrival: Arrival) -> bool {
-        let mut templates = self.policy.templates().zip(&self.takes_part);
-        templates
-            .any(|(it, &takes_part)| takes_part && arrival.enforces(it, self.policy) != Some(false))
-    }
-
-    fn batch(
-        &mut self,
-        position: usize,
-        received: &Rc<Received>,
-        arrival: Arrival,
-        cluster: &dyn Lookup,
-        batch_count: &mut usize,
-    ) -> Rc<Batch> {
-        let key = (Rc::as_ptr(received), arrival);
-        if let Some(batch) = self.batches.get(&key) {
-            return batch.clone();
-        }
-        let mut claims = Vec::new();
-        for (index, (written, received)) in self.policy.templates().zip(&**received).enumerate() {
-            let item = match &received.hub {
-                Outcome::Done(object) => written.with_object(object),
-                _ => written.0.clone(),
-            };
-            let template = Template(&item);
-            // A policy that may be absent is only ever part of a doubt.
-            let is_enforced = arrival.enforces(template, self.policy);
-            let configuration = template.as_configuration_policy();
-            if self.takes_part[index]
-                && is_enforced.unwrap_or(arrival.may_be_absent)
-                && !configuration.is_some_and(ConfigurationPolicy::rests_when_compliant)
-            {
-                let claimant = Claimant {
-                    policy: position,
-                    written,
-                    received,
-                    cluster,
-                };
-                claims.append(&mut claimant.claims());
-            }
-        }
-        if Rc::strong_count(received) == 1 {
-            return Rc::new(Batch { id: None, claims });
-        }
-        *batch_count += 1;
-        let id = Some(*batch_count);
-        let batch = Rc::new(Batch { id, claims });
-        self.batches.insert(key, batch.clone());
-        self.shared.push(received.clone());
-        batch
+    fn feuds_of(&mut self, contest: &Contest, export: &Export) -> Vec<usize> {
+        let object = &contest.claims[0].object;
+        let kind = ObjectKind::new(object.api_version(), object.object_kind());
+        let exported = export.get(kind, contest.namespace.name, contest.name);
+        let start = exported.unwrap_or_default().map(|stored| &stored.object);
+        let fights = fights(&contest.claims, start).into_iter();
+        fights
+            .map(|fight| self.tally.add(&fight, contest))
+            .collect()
     }
 }

@@ -40,8 +40,8 @@ pub(super) struct Tally {
 
 impl Tally {
     /// Returns the position of the fight's feud.
-    pub fn add(&mut self, fight: &Fight, contest: &Contest, claims: &[&Claim]) -> usize {
-        let parties = Vec::from_iter(fight.parties.iter().map(|&party| claims[party]));
+    pub fn add(&mut self, fight: &Fight, contest: &Contest) -> usize {
+        let parties = Vec::from_iter(fight.parties.iter().map(|&party| contest.claims[party]));
         let origins = Vec::from_iter(parties.iter().map(|claim| claim.origin));
         let position = *self
             .positions
@@ -52,12 +52,12 @@ impl Tally {
             Some(feud) if feud.certainty >= fight.certainty => {}
             Some(feud) => {
                 feud.object = object();
-                (feud.cause, feud.certainty) = (fight.cause.clone(), fight.certainty);
+                (feud.cause, feud.certainty) = (fight.causes[0].clone(), fight.certainty);
             }
             None => self.feuds.push(Feud {
                 origins,
                 object: object(),
-                cause: fight.cause.clone(),
+                cause: fight.causes[0].clone(),
                 certainty: fight.certainty,
                 most_objects: 0,
                 is_placed: false,

@@ -69,7 +69,7 @@ pub fn dry_run(scene: Scene, sources: &Sources) -> DryRun {
         now: scene.now,
         shows_secrets: scene.shows_secrets,
     };
-    let resolver = |policy, surroundings| match scene.knows_hub {
+    let resolver = |policy| match scene.knows_hub {
         true => Resolver::new(policy, surroundings),
         false => Resolver::new(policy, surroundings).without_labels(),
     };
@@ -78,7 +78,7 @@ pub fn dry_run(scene: Scene, sources: &Sources) -> DryRun {
     let positions = Vec::from_iter(0..policies.len());
     let by_policy = work::map(&positions, 2, |&position| {
         let policy = policies[position];
-        let mut resolver = resolver(policy, surroundings);
+        let mut resolver = resolver(policy);
         let mut findings = Findings::new(policy, sources, scene.shows_secrets);
         let mut deliver = |spoke: &Spoke| {
             let (arrival, name) = (spoke.arrivals[position]?, &spoke.cluster.name);
@@ -99,7 +99,7 @@ pub fn dry_run(scene: Scene, sources: &Sources) -> DryRun {
 
     let sets = sets_among(inventory.objects.iter().chain(objects));
     let names = FxHashSet::from_iter(policies.iter().map(|it| (it.namespace(), it.name())));
-    let mut search = Search::new(&policies, &sets, resolver, surroundings);
+    let mut search = Search::new(&policies, &sets, resolver);
     let mut verdicts = Vec::new();
     for (index, spoke) in spokes.iter().enumerate() {
         let mut own = Vec::from_iter(deliveries.iter_mut().filter_map(|row| row[index].take()));

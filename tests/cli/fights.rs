@@ -192,6 +192,20 @@ fn a_binding_or_a_hub_template_starts_a_fight_on_some_clusters() {
 }
 
 #[test]
+fn a_policy_that_differs_on_every_cluster_fights_where_it_disagrees() {
+    let own_name = setting("'{{hub .ManagedClusterName hub}}'");
+    let other = |value: &str| must_have(&config_map("d", &format!("k: {value}")));
+    let fixed = configuration("a", &[&setting("edge-1"), &other("x")], "");
+    let varying = configuration("b", &[&own_name, &other("y")], "");
+    let (fixed, varying) = (policy("a", &fixed, ""), policy("b", &varying, ""));
+    let sandbox = sandbox(&[&fixed, &varying, &placed("all", "", &["a", "b"], "")]);
+    let found = fights(&sandbox, ON_FLEET);
+    assert_eq!(found.len(), 2);
+    assert_eq!(found[0]["clusters"], json!(["dev-1", "prod-1"]));
+    assert_eq!(found[1]["clusters"], json!(["dev-1", "edge-1", "prod-1"]));
+}
+
+#[test]
 fn namespace_selectors_meet_where_their_patterns_do() {
     let selecting = |name: &str, selector: &str| {
         let entry = setting(name).replace(", namespace: ops", "");

@@ -1,0 +1,152 @@
+//! One policy's claims on each cluster, in batches that clusters share.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::claim::{Claim, Claimant};
+use crate::export::Export;
+use crate::fleet::Cluster;
+use crate::ocm::configuration_policy::ConfigurationPolicy;
+use crate::ocm::policy::{Policy, Template};
+use crate::resolve::{Arrival, Received, Resolver};
+use crate::template::Outcome;
+
+/// Claims that several clusters have. It lasts as long as its contender, so its address names it.
+pub(super) type Batch = Rc<Vec<Claim>>;
+
+/// The claims of some policies on one cluster.
+#[derive(Default)]
+pub(super) struct Claims {
+    pub shared: Vec<Batch>,
+    pub own: Vec<Claim>,
+}
+
+/// A policy that shares an object with another, or with itself.
+pub(super) struct Contender<'a> {
+    position: usize,
+    policy: Policy<'a>,
+    /// For each template, whether it could take part in a fight.
+    takes_part: Vec<bool>,
+    resolver: Resolver<'a>,
+    on_any: Option<Rc<Received>>,
+    /// By a result that the resolver shares.
+    by_result: FxHashMap<(*const Received, Arrival), Batch>,
+    /// Those results, so that no address is used again.
+    results: Vec<Rc<Received>>,
+    /// The claims on the first cluster with a result of its own. Most recur on the others.
+    usual: Option<Vec<Claim>>,
+    /// By the positions of some of those.
+    by_usual: FxHashMap<Vec<usize>, Batch>,
+    enforces: FxHashMap<Arrival, bool>,
+}
+
+impl<'a> Contender<'a> {
+    pub fn new(
+        (position, policy): (usize, Policy<'a>),
+        takes_part: Vec<bool>,
+        resolver: Resolver<'a>,
+    ) -> Self {
+        Self {
+            position,
+            policy,
+            takes_part,
+            resolver,
+            on_any: None,
+            by_result: FxHashMap::default(),
+            results: Vec::new(),
+            usual: None,
+            by_usual: FxHashMap::default(),
+            enforces: FxHashMap::default(),
+        }
+    }
+
+    /// Adds what it claims on a cluster, or on any.
+    pub fn add_to(
+        &mut self,
+        claims: &mut Claims,
+        (cluster, export): (Option<&Cluster>, Option<&Export>),
+        arrival: Arrival,
+    ) {
+        if !self.may_enforce(arrival) {
+            return;
+        }
+        let received = match cluster {
+            Some(cluster) => self.resolver.on(cluster, export),
+            None => {
+                let resolve = || Rc::new(self.resolver.on_any());
+                self.on_any.get_or_insert_with(resolve).clone()
+            }
+        };
+        let key = (Rc::as_ptr(&received), arrival);
+        if let Some(batch) = self.by_result.get(&key) {
+            return claims.shared.push(batch.clone());
+        }
+        let mut found = self.claims(&received, arrival, export.unwrap_or(&Export::absent()));
+        if Rc::strong_count(&received) > 1 {
+            let batch = Rc::new(found);
+            self.by_result.insert(key, batch.clone());
+            self.results.push(received);
+            return claims.shared.push(batch);
+        }
+        // With an export, even the same claims start from other objects.
+        if export.is_none() {
+            claims.shared.push(self.take_usual(&mut found));
+        }
+        claims.own.append(&mut found);
+    }
+
+    fn may_enforce(&mut self, arrival: Arrival) -> bool {
+        *self.enforces.entry(arrival).or_insert_with(|| {
+            let mut templates = self.policy.templates().zip(&self.takes_part);
+            templates.any(|(template, &takes_part)| {
+                takes_part && arrival.enforces(template, self.policy) != Some(false)
+            })
+        })
+    }
+
+    fn take_usual(&mut self, claims: &mut Vec<Claim>) -> Batch {
+        let usual = self.usual.get_or_insert_with(|| claims.clone());
+        let mut positions = Vec::new();
+        for (position, claim) in std::mem::take(claims).into_iter().enumerate() {
+            match usual.get(position) {
+                Some(earlier) if earlier.is_like(&claim) => positions.push(position),
+                _ => claims.push(claim),
+            }
+        }
+        let batch = self
+            .by_usual
+            .entry(positions)
+            .or_insert_with_key(|positions| {
+                Rc::new(positions.iter().map(|&it| usual[it].clone()).collect())
+            });
+        batch.clone()
+    }
+
+    fn claims(&self, received: &Received, arrival: Arrival, cluster: &Export) -> Vec<Claim> {
+        let mut claims = Vec::new();
+        for (index, (written, received)) in self.policy.templates().zip(received).enumerate() {
+            let item = match &received.hub {
+                Outcome::Done(object) => written.with_object(object),
+                _ => written.0.clone(),
+            };
+            let template = Template(&item);
+            // A policy that may be absent is only ever part of a doubt.
+            let is_enforced = arrival.enforces(template, self.policy);
+            let configuration = template.as_configuration_policy();
+            if self.takes_part[index]
+                && is_enforced.unwrap_or(arrival.may_be_absent)
+                && !configuration.is_some_and(ConfigurationPolicy::rests_when_compliant)
+            {
+                let claimant = Claimant {
+                    policy: self.position,
+                    written,
+                    received,
+                    cluster,
+                };
+                claims.append(&mut claimant.claims());
+            }
+        }
+        claims
+    }
+}
