@@ -25,7 +25,7 @@ pub fn audiences(policies: &[Policy], objects: &[Node], sets: &Sets) -> Vec<Audi
     let mut by_placement: BTreeMap<PlacementKey, Audience> = BTreeMap::new();
     let mut is_placed = vec![false; policies.len()];
     for binding in objects.iter().filter_map(Binding::of) {
-        let Some(key) = binding.placement().filter(|_| !binding.is_restricted()) else {
+        let (Some(key), false) = (binding.placement(), binding.is_restricted()) else {
             continue;
         };
         let key = alike.get(&key).cloned().unwrap_or(key);

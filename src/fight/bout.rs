@@ -143,9 +143,10 @@ impl Ring<'_> {
             fight = Some(Fight {
                 parties,
                 causes,
-                certainty: match is_certain {
-                    true => Certainty::Certain,
-                    false => Certainty::Likely,
+                certainty: if is_certain {
+                    Certainty::Certain
+                } else {
+                    Certainty::Likely
                 },
             });
             if is_repeated {

@@ -122,9 +122,10 @@ impl Claimant<'_> {
 
     /// `None` if the controller writes nothing for it.
     fn on(&self, index: usize, item: ObjectTemplate, object: &Node) -> Option<Claim> {
-        let object = match self.is_cluster_scoped(object) {
-            true => object.without_namespace(),
-            false => object.clone(),
+        let object = if self.is_cluster_scoped(object) {
+            object.without_namespace()
+        } else {
+            object.clone()
         };
         let mut selector = None;
         if item.object().name().is_empty() {

@@ -91,9 +91,10 @@ impl<'a> Search<'a> {
         let (mut sure, mut doubtful) = (Claims::default(), Claims::default());
         for (&position, contender) in &mut self.contenders {
             if let Some(arrival) = arrival(position) {
-                let claims = match arrival.may_be_absent {
-                    true => &mut doubtful,
-                    false => &mut sure,
+                let claims = if arrival.may_be_absent {
+                    &mut doubtful
+                } else {
+                    &mut sure
                 };
                 contender.add_to(claims, (Some(cluster), export), arrival);
             }

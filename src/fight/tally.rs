@@ -73,9 +73,10 @@ impl Tally {
         let feud = &mut self.feuds[feud];
         feud.most_objects = feud.most_objects.max(objects);
         feud.is_placed |= is_sure;
-        match is_sure {
-            true => feud.clusters.extend(cluster.cloned()),
-            false => feud.doubtful_clusters.extend(cluster.cloned()),
+        if is_sure {
+            feud.clusters.extend(cluster.cloned())
+        } else {
+            feud.doubtful_clusters.extend(cluster.cloned())
         }
     }
 

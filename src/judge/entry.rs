@@ -88,9 +88,10 @@ impl Inspection<'_> {
         kind: ObjectKind,
         filter: Option<&mut Option<Filter>>,
     ) -> Result<(), Miss> {
-        let wanted = &match self.cluster.is_namespaced(kind)? {
-            true => wanted.clone(),
-            false => wanted.without_namespace(),
+        let wanted = &if self.cluster.is_namespaced(kind)? {
+            wanted.clone()
+        } else {
+            wanted.without_namespace()
         };
         if wanted.name().is_empty() {
             return self.nameless(wanted, kind);
@@ -149,9 +150,10 @@ impl Inspection<'_> {
                 self.writes.truncate(count);
             }
             _ => {
-                let (compliance, reason) = match is_forbidden {
-                    true => (Compliance::NonCompliant, "matches, but must not"),
-                    false => (Compliance::Compliant, "matches"),
+                let (compliance, reason) = if is_forbidden {
+                    (Compliance::NonCompliant, "matches, but must not")
+                } else {
+                    (Compliance::Compliant, "matches")
                 };
                 let subject = Subject::of(wanted, self.shows_secrets);
                 for live in matching {

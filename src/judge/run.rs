@@ -69,9 +69,12 @@ pub fn dry_run(scene: Scene, sources: &Sources) -> DryRun {
         now: scene.now,
         shows_secrets: scene.shows_secrets,
     };
-    let resolver = |policy| match scene.knows_hub {
-        true => Resolver::new(policy, surroundings),
-        false => Resolver::new(policy, surroundings).without_labels(),
+    let resolver = |policy| {
+        if scene.knows_hub {
+            Resolver::new(policy, surroundings)
+        } else {
+            Resolver::new(policy, surroundings).without_labels()
+        }
     };
     let spokes = spokes(scene, &exports, &policies, wrapped_from);
 

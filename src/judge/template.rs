@@ -51,9 +51,10 @@ fn enforce(
     let mut cluster = Changed::new(cluster);
     judgement.writes.clear();
     for entry in entries {
-        let objects = match cluster.is_unchanged() {
-            true => entry.objects.clone(),
-            false => entry.objects_on(&cluster, policy, surroundings),
+        let objects = if cluster.is_unchanged() {
+            entry.objects.clone()
+        } else {
+            entry.objects_on(&cluster, policy, surroundings)
         };
         let item = ObjectTemplate(&entry.template);
         let found = judge_entry(item, &objects, &cluster, surroundings.shows_secrets);

@@ -96,9 +96,10 @@ impl Subject {
 
     pub(super) fn of(object: &Node, shows_secrets: bool) -> Self {
         let identity = secret::shown_identity(object, shows_secrets);
-        let api_version = match shows_secrets {
-            true => object["apiVersion"].clone(),
-            false => secret::hide(&object["apiVersion"]),
+        let api_version = if shows_secrets {
+            object["apiVersion"].clone()
+        } else {
+            secret::hide(&object["apiVersion"])
         };
         Self {
             api_version: api_version.text().into(),

@@ -12,9 +12,10 @@ pub fn update_lines(before: &Node, request: &Node, shows_secrets: bool) -> Vec<S
     let after = comply::stored(request, Some(before));
     let [before, after] = [before, &after].map(|object| {
         let object = object.without_bookkeeping();
-        match shows_secrets {
-            true => unmarked(&object).unwrap_or(object),
-            false => secret::mark(&with_secret_keys_closed(&object).unwrap_or(object)),
+        if shows_secrets {
+            unmarked(&object).unwrap_or(object)
+        } else {
+            secret::mark(&with_secret_keys_closed(&object).unwrap_or(object))
         }
     });
     let changes = compare_fields(&before, &after);
