@@ -72,7 +72,8 @@ fn visit(path: &Path, old: &Node, new: &Node, changes: &mut Vec<FieldChange>) {
     if old == new {
         return;
     }
-    let can_name_keys = !secret::has_value_in_key(old) && !secret::has_value_in_key(new);
+    let has_secret_keys = |node: &Node| node.is_secret() || secret::has_value_in_key(node);
+    let can_name_keys = !has_secret_keys(old) && !has_secret_keys(new);
     if old.is_map() && new.is_map() && can_name_keys {
         visit_children(path, &by_key(old), &by_key(new), changes);
     } else if is_list_of_mappings(old) && is_list_of_mappings(new) {

@@ -93,6 +93,10 @@ impl Coverage {
         coverage
     }
 
+    pub fn is_empty(&self) -> bool {
+        !self.has_all_kinds && self.kinds.is_empty()
+    }
+
     /// Whether it says that the export holds every object of this kind.
     pub fn names(&self, group: &str, kind: &str) -> bool {
         self.has_all_kinds || self.listed(group, kind).is_some()

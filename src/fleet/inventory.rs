@@ -55,7 +55,8 @@ impl Spoke {
                     .iter()
                     .any(|object| object.object_kind() == kind)
         };
-        !self.objects.is_empty() && !kinds.into_iter().any(is_covered)
+        let is_blank = self.objects.is_empty() && self.coverage.is_empty();
+        !is_blank && !kinds.into_iter().any(is_covered)
     }
 }
 

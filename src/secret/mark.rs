@@ -1,6 +1,6 @@
 //! The mark on secret values.
 
-use crate::kube::object::Identity;
+use crate::kube::object::{Identity, LAST_APPLIED};
 use crate::yaml::Node;
 
 pub const PLACEHOLDER: &str = "(hidden)";
@@ -78,7 +78,7 @@ pub fn has_value_in_key(mapping: &Node) -> bool {
 
 /// The tree with a placeholder for every value.
 pub fn hide_all(node: &Node) -> Node {
-    node.map_scalars(&|_| Some(placeholder()))
+    hide(node).map_scalars(&|_| Some(placeholder()))
 }
 
 fn placeholder() -> Node {
@@ -122,7 +122,7 @@ fn marked(node: &Node) -> Option<Node> {
     let entries = node.entries().iter().map(|entry| {
         entry.with_value(match &*entry.key {
             "metadata" if entry.value.is_map() => {
-                with_token_marked(mark_fields(&entry.value, is_data))
+                with_copies_marked(mark_fields(&entry.value, is_data))
             }
             key if PUBLIC_FIELDS.contains(&key) => mark(&entry.value),
             _ => mark_all(&entry.value),
@@ -131,11 +131,13 @@ fn marked(node: &Node) -> Option<Node> {
     Some(Node::map(entries).at(node.span))
 }
 
-fn with_token_marked(metadata: Node) -> Node {
-    match metadata["annotations"].get(TOKEN_ANNOTATION) {
-        Some(token) => metadata.with_path(&["annotations", TOKEN_ANNOTATION], mark_all(token)),
-        None => metadata,
+fn with_copies_marked(mut metadata: Node) -> Node {
+    for key in [TOKEN_ANNOTATION, LAST_APPLIED] {
+        if let Some(copy) = metadata["annotations"].get(key) {
+            metadata = metadata.with_path(&["annotations", key], mark_all(copy));
+        }
     }
+    metadata
 }
 
 /// Marks all that a mapping has under some keys, and any Secret under the others.

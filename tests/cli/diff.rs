@@ -81,7 +81,10 @@ fn secrets_are_masked_in_every_format() {
     let list =
         "{apiVersion: v1, kind: SecretList, metadata: {name: s}, items: [{data: {a: hunter1}}]}";
     let raw = format!("object-templates-raw: |\n  - objectDefinition:\n      {secret}\n");
+    let annotation = "annotations: {kubectl.kubernetes.io/last-applied-configuration: hunter1}";
+    let applied = secret.replace("name: s", &format!("name: s, {annotation}"));
     let cases = [
+        ("as last applied", [secret, &applied]),
         ("changed", [secret, &secret.replace("hunter1", "hunter2")]),
         ("added", [CONFIG_MAP, secret]),
         ("in a list", [CONFIG_MAP, list]),

@@ -2,7 +2,7 @@
 
 use super::field_lines::field_lines;
 use crate::diff::compare_fields;
-use crate::yaml::{self, Node};
+use crate::yaml::Node;
 use crate::{comply, secret};
 
 pub fn update_lines(before: &Node, request: &Node, shows_secrets: bool) -> Vec<String> {
@@ -15,7 +15,7 @@ pub fn update_lines(before: &Node, request: &Node, shows_secrets: bool) -> Vec<S
         if shows_secrets {
             unmarked(&object).unwrap_or(object)
         } else {
-            secret::mark(&with_secret_keys_closed(&object).unwrap_or(object))
+            secret::mark(&object)
         }
     });
     let changes = compare_fields(&before, &after);
@@ -29,12 +29,4 @@ fn unmarked(node: &Node) -> Option<Node> {
         return changed;
     }
     Some(changed.unwrap_or_else(|| node.clone()).into_public())
-}
-
-/// A mapping whose keys are secret becomes one value, so that no path names them.
-fn with_secret_keys_closed(node: &Node) -> Option<Node> {
-    if node.is_secret() && node.is_map() {
-        return Some(Node::from(yaml::emit(node)).into_secret());
-    }
-    node.map_children(with_secret_keys_closed)
 }
