@@ -4,14 +4,12 @@ use rustc_hash::FxHashSet;
 
 use super::go_templates::{self, Fleet};
 use super::references::{self, Context};
-use super::shipment::{Shipment, is_silenced};
+use super::silencing::is_silenced;
 use super::{collisions, fights, hub_objects};
 use crate::diagnostic::{Code, Report, Sources, Span};
 use crate::files::Resolved;
-use crate::kube::object::Identity;
-use crate::ocm::api::POLICY_GROUP;
 use crate::ocm::policy::Policy;
-use crate::project::{self, Found, Root, Shipped, Workspace};
+use crate::project::{self, Shipment, Shipped, Workspace};
 use crate::resolve::{self, Doubt, Exports};
 use crate::yaml::Node;
 use crate::{secret, work};
@@ -34,20 +32,15 @@ pub fn check(
     report: &mut Report,
 ) -> Checked {
     let found = project::discover(workspace, paths, report);
-    let (to_build, others): (Vec<&Found>, Vec<&Found>) =
-        found.iter().partition(|found| holds_policies(found));
-    if to_build.is_empty() && !report.has_errors() {
+    let shipments = project::ship(workspace, &found, project::load_traced);
+    if shipments.is_empty() && !report.has_errors() {
         let error =
             Code::NotAGenerator.at(Span::NONE, "no PolicyGenerator was found, and no Policy");
         report.push(error.help("name the files or directories that hold them"));
     }
-    let mut shipments = work::map(&to_build, 2, |found| Shipment {
-        found,
-        build: project::load_traced(workspace, &found.root),
-    });
-    drop_rendered_copies(&mut shipments);
 
-    let unbuilt: Vec<&Node> = others.iter().flat_map(|found| &found.written).collect();
+    let others = found.iter().filter(|found| !found.holds_policies());
+    let unbuilt: Vec<&Node> = others.flat_map(|found| &found.written).collect();
     let is_whole = is_whole_repository(workspace, paths);
     let context = Context::new(&shipments, &unbuilt, is_whole);
     let reports = work::map(&Vec::from_iter(&shipments), 2, |shipment| {
@@ -178,61 +171,6 @@ fn is_whole_repository(workspace: &Workspace, paths: &[Resolved]) -> bool {
             Some(top) => top == path.path,
             None => workspace.start.directory().starts_with(&path.path),
         })
-}
-
-/// Leaves out the files that hold a generator's output, such as golden files. Their mistakes are
-/// the generator's.
-fn drop_rendered_copies(shipments: &mut Vec<Shipment>) {
-    if !shipments.iter().any(looks_rendered) {
-        return;
-    }
-    let all = shipments
-        .iter()
-        .flat_map(|shipment| &shipment.build.shipped);
-    let generated: FxHashSet<Identity> = all
-        .filter(|shipped| shipped.generator().is_some())
-        .map(|shipped| shipped.object.identity())
-        .collect();
-    shipments.retain(|shipment| {
-        let repeats_output = shipment
-            .found
-            .written
-            .iter()
-            .any(|object| generated.contains(&object.identity()));
-        !(repeats_output && looks_rendered(shipment))
-    });
-}
-
-/// Whether this is a lone file whose Policies all have the annotation that a generator writes even
-/// when it is empty.
-fn looks_rendered(shipment: &Shipment) -> bool {
-    let Found {
-        root,
-        generators,
-        written,
-        ..
-    } = shipment.found;
-    let mut policies = written.iter().filter_map(Policy::of).peekable();
-    matches!(root, Root::Files(_))
-        && generators.is_empty()
-        && policies.peek().is_some()
-        && policies.all(|policy| {
-            policy
-                .0
-                .annotations()
-                .get("policy.open-cluster-management.io/description")
-                .is_some()
-        })
-}
-
-/// Placements alone may be for applications, so they make no root worth building.
-fn holds_policies(found: &Found) -> bool {
-    !found.generators.is_empty()
-        || found.has_unreadable_parts
-        || found
-            .written
-            .iter()
-            .any(|object| object.group() == POLICY_GROUP)
 }
 
 fn count(shipments: &[Shipment]) -> Checked {

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::shipment::{Shipment, is_silenced};
+use super::silencing::is_silenced;
 use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::ocm::api::POLICY_GROUP;
-use crate::project::Shipped;
+use crate::project::{Shipment, Shipped};
 use crate::yaml::Node;
 
 /// Two objects of one name, each with the index of its shipment.

@@ -3,12 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::go_templates::{Fleet, on_hub};
-use super::shipment::{Shipment, is_silenced};
+use super::silencing::is_silenced;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::fight::{Search, audiences};
 use crate::fleet::{Hub, Preview};
 use crate::ocm::dependency_graph::sets_among;
 use crate::ocm::policy::Policy;
+use crate::project::Shipment;
 use crate::resolve::{Arrival, Doubt, Exports, Resolver, Surroundings};
 
 pub(super) fn check(

@@ -2,12 +2,12 @@
 
 use jiff::Timestamp;
 
-use super::shipment::{Shipment, is_silenced};
+use super::silencing::is_silenced;
 use crate::diagnostic::{Diagnostic, Sources};
 use crate::export::Overlay;
 use crate::fleet::{Hub, Inventory, Preview};
 use crate::ocm::policy::Policy;
-use crate::project::Shipped;
+use crate::project::{Shipment, Shipped};
 use crate::resolve::{self, Doubt, Exports, Resolver, Surroundings};
 use crate::work;
 use crate::yaml::Node;

@@ -10,7 +10,7 @@ mod kinds;
 mod managed_objects;
 mod placements;
 mod references;
-mod shipment;
+mod silencing;
 mod templates;
 
 pub use check::check;

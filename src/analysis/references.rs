@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::shipment::{Shipment, is_silenced};
+use super::silencing::is_silenced;
 use crate::diagnostic::{Code, Diagnostic, Names, Report, Span};
 use crate::kube::names::is_templated;
 use crate::ocm::api::{POLICY_GROUP, PlacementKind};
@@ -14,7 +14,7 @@ use crate::ocm::binding::{Binding, Subject};
 use crate::ocm::dependency::Awaited;
 use crate::ocm::policy::Policy;
 use crate::ocm::policy_set::PolicySet;
-use crate::project::Shipped;
+use crate::project::{Shipment, Shipped};
 use crate::yaml::Node;
 
 /// A name in one object that is meant to be that of another.

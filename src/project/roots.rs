@@ -395,6 +395,13 @@ impl Found {
         }
     }
 
+    /// Placements alone may be for applications, so they make no root worth building.
+    pub fn holds_policies(&self) -> bool {
+        !self.generators.is_empty()
+            || self.has_unreadable_parts
+            || self.written.iter().any(|it| it.group() == POLICY_GROUP)
+    }
+
     fn is_empty(&self) -> bool {
         self.generators.is_empty() && self.written.is_empty() && !self.has_unreadable_parts
     }

@@ -1,19 +1,8 @@
-//! A root with its build, and the warnings that its objects do not want.
+//! The warnings that objects do not want.
 
 use crate::config::allowed_warnings;
 use crate::diagnostic::{Diagnostic, Report};
-use crate::project::{Build, Found, Shipped};
-
-pub(super) struct Shipment<'a> {
-    pub found: &'a Found,
-    pub build: Build,
-}
-
-impl Shipment<'_> {
-    pub fn has_failed(&self) -> bool {
-        self.build.report.has_errors()
-    }
-}
+use crate::project::Shipped;
 
 /// Whether the annotation on an object, or on the generator that made it, silences a diagnostic
 /// about it.
