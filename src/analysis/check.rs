@@ -1,5 +1,7 @@
 //! Building all that lies below some paths, and judging the result.
 
+use std::path::PathBuf;
+
 use rustc_hash::FxHashSet;
 
 use super::go_templates::{self, Fleet};
@@ -21,6 +23,8 @@ pub struct Checked {
     pub written_policies: usize,
     /// What the exports do not settle about templates and fights.
     pub doubts: Vec<Doubt>,
+    /// The files among the paths that no policy is built from.
+    pub unused: Vec<PathBuf>,
 }
 
 /// Builds each root below the resolved paths, and reports what is wrong with it or with what it
@@ -31,12 +35,11 @@ pub fn check(
     fleet: Fleet,
     report: &mut Report,
 ) -> Checked {
-    let found = project::discover(workspace, paths, report);
+    let reached = project::discover_users(workspace, paths, report);
+    let (found, unused) = (reached.found, reached.unused);
     let shipments = project::ship(workspace, &found, project::load_traced);
-    if shipments.is_empty() && !report.has_errors() {
-        let error =
-            Code::NotAGenerator.at(Span::NONE, "no PolicyGenerator was found, and no Policy");
-        report.push(error.help("name the files or directories that hold them"));
+    if shipments.is_empty() && unused.is_empty() && !report.has_errors() {
+        report.push(project::no_policy());
     }
 
     let others = found.iter().filter(|found| !found.holds_policies());
@@ -62,6 +65,7 @@ pub fn check(
     doubts.extend(check_fights(&shipments, (fleet, &exports), report));
     Checked {
         doubts,
+        unused,
         ..count(&shipments)
     }
 }
@@ -194,5 +198,6 @@ fn count(shipments: &[Shipment]) -> Checked {
         generators: generators.len(),
         written_policies: policies.len(),
         doubts: Vec::new(),
+        unused: Vec::new(),
     }
 }

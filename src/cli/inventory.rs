@@ -14,6 +14,7 @@ use crate::ocm::api::name_span;
 use crate::ocm::cluster::ManagedCluster;
 use crate::ocm::cluster_set::ClusterSet;
 use crate::ocm::policy::Policy;
+use crate::project::SETTINGS_FILE;
 use crate::yaml::{self, Node};
 
 #[derive(clap::Args)]
@@ -23,9 +24,9 @@ pub struct Arguments {
     /// What `kubectl get managedclusters,managedclustersets,managedclustersetbindings,placements
     /// -A -o yaml` prints, and whatever hub templates read; a file or a directory, repeatable
     #[arg(id = "inventory", long, value_name = "PATH")]
-    pub files: Vec<PathBuf>,
+    files: Vec<PathBuf>,
     /// A cluster's own objects: its ClusterClaims, ClusterProperties and what its templates read
-    #[arg(long, value_name = "NAME=PATH", value_parser = parse_spoke, requires = "inventory")]
+    #[arg(long, value_name = "NAME=PATH", value_parser = parse_spoke)]
     spoke: Vec<Spoke>,
     /// The agent's gates for --spoke, such as ClusterProperty=true
     #[arg(long, value_name = "GATE=BOOL", value_delimiter = ',', value_parser = parse_gate)]
@@ -56,11 +57,9 @@ enum Gate {
     ClusterProperty(bool),
 }
 
-/// `--spoke` for a command that needs it, but no inventory.
-pub fn spoke_without_inventory(argument: clap::Arg) -> clap::Arg {
-    let help = "A cluster's own objects, as a file or a directory; repeatable";
-    let argument = argument.requires(clap::builder::Resettable::Reset);
-    argument.required(true).help(help)
+fn missing(option: &str, setting: &str) -> ! {
+    let message = format!("this needs `{option}`, or `{setting}` in `{SETTINGS_FILE}`\n");
+    clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, message).exit()
 }
 
 fn parse_spoke(text: &str) -> Result<Spoke, &'static str> {
@@ -87,15 +86,51 @@ fn parse_gate(text: &str) -> Result<Gate, &'static str> {
 }
 
 impl Arguments {
-    /// The inventory, if one is named.
-    pub fn load(&self, session: &Session, report: &mut Report) -> Option<Inventory> {
+    /// The hub's exports: those that are named, or else those of the settings.
+    pub fn files<'a>(&'a self, session: &'a Session) -> &'a [PathBuf] {
         if self.files.is_empty() {
+            &session.workspace.settings.inventory
+        } else {
+            &self.files
+        }
+    }
+
+    /// The same for the clusters' exports. Those of the settings are of their own hub's clusters.
+    fn spokes<'a>(&'a self, session: &'a Session) -> Vec<(&'a str, &'a Path)> {
+        if self.spoke.is_empty() && self.files.is_empty() {
+            let spokes = session.workspace.settings.spokes.iter();
+            return spokes.map(|(name, path)| (&**name, &**path)).collect();
+        }
+        let spokes = self.spoke.iter();
+        spokes.map(|it| (&*it.cluster, &*it.file)).collect()
+    }
+
+    /// Stops with a usage error unless there is an inventory.
+    pub fn require_inventory(&self, session: &Session) {
+        if self.files(session).is_empty() {
+            missing("--inventory PATH", "inventory");
+        }
+    }
+
+    /// The same for an export of some cluster.
+    pub fn require_spoke(&self, session: &Session) {
+        if self.spokes(session).is_empty() {
+            missing("--spoke NAME=PATH", "spokes");
+        }
+    }
+
+    /// The inventory, if there is one.
+    pub fn load(&self, session: &Session, report: &mut Report) -> Option<Inventory> {
+        if !self.spoke.is_empty() {
+            self.require_inventory(session);
+        }
+        if self.files(session).is_empty() {
             return None;
         }
         // An empty inventory is reported unless an error explains it, which only its own can.
         let mut own_report = Report::default();
         let mut exported = Vec::new();
-        for path in &self.files {
+        for path in self.files(session) {
             exported.extend(read_objects(session, path, &mut own_report));
         }
         let mut inventory = Inventory::new(exported, &mut own_report);
@@ -104,33 +139,38 @@ impl Arguments {
         Some(inventory)
     }
 
-    /// The clusters that `--spoke` names, of which nothing else is known.
-    pub fn load_spokes_alone(&self, session: &Session, report: &mut Report) -> Inventory {
-        let clusters = self
-            .spoke
-            .iter()
-            .map(|it| ManagedCluster::named(&it.cluster));
+    /// The inventory and `true`. Without one, it is just the clusters that have exports.
+    pub fn load_or_spokes(&self, session: &Session, report: &mut Report) -> (Inventory, bool) {
+        if !self.files(session).is_empty() {
+            return (self.load(session, report).unwrap_or_default(), true);
+        }
+        let spokes = self.spokes(session);
+        if spokes.is_empty() {
+            return Default::default();
+        }
+        let clusters = spokes.iter().map(|(name, _)| ManagedCluster::named(name));
         let mut inventory = Inventory::new(clusters.collect(), report);
         for (name, objects) in self.read_spokes(session, report) {
             let spoke = fleet::Spoke::new(objects, report);
             inventory.spokes.insert(name.into(), spoke);
         }
-        inventory
+        (inventory, false)
     }
 
-    fn read_spokes(&self, session: &Session, report: &mut Report) -> BTreeMap<&str, Vec<Node>> {
+    fn read_spokes<'a>(
+        &'a self,
+        session: &'a Session,
+        report: &mut Report,
+    ) -> BTreeMap<&'a str, Vec<Node>> {
         let mut by_cluster: BTreeMap<&str, Vec<Node>> = BTreeMap::new();
-        for spoke in &self.spoke {
-            let objects = read_objects(session, &spoke.file, report);
+        for (cluster, file) in self.spokes(session) {
+            let objects = read_objects(session, file, report);
             if let Some(stray) = objects.iter().find(|object| !object.has_identity()) {
                 let message = "this needs `apiVersion`, `kind` and `metadata.name`";
                 let error = Code::InvalidInventory.at(stray.span, message);
                 report.push(error.help("give `--spoke` what `policy-generator export` writes"));
             }
-            by_cluster
-                .entry(&spoke.cluster)
-                .or_default()
-                .extend(objects);
+            by_cluster.entry(cluster).or_default().extend(objects);
         }
         by_cluster
     }

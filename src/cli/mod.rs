@@ -4,19 +4,25 @@ mod commands;
 mod exit;
 mod inventory;
 mod kubectl;
+mod manual;
 mod output;
 mod session;
 
+use std::env;
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{build, check, diff, dry_run, export, generate, install, migrate, preview, resolve};
+use commands::{
+    build, check, diff, dry_run, explain, export, generate, install, migrate, preview, resolve,
+};
 use exit::Exit;
 use output::text::printable;
 use session::{Global, Session};
+
+use crate::diagnostic::closest;
 
 const ENVIRONMENT: &str = "\
 Environment:
@@ -33,7 +39,6 @@ Exit status: 0 on success, 1 for bad input, 2 for bad usage.";
 /// it reads standard input: a ResourceList, as a KRM function, or bare PolicyGenerator documents.
 #[derive(Parser)]
 #[command(name = "policy-generator", version, after_help = ENVIRONMENT)]
-#[command(disable_help_subcommand = true)]
 struct Cli {
     /// Files of PolicyGenerator documents; `-` is standard input
     #[arg(value_name = "FILE")]
@@ -67,25 +72,80 @@ enum Command {
     Migrate(migrate::Arguments),
     /// Put this program where kustomize looks for the PolicyGenerator plugin
     Install(install::Arguments),
+    /// Say what a diagnostic code or a field means
+    Explain(explain::Arguments),
     /// Print the JSON Schema of a PolicyGenerator, for editors
-    Schema,
+    Schema {
+        /// Print that of `.policy-generator.yaml` instead
+        #[arg(long)]
+        settings: bool,
+    },
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
 }
 
 /// Runs the program with the process's own arguments.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    // A mistyped command is taken for a file, and its options for unknown ones.
+    let parsed = Cli::try_parse();
+    if !parsed.as_ref().is_ok_and(|cli| cli.command.is_some())
+        && let Some(exit) = refuse_mistyped()
+    {
+        return exit;
+    }
+    let cli = parsed.unwrap_or_else(|error| error.exit());
     let on_error = if matches!(cli.command, Some(Command::Diff(_) | Command::DryRun(_))) {
         Exit::Trouble
     } else {
         Exit::Failure
     };
-    let exit = Session::run(&cli.global, |session| cli.dispatch(session)).unwrap_or_else(|error| {
+    let subject = cli.command.as_ref().and_then(Command::subject);
+    let result = Session::run(&cli.global, subject, |session| {
+        // What is built does not depend on the settings, so they must not stop a sync.
+        let needs_settings = !matches!(cli.command, Some(Command::Build(_)));
+        if needs_settings && session.settings_report.has_errors() {
+            session.show(&session.settings_report);
+            return Ok(on_error);
+        }
+        cli.dispatch(session)
+    });
+    let exit = result.unwrap_or_else(|error| {
         eprintln!("error: {}", printable(&format!("{error:#}")));
         on_error
     });
     ExitCode::from(exit as u8)
+}
+
+impl Command {
+    /// The argument that names the project, for a command that reads one.
+    fn subject(&self) -> Option<&Path> {
+        let path = match self {
+            Self::Build(arguments) => &arguments.directory,
+            Self::Check(arguments) => arguments.paths.first()?,
+            Self::Preview(arguments) => arguments.sources.first()?,
+            Self::Resolve(arguments) => arguments.sources.first()?,
+            Self::Diff(arguments) => &arguments.new,
+            Self::DryRun(arguments) => arguments.sources.first()?,
+            Self::Export(arguments) => arguments.sources.first()?,
+            Self::Migrate(arguments) => arguments.paths.first()?,
+            _ => return None,
+        };
+        Some(path)
+    }
+}
+
+/// Names the command that the first argument was meant to be, if that is no command and no file.
+fn refuse_mistyped() -> Option<ExitCode> {
+    let word = env::args_os().nth(1)?.into_string().ok()?;
+    if word.contains(['.', '/']) || word.starts_with('-') || Path::new(&word).exists() {
+        return None;
+    }
+    let cli = Cli::command();
+    let names = cli.get_subcommands().map(clap::Command::get_name);
+    let meant = closest(&word, names.chain(["help"])).filter(|meant| *meant != word)?;
+    let word = printable(&word);
+    eprintln!("error: `{word}` is no command or file; did you mean `{meant}`?");
+    Some(ExitCode::from(Exit::Trouble as u8))
 }
 
 impl Cli {
@@ -115,8 +175,14 @@ impl Cli {
             Command::Export(arguments) => export::run(session, arguments),
             Command::Migrate(arguments) => migrate::run(session, arguments),
             Command::Install(arguments) => install::run(session, arguments),
-            Command::Schema => {
-                session.print([format!("{:#}\n", crate::config::schema::json_schema())])?;
+            Command::Explain(arguments) => explain::run(session, arguments),
+            Command::Schema { settings } => {
+                let schema = if *settings {
+                    crate::project::settings_schema()
+                } else {
+                    crate::config::schema::json_schema()
+                };
+                session.print([format!("{schema:#}\n")])?;
                 Ok(Exit::Success)
             }
             Command::Completions { shell } => {

@@ -11,7 +11,7 @@ use anyhow::Context;
 use super::output::findings;
 use super::output::progress::Progress;
 use super::output::text::printable;
-use crate::diagnostic::{Code, Finding, Report, Result, Source, Sources, Span};
+use crate::diagnostic::{Code, Finding, Location, Report, Result, Source, Sources, Span};
 use crate::files::{self, Disk, EntryKind, Files, Resolved, Tree};
 use crate::generate::{Engine, check_distinct};
 use crate::kustomize::{Program, Settings};
@@ -33,6 +33,8 @@ pub struct Global {
 
 pub struct Session<'a> {
     pub workspace: Workspace<'a>,
+    /// The mistakes in the settings file.
+    pub settings_report: Report,
     working_directory: &'a Path,
     progress: Progress,
 }
@@ -70,9 +72,11 @@ fn find_directory(disk: &Disk, from: &Path, path: &Path) -> anyhow::Result<PathB
 }
 
 impl<'a> Session<'a> {
-    /// Sets up a session, and runs a command in it.
+    /// Sets up a session, and runs a command in it. `subject` is the argument whose repository
+    /// gives the settings, for a command that heeds any.
     pub fn run<T>(
         global: &Global,
+        subject: Option<&Path>,
         command: impl FnOnce(&Session) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
         let working_directory = env::current_dir().context("cannot find the working directory")?;
@@ -102,11 +106,21 @@ impl<'a> Session<'a> {
             program: &program,
             root: root.as_deref(),
         };
-        command(&Session {
-            workspace: Workspace::new(engine, start),
+        let mut session = Session {
+            workspace: Workspace::new(engine, start, Default::default()),
+            settings_report: Report::default(),
             working_directory: &working_directory,
             progress: Progress::start(&sources),
-        })
+        };
+        if let Some(subject) = subject {
+            let found = session.find(subject);
+            let directory = found
+                .as_ref()
+                .map_or(start.directory(), Resolved::nearest_directory);
+            session.workspace.settings =
+                project::Settings::find(&files, directory, &mut session.settings_report);
+        }
+        command(&session)
     }
 
     pub fn sources(&self) -> &'a Sources {
@@ -190,7 +204,24 @@ impl<'a> Session<'a> {
 
     /// Shows a report on standard error, and says whether it is free of errors.
     pub fn show(&self, report: &Report) -> bool {
-        self.show_findings(&report.findings(self.sources()))
+        self.show_findings(&self.findings(report))
+    }
+
+    /// The findings of a report, without the warnings that the settings allow.
+    pub fn findings(&self, report: &Report) -> Vec<Finding> {
+        let mut findings = report.findings(self.sources());
+        findings.retain(|finding| !self.allows(finding.code, finding.location.as_ref()));
+        findings
+    }
+
+    pub fn allows(&self, code: Code, location: Option<&Location>) -> bool {
+        let file = location.map(|location| self.path_of(location));
+        self.workspace.settings.allows(code, file.as_deref())
+    }
+
+    /// The resolved path of the file that a finding is in.
+    pub fn path_of(&self, location: &Location) -> PathBuf {
+        self.working_directory.join(&location.file)
     }
 
     pub fn show_findings(&self, findings: &[Finding]) -> bool {

@@ -25,7 +25,7 @@ fn warnings() -> impl Iterator<Item = Code> {
     codes.filter(|code| code.severity() == Severity::Warning)
 }
 
-fn warning_named(name: &str, span: Span) -> Result<Code> {
+pub fn warning_named(name: &str, span: Span) -> Result<Code> {
     if let Some(code) = warnings().find(|code| code.name().eq_ignore_ascii_case(name)) {
         return Ok(code);
     }

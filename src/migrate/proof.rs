@@ -204,6 +204,7 @@ impl Proof<'_> {
                 ..self.workspace.engine
             },
             self.workspace.start,
+            self.workspace.settings.clone(),
         );
         let index_of: FxHashMap<Span, usize> = self
             .units

@@ -3,9 +3,14 @@
 
 mod base;
 mod build;
+mod changed;
+mod expectation;
+mod inputs;
 mod load;
 pub mod original;
 mod roots;
+mod settings;
+mod settings_file;
 mod shipment;
 mod shipped;
 mod survey;
@@ -13,9 +18,14 @@ mod trace;
 mod workspace;
 
 pub use base::kustomization_running;
+pub use changed::discover_users;
+pub use expectation::{Claim, Clusters, Expectation};
+pub use inputs::Inputs;
 pub use load::{load, load_documents};
 pub use roots::{Found, Generator, discover, repository_of};
-pub use shipment::{Shipment, ship};
+pub use settings::{OWN_DIRECTORY, SETTINGS_FILE, Settings};
+pub use settings_file::settings_schema;
+pub use shipment::{Shipment, no_policy, ship};
 pub use shipped::{Build, Root, Shipped};
 pub use trace::load_traced;
 pub use workspace::{Start, Workspace};

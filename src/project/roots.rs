@@ -80,7 +80,8 @@ fn scan(
 ) -> (Vec<Resolved>, Vec<PathBuf>) {
     let (mut candidates, mut directories) = (BTreeSet::new(), BTreeSet::new());
     for root in paths {
-        let below = files::files_below(&root.path, report);
+        let mut below = files::files_below(&root.path, report);
+        below.retain(|file| !workspace.settings.excludes(file));
         let templates = template_directories(workspace, &below);
         for path in below {
             let name = path.file_name().unwrap_or_default().to_ascii_lowercase();
@@ -339,31 +340,30 @@ impl Finder<'_> {
     }
 
     fn inputs_of_generators(&self) -> Vec<Resolved> {
-        let mut inputs = Vec::new();
+        let mut generators = Vec::from_iter(self.found.iter().flat_map(|it| &it.generators));
+        // Overlays often share a base that holds generators.
         let mut seen = FxHashSet::default();
-        for generator in self.found.iter().flat_map(|found| &found.generators) {
-            let Some(base) = &generator.base else {
-                continue;
-            };
-            generator.document.walk(&mut |node| {
-                for entry in node
-                    .entries()
-                    .iter()
-                    .filter(|entry| is_path_field(&entry.key))
-                {
-                    if !entry.value.text().is_empty() && seen.insert(base.join(entry.value.text()))
-                    {
-                        inputs.extend(
-                            self.workspace
-                                .engine
-                                .files
-                                .tree
-                                .resolve(&base.join(entry.value.text())),
-                        );
-                    }
+        generators.retain(|it| seen.insert((it.document.span, it.document.name(), &it.base)));
+        let inputs = generators.iter().flat_map(|it| it.inputs(self.workspace));
+        inputs.collect()
+    }
+}
+
+impl Generator {
+    /// The files and directories that it names.
+    pub(super) fn inputs(&self, workspace: &Workspace) -> Vec<Resolved> {
+        let Some(base) = &self.base else {
+            return Vec::new();
+        };
+        let (mut inputs, mut seen) = (Vec::new(), FxHashSet::default());
+        self.document.walk(&mut |node| {
+            for entry in node.entries().iter().filter(|it| is_path_field(&it.key)) {
+                let path = entry.value.text();
+                if !path.is_empty() && seen.insert(path) {
+                    inputs.extend(workspace.engine.files.tree.resolve(&base.join(path)));
                 }
-            });
-        }
+            }
+        });
         inputs
     }
 }

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::roots::Found;
 use super::shipped::{Build, Root};
 use super::workspace::Workspace;
+use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::kube::object::Identity;
 use crate::ocm::policy::Policy;
 use crate::work;
@@ -78,4 +79,10 @@ fn looks_rendered(shipment: &Shipment) -> bool {
                 .get("policy.open-cluster-management.io/description")
                 .is_some()
         })
+}
+
+/// The error for paths below which nothing ships.
+pub fn no_policy() -> Diagnostic {
+    let error = Code::NotAGenerator.at(Span::NONE, "no PolicyGenerator was found, and no Policy");
+    error.help("name the files or directories that hold them")
 }

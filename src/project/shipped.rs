@@ -1,6 +1,6 @@
 //! What is built, and what comes of it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Report, Span};
 use crate::files;
@@ -19,12 +19,14 @@ pub enum Root {
 impl Root {
     /// Its path as the user would type it.
     pub fn name(&self) -> String {
+        files::display(self.path())
+    }
+
+    /// Its directory, or the first of its files.
+    pub fn path(&self) -> &Path {
         match self {
-            Self::Kustomization(directory) => files::display(directory),
-            Self::Files(paths) => paths
-                .first()
-                .map(|path| files::display(path))
-                .unwrap_or_default(),
+            Self::Kustomization(directory) => directory,
+            Self::Files(paths) => paths.first().map_or(Path::new(""), |path| path),
         }
     }
 }

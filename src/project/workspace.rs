@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::settings::Settings;
 use crate::diagnostic::{Report, Span};
 use crate::generate::Engine;
 use crate::kustomize::Graph;
@@ -35,17 +36,19 @@ pub struct Workspace<'a> {
     pub engine: Engine<'a>,
     pub graph: Graph<'a>,
     pub start: Start<'a>,
+    pub settings: Settings,
     /// By the generator's place and name, and its base directory. Overlays often share a base that
     /// holds generators.
     outputs: Memo<(Span, Text, PathBuf), Arc<Output>>,
 }
 
 impl<'a> Workspace<'a> {
-    pub fn new(engine: Engine<'a>, start: Start<'a>) -> Self {
+    pub fn new(engine: Engine<'a>, start: Start<'a>, settings: Settings) -> Self {
         Self {
             engine,
             graph: Graph::new(engine.files),
             start,
+            settings,
             outputs: Memo::default(),
         }
     }

@@ -12,14 +12,14 @@ use crate::{work, yaml};
 pub struct Arguments {
     /// A directory with a kustomization
     #[arg(value_name = "DIR", default_value = ".")]
-    kustomization: PathBuf,
+    pub directory: PathBuf,
 }
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
     let mut objects = Vec::new();
-    if let Some(found) = report.accept(session.find(&arguments.kustomization)) {
-        let name = arguments.kustomization.display();
+    if let Some(found) = report.accept(session.find(&arguments.directory)) {
+        let name = arguments.directory.display();
         anyhow::ensure!(
             found.is_directory(),
             "`{name}` is not a directory; a generator file needs no command"

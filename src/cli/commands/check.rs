@@ -8,17 +8,18 @@ use serde::Serialize;
 use crate::analysis;
 use crate::cli::exit::Exit;
 use crate::cli::inventory;
-use crate::cli::output::findings;
-use crate::cli::output::text::{count, doubt_lines};
-use crate::cli::session::Session;
+use crate::cli::output::text::{count, doubt_lines, printable, some_of};
+use crate::cli::output::{findings, sarif};
+use crate::cli::session::{Session, path_variable};
 use crate::diagnostic::{Finding, Report};
 use crate::resolve::Doubt;
+use crate::{files, project};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files, or directories to search
+    /// Directories to search, or files, each of which stands for all that is built from it
     #[arg(value_name = "PATH", default_value = ".")]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// Exit 1 on warnings too
     #[arg(long)]
     strict: bool,
@@ -34,6 +35,8 @@ enum Format {
     Json,
     /// Annotations for GitHub Actions
     Github,
+    /// For code scanning
+    Sarif,
 }
 
 #[derive(Serialize)]
@@ -47,10 +50,13 @@ struct Summary<'a> {
     /// Absent without an inventory, when all that depends on a cluster is undetermined.
     #[serde(skip_serializing_if = "Option::is_none")]
     undetermined: Option<&'a [Doubt]>,
+    /// The files among the paths that no policy is built from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unused: Vec<String>,
 }
 
 impl Summary<'_> {
-    fn last_line(&self) -> String {
+    fn last_lines(&self) -> String {
         let (generators, policies) = (
             count(self.generators, "generator"),
             count(self.policies, "written policy"),
@@ -60,8 +66,16 @@ impl Summary<'_> {
             (0, _) => policies,
             _ => format!("{generators} and {policies}"),
         };
+        let mut unused = String::new();
+        if !self.unused.is_empty() {
+            let names = some_of(self.unused.iter().map(String::as_str), 5);
+            unused = format!(
+                "not checked, as no policy is built from it: {}\n",
+                printable(&names)
+            );
+        }
         format!(
-            "checked {checked}: {}, {}\n",
+            "{unused}checked {checked}: {}, {}\n",
             count(self.errors, "error"),
             count(self.warnings, "warning")
         )
@@ -81,7 +95,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     };
     let paths = session.find_all(&arguments.paths, &mut report);
     let checked = analysis::check(&session.workspace, &paths, fleet, &mut report);
-    let findings = report.findings(session.sources());
+    let findings = session.findings(&report);
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
     let summary = Summary {
         generators: checked.generators,
@@ -90,6 +104,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         warnings: findings.len() - errors,
         diagnostics: &findings,
         undetermined: fleet.inventory.map(|_| &checked.doubts[..]),
+        unused: checked.unused.iter().map(|it| files::display(it)).collect(),
     };
     // The findings are this command's output, so standard error gets only what `--debug` adds.
     session.show_findings(&[]);
@@ -97,14 +112,30 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         Format::Text => session.print([
             findings::render(&findings, session.sources(), &io::stdout()),
             doubt_lines(&checked.doubts),
-            summary.last_line(),
+            summary.last_lines(),
         ])?,
         Format::Github => session.print([
-            findings.iter().map(findings::github).collect(),
+            findings::github(&from_the_top(session, &findings)),
             doubt_lines(&checked.doubts),
-            summary.last_line(),
+            summary.last_lines(),
         ])?,
+        Format::Sarif => session.print_json(&sarif::document(&from_the_top(session, &findings)))?,
         Format::Json => session.print_json(&summary)?,
     }
     Exit::failure_if(errors > 0 || (arguments.strict && summary.warnings > 0)).now()
+}
+
+/// The findings with paths that start at the top of the repository, as code hosts read them.
+fn from_the_top(session: &Session, findings: &[Finding]) -> Vec<Finding> {
+    let workspace = path_variable("GITHUB_WORKSPACE").and_then(|it| session.find(&it).ok());
+    let mut findings = findings.to_vec();
+    for location in findings.iter_mut().flat_map(Finding::locations_mut) {
+        let path = session.path_of(location);
+        let top = project::repository_of(&session.workspace, &path);
+        let top = top.or(workspace.as_ref().map(|found| &*found.path));
+        if let Some(within) = top.and_then(|top| path.strip_prefix(top).ok()) {
+            location.file = within.to_string_lossy().into();
+        }
+    }
+    findings
 }

@@ -19,7 +19,7 @@ pub struct Arguments {
     /// A kustomization directory, a generator file, rendered YAML or `-`
     old: PathBuf,
     /// The same, after the change
-    new: PathBuf,
+    pub new: PathBuf,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     #[command(flatten)]

@@ -11,11 +11,10 @@ use crate::fleet;
 use crate::judge::{self, Compliance, Scene, Verdict};
 
 #[derive(clap::Args)]
-#[command(mut_arg("spoke", inventory::spoke_without_inventory))]
 pub struct Arguments {
     /// Kustomization directories, generator files, rendered YAML, ConfigurationPolicies or `-`
     #[arg(value_name = "SOURCE", required = true)]
-    sources: Vec<PathBuf>,
+    pub sources: Vec<PathBuf>,
     /// Exit 1 unless all is Compliant and there is no warning
     #[arg(long)]
     strict: bool,
@@ -35,13 +34,10 @@ enum Format {
 }
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
+    arguments.fleet.require_spoke(session);
     let mut report = Report::default();
     let objects = inventory::load_sources(session, &arguments.sources, &mut report);
-    let knows_hub = !arguments.fleet.files.is_empty();
-    let inventory = match arguments.fleet.load(session, &mut report) {
-        Some(inventory) => inventory,
-        None => arguments.fleet.load_spokes_alone(session, &mut report),
-    };
+    let (inventory, knows_hub) = arguments.fleet.load_or_spokes(session, &mut report);
     if knows_hub {
         fleet::check_namespaces(&objects, &mut report);
     }
@@ -51,7 +47,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     };
     if report.has_errors() {
         if arguments.format == Format::Json {
-            let findings = report.findings(session.sources());
+            let findings = session.findings(&report);
             session.print_json(&printer.json(&[], &findings, &[]))?;
         } else {
             session.show(&report);
@@ -70,7 +66,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     for diagnostic in outcome.diagnostics.drain(..) {
         report.push(diagnostic);
     }
-    let findings = report.findings(session.sources());
+    let findings = session.findings(&report);
     let (verdicts, doubts) = (&outcome.verdicts, &outcome.doubts);
     if arguments.format == Format::Json {
         session.show_findings(&[]);

@@ -22,7 +22,7 @@ use crate::{files, interrupt};
 pub struct Arguments {
     /// Kustomization directories, generator files, rendered YAML, ConfigurationPolicies or `-`
     #[arg(value_name = "SOURCE", required = true)]
-    sources: Vec<PathBuf>,
+    pub sources: Vec<PathBuf>,
     /// Export the hub, for `--inventory`, and not a managed cluster, for `--spoke`
     #[arg(long)]
     hub: bool,

@@ -16,7 +16,7 @@ use crate::migrate::{self, Options, Tolerations};
 pub struct Arguments {
     /// The files or directories to migrate
     #[arg(value_name = "PATH", required = true)]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// Change the files; without this, only the diff is printed
     #[arg(long)]
     write: bool,
@@ -47,7 +47,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         transaction::recover(&journal)
             .with_context(|| format!("cannot undo the unfinished migration in `{name}`"))?;
     }
-    let exports = session.find_all(&arguments.fleet.files, &mut Report::default());
+    let exports = session.find_all(arguments.fleet.files(session), &mut Report::default());
     let options = Options {
         tolerations: arguments.tolerations,
         inventory: inventory.as_ref(),

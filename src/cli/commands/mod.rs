@@ -4,6 +4,7 @@ pub mod build;
 pub mod check;
 pub mod diff;
 pub mod dry_run;
+pub mod explain;
 pub mod export;
 pub mod generate;
 pub mod install;

@@ -14,11 +14,10 @@ use crate::fleet::{self, Hub, Preview};
 use crate::{resolve, work};
 
 #[derive(clap::Args)]
-#[command(mut_arg("inventory", |argument| argument.required(true)))]
 pub struct Arguments {
     /// Kustomization directories, generator files, rendered YAML or `-`
     #[arg(value_name = "SOURCE", required = true)]
-    sources: Vec<PathBuf>,
+    pub sources: Vec<PathBuf>,
     /// Explain why this cluster does or does not get each policy
     #[arg(long, value_name = "NAME")]
     cluster: Option<String>,
@@ -42,6 +41,7 @@ enum Format {
 }
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
+    arguments.fleet.require_inventory(session);
     let ((sources, mut report), (inventory, inventory_report)) = work::both(
         true,
         || Report::gather(|report| inventory::load_sources(session, &arguments.sources, report)),
@@ -78,6 +78,10 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         explains: arguments.policy.is_some() || arguments.cluster.is_some(),
     };
     add_failures(&mut selection, failures, session.sources());
+    selection.findings.retain(|finding| {
+        let location = session.sources().location(finding.span);
+        !session.allows(finding.code, location.as_ref())
+    });
     if let Some(name) = &arguments.policy {
         keep_to_policy(&mut selection, name)?;
     }

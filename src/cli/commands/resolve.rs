@@ -12,11 +12,10 @@ use crate::fleet::{self, Hub, Outcome, Preview};
 use crate::resolve::{self, Exports, Findings, Resolver, Surroundings};
 
 #[derive(clap::Args)]
-#[command(mut_arg("inventory", |argument| argument.required(true)))]
 pub struct Arguments {
     /// Kustomization directories, generator files, rendered YAML or `-`
     #[arg(value_name = "SOURCE", required = true)]
-    sources: Vec<PathBuf>,
+    pub sources: Vec<PathBuf>,
     /// The managed cluster to resolve the templates for
     #[arg(long, value_name = "NAME")]
     cluster: String,
@@ -43,6 +42,7 @@ enum Format {
 }
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
+    arguments.fleet.require_inventory(session);
     let mut report = Report::default();
     let objects = inventory::load_sources(session, &arguments.sources, &mut report);
     let inventory = arguments
@@ -57,7 +57,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     };
     let Some(index) = index else {
         if arguments.format == Format::Json {
-            let findings = report.findings(session.sources());
+            let findings = session.findings(&report);
             session.print_json(&serde_json::json!({"diagnostics": findings, "policies": []}))?;
         } else {
             session.show(&report);
@@ -101,7 +101,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         report.push(diagnostic);
     }
 
-    let findings = report.findings(session.sources());
+    let findings = session.findings(&report);
     let has_failed = findings.iter().any(Finding::is_error);
     let printer = Printer {
         cluster: &cluster.name,

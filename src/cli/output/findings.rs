@@ -8,6 +8,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use anstream::stream::RawStream;
 use anstream::{AutoStream, ColorChoice};
 
+use super::repeats::without_repeats;
 use super::text::{printable, some_of};
 use crate::diagnostic::{Finding, LONGEST_LINE, Sources, Span};
 use crate::secret::{self, SecretText};
@@ -34,7 +35,7 @@ pub fn render(findings: &[Finding], sources: &Sources, stream: &impl RawStream) 
         out.push_str(&renderer.render(&[group(finding, excerpts.of(finding))]));
         out.push_str("\n\n");
     };
-    work::in_chunks(findings, write).concat()
+    work::in_chunks(&without_repeats(findings), write).concat()
 }
 
 /// A line of a file, and the bytes of it to underline.
@@ -126,8 +127,13 @@ fn group(finding: &Finding, excerpt: Option<Excerpt>) -> Group<'_> {
     )
 }
 
-/// A workflow command that annotates the line in a pull request.
-pub fn github(finding: &Finding) -> String {
+/// Workflow commands that annotate the lines in a pull request.
+pub fn github(findings: &[Finding]) -> String {
+    without_repeats(findings).iter().map(annotation).collect()
+}
+
+/// GitHub shows ten annotations of each level, and only the text of the others, in the log.
+fn annotation(finding: &Finding) -> String {
     let data = |text: &str| printable(text).replace('%', "%25");
     let mut properties = Vec::new();
     if let Some(location) = &finding.location {
@@ -138,11 +144,13 @@ pub fn github(finding: &Finding) -> String {
         properties.extend(location.line.map(|line| format!("line={line}")));
         properties.extend(location.column.map(|column| format!("col={column}")));
     }
+    let place = finding.location.as_ref().map(|place| format!("{place}: "));
     properties.push(format!("title={}", finding.code.name()));
     format!(
-        "::{} {}::{}\n",
+        "::{} {}::{}{}\n",
         finding.severity.name(),
         properties.join(","),
+        data(&place.unwrap_or_default()),
         data(&finding.explanation())
     )
 }

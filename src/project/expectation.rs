@@ -1,0 +1,109 @@
+//! What a team has written down about a policy.
+
+use std::path::{Path, PathBuf};
+
+use super::settings_file;
+use crate::diagnostic::{Code, Report, Result, Span, Spanned};
+use crate::files;
+use crate::kube::selector::{Selector, parse_string};
+use crate::yaml::{Node, Text};
+
+#[derive(Clone)]
+pub struct Expectation {
+    /// Its name, or `namespace/name`.
+    pub policy: Text,
+    pub build: Option<PathBuf>,
+    pub claim: Claim,
+    pub clusters: Clusters,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Claim {
+    Reaches,
+    NeverReaches,
+    EnforcedOnlyOn,
+    CompliesOn,
+}
+
+#[derive(Clone)]
+pub enum Clusters {
+    Named(Vec<Text>),
+    Selected(Selector),
+}
+
+impl Expectation {
+    /// One for each claim of an item of `expect`.
+    pub(super) fn read(
+        written: Spanned<settings_file::Expectation>,
+        root: &Path,
+        report: &mut Report,
+    ) -> Vec<Self> {
+        let (span, written) = (written.span, written.value);
+        let claims = [
+            (Claim::Reaches, written.reaches),
+            (Claim::NeverReaches, written.never_reaches),
+            (Claim::EnforcedOnlyOn, written.enforced_only_on),
+            (Claim::CompliesOn, written.complies_on),
+        ];
+        let policy = written.policy.filter(|policy| !policy.is_empty());
+        let Some(policy) = policy.filter(|_| claims.iter().any(|(_, it)| it.is_some())) else {
+            if !report.has_errors() {
+                let error = Code::MissingField.at(span, "this expects nothing of any policy");
+                report.push(error.help(
+                    "give it `policy`, and `reaches`, `neverReaches`, `enforcedOnlyOn` or \
+                     `compliesOn`",
+                ));
+            }
+            return Vec::new();
+        };
+        let build = written
+            .build
+            .map(|it| files::normalize(&root.join(&*it.value)));
+        let mut expectations = Vec::new();
+        for (claim, node) in claims {
+            if let Some(node) = node
+                && let Some(clusters) = report.accept(Clusters::read(&node, claim))
+            {
+                expectations.push(Self {
+                    policy: policy.value.clone(),
+                    build: build.clone(),
+                    claim,
+                    clusters,
+                    span: node.span,
+                });
+            }
+        }
+        expectations
+    }
+
+    /// The expectation as a sentence.
+    pub fn title(&self) -> String {
+        let verb = match self.claim {
+            Claim::Reaches => "reaches",
+            Claim::NeverReaches => "never reaches",
+            Claim::EnforcedOnlyOn => "is enforced only on",
+            Claim::CompliesOn => "complies on",
+        };
+        match &self.clusters {
+            Clusters::Named(names) if names.is_empty() => format!("{} only informs", self.policy),
+            Clusters::Named(names) => format!("{} {verb} {}", self.policy, names.join(", ")),
+            Clusters::Selected(selector) => format!("{} {verb} `{selector}`", self.policy),
+        }
+    }
+}
+
+impl Clusters {
+    fn read(node: &Node, claim: Claim) -> Result<Self> {
+        if !node.text().is_empty() {
+            return parse_string(node.text(), node.span).map(Self::Selected);
+        }
+        let names = Vec::from_iter(node.items().iter().map(|item| Text::from(item.text())));
+        let may_be_empty = node.is_list() && claim == Claim::EnforcedOnlyOn;
+        if (names.is_empty() && !may_be_empty) || names.contains(&Text::default()) {
+            let error = Code::InvalidValue.at(node.span, "this does not name clusters");
+            return Err(error.help("write a list of names, or a label selector such as `env=prod`"));
+        }
+        Ok(Self::Named(names))
+    }
+}

@@ -1,0 +1,67 @@
+//! The files that a root is built from, found without building it.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use super::roots::Found;
+use super::shipped::Root;
+use super::workspace::Workspace;
+use crate::kustomize::Target;
+
+#[derive(Default)]
+pub struct Inputs {
+    /// Files, and directories whose own files are read.
+    paths: FxHashSet<PathBuf>,
+    /// Directories of which anything may be read, as Helm does.
+    trees: Vec<PathBuf>,
+}
+
+impl Inputs {
+    pub fn of(workspace: &Workspace, found: &Found) -> Self {
+        let mut inputs = Self::default();
+        match &found.root {
+            Root::Kustomization(directory) => inputs.add_kustomization(workspace, directory),
+            Root::Files(paths) => inputs.paths.extend(paths.iter().cloned()),
+        }
+        for generator in &found.generators {
+            for input in generator.inputs(workspace) {
+                if input.is_directory() && workspace.graph.listing(&input.path).is_some() {
+                    inputs.add_kustomization(workspace, &input.path);
+                } else {
+                    inputs.paths.insert(input.path);
+                }
+            }
+        }
+        inputs
+    }
+
+    /// Whether a resolved file is among them.
+    pub fn include(&self, file: &Path) -> bool {
+        file.ancestors().take(2).any(|it| self.paths.contains(it))
+            || self.trees.iter().any(|tree| file.starts_with(tree))
+    }
+
+    fn add_kustomization(&mut self, workspace: &Workspace, directory: &Path) {
+        for listing in workspace.graph.with_all_parts(directory) {
+            if !self.paths.insert(listing.file.clone()) {
+                continue;
+            }
+            for edge in &listing.edges {
+                if let Target::File(file) = &edge.target {
+                    self.paths.insert(file.path.clone());
+                }
+            }
+            let others = workspace.graph.auxiliary_files(&listing);
+            self.paths.extend(others.into_iter().map(|file| file.path));
+            if !listing.document["helmCharts"].is_empty() {
+                let home = listing.document["helmGlobals"]["chartHome"].non_empty();
+                let home = listing
+                    .directory
+                    .join(home.map_or("charts", |it| it.text()));
+                let home = workspace.engine.files.tree.resolve(&home);
+                self.trees.extend(home.map(|it| it.path));
+            }
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! A repository's optional settings, and where its root is.
+
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::expectation::Expectation;
+use super::settings_file::{Allowance, File};
+use crate::config::warning_named;
+use crate::diagnostic::{Code, Report, Span};
+use crate::files::{self, Files};
+use crate::yaml::{self, Node, Str, Text};
+
+pub const SETTINGS_FILE: &str = ".policy-generator.yaml";
+/// Where `test` keeps its files.
+pub const OWN_DIRECTORY: &str = ".policy-generator";
+
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// The nearest directory with the settings file, our own directory or `.git`, if there is one.
+    pub root: Option<PathBuf>,
+    excluded: Option<Gitignore>,
+    allowed: Vec<(Code, Option<Gitignore>)>,
+    pub inventory: Vec<PathBuf>,
+    pub spokes: Vec<(Text, PathBuf)>,
+    pub expectations: Vec<Expectation>,
+    /// A directory that holds another version of the second one.
+    alias: Option<(PathBuf, PathBuf)>,
+}
+
+impl Settings {
+    /// The settings that hold in a resolved directory.
+    pub fn find(files: &Files, directory: &Path, report: &mut Report) -> Self {
+        let Some(root) = directory.ancestors().find(|it| Self::is_root(files, it)) else {
+            return Self::default();
+        };
+        let mut settings = Self {
+            root: Some(root.into()),
+            ..Self::default()
+        };
+        if let Ok(file) = files.tree.resolve(&root.join(SETTINGS_FILE))
+            && let Some(documents) = report.accept(files.documents(&file, Span::NONE))
+        {
+            if let Some(second) = documents.get(1) {
+                let error = Code::InvalidValue.at(second.span, "the settings are one document");
+                report.push(error.help("remove the `---` before this"));
+            }
+            if let Some(document) = documents.first() {
+                let file = yaml::decode::<File>(document, |_, _| None, report).value;
+                settings.read(file, root, report);
+            }
+        }
+        settings
+    }
+
+    /// Whether a resolved directory is the top of a repository.
+    pub fn is_root(files: &Files, directory: &Path) -> bool {
+        let mut marks = [SETTINGS_FILE, OWN_DIRECTORY, ".git"].into_iter();
+        marks.any(|name| files.tree.resolve(&directory.join(name)).is_ok())
+    }
+
+    fn read(&mut self, file: File, root: &Path, report: &mut Report) {
+        self.excluded = patterns(root, &file.exclude, report);
+        for item in &file.allow {
+            let allowance = if item.is_scalar() {
+                Allowance {
+                    code: Some(Str::new(item.text(), item.span)),
+                    paths: Vec::new(),
+                }
+            } else {
+                yaml::decode(item, |_, _| None, report).value
+            };
+            let code = allowance.code.unwrap_or(Str::new("", item.span));
+            if let Some(code) = report.accept(warning_named(&code, code.span)) {
+                let paths = patterns(root, &allowance.paths, report);
+                self.allowed.push((code, paths));
+            }
+        }
+        let within = |path: &str| files::normalize(&root.join(path));
+        for path in paths_in(&file.inventory, report) {
+            self.inventory.push(within(path));
+        }
+        for (cluster, path) in file.spokes {
+            self.spokes.push((cluster, within(&path)));
+        }
+        for written in file.expect {
+            self.expectations
+                .extend(Expectation::read(written, root, report));
+        }
+    }
+
+    /// The same settings for `copy`, which is another version of `original`.
+    pub fn for_copy(&self, copy: &Path, original: &Path) -> Self {
+        Self {
+            alias: Some((copy.into(), original.into())),
+            ..self.clone()
+        }
+    }
+
+    /// Whether a resolved file is no source: it is excluded, or it is one of the exports.
+    pub fn excludes(&self, file: &Path) -> bool {
+        let aliased = self
+            .alias
+            .as_ref()
+            .and_then(|(copy, original)| Some(original.join(file.strip_prefix(copy).ok()?)));
+        let file = aliased.as_deref().unwrap_or(file);
+        let mut exports = self
+            .inventory
+            .iter()
+            .chain(self.spokes.iter().map(|it| &it.1));
+        exports.any(|export| file.starts_with(export))
+            || self.excluded.as_ref().is_some_and(|it| matches(it, file))
+    }
+
+    /// Whether a warning in a resolved file, or in none, is not to be shown.
+    pub fn allows(&self, code: Code, file: Option<&Path>) -> bool {
+        self.allowed
+            .iter()
+            .any(|(allowed, paths)| match (paths, file) {
+                _ if *allowed != code => false,
+                (None, _) => true,
+                (Some(paths), Some(file)) => matches(paths, file),
+                (Some(_), None) => false,
+            })
+    }
+}
+
+fn patterns(root: &Path, lines: &[Str], report: &mut Report) -> Option<Gitignore> {
+    let first = lines.first()?;
+    let invalid = |span, cause: ignore::Error| {
+        let error = Code::InvalidValue.at(span, format!("this is no pattern: {cause}"));
+        error.help("write it as in `.gitignore`")
+    };
+    let mut builder = GitignoreBuilder::new(root);
+    for line in lines {
+        // git would not match `./legacy` with anything.
+        let anchored = line.strip_prefix("./").map(|rest| format!("/{rest}"));
+        if let Err(cause) = builder.add_line(None, anchored.as_deref().unwrap_or(line)) {
+            report.push(invalid(line.span, cause));
+        }
+    }
+    report.accept(builder.build().map_err(|cause| invalid(first.span, cause)))
+}
+
+fn matches(patterns: &Gitignore, file: &Path) -> bool {
+    file.strip_prefix(patterns.path()).is_ok_and(|within| {
+        patterns
+            .matched_path_or_any_parents(within, false)
+            .is_ignore()
+    })
+}
+
+fn paths_in<'a>(written: &'a Node, report: &mut Report) -> Vec<&'a str> {
+    let nodes = match written.non_null() {
+        Some(list) if list.is_list() => Vec::from_iter(list.items()),
+        other => Vec::from_iter(other),
+    };
+    for node in nodes.iter().filter(|node| node.text().is_empty()) {
+        let error = Code::WrongType.at(node.span, format!("{} is no path", node.describe()));
+        report.push(error.help("name a file or a directory, or list several"));
+    }
+    nodes.into_iter().map(Node::text).collect()
+}

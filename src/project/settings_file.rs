@@ -1,0 +1,95 @@
+//! The settings file as it is written. The doc comments go into its JSON Schema.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::diagnostic::Spanned;
+use crate::yaml::{Node, Str, Text};
+
+/// The settings of a repository. They never change what is generated.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(deny_unknown_fields)]
+pub(super) struct File {
+    /// Paths in which no build is looked for, as patterns in the syntax of `.gitignore`.
+    #[schemars(with = "Vec<String>")]
+    pub exclude: Vec<Str>,
+    /// Warnings that are not shown: each is a code, or a `code` with the `paths` that it holds for.
+    #[schemars(with = "Vec<shape::Allowed>")]
+    pub allow: Vec<Node>,
+    /// The export of the hub, or a list of them, to use where `--inventory` is not given.
+    #[schemars(with = "shape::Words")]
+    pub inventory: Node,
+    /// The exports of managed clusters by name, to use where `--spoke` is not given.
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub spokes: BTreeMap<Text, Str>,
+    /// What `policy-generator test` checks of some policies.
+    #[schemars(with = "Vec<Expectation>")]
+    pub expect: Vec<Spanned<Expectation>>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(deny_unknown_fields)]
+pub(super) struct Allowance {
+    /// The code of a warning.
+    #[schemars(with = "String")]
+    pub code: Option<Str>,
+    /// Patterns in the syntax of `.gitignore`. Without any, the warning is allowed everywhere.
+    #[schemars(with = "Vec<String>")]
+    pub paths: Vec<Str>,
+}
+
+/// What must hold of one policy. Clusters are a list of names, or a label selector as one string.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(deny_unknown_fields)]
+pub(super) struct Expectation {
+    /// The policy, as NAME or NAMESPACE/NAME.
+    #[schemars(with = "String")]
+    pub policy: Option<Str>,
+    /// The directory or file of the build to look in, where several have such a policy.
+    #[schemars(with = "String")]
+    pub build: Option<Str>,
+    /// The clusters that must get it, by name or by a label selector. Others may get it too.
+    #[schemars(with = "shape::Words")]
+    pub reaches: Option<Node>,
+    /// The clusters that must not get it, by name or by a label selector.
+    #[schemars(with = "shape::Words")]
+    pub never_reaches: Option<Node>,
+    /// The only clusters on which it may be enforced. With an empty list, it must only inform.
+    #[schemars(with = "shape::Words")]
+    pub enforced_only_on: Option<Node>,
+    /// The clusters on whose exports it must be Compliant. Each needs an entry in `spokes`.
+    #[schemars(with = "shape::Words")]
+    pub complies_on: Option<Node>,
+}
+
+#[allow(dead_code, reason = "they only describe fields")]
+mod shape {
+    use schemars::JsonSchema;
+
+    #[derive(JsonSchema)]
+    #[serde(untagged)]
+    pub enum Words {
+        One(String),
+        Several(Vec<String>),
+    }
+
+    #[derive(JsonSchema)]
+    #[serde(untagged)]
+    pub(super) enum Allowed {
+        Code(String),
+        InPaths(super::Allowance),
+    }
+}
+
+pub fn settings_schema() -> serde_json::Value {
+    let settings = schemars::generate::SchemaSettings::draft07();
+    let generator = settings
+        .with(|it| it.inline_subschemas = true)
+        .into_generator();
+    generator.into_root_schema_for::<File>().to_value()
+}
