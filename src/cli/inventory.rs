@@ -2,18 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::slice;
 
 use super::session::Session;
-use crate::diagnostic::{Code, Diagnostic, Report, Span, closest};
+use crate::diagnostic::{Code, Report, Span};
 use crate::files;
-use crate::fleet::{self, Agent, Inventory, PolicyReach};
-use crate::generate::check_distinct;
+use crate::fleet::{self, Agent, Inventory};
 use crate::kube::object::exported_objects;
-use crate::ocm::api::name_span;
 use crate::ocm::cluster::ManagedCluster;
-use crate::ocm::cluster_set::ClusterSet;
-use crate::ocm::policy::Policy;
 use crate::project::SETTINGS_FILE;
 use crate::yaml::{self, Node};
 
@@ -212,59 +207,6 @@ impl Arguments {
     }
 }
 
-/// The objects of the sources, none of which may be a file that was meant for `--inventory`.
-///
-/// In `--inventory a.yaml b.yaml` the second file is a source, whose clusters would not count.
-pub fn load_sources(session: &Session, paths: &[PathBuf], report: &mut Report) -> Vec<Node> {
-    let mut objects = Vec::new();
-    for path in paths {
-        let loaded = session.load(slice::from_ref(path), report);
-        if is_file(session, path)
-            && let Some(error) = misplaced_inventory(path, &loaded)
-        {
-            report.push(error);
-        }
-        objects.extend(loaded);
-    }
-    if paths.len() > 1 {
-        check_distinct(&objects, report);
-    }
-    objects
-}
-
-/// Sources without a policy would pass for ones with which all complies.
-pub fn require_policies(objects: &[Node], report: &mut Report) {
-    let is_policy = |object| Policy::of(object).is_some() || Policy::around(object).is_some();
-    if !objects.iter().any(is_policy) && !report.has_errors() {
-        let error = Code::NotAGenerator.at(Span::NONE, "the sources have no policy");
-        report.push(error.help("name a kustomization's directory, a generator or Policies"));
-    }
-}
-
-/// Whether a source is a file, or a pipe that stands for one as in `<(kubectl get ...)`.
-fn is_file(session: &Session, path: &Path) -> bool {
-    path != Path::new("-") && !session.find(path).is_ok_and(|found| found.is_directory())
-}
-
-fn misplaced_inventory(path: &Path, objects: &[Node]) -> Option<Diagnostic> {
-    // Generators have run by now, and each makes at least one Policy.
-    if objects.iter().any(|object| Policy::of(object).is_some()) {
-        return None;
-    }
-    let telltale = objects
-        .iter()
-        .find(|object| ManagedCluster::of(object).is_some() || ClusterSet::of(object).is_some())?;
-    let (path, kind) = (path.display(), telltale.object_kind());
-    let message =
-        format!("the source `{path}` looks like an inventory: it has a {kind} and no Policy");
-    let help = format!(
-        "repeat --inventory for each file: `--inventory {path}`; \
-         if it ships with the policies, list it in their kustomization"
-    );
-    let error = Code::InvalidInventory.at(name_span(telltale), message);
-    Some(error.help(help))
-}
-
 /// The objects of a file, or of the YAML and JSON files below a directory.
 fn read_objects(session: &Session, path: &Path, report: &mut Report) -> Vec<Node> {
     let mut paths = vec![path.to_path_buf()];
@@ -295,20 +237,4 @@ fn read_objects(session: &Session, path: &Path, report: &mut Report) -> Vec<Node
         objects.retain(Node::has_identity);
     }
     objects
-}
-
-/// Keeps the policies that `--policy` names, as NAME or NAMESPACE/NAME.
-pub fn keep_named(policies: &mut Vec<&PolicyReach>, name: &str) -> anyhow::Result<()> {
-    let is_named =
-        |reach: &&PolicyReach| reach.policy.name() == name || reach.policy.full_name() == name;
-    if !policies.iter().any(is_named) {
-        let known = policies.iter().map(|reach| reach.policy.name());
-        let message = format!("the sources have no policy `{name}`");
-        match closest(name, known) {
-            Some(meant) => anyhow::bail!("{message}; did you mean `{meant}`?"),
-            None => anyhow::bail!(message),
-        }
-    }
-    policies.retain(is_named);
-    Ok(())
 }

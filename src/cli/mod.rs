@@ -6,7 +6,9 @@ mod inventory;
 mod kubectl;
 mod manual;
 mod output;
+mod placed;
 mod session;
+mod sources;
 
 use std::env;
 use std::io::{self, IsTerminal};
@@ -120,7 +122,7 @@ impl Command {
     /// The argument that names the project, for a command that reads one.
     fn subject(&self) -> Option<&Path> {
         let path = match self {
-            Self::Build(arguments) => &arguments.directory,
+            Self::Build(arguments) => &arguments.path,
             Self::Check(arguments) => arguments.paths.first()?,
             Self::Preview(arguments) => arguments.sources.first()?,
             Self::Resolve(arguments) => arguments.sources.first()?,

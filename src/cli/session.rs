@@ -12,10 +12,10 @@ use super::output::findings;
 use super::output::progress::Progress;
 use super::output::text::printable;
 use crate::diagnostic::{Code, Finding, Location, Report, Result, Source, Sources, Span};
-use crate::files::{self, Disk, EntryKind, Files, Resolved, Tree};
-use crate::generate::{Engine, check_distinct};
+use crate::files::{self, Disk, Files, Resolved, Tree};
+use crate::generate::Engine;
 use crate::kustomize::{Program, Settings};
-use crate::project::{self, Root, Start, Workspace};
+use crate::project::{self, Start, Workspace};
 use crate::yaml::{self, Node};
 
 #[derive(clap::Args)]
@@ -170,36 +170,6 @@ impl<'a> Session<'a> {
 
     pub fn documents(&self, path: &Path) -> Result<Vec<Node>> {
         yaml::parse(&*self.read(path)?)
-    }
-
-    /// The objects of sources that go to one hub. Each is a kustomization's directory, a file or a
-    /// pipe.
-    pub fn load(&self, paths: &[PathBuf], report: &mut Report) -> Vec<Node> {
-        let mut objects = Vec::new();
-        for path in paths {
-            let found = if path == Path::new("-") {
-                None
-            } else {
-                self.find(path).ok()
-            };
-            let build = match found {
-                Some(found) if found.is_directory() => {
-                    project::load(&self.workspace, &Root::Kustomization(found.path))
-                }
-                Some(found) if found.kind == EntryKind::File => {
-                    project::load(&self.workspace, &Root::Files(vec![found.path]))
-                }
-                _ => project::load_documents(
-                    &self.workspace,
-                    &report.accept(self.documents(path)).unwrap_or_default(),
-                ),
-            };
-            objects.extend(build.into_objects(report));
-        }
-        if paths.len() > 1 {
-            check_distinct(&objects, report);
-        }
-        objects
     }
 
     /// Shows a report on standard error, and says whether it is free of errors.

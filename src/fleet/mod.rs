@@ -31,6 +31,6 @@ pub use inventory::{Inventory, Spoke};
 pub use prepare::{invalidity, rule_obstacle};
 pub use preview::{Preview, check_namespaces};
 pub use reach::{Outcome, PolicyReach};
-pub use review::review;
+pub use review::{review, review_clusters};
 pub use schedule::Schedule;
 pub use verdict::Verdict;

@@ -25,8 +25,13 @@ pub fn review(preview: &Preview, view: &[usize]) -> Vec<Diagnostic> {
     }
     let collisions = collisions_among(preview, view).into_iter();
     findings.extend(collisions.map(|collision| reviewer.collision(collision)));
-    let clusters = view.iter().map(|&index| &preview.clusters[index]);
-    findings.extend(not_accepted(clusters.clone()));
+    findings
+}
+
+/// The findings on those clusters themselves.
+pub fn review_clusters(clusters: &[Cluster], view: &[usize]) -> Vec<Diagnostic> {
+    let clusters = view.iter().map(|&index| &clusters[index]);
+    let mut findings = Vec::from_iter(not_accepted(clusters.clone()));
     findings.extend(identity::check_ids(clusters));
     findings
 }

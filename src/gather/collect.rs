@@ -9,8 +9,8 @@ use crate::yaml::{self, Node, Text};
 use crate::{secret, work};
 
 pub struct Request<'a> {
-    /// What the sources ship.
-    pub objects: &'a [Node],
+    /// What each build ships.
+    pub builds: &'a [&'a [Node]],
     pub side: Side,
     /// Groups and kinds that are wanted whether or not the sources need them.
     pub more_kinds: &'a [(Text, Text)],
@@ -29,7 +29,7 @@ pub fn gather<S: Server>(
     let mut gathered = Gathered(BTreeMap::new());
     loop {
         let known = Export::new("the export", gathered.objects(), gathered.coverage());
-        let mut wanted = needs(request.objects, request.side, &known);
+        let mut wanted = needs(request.builds, request.side, &known);
         for kind in request.more_kinds {
             wanted.entry(kind.clone()).or_default();
         }

@@ -16,9 +16,17 @@ pub enum Side {
     Cluster,
 }
 
-/// What `objects` need of one side, where `known` is what has been exported of it so far. One
+/// What some builds need of one side, where `known` is what has been exported of it so far. One
 /// object may name the kind of another, so more may be needed once more is known.
-pub(super) fn needs(objects: &[Node], side: Side, known: &Export) -> Kinds {
+pub(super) fn needs(builds: &[&[Node]], side: Side, known: &Export) -> Kinds {
+    let mut all = Kinds::default();
+    for (kind, versions) in builds.iter().flat_map(|it| needs_of(it, side, known)) {
+        all.entry(kind).or_default().extend(versions);
+    }
+    all
+}
+
+fn needs_of(objects: &[Node], side: Side, known: &Export) -> Kinds {
     let wrappers = Vec::from_iter(objects.iter().filter_map(Policy::around));
     let mut policies = Policy::distinct_among(objects);
     policies.extend(wrappers.iter().map(Policy));

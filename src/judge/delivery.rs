@@ -57,6 +57,7 @@ impl Delivery {
             }
             let subject = Subject::of(template.object(), surroundings.shows_secrets);
             let verdict = Verdict {
+                build: Text::default(),
                 cluster: cluster.clone(),
                 policy: policy.shown_name(),
                 kind: subject.kind,

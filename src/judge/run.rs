@@ -7,7 +7,7 @@ use super::dependencies::{Background, settle};
 use super::verdict::Verdict;
 use crate::analysis;
 use crate::diagnostic::{Diagnostic, Sources};
-use crate::export::{Coverage, Export, Overlay};
+use crate::export::{Export, Overlay};
 use crate::fight::Search;
 use crate::fleet::{Cluster, Hub, Inventory, Preview};
 use crate::ocm::dependency_graph::sets_among;
@@ -19,8 +19,6 @@ use crate::yaml::Node;
 /// What a dry run is made on.
 #[derive(Clone, Copy)]
 pub struct Scene<'a> {
-    /// What the sources ship. A ConfigurationPolicy outside any Policy goes to every cluster.
-    pub objects: &'a [Node],
     /// Only its clusters that have a spoke are judged.
     pub inventory: &'a Inventory,
     /// Whether the inventory is a hub's export. If not, it gives only the clusters' names and
@@ -31,6 +29,18 @@ pub struct Scene<'a> {
     pub shows_secrets: bool,
 }
 
+impl Scene<'_> {
+    /// Its exports, indexed.
+    pub fn exports(&self) -> Exports {
+        let mut exports = Exports::new(Some(self.inventory));
+        if !self.knows_hub {
+            exports.hub = Export::absent();
+        }
+        exports
+    }
+}
+
+#[derive(Default)]
 pub struct DryRun {
     /// By cluster, and then in the order of the sources.
     pub verdicts: Vec<Verdict>,
@@ -38,8 +48,6 @@ pub struct DryRun {
     pub diagnostics: Vec<Diagnostic>,
     /// The fights that depend on something unknown.
     pub doubts: Vec<Doubt>,
-    /// Freeing a large export takes a good part of a run, which the caller may spare itself.
-    _exports: Exports,
 }
 
 /// A cluster that has an export.
@@ -50,19 +58,30 @@ struct Spoke<'a> {
     arrivals: Vec<Option<Arrival>>,
 }
 
-pub fn dry_run(scene: Scene, sources: &Sources) -> DryRun {
-    let Scene {
-        objects, inventory, ..
-    } = scene;
+/// Judges what each build ships, apart from the others. A build's name may be empty.
+///
+/// A ConfigurationPolicy outside any Policy goes to every cluster.
+pub fn dry_run(builds: &[(&str, &[Node])], on: (Scene, &Exports), sources: &Sources) -> DryRun {
+    let runs = work::map(builds, 2, |(_, objects)| judge_build(objects, on, sources));
+    let mut all = DryRun::default();
+    for (mut run, (name, _)) in runs.into_iter().zip(builds) {
+        for verdict in &mut run.verdicts {
+            verdict.build = (*name).into();
+        }
+        all.verdicts.append(&mut run.verdicts);
+        all.diagnostics.append(&mut run.diagnostics);
+        all.doubts.append(&mut run.doubts);
+    }
+    all.verdicts.sort_by(|a, b| a.cluster.cmp(&b.cluster));
+    all
+}
+
+fn judge_build(objects: &[Node], (scene, exports): (Scene, &Exports), sources: &Sources) -> DryRun {
+    let inventory = scene.inventory;
     let wrappers = Vec::from_iter(objects.iter().filter_map(Policy::around));
     let policies = Policy::distinct_among(objects);
     let wrapped_from = policies.len();
     let policies = Vec::from_iter(policies.into_iter().chain(wrappers.iter().map(Policy)));
-    let mut exports = Exports::new(Some(inventory));
-    if !scene.knows_hub {
-        let name = "what is known of the hub without `--inventory`";
-        exports.hub = Export::new(name, [], Coverage::default());
-    }
     let hub = Overlay::new(objects, &exports.hub);
     let surroundings = Surroundings {
         hub: &hub,
@@ -76,7 +95,7 @@ pub fn dry_run(scene: Scene, sources: &Sources) -> DryRun {
             Resolver::new(policy, surroundings).without_labels()
         }
     };
-    let spokes = spokes(scene, &exports, &policies, wrapped_from);
+    let spokes = spokes(scene, objects, exports, &policies, wrapped_from);
 
     let positions = Vec::from_iter(0..policies.len());
     let by_policy = work::map(&positions, 2, |&position| {
@@ -133,23 +152,18 @@ pub fn dry_run(scene: Scene, sources: &Sources) -> DryRun {
         verdicts,
         diagnostics,
         doubts,
-        _exports: exports,
     }
 }
 
 /// The policies from the position `wrapped_from` on stand for bare templates.
 fn spokes<'a>(
     scene: Scene<'a>,
+    objects: &[Node],
     exports: &'a Exports,
     policies: &[Policy],
     wrapped_from: usize,
 ) -> Vec<Spoke<'a>> {
-    let place = || {
-        Preview::new(
-            &Hub::new(scene.inventory, scene.objects, scene.now),
-            scene.objects,
-        )
-    };
+    let place = || Preview::new(&Hub::new(scene.inventory, objects, scene.now), objects);
     let preview = scene.knows_hub.then(place);
     let mut spokes = Vec::new();
     for (index, cluster) in scene.inventory.clusters.iter().enumerate() {

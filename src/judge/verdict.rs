@@ -31,6 +31,8 @@ impl Compliance {
 
 /// One template on one cluster.
 pub struct Verdict {
+    /// Empty if there is only one.
+    pub build: Text,
     pub cluster: Text,
     /// `namespace/name`, or the name alone if it has no namespace.
     pub policy: String,

@@ -49,6 +49,14 @@ impl<'a> Policy<'a> {
         }
     }
 
+    /// Whether a user's NAME or NAMESPACE/NAME means this one.
+    pub fn is_named(self, name: &str) -> bool {
+        match name.split_once('/') {
+            Some(parts) => parts == (self.namespace(), self.name()),
+            None => name == self.name(),
+        }
+    }
+
     pub fn is_disabled(self) -> bool {
         yaml::boolean(self.spec()["disabled"].text()) == Some(true)
     }

@@ -5,7 +5,7 @@ use super::resolver::{Resolver, Surroundings};
 use super::survey::{Exports, survey};
 use crate::diagnostic::{Diagnostic, Sources};
 use crate::export::Overlay;
-use crate::fleet::{Cluster, Inventory, Outcome, PolicyReach, Preview};
+use crate::fleet::{Cluster, Outcome, PolicyReach, Preview};
 use crate::ocm::policy::{Policy, Template};
 use crate::template::HOLE;
 use crate::work;
@@ -17,17 +17,13 @@ const NO_ACTION: &str = "its `remediationAction` is a hub template that fails or
 /// all templates.
 pub fn follow_actions(
     preview: &mut Preview,
-    inventory: &Inventory,
+    exports: &Exports,
     objects: &[Node],
     now: Option<jiff::Timestamp>,
     sources: &Sources,
 ) -> Vec<Diagnostic> {
     let templated = |&index: &usize| Resolver::is_needed(preview.policies[index].policy);
     let indexes = Vec::from_iter((0..preview.policies.len()).filter(templated));
-    if indexes.is_empty() {
-        return Vec::new();
-    }
-    let exports = Exports::new(Some(inventory));
     let hub = Overlay::new(objects, &exports.hub);
     let surroundings = Surroundings {
         hub: &hub,
@@ -41,7 +37,7 @@ pub fn follow_actions(
         let (diagnostics, _) = survey(
             reach.policy,
             (clusters, &reach.outcomes),
-            (surroundings, &exports),
+            (surroundings, exports),
             sources,
             |cluster, received| {
                 if has_templated_action {

@@ -1,13 +1,12 @@
 //! `diff`.
 
 use std::path::PathBuf;
-use std::slice;
 
 use crate::cli::exit::Exit;
-use crate::cli::inventory;
 use crate::cli::output::diff::Comparison;
 use crate::cli::output::diff_json;
 use crate::cli::session::Session;
+use crate::cli::{inventory, sources};
 use crate::diagnostic::{Code, Report};
 use crate::diff;
 use crate::fleet::check_namespaces;
@@ -35,10 +34,10 @@ enum Format {
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
-    let old = session.load(slice::from_ref(&arguments.old), &mut report);
+    let old = sources::load_one(session, &arguments.old, &mut report);
     // The old side's warnings are the new side's too, or have been dealt with.
     report.silence(Code::ALL);
-    let new = session.load(slice::from_ref(&arguments.new), &mut report);
+    let new = sources::load_one(session, &arguments.new, &mut report);
     let inventory = arguments.fleet.load(session, &mut report);
     if inventory.is_some() {
         check_namespaces(&old, &mut report);

@@ -3,17 +3,15 @@
 use std::path::PathBuf;
 
 use crate::cli::exit::Exit;
-use crate::cli::inventory;
 use crate::cli::output::verdicts::Printer;
 use crate::cli::session::Session;
+use crate::cli::{inventory, placed, sources};
 use crate::diagnostic::Report;
-use crate::fleet;
 use crate::judge::{self, Compliance, Scene, Verdict};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Kustomization directories, generator files, rendered YAML, ConfigurationPolicies or `-`
-    #[arg(value_name = "SOURCE", required = true)]
+    #[arg(value_name = "SOURCE", default_value = ".", help = sources::HELP)]
     pub sources: Vec<PathBuf>,
     /// Exit 1 unless all is Compliant and there is no warning
     #[arg(long)]
@@ -36,12 +34,12 @@ enum Format {
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     arguments.fleet.require_spoke(session);
     let mut report = Report::default();
-    let objects = inventory::load_sources(session, &arguments.sources, &mut report);
+    let bundles = sources::load(session, &arguments.sources, &mut report);
     let (inventory, knows_hub) = arguments.fleet.load_or_spokes(session, &mut report);
     if knows_hub {
-        fleet::check_namespaces(&objects, &mut report);
+        placed::check_namespaces(&bundles, &mut report);
     }
-    inventory::require_policies(&objects, &mut report);
+    sources::require_policies(&bundles, &mut report);
     let printer = Printer {
         shows_secrets: arguments.show_secrets,
     };
@@ -56,13 +54,18 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     }
 
     let scene = Scene {
-        objects: &objects,
         inventory: &inventory,
         knows_hub,
         now: arguments.fleet.now,
         shows_secrets: arguments.show_secrets,
     };
-    let mut outcome = judge::dry_run(scene, session.sources());
+    let exports = scene.exports();
+    let builds = bundles.iter().map(|it| (&*it.build, &it.objects[..]));
+    let mut outcome = judge::dry_run(
+        &Vec::from_iter(builds),
+        (scene, &exports),
+        session.sources(),
+    );
     for diagnostic in outcome.diagnostics.drain(..) {
         report.push(diagnostic);
     }

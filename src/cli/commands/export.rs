@@ -9,10 +9,10 @@ use anyhow::Context;
 use clap::builder::NonEmptyStringValueParser;
 
 use crate::cli::exit::Exit;
-use crate::cli::inventory;
 use crate::cli::kubectl::Kubectl;
 use crate::cli::output::text::{count, some_of};
 use crate::cli::session::Session;
+use crate::cli::sources;
 use crate::diagnostic::Report;
 use crate::gather::{self, Gathered, Listing, Request, Side};
 use crate::yaml::Text;
@@ -20,8 +20,7 @@ use crate::{files, interrupt};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Kustomization directories, generator files, rendered YAML, ConfigurationPolicies or `-`
-    #[arg(value_name = "SOURCE", required = true)]
+    #[arg(value_name = "SOURCE", default_value = ".", help = sources::HELP)]
     pub sources: Vec<PathBuf>,
     /// Export the hub, for `--inventory`, and not a managed cluster, for `--spoke`
     #[arg(long)]
@@ -58,13 +57,13 @@ fn kind_name(group: &str, kind: &str) -> String {
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
-    let objects = inventory::load_sources(session, &arguments.sources, &mut report);
-    inventory::require_policies(&objects, &mut report);
+    let bundles = sources::load(session, &arguments.sources, &mut report);
+    sources::require_policies(&bundles, &mut report);
     if !session.show(&report) {
         return Ok(Exit::Failure);
     }
     let request = Request {
-        objects: &objects,
+        builds: &Vec::from_iter(bundles.iter().map(|it| &it.objects[..])),
         side: if arguments.hub {
             Side::Hub
         } else {

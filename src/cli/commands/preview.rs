@@ -1,22 +1,22 @@
 //! `preview`.
 
+use std::cell::LazyCell;
 use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
 use crate::cli::exit::Exit;
-use crate::cli::inventory;
 use crate::cli::output::preview::{self, Selection};
 use crate::cli::output::preview_json;
 use crate::cli::session::Session;
+use crate::cli::{inventory, placed, sources};
 use crate::diagnostic::{Diagnostic, Report, Sources};
-use crate::fleet::{self, Hub, Preview};
-use crate::{resolve, work};
+use crate::resolve::{self, Exports, Resolver};
+use crate::{fleet, work};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Kustomization directories, generator files, rendered YAML or `-`
-    #[arg(value_name = "SOURCE", required = true)]
+    #[arg(value_name = "SOURCE", default_value = ".", help = sources::HELP)]
     pub sources: Vec<PathBuf>,
     /// Explain why this cluster does or does not get each policy
     #[arg(long, value_name = "NAME")]
@@ -42,13 +42,13 @@ enum Format {
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     arguments.fleet.require_inventory(session);
-    let ((sources, mut report), (inventory, inventory_report)) = work::both(
+    let ((bundles, mut report), (inventory, inventory_report)) = work::both(
         true,
-        || Report::gather(|report| inventory::load_sources(session, &arguments.sources, report)),
+        || Report::gather(|report| sources::load(session, &arguments.sources, report)),
         || Report::gather(|report| arguments.fleet.load(session, report).unwrap_or_default()),
     );
     report.append(inventory_report);
-    fleet::check_namespaces(&sources, &mut report);
+    placed::check_namespaces(&bundles, &mut report);
     let view = match &arguments.clusterset_id {
         Some(id) => fleet::keep_to_cluster_set(&inventory.clusters, id, &mut report),
         None => Vec::from_iter(0..inventory.clusters.len()),
@@ -61,19 +61,27 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         return Ok(Exit::Failure);
     }
 
-    let hub = Hub::new(&inventory, &sources, arguments.fleet.now);
-    let mut preview = Preview::new(&hub, &sources);
-    let failures = resolve::follow_actions(
-        &mut preview,
-        &inventory,
-        &sources,
-        arguments.fleet.now,
-        session.sources(),
-    );
+    let (now, sources) = (arguments.fleet.now, session.sources());
+    let mut previews = placed::previews(&bundles, &inventory, now);
+    let (exports, mut failures) = (LazyCell::new(|| Exports::new(Some(&inventory))), Vec::new());
+    for (preview, bundle) in previews.iter_mut().zip(&bundles) {
+        if preview
+            .policies
+            .iter()
+            .any(|it| Resolver::is_needed(it.policy))
+        {
+            let objects = &bundle.objects;
+            failures.extend(resolve::follow_actions(
+                preview, &exports, objects, now, sources,
+            ));
+        }
+    }
+    let mut findings = Vec::from_iter(previews.iter().flat_map(|it| fleet::review(it, &view)));
+    findings.extend(fleet::review_clusters(&inventory.clusters, &view));
     let mut selection = Selection {
-        clusters: preview.clusters,
-        policies: preview.policies.iter().collect(),
-        findings: fleet::review(&preview, &view),
+        clusters: &inventory.clusters,
+        policies: placed::all(&bundles, &previews),
+        findings,
         view,
         explains: arguments.policy.is_some() || arguments.cluster.is_some(),
     };
@@ -120,9 +128,9 @@ fn add_failures(selection: &mut Selection, failures: Vec<Diagnostic>, sources: &
 
 /// Narrows a selection to the policies of one name, and the findings about them.
 fn keep_to_policy(selection: &mut Selection, name: &str) -> anyhow::Result<()> {
-    inventory::keep_named(&mut selection.policies, name)?;
+    placed::keep_named(&mut selection.policies, name)?;
     let kept = selection.policies.iter();
-    let kept: Vec<String> = kept.map(|reach| reach.policy.full_name()).collect();
+    let kept: Vec<String> = kept.map(|it| it.reach.policy.full_name()).collect();
     selection.findings.retain(|finding| {
         let about = &finding.details.policies;
         about.iter().any(|policy| kept.contains(policy))

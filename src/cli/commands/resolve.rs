@@ -2,19 +2,21 @@
 
 use std::path::PathBuf;
 
+use rustc_hash::FxHashMap;
+
 use crate::cli::exit::Exit;
-use crate::cli::inventory;
 use crate::cli::output::resolved::{Delivered, Printer};
+use crate::cli::placed::Placed;
 use crate::cli::session::Session;
+use crate::cli::{inventory, placed, sources};
 use crate::diagnostic::{Finding, Report};
 use crate::export::Overlay;
-use crate::fleet::{self, Hub, Outcome, Preview};
+use crate::fleet::Outcome;
 use crate::resolve::{self, Exports, Findings, Resolver, Surroundings};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Kustomization directories, generator files, rendered YAML or `-`
-    #[arg(value_name = "SOURCE", required = true)]
+    #[arg(value_name = "SOURCE", default_value = ".", help = sources::HELP)]
     pub sources: Vec<PathBuf>,
     /// The managed cluster to resolve the templates for
     #[arg(long, value_name = "NAME")]
@@ -44,12 +46,12 @@ enum Format {
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     arguments.fleet.require_inventory(session);
     let mut report = Report::default();
-    let objects = inventory::load_sources(session, &arguments.sources, &mut report);
+    let bundles = sources::load(session, &arguments.sources, &mut report);
     let inventory = arguments
         .fleet
         .load(session, &mut report)
         .unwrap_or_default();
-    fleet::check_namespaces(&objects, &mut report);
+    placed::check_namespaces(&bundles, &mut report);
     let index = if report.has_errors() {
         None
     } else {
@@ -69,30 +71,36 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         arguments.fleet.now,
         arguments.show_secrets,
     );
-    let preview = Preview::new(&Hub::new(&inventory, &objects, now), &objects);
-    let mut policies = Vec::from_iter(&preview.policies);
+    let previews = placed::previews(&bundles, &inventory, now);
+    let mut policies = placed::all(&bundles, &previews);
     match &arguments.policy {
-        Some(name) => inventory::keep_named(&mut policies, name)?,
-        None => policies.retain(|reach| reach.outcomes[index] != Outcome::Absent),
+        Some(name) => placed::keep_named(&mut policies, name)?,
+        None => policies.retain(|it| it.reach.outcomes[index] != Outcome::Absent),
     }
 
     let exports = Exports::new(Some(&inventory));
-    let hub = Overlay::new(&objects, &exports.hub);
-    let surroundings = Surroundings {
-        hub: &hub,
-        now,
-        shows_secrets,
-    };
+    let hubs = Vec::from_iter(
+        bundles
+            .iter()
+            .map(|it| Overlay::new(&it.objects, &exports.hub)),
+    );
+    let hubs = FxHashMap::from_iter(bundles.iter().map(|it| &it.build).zip(&hubs));
     let (mut delivered, mut diagnostics) = (Vec::new(), Vec::new());
-    for reach in policies {
+    for Placed { bundle, reach } in policies {
+        let surroundings = Surroundings {
+            hub: hubs[&bundle.build],
+            now,
+            shows_secrets,
+        };
         let received = Resolver::new(reach.policy, surroundings).on(cluster, exports.of(cluster));
         let mut findings = Findings::new(reach.policy, session.sources(), shows_secrets);
         findings.add(&received, &cluster.name);
         diagnostics.extend(findings.finish());
         delivered.push(Delivered {
+            build: &bundle.build,
             policy: reach.policy,
             received,
-            is_enforced_by_binding: reach.is_enforced_by_binding(preview.clusters, index)
+            is_enforced_by_binding: reach.is_enforced_by_binding(&inventory.clusters, index)
                 == Some(true),
             may_be_absent: reach.outcomes[index] == Outcome::Undetermined,
         });

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::text::{count, printable, some_of, table};
+use crate::cli::placed::Placed;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::fleet::{Cluster, Outcome, PolicyReach};
 use crate::work;
@@ -21,7 +22,7 @@ pub struct Selection<'a> {
     pub clusters: &'a [Cluster],
     /// The indexes of those to show.
     pub view: Vec<usize>,
-    pub policies: Vec<&'a PolicyReach<'a>>,
+    pub policies: Vec<Placed<'a>>,
     pub findings: Vec<Diagnostic>,
     /// Whether every outcome is given its reason.
     pub explains: bool,
@@ -93,11 +94,14 @@ impl Selection<'_> {
 
     fn policy_table(&self) -> String {
         let header = ["POLICY", "INFORM", "ENFORCE", "UNDETERMINED", "CLUSTERS"];
-        let rows = work::map(&self.policies, work::MANY, |reach| self.policy_row(reach));
+        let rows = work::map(&self.policies, work::MANY, |&placed| {
+            self.policy_row(placed)
+        });
         table(header, rows)
     }
 
-    fn policy_row(&self, reach: &PolicyReach) -> [String; 5] {
+    fn policy_row(&self, placed: Placed) -> [String; 5] {
+        let reach = placed.reach;
         let number = |wanted| self.clusters_where(reach, |own| own == wanted).len();
         let present = self.clusters_where(reach, Outcome::is_present);
         let names = if present.is_empty() {
@@ -106,7 +110,7 @@ impl Selection<'_> {
             self.names(&present, MOST_NAMES)
         };
         [
-            reach.policy.full_name(),
+            placed.title(),
             number(Outcome::Inform).to_string(),
             number(Outcome::Enforce).to_string(),
             number(Outcome::Undetermined).to_string(),
@@ -117,12 +121,13 @@ impl Selection<'_> {
     /// A paragraph for each cause of doubt, going by a policy's first undetermined cluster.
     fn doubts(&self) -> String {
         let mut causes: BTreeMap<String, (Vec<String>, BTreeSet<usize>)> = BTreeMap::new();
-        for reach in &self.policies {
+        for placed in &self.policies {
+            let reach = placed.reach;
             let undetermined = self.clusters_where(reach, |own| own == Outcome::Undetermined);
             if let Some(&first) = undetermined.first() {
                 let (policies, clusters) =
                     causes.entry(reach.doubt(self.clusters, first)).or_default();
-                policies.push(reach.policy.full_name());
+                policies.push(placed.title());
                 clusters.extend(undetermined);
             }
         }
@@ -141,7 +146,7 @@ impl Selection<'_> {
         let mut rows = Vec::new();
         for &index in &self.view {
             let cluster = &self.clusters[index];
-            let outcomes = self.policies.iter().map(|reach| reach.outcomes[index]);
+            let outcomes = self.policies.iter().map(|it| it.reach.outcomes[index]);
             let policies = outcomes.filter(|outcome| outcome.is_present()).count();
             rows.push([
                 cluster.name.to_string(),
@@ -182,14 +187,15 @@ impl Selection<'_> {
                 "Cluster {name} (ID: {id}, ClusterSet ID: {set})"
             )));
         }
-        for reach in &self.policies {
-            paragraphs.push(self.explain_policy(reach));
+        for &placed in &self.policies {
+            paragraphs.push(self.explain_policy(placed));
         }
         paragraphs.join("\n")
     }
 
     /// A policy's clusters, grouped by outcome and reason.
-    fn explain_policy(&self, reach: &PolicyReach) -> String {
+    fn explain_policy(&self, placed: Placed) -> String {
+        let reach = placed.reach;
         let mut groups: BTreeMap<Explanation, Vec<usize>> = BTreeMap::new();
         for &index in &self.view {
             let outcome = reach.outcomes[index];
@@ -200,7 +206,7 @@ impl Selection<'_> {
             };
             groups.entry(explanation).or_default().push(index);
         }
-        let mut out = line(&reach.policy.full_name());
+        let mut out = line(&placed.title());
         for (explanation, indexes) in groups {
             let names = self.names(&indexes, MOST_NAMES_EXPLAINED);
             out += &line(&format!("  {} on {names}", explanation.outcome));

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use serde::{Serialize, Serializer};
 
 use super::preview::{Selection, subject};
+use crate::cli::placed::Placed;
 use crate::diagnostic::{Code, Diagnostic, Severity, Sources};
 use crate::fleet::{Cluster, Outcome, PolicyReach};
 use crate::work;
@@ -44,8 +45,8 @@ impl Serialize for Policies<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let selection = self.0;
         let entries = selection.policies.chunks(work::MANY).flat_map(|batch| {
-            work::map(batch, work::MANY, |reach| {
-                PolicyEntry::new(reach, selection)
+            work::map(batch, work::MANY, |&placed| {
+                PolicyEntry::new(placed, selection)
             })
         });
         serializer.collect_seq(entries)
@@ -54,6 +55,8 @@ impl Serialize for Policies<'_> {
 
 #[derive(Serialize)]
 struct PolicyEntry<'a> {
+    #[serde(skip_serializing_if = "str::is_empty")]
+    build: &'a str,
     namespace: &'a str,
     name: &'a str,
     clusters: Vec<OutcomeEntry<'a>>,
@@ -63,7 +66,7 @@ struct PolicyEntry<'a> {
 }
 
 impl<'a> PolicyEntry<'a> {
-    fn new(reach: &PolicyReach<'a>, selection: &Selection<'a>) -> Self {
+    fn new(Placed { bundle, reach }: Placed<'a>, selection: &Selection<'a>) -> Self {
         let (mut clusters, mut undetermined, mut absent) = (Vec::new(), Vec::new(), Vec::new());
         for &index in &selection.view {
             let list = match reach.outcomes[index] {
@@ -75,6 +78,7 @@ impl<'a> PolicyEntry<'a> {
             list.push(OutcomeEntry::new(reach, selection, index));
         }
         Self {
+            build: &bundle.build,
             namespace: reach.policy.namespace(),
             name: reach.policy.name(),
             clusters,

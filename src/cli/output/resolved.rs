@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde_json::json;
 
-use super::text::printable;
+use super::text::{headed_by_build, printable};
 use crate::diagnostic::Finding;
 use crate::map;
 use crate::ocm::api::{POLICY_GROUP, RAW_TEMPLATES};
@@ -19,6 +19,8 @@ const HUB_ERROR: &str = "policy.open-cluster-management.io/hub-templates-error";
 
 /// One policy on the cluster.
 pub struct Delivered<'a> {
+    /// Empty if there is only one.
+    pub build: &'a str,
     pub policy: Policy<'a>,
     pub received: Rc<Received>,
     pub is_enforced_by_binding: bool,
@@ -99,7 +101,9 @@ impl Printer<'_> {
             if each.is_enforced_by_binding {
                 policy = Policy(&policy).enforced();
             }
-            yaml::emit_document(&self.shown(&policy), &mut out);
+            let mut text = String::new();
+            yaml::emit_document(&self.shown(&policy), &mut text);
+            out += &headed_by_build(text, each.build);
         }
         out
     }
@@ -174,6 +178,7 @@ impl Printer<'_> {
                 .templates()
                 .map(|(written, result)| self.template_json(written, result));
             map! {
+                "build" => (!each.build.is_empty()).then_some(each.build),
                 "namespace" => each.policy.namespace(),
                 "name" => each.policy.name(),
                 "cluster" => self.cluster,

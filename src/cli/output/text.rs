@@ -95,3 +95,22 @@ pub fn doubt_lines(doubts: &[Doubt]) -> String {
     }
     lines
 }
+
+/// A name with its build, which is empty if there is only one.
+pub fn in_build(name: &str, build: &str) -> String {
+    if build.is_empty() {
+        name.into()
+    } else {
+        format!("{name} (in {build})")
+    }
+}
+
+/// YAML documents, with a comment in the first that names the build, unless that is empty.
+pub fn headed_by_build(documents: String, build: &str) -> String {
+    if build.is_empty() {
+        return documents;
+    }
+    // YAML ends a comment at these too.
+    let build = printable(build).replace(['\u{2028}', '\u{2029}'], " ");
+    documents.replacen("---\n", &format!("---\n# build: {build}\n"), 1)
+}

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::text::{count, doubt_lines, printable};
+use super::text::{count, doubt_lines, in_build, printable};
 use super::update::update_lines;
 use crate::diagnostic::Finding;
 use crate::judge::{Compliance, Related, Subject, Verb, Verdict, Write};
@@ -28,6 +28,8 @@ struct Json<'a> {
 
 #[derive(Serialize)]
 struct JsonResult<'a> {
+    #[serde(skip_serializing_if = "str::is_empty")]
+    build: &'a str,
     cluster: &'a str,
     policy: &'a str,
     kind: &'a str,
@@ -96,6 +98,7 @@ impl Printer {
             refused: write.refusal,
         });
         JsonResult {
+            build: &verdict.build,
             cluster: &verdict.cluster,
             policy: &verdict.policy,
             kind: &verdict.kind,
@@ -164,7 +167,8 @@ fn heading(verdict: &Verdict) -> String {
         Some(false) => "inform",
         None => "action undetermined",
     };
-    let (state, policy) = (judgement.compliance.name(), &verdict.policy);
+    let state = judgement.compliance.name();
+    let policy = in_build(&verdict.policy, &verdict.build);
     let (kind, template) = (&verdict.kind, &verdict.template);
     let mut out = line(
         1,
