@@ -2,6 +2,7 @@
 
 mod commands;
 mod exit;
+mod git;
 mod inventory;
 mod kubectl;
 mod manual;
@@ -9,6 +10,7 @@ mod output;
 mod placed;
 mod session;
 mod sources;
+mod versions;
 
 use std::env;
 use std::io::{self, IsTerminal};
@@ -126,7 +128,7 @@ impl Command {
             Self::Check(arguments) => arguments.paths.first()?,
             Self::Preview(arguments) => arguments.sources.first()?,
             Self::Resolve(arguments) => arguments.sources.first()?,
-            Self::Diff(arguments) => &arguments.new,
+            Self::Diff(arguments) => arguments.subject(),
             Self::DryRun(arguments) => arguments.sources.first()?,
             Self::Export(arguments) => arguments.sources.first()?,
             Self::Migrate(arguments) => arguments.paths.first()?,

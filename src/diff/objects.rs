@@ -22,6 +22,9 @@ pub enum Change {
 /// An object that differs.
 #[derive(Serialize)]
 pub struct ObjectChange {
+    /// Its build, where a caller compares several.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub build: String,
     pub change: Change,
     pub kind: Text,
     pub namespace: Text,
@@ -63,6 +66,7 @@ fn compare_versions(identity: &Identity, versions: &Versions) -> Option<ObjectCh
         return None;
     }
     Some(ObjectChange {
+        build: String::new(),
         change,
         kind: identity.kind.clone(),
         namespace: identity.namespace.clone(),

@@ -139,6 +139,10 @@ impl<'a> PolicyReach<'a> {
         any_holds(placing.map(|route| route.covers(&clusters[index], index)))
     }
 
+    pub fn is_bound_to(&self, placement: &str) -> bool {
+        self.routes.iter().any(|it| it.placement.name == placement)
+    }
+
     pub fn has_enforcing_binding(&self) -> bool {
         self.routes.iter().any(|route| route.enforces)
     }

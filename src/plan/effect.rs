@@ -178,6 +178,8 @@ impl Group {
 
 /// What a change does to one policy.
 pub struct PolicyPlan {
+    /// Empty if there is only one.
+    pub build: String,
     pub namespace: Text,
     pub name: Text,
     /// The gravest first, and then those with the most clusters.

@@ -59,14 +59,8 @@ impl<'a> HubEdit<'a> {
 
     /// The first such object that a policy would change, if it were enforced on the hub.
     pub fn read_from_a_policy(&self, reads: &[Read]) -> Option<&'a Node> {
-        // Most objects without a namespace get many from a selector, and are not for the hub.
-        let names_it = |read: &Read, object: &Node| {
-            !object.namespace().is_empty() || read.name.as_deref() == Some(object.name())
-        };
-        self.changed_in_policies.iter().copied().find(|object| {
-            let mut reads = reads.iter();
-            reads.any(|read| read.may_give(object) && names_it(read, object))
-        })
+        let is_read = |object: &&Node| reads.iter().any(|read| read.may_give_placed(object));
+        self.changed_in_policies.iter().copied().find(is_read)
     }
 
     /// A sentence for each changed object whose effect on the clusters is not followed.
@@ -99,7 +93,7 @@ impl<'a> HubEdit<'a> {
 }
 
 /// For each identity under which the sides differ, what each has.
-fn differing<'a>(
+pub(super) fn differing<'a>(
     old: impl IntoIterator<Item = &'a Node>,
     new: impl IntoIterator<Item = &'a Node>,
 ) -> impl Iterator<Item = [Vec<&'a Node>; 2]> {

@@ -5,10 +5,12 @@
 //! listed together.
 
 mod breakage;
+mod builds;
 mod classes;
 mod content;
 mod deletion;
 mod effect;
+mod elsewhere;
 mod hub_edit;
 mod knock_on;
 mod leftovers;
@@ -24,6 +26,7 @@ mod targets;
 mod waiting;
 mod writes;
 
+pub use builds::{BuildChange, pair_builds};
 pub use effect::{Detail, Group, Kind, PolicyPlan};
 pub use object_name::ObjectName;
 pub use planner::{Plan, plan};

@@ -37,7 +37,7 @@ pub(super) fn policies(old: &[Node], new: &[Node], exported: &[Node]) -> Vec<Nod
     policies
 }
 
-fn named_policies(object: &Node) -> Vec<&Node> {
+pub(super) fn named_policies(object: &Node) -> Vec<&Node> {
     let mut names = Vec::new();
     if let Some(set) = PolicySet::of(object) {
         names.extend(set.members());

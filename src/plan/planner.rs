@@ -5,15 +5,17 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
+use super::builds::BuildChange;
 use super::classes::Classes;
 use super::effect::{self, Kind, PolicyPlan};
-use super::hub_edit::HubEdit;
+use super::hub_edit::{HubEdit, differing};
 use super::on_cluster::EffectFinder;
 use super::side::Side;
 use super::situation::{Fleet, Versions};
 use super::waiting::{self, Gates};
-use super::{knock_on, obstacles, outside};
+use super::{elsewhere, knock_on, obstacles, outside};
 use crate::diagnostic::Sources;
+use crate::diff::{self, ObjectChange};
 use crate::fleet::Inventory;
 use crate::resolve::Exports;
 use crate::work;
@@ -21,6 +23,8 @@ use crate::yaml::Node;
 
 #[derive(Default)]
 pub struct Plan {
+    /// The objects that differ in meaning.
+    pub objects: Vec<ObjectChange>,
     /// The policies that the change does something to, the gravest first.
     pub policies: Vec<PolicyPlan>,
     /// What is undetermined about no policy in particular, in whole sentences.
@@ -28,21 +32,104 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Whether it does anything to a policy, or may.
+    pub fn has_effects(&self) -> bool {
+        !self.policies.is_empty() || !self.doubts.is_empty()
+    }
+
+    /// Whether both sides mean the same.
     pub fn is_empty(&self) -> bool {
-        self.policies.is_empty() && self.doubts.is_empty()
+        self.objects.is_empty() && !self.has_effects()
     }
 }
 
-/// What replacing `old` by `new` on the hub does. Without an inventory, no cluster is named.
+/// What the plans of all builds go by.
+#[derive(Clone, Copy)]
+struct Ground<'a> {
+    inventory: &'a Inventory,
+    exports: &'a Exports,
+    has_inventory: bool,
+    now: Option<Timestamp>,
+    sources: &'a Sources,
+}
+
+/// What replacing the old objects by the new ones does, for each build apart. `strays` are objects
+/// that differ outside any build. Without an inventory, no cluster is named.
 pub fn plan(
-    [old, new]: [&[Node]; 2],
-    inventory: Option<(&Inventory, &Exports)>,
+    builds: &[BuildChange],
+    strays: &[Node],
+    inventory: Option<&Inventory>,
     now: Option<Timestamp>,
     sources: &Sources,
 ) -> Plan {
-    let nothing = (Inventory::default(), Exports::new(None));
-    let clusters = inventory.map(|(inventory, _)| &inventory.clusters[..]);
-    let (inventory, exports) = inventory.unwrap_or((&nothing.0, &nothing.1));
+    let mut changed = Vec::from_iter(strays);
+    if builds.len() > 1 {
+        for build in builds {
+            let versions = differing(build.old.iter().flatten(), &build.new);
+            changed.extend(versions.flatten().flatten());
+        }
+    }
+    let no_inventory = Inventory::default();
+    let ground = Ground {
+        inventory: inventory.unwrap_or(&no_inventory),
+        exports: &Exports::new(inventory),
+        has_inventory: inventory.is_some(),
+        now,
+        sources,
+    };
+    let plans = work::map(builds, 2, |build| plan_build(build, &changed, ground));
+    let mut all = Plan::default();
+    for (mut plan, BuildChange { name, .. }) in plans.into_iter().zip(builds) {
+        for object in &mut plan.objects {
+            object.build.clone_from(name);
+        }
+        for policy in &mut plan.policies {
+            policy.build.clone_from(name);
+        }
+        all.objects.append(&mut plan.objects);
+        all.policies.append(&mut plan.policies);
+        all.doubts.append(&mut plan.doubts);
+    }
+    let gravity = |policy: &PolicyPlan| (policy.groups[0].kind, !policy.groups[0].is_certain);
+    all.policies.sort_by_key(gravity);
+    all
+}
+
+/// `changed` has the objects that differ anywhere in the repository.
+fn plan_build(build: &BuildChange, changed: &[&Node], ground: Ground) -> Plan {
+    let (Some(old), new) = (&build.old, &build.new) else {
+        let name = if build.name.is_empty() {
+            "."
+        } else {
+            &build.name
+        };
+        let doubt = format!("`{name}` could not be built before, so what it changes is not known.");
+        return Plan {
+            objects: diff::compare(&[], &build.new),
+            policies: Vec::new(),
+            doubts: vec![doubt],
+        };
+    };
+    let objects = diff::compare(old, new);
+    let foreign = elsewhere::foreign(changed, [old, new]);
+    if objects.is_empty() && foreign.is_empty() {
+        return Plan::default();
+    }
+    Plan {
+        objects,
+        ..plan_policies([old, new], &foreign, ground)
+    }
+}
+
+fn plan_policies([old, new]: [&[Node]; 2], foreign: &[&Node], ground: Ground) -> Plan {
+    let Ground {
+        inventory,
+        exports,
+        now,
+        sources,
+        ..
+    } = ground;
+    let clusters = ground.has_inventory.then_some(&inventory.clusters[..]);
     let edit = HubEdit::between(old, new);
     let outside = outside::policies(old, new, &inventory.objects);
     let (old, new) = ([old, &outside].concat(), [new, &outside].concat());
@@ -70,7 +157,8 @@ pub fn plan(
     );
     let doubts = knock_on::doubts(&policies, &all, &fleet);
     let mut collisions = obstacles::new_collisions(&fleet);
-    for (policy, doubts) in policies.iter_mut().zip(doubts) {
+    for ((policy, mut doubts), versions) in policies.iter_mut().zip(doubts).zip(&all) {
+        doubts.extend(elsewhere::doubt(versions, foreign));
         let collisions = collisions.remove(&policy.full_name()).unwrap_or_default();
         let groups = &mut policy.groups;
         groups.retain(|group| !group.kind.is_write());
@@ -78,8 +166,8 @@ pub fn plan(
         groups.sort_by_key(|it| (it.kind, !it.is_certain, Reverse(it.clusters.len())));
     }
     policies.retain(|policy| !policy.groups.is_empty());
-    policies.sort_by_key(|policy| (policy.groups[0].kind, !policy.groups[0].is_certain));
     Plan {
+        objects: Vec::new(),
         policies,
         doubts: edit.doubts(&new),
     }
@@ -92,6 +180,7 @@ fn plan_policy(
     sources: &Sources,
 ) -> PolicyPlan {
     let mut plan = PolicyPlan {
+        build: String::new(),
         namespace: versions.namespace.into(),
         name: versions.name.into(),
         groups: Vec::new(),

@@ -11,6 +11,7 @@ use super::side::{AFTER, BEFORE, Side};
 use crate::fleet::{Cluster, Outcome, PolicyReach};
 use crate::ocm::policy::Policy;
 use crate::resolve::{Exports, Received, Resolver};
+use crate::template::Read;
 use crate::yaml::Node;
 
 /// What all policies of a plan share.
@@ -107,6 +108,8 @@ pub(super) struct Versions<'a> {
     pub changed_input: Option<&'a Node>,
     /// The same, for an object that only changes if some policy is enforced on the hub.
     pub managed_input: Option<&'a Node>,
+    /// What its hub templates may read, if it is on both sides.
+    pub reads: Vec<Read>,
     is_placed_alike: bool,
 }
 
@@ -128,6 +131,7 @@ impl<'a> Versions<'a> {
             is_edited,
             changed_input: fleet.edit.read_by(&reads),
             managed_input: fleet.edit.read_from_a_policy(&reads),
+            reads,
             is_placed_alike,
         }
     }

@@ -35,7 +35,7 @@ pub fn discover_users(workspace: &Workspace, paths: &[Resolved], report: &mut Re
         all.retain(Found::holds_policies);
     }
     let has_roots = !all.is_empty();
-    let inputs = work::map(&all, work::MANY, |found| Inputs::of(workspace, found));
+    let inputs = work::map(&all, work::MANY, |found| Inputs::of(workspace, [found]));
     let changes_all = files.iter().any(|file| file.path.ends_with(SETTINGS_FILE));
     for (found, inputs) in all.into_iter().zip(inputs) {
         let mut uses_one = changes_all;
@@ -57,11 +57,9 @@ pub fn discover_users(workspace: &Workspace, paths: &[Resolved], report: &mut Re
     let found = discover(workspace, &searched, report);
     if has_roots && !others.is_empty() {
         let policies = found.iter().filter(|found| found.holds_policies());
-        let inputs = Vec::from_iter(policies.map(|found| Inputs::of(workspace, found)));
+        let inputs = Inputs::of(workspace, policies);
         let paths = others.into_iter().map(|file| file.path);
-        reached.unused = paths
-            .filter(|it| !inputs.iter().any(|own| own.include(it)))
-            .collect();
+        reached.unused = paths.filter(|path| !inputs.include(path)).collect();
     }
     reached.found.extend(found);
     reached.found.sort_by(|a, b| a.root.cmp(&b.root));

@@ -18,22 +18,26 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn of(workspace: &Workspace, found: &Found) -> Self {
+    pub fn of<'a>(workspace: &Workspace, roots: impl IntoIterator<Item = &'a Found>) -> Self {
         let mut inputs = Self::default();
-        match &found.root {
-            Root::Kustomization(directory) => inputs.add_kustomization(workspace, directory),
-            Root::Files(paths) => inputs.paths.extend(paths.iter().cloned()),
-        }
-        for generator in &found.generators {
-            for input in generator.inputs(workspace) {
-                if input.is_directory() && workspace.graph.listing(&input.path).is_some() {
-                    inputs.add_kustomization(workspace, &input.path);
-                } else {
-                    inputs.paths.insert(input.path);
-                }
-            }
+        for found in roots {
+            inputs.add_root(workspace, found);
         }
         inputs
+    }
+
+    fn add_root(&mut self, workspace: &Workspace, found: &Found) {
+        match &found.root {
+            Root::Kustomization(directory) => self.add_kustomization(workspace, directory),
+            Root::Files(paths) => self.paths.extend(paths.iter().cloned()),
+        }
+        for input in found.generators.iter().flat_map(|it| it.inputs(workspace)) {
+            if input.is_directory() && workspace.graph.listing(&input.path).is_some() {
+                self.add_kustomization(workspace, &input.path);
+            } else {
+                self.paths.insert(input.path);
+            }
+        }
     }
 
     /// Whether a resolved file is among them.

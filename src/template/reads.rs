@@ -18,6 +18,13 @@ pub struct Read {
 }
 
 impl Read {
+    /// As [`Read::may_give`] for an object that is not known to be where the template runs. One
+    /// without a namespace counts only if the call names it.
+    pub fn may_give_placed(&self, object: &Node) -> bool {
+        self.may_give(object)
+            && (!object.namespace().is_empty() || self.name.as_deref() == Some(object.name()))
+    }
+
     /// Whether the call may give this object, on some cluster.
     pub fn may_give(&self, object: &Node) -> bool {
         let allows = |part: &Option<Text>, value: &str| {

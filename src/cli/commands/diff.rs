@@ -1,24 +1,30 @@
 //! `diff`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::cli::exit::Exit;
+use crate::cli::git::Revision;
 use crate::cli::output::diff::Comparison;
 use crate::cli::output::diff_json;
 use crate::cli::session::Session;
-use crate::cli::{inventory, sources};
-use crate::diagnostic::{Code, Report};
-use crate::diff;
+use crate::cli::{inventory, versions};
+use crate::diagnostic::Report;
 use crate::fleet::check_namespaces;
-use crate::plan::{Plan, plan};
-use crate::resolve::Exports;
+use crate::plan::plan;
 
 #[derive(clap::Args)]
+#[command(
+    override_usage = "policy-generator diff [OPTIONS] <OLD> <NEW>\n       \
+    policy-generator diff [OPTIONS] --base <REV> [PATH]..."
+)]
 pub struct Arguments {
-    /// A kustomization directory, a generator file, rendered YAML or `-`
-    old: PathBuf,
-    /// The same, after the change
-    pub new: PathBuf,
+    /// OLD and NEW, each a repository, a kustomization directory, a generator file, rendered YAML
+    /// or `-`; with --base, the paths to compare [default: .]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Compare the working tree with this git revision
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     #[command(flatten)]
@@ -32,38 +38,58 @@ enum Format {
     Markdown,
 }
 
+impl Arguments {
+    /// The path of the new side.
+    pub fn subject(&self) -> &Path {
+        self.paths.last().map_or(Path::new("."), |path| path)
+    }
+}
+
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
-    let old = sources::load_one(session, &arguments.old, &mut report);
-    // The old side's warnings are the new side's too, or have been dealt with.
-    report.silence(Code::ALL);
-    let new = sources::load_one(session, &arguments.new, &mut report);
+    let versions = match (&arguments.base, &arguments.paths[..]) {
+        (None, [old, new]) => versions::of_paths(session, [old, new], &mut report)?,
+        (None, _) => anyhow::bail!("name the old and the new version, or give `--base REV`"),
+        (Some(name), paths) => {
+            let subject = session.find(arguments.subject());
+            let start = session.workspace.start.directory();
+            let directory = subject.as_ref().map_or(start, |it| it.nearest_directory());
+            let here = [PathBuf::from(".")];
+            let paths = if paths.is_empty() { &here } else { paths };
+            versions::of_revision(
+                session,
+                &Revision::copy(directory, name)?,
+                paths,
+                &mut report,
+            )
+        }
+    };
     let inventory = arguments.fleet.load(session, &mut report);
     if inventory.is_some() {
-        check_namespaces(&old, &mut report);
-        check_namespaces(&new, &mut report);
+        for build in &versions.builds {
+            check_namespaces(build.old.as_deref().unwrap_or_default(), &mut report);
+            check_namespaces(&build.new, &mut report);
+        }
     }
     if !session.show(&report) {
         return Ok(Exit::Trouble);
     }
 
-    let objects = diff::compare(&old, &new);
-    let plan = if objects.is_empty() {
-        Plan::default()
-    } else {
-        let exports = Exports::new(inventory.as_ref());
-        let fleet = inventory.as_ref().map(|inventory| (inventory, &exports));
-        plan([&old, &new], fleet, arguments.fleet.now, session.sources())
-    };
+    let (inventory, now) = (inventory.as_ref(), arguments.fleet.now);
     let comparison = Comparison {
-        objects,
-        plan,
-        clusters: inventory.as_ref().map(|inventory| &inventory.clusters[..]),
+        plan: plan(
+            &versions.builds,
+            &versions.strays,
+            inventory,
+            now,
+            session.sources(),
+        ),
+        clusters: inventory.map(|inventory| &inventory.clusters[..]),
     };
     match arguments.format {
         Format::Text => session.print([comparison.outline().text()])?,
         Format::Json => session.print_json(&diff_json::document(&comparison))?,
         Format::Markdown => session.print([comparison.outline().markdown()])?,
     }
-    Exit::failure_if(!comparison.objects.is_empty()).now()
+    Exit::failure_if(!comparison.plan.is_empty()).now()
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::field_lines::field_lines;
 use super::outline::{Item, Outline, Section};
-use super::text::{count, some_of};
+use super::text::{count, in_build, some_of};
 use crate::diff::{Change, FieldChange, ObjectChange};
 use crate::fleet::Cluster;
 use crate::plan::{Detail, Group, Kind, Plan, PolicyPlan};
@@ -18,7 +18,6 @@ const MOST_GROUPS: usize = 12;
 const FEW: usize = 2;
 
 pub struct Comparison<'a> {
-    pub objects: Vec<ObjectChange>,
     pub plan: Plan,
     /// `None` without an inventory.
     pub clusters: Option<&'a [Cluster]>,
@@ -124,7 +123,7 @@ impl Comparison<'_> {
             _ => {}
         }
         Item {
-            subject: policy.full_name(),
+            subject: in_build(&policy.full_name(), &policy.build),
             predicate,
             names: self.names(clusters),
             ..Item::default()
@@ -143,7 +142,7 @@ impl Comparison<'_> {
         for policy in &self.plan.policies {
             for group in policy.groups.iter().filter(|it| it.kind == kind) {
                 let (policies, clusters) = causes.entry(&group.reason).or_default();
-                policies.push(policy.full_name());
+                policies.push(in_build(&policy.full_name(), &policy.build));
                 clusters.extend(&group.clusters);
             }
         }
@@ -172,31 +171,24 @@ impl Comparison<'_> {
 
     /// The objects that differ, without the fields that the plan has shown as they are.
     fn hub_items(&self) -> Vec<Item> {
-        let mut shown: FxHashMap<(&str, &str), FxHashSet<&Detail>> = FxHashMap::default();
+        let mut shown: FxHashMap<[&str; 3], FxHashSet<&Detail>> = FxHashMap::default();
         for policy in &self.plan.policies {
             let groups = policy.groups.iter();
             let changes =
                 groups.filter(|it| matches!(it.kind, Kind::Changes | Kind::ChangesEnforced));
             let details = changes.take(FEW).flat_map(|group| &group.details);
-            shown.insert((&policy.namespace, &policy.name), details.collect());
+            shown.insert(
+                [&policy.build, &policy.namespace, &policy.name],
+                details.collect(),
+            );
         }
         let mut items = Vec::new();
-        for object in &self.objects {
-            let shown = shown.get(&(&*object.namespace, &*object.name));
+        for object in &self.plan.objects {
+            let shown = shown.get(&[&*object.build, &object.namespace, &object.name]);
             let is_new = |field: &&FieldChange| {
                 shown.is_none_or(|shown| !shown.contains(&Detail::from((*field).clone())))
             };
-            let fields = object.fields.iter().filter(is_new);
-            items.push(Item {
-                subject: object.identity.to_string(),
-                lead: match object.change {
-                    Change::Added => "added",
-                    Change::Removed => "removed",
-                    Change::Changed => "changed",
-                },
-                lines: fields.flat_map(field_lines).collect(),
-                ..Item::default()
-            });
+            items.push(object_item(object, object.fields.iter().filter(is_new)));
         }
         items
     }
@@ -209,7 +201,7 @@ impl Comparison<'_> {
     }
 
     fn summary(&self) -> String {
-        if self.objects.is_empty() {
+        if self.plan.is_empty() {
             return "No differences.".into();
         }
         let clauses = [
@@ -221,11 +213,11 @@ impl Comparison<'_> {
             self.policy_clause("is undetermined for", Group::is_undetermined),
         ];
         let clauses = Vec::from_iter(clauses.into_iter().flatten());
-        let mut text = format!("{} changed.", count(self.objects.len(), "object"));
+        let mut text = format!("{} changed.", count(self.plan.objects.len(), "object"));
         match clauses.split_last() {
             Some((only, [])) => text += &format!(" This {only}."),
             Some((last, others)) => text += &format!(" This {} and {last}.", others.join(", ")),
-            None if self.plan.is_empty() && self.clusters.is_some() => {
+            None if !self.plan.has_effects() && self.clusters.is_some() => {
                 text += " Every cluster gets the same policies as before.";
             }
             None => {}
@@ -273,6 +265,22 @@ impl Comparison<'_> {
         }
         let on_clusters = self.on_clusters(clusters.len());
         (policies > 0).then(|| format!("{verb} {}{on_clusters}", count(policies, "policy")))
+    }
+}
+
+pub fn object_item<'a>(
+    object: &ObjectChange,
+    fields: impl Iterator<Item = &'a FieldChange>,
+) -> Item {
+    Item {
+        lead: match object.change {
+            Change::Added => "added",
+            Change::Removed => "removed",
+            Change::Changed => "changed",
+        },
+        subject: in_build(&object.identity.to_string(), &object.build),
+        lines: fields.flat_map(field_lines).collect(),
+        ..Item::default()
     }
 }
 

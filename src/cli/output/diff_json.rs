@@ -13,10 +13,10 @@ pub fn document<'a>(comparison: &'a Comparison) -> impl Serialize + 'a {
     let clusters = comparison.clusters.unwrap_or_default();
     let policies = comparison.plan.policies.iter();
     Document {
-        equal: comparison.objects.is_empty(),
+        equal: comparison.plan.is_empty(),
         policies: policies.map(|it| PolicyEntry::new(it, clusters)).collect(),
         undetermined: &comparison.plan.doubts,
-        objects: &comparison.objects,
+        objects: &comparison.plan.objects,
     }
 }
 
@@ -31,6 +31,8 @@ struct Document<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct PolicyEntry<'a> {
+    #[serde(skip_serializing_if = "str::is_empty")]
+    build: &'a str,
     namespace: &'a str,
     name: &'a str,
     pruned: Vec<&'a str>,
@@ -81,6 +83,7 @@ impl<'a> PolicyEntry<'a> {
             }
         }
         Self {
+            build: &policy.build,
             namespace: &policy.namespace,
             name: &policy.name,
             may_prune: names(&(&policy.clusters(|it| it.kind.is_deletion()) - &pruned)),
