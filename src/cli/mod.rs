@@ -20,7 +20,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use commands::{
-    build, check, diff, dry_run, explain, export, generate, install, migrate, preview, resolve,
+    build, check, diff, dry_run, explain, export, generate, init, install, migrate, preview,
+    resolve, test,
 };
 use exit::Exit;
 use output::text::printable;
@@ -61,6 +62,8 @@ enum Command {
     Build(build::Arguments),
     /// Report the mistakes in the generators, kustomizations and Policies below some paths
     Check(check::Arguments),
+    /// Compare each build with its golden file, and check what `.policy-generator.yaml` expects
+    Test(test::Arguments),
     /// Show which clusters get which policy
     Preview(preview::Arguments),
     /// Print the Policies as one cluster receives them, with their templates resolved
@@ -72,6 +75,8 @@ enum Command {
     DryRun(dry_run::Arguments),
     /// Ask kubectl for the objects that the policies read or manage, for `--spoke` or `--inventory`
     Export(export::Arguments),
+    /// Make a repository of policies from a directory of manifests
+    Init(init::Arguments),
     /// Move from PlacementRules to Placements, on the same clusters
     Migrate(migrate::Arguments),
     /// Put this program where kustomize looks for the PolicyGenerator plugin
@@ -126,6 +131,7 @@ impl Command {
         let path = match self {
             Self::Build(arguments) => &arguments.path,
             Self::Check(arguments) => arguments.paths.first()?,
+            Self::Test(arguments) => arguments.paths.first()?,
             Self::Preview(arguments) => arguments.sources.first()?,
             Self::Resolve(arguments) => arguments.sources.first()?,
             Self::Diff(arguments) => arguments.subject(),
@@ -177,6 +183,8 @@ impl Cli {
             Command::Diff(arguments) => diff::run(session, arguments),
             Command::DryRun(arguments) => dry_run::run(session, arguments),
             Command::Export(arguments) => export::run(session, arguments),
+            Command::Test(arguments) => test::run(session, arguments),
+            Command::Init(arguments) => init::run(session, arguments),
             Command::Migrate(arguments) => migrate::run(session, arguments),
             Command::Install(arguments) => install::run(session, arguments),
             Command::Explain(arguments) => explain::run(session, arguments),

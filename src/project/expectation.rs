@@ -77,6 +77,11 @@ impl Expectation {
         expectations
     }
 
+    /// Whether it holds for the policies of the build at a resolved path.
+    pub fn is_about(&self, build: &Path) -> bool {
+        self.build.as_ref().is_none_or(|own| build.starts_with(own))
+    }
+
     /// The expectation as a sentence.
     pub fn title(&self) -> String {
         let verb = match self.claim {

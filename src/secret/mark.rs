@@ -1,5 +1,7 @@
 //! The mark on secret values.
 
+use sha2::{Digest, Sha256};
+
 use crate::kube::object::{Identity, LAST_APPLIED};
 use crate::yaml::Node;
 
@@ -35,7 +37,20 @@ pub fn mark(node: &Node) -> Node {
 
 /// The tree with a placeholder for each marked value.
 pub fn hide(node: &Node) -> Node {
-    hidden(node).unwrap_or_else(|| node.clone())
+    replaced(node, &|_| placeholder()).unwrap_or_else(|| node.clone())
+}
+
+/// The tree with a digest for each marked value, which shows whether that changes. The salt keeps
+/// equal values apart.
+pub fn digest(node: &Node, salt: &str) -> Node {
+    let digest_of = |secret: &Node| {
+        // Only the value counts, and not how it was quoted.
+        let value = serde_json::to_value(secret).unwrap_or_default();
+        let hash = Sha256::digest(format!("{salt}\n{value}"));
+        let digits = String::from_iter(hash[..8].iter().map(|byte| format!("{byte:02x}")));
+        format!("(hidden {digits})").into()
+    };
+    replaced(node, &digest_of).unwrap_or_else(|| node.clone())
 }
 
 /// Hides what came from a Secret, and then what is in one.
@@ -60,11 +75,11 @@ pub fn shown_identity(object: &Node, shows_secrets: bool) -> Identity {
     identity
 }
 
-fn hidden(node: &Node) -> Option<Node> {
+fn replaced(node: &Node, stand_in: &impl Fn(&Node) -> Node) -> Option<Node> {
     if node.is_secret() || has_value_in_key(node) {
-        return Some(placeholder());
+        return Some(stand_in(node));
     }
-    node.map_children(hidden)
+    node.map_children(|child| replaced(child, stand_in))
 }
 
 /// Whether a mapping of secrets has a key that no Secret can have. A slip such as `A: b` in an env

@@ -7,7 +7,7 @@ mod withheld;
 
 pub use copies::{conceal, mark_copies, mark_like};
 pub use mark::{
-    PLACEHOLDER, has_value_in_key, hide, hide_all, mark, mark_and_hide, shown_identity,
+    PLACEHOLDER, digest, has_value_in_key, hide, hide_all, mark, mark_and_hide, shown_identity,
 };
 pub use text::{SecretText, secrets_in};
 pub use withheld::{WHY_WITHHELD, is_withheld, recognize_elided, withhold};

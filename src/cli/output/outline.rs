@@ -43,12 +43,7 @@ impl Outline {
         for section in self.sections.iter().filter(|it| !it.items.is_empty()) {
             out += &format!("{}\n", section.title);
             for item in &section.items {
-                let headline = item.headline(|text| printable(text).into());
-                out += &format!("  {headline}\n");
-                let reason = (!item.reason.is_empty()).then_some(&item.reason);
-                for line in reason.into_iter().chain(&item.lines) {
-                    out += &format!("    {}\n", printable(line));
-                }
+                out += &item.text();
             }
             out.push('\n');
         }
@@ -106,6 +101,15 @@ impl Section {
 }
 
 impl Item {
+    pub fn text(&self) -> String {
+        let mut out = format!("  {}\n", self.headline(|text| printable(text).into()));
+        let reason = (!self.reason.is_empty()).then_some(&self.reason);
+        for line in reason.into_iter().chain(&self.lines) {
+            out += &format!("    {}\n", printable(line));
+        }
+        out
+    }
+
     fn headline(&self, quote: impl Fn(&str) -> String) -> String {
         let line = format!("{} {}", self.lead, quote(&self.subject));
         let mut line = line.trim_start().to_string();

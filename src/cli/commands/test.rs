@@ -1,0 +1,235 @@
+//! `test`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+
+use crate::cli::exit::Exit;
+use crate::cli::inventory;
+use crate::cli::output::junit::{self, Case, Failure};
+use crate::cli::output::test_results as results;
+use crate::cli::session::Session;
+use crate::diagnostic::{Code, Report};
+use crate::files::{self, Resolved};
+use crate::judge::Scene;
+use crate::project::{self, Expectation, Found};
+use crate::suite::{self, Built, golden};
+use crate::{fleet, interrupt, work};
+
+const UPDATE: &str = "`policy-generator test --update`";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The directories or files whose builds to test
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// Write the golden files that differ or are missing, and delete the stale ones
+    #[arg(long)]
+    update: bool,
+    /// Also write the results to this file, as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    #[command(flatten)]
+    fleet: inventory::Arguments,
+}
+
+pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
+    let mut report = Report::default();
+    let paths = session.find_all(&arguments.paths, &mut report);
+    let top = top_of(session, &paths);
+    let found = project::discover(&session.workspace, &paths, &mut report);
+    let (builds, golden_files) = build_all(session, &found, top, &mut report)?;
+    let stale = stale_files(top, &paths, &golden_files);
+    if builds.is_empty() && stale.is_empty() && !report.has_errors() {
+        report.push(project::no_policy());
+    }
+    let expectations = expectations_below(session, top, &paths, &builds);
+    let (inventory, knows_hub) = if expectations.is_empty() {
+        Default::default()
+    } else {
+        arguments.fleet.load_or_spokes(session, &mut report)
+    };
+    if knows_hub {
+        for build in &builds {
+            fleet::check_namespaces(&build.objects, &mut report);
+        }
+    }
+    // They are for `check` to report.
+    report.silence(Code::ALL);
+    if !session.show(&report) {
+        return finish(
+            session,
+            arguments,
+            &[results::of_errors(&session.findings(&report))],
+        );
+    }
+
+    let pairs = Vec::from_iter(builds.iter().zip(&golden_files));
+    let mut compared = work::map(&pairs, 2, |(build, file)| compare(session, build, file));
+    let mut cases = Vec::new();
+    if arguments.update {
+        let outdated = golden_files
+            .iter()
+            .zip(&compared)
+            .filter(|(_, it)| it.case.failure.is_some());
+        let texts = BTreeMap::from_iter(outdated.map(|(file, it)| (&**file, &*it.text)));
+        update(session, top, &texts, &stale)?;
+        for each in &mut compared {
+            each.case.failure = None;
+        }
+    } else {
+        cases.extend(stale.iter().map(|file| stale_case(file)));
+    }
+    cases.extend(compared.into_iter().map(|each| each.case));
+
+    let scene = Scene {
+        inventory: &inventory,
+        knows_hub,
+        now: arguments.fleet.now,
+        shows_secrets: false,
+    };
+    if !expectations.is_empty() {
+        let misses = suite::check_expectations(&expectations, &builds, scene, session.sources());
+        for (expectation, misses) in expectations.iter().zip(misses) {
+            let place = session.sources().location(expectation.span);
+            cases.push(results::of_expectation(expectation, place, &misses));
+        }
+    }
+    finish(session, arguments, &cases)
+}
+
+/// The directory whose golden files are used.
+fn top_of<'a>(session: &'a Session, paths: &'a [Resolved]) -> &'a Path {
+    let start = session.workspace.start.directory();
+    match (&session.workspace.settings.root, paths.first()) {
+        (Some(root), _) => root,
+        (None, Some(first)) if !first.path.starts_with(start) => first.nearest_directory(),
+        (None, _) => start,
+    }
+}
+
+/// The builds, and the golden file of each.
+fn build_all<'a>(
+    session: &Session,
+    found: &'a [Found],
+    top: &Path,
+    report: &mut Report,
+) -> anyhow::Result<(Vec<Built<'a>>, Vec<PathBuf>)> {
+    let (mut builds, mut golden_files) = (Vec::new(), Vec::new());
+    for shipment in project::ship(&session.workspace, found, project::load) {
+        let root = &shipment.found.root;
+        let (name, outer) = (root.name(), files::display(top));
+        anyhow::ensure!(
+            root.path().starts_with(top),
+            "`{name}` is outside `{outer}`"
+        );
+        golden_files.push(golden::path_of(top, root));
+        builds.push(Built {
+            path: root.path(),
+            name,
+            objects: shipment.build.into_objects(report),
+        });
+    }
+    Ok((builds, golden_files))
+}
+
+/// The golden files of builds that would lie below the paths, but do not exist.
+fn stale_files(top: &Path, paths: &[Resolved], current: &[PathBuf]) -> Vec<PathBuf> {
+    let mut stale = files::files_below(&golden::directory(top), &mut Report::default());
+    stale.retain(|file| {
+        let is_below = |root: PathBuf| paths.iter().any(|path| root.starts_with(&path.path));
+        !current.contains(file) && golden::root_of(top, file).is_some_and(is_below)
+    });
+    stale.sort();
+    stale
+}
+
+/// All of them for a whole repository, and otherwise those about the builds that are tested.
+fn expectations_below<'a>(
+    session: &'a Session,
+    top: &Path,
+    paths: &[Resolved],
+    builds: &[Built],
+) -> Vec<&'a Expectation> {
+    let mut all = Vec::from_iter(&session.workspace.settings.expectations);
+    if paths.iter().all(|path| path.path != top) {
+        all.retain(|expectation| builds.iter().any(|build| build.has_subject_of(expectation)));
+    }
+    all
+}
+
+/// A build beside its golden file.
+struct Compared {
+    case: Case,
+    /// What the file should hold.
+    text: String,
+}
+
+fn compare(session: &Session, build: &Built, file: &Path) -> Compared {
+    let (text, name) = (golden::text_of(&build.objects), files::display(file));
+    let failure = match golden::differences(session.workspace.engine.files, file, &text) {
+        Ok(Some(changes)) if changes.is_empty() => None,
+        Ok(Some(changes)) => Some(Failure {
+            message: format!("differs from its golden file; {UPDATE} accepts that"),
+            details: results::of_changes(&changes),
+        }),
+        Ok(None) => Some(Failure {
+            message: format!("has no golden file; {UPDATE} writes `{name}`"),
+            details: String::new(),
+        }),
+        Err(error) => Some(Failure {
+            message: session.sources().located(error.span, &error.message),
+            details: String::new(),
+        }),
+    };
+    let case = Case {
+        suite: results::GOLDEN_FILES,
+        name: build.name.clone(),
+        failure,
+    };
+    Compared { case, text }
+}
+
+fn stale_case(file: &Path) -> Case {
+    Case {
+        suite: results::GOLDEN_FILES,
+        name: files::display(file),
+        failure: Some(Failure {
+            message: format!("is stale, as its build is gone; {UPDATE} deletes it"),
+            details: String::new(),
+        }),
+    }
+}
+
+fn update(
+    session: &Session,
+    top: &Path,
+    texts: &BTreeMap<&Path, &str>,
+    stale: &[PathBuf],
+) -> anyhow::Result<()> {
+    interrupt::uninterrupted(|| {
+        for (file, text) in texts {
+            let name = files::display(file);
+            golden::write(top, file, text).with_context(|| format!("cannot write `{name}`"))?;
+            session.note(&format!("wrote {name}"));
+        }
+        for file in stale {
+            let name = files::display(file);
+            golden::delete(top, file).with_context(|| format!("cannot delete `{name}`"))?;
+            session.note(&format!("deleted {name}"));
+        }
+        Ok(())
+    })
+}
+
+fn finish(session: &Session, arguments: &Arguments, cases: &[Case]) -> anyhow::Result<Exit> {
+    if let Some(path) = &arguments.junit {
+        let target = session.workspace.start.directory().join(path);
+        fs::write(target, junit::document(cases))
+            .with_context(|| format!("cannot write `{}`", path.display()))?;
+    }
+    session.print([results::text(cases)])?;
+    Exit::failure_if(cases.iter().any(|case| case.failure.is_some())).now()
+}

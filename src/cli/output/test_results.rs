@@ -1,0 +1,78 @@
+//! What `test` says to a person.
+
+use super::diff::object_item;
+use super::junit::{Case, Failure};
+use super::text::{count, in_build, printable, some_of};
+use crate::diagnostic::{Finding, Location};
+use crate::diff::ObjectChange;
+use crate::project::Expectation;
+use crate::suite::Miss;
+use crate::yaml::Text;
+
+pub const GOLDEN_FILES: &str = "golden file";
+const EXPECTATIONS: &str = "expectation";
+const LOADING: &str = "loading";
+
+const MOST_MISSES: usize = 10;
+
+/// Each failure, and then how much was tested.
+pub fn text(cases: &[Case]) -> String {
+    if cases.iter().any(|case| case.suite == LOADING) {
+        return "nothing was tested or written, because of the errors\n".into();
+    }
+    let (mut out, mut failures) = (String::new(), 0);
+    for case in cases {
+        if let Some(Failure { message, details }) = &case.failure {
+            let headline = format!("FAILED {}: {message}", case.name);
+            out += &format!("{}\n{details}\n", printable(&headline));
+            failures += 1;
+        }
+    }
+    let [golden, expected] = [GOLDEN_FILES, EXPECTATIONS].map(|suite| {
+        let own = cases.iter().filter(|case| case.suite == suite);
+        count(own.count(), suite)
+    });
+    out + &format!("tested {golden} and {expected}: {failures} failed\n")
+}
+
+pub fn of_errors(findings: &[Finding]) -> Case {
+    let lines = findings
+        .iter()
+        .map(|it| format!("{}\n", printable(&it.to_string())));
+    Case {
+        suite: LOADING,
+        name: "the builds and the exports".into(),
+        failure: Some(Failure {
+            message: count(findings.len(), "error"),
+            details: lines.collect(),
+        }),
+    }
+}
+
+pub fn of_changes(changes: &[ObjectChange]) -> String {
+    let items = changes.iter().map(|it| object_item(it, it.fields.iter()));
+    items.map(|item| item.text()).collect()
+}
+
+pub fn of_expectation(expectation: &Expectation, place: Option<Location>, misses: &[Miss]) -> Case {
+    let mut details = String::new();
+    for miss in misses.iter().take(MOST_MISSES) {
+        let line = match some_of(miss.clusters.iter().map(Text::as_str), 10) {
+            names if names.is_empty() => miss.reason.clone(),
+            names => format!("on {}, {}", in_build(&names, &miss.build), miss.reason),
+        };
+        details += &format!("  {}\n", printable(&line));
+    }
+    if misses.len() > MOST_MISSES {
+        details += &format!("  and {} more\n", misses.len() - MOST_MISSES);
+    }
+    let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
+    Case {
+        suite: EXPECTATIONS,
+        name: expectation.title(),
+        failure: (!misses.is_empty()).then(|| Failure {
+            message: format!("is not met{place}"),
+            details,
+        }),
+    }
+}

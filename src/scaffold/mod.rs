@@ -1,0 +1,7 @@
+//! Making a repository of policies from a directory of manifests.
+
+mod layout;
+mod manifests;
+
+pub use layout::{FILE_NAMES, Scaffold};
+pub use manifests::{Manifest, manifests_in};

@@ -1,0 +1,120 @@
+//! Golden files. Users commit them, so what one means today must not change.
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Code, Result, Span};
+use crate::diff::{self, ObjectChange};
+use crate::files::{self, Files};
+use crate::project::{OWN_DIRECTORY, Root};
+use crate::secret;
+use crate::yaml::{self, Node};
+
+const API_VERSION: &str = "generator.policy.open-cluster-management.io/v1";
+const KIND: &str = "GoldenFile";
+/// It is not `yaml`, so that no tool that applies a directory takes one for a source.
+const EXTENSION: &str = ".golden";
+const OF_KUSTOMIZATION: &str = "kustomization";
+
+pub fn directory(top: &Path) -> PathBuf {
+    top.join(OWN_DIRECTORY).join("golden")
+}
+
+/// The golden file of a root that lies below `top`.
+pub fn path_of(top: &Path, root: &Root) -> PathBuf {
+    let mut path = directory(top).join(files::relative(top, root.path()));
+    if matches!(root, Root::Kustomization(_)) {
+        path.push(OF_KUSTOMIZATION);
+    }
+    path.as_mut_os_string().push(EXTENSION);
+    path
+}
+
+/// The path of the root that a file is the golden file of, if it is one.
+pub fn root_of(top: &Path, file: &Path) -> Option<PathBuf> {
+    let within = file.strip_prefix(directory(top)).ok()?;
+    let name = within.file_name()?.to_str()?.strip_suffix(EXTENSION)?;
+    let mut path = top.join(within).with_file_name(name);
+    if name == OF_KUSTOMIZATION {
+        path.pop();
+    }
+    Some(path)
+}
+
+/// The text for a build's objects, with a digest in place of each secret.
+pub fn text_of(objects: &[Node]) -> String {
+    let mut text = format!(
+        "# Written by `policy-generator test --update`.\napiVersion: {API_VERSION}\nkind: {KIND}\n"
+    );
+    for object in objects {
+        let salt = object.identity().to_string();
+        yaml::emit_document(&secret::digest(&secret::mark(object), &salt), &mut text);
+    }
+    text
+}
+
+/// How what a golden file should hold differs in meaning from what it does; `None` if it is missing.
+pub fn differences(files: &Files, file: &Path, text: &str) -> Result<Option<Vec<ObjectChange>>> {
+    let Ok(found) = files.tree.resolve(file) else {
+        return Ok(None);
+    };
+    if files.tree.bytes(&found)? == text.as_bytes() {
+        return Ok(Some(Vec::new()));
+    }
+    let stored = files.export(&found)?;
+    // Both are read from text, so that writing a value is no difference.
+    let wanted = yaml::parse(&files.sources.add_derived("the build", text.into()))?;
+    Ok(Some(diff::compare(
+        objects_in(&stored)?,
+        objects_in(&wanted)?,
+    )))
+}
+
+pub fn write(top: &Path, file: &Path, text: &str) -> io::Result<()> {
+    refuse_links(top, file)?;
+    fs::create_dir_all(file.parent().unwrap_or(top))?;
+    files::replace(file, text.as_bytes(), Permissions::from_mode(0o644))
+}
+
+/// Deletes a golden file, and the directories that it leaves empty.
+pub fn delete(top: &Path, file: &Path) -> io::Result<()> {
+    refuse_links(top, file)?;
+    fs::remove_file(file)?;
+    for parent in file.ancestors().skip(1).take_while(|it| *it != top) {
+        if fs::remove_dir(parent).is_err() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// A link in a checkout must not lead a write out of it.
+fn refuse_links(top: &Path, file: &Path) -> io::Result<()> {
+    let mut way = file.ancestors().take_while(|it| *it != top);
+    match way.find(|path| path.is_symlink()) {
+        Some(link) => Err(io::Error::other(format!(
+            "`{}` is a link",
+            files::display(link)
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// The objects among a golden file's documents.
+fn objects_in(documents: &[Node]) -> Result<&[Node]> {
+    match documents.split_first() {
+        Some((header, objects))
+            if header.api_version() == API_VERSION && header.object_kind() == KIND =>
+        {
+            Ok(objects)
+        }
+        other => {
+            let span = other.map_or(Span::NONE, |(header, _)| header.span);
+            let message = "this is not a golden file in a form that this version knows";
+            let help = "upgrade policy-generator, or write it anew with `test --update`";
+            Err(Code::InvalidValue.at(span, message).help(help))
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! A repository's own tests: a golden file for each build, and what the team expects of policies.
+
+mod expectations;
+pub mod golden;
+
+pub use expectations::{Built, Miss, check_expectations};
