@@ -41,7 +41,7 @@ pub fn hide(node: &Node) -> Node {
 }
 
 /// The tree with a digest for each marked value, which shows whether that changes. The salt keeps
-/// equal values apart.
+/// a table of known digests from serving.
 pub fn digest(node: &Node, salt: &str) -> Node {
     let digest_of = |secret: &Node| {
         // Only the value counts, and not how it was quoted.

@@ -28,7 +28,7 @@ impl Built<'_> {
 
 /// Why an expectation is not met.
 pub struct Miss {
-    /// The build that it is about; empty if it is about none.
+    /// The build that it is about; empty if there is only one, or it is about none.
     pub build: String,
     pub reason: String,
     pub clusters: Vec<Text>,
@@ -57,6 +57,7 @@ pub fn check_expectations(
         if needed.iter().any(|it| it.claim == Claim::EnforcedOnlyOn) {
             follow_actions(&mut preview, &exports, &build.objects, scene.now, sources);
         }
+        let name = if builds.len() > 1 { &*build.name } else { "" };
         let results = expectations.iter().map(|expectation| {
             let meant = preview
                 .policies
@@ -67,7 +68,7 @@ pub fn check_expectations(
                 scene,
                 verdicts: &verdicts,
             });
-            Vec::from_iter(subjects.map(|it| it.misses(expectation, &build.name)))
+            Vec::from_iter(subjects.map(|it| it.misses(expectation, name)))
         });
         Vec::from_iter(results)
     });

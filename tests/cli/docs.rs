@@ -6,6 +6,8 @@ use policy_generator::diagnostic::Code;
 
 use crate::support::*;
 
+const TUTORIAL: &str = "docs/tutorial.md";
+
 fn page(path: &str) -> String {
     fs::read_to_string(repository(path)).unwrap()
 }
@@ -27,10 +29,7 @@ fn every_code_is_listed_and_no_other() {
 fn every_field_is_in_the_reference() {
     fn check(schema: &serde_json::Value, page: &str) {
         for (name, field) in schema["properties"].as_object().into_iter().flatten() {
-            assert!(
-                page.contains(&format!("{name}`")),
-                "docs/configuration.md lacks `{name}`"
-            );
+            assert!(page.contains(&format!("{name}`")), "the docs lack `{name}`");
             [field, &field["items"]]
                 .into_iter()
                 .for_each(|inner| check(inner, page));
@@ -40,6 +39,8 @@ fn every_field_is_in_the_reference() {
         &policy_generator::config::schema::json_schema(),
         &page("docs/configuration.md"),
     );
+    let settings = Sandbox::new(&[]).run(&["schema", "--settings"]).json();
+    check(&settings, &page("docs/repository.md"));
 }
 
 /// Whether `printed` is `shown`, in which a line `...` stands for any lines.
@@ -60,34 +61,63 @@ fn is_shown_as(printed: &str, shown: &str) -> bool {
     rest.ends_with(last)
 }
 
-/// In a `console` block, each `$ policy-generator ...` line is followed by what it prints.
+/// The commands in the `console` blocks of a page, each with what it is shown to print.
+fn commands_in(page: &str) -> Vec<(String, String)> {
+    let mut commands = Vec::new();
+    for rest in page.split("```console").skip(1) {
+        let (block, _) = rest.split_once("```").unwrap();
+        for session in block.trim_end().split("\n$ ").skip(1) {
+            let session = format!("{session}\n");
+            let ending = if session.contains("<<EOF\n") {
+                "\nEOF\n"
+            } else {
+                "\n"
+            };
+            let (command, shown) = session.split_at(session.find(ending).unwrap() + ending.len());
+            commands.push((command.trim_end().into(), shown.into()));
+        }
+    }
+    commands
+}
+
+#[track_caller]
+fn assert_shown(output: Output, command: &str, shown: &str) {
+    let printed = output.stderr + &output.stdout;
+    assert!(
+        is_shown_as(&printed, shown),
+        "`{command}` prints\n{printed}"
+    );
+    // `diff` exits with 1 if the two sides differ, and `dry-run` on a violation.
+    let signs = ["error[", "NonCompliant: ", "FAILED "];
+    let fails =
+        signs.iter().any(|sign| shown.contains(sign)) || command.contains("generator diff ");
+    assert_eq!(output.code, Some(i32::from(fails)), "`{command}`");
+}
+
 #[test]
 fn console_blocks_show_real_output() {
     let mut paths = vec!["README.md".to_string()];
     let names = files_below(&repository("docs")).into_keys();
     paths.extend(names.map(|name| format!("docs/{name}")));
-    let mut commands = 0;
-    for path in paths {
-        for rest in page(&path).split("```console\n").skip(1) {
-            let (block, _) = rest.split_once("```").unwrap();
-            for session in block.split("$ policy-generator ").skip(1) {
-                let (line, shown) = session.split_once('\n').unwrap();
-                let sandbox = Sandbox::new(&[]);
-                let mut command = sandbox.command(&Vec::from_iter(line.split(' ')));
-                let output = run(command.current_dir(repository("")), "");
-                let printed = output.stderr + &output.stdout;
-                assert!(
-                    is_shown_as(&printed, shown),
-                    "{path}: `{line}` prints\n{printed}"
-                );
-                // `diff` exits with 1 if the two sides differ, and `dry-run` on a violation.
-                let may_fail = shown.contains("error[")
-                    || shown.contains("NonCompliant: ")
-                    || line.starts_with("diff ");
-                assert_eq!(output.code, Some(i32::from(may_fail)), "{path}: `{line}`");
-                commands += 1;
-            }
-        }
+    paths.retain(|path| path != TUTORIAL);
+    let commands = Vec::from_iter(paths.iter().flat_map(|path| commands_in(&page(path))));
+    for (line, shown) in &commands {
+        let arguments = line.strip_prefix("policy-generator ").unwrap().split(' ');
+        let sandbox = Sandbox::new(&[]);
+        let mut command = sandbox.command(&Vec::from_iter(arguments));
+        assert_shown(run(command.current_dir(repository("")), ""), line, shown);
     }
-    assert!(commands >= 5);
+    assert!(commands.len() >= 5);
+}
+
+/// Its commands build on each other, so they run in one copy of the example, in a shell.
+#[test]
+fn the_tutorial_can_be_followed() {
+    let sandbox = Sandbox::copy_of("examples/tutorial");
+    sandbox.set_up_git();
+    let commands = commands_in(&page(TUTORIAL));
+    for (line, shown) in &commands {
+        assert_shown(sandbox.host("sh", &["-c", line]), line, shown);
+    }
+    assert!(commands.len() >= 10);
 }

@@ -256,7 +256,7 @@ fn places() -> Vec<(&'static str, Files)> {
 }
 
 /// `old` has another value in the same place. The output of the first two is the policies.
-const COMMANDS: [&str; 20] = [
+const COMMANDS: [&str; 23] = [
     "-C new gen.yaml --debug",
     "build new --debug",
     "check new",
@@ -270,6 +270,9 @@ const COMMANDS: [&str; 20] = [
     "diff none new",
     "diff new none --format json",
     "diff none new --format markdown",
+    "check new --format sarif",
+    "init new --selector a",
+    "test new --junit /dev/stdout",
     "migrate new",
     "dry-run new --spoke a=empty.yaml",
     "dry-run new --spoke a=empty.yaml --format json",

@@ -271,6 +271,13 @@ impl Sandbox {
         run(&mut self.program(program, arguments), "")
     }
 
+    /// Gives git an author.
+    pub fn set_up_git(&self) {
+        fs::create_dir_all(self.home()).unwrap();
+        let author = "[user]\nname = Tests\nemail = tests@example.com\n";
+        fs::write(self.home().join(".gitconfig"), author).unwrap();
+    }
+
     /// Our binary with nothing on PATH, so that no kustomize can do its work.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.program(BINARY, arguments);

@@ -1,0 +1,151 @@
+//! `diff` of a whole repository against a git revision.
+
+use serde_json::Value;
+
+use crate::repository::{SETTINGS, motd, two_builds};
+use crate::support::*;
+
+const PRUNING: &str = "remediationAction: enforce, pruneObjectBehavior: DeleteAll, \
+    placement: {labelSelector: env=prod}";
+
+fn shell(sandbox: &Sandbox, script: &str) -> Output {
+    sandbox.host("sh", &["-c", script]).ok()
+}
+
+fn commit(sandbox: &Sandbox) {
+    sandbox.set_up_git();
+    shell(sandbox, "git init -q && git add . && git commit -qm one");
+}
+
+/// The two builds, of which `prod` prunes.
+fn committed() -> Sandbox {
+    let sandbox = two_builds();
+    sandbox.write("prod/gen.yaml", motd("policies", PRUNING));
+    commit(&sandbox);
+    sandbox
+}
+
+fn diff(sandbox: &Sandbox, options: &[&str]) -> Output {
+    let arguments = [&["diff", "--base", "HEAD"], options].concat();
+    sandbox.host("policy-generator", &arguments)
+}
+
+fn plan(sandbox: &Sandbox) -> Value {
+    diff(sandbox, &["--format=json"]).exits(1).json()
+}
+
+#[test]
+fn a_deleted_directory_prunes_and_the_checkout_is_only_read() {
+    let sandbox = committed();
+    diff(&sandbox, &[]).ok().prints("No differences");
+    shell(&sandbox, "rm -r prod");
+    let before = sandbox.files();
+    let policy = &plan(&sandbox)["policies"][0];
+    assert_eq!(policy["build"], "prod");
+    assert_eq!(policy["pruned"][0], "prod-1");
+    diff(&sandbox, &["prod"]).exits(1).prints("PRUNES");
+    diff(&sandbox, &["dev"]).ok();
+    diff(&sandbox, &["neither"]).exits(2);
+    assert!(before == sandbox.files());
+}
+
+#[test]
+fn what_only_moves_or_is_left_out_is_no_change() {
+    let scripts = [
+        "git mv prod production",
+        "mkdir all && echo 'resources: [../prod]' > all/kustomization.yaml",
+        "echo 'exclude: [prod]' >> .policy-generator.yaml",
+        "echo 'prod export-ignore' > .gitattributes && git add . && git commit -qm two",
+        "echo prod/cm.yaml > .gitignore && git rm -q --cached prod/cm.yaml && git commit -qm two",
+        "sed -i.old s/canary/other/ hub.yaml",
+    ];
+    for script in scripts {
+        let sandbox = committed();
+        shell(&sandbox, script);
+        let output = diff(&sandbox, &[]);
+        assert_eq!(
+            output.stdout, "No differences.\n",
+            "{script}: {}",
+            output.stderr
+        );
+    }
+}
+
+#[test]
+fn a_submodule_is_compared_at_its_own_commit() {
+    let sandbox = two_builds();
+    sandbox.set_up_git();
+    shell(
+        &sandbox,
+        "cd prod && git init -q && git add . && git commit -qm one",
+    );
+    commit(&sandbox);
+    diff(&sandbox, &[]).ok();
+    sandbox.replace("prod/cm.yaml", "hello", "bye");
+    shell(&sandbox, "cd prod && git commit -qam two");
+    assert_eq!(plan(&sandbox)["policies"][0]["changed"][0], "prod-1");
+}
+
+#[test]
+fn a_build_that_failed_before_is_undetermined_and_one_that_fails_now_is_trouble() {
+    let sandbox = committed();
+    sandbox.write("prod/cm.yaml", "kind: [");
+    diff(&sandbox, &[]).exits(2).says("prod/cm.yaml:1");
+    shell(&sandbox, "git commit -qam two");
+    sandbox.write("prod/cm.yaml", CONFIG_MAP);
+    diff(&sandbox, &[])
+        .exits(1)
+        .prints("`prod` could not be built before")
+        .prints("undetermined.");
+}
+
+#[test]
+fn a_change_outside_a_build_that_it_goes_by_is_undetermined() {
+    let values = "{apiVersion: v1, kind: ConfigMap, metadata: {name: v}, data: {k: one}}";
+    let placement = "{apiVersion: cluster.open-cluster-management.io/v1beta1, kind: Placement, \
+                     metadata: {name: x, namespace: policies}, spec: {clusterSets: [one]}}";
+    let reading = CONFIG_MAP.replace("hello", r#"'{{hub fromConfigMap "" "v" "k" hub}}'"#);
+    let cases = [
+        (values, "", &*reading, 1),
+        (values, "", CONFIG_MAP, 0),
+        (placement, "placement: {placementName: x}", CONFIG_MAP, 1),
+        (placement, "", CONFIG_MAP, 0),
+    ];
+    for (outside, fields, manifest, status) in cases {
+        let sandbox = two_builds();
+        sandbox.write("other/object.yaml", outside);
+        sandbox.write("prod/gen.yaml", motd("policies", fields));
+        sandbox.write("prod/cm.yaml", manifest);
+        commit(&sandbox);
+        sandbox.replace("other/object.yaml", "one", "two");
+        let output = diff(&sandbox, &[]).exits(status);
+        assert_eq!(output.stdout.contains("outside its build"), status == 1);
+    }
+}
+
+#[test]
+fn a_revision_is_never_taken_for_an_option() {
+    let sandbox = committed();
+    for revision in ["--base=--all", "--base=nowhere"] {
+        let output = sandbox.host("policy-generator", &["diff", revision]);
+        output.exits(2).says("git has no commit");
+    }
+    let outside = two_builds();
+    diff(&outside, &[]).exits(2).says("needs a git repository");
+}
+
+#[test]
+fn two_directories_are_compared_build_by_build() {
+    let sandbox = two_builds();
+    shell(
+        &sandbox,
+        "mkdir old new && cp -r dev prod old && mv dev prod new",
+    );
+    sandbox.replace("new/prod/cm.yaml", "hello", "bye");
+    sandbox
+        .run(&["diff", "old", "new"])
+        .exits(1)
+        .prints("policies/motd (in prod) changes on 1 cluster");
+    sandbox.write(SETTINGS, "exclude: [new/prod]");
+    sandbox.run(&["diff", "old", "new"]).ok();
+}

@@ -1,0 +1,176 @@
+//! `test`: golden files and expectations.
+
+use crate::repository::{SETTINGS, motd, two_builds};
+use crate::support::*;
+
+const GOLDEN: &str = ".policy-generator/golden/prod/kustomization.golden";
+const SECRET: &str =
+    "{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: n}, stringData: {k: hunter1}}";
+
+fn updated() -> Sandbox {
+    let sandbox = two_builds();
+    sandbox.run(&["test", "--update"]).ok();
+    sandbox
+}
+
+#[test]
+fn a_golden_file_must_exist_and_mean_the_same() {
+    let sandbox = two_builds();
+    sandbox.run(&["test"]).exits(1).prints("has no golden file");
+    sandbox.run(&["test", "--update"]).ok();
+    let respelt = sandbox.read(GOLDEN).replace("hello", "'hello'");
+    sandbox.write(GOLDEN, format!("\u{feff}{}", respelt.replace('\n', "\r\n")));
+    let before = sandbox.files();
+    sandbox
+        .run(&["test", "--update"])
+        .ok()
+        .prints("2 golden files");
+    assert!(before == sandbox.files());
+
+    sandbox.replace("prod/cm.yaml", "hello", "bye");
+    sandbox.run(&["test", "dev"]).ok();
+    let output = sandbox.run(&["test"]).exits(1);
+    output.prints("@ ConfigMap ops/motd: data.text\n    - hello\n    + bye\n");
+}
+
+#[test]
+fn the_golden_file_of_a_build_that_is_gone_fails_until_it_is_deleted() {
+    let sandbox = updated();
+    std::fs::remove_dir_all(sandbox.path("prod")).unwrap();
+    sandbox.run(&["test", "dev", "--update"]).ok();
+    sandbox.run(&["test"]).exits(1).prints("is stale");
+    sandbox.run(&["test", "--update"]).ok();
+    assert!(!sandbox.path(".policy-generator/golden/prod").exists());
+}
+
+#[test]
+fn an_error_in_one_build_changes_no_golden_file() {
+    let sandbox = updated();
+    sandbox.replace("prod/cm.yaml", "hello", "bye");
+    sandbox.write("dev/cm.yaml", "kind: [");
+    let before = sandbox.read(GOLDEN);
+    let output = sandbox.run(&["test", "--update", "--junit", "results.xml"]);
+    output.exits(1).says("yaml-syntax");
+    assert_eq!(sandbox.read(GOLDEN), before);
+    assert!(sandbox.read("results.xml").contains("failures=\"1\""));
+}
+
+#[test]
+fn a_secret_is_in_no_golden_file_yet_its_change_fails() {
+    let raw = format!("object-templates-raw: |\n  - objectDefinition: {SECRET}\n");
+    for manifest in [SECRET, &raw] {
+        let sandbox = two_builds();
+        sandbox.write("prod/cm.yaml", manifest);
+        sandbox.run(&["test", "--update"]).ok();
+        sandbox.run(&["test"]).ok();
+        assert!(!sandbox.read(GOLDEN).contains("hunter"));
+        sandbox.replace("prod/cm.yaml", "hunter1", "hunter2");
+        sandbox.run(&["test"]).exits(1).never_shows("hunter");
+    }
+}
+
+#[test]
+fn no_golden_file_is_written_through_a_link() {
+    let sandbox = two_builds();
+    sandbox.write("elsewhere/kept", "");
+    std::os::unix::fs::symlink("elsewhere", sandbox.path(".policy-generator")).unwrap();
+    sandbox
+        .run(&["test", "--update"])
+        .exits(1)
+        .says("is a link");
+    assert!(!sandbox.path("elsewhere/golden").exists());
+}
+
+#[test]
+fn golden_files_of_the_first_format_still_pass() {
+    let sandbox = Sandbox::copy_of("testdata/golden-1");
+    sandbox
+        .run(&["test"])
+        .ok()
+        .prints("2 golden files and 1 expectation");
+    sandbox.replace("shop/secret.yaml", "example", "another");
+    sandbox.run(&["test"]).exits(1);
+}
+
+#[test]
+fn only_a_certain_answer_meets_an_expectation() {
+    let sandbox = two_builds();
+    let fields = "placement: {labelSelector: env=prod}, enforcementPlacement: {labelSelector: env}";
+    sandbox.write("prod/gen.yaml", motd("policies", fields));
+    let count = motd("policies", "placement: {placementName: unknown}");
+    sandbox.write("dev/gen.yaml", count.replace("motd", "unsure"));
+    sandbox.write("good.yaml", CONFIG_MAP);
+    sandbox.write("bad.yaml", CONFIG_MAP.replace("hello", "bye"));
+    sandbox.write(
+        "other.yaml",
+        "{apiVersion: v1, kind: Node, metadata: {name: a}}",
+    );
+    sandbox.run(&["test", "--update"]).ok();
+    let cases = [
+        ("motd, reaches: [prod-1]", "good", ""),
+        ("policies/motd, neverReaches: env=dev", "good", ""),
+        ("motd, enforcedOnlyOn: env=prod", "good", ""),
+        ("motd, compliesOn: [prod-1]", "good", ""),
+        (
+            "motd, reaches: env=prod",
+            "good",
+            "on prod-2 (in prod), it is absent",
+        ),
+        ("motd, neverReaches: [prod-1]", "good", "it is enforced"),
+        ("motd, enforcedOnlyOn: []", "good", "it is enforced"),
+        ("motd, compliesOn: [prod-1]", "bad", "it is NonCompliant"),
+        ("motd, compliesOn: [prod-1]", "other", "it is Undetermined"),
+        ("motd, compliesOn: [dev-1]", "good", "without an export"),
+        ("unsure, reaches: [dev-1]", "good", "it is undetermined"),
+        (
+            "unsure, neverReaches: [dev-1]",
+            "good",
+            "it is undetermined",
+        ),
+        (
+            "modt, neverReaches: [dev-1]",
+            "good",
+            "did you mean `motd`?",
+        ),
+        ("motd, neverReaches: [dev-9]", "good", "no cluster `dev-9`"),
+        ("motd, neverReaches: dev-1", "good", "matches no cluster"),
+        (
+            "motd, build: dev, neverReaches: [dev-1]",
+            "good",
+            "that build has no such",
+        ),
+    ];
+    for (expectation, export, failure) in cases {
+        let settings = format!(
+            "inventory: hub.yaml\nspokes: {{prod-1: {export}.yaml}}\n\
+             expect: [{{policy: {expectation}}}]"
+        );
+        sandbox.write(SETTINGS, settings);
+        let status = i32::from(!failure.is_empty());
+        sandbox
+            .run(&["test", "--update"])
+            .prints(failure)
+            .exits(status);
+    }
+    sandbox.write(SETTINGS, "expect: [{policy: motd, neverReaches: [dev-1]}]");
+    sandbox
+        .run(&["test"])
+        .exits(1)
+        .prints("without `inventory`");
+}
+
+#[test]
+fn junit_keeps_users_text_as_text() {
+    let sandbox = updated();
+    sandbox.replace("prod/cm.yaml", "hello", "\"</failure>&\\e\"");
+    sandbox.run(&["test", "--junit", "results.xml"]).exits(1);
+    let xml = sandbox.read("results.xml");
+    assert!(
+        xml.contains(r#"name="golden file" tests="2" failures="1""#),
+        "{xml}"
+    );
+    assert!(
+        xml.contains("&lt;/failure&gt;&amp;") && !xml.contains('\x1b'),
+        "{xml}"
+    );
+}
