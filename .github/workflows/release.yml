@@ -20,7 +20,7 @@ jobs:
     env:
       NAME: policy-generator-${{ matrix.platform }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup update stable
       - if: runner.os == 'Linux'
         run: scripts/build-static.sh && cp target/image/policy-generator "$NAME"
@@ -29,7 +29,7 @@ jobs:
       - name: Run the main job
         run: |
           "./$NAME" -C testdata/cases/templates policy-generator.yaml | diff - testdata/cases/templates/expected.yaml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ env.NAME }}
           path: ${{ env.NAME }}
@@ -40,7 +40,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - env:
