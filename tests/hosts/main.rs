@@ -1,13 +1,18 @@
-//! Tests with the real kustomize, kubectl, kpt, Helm and API server. A missing program is a
-//! failure.
+//! Tests with the real kustomize, kubectl, kpt, Helm, Argo CD, pre-commit and API server. A missing
+//! program is a failure.
 
 #[path = "../support/mod.rs"]
 mod support;
 
 mod api_server;
+mod argocd;
+mod argocd_client;
+mod argocd_pod;
+mod argocd_recipe;
 mod corners;
 mod differential;
 mod export;
+mod git;
 mod kpt;
 mod kpt_builds;
 mod kustomize;

@@ -8,7 +8,8 @@ use serde_json::json;
 
 use crate::support::*;
 
-struct Process(Child);
+/// A server that ends with its test.
+pub struct Process(pub Child);
 
 impl Drop for Process {
     fn drop(&mut self) {

@@ -1,0 +1,5 @@
+generators:
+  - common.yaml
+  - group-single-node.yaml
+resources:
+  - namespace.yaml
