@@ -4,6 +4,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod action;
+mod action_runner;
 mod api_server;
 mod argocd;
 mod argocd_client;
