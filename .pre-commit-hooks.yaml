@@ -1,21 +1,24 @@
 # A build can read a file of any type, so the hooks filter none; `check` passes over the files that
-# no build uses. pre-commit never names a deleted file. With `always_run`, a commit that only
-# deletes gives `check` no names, and so has the whole repository checked.
+# no build uses.
 - id: policy-generator-check
   name: policy-generator check
   description: Checks the builds that use the changed files. Compiles the program on first use.
   language: rust
-  entry: policy-generator check
+  # pre-commit never names a file that is gone, so a commit that deletes or renames one has the
+  # whole repository checked.
+  entry: &entry >-
+    sh -c 'git diff --cached --quiet --no-renames --diff-filter=D || set -- "$@" .;
+    exec policy-generator check "$@"' sh
+  always_run: true
   # So that no file's name is read as an option. In `entry`, it would make files of a user's `args`.
   args: [--]
-  always_run: true
   require_serial: true
 
 - id: policy-generator-check-system
   name: policy-generator check
   description: Checks the builds that use the changed files, with the policy-generator on PATH.
   language: system
-  entry: policy-generator check
-  args: [--]
+  entry: *entry
   always_run: true
+  args: [--]
   require_serial: true

@@ -17,12 +17,11 @@ struct Project {
 impl Project {
     fn with_hook(hook: Value) -> Self {
         let hooks = Sandbox::new(&[]);
-        for (path, content) in files_below(&repository("src")) {
-            hooks.write(&format!("src/{path}"), content);
-        }
-        let embedded = files_below(&repository("docs"));
-        for (path, content) in embedded {
-            hooks.write(&format!("docs/{path}"), content);
+        // Some of the docs are compiled in.
+        for directory in ["src", "docs"] {
+            for (path, content) in files_below(&repository(directory)) {
+                hooks.write(&format!("{directory}/{path}"), content);
+            }
         }
         for path in [".pre-commit-hooks.yaml", "Cargo.toml", "Cargo.lock"] {
             hooks.write(path, std::fs::read(repository(path)).unwrap());
@@ -121,6 +120,24 @@ fn deleting_a_manifest_that_is_in_use_is_refused() {
         .try_commit()
         .exits(1)
         .says("a/group-single-node.yaml:");
+}
+
+#[test]
+fn renaming_a_manifest_that_is_in_use_is_refused() {
+    let project = Project::with_hook(json!({"id": SYSTEM_HOOK}));
+    git(
+        &project.files,
+        &[
+            "mv",
+            "a/source-crs/scheduler.yaml",
+            "a/source-crs/other.yaml",
+        ],
+    );
+    project
+        .try_commit()
+        .exits(1)
+        .says("a/group-single-node.yaml:")
+        .says(": 1 error,");
 }
 
 #[test]
