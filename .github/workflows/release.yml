@@ -28,7 +28,8 @@ jobs:
         run: cargo build --release --locked && cp target/release/policy-generator "$NAME"
       - name: Run the main job
         run: |
-          "./$NAME" -C testdata/cases/templates policy-generator.yaml | diff - testdata/cases/templates/expected.yaml
+          "./$NAME" -C testdata/cases/templates policy-generator.yaml |
+            diff - testdata/cases/templates/expected.yaml
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ env.NAME }}
@@ -47,4 +48,5 @@ jobs:
           GH_TOKEN: ${{ github.token }}
         run: |
           sha256sum policy-generator-* > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes policy-generator-* SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes \
+            policy-generator-* SHA256SUMS
