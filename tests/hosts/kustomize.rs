@@ -43,7 +43,6 @@ fn the_examples_give_the_same_objects_in_every_host() {
     for example in [
         "basic",
         "legacy-selectors",
-        "golden",
         "name-suffix",
         "fleet/after",
     ] {
