@@ -22,7 +22,7 @@ pub(super) const MATCHES: &str = "#matches";
 const HUB_ONLY: &str = "scores parseJSON find findAll isSorted sum min max url isURL getScheme \
     getHost getHostname getPort getEscapedPath getQuery quantity isQuantity sign isGreaterThan \
     isLessThan compareTo asInteger isInteger asApproximateFloat add sub semver isSemver major \
-    minor patch named validate";
+    minor patch named validate timestamp duration";
 
 /// Why an expression does not run here.
 pub enum Problem {

@@ -13,21 +13,14 @@ const TABLE: &[(&str, &str)] = &[
     (
         "_<_ _<=_ _>_ _>=_",
         "int int > bool, uint uint > bool, double double > bool, string string > bool, \
-         bool bool > bool, bytes bytes > bool, timestamp timestamp > bool, \
-         duration duration > bool",
+         bool bool > bool, bytes bytes > bool",
     ),
     ("_+_ _-_ _*_ _/_ _%_", "int int > int, uint uint > uint"),
     ("_+_ _-_ _*_ _/_", "double double > double"),
     (
-        "_+_ _-_",
-        "timestamp duration > timestamp, duration duration > duration",
-    ),
-    (
         "_+_",
-        "string string > string, bytes bytes > bytes, [A] [A] > [A], \
-         duration timestamp > timestamp",
+        "string string > string, bytes bytes > bytes, [A] [A] > [A]",
     ),
-    ("_-_", "timestamp timestamp > duration"),
     ("-_", "int > int, double > double"),
     ("@in", "A [A] > bool, A {A:B} > bool"),
     ("_[_]", "[A] int > A, {A:B} A > B"),
@@ -42,7 +35,7 @@ const TABLE: &[(&str, &str)] = &[
     ),
     (
         "int",
-        "int > int, uint > int, double > int, string > int, timestamp > int",
+        "int > int, uint > int, double > int, string > int",
     ),
     (
         "uint",
@@ -57,8 +50,6 @@ const TABLE: &[(&str, &str)] = &[
         "int > string, uint > string, string > string, bool > string, ip > string, cidr > string",
     ),
     ("dyn", "A > dyn"),
-    ("timestamp", "string > timestamp"),
-    ("duration", "string > duration"),
     (
         "matches .matches .startsWith .endsWith .contains",
         "string string > bool",
@@ -81,7 +72,7 @@ const TABLE: &[(&str, &str)] = &[
     (".containsCIDR", "cidr string > bool, cidr cidr > bool"),
 ];
 
-/// Of these, the table has every form that the hub has. The operators are among them.
+/// Of these and of the operators, the table has all the hub's forms for the types that it knows.
 const COMPLETE: &str = "size .size matches .matches .startsWith .endsWith .contains";
 
 /// Why a call has no result type.

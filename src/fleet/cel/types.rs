@@ -8,7 +8,7 @@ pub(super) enum Type {
     Dyn,
     /// Not settled yet, as for an empty list's items. It takes the type of whatever it meets.
     Open,
-    /// A type without parts, such as `int` or `timestamp`.
+    /// A type without parts, such as `int` or `cidr`.
     Simple(&'static str),
     List(Box<Type>),
     Map(Box<Type>, Box<Type>),
@@ -46,7 +46,7 @@ impl Type {
     fn may_be_null(&self) -> bool {
         matches!(
             self,
-            Self::Optional(_) | Self::Simple("timestamp" | "duration" | "ip" | "cidr")
+            Self::Optional(_) | Self::Simple("ip" | "cidr")
         )
     }
 
