@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -37,16 +37,28 @@ pub fn read_limited(reader: impl Read, name: &str, size: u64) -> Result<Vec<u8>>
     if size > MAX_FILE_BYTES {
         return Err(too_large(name, MAX_FILE_BYTES));
     }
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    reader
-        .take(MAX_FILE_BYTES + 1)
-        .read_to_end(&mut bytes)
+    let bytes = read_all(reader.take(MAX_FILE_BYTES + 1), size as usize)
         .map_err(|cause| unreadable(Path::new(name), &cause))?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         Err(too_large(name, MAX_FILE_BYTES))
     } else {
         Ok(bytes)
     }
+}
+
+/// A file that gives just its known size when asked for more has ended, which saves asking again.
+fn read_all(mut reader: impl Read, size: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if size > 0 {
+        bytes = vec![0; size + 1];
+        let count = reader.read(&mut bytes)?;
+        bytes.truncate(count);
+        if count == size {
+            return Ok(bytes);
+        }
+    }
+    reader.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// The name to show for a file, and its bytes.

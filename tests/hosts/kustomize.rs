@@ -40,12 +40,7 @@ fn program_path(name: &str) -> String {
 
 #[test]
 fn the_examples_give_the_same_objects_in_every_host() {
-    for example in [
-        "basic",
-        "legacy-selectors",
-        "name-suffix",
-        "fleet/after",
-    ] {
+    for example in ["basic", "legacy-selectors", "name-suffix", "fleet/after"] {
         let sandbox = installed(Sandbox::copy_of(&format!("examples/{example}")));
         let expected = sandbox
             .host("kustomize", &BUILD)

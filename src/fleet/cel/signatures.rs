@@ -33,10 +33,7 @@ const TABLE: &[(&str, &str)] = &[
         "size .size",
         "string > int, bytes > int, [A] > int, {A:B} > int",
     ),
-    (
-        "int",
-        "int > int, uint > int, double > int, string > int",
-    ),
+    ("int", "int > int, uint > int, double > int, string > int"),
     (
         "uint",
         "int > uint, uint > uint, double > uint, string > uint",

@@ -44,10 +44,7 @@ impl Type {
     }
 
     fn may_be_null(&self) -> bool {
-        matches!(
-            self,
-            Self::Optional(_) | Self::Simple("ip" | "cidr")
-        )
+        matches!(self, Self::Optional(_) | Self::Simple("ip" | "cidr"))
     }
 
     /// The type of a literal's items. Those that have nothing in common are `dyn`.
