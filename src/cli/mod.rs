@@ -8,6 +8,7 @@ mod kubectl;
 mod manual;
 mod output;
 mod placed;
+mod repository_diff;
 mod session;
 mod sources;
 mod versions;

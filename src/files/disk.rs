@@ -101,12 +101,12 @@ impl Tree for Disk {
     }
 }
 
-/// The files and links at or below a path. No link is followed, and git's own directory is left
-/// out.
+/// The files and links at or below a path. No link is followed. git's own directory is left out,
+/// and so is another worktree that lies within.
 pub fn files_below(root: &Path, report: &mut Report) -> Vec<PathBuf> {
     let mut walk = ignore::WalkBuilder::new(root);
     walk.standard_filters(false)
-        .filter_entry(|entry| entry.file_name() != ".git");
+        .filter_entry(|entry| entry.file_name() != ".git" || !entry.path().is_dir());
     let mut found = Vec::new();
     for entry in walk.build() {
         match entry {
@@ -119,6 +119,15 @@ pub fn files_below(root: &Path, report: &mut Report) -> Vec<PathBuf> {
             }
             Ok(_) => {}
             Err(cause) => report.push(unreadable(root, &io::Error::other(cause))),
+        }
+    }
+    let links = Vec::from_iter(found.extract_if(.., |path| path.ends_with(".git")));
+    for link in links.iter().filter(|link| link.parent() != Some(root)) {
+        // A submodule has such a file too, which leads to `modules/NAME`.
+        let target = fs::read_to_string(link).unwrap_or_default();
+        let holder = Path::new(target.trim_end()).parent();
+        if holder.is_some_and(|holder| holder.ends_with("worktrees")) {
+            found.retain(|path| !link.parent().is_some_and(|top| path.starts_with(top)));
         }
     }
     found

@@ -1,7 +1,7 @@
 //! Which build of the old version of a repository goes with which of the new one.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,8 +9,30 @@ use crate::kube::object::Identity;
 use crate::ocm::policy::Policy;
 use crate::yaml::Node;
 
-/// What one hub gets before and after.
+/// One build on one side.
+pub struct BuildVersion {
+    /// `None` if it fails.
+    pub objects: Option<Vec<Node>>,
+    /// The paths of the other side's builds that it takes in as parts.
+    pub parts: Vec<PathBuf>,
+    /// Whether the other side has a file or a kustomization at its path.
+    pub is_on_other_side: bool,
+}
+
+/// By their paths from the top of the repository.
+pub type Builds = BTreeMap<PathBuf, BuildVersion>;
+
+/// All that a plan is made of.
 #[derive(Default)]
+pub struct Change {
+    pub builds: Vec<BuildChange>,
+    /// Both versions of the objects in the files that differ, but that no build reads.
+    pub strays: Vec<Node>,
+    /// What could not be compared, in whole sentences.
+    pub doubts: Vec<String>,
+}
+
+/// What one hub gets before and after.
 pub struct BuildChange {
     /// Empty if there is only one build.
     pub name: String,
@@ -27,53 +49,76 @@ impl BuildChange {
             new,
         }
     }
+
+    fn add_old(&mut self, objects: Option<Vec<Node>>) {
+        self.old = self.old.take().zip(objects).map(|(a, b)| [a, b].concat());
+    }
 }
 
-/// The objects of each build by its path; `None` for one that fails.
-type Builds = BTreeMap<PathBuf, Option<Vec<Node>>>;
-
-/// Builds go together if they have one path. Of the others, those that share a policy do, since
-/// their directory was moved, split or taken into another.
-pub fn pair_builds(mut old: Builds, new: Builds) -> Vec<BuildChange> {
-    let name = |path: &PathBuf| match path.to_string_lossy() {
-        text if text.is_empty() => ".".to_string(),
-        text => text.into(),
-    };
-    let (mut changes, mut others) = (Vec::new(), Vec::new());
-    for (path, objects) in new {
+/// Pairs the builds, and gives a sentence for each that is left out.
+///
+/// Builds go together if they have one path, if the new one has taken the old one in, or if the
+/// old one's path is gone and they share a policy.
+pub fn pair_builds(mut old: Builds, new: Builds) -> (Vec<BuildChange>, Vec<String>) {
+    let former_parts = FxHashSet::from_iter(old.values().flat_map(|it| it.parts.clone()));
+    let only_old = Vec::from_iter(old.keys().filter(|it| !new.contains_key(*it)).cloned());
+    let (mut changes, mut fresh, mut doubts) = (Vec::new(), Vec::new(), Vec::new());
+    let mut taken_in = Vec::new();
+    for (path, build) in new {
         let earlier = old.remove(&path);
+        if earlier.is_none() && former_parts.contains(&path) {
+            doubts.push(format!(
+                "`{}` is no longer part of another build, and counts as not applied. If something \
+                 applies it by itself, its policies stay.",
+                name_of(&path)
+            ));
+            continue;
+        }
         let list = if earlier.is_some() {
             &mut changes
         } else {
-            &mut others
+            &mut fresh
         };
-        list.push(BuildChange {
-            name: name(&path),
-            old: earlier.unwrap_or(Some(Vec::new())),
-            new: objects.unwrap_or_default(),
-        });
+        let mut change = BuildChange {
+            name: name_of(&path),
+            old: earlier.map_or(Some(Vec::new()), |it| it.objects),
+            new: build.objects.unwrap_or_default(),
+        };
+        for part in build.parts.into_iter().filter(|it| only_old.contains(it)) {
+            change.add_old(old[&part].objects.clone());
+            taken_in.push(part);
+        }
+        list.push(change);
     }
-    for (path, objects) in old {
-        let list = if objects.is_some() {
-            &mut others
+    for (path, build) in old.into_iter().filter(|(path, _)| !taken_in.contains(path)) {
+        let may_have_moved = build.objects.is_some() && !build.is_on_other_side;
+        let list = if may_have_moved {
+            &mut fresh
         } else {
             &mut changes
         };
         list.push(BuildChange {
-            name: name(&path),
-            old: objects,
+            name: name_of(&path),
+            old: build.objects,
             new: Vec::new(),
         });
     }
-    changes.extend(join_moved(others));
+    changes.extend(join_moved(fresh));
     changes.sort_by(|a, b| a.name.cmp(&b.name));
     if let [only] = &mut changes[..] {
         only.name.clear();
     }
-    changes
+    (changes, doubts)
 }
 
-/// Joins builds that have one side each, wherever one has lost a policy that another has gained.
+fn name_of(path: &Path) -> String {
+    match path.to_string_lossy() {
+        text if text.is_empty() => ".".into(),
+        text => text.into(),
+    }
+}
+
+/// Joins builds wherever one has lost a policy that another has gained.
 fn join_moved(builds: Vec<BuildChange>) -> Vec<BuildChange> {
     let mut joined: Vec<Option<BuildChange>> = Vec::new();
     let mut holders: FxHashMap<Identity, Vec<usize>> = FxHashMap::default();
@@ -83,10 +128,7 @@ fn join_moved(builds: Vec<BuildChange>) -> Vec<BuildChange> {
             .filter_map(|it| holders.get(&it));
         for &position in earlier.flatten() {
             if let Some(other) = joined[position].take_if(|other| can_join(other, &build)) {
-                build
-                    .old
-                    .get_or_insert_default()
-                    .extend(other.old.into_iter().flatten());
+                build.add_old(other.old);
                 build.new.extend(other.new);
                 build.name = other.name;
             }

@@ -26,7 +26,7 @@ mod targets;
 mod waiting;
 mod writes;
 
-pub use builds::{BuildChange, pair_builds};
+pub use builds::{BuildChange, BuildVersion, Builds, Change, pair_builds};
 pub use effect::{Detail, Group, Kind, PolicyPlan};
 pub use object_name::ObjectName;
 pub use planner::{Plan, plan};

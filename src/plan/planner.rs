@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-use super::builds::BuildChange;
+use super::builds::{BuildChange, Change};
 use super::classes::Classes;
 use super::effect::{self, Kind, PolicyPlan};
 use super::hub_edit::{HubEdit, differing};
@@ -53,16 +53,16 @@ struct Ground<'a> {
     sources: &'a Sources,
 }
 
-/// What replacing the old objects by the new ones does, for each build apart. `strays` are objects
-/// that differ outside any build. Without an inventory, no cluster is named.
+/// What replacing the old objects by the new ones does, for each build apart. Without an
+/// inventory, no cluster is named.
 pub fn plan(
-    builds: &[BuildChange],
-    strays: &[Node],
+    change: &Change,
     inventory: Option<&Inventory>,
     now: Option<Timestamp>,
     sources: &Sources,
 ) -> Plan {
-    let mut changed = Vec::from_iter(strays);
+    let builds = &change.builds;
+    let mut changed = Vec::from_iter(&change.strays);
     if builds.len() > 1 {
         for build in builds {
             let versions = differing(build.old.iter().flatten(), &build.new);
@@ -90,6 +90,7 @@ pub fn plan(
         all.policies.append(&mut plan.policies);
         all.doubts.append(&mut plan.doubts);
     }
+    all.doubts.extend(change.doubts.iter().cloned());
     let gravity = |policy: &PolicyPlan| (policy.groups[0].kind, !policy.groups[0].is_certain);
     all.policies.sort_by_key(gravity);
     all

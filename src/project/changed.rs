@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use super::inputs::Inputs;
 use super::roots::{Found, discover};
 use super::settings::SETTINGS_FILE;
+use super::shipped::Root;
 use super::workspace::{Start, Workspace};
 use crate::diagnostic::Report;
-use crate::files::Resolved;
+use crate::files::{self, Resolved};
 use crate::work;
 
 /// What some paths stand for.
@@ -54,7 +55,11 @@ pub fn discover_users(workspace: &Workspace, paths: &[Resolved], report: &mut Re
         .filter(|(_, is_used)| !is_used);
     let others = Vec::from_iter(others.map(|(file, _)| file));
     searched.extend(others.iter().cloned());
-    let found = discover(workspace, &searched, report);
+    let mut found = discover(workspace, &searched, report);
+    if has_roots {
+        // A README may quote a generator, and is no YAML as a whole.
+        found.retain(|found| !(found.has_unreadable_parts && is_other_text(&found.root)));
+    }
     if has_roots && !others.is_empty() {
         let policies = found.iter().filter(|found| found.holds_policies());
         let inputs = Inputs::of(workspace, policies);
@@ -65,6 +70,14 @@ pub fn discover_users(workspace: &Workspace, paths: &[Resolved], report: &mut Re
     reached.found.sort_by(|a, b| a.root.cmp(&b.root));
     reached.found.dedup_by(|a, b| a.root == b.root);
     reached
+}
+
+fn is_other_text(root: &Root) -> bool {
+    let name = root.path().as_os_str().to_ascii_lowercase();
+    matches!(root, Root::Files(_))
+        && root.path().extension().is_some()
+        && !files::has_yaml_extension(name)
+        && !files::has_json_extension(root.path())
 }
 
 /// The directory in which the users of some files are looked for, if they are.

@@ -13,6 +13,7 @@ use crate::kustomize::Target;
 pub struct Inputs {
     /// Files, and directories whose own files are read.
     paths: FxHashSet<PathBuf>,
+    kustomizations: FxHashSet<PathBuf>,
     /// Directories of which anything may be read, as Helm does.
     trees: Vec<PathBuf>,
 }
@@ -46,11 +47,31 @@ impl Inputs {
             || self.trees.iter().any(|tree| file.starts_with(tree))
     }
 
+    /// Whether any of them is a resolved path, or lies below it.
+    pub fn reach_into(&self, path: &Path) -> bool {
+        self.include(path) || self.paths.iter().any(|own| own.starts_with(path))
+    }
+
+    /// Whether a file, or the kustomization of a directory, is among them.
+    pub fn have_part(&self, path: &Path) -> bool {
+        self.paths.contains(path) || self.kustomizations.contains(path)
+    }
+
+    pub fn union(all: &[Inputs]) -> Self {
+        let mut union = Self::default();
+        for inputs in all {
+            union.paths.extend(inputs.paths.iter().cloned());
+            union.trees.extend(inputs.trees.iter().cloned());
+        }
+        union
+    }
+
     fn add_kustomization(&mut self, workspace: &Workspace, directory: &Path) {
         for listing in workspace.graph.with_all_parts(directory) {
-            if !self.paths.insert(listing.file.clone()) {
+            if !self.kustomizations.insert(listing.directory.clone()) {
                 continue;
             }
+            self.paths.insert(listing.file.clone());
             for edge in &listing.edges {
                 if let Target::File(file) = &edge.target {
                     self.paths.insert(file.path.clone());

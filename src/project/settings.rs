@@ -12,6 +12,7 @@ use crate::files::{self, Files};
 use crate::yaml::{self, Node, Str, Text};
 
 pub const SETTINGS_FILE: &str = ".policy-generator.yaml";
+const MISNAMED_FILE: &str = ".policy-generator.yml";
 /// Where `test` keeps its files.
 pub const OWN_DIRECTORY: &str = ".policy-generator";
 
@@ -19,6 +20,8 @@ pub const OWN_DIRECTORY: &str = ".policy-generator";
 pub struct Settings {
     /// The nearest directory with the settings file, our own directory or `.git`, if there is one.
     pub root: Option<PathBuf>,
+    /// The patterns of `exclude` as they are written, and ready to match.
+    pub exclusions: Vec<Text>,
     excluded: Option<Gitignore>,
     allowed: Vec<(Code, Option<Gitignore>)>,
     pub inventory: Vec<PathBuf>,
@@ -38,6 +41,14 @@ impl Settings {
             root: Some(root.into()),
             ..Self::default()
         };
+        if files.tree.resolve(&root.join(MISNAMED_FILE)).is_ok() {
+            let message = format!(
+                "`{}` is not read",
+                files::display(&root.join(MISNAMED_FILE))
+            );
+            let error = Code::UnreadableFile.at(Span::NONE, message);
+            report.push(error.help(format!("rename it to `{SETTINGS_FILE}`")));
+        }
         if let Ok(file) = files.tree.resolve(&root.join(SETTINGS_FILE))
             && let Some(documents) = report.accept(files.documents(&file, Span::NONE))
         {
@@ -55,11 +66,12 @@ impl Settings {
 
     /// Whether a resolved directory is the top of a repository.
     pub fn is_root(files: &Files, directory: &Path) -> bool {
-        let mut marks = [SETTINGS_FILE, OWN_DIRECTORY, ".git"].into_iter();
+        let mut marks = [SETTINGS_FILE, MISNAMED_FILE, OWN_DIRECTORY, ".git"].into_iter();
         marks.any(|name| files.tree.resolve(&directory.join(name)).is_ok())
     }
 
     fn read(&mut self, file: File, root: &Path, report: &mut Report) {
+        self.exclusions = file.exclude.iter().map(|it| it.value.clone()).collect();
         self.excluded = patterns(root, &file.exclude, report);
         for item in &file.allow {
             let allowance = if item.is_scalar() {

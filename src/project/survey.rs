@@ -1,7 +1,7 @@
 //! A quick look at a file, to tell whether it holds anything for the hub without parsing every file
 //! of a repository.
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, closest};
 use crate::export::Coverage;
 use crate::files::{self, Files, Resolved};
 use crate::kpt::marks;
@@ -36,8 +36,11 @@ const HUB_KINDS: [&str; 7] = [
 ];
 
 fn is_hub_object(object: &Node) -> bool {
-    object.group().ends_with(".open-cluster-management.io")
-        && HUB_KINDS.contains(&object.object_kind())
+    let kind = object.object_kind();
+    // One with a slip in its kind would otherwise ship nothing, and nobody would be told.
+    let is_slip = || closest(kind, ["PolicyGenerator"]).is_some();
+    (object.group().ends_with(".open-cluster-management.io") && HUB_KINDS.contains(&kind))
+        || (object.group() == POLICY_GROUP && is_slip() && !object.is_generator())
 }
 
 pub(super) fn survey(files: &Files, file: &Resolved) -> Survey {

@@ -6,7 +6,7 @@ use crate::diagnostic::{Code, Report, Span};
 use crate::kube::object::{expand_lists, is_object_list};
 use crate::ocm::api::RAW_TEMPLATES;
 use crate::ocm::policy::Policy;
-use crate::project::Workspace;
+use crate::project::{self, Root, Workspace};
 use crate::yaml::Node;
 use crate::{files, kustomize};
 
@@ -18,12 +18,14 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub fn whole(from: &Path, kustomization: &Path) -> Self {
+    pub fn whole(workspace: &Workspace, from: &Path, kustomization: &Path) -> Self {
+        // What keeps it from being built is reported when the result is checked.
+        let build = project::load(workspace, &Root::Kustomization(kustomization.into()));
         Self {
             path: files::relative(from, kustomization)
                 .to_string_lossy()
                 .into(),
-            objects: Vec::new(),
+            objects: build.into_objects(&mut Report::default()),
         }
     }
 }
@@ -43,7 +45,7 @@ pub fn manifests_in(workspace: &Workspace, directory: &Path, report: &mut Report
     let mut manifests = Vec::from_iter(
         kustomizations
             .iter()
-            .map(|it| Manifest::whole(directory, it)),
+            .map(|it| Manifest::whole(workspace, directory, it)),
     );
     let files = workspace.engine.files;
     for path in &paths {

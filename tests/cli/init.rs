@@ -53,10 +53,14 @@ fn awkward_files_become_policies_that_pass_and_reach_clusters() {
 fn a_kustomization_is_wrapped_from_above() {
     let files = [
         ("app/kustomization.yaml", "resources: [cm.yaml]"),
-        ("app/cm.yaml", CONFIG_MAP),
+        (
+            "app/cm.yaml",
+            &CONFIG_MAP.replace("namespace: ops", "labels: {}"),
+        ),
     ];
     let sandbox = Sandbox::new(&files);
     init(&sandbox, "app").ok();
+    sandbox.run(&["check", "--strict"]).ok();
     assert_eq!(policy_names(&sandbox), ["app"]);
 }
 

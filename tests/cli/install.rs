@@ -60,7 +60,7 @@ fn the_schema_takes_the_examples_and_refuses_mistakes() {
         .into_iter()
         .chain(files_below(&repository("testdata")));
     for (path, text) in files
-        .filter(|(path, _)| path.ends_with("policy-generator.yaml") && !path.contains("errors"))
+        .filter(|(path, _)| path.ends_with("/policy-generator.yaml") && !path.contains("errors"))
     {
         for document in objects(&String::from_utf8(text).unwrap()) {
             validator

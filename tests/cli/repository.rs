@@ -110,6 +110,30 @@ fn a_changed_file_stands_for_each_build_that_reads_it() {
 }
 
 #[test]
+fn changed_files_may_be_deleted_ones_or_no_yaml_at_all() {
+    let sandbox = two_builds();
+    sandbox.write(
+        "README.md",
+        format!("Like this: [\n```\n{}```", policies("")),
+    );
+    sandbox.run(&["check", "README.md"]).ok();
+    std::fs::remove_file(sandbox.path("dev/cm.yaml")).unwrap();
+    let output = sandbox.run(&["check", "dev/cm.yaml"]).exits(1);
+    output
+        .prints("dev/gen.yaml:")
+        .prints("checked 2 generators");
+}
+
+#[test]
+fn a_generator_with_a_slip_in_its_kind_is_found() {
+    let sandbox = two_builds();
+    let generator = motd("other", "").replace("PolicyGenerator", "PolicyGenerater");
+    sandbox.write("alone/gen.yaml", generator);
+    let output = sandbox.run(&["check"]).exits(1);
+    output.prints("did you mean `PolicyGenerator`?");
+}
+
+#[test]
 fn settings_exclude_paths_and_allow_warnings() {
     let sandbox = two_builds();
     for env in ["dev", "prod"] {

@@ -53,8 +53,8 @@ fn a_deleted_directory_prunes_and_the_checkout_is_only_read() {
 fn what_only_moves_or_is_left_out_is_no_change() {
     let scripts = [
         "git mv prod production",
+        "git worktree add -q inner",
         "mkdir all && echo 'resources: [../prod]' > all/kustomization.yaml",
-        "echo 'exclude: [prod]' >> .policy-generator.yaml",
         "echo 'prod export-ignore' > .gitattributes && git add . && git commit -qm two",
         "echo prod/cm.yaml > .gitignore && git rm -q --cached prod/cm.yaml && git commit -qm two",
         "sed -i.old s/canary/other/ hub.yaml",
@@ -148,4 +148,39 @@ fn two_directories_are_compared_build_by_build() {
         .prints("policies/motd (in prod) changes on 1 cluster");
     sandbox.write(SETTINGS, "exclude: [new/prod]");
     sandbox.run(&["diff", "old", "new"]).ok();
+}
+
+#[test]
+fn a_build_that_loses_a_part_loses_its_policies() {
+    let scripts = [
+        "echo 'resources: []' > all/kustomization.yaml",
+        "rm -r all",
+        "echo 'resources: []' > prod/kustomization.yaml",
+    ];
+    for script in scripts {
+        let sandbox = committed();
+        sandbox.write("all/kustomization.yaml", "resources: [../prod]");
+        commit(&sandbox);
+        shell(&sandbox, script);
+        let plan = plan(&sandbox);
+        assert_eq!(plan["policies"][0]["pruned"][0], "prod-1", "{script}");
+        assert_eq!(items(&plan["policies"]).len(), 1, "{script}");
+        assert_eq!(items(&plan["undetermined"]).len(), 1, "{script}");
+    }
+}
+
+#[test]
+fn a_path_stands_for_the_builds_that_read_it() {
+    let sandbox = committed();
+    sandbox.replace("prod/cm.yaml", "hello", "bye");
+    diff(&sandbox, &["prod/cm.yaml"]).exits(1).prints("+ bye");
+    diff(&sandbox, &["dev/cm.yaml"]).ok();
+}
+
+#[test]
+fn a_new_exclusion_hides_no_change_silently() {
+    let sandbox = committed();
+    shell(&sandbox, "echo 'exclude: [prod]' >> .policy-generator.yaml");
+    let output = diff(&sandbox, &[]).exits(1).never_shows("PRUNES");
+    output.prints("`prod` is newly excluded");
 }

@@ -174,3 +174,30 @@ fn junit_keeps_users_text_as_text() {
         "{xml}"
     );
 }
+
+#[test]
+fn a_directory_is_tested_through_the_builds_that_read_it() {
+    let sandbox = two_builds();
+    sandbox.write("all/kustomization.yaml", "resources: [../prod]");
+    sandbox.run(&["test", "--update"]).ok();
+    sandbox.write(SETTINGS, "expect: [{policy: renamed, reaches: [prod-1]}]");
+    let output = sandbox.run(&["test", "prod"]).ok().prints("1 golden file");
+    output.says("1 expectation about no policy of these builds");
+    sandbox.replace("prod/cm.yaml", "hello", "bye");
+    sandbox
+        .run(&["test", "prod/cm.yaml"])
+        .exits(1)
+        .prints("FAILED all");
+}
+
+#[test]
+fn settings_that_are_not_read_are_named() {
+    let sandbox = updated();
+    sandbox.write("prod/.policy-generator.yaml", "");
+    sandbox
+        .run(&["test"])
+        .ok()
+        .says("`prod/.policy-generator.yaml` is not read");
+    sandbox.write(".policy-generator.yml", "");
+    sandbox.run(&["test"]).refused().says("rename it");
+}

@@ -12,6 +12,7 @@ use crate::cli::output::text::{count, doubt_lines, printable, some_of};
 use crate::cli::output::{findings, sarif};
 use crate::cli::session::{Session, path_variable};
 use crate::diagnostic::{Finding, Report};
+use crate::files::Resolved;
 use crate::resolve::Doubt;
 use crate::{files, project};
 
@@ -93,7 +94,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         },
         now: arguments.fleet.now,
     };
-    let paths = session.find_all(&arguments.paths, &mut report);
+    let paths = find_paths(session, &arguments.paths, &mut report);
     let checked = analysis::check(&session.workspace, &paths, fleet, &mut report);
     let findings = session.findings(&report);
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
@@ -123,6 +124,27 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         Format::Json => session.print_json(&summary)?,
     }
     Exit::failure_if(errors > 0 || (arguments.strict && summary.warnings > 0)).now()
+}
+
+/// In a repository, a file that is gone stands for all of it, as anything may have used that file.
+fn find_paths(session: &Session, paths: &[PathBuf], report: &mut Report) -> Vec<Resolved> {
+    let (mut found, mut has_deleted_file) = (Vec::new(), false);
+    for path in paths {
+        match (session.find(path), &session.workspace.settings.root) {
+            (Err(_), Some(root)) if path.extension().is_some() => {
+                session.note(&format!(
+                    "`{}` does not exist, so all is checked",
+                    path.display()
+                ));
+                if !has_deleted_file {
+                    found.push(Resolved::directory(root));
+                }
+                has_deleted_file = true;
+            }
+            (result, _) => found.extend(report.accept(result)),
+        }
+    }
+    found
 }
 
 /// The findings with paths that start at the top of the repository, as code hosts read them.

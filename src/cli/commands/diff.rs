@@ -47,7 +47,7 @@ impl Arguments {
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
-    let versions = match (&arguments.base, &arguments.paths[..]) {
+    let change = match (&arguments.base, &arguments.paths[..]) {
         (None, [old, new]) => versions::of_paths(session, [old, new], &mut report)?,
         (None, _) => anyhow::bail!("name the old and the new version, or give `--base REV`"),
         (Some(name), paths) => {
@@ -66,7 +66,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     };
     let inventory = arguments.fleet.load(session, &mut report);
     if inventory.is_some() {
-        for build in &versions.builds {
+        for build in &change.builds {
             check_namespaces(build.old.as_deref().unwrap_or_default(), &mut report);
             check_namespaces(&build.new, &mut report);
         }
@@ -77,13 +77,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
 
     let (inventory, now) = (inventory.as_ref(), arguments.fleet.now);
     let comparison = Comparison {
-        plan: plan(
-            &versions.builds,
-            &versions.strays,
-            inventory,
-            now,
-            session.sources(),
-        ),
+        plan: plan(&change, inventory, now, session.sources()),
         clusters: inventory.map(|inventory| &inventory.clusters[..]),
     };
     match arguments.format {

@@ -70,7 +70,10 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             !sources::has_kustomization(session, start),
             "this directory has a kustomization too, and `init` overwrites nothing"
         );
-        (start, vec![Manifest::whole(start, &found.path)])
+        (
+            start,
+            vec![Manifest::whole(&session.workspace, start, &found.path)],
+        )
     } else {
         let manifests = scaffold::manifests_in(&session.workspace, &found.path, &mut report);
         (&*found.path, manifests)

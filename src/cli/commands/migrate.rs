@@ -15,7 +15,7 @@ use crate::migrate::{self, Options, Tolerations};
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The files or directories to migrate
-    #[arg(value_name = "PATH", required = true)]
+    #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
     /// Change the files; without this, only the diff is printed
     #[arg(long)]

@@ -1,6 +1,6 @@
 //! `test`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -10,11 +10,12 @@ use crate::cli::exit::Exit;
 use crate::cli::inventory;
 use crate::cli::output::junit::{self, Case, Failure};
 use crate::cli::output::test_results as results;
+use crate::cli::output::text::count;
 use crate::cli::session::Session;
 use crate::diagnostic::{Code, Report};
 use crate::files::{self, Resolved};
 use crate::judge::Scene;
-use crate::project::{self, Expectation, Found};
+use crate::project::{self, Expectation, Found, Inputs, SETTINGS_FILE};
 use crate::suite::{self, Built, golden};
 use crate::{fleet, interrupt, work};
 
@@ -22,7 +23,7 @@ const UPDATE: &str = "`policy-generator test --update`";
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The directories or files whose builds to test
+    /// Test only the builds that read something in these directories or files
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
     /// Write the golden files that differ or are missing, and delete the stale ones
@@ -39,9 +40,16 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
     let paths = session.find_all(&arguments.paths, &mut report);
     let top = top_of(session, &paths);
-    let found = project::discover(&session.workspace, &paths, &mut report);
-    let (builds, golden_files) = build_all(session, &found, top, &mut report)?;
-    let stale = stale_files(top, &paths, &golden_files);
+    if let Some(outside) = paths.iter().find(|path| !path.path.starts_with(top)) {
+        let [outside, top] = [&outside.path, top].map(files::display);
+        anyhow::bail!("`{outside}` is outside `{top}`; run `test` once in each repository");
+    }
+    let mut found = project::discover(&session.workspace, &[Resolved::directory(top)], &mut report);
+    let elsewhere = take_others(session, &mut found, top, &paths);
+    let (builds, golden_files) = build_all(session, &found, top, &mut report);
+    let others = elsewhere.iter().map(|it| golden::path_of(top, &it.root));
+    let stale = stale_files(top, &paths, &others.chain(golden_files.clone()).collect());
+    note_unread_settings(session, top, &builds);
     if builds.is_empty() && stale.is_empty() && !report.has_errors() {
         report.push(project::no_policy());
     }
@@ -110,33 +118,59 @@ fn top_of<'a>(session: &'a Session, paths: &'a [Resolved]) -> &'a Path {
     }
 }
 
+/// Takes out the roots that read nothing below the paths.
+fn take_others(
+    session: &Session,
+    found: &mut Vec<Found>,
+    top: &Path,
+    paths: &[Resolved],
+) -> Vec<Found> {
+    if paths.iter().any(|path| path.path == top) {
+        return Vec::new();
+    }
+    let is_other = |found: &mut Found| {
+        let inputs = Inputs::of(&session.workspace, [&*found]);
+        !paths.iter().any(|path| inputs.reach_into(&path.path))
+    };
+    found.extract_if(.., is_other).collect()
+}
+
+/// Expectations in such a file would otherwise seem to have been met.
+fn note_unread_settings(session: &Session, top: &Path, builds: &[Built]) {
+    let directories = builds.iter().flat_map(|build| build.path.ancestors());
+    let directories = directories.filter(|it| it.starts_with(top) && *it != top);
+    for directory in BTreeSet::from_iter(directories) {
+        if let Ok(file) = session.find(&directory.join(SETTINGS_FILE)) {
+            let name = files::display(&file.path);
+            session.note(&format!(
+                "`{name}` is not read; run `test` in its directory for that"
+            ));
+        }
+    }
+}
+
 /// The builds, and the golden file of each.
 fn build_all<'a>(
     session: &Session,
     found: &'a [Found],
     top: &Path,
     report: &mut Report,
-) -> anyhow::Result<(Vec<Built<'a>>, Vec<PathBuf>)> {
+) -> (Vec<Built<'a>>, Vec<PathBuf>) {
     let (mut builds, mut golden_files) = (Vec::new(), Vec::new());
     for shipment in project::ship(&session.workspace, found, project::load) {
         let root = &shipment.found.root;
-        let (name, outer) = (root.name(), files::display(top));
-        anyhow::ensure!(
-            root.path().starts_with(top),
-            "`{name}` is outside `{outer}`"
-        );
         golden_files.push(golden::path_of(top, root));
         builds.push(Built {
             path: root.path(),
-            name,
+            name: root.name(),
             objects: shipment.build.into_objects(report),
         });
     }
-    Ok((builds, golden_files))
+    (builds, golden_files)
 }
 
 /// The golden files of builds that would lie below the paths, but do not exist.
-fn stale_files(top: &Path, paths: &[Resolved], current: &[PathBuf]) -> Vec<PathBuf> {
+fn stale_files(top: &Path, paths: &[Resolved], current: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
     let mut stale = files::files_below(&golden::directory(top), &mut Report::default());
     stale.retain(|file| {
         let is_below = |root: PathBuf| paths.iter().any(|path| root.starts_with(&path.path));
@@ -156,6 +190,13 @@ fn expectations_below<'a>(
     let mut all = Vec::from_iter(&session.workspace.settings.expectations);
     if paths.iter().all(|path| path.path != top) {
         all.retain(|expectation| builds.iter().any(|build| build.has_subject_of(expectation)));
+    }
+    let left_out = session.workspace.settings.expectations.len() - all.len();
+    if left_out > 0 {
+        let left_out = count(left_out, "expectation");
+        session.note(&format!(
+            "{left_out} about no policy of these builds: not tested"
+        ));
     }
     all
 }
@@ -227,7 +268,8 @@ fn update(
 fn finish(session: &Session, arguments: &Arguments, cases: &[Case]) -> anyhow::Result<Exit> {
     if let Some(path) = &arguments.junit {
         let target = session.workspace.start.directory().join(path);
-        fs::write(target, junit::document(cases))
+        fs::create_dir_all(target.parent().unwrap_or(&target))
+            .and_then(|()| fs::write(&target, junit::document(cases)))
             .with_context(|| format!("cannot write `{}`", path.display()))?;
     }
     session.print([results::text(cases)])?;
