@@ -56,14 +56,21 @@ impl<'a> Loader<'a> {
     /// Keeps out of the cache each path that only one entry names, so that its tree is freed with
     /// the policy that holds it.
     pub fn forget_after_single_use(&mut self, generator: &'a Generator) {
+        // It is not worth it for a few policies, whose kustomizations are built ahead and kept.
+        if generator.policies.len() < work::MANY {
+            return;
+        }
         for path in manifest_paths(generator) {
             *self.uses.entry(path).or_default() += 1;
         }
     }
 
     /// Starts the real kustomize on all the directories that need it at once. Each run is slow, so
-    /// this pays even where there are too few policies to build those in parallel.
+    /// this pays where there are too few policies to build those in parallel.
     pub fn prefetch(&self, generator: &Generator) {
+        if generator.policies.len() >= work::MANY {
+            return;
+        }
         let mut seen = FxHashSet::default();
         let mut paths = Vec::new();
         for path in manifest_paths(generator) {
@@ -171,18 +178,14 @@ impl<'a> Loader<'a> {
         allowance: &Allowance,
         report: &mut Report,
     ) -> Result<Documents> {
+        // Asking for the file is much quicker than listing the directory.
+        if kustomize::find_file(self.files, directory).is_some() {
+            return self.kustomization(written, directory, allowance);
+        }
         let names = self.files.list(directory, written.span)?;
+        // A kustomization that cannot be opened must not leave the rest to pass for manifests.
         if names.iter().any(kustomize::is_file_name) {
-            allowance.check(written.span)?;
-            let documents = match self.in_process(directory, written.span) {
-                Ok(documents) => documents,
-                Err(Stop::Error(error)) => return Err(error),
-                Err(Stop::HandOver(reason)) => self
-                    .program
-                    .build_manifests(self.files, directory, &reason)?,
-            };
-            allowance.charge(&documents, written.span)?;
-            return Ok(documents);
+            return self.kustomization(written, directory, allowance);
         }
         let (manifests, others): (Vec<_>, Vec<_>) = names
             .iter()
@@ -203,6 +206,31 @@ impl<'a> Loader<'a> {
             }
         }
         Ok(documents.into())
+    }
+
+    fn kustomization(
+        &self,
+        written: &Str,
+        directory: &Path,
+        allowance: &Allowance,
+    ) -> Result<Documents> {
+        allowance.check(written.span)?;
+        let built = match self.uses.get(written.as_str()) {
+            Some(1) => self
+                .builder
+                .build(directory, written.span)
+                .map(Documents::from),
+            _ => self.in_process(directory, written.span),
+        };
+        let documents = match built {
+            Ok(documents) => documents,
+            Err(Stop::Error(error)) => return Err(error),
+            Err(Stop::HandOver(reason)) => self
+                .program
+                .build_manifests(self.files, directory, &reason)?,
+        };
+        allowance.charge(&documents, written.span)?;
+        Ok(documents)
     }
 
     /// A subdirectory gives nothing, even if it is named like a YAML file.
