@@ -3,6 +3,7 @@
 mod commands;
 mod exit;
 mod git;
+mod help;
 mod inventory;
 mod kubectl;
 mod manual;
@@ -13,7 +14,6 @@ mod session;
 mod sources;
 mod versions;
 
-use std::env;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -28,23 +28,14 @@ use exit::Exit;
 use output::text::printable;
 use session::{Global, Session};
 
-use crate::diagnostic::closest;
-
-const ENVIRONMENT: &str = "\
-Environment:
-  POLICY_GEN_ENABLE_HELM=true                let manifest kustomizations use Helm
-  POLICY_GEN_DISABLE_LOAD_RESTRICTORS=true   let them read files outside their directory
-  POLICY_GEN_FORCE_KUSTOMIZE=true            build every kustomization with the real kustomize
-  POLICY_GEN_KUSTOMIZE=PROGRAM               the kustomize or kubectl to run
-
-Exit status: 0 on success, 1 for bad input, 2 for bad usage.";
-
 /// Turns PolicyGenerator files and plain manifests into Open Cluster Management policies.
 ///
-/// With files, it prints the objects; this is also how kustomize calls it as a plugin. With none,
-/// it reads standard input: a ResourceList, as a KRM function, or bare PolicyGenerator documents.
+/// With files and no command, it prints their objects, which is also how kustomize calls it as a
+/// plugin. With neither, it reads standard input: generators, or a KRM function's ResourceList.
 #[derive(Parser)]
-#[command(name = "policy-generator", version, after_help = ENVIRONMENT)]
+#[command(name = "policy-generator", version, verbatim_doc_comment)]
+#[command(override_usage = "policy-generator [OPTIONS] <COMMAND>\n       \
+    policy-generator [OPTIONS] [FILE]...")]
 struct Cli {
     /// Files of PolicyGenerator documents; `-` is standard input
     #[arg(value_name = "FILE")]
@@ -59,22 +50,23 @@ struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Print what `kustomize build --enable-alpha-plugins` would, with the warnings that it hides
+    /// Print what `kustomize build --enable-alpha-plugins` would
     Build(build::Arguments),
-    /// Report the mistakes in the generators, kustomizations and Policies below some paths
+    /// Report what the hub or a cluster would refuse
     Check(check::Arguments),
-    /// Compare each build with its golden file, and check what `.policy-generator.yaml` expects
+    /// Compare builds with their golden files, and check your expectations
     Test(test::Arguments),
     /// Show which clusters get which policy
     Preview(preview::Arguments),
-    /// Print the Policies as one cluster receives them, with their templates resolved
+    /// Print the policies as one cluster receives them
     Resolve(resolve::Arguments),
-    /// Compare the meaning of two versions; exit 0 if equal, 1 if different, 2 on trouble
+    /// Show what a change deletes, breaks and changes on each cluster
+    #[command(after_help = "Exit status: 0 if equal, 1 if different, 2 on trouble.")]
     Diff(diff::Arguments),
-    /// Judge the policies on exported clusters, and show what enforcing would write; exit 1 if
-    /// something is NonCompliant, 2 on trouble
+    /// Show whether an exported cluster complies, and what enforcing would write
+    #[command(after_help = "Exit status: 0, or 1 if something is NonCompliant, or 2 on trouble.")]
     DryRun(dry_run::Arguments),
-    /// Ask kubectl for the objects that the policies read or manage, for `--spoke` or `--inventory`
+    /// Export from a hub or a cluster what the other commands need, with kubectl
     Export(export::Arguments),
     /// Make a repository of policies from a directory of manifests
     Init(init::Arguments),
@@ -99,11 +91,15 @@ pub fn main() -> ExitCode {
     // A mistyped command is taken for a file, and its options for unknown ones.
     let parsed = Cli::try_parse();
     if !parsed.as_ref().is_ok_and(|cli| cli.command.is_some())
-        && let Some(exit) = refuse_mistyped()
+        && let Some(exit) = help::refuse_mistyped(Cli::command)
     {
         return exit;
     }
-    let cli = parsed.unwrap_or_else(|error| error.exit());
+    // Parsing again shows the help or the error, and spares other runs the laying out of the help.
+    let cli = parsed.unwrap_or_else(|error| {
+        let again = help::grouped(Cli::command()).try_get_matches();
+        again.err().unwrap_or(error).exit()
+    });
     let on_error = if matches!(cli.command, Some(Command::Diff(_) | Command::DryRun(_))) {
         Exit::Trouble
     } else {
@@ -145,25 +141,11 @@ impl Command {
     }
 }
 
-/// Names the command that the first argument was meant to be, if that is no command and no file.
-fn refuse_mistyped() -> Option<ExitCode> {
-    let word = env::args_os().nth(1)?.into_string().ok()?;
-    if word.contains(['.', '/']) || word.starts_with('-') || Path::new(&word).exists() {
-        return None;
-    }
-    let cli = Cli::command();
-    let names = cli.get_subcommands().map(clap::Command::get_name);
-    let meant = closest(&word, names.chain(["help"])).filter(|meant| *meant != word)?;
-    let word = printable(&word);
-    eprintln!("error: `{word}` is no command or file; did you mean `{meant}`?");
-    Some(ExitCode::from(Exit::Trouble as u8))
-}
-
 impl Cli {
     fn dispatch(&self, session: &Session) -> anyhow::Result<Exit> {
         let Some(command) = &self.command else {
             if self.files.is_empty() && io::stdin().is_terminal() {
-                session.print([Self::command().render_help().to_string()])?;
+                session.print([help::grouped(Self::command()).render_help().to_string()])?;
                 return Ok(Exit::Trouble);
             }
             return generate::run(session, &self.files);

@@ -44,3 +44,21 @@ fn a_mistyped_command_gets_the_near_one_unless_a_file_has_that_name() {
     let sandbox = Sandbox::new(&[("chek", &generator), ("cm.yaml", CONFIG_MAP)]);
     sandbox.run(&["chek"]).ok().prints("kind: Policy");
 }
+
+#[test]
+fn the_help_lists_every_command_once_under_a_job() {
+    let help = run(&["--help"]).ok().prints("Review a change:").stdout;
+    let script = run(&["completions", "fish"]).ok().stdout;
+    let offers = script
+        .lines()
+        .filter(|line| line.contains("needs_command\" -a"));
+    let commands = Vec::from_iter(offers.filter_map(|line| line.split('"').nth(3)));
+    assert!(commands.len() >= 15, "{commands:?}");
+    for command in commands {
+        assert_eq!(
+            help.matches(&format!("\n  {command}  ")).count(),
+            1,
+            "{command}"
+        );
+    }
+}
