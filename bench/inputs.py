@@ -2,6 +2,8 @@
 
 import json
 import random
+import shutil
+import subprocess
 from pathlib import Path
 
 TIERS = ["audit", "cache", "edge", "gateway", "ingest", "ledger", "metrics", "proxy", "queue", "relay"]
@@ -274,3 +276,30 @@ def kpt_package(root: Path, count: int, seed: int, function: str) -> None:
         path.write_text(path.read_text().replace("  namespace: apps\n", "  namespace: apps\n" + LOCAL))
     pipeline = f"pipeline:\n  mutators:\n  - exec: {function}\n    configPath: policy-generator.yaml\n"
     write(root / "Kptfile", f"apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata:\n  name: bench\n{LOCAL}{pipeline}")
+
+
+def committed_copies(repository: Path, copies: int, root: Path) -> Path:
+    """A git repository with copies of another, in each of which the first generator then turns to inform."""
+    for n in range(copies):
+        shutil.copytree(repository, root / f"copy-{n}", symlinks=True, ignore=shutil.ignore_patterns(".git"))
+    author = ["-c", "user.name=bench", "-c", "user.email=bench@example.com"]
+    for arguments in (["init", "-q"], ["add", "."], [*author, "commit", "-qm", "copies"]):
+        subprocess.run(["git", *arguments], cwd=root, check=True)
+    for copy in root.glob("copy-*"):
+        for path in sorted(copy.rglob("*.y*ml")):
+            text = path.read_text()
+            if "kind: PolicyGenerator" in text and "remediationAction: enforce" in text:
+                path.write_text(text.replace("remediationAction: enforce", "remediationAction: inform"))
+                break
+    return root
+
+
+def stand_in_for_kubectl(root: Path, count: int) -> Path:
+    """A program that answers at once, for a cluster that serves only ConfigMaps."""
+    names = ({"name": f"map-{n}", "namespace": f"team-{n % 50}"} for n in range(count))
+    items = [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": name, "data": {"mode": "fast"}} for name in names]
+    write(root / "list.json", json.dumps({"apiVersion": "v1", "kind": "List", "items": items}, indent=4))
+    answers = f"api-versions) echo v1;; api-resources) echo configmaps v1 true ConfigMap;; *) cat '{root}/list.json';;"
+    write(root / "kubectl", f"#!/bin/sh\ncase $1 in {answers} esac\n")
+    (root / "kubectl").chmod(0o755)
+    return root / "kubectl"

@@ -17,7 +17,8 @@ class Run:
     directory: Path
     stdin: str = os.devnull
     variables: dict[str, str] = field(default_factory=dict)
-    status: int = 0
+    # None takes 0 or 1, for a real repository that may have findings.
+    status: int | None = 0
 
     def output(self, wrapper: tuple[str, ...] = ()) -> bytes:
         with open(self.stdin, "rb") as stdin:
@@ -26,7 +27,7 @@ class Run:
             done = subprocess.run(
                 command, cwd=self.directory, stdin=stdin, env=environment, capture_output=True, check=False
             )
-        if done.returncode != self.status:
+        if done.returncode not in ((0, 1) if self.status is None else (self.status,)):
             raise SystemExit(f"{self.arguments} exited {done.returncode}:\n{done.stderr.decode()[:2000]}")
         return done.stdout
 

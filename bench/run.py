@@ -48,6 +48,8 @@ class Benchmark:
         self.seed: int = options.seed
         self.tools: Path | None = options.tools and options.tools.resolve()
         self.suite: Path | None = options.suite and options.suite.resolve()
+        self.builds: list[Path] = [path.resolve() for path in options.build]
+        self.repository: Path | None = options.repository and options.repository.resolve()
         self.scratch = scratch
 
     def project(self, shape: str, count: int) -> Path:
@@ -109,7 +111,8 @@ class Benchmark:
 
     def under_kustomize(self) -> None:
         table("Project", "kustomize with Go, ms", "kustomize with ours, ms", "`build`, ms", "Go to `build`")
-        projects = {f"plain, {count:,}": self.project("plain", count) for count in (1, 1000)}
+        projects = {"/".join(path.parts[-2:]): path for path in self.builds}
+        projects |= {f"plain, {count:,}": self.project("plain", count) for count in (1, 1000)}
         projects["environment, 90 generators"] = inputs.environments(self.scratch / "environments", 90, self.seed)
         for title, directory in projects.items():
             runs = []
@@ -167,6 +170,29 @@ class Benchmark:
             small, large = milliseconds(runs, budget=6)
             row(name, small, large, large / small, *(run.megabytes() for run in runs))
 
+    def whole_repository(self) -> None:
+        """A real repository, and ten copies of it in one, each with a file changed since its last commit."""
+        if not self.repository:
+            return
+        table("At the root", "ms", "ms, ten copies", "Factor", "MB", "MB, ten copies")
+        roots = [
+            inputs.committed_copies(self.repository, copies, self.scratch / f"copies-{copies}") for copies in (1, 10)
+        ]
+        fleet = f"--inventory={self.scratch / 'real-fleet.yaml'}"
+        (self.scratch / "real-fleet.yaml").write_text(inputs.inventory(100, self.seed))
+        inputs.cluster_export(self.scratch / "real-export", 5000, self.seed)
+        spoke = f"--spoke=site-0={self.scratch / 'real-export/export.yaml'}"
+        commands = [["test", "--update"], ["test"], ["check"], ["check", fleet], ["preview", fleet]]
+        commands += [["resolve", "--cluster=site-0", fleet], ["dry-run", spoke], ["migrate"]]
+        commands += [["diff", "--base=HEAD"], ["diff", "--base=HEAD", fleet]]
+        for arguments in commands:
+            runs = [Run([self.ours, *arguments], root, status=None) for root in roots]
+            for run in runs:
+                run.output()
+            small, large = milliseconds(runs, budget=2)
+            name = " ".join(argument.split("=")[0] for argument in arguments)
+            row(f"`{name}`", small, large, large / small, *(run.megabytes() for run in runs))
+
     def ways_in(self) -> None:
         table("Way in", "Small, ms", "Large, ms", "Large, MB")
         small, large = self.commands(1, 10), self.commands(1000, 3500)
@@ -190,6 +216,12 @@ class Benchmark:
             inputs.project("plain", 2, legacy / f"team-{n}", self.seed + n, "clusterSelectors", f"t{n}-")
         templated = self.scratch / f"templated-{policies}"
         inputs.templated_project(templated, min(policies, 100), self.seed)
+        revalued = shutil.copytree(templated, self.scratch / f"revalued-{policies}")
+        values = (revalued / "tiers.yaml").read_text()
+        (revalued / "tiers.yaml").write_text(values.removesuffix("'\n") + "0'\n")
+        Run([self.ours, "test", "--update"], tree).output()
+        kubectl = inputs.stand_in_for_kubectl(self.scratch / f"kubectl-{policies}", 50 * policies)
+        first_cluster = json.loads(Run([self.ours, "preview", "--format=json", *fleet], plain).output())["clusters"][0]
         return self.kpt_commands(policies) | {
             "standard input": Run([self.ours], plain, str(plain / FILE)),
             "`check`, 2 policies a generator": Run([self.ours, "check"], tree),
@@ -198,6 +230,14 @@ class Benchmark:
             "`preview --format json`": Run([self.ours, "preview", "--format=json", ".", *fleet], plain),
             "`diff`": Run([self.ours, "diff", FILE, compared], plain, status=1),
             "`diff --inventory`": Run([self.ours, "diff", changed, compared, *fleet], plain, status=1),
+            "`diff --inventory`, one value that 100 policies read": Run(
+                [self.ours, "diff", str(templated), str(revalued), *fleet], plain, status=1
+            ),
+            "`resolve`, 100 templated policies": Run(
+                [self.ours, "resolve", f"--cluster={first_cluster['name']}", *fleet], templated
+            ),
+            "`test`, 2 policies a generator": Run([self.ours, "test"], tree),
+            "`export`, 50 objects a policy": Run([self.ours, "export", f"--kubectl={kubectl}"], plain),
             "`migrate`, 2 policies a generator": Run([self.ours, "migrate", "."], legacy),
             "`migrate --inventory`": Run([self.ours, "migrate", ".", *fleet], legacy),
             "an error in every policy": Run([self.ours, broken], plain, status=1),
@@ -234,6 +274,7 @@ SECTIONS = {
     "scaling": Benchmark.scaling,
     "build-scaling": Benchmark.build_scaling,
     "dry-run": Benchmark.dry_run,
+    "repository": Benchmark.whole_repository,
     "ways": Benchmark.ways_in,
 }
 
@@ -246,6 +287,8 @@ def main() -> None:
     parser.add_argument("--only", choices=SECTIONS, action="append", help="run just this section")
     parser.add_argument("--tools", type=Path, help="a directory whose workload.py and fleet.py make the inputs instead")
     parser.add_argument("--suite", type=Path, help="a directory of real projects, with a suite.json")
+    parser.add_argument("--build", type=Path, action="append", default=[], help="a real kustomization to build too")
+    parser.add_argument("--repository", type=Path, help="a real repository to run each command on")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(options, Path(scratch).resolve())
