@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use clap::builder::NonEmptyStringValueParser;
 
 use crate::cli::exit::Exit;
@@ -80,6 +80,9 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         let (name, state) = (kind_name(group, kind), describe(listing));
         session.note(&format!("[{done}/{}] {name}: {state}", done + left));
     })?;
+    if gathered.is_all_refused() {
+        bail!("no kind could be listed, so nothing is written; check the account's permissions");
+    }
 
     let text = gathered.text();
     match &arguments.output {
