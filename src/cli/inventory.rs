@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::session::Session;
 use crate::diagnostic::{Code, Report, Span};
+use crate::export::{Coverage, GatheredNamespaces};
 use crate::files;
 use crate::fleet::{self, Agent, Inventory};
 use crate::kube::object::exported_objects;
@@ -124,11 +127,10 @@ impl Arguments {
         }
         // An empty inventory is reported unless an error explains it, which only its own can.
         let mut own_report = Report::default();
-        let mut exported = Vec::new();
-        for path in self.files(session) {
-            exported.extend(read_objects(session, path, &mut own_report));
-        }
+        let paths = Vec::from_iter(self.files(session).iter().map(PathBuf::as_path));
+        let (exported, gathered) = read_objects(session, &paths, &mut own_report);
         let mut inventory = Inventory::new(exported, &mut own_report);
+        inventory.coverage.gathered = gathered;
         self.apply_spokes(&mut inventory, session, &mut own_report);
         report.append(own_report);
         Some(inventory)
@@ -145,8 +147,7 @@ impl Arguments {
         }
         let clusters = spokes.iter().map(|(name, _)| ManagedCluster::named(name));
         let mut inventory = Inventory::new(clusters.collect(), report);
-        for (name, objects) in self.read_spokes(session, report) {
-            let spoke = fleet::Spoke::new(objects, report);
+        for (name, spoke) in self.read_spokes(session, report) {
             inventory.spokes.insert(name.into(), spoke);
         }
         (inventory, false)
@@ -156,31 +157,30 @@ impl Arguments {
         &'a self,
         session: &'a Session,
         report: &mut Report,
-    ) -> BTreeMap<&'a str, Vec<Node>> {
-        let mut by_cluster: BTreeMap<&str, Vec<Node>> = BTreeMap::new();
+    ) -> Vec<(&'a str, fleet::Spoke)> {
+        let mut by_cluster: BTreeMap<&str, Vec<&Path>> = BTreeMap::new();
         for (cluster, file) in self.spokes(session) {
-            let objects = read_objects(session, file, report);
-            if let Some(stray) = objects.iter().find(|object| !object.has_identity()) {
-                let message = "this needs `apiVersion`, `kind` and `metadata.name`";
-                let error = Code::InvalidInventory.at(stray.span, message);
-                report.push(error.help("give `--spoke` what `policy-generator export` writes"));
-            }
-            by_cluster.entry(cluster).or_default().extend(objects);
+            by_cluster.entry(cluster).or_default().push(file);
         }
-        by_cluster
+        let mut spokes = Vec::new();
+        for (cluster, paths) in by_cluster {
+            let (objects, gathered) = read_objects(session, &paths, report);
+            let mut spoke = fleet::Spoke::new(objects, report);
+            spoke.coverage.gathered = gathered;
+            check_objects(&spoke, report);
+            spokes.push((cluster, spoke));
+        }
+        spokes
     }
 
     /// Adds the export of each cluster that `--spoke` names, whose claims replace the hub's.
     fn apply_spokes(&self, inventory: &mut Inventory, session: &Session, report: &mut Report) {
         let agent = self.agent();
-        for (name, objects) in self.read_spokes(session, report) {
+        for (name, spoke) in self.read_spokes(session, report) {
             let Some(index) = report.accept(inventory.find_cluster(name)) else {
                 continue;
             };
-            let (cluster, spoke) = (
-                &mut inventory.clusters[index],
-                fleet::Spoke::new(objects, report),
-            );
+            let cluster = &mut inventory.clusters[index];
             if !spoke.is_silent_on_claims()
                 && let Some(reported) = report.accept(agent.report(cluster, &spoke.objects))
             {
@@ -207,34 +207,57 @@ impl Arguments {
     }
 }
 
-/// The objects of a file, or of the YAML and JSON files below a directory.
-fn read_objects(session: &Session, path: &Path, report: &mut Report) -> Vec<Node> {
-    let mut paths = vec![path.to_path_buf()];
-    let directory = session.find(path).ok().filter(|found| found.is_directory());
-    if let Some(found) = &directory {
-        paths = files::files_below(&found.path, report);
-        paths.retain(|path| files::has_yaml_extension(path) || files::has_json_extension(path));
-        paths.sort();
-        if paths.is_empty() {
+/// An object that cannot be filed would count as missing.
+fn check_objects(spoke: &fleet::Spoke, report: &mut Report) {
+    let in_namespaces = spoke.objects.iter().filter(|it| !it.namespace().is_empty());
+    let namespaced = FxHashSet::from_iter(in_namespaces.map(|it| (it.group(), it.object_kind())));
+    for object in &spoke.objects {
+        let (group, kind) = (object.group(), object.object_kind());
+        let is_namespaced = || {
+            let known = spoke.coverage.is_namespaced(group, kind);
+            known.unwrap_or_else(|| namespaced.contains(&(group, kind)))
+        };
+        let message = if !object.has_identity() {
+            "this needs `apiVersion`, `kind` and `metadata.name`".into()
+        } else if object.namespace().is_empty() && is_namespaced() {
+            format!("this `{kind}` needs `metadata.namespace`")
+        } else {
+            continue;
+        };
+        let error = Code::InvalidInventory.at(object.span, message);
+        return report.push(error.help("give `--spoke` what `policy-generator export` writes"));
+    }
+}
+
+/// The objects of one server's files, and of the YAML and JSON files below its directories.
+fn read_objects(
+    session: &Session,
+    paths: &[&Path],
+    report: &mut Report,
+) -> (Vec<Node>, GatheredNamespaces) {
+    let (mut objects, mut gathered) = (Vec::new(), GatheredNamespaces::default());
+    for &path in paths {
+        let directory = session.find(path).ok().filter(|found| found.is_directory());
+        let files = match &directory {
+            Some(found) => files::data_files_below(&found.path, report),
+            None => vec![path.to_path_buf()],
+        };
+        if files.is_empty() {
             let message = format!("`{}` holds no YAML or JSON file", path.display());
-            report.push(
-                Code::InvalidInventory
-                    .at(Span::NONE, message)
-                    .help("name an export"),
-            );
+            let error = Code::InvalidInventory.at(Span::NONE, message);
+            report.push(error.help("name an export"));
+        }
+        for file in files {
+            for document in report.accept(session.documents(&file)).unwrap_or_default() {
+                let mut found = exported_objects(document.clone());
+                if directory.is_some() {
+                    // A must-gather also has reports, and answers of the server that are no objects.
+                    found.retain(|it| Coverage::is_document(it) || it.resembles_object());
+                }
+                gathered.note(&file, &document, &found);
+                objects.append(&mut found);
+            }
         }
     }
-    let mut documents = Vec::new();
-    for path in paths {
-        documents.extend(report.accept(session.documents(&path)).unwrap_or_default());
-    }
-    let mut objects = Vec::with_capacity(documents.len());
-    for document in documents {
-        objects.extend(exported_objects(document));
-    }
-    if directory.is_some() {
-        // A must-gather also has reports, and answers of the server that are no objects.
-        objects.retain(Node::has_identity);
-    }
-    objects
+    (objects, gathered)
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::store::{in_version, key, within};
+use super::view::{ClusterView, KnownNamespaces, NAMESPACE};
 use crate::kube::object::Identity;
 use crate::secret;
 use crate::template::{Lookup, Miss, ObjectKind, Stored};
@@ -14,13 +15,13 @@ use crate::yaml::{Node, Text};
 type Changes = BTreeMap<Text, Option<Stored>>;
 
 pub struct Changed<'a> {
-    below: &'a (dyn Lookup + Sync),
+    below: &'a (dyn ClusterView + Sync),
     /// By group and kind.
     changes: FxHashMap<(Text, Text), Changes>,
 }
 
 impl<'a> Changed<'a> {
-    pub fn new(below: &'a (dyn Lookup + Sync)) -> Self {
+    pub fn new(below: &'a (dyn ClusterView + Sync)) -> Self {
         Self {
             below,
             changes: FxHashMap::default(),
@@ -76,5 +77,21 @@ impl Lookup for Changed<'_> {
             };
         }
         Ok(all.into_values().collect())
+    }
+}
+
+impl ClusterView for Changed<'_> {
+    fn known_namespaces(&self) -> Result<KnownNamespaces, Miss> {
+        let mut known = self.below.known_namespaces()?;
+        for (key, change) in self.of_kind(NAMESPACE).into_iter().flatten() {
+            let name = key.trim_start_matches('/');
+            match change {
+                Some(stored) => known
+                    .by_name
+                    .insert(name.into(), Some(stored.object.clone())),
+                None => known.by_name.remove(name),
+            };
+        }
+        Ok(known)
     }
 }

@@ -3,7 +3,9 @@
 
 use serde::Deserialize;
 
+use super::gathered::GatheredNamespaces;
 use crate::diagnostic::{Code, Report};
+use crate::kube::scope;
 use crate::map;
 use crate::yaml::{Node, Text};
 
@@ -14,6 +16,8 @@ pub struct Coverage {
     /// Whether every kind is served and covered.
     has_all_kinds: bool,
     kinds: Vec<CoveredKind>,
+    /// It comes from the layout of the files, and is no part of the document.
+    pub gathered: GatheredNamespaces,
 }
 
 #[derive(Clone, Deserialize)]
@@ -45,8 +49,8 @@ struct Document {
 impl Coverage {
     pub fn of(kinds: impl IntoIterator<Item = CoveredKind>) -> Self {
         Self {
-            has_all_kinds: false,
             kinds: kinds.into_iter().collect(),
+            ..Self::default()
         }
     }
 
@@ -100,6 +104,18 @@ impl Coverage {
     /// Whether it says that the export holds every object of this kind.
     pub fn names(&self, group: &str, kind: &str) -> bool {
         self.has_all_kinds || self.listed(group, kind).is_some()
+    }
+
+    /// Whether the objects of a kind are in namespaces, if it says so or that is well known.
+    pub fn is_namespaced(&self, group: &str, kind: &str) -> Option<bool> {
+        let stated = self.listed(group, kind).and_then(|it| it.namespaced);
+        if stated.is_some() {
+            stated
+        } else if scope::is_namespaced(group, kind) {
+            Some(true)
+        } else {
+            scope::is_cluster_scoped(group, kind).then_some(false)
+        }
     }
 
     pub(super) fn listed(&self, group: &str, kind: &str) -> Option<&CoveredKind> {

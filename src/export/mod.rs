@@ -5,10 +5,14 @@
 
 mod changed;
 mod coverage;
+mod gathered;
 mod overlay;
 mod store;
+mod view;
 
 pub use changed::Changed;
 pub use coverage::{Coverage, CoveredKind};
+pub use gathered::GatheredNamespaces;
 pub use overlay::Overlay;
 pub use store::Export;
+pub use view::{ClusterView, KnownNamespaces, NAMESPACE};

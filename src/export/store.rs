@@ -1,12 +1,14 @@
 //! An export, indexed by kind, namespace and name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use compact_str::format_compact;
 use rustc_hash::FxHashMap;
 
 use super::coverage::Coverage;
+use super::view::{ClusterView, KnownNamespaces, NAMESPACE};
 use crate::kube::object::split_api_version;
 use crate::kube::scope;
 use crate::secret;
@@ -24,6 +26,8 @@ pub struct Export {
     coverage: Coverage,
     /// By kind, and then by group.
     shelves: FxHashMap<Text, FxHashMap<Text, Shelf>>,
+    /// The namespaces that hold objects, but whose own Namespace is not here.
+    implied: OnceLock<BTreeSet<Text>>,
 }
 
 impl Export {
@@ -37,6 +41,7 @@ impl Export {
             name: Some(name),
             coverage,
             shelves: FxHashMap::default(),
+            implied: OnceLock::new(),
         };
         let objects = Vec::from_iter(objects);
         let served = work::map(&objects, 64 * work::MANY, |it| Stored::new(as_served(it)));
@@ -62,6 +67,7 @@ impl Export {
             name: None,
             coverage: Coverage::default(),
             shelves: FxHashMap::default(),
+            implied: OnceLock::new(),
         }
     }
 
@@ -80,6 +86,50 @@ impl Export {
             Some(name) => format!("{name} does not cover the kind `{kind}`"),
             None => format!("it reads the kind `{kind}` on a cluster of which there is no export"),
         })
+    }
+
+    fn implied(&self) -> &BTreeSet<Text> {
+        self.implied.get_or_init(|| {
+            let mut names = BTreeSet::new();
+            let shelves = self.shelves.values().flat_map(FxHashMap::values);
+            for key in shelves.flat_map(Shelf::keys) {
+                names.extend(key.split('/').next().filter(|name| !name.is_empty()));
+            }
+            names.retain(|name| matches!(self.held(NAMESPACE, "", name), Ok(None)));
+            names.into_iter().map(Text::from).collect()
+        })
+    }
+
+    /// Fails unless it holds all objects of a covered kind in a namespace, or else in all.
+    fn check_gathered(&self, kind: ObjectKind, namespace: &str) -> Result<(), Miss> {
+        let gathered = &self.coverage.gathered;
+        if !gathered.is_recognized() || self.coverage.names(kind.group(), kind.kind) {
+            return Ok(());
+        }
+        let export = self.name.unwrap_or_default();
+        if namespace.is_empty() {
+            if is_namespace(kind) || self.is_namespaced(kind)? {
+                let why = format!("{export} was gathered from only some namespaces");
+                return Err(Miss::Undetermined(why));
+            }
+            return Ok(());
+        }
+        let holds_any = |shelf| within(shelf, namespace).next().is_some();
+        if gathered.has(kind.kind, namespace) || self.shelf(kind).is_some_and(holds_any) {
+            return Ok(());
+        }
+        // The namespace's name may have come from a Secret.
+        Err(Miss::Undetermined(format!(
+            "{export} did not gather the kind `{}` in that namespace",
+            kind.kind
+        )))
+    }
+
+    fn lacks_namespace(&self) -> Miss {
+        let export = self.name.unwrap_or_default();
+        Miss::Undetermined(format!(
+            "{export} has objects in a namespace, but not its Namespace"
+        ))
     }
 
     fn check_served(&self, kind: ObjectKind) -> Result<(), Miss> {
@@ -127,15 +177,8 @@ impl Lookup for Export {
 
     fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss> {
         self.check_served(kind)?;
-        let listed = self.coverage.listed(kind.group(), kind.kind);
-        if let Some(is_namespaced) = listed.and_then(|listed| listed.namespaced) {
+        if let Some(is_namespaced) = self.coverage.is_namespaced(kind.group(), kind.kind) {
             return Ok(is_namespaced);
-        }
-        if scope::is_namespaced(kind.group(), kind.kind) {
-            return Ok(true);
-        }
-        if scope::is_cluster_scoped(kind.group(), kind.kind) {
-            return Ok(false);
         }
         match self.shelf(kind).and_then(|shelf| shelf.values().next()) {
             Some(stored) => Ok(!stored[0].object.namespace().is_empty()),
@@ -148,6 +191,10 @@ impl Lookup for Export {
         self.check_served(kind)?;
         match self.held(kind, namespace, name)? {
             None if !self.covers(kind) => Err(self.not_covered(kind)),
+            None if is_namespace(kind) && self.implied().contains(name) => {
+                Err(self.lacks_namespace())
+            }
+            None => self.check_gathered(kind, namespace).map(|()| None),
             found => Ok(found),
         }
     }
@@ -157,12 +204,38 @@ impl Lookup for Export {
         if !self.covers(kind) {
             return Err(self.not_covered(kind));
         }
+        self.check_gathered(kind, namespace)?;
+        if is_namespace(kind) && !self.implied().is_empty() {
+            return Err(self.lacks_namespace());
+        }
         Ok(self
             .all_held(kind, namespace)?
             .into_iter()
             .map(|(_, stored)| stored)
             .collect())
     }
+}
+
+impl ClusterView for Export {
+    fn known_namespaces(&self) -> Result<KnownNamespaces, Miss> {
+        self.check_served(NAMESPACE)?;
+        if !self.covers(NAMESPACE) {
+            return Err(self.not_covered(NAMESPACE));
+        }
+        let mut by_name = BTreeMap::from_iter(self.implied().iter().map(|it| (it.clone(), None)));
+        for (_, Stored { object, .. }) in self.all_held(NAMESPACE, "")? {
+            by_name.insert(object.name().into(), Some(object.clone()));
+        }
+        let doubt = match self.check_gathered(NAMESPACE, "") {
+            Err(Miss::Undetermined(why)) => Some(why),
+            _ => None,
+        };
+        Ok(KnownNamespaces { by_name, doubt })
+    }
+}
+
+fn is_namespace(kind: ObjectKind) -> bool {
+    kind.kind == NAMESPACE.kind && kind.group().is_empty()
 }
 
 /// What is filed under a namespace. An empty one stands for all.

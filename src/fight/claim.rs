@@ -1,6 +1,7 @@
 //! What an enforced template asks of one object, or of those that it selects.
 
 use crate::diagnostic::Span;
+use crate::export::ClusterView;
 use crate::kube::selector::Selector;
 use crate::ocm::api::name_span;
 use crate::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
@@ -8,7 +9,7 @@ use crate::ocm::namespace_selector::NamespaceSelector;
 use crate::ocm::policy::Template;
 use crate::ocm::selector::hub_selector;
 use crate::resolve::{self, Managed, ReceivedTemplate};
-use crate::template::{ENCRYPTED, Lookup, ObjectKind, Outcome};
+use crate::template::{ENCRYPTED, ObjectKind, Outcome};
 use crate::yaml::{Node, Text};
 use crate::{kube, map};
 
@@ -64,7 +65,7 @@ pub(super) struct Claimant<'a> {
     pub policy: usize,
     pub written: Template<'a>,
     pub received: &'a ReceivedTemplate,
-    pub cluster: &'a dyn Lookup,
+    pub cluster: &'a dyn ClusterView,
 }
 
 impl Claimant<'_> {

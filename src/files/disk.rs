@@ -101,6 +101,34 @@ impl Tree for Disk {
     }
 }
 
+/// The YAML and JSON files below a directory, sorted. Links to directories are followed, each
+/// directory once.
+pub fn data_files_below(root: &Path, report: &mut Report) -> Vec<PathBuf> {
+    let (mut found, mut pending) = (Vec::new(), vec![root.to_path_buf()]);
+    let mut walked: Vec<PathBuf> = Vec::new();
+    while let Some(directory) = pending.pop() {
+        let real = std::fs::canonicalize(&directory).unwrap_or_else(|_| directory.clone());
+        if walked.iter().any(|earlier| real.starts_with(earlier)) {
+            continue;
+        }
+        for below in files_below(&real, report) {
+            if walked.iter().any(|earlier| below.starts_with(earlier)) {
+                continue;
+            }
+            let path = directory.join(below.strip_prefix(&real).unwrap_or(&below));
+            let name = path.as_os_str().to_ascii_lowercase();
+            if path.is_dir() {
+                pending.push(path);
+            } else if super::has_yaml_extension(name) || super::has_json_extension(&path) {
+                found.push(path);
+            }
+        }
+        walked.push(real);
+    }
+    found.sort();
+    found
+}
+
 /// The files and links at or below a path. No link is followed. git's own directory is left out,
 /// and so is another worktree that lies within.
 pub fn files_below(root: &Path, report: &mut Report) -> Vec<PathBuf> {

@@ -13,7 +13,7 @@ mod tree;
 
 pub use boundary::Boundary;
 pub use cache::{Documents, Files};
-pub use disk::{Disk, files_below};
+pub use disk::{Disk, data_files_below, files_below};
 pub use mirror::{Mirror, Mirrored};
 pub use paths::{display, has_json_extension, has_yaml_extension, normalize, relative};
 pub use replace::replace;

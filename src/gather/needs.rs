@@ -7,7 +7,7 @@ use crate::ocm::configuration_policy::ConfigurationPolicy;
 use crate::ocm::dependency_graph::{DependencyGraph, Target, sets_among};
 use crate::ocm::policy::Policy;
 use crate::resolve::{Resolver, Surroundings, cluster_reads};
-use crate::template::{ObjectKind, Read};
+use crate::template::{Lookup, ObjectKind, Read};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,7 +73,7 @@ fn needs_of(objects: &[Node], side: Side, known: &Export) -> Kinds {
     }
 }
 
-fn note_placing_kinds(hub: &Recorder) {
+fn note_placing_kinds(hub: &Recorder<impl Lookup>) {
     let [v1, v1beta2] = ["v1", "v1beta2"].map(|version| format!("{CLUSTER_GROUP}/{version}"));
     hub.note(ObjectKind::new(&v1, "ManagedCluster"));
     hub.note(ObjectKind::new(&v1beta2, "ManagedClusterSet"));
@@ -85,7 +85,7 @@ fn note_placing_kinds(hub: &Recorder) {
     hub.note(ObjectKind::new(POLICY_V1BETA1, "PolicySet"));
 }
 
-fn note_reads(reads: Vec<Read>, server: &Recorder) {
+fn note_reads(reads: Vec<Read>, server: &Recorder<impl Lookup>) {
     for read in reads {
         if let (Some(api_version), Some(kind)) = (read.api_version, read.kind) {
             server.note(ObjectKind::new(&api_version, &kind));
@@ -93,7 +93,7 @@ fn note_reads(reads: Vec<Read>, server: &Recorder) {
     }
 }
 
-fn note_managed(configuration: ConfigurationPolicy, cluster: &Recorder) {
+fn note_managed(configuration: ConfigurationPolicy, cluster: &Recorder<impl Lookup>) {
     for object in configuration.object_templates().map(|entry| entry.object()) {
         cluster.note(ObjectKind::new(object.api_version(), object.object_kind()));
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
+use crate::export::{ClusterView, KnownNamespaces, NAMESPACE};
 use crate::kube::object::split_api_version;
 use crate::template::{HOLE, Lookup, Miss, ObjectKind, Stored};
 use crate::yaml::Text;
@@ -11,13 +12,13 @@ use crate::yaml::Text;
 pub(super) type Kinds = BTreeMap<(Text, Text), Vec<Text>>;
 
 /// A server that notes each kind that is asked of it.
-pub(super) struct Recorder<'a> {
-    below: &'a (dyn Lookup + Sync),
+pub(super) struct Recorder<'a, T> {
+    below: &'a T,
     kinds: Mutex<Kinds>,
 }
 
-impl<'a> Recorder<'a> {
-    pub fn new(below: &'a (dyn Lookup + Sync)) -> Self {
+impl<'a, T> Recorder<'a, T> {
+    pub fn new(below: &'a T) -> Self {
         let kinds = Mutex::default();
         Self { below, kinds }
     }
@@ -48,7 +49,7 @@ impl<'a> Recorder<'a> {
     }
 }
 
-impl Lookup for Recorder<'_> {
+impl<T: Lookup> Lookup for Recorder<'_, T> {
     fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss> {
         self.note(kind);
         self.below.is_namespaced(kind)
@@ -62,5 +63,12 @@ impl Lookup for Recorder<'_> {
     fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss> {
         self.note(kind);
         self.below.list(kind, namespace)
+    }
+}
+
+impl<T: ClusterView> ClusterView for Recorder<'_, T> {
+    fn known_namespaces(&self) -> Result<KnownNamespaces, Miss> {
+        self.note(NAMESPACE);
+        self.below.known_namespaces()
     }
 }

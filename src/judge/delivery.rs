@@ -5,9 +5,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::template::judge_template;
 use super::verdict::{Compliance, Judgement, Subject, Verdict};
 use crate::analysis;
+use crate::export::ClusterView;
 use crate::ocm::policy::{Policy, Template};
 use crate::resolve::{Arrival, Received, Surroundings};
-use crate::template::{Lookup, Outcome};
+use crate::template::Outcome;
 use crate::yaml::{Node, Text};
 
 /// One policy on one cluster.
@@ -28,7 +29,7 @@ pub(super) struct Delivered {
 impl Delivery {
     pub fn new(
         (policy, received): (Policy, &Received),
-        (cluster, export): (&Text, &(dyn Lookup + Sync)),
+        (cluster, export): (&Text, &(dyn ClusterView + Sync)),
         arrival: Arrival,
         surroundings: Surroundings,
     ) -> Self {
@@ -64,6 +65,7 @@ impl Delivery {
                 template: subject.name,
                 is_enforced: arrival.enforces(template, policy),
                 judgement,
+                failures: Vec::new(),
             };
             templates.push(Delivered {
                 verdict,

@@ -5,7 +5,7 @@ use super::verdict::{Compliance, Judgement, Related, Subject};
 use super::withheld::at_best;
 use crate::comply::Template;
 use crate::ocm::configuration_policy::ObjectTemplate;
-use crate::resolve::missed;
+use crate::resolve::{Entry, missed};
 use crate::secret;
 use crate::template::{Lookup, Miss, ObjectKind, Outcome, Stored};
 use crate::work;
@@ -17,14 +17,14 @@ const MANY_OBJECTS: usize = 500;
 /// Judges the objects that an entry has been resolved to. The compliance and the reason of the
 /// result are about the entry as a whole; each related object has its own.
 pub(super) fn judge_entry(
-    entry: ObjectTemplate,
-    objects: &Outcome<Vec<Node>>,
+    resolved: &Entry,
     cluster: &(dyn Lookup + Sync),
     shows_secrets: bool,
 ) -> Judgement {
-    let objects = match objects {
+    let entry = ObjectTemplate(&resolved.template);
+    let objects = match &resolved.objects {
         Outcome::Done(objects) => objects,
-        trouble => return of_trouble(trouble),
+        _ => &resolved.certain_objects,
     };
     let is_filtered = entry.is_must_not_have()
         && entry.object_selector().is_some()
@@ -48,7 +48,7 @@ pub(super) fn judge_entry(
         (trouble, inspection.related, inspection.writes)
     });
     let first_trouble = parts.iter().find_map(|(trouble, ..)| trouble.as_ref());
-    let mut judgement = first_trouble.map(of_trouble).unwrap_or_default();
+    let mut judgement = first_trouble.map_or_else(|| of_trouble(&resolved.objects), of_trouble);
     for (_, mut related, mut writes) in parts {
         judgement.related.append(&mut related);
         judgement.writes.append(&mut writes);

@@ -8,6 +8,7 @@ mod dependencies;
 mod entry;
 mod object;
 mod run;
+mod secret_fields;
 mod template;
 mod verdict;
 mod withheld;

@@ -3,13 +3,12 @@
 use super::verdict::{Compliance, Related, Subject, Verb, Write};
 use super::withheld::at_best;
 use crate::comply::{self, Comparison, Effect, Remedy, Template};
+use crate::export::NAMESPACE;
 use crate::ocm::api::is_deleting;
 use crate::ocm::configuration_policy::{ObjectTemplate, RecreateOption};
 use crate::secret;
-use crate::template::{Lookup, ObjectKind};
+use crate::template::Lookup;
 use crate::yaml::Node;
-
-pub(super) const NAMESPACE: ObjectKind = ObjectKind::new("v1", "Namespace");
 
 /// What one entry of `object-templates` finds and writes, as it goes through its objects.
 pub(super) struct Inspection<'a> {

@@ -1,9 +1,10 @@
 //! All the policies of some sources on all the clusters that have an export.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::delivery::{Delivery, doubt_collisions};
 use super::dependencies::{Background, settle};
+use super::secret_fields::SecretFields;
 use super::verdict::Verdict;
 use crate::analysis;
 use crate::diagnostic::{Diagnostic, Sources};
@@ -14,7 +15,7 @@ use crate::ocm::dependency_graph::sets_among;
 use crate::ocm::policy::Policy;
 use crate::resolve::{self, Arrival, Doubt, Exports, Findings, Resolver, Surroundings};
 use crate::work;
-use crate::yaml::Node;
+use crate::yaml::{Node, Text};
 
 /// What a dry run is made on.
 #[derive(Clone, Copy)]
@@ -48,6 +49,8 @@ pub struct DryRun {
     pub diagnostics: Vec<Diagnostic>,
     /// The fights that depend on something unknown.
     pub doubts: Vec<Doubt>,
+    /// With the name of their cluster.
+    secret_fields: Vec<(Text, SecretFields)>,
 }
 
 /// A cluster that has an export.
@@ -64,6 +67,7 @@ struct Spoke<'a> {
 pub fn dry_run(builds: &[(&str, &[Node])], on: (Scene, &Exports), sources: &Sources) -> DryRun {
     let runs = work::map(builds, 2, |(_, objects)| judge_build(objects, on, sources));
     let mut all = DryRun::default();
+    let mut secret_fields: FxHashMap<Text, SecretFields> = FxHashMap::default();
     for (mut run, (name, _)) in runs.into_iter().zip(builds) {
         for verdict in &mut run.verdicts {
             verdict.build = (*name).into();
@@ -71,6 +75,16 @@ pub fn dry_run(builds: &[(&str, &[Node])], on: (Scene, &Exports), sources: &Sour
         all.verdicts.append(&mut run.verdicts);
         all.diagnostics.append(&mut run.diagnostics);
         all.doubts.append(&mut run.doubts);
+        for (cluster, fields) in run.secret_fields {
+            secret_fields.entry(cluster).or_default().append(fields);
+        }
+    }
+    for verdict in &mut all.verdicts {
+        if let Some(fields) = secret_fields.get(&verdict.cluster) {
+            for write in &mut verdict.judgement.writes {
+                fields.mark(write);
+            }
+        }
     }
     all.verdicts.sort_by(|a, b| a.cluster.cmp(&b.cluster));
     all
@@ -102,22 +116,29 @@ fn judge_build(objects: &[Node], (scene, exports): (Scene, &Exports), sources: &
         let policy = policies[position];
         let mut resolver = resolver(policy);
         let mut findings = Findings::new(policy, sources, scene.shows_secrets);
-        let mut deliver = |spoke: &Spoke| {
-            let (arrival, name) = (spoke.arrivals[position]?, &spoke.cluster.name);
-            let received = resolver.on(spoke.cluster, Some(spoke.export));
-            findings.add(&received, name);
-            let to = (name, spoke.export as _);
-            Some(Delivery::new(
-                (policy, &received),
-                to,
-                arrival,
-                surroundings,
-            ))
-        };
-        let deliveries = Vec::from_iter(spokes.iter().map(&mut deliver));
-        (deliveries, findings.finish())
+        let (mut deliveries, mut secret_fields) = (Vec::new(), Vec::new());
+        for spoke in &spokes {
+            let (arrival, name) = (spoke.arrivals[position], &spoke.cluster.name);
+            let received = arrival.map(|_| resolver.on(spoke.cluster, Some(spoke.export)));
+            let mut fields = SecretFields::default();
+            for (index, written) in policy.templates().enumerate() {
+                fields.add(written, received.as_ref().map(|it| &it[index]));
+            }
+            secret_fields.push((name.clone(), fields));
+            deliveries.push(arrival.zip(received).map(|(arrival, received)| {
+                findings.add(&received, name);
+                let to = (name, spoke.export as _);
+                let mut delivery = Delivery::new((policy, &received), to, arrival, surroundings);
+                for (index, template) in delivery.templates.iter_mut().enumerate() {
+                    template.verdict.failures = findings.failures(index, &received[index]);
+                }
+                delivery
+            }));
+        }
+        (deliveries, (findings.finish(), secret_fields))
     });
-    let (mut deliveries, findings): (Vec<_>, Vec<_>) = by_policy.into_iter().unzip();
+    let (mut deliveries, (findings, secret_fields)): (Vec<_>, (Vec<_>, Vec<_>)) =
+        by_policy.into_iter().unzip();
 
     let sets = sets_among(inventory.objects.iter().chain(objects));
     let names = FxHashSet::from_iter(policies.iter().map(|it| (it.namespace(), it.name())));
@@ -152,6 +173,7 @@ fn judge_build(objects: &[Node], (scene, exports): (Scene, &Exports), sources: &
         verdicts,
         diagnostics,
         doubts,
+        secret_fields: secret_fields.into_iter().flatten().collect(),
     }
 }
 

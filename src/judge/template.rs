@@ -5,24 +5,24 @@ use rustc_hash::FxHashMap;
 use super::entry::{judge_entry, of_trouble};
 use super::verdict::{Compliance, Judgement, Related};
 use crate::comply;
-use crate::export::Changed;
-use crate::ocm::configuration_policy::ObjectTemplate;
+use crate::export::{Changed, ClusterView};
 use crate::resolve::{Entry, Managed, ReceivedTemplate, Surroundings};
-use crate::template::{Lookup, Outcome};
+use crate::template::Outcome;
 use crate::yaml::Node;
 
 /// `received` must have been resolved on the same `cluster`.
 pub(super) fn judge_template(
     received: &ReceivedTemplate,
-    cluster: &(dyn Lookup + Sync),
+    cluster: &(dyn ClusterView + Sync),
     surroundings: Surroundings,
 ) -> Judgement {
     match (&received.hub, &received.managed) {
         (Outcome::Done(policy), Outcome::Done(Managed::Objects(entries))) => {
-            let mut judgement = summary(entries.iter().map(|entry| {
-                let item = ObjectTemplate(&entry.template);
-                judge_entry(item, &entry.objects, cluster, surroundings.shows_secrets)
-            }));
+            let mut judgement = summary(
+                entries
+                    .iter()
+                    .map(|entry| judge_entry(entry, cluster, surroundings.shows_secrets)),
+            );
             // Until the first write, a pass that enforces meets what one that informs does.
             if entries.len() > 1 && !judgement.writes.is_empty() {
                 enforce(policy, entries, (cluster, surroundings), &mut judgement);
@@ -45,19 +45,18 @@ pub(super) fn judge_template(
 fn enforce(
     policy: &Node,
     entries: &[Entry],
-    (cluster, surroundings): (&(dyn Lookup + Sync), Surroundings),
+    (cluster, surroundings): (&(dyn ClusterView + Sync), Surroundings),
     judgement: &mut Judgement,
 ) {
     let mut cluster = Changed::new(cluster);
     judgement.writes.clear();
     for entry in entries {
-        let objects = if cluster.is_unchanged() {
-            entry.objects.clone()
+        let entry = if cluster.is_unchanged() {
+            entry
         } else {
-            entry.objects_on(&cluster, policy, surroundings)
+            &entry.on(&cluster, policy, surroundings)
         };
-        let item = ObjectTemplate(&entry.template);
-        let found = judge_entry(item, &objects, &cluster, surroundings.shows_secrets);
+        let found = judge_entry(entry, &cluster, surroundings.shows_secrets);
         if found.compliance == Compliance::Undetermined {
             judgement.doubts.push(found.reason);
         }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::diagnostic::Finding;
 use crate::kube::object::Identity;
 use crate::secret;
 use crate::yaml::{Node, Text};
@@ -41,6 +42,16 @@ pub struct Verdict {
     /// `None` if the action is not known.
     pub is_enforced: Option<bool>,
     pub judgement: Judgement,
+    /// Where and why its templates fail, whether or not that decides the verdict.
+    pub failures: Vec<Finding>,
+}
+
+impl Verdict {
+    /// The failures that are its reason.
+    pub fn causes(&self) -> impl Iterator<Item = &Finding> {
+        let failures = self.failures.iter();
+        failures.filter(|failure| self.judgement.reason.contains(&failure.message))
+    }
 }
 
 /// What is found of a template, or of a part of one.

@@ -77,6 +77,12 @@ impl Node {
         ![self.api_version(), self.object_kind(), self.name()].contains(&"")
     }
 
+    /// Whether it is meant as an object, although it may lack a part of its identity.
+    pub fn resembles_object(&self) -> bool {
+        let parts = [self.api_version(), self.object_kind(), self.namespace()];
+        !self.name().is_empty() && parts != [""; 3]
+    }
+
     pub fn is_a(&self, group: &str, kind: &str) -> bool {
         self.object_kind() == kind && self.group() == group
     }
@@ -161,6 +167,10 @@ pub fn expand_lists(documents: &[Node], is_list: fn(&Node) -> bool) -> Vec<Node>
 
 /// The objects of a document in an export. A server leaves the kind out of a typed list's items.
 pub fn exported_objects(document: Node) -> Vec<Node> {
+    if document.is_list() {
+        let items = document.items().iter().cloned();
+        return items.flat_map(exported_objects).collect();
+    }
     let mut objects = expand_lists(std::slice::from_ref(&document), is_object_list);
     let kind = document.object_kind().strip_suffix("List");
     if let Some(kind) = kind.filter(|kind| !kind.is_empty() && is_object_list(&document)) {

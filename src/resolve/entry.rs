@@ -3,11 +3,12 @@
 use super::hub::{Surroundings, mentions};
 use super::managed::ManagedSide;
 use super::received::{Entry, refused};
-use super::selection::{self, missed};
+use super::selection::{self, Selected, missed};
+use crate::export::ClusterView;
 use crate::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
 use crate::ocm::namespace_selector::NamespaceSelector;
 use crate::template::{
-    self, Concern, Dialect, HOLE, Lookup, Miss, ObjectKind, Outcome, Stage, Template, Type, Value,
+    self, Concern, Dialect, HOLE, Miss, ObjectKind, Outcome, Stage, Template, Type, Value,
 };
 use crate::yaml::Node;
 
@@ -29,39 +30,47 @@ struct Plan<'a> {
 type Target = (String, String);
 
 impl Entry {
-    /// Its objects once the cluster has changed. `policy` is the hub's result that it is part of.
-    pub fn objects_on(
-        &self,
-        cluster: &dyn Lookup,
-        policy: &Node,
-        surroundings: Surroundings,
-    ) -> Outcome<Vec<Node>> {
+    /// The entry once the cluster has changed. `policy` is the hub's result that it is part of.
+    pub fn on(&self, cluster: &dyn ClusterView, policy: &Node, surroundings: Surroundings) -> Self {
         let mut side = ManagedSide::new(surroundings, cluster, policy, policy, self.decrypts);
-        side.objects(ObjectTemplate(&self.template), self.resolves)
+        side.entry(ObjectTemplate(&self.template), self.resolves)
     }
 }
 
 impl<'a> ManagedSide<'a> {
     pub fn entry(&mut self, item: ObjectTemplate, resolves: bool) -> Entry {
-        let objects = self.objects(item, resolves);
+        let mut certain_objects = Vec::new();
+        let objects = self.objects(item, resolves, &mut certain_objects);
         // Without an export, `check` has said what the text shows of these.
         if let Outcome::Failed(failure) = &objects
             && failure.stage == Stage::Object
             && !self.export.is_absent()
         {
-            let help = "correct the entry's kind, name, namespace or selectors";
+            let kind = ObjectKind::new(item.object().api_version(), item.object().object_kind());
+            let help = match self.export.is_namespaced(kind) {
+                Err(Miss::NotServed) => {
+                    "install its CRD first, or correct the kind and its version"
+                }
+                _ => "correct the entry's kind, name, namespace or selectors",
+            };
             self.remarks
                 .push(Concern::Failure.note(&failure.message, help).into());
         }
         Entry {
             template: item.0.clone(),
             objects,
+            certain_objects,
             resolves,
             decrypts: self.decrypts,
         }
     }
 
-    fn objects(&mut self, item: ObjectTemplate, resolves: bool) -> Outcome<Vec<Node>> {
+    fn objects(
+        &mut self,
+        item: ObjectTemplate,
+        resolves: bool,
+        certain: &mut Vec<Node>,
+    ) -> Outcome<Vec<Node>> {
         let definition = item.object();
         let kind = ObjectKind::new(definition.api_version(), definition.object_kind());
         let template = if resolves {
@@ -107,7 +116,14 @@ impl<'a> ManagedSide<'a> {
             _ => self.targets(&plan),
         };
         match targets {
-            Outcome::Done(targets) => self.on_targets(&plan, &targets),
+            Outcome::Done((targets, None)) => self.on_targets(&plan, &targets),
+            Outcome::Done((targets, Some(why))) => match self.on_targets(&plan, &targets) {
+                Outcome::Done(objects) => {
+                    *certain = objects;
+                    self.on_unknown_target(&plan, why)
+                }
+                trouble => trouble,
+            },
             Outcome::Undetermined(why) => self.on_unknown_target(&plan, why),
             Outcome::Failed(failure) => Outcome::Failed(failure),
         }
@@ -124,15 +140,17 @@ impl<'a> ManagedSide<'a> {
         outcome == Outcome::Done(None)
     }
 
-    fn targets(&self, plan: &Plan) -> Outcome<Vec<Target>> {
+    fn targets(&self, plan: &Plan) -> Outcome<Selected<Target>> {
         let namespaces = match plan.namespace_selector {
-            _ if !plan.is_namespaced => Outcome::Done(vec![String::new()]),
-            _ if !plan.namespace.is_empty() => Outcome::Done(vec![plan.namespace.into()]),
-            Some(selector) => selection::namespaces(self.export, selector),
-            None => Outcome::Done(Vec::new()),
+            _ if !plan.is_namespaced => Outcome::Done((vec![String::new()], None)),
+            _ if !plan.namespace.is_empty() => Outcome::Done((vec![plan.namespace.into()], None)),
+            Some(selector) => selection::known_namespaces(self.export, selector),
+            None => Outcome::Done((Vec::new(), None)),
         };
-        namespaces.and_then(|mut namespaces| {
-            if namespaces.is_empty() && !plan.has_templated_namespace {
+        namespaces.and_then(|(mut namespaces, mut doubt)| {
+            if namespaces.is_empty() && doubt.is_some() {
+                return Outcome::Done((Vec::new(), doubt));
+            } else if namespaces.is_empty() && !plan.has_templated_namespace {
                 return refused(format!(
                     "this `{}` has no namespace, and none is selected",
                     plan.kind.kind
@@ -154,10 +172,11 @@ impl<'a> ManagedSide<'a> {
                                 .map(|stored| (namespace.clone(), stored.object.name().into())),
                         );
                     }
-                    other => return other.map(|_| Vec::new()),
+                    Outcome::Undetermined(why) => doubt = doubt.or(Some(why)),
+                    Outcome::Failed(failure) => return Outcome::Failed(failure),
                 }
             }
-            Outcome::Done(targets)
+            Outcome::Done((targets, doubt))
         })
     }
 

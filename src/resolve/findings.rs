@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::locate::Landmarks;
 use super::received::{Received, ReceivedTemplate, Remark};
-use crate::diagnostic::{Code, Diagnostic, Sources, Span};
+use crate::diagnostic::{Code, Diagnostic, Finding, Sources, Span};
 use crate::ocm::api::name_span;
 use crate::ocm::policy::Policy;
 use crate::template::{Concern, redact};
@@ -90,6 +90,21 @@ impl<'a> Findings<'a> {
             found.push((code(&remark.note.concern), span, message));
         }
         found
+    }
+
+    /// What makes the template at `index` fail.
+    pub fn failures(&mut self, index: usize, template: &ReceivedTemplate) -> Vec<Finding> {
+        let mut failures = Vec::new();
+        for remark in &template.remarks {
+            if code(&remark.note.concern) == Code::TemplateFails {
+                let (span, message) = self.locate(index, remark);
+                let failure = Code::TemplateFails
+                    .at(span, message)
+                    .help(&remark.note.help);
+                failures.push(Finding::new(&failure, self.sources));
+            }
+        }
+        failures
     }
 
     fn keys(&mut self, received: &Received) -> Vec<Key> {

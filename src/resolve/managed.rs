@@ -2,15 +2,16 @@
 
 use super::hub::{Surroundings, disables_templates, mentions};
 use super::received::{Managed, Remark, Sketch, refused};
+use crate::export::ClusterView;
 use crate::ocm::api::{POLICY_GROUP, RAW_TEMPLATES};
 use crate::ocm::configuration_policy::ObjectTemplate;
 use crate::secret;
-use crate::template::{self, Concern, Dialect, ENCRYPTED, HOLE, Lookup, Outcome, Template, Value};
+use crate::template::{self, Concern, Dialect, ENCRYPTED, HOLE, Outcome, Template, Value};
 use crate::yaml::{Entry, Node};
 
 pub(super) struct ManagedSide<'a> {
     surroundings: Surroundings<'a>,
-    pub export: &'a dyn Lookup,
+    pub export: &'a dyn ClusterView,
     /// The definition before the hub, and after it.
     written: &'a Node,
     pub object: &'a Node,
@@ -22,7 +23,7 @@ pub(super) struct ManagedSide<'a> {
 impl<'a> ManagedSide<'a> {
     pub fn new(
         surroundings: Surroundings<'a>,
-        export: &'a dyn Lookup,
+        export: &'a dyn ClusterView,
         written: &'a Node,
         object: &'a Node,
         decrypts: bool,

@@ -1,7 +1,7 @@
 //! The results of resolving a Policy.
 
 use crate::diagnostic::Span;
-use crate::template::{Failure, Note, Outcome, Stage};
+use crate::template::{ENCRYPTED, Failure, HOLE, Note, Outcome, Stage};
 use crate::yaml::Node;
 
 /// One for each item of `policy-templates`.
@@ -35,11 +35,14 @@ pub enum Managed {
     Unchanged,
 }
 
+#[derive(Clone)]
 pub struct Entry {
     /// The item of `object-templates`, before its `objectDefinition` is resolved.
     pub template: Node,
     /// After selectors and `skipObject`, by namespace and name.
     pub objects: Outcome<Vec<Node>>,
+    /// If `objects` is undetermined as a selector may find more, those that it finds for certain.
+    pub certain_objects: Vec<Node>,
     /// Whether the cluster resolves templates in it, and whether it decrypts values.
     pub(super) resolves: bool,
     pub(super) decrypts: bool,
@@ -97,6 +100,13 @@ impl ReceivedTemplate {
             other => other.doubt(),
         }
     }
+}
+
+/// Whether a scalar only stands for a value: a template, its unknown result, or an encrypted one.
+pub fn is_unresolved(scalar: &Node) -> bool {
+    ["{{", HOLE, ENCRYPTED]
+        .iter()
+        .any(|sign| scalar.text().contains(sign))
 }
 
 /// A failure of something other than a template's text.

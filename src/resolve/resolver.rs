@@ -8,11 +8,11 @@ pub use super::hub::Surroundings;
 use super::hub::{Definition, HubSide, Inputs, mentions};
 use super::managed::ManagedSide;
 use super::received::{Managed, Received, ReceivedTemplate, Remark, Sketch, refused};
-use crate::export::Export;
+use crate::export::{ClusterView, Export};
 use crate::fleet::Cluster;
 use crate::ocm::policy::Policy;
 use crate::secret;
-use crate::template::{Concern, Failure, Lookup, Outcome, Read, Resolution, Stage, redact};
+use crate::template::{Concern, Failure, Outcome, Read, Resolution, Stage, redact};
 use crate::yaml::{Node, Text};
 
 /// Bounds the memory of results that turn out not to be shared.
@@ -83,7 +83,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The same for a cluster whose objects are known, and nothing else.
-    pub fn on_any_with(&self, export: &dyn Lookup) -> Received {
+    pub fn on_any_with(&self, export: &dyn ClusterView) -> Received {
         self.resolve(None, export, &mut Inputs::default())
     }
 
@@ -129,7 +129,7 @@ impl<'a> Resolver<'a> {
     fn resolve(
         &self,
         cluster: Option<&Cluster>,
-        export: &dyn Lookup,
+        export: &dyn ClusterView,
         inputs: &mut Inputs,
     ) -> Received {
         let (mut received, mut has_failed) = (Vec::new(), false);
@@ -159,7 +159,7 @@ impl<'a> Resolver<'a> {
         written: &Node,
         definition: &Definition,
         cluster: Option<&Cluster>,
-        export: &dyn Lookup,
+        export: &dyn ClusterView,
         inputs: &mut Inputs,
     ) -> ReceivedTemplate {
         let mut resolution = self.hub.resolve(definition, cluster, false, inputs);
@@ -218,7 +218,7 @@ impl<'a> Resolver<'a> {
         written: &Node,
         object: Node,
         decrypts: bool,
-        export: &dyn Lookup,
+        export: &dyn ClusterView,
     ) -> ReceivedTemplate {
         let mut side = ManagedSide::new(self.surroundings, export, written, &object, decrypts);
         let managed = side.resolve();
@@ -240,7 +240,7 @@ impl<'a> Resolver<'a> {
         &self,
         written: &Node,
         hub: &Resolution<Node>,
-        export: &dyn Lookup,
+        export: &dyn ClusterView,
     ) -> (Vec<Remark>, Option<Sketch>) {
         let Some(sketch) = &hub.sketch else {
             return (Vec::new(), None);

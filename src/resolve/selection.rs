@@ -1,6 +1,7 @@
 //! The namespaces and the objects that an entry of `object-templates` applies to.
 
 use super::received::refused;
+use crate::export::{ClusterView, NAMESPACE};
 use crate::kube::glob::BadPattern;
 use crate::kube::selector::Selector;
 use crate::ocm::api::is_deleting;
@@ -20,6 +21,16 @@ pub fn missed<T>(miss: Miss, kind: ObjectKind) -> Outcome<T> {
     }
 }
 
+const INVALID_SELECTOR: &str = "a selector of the entry or of its namespaces is invalid";
+
+/// What is selected for certain, and why there may be more.
+pub(super) type Selected<T> = (Vec<T>, Option<String>);
+
+fn has_labels(object: &Node, selector: &Selector) -> bool {
+    let failure = selector.first_failure(|key| object.labels().get(key).map(Node::text));
+    failure.is_none()
+}
+
 /// The objects of a kind in a namespace whose labels a selector matches.
 pub(super) fn matching<'a>(
     export: &'a dyn Lookup,
@@ -31,38 +42,62 @@ pub(super) fn matching<'a>(
         Ok(all) => all,
         Err(miss) => return missed(miss, kind),
     };
-    let selector: Selector = match hub_selector(selector) {
-        Ok(selector) => selector,
-        Err(_) => return refused("a selector of the entry or of its namespaces is invalid"),
+    let Ok(selector) = hub_selector(selector) else {
+        return refused(INVALID_SELECTOR);
     };
-    all.retain(|stored| {
-        selector
-            .first_failure(|key| stored.object.labels().get(key).map(Node::text))
-            .is_none()
-    });
+    all.retain(|stored| has_labels(&stored.object, &selector));
     Outcome::Done(all)
 }
 
 /// The names that a `namespaceSelector` selects, in order.
-pub fn namespaces(export: &dyn Lookup, selector: NamespaceSelector) -> Outcome<Vec<String>> {
+pub fn namespaces(export: &dyn ClusterView, selector: NamespaceSelector) -> Outcome<Vec<String>> {
+    known_namespaces(export, selector)
+        .and_then(|(names, doubt)| doubt.map_or(Outcome::Done(names), Outcome::Undetermined))
+}
+
+/// The same, as far as they are known.
+pub(super) fn known_namespaces(
+    export: &dyn ClusterView,
+    selector: NamespaceSelector,
+) -> Outcome<Selected<String>> {
     if !selector.0.is_map() || selector.0.any(&|node| node.text().contains(HOLE)) {
         return Outcome::Undetermined("the `namespaceSelector` is not known".into());
     }
-    let kind = ObjectKind::new("v1", "Namespace");
-    matching(export, kind, "", &selector.labels()).and_then(|all| {
-        let mut names = Vec::new();
-        for Stored { object, .. } in all {
-            if is_deleting(object) && !selector.takes_terminating() {
-                continue;
-            }
-            match selector.admits(object.name()) {
-                Ok(true) => names.push(object.name().into()),
-                Ok(false) => {}
-                Err(BadPattern) => {
-                    return refused("a pattern of the `namespaceSelector` is invalid");
-                }
-            }
+    let known = match export.known_namespaces() {
+        Ok(known) => known,
+        Err(miss) => return missed(miss, NAMESPACE),
+    };
+    let terms = selector.labels();
+    let Ok(labels) = hub_selector(&terms) else {
+        return refused(INVALID_SELECTOR);
+    };
+    let (mut names, mut doubt) = (Vec::new(), known.doubt);
+    // A selector that only spells out known names can find no other.
+    let included = selector.included();
+    if !included.is_empty()
+        && included
+            .iter()
+            .all(|it| known.by_name.contains_key(it.text()))
+    {
+        doubt = None;
+    }
+    for (name, object) in known.by_name {
+        if let Some(object) = &object
+            && (!has_labels(object, &labels)
+                || (is_deleting(object) && !selector.takes_terminating()))
+        {
+            continue;
         }
-        Outcome::Done(names)
-    })
+        match selector.admits(&name) {
+            Ok(true) if object.is_none() && !terms.children().all(Node::is_empty) => {
+                doubt = Some(format!(
+                    "the export lacks the labels of the namespace `{name}`"
+                ));
+            }
+            Ok(true) => names.push(name.into()),
+            Ok(false) => {}
+            Err(BadPattern) => return refused("a pattern of the `namespaceSelector` is invalid"),
+        }
+    }
+    Outcome::Done((names, doubt))
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::cli::exit::Exit;
-use crate::cli::output::verdicts::Printer;
+use crate::cli::output::verdicts::{Printer, unsaid};
 use crate::cli::session::Session;
 use crate::cli::{inventory, placed, sources};
 use crate::diagnostic::Report;
@@ -75,7 +75,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         session.show_findings(&[]);
         session.print_json(&printer.json(verdicts, &findings, doubts))?;
     } else {
-        session.show_findings(&findings);
+        session.show_findings(&unsaid(&findings, verdicts));
         session.print(printer.text(inventory.spokes.keys(), verdicts, doubts))?;
     }
     let fails = |verdict: &Verdict| match verdict.judgement.compliance {

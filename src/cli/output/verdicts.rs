@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::text::{count, doubt_lines, in_build, printable};
 use super::update::update_lines;
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Code, Finding};
 use crate::judge::{Compliance, Related, Subject, Verb, Verdict, Write};
 use crate::resolve::Doubt;
 use crate::yaml::{Node, Text};
@@ -155,6 +155,19 @@ impl Printer {
     }
 }
 
+/// The findings without the failures that a verdict, or an earlier finding, already gives.
+pub fn unsaid(findings: &[Finding], verdicts: &[Verdict]) -> Vec<Finding> {
+    let causes = verdicts.iter().flat_map(Verdict::causes);
+    let mut said = FxHashSet::from_iter(causes.map(|cause| &cause.message));
+    let mut unsaid = Vec::new();
+    for finding in findings {
+        if finding.code != Code::TemplateFails || said.insert(&finding.message) {
+            unsaid.push(finding.clone());
+        }
+    }
+    unsaid
+}
+
 fn line(depth: usize, text: &str) -> String {
     format!("{}{}\n", "  ".repeat(depth), printable(text))
 }
@@ -176,6 +189,11 @@ fn heading(verdict: &Verdict) -> String {
     );
     if judgement.compliance != Compliance::Compliant || judgement.related.is_empty() {
         out += &line(2, &judgement.reason);
+    }
+    if let Some(cause) = verdict.causes().next()
+        && let (Some(place), Some(help)) = (&cause.location, &cause.help)
+    {
+        out += &line(3, &format!("{place}: {help}"));
     }
     let is_said = |text: &str| judgement.reason.contains(text);
     for doubt in judgement.doubts.iter().filter(|doubt| !is_said(doubt)) {
