@@ -2,13 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
-use super::claim::{Claim, SUBSCRIPTION};
+use super::claim::{Claim, Knowledge, SUBSCRIPTION};
 use crate::comply::{self, Effect, Remedy, Template};
 use crate::ocm::configuration_policy::ObjectTemplate;
 use crate::yaml::Node;
 
 /// Templates that agree come to rest within two or three rounds.
 const MOST_ROUNDS: usize = 12;
+
+/// Keeps the time linear where thousands write to one object.
+const MOST_OPPONENTS: usize = 8;
 
 /// Some claims that never come to rest.
 #[derive(Clone)]
@@ -27,10 +30,14 @@ pub(super) enum Cause {
     Deletion,
     Recreation,
     Subscription,
+    /// The second party forbids the namespace of the first one's object.
+    Namespace,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Certainty {
+    /// Only if what is undetermined turns out to differ.
+    Supposed,
     /// Only if the server drops the zero values that they set.
     Possible,
     /// Unless the server's defaults satisfy both.
@@ -39,11 +46,17 @@ pub(super) enum Certainty {
 }
 
 /// The object that is fought over.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Ring<'a> {
     pub start: Option<&'a Node>,
     pub drops_zero_values: bool,
+    /// Whether stand-ins take the place of undetermined values, which are otherwise left out.
+    pub supposes: bool,
+    pub renew: Option<Renew<'a>>,
 }
+
+/// Resolves a claim again on the object as it is now.
+type Renew<'a> = &'a dyn Fn(&Claim, Option<&Node>) -> Option<Claim>;
 
 struct Blow {
     leaves: Option<Node>,
@@ -53,19 +66,11 @@ struct Blow {
 
 /// The fights among some claims, two by two where that is enough. A claim that fights several
 /// others is paired with one.
-pub(super) fn fights(claims: &[&Claim], start: Option<&Node>) -> Vec<Fight> {
+pub(super) fn fights(claims: &[&Claim], mut ring: Ring) -> Vec<Fight> {
     let all = Vec::from_iter(0..claims.len());
     if claims[0].object.object_kind() == SUBSCRIPTION {
-        return vec![Fight {
-            parties: all,
-            causes: vec![Cause::Subscription; claims.len()],
-            certainty: Certainty::Certain,
-        }];
+        return vec![Fight::certain(all, Cause::Subscription)];
     }
-    let mut ring = Ring {
-        start,
-        drops_zero_values: false,
-    };
     let mut brawl = ring.in_either_order(claims, &all);
     if brawl.is_none() && comply::may_drop_zero_values(&claims[0].object) {
         ring.drops_zero_values = true;
@@ -75,28 +80,48 @@ pub(super) fn fights(claims: &[&Claim], start: Option<&Node>) -> Vec<Fight> {
         return Vec::new();
     };
     let (mut pairs, mut is_paired) = (Vec::new(), vec![false; claims.len()]);
+    let mut pair = |one: usize, others: &mut dyn Iterator<Item = &usize>| {
+        if is_paired[one] {
+            return;
+        }
+        for &other in others.filter(|&&other| other != one) {
+            if let Some(pair) = ring.in_either_order(claims, &[one.min(other), one.max(other)]) {
+                (is_paired[one], is_paired[other]) = (true, true);
+                return pairs.push(pair);
+            }
+        }
+    };
     // Those that write the same field are tried first, which spares trying all pairs.
     let mut by_cause: FxHashMap<&Cause, Vec<usize>> = FxHashMap::default();
     for (&party, cause) in brawl.parties.iter().zip(&brawl.causes) {
         by_cause.entry(cause).or_default().push(party);
     }
     for (&one, cause) in brawl.parties.iter().zip(&brawl.causes) {
-        if is_paired[one] {
-            continue;
-        }
-        let others = by_cause[cause].iter().chain(&brawl.parties);
-        for &other in others.filter(|&&other| other != one) {
-            if let Some(pair) = ring.in_either_order(claims, &[one.min(other), one.max(other)]) {
-                (is_paired[one], is_paired[other]) = (true, true);
-                pairs.push(pair);
-                break;
-            }
-        }
+        pair(one, &mut by_cause[cause].iter().chain(&brawl.parties));
+    }
+    // One that agrees with the claim before it has nothing to write, but has the same opponents.
+    for one in all {
+        pair(one, &mut brawl.parties.iter().take(MOST_OPPONENTS));
     }
     if pairs.is_empty() {
         pairs.push(brawl);
     }
     pairs
+}
+
+/// What enforcing one claim leaves of an object; `None` if it changes nothing.
+pub(super) fn enforce(claim: &Claim, live: Option<&Node>) -> Option<Option<Node>> {
+    Some(Ring::default().strike(claim, live)?.leaves)
+}
+
+impl Fight {
+    pub fn certain(parties: Vec<usize>, cause: Cause) -> Self {
+        Self {
+            causes: vec![cause; parties.len()],
+            parties,
+            certainty: Certainty::Certain,
+        }
+    }
 }
 
 impl Ring<'_> {
@@ -109,7 +134,9 @@ impl Ring<'_> {
             fight.parties.reverse();
             fight.causes.reverse();
         }
-        if self.drops_zero_values {
+        if self.supposes {
+            fight.certainty = Certainty::Supposed;
+        } else if self.drops_zero_values {
             fight.certainty = Certainty::Possible;
         }
         Some(fight)
@@ -158,8 +185,18 @@ impl Ring<'_> {
 
     /// What enforcing one claim does; `None` if it changes nothing.
     fn strike(self, claim: &Claim, live: Option<&Node>) -> Option<Blow> {
-        let entry = ObjectTemplate(&claim.entry);
-        let mut template = Template::of(entry, &claim.object);
+        let claim = match self.renew {
+            Some(renew) if claim.is_templated => &renew(claim, live)?,
+            _ => claim,
+        };
+        let (entry, wanted) = match &claim.knowledge {
+            Knowledge::Guess if !self.supposes => return None,
+            Knowledge::Part(whole) if self.supposes => {
+                (ObjectTemplate(whole), ObjectTemplate(whole).object())
+            }
+            _ => (ObjectTemplate(&claim.entry), &claim.object),
+        };
+        let mut template = Template::of(entry, wanted);
         if let Some(selector) = &claim.selector {
             let labels = live?.labels();
             let failure = selector.first_failure(|key| labels.get(key).map(Node::text));
@@ -172,7 +209,7 @@ impl Ring<'_> {
             is_certain: true,
             is_recreation: false,
         };
-        let created = || Some(self.stored(&claim.object, None));
+        let created = || Some(self.stored(wanted, None));
         let Some(live) = live else {
             return (!entry.is_must_not_have()).then(|| certain(created()));
         };

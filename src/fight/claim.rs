@@ -1,7 +1,9 @@
 //! What an enforced template asks of one object, or of those that it selects.
 
+use super::unknown::{certain_part, has_known_target, is_literal, supposed};
 use crate::diagnostic::Span;
 use crate::export::ClusterView;
+use crate::kube::object::Identity;
 use crate::kube::selector::Selector;
 use crate::ocm::api::name_span;
 use crate::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
@@ -9,7 +11,7 @@ use crate::ocm::namespace_selector::NamespaceSelector;
 use crate::ocm::policy::Template;
 use crate::ocm::selector::hub_selector;
 use crate::resolve::{self, Managed, ReceivedTemplate};
-use crate::template::{ENCRYPTED, ObjectKind, Outcome};
+use crate::template::{ObjectKind, Outcome};
 use crate::yaml::{Node, Text};
 use crate::{kube, map};
 
@@ -29,6 +31,19 @@ pub(super) struct Claim {
     pub name: Text,
     pub namespaces: Namespaces,
     pub selector: Option<Selector>,
+    pub knowledge: Knowledge,
+    /// Whether the cluster resolves templates in it, which may read what is written.
+    pub is_templated: bool,
+}
+
+/// How much of what an entry asks for is known.
+#[derive(Clone, PartialEq)]
+pub(super) enum Knowledge {
+    Whole,
+    /// The claim has the part that is certain. This is the entry with stand-ins for the rest.
+    Part(Node),
+    /// The claim has stand-ins, and may not be made at all.
+    Guess,
 }
 
 impl Claim {
@@ -41,7 +56,30 @@ impl Claim {
             namespaces: Namespaces::Known(vec![object.namespace().into()]),
             object,
             selector,
+            knowledge: Knowledge::Whole,
+            is_templated: false,
         }
+    }
+
+    /// What stays the same when it is resolved again.
+    pub fn key(&self) -> ((usize, Span), Identity) {
+        (self.origin, self.object.identity())
+    }
+
+    /// The name of the Namespace that it forbids.
+    pub fn forbidden_namespace(&self) -> Option<&str> {
+        let forbids = self.object.is_a("", "Namespace")
+            && ObjectTemplate(&self.entry).is_must_not_have()
+            && self.knowledge != Knowledge::Guess;
+        (forbids && !self.name.is_empty()).then_some(&self.name)
+    }
+
+    /// The namespace without which it cannot be met. One that is selected may simply go.
+    pub fn needed_namespace(&self) -> Option<&str> {
+        let (entry, namespace) = (ObjectTemplate(&self.entry), self.object.namespace());
+        let is_stated = !namespace.is_empty() && entry.object().namespace() == namespace;
+        let creates = self.selector.is_none() && !entry.is_must_not_have();
+        (is_stated && creates && self.knowledge != Knowledge::Guess).then_some(namespace)
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
@@ -49,6 +87,7 @@ impl Claim {
             && self.entry == other.entry
             && self.object == other.object
             && self.namespaces == other.namespaces
+            && self.knowledge == other.knowledge
     }
 }
 
@@ -81,8 +120,27 @@ impl Claimant<'_> {
                         Outcome::Done(objects) if !is_open => {
                             claims.extend(objects.iter().filter_map(|it| self.on(index, item, it)));
                         }
-                        _ => claims.extend(self.by_text(index, item, ConfigurationPolicy(policy))),
+                        _ => {
+                            let certain = &entry.certain_objects;
+                            if !is_open {
+                                claims.extend(
+                                    certain.iter().filter_map(|it| self.on(index, item, it)),
+                                );
+                            }
+                            if certain.is_empty() || is_literal(item.0) {
+                                claims.extend(self.by_text(
+                                    index,
+                                    item,
+                                    ConfigurationPolicy(policy),
+                                    false,
+                                ));
+                            }
+                        }
                     }
+                }
+                let is_templated = resolve::mentions(policy, "{{");
+                for claim in &mut claims {
+                    claim.is_templated = is_templated;
                 }
             }
             (_, Outcome::Done(Managed::Operator(fields))) => {
@@ -91,8 +149,16 @@ impl Claimant<'_> {
             // What has no template in it is known all the same.
             (_, Outcome::Undetermined(_)) => {
                 if let Some(policy) = self.written.as_configuration_policy() {
+                    let known = self.received.known_parts.as_ref();
+                    let policy = known.map_or(policy, ConfigurationPolicy);
                     for (index, item) in policy.object_templates().enumerate() {
-                        claims.extend(self.by_text(index, item, policy));
+                        claims.extend(self.by_text(index, item, policy, false));
+                    }
+                    if let Some(sketch) = &self.received.sketch {
+                        for (index, item) in sketch.entries.items().iter().enumerate() {
+                            let item = ObjectTemplate(item);
+                            claims.extend(self.by_text(index, item, policy, sketch.has_guessed));
+                        }
                     }
                 }
                 let subscription = self.written.subscription();
@@ -142,18 +208,20 @@ impl Claimant<'_> {
         ))
     }
 
-    /// The claim of an entry that has no template in it, on whatever its selectors may find.
+    /// The claim of an entry as far as its text tells, on whatever its selectors may find.
     fn by_text(
         &self,
         index: usize,
         item: ObjectTemplate,
         policy: ConfigurationPolicy,
+        is_guess: bool,
     ) -> Option<Claim> {
         let object = item.object();
-        if !is_literal(item.0) {
-            return None;
-        }
-        let mut claim = self.on(index, item, object)?;
+        let mut claim = if is_literal(item.0) && !is_guess {
+            self.on(index, item, object)?
+        } else {
+            self.in_part(index, item, is_guess)?
+        };
         if !object.namespace().is_empty() || self.is_cluster_scoped(object) {
             return Some(claim);
         }
@@ -165,6 +233,20 @@ impl Claimant<'_> {
             None => {}
         }
         Some(claim)
+    }
+
+    fn in_part(&self, index: usize, item: ObjectTemplate, is_guess: bool) -> Option<Claim> {
+        if !has_known_target(item) {
+            return None;
+        }
+        let whole = supposed(item.0, self.policy);
+        let (entry, knowledge) = match certain_part(item) {
+            Some(part) if !is_guess => (part, Knowledge::Part(whole)),
+            _ => (whole, Knowledge::Guess),
+        };
+        let entry = ObjectTemplate(&entry);
+        let claim = self.on(index, entry, entry.object())?;
+        Some(Claim { knowledge, ..claim })
     }
 
     fn namespaces(&self, selector: NamespaceSelector) -> Option<Namespaces> {
@@ -186,8 +268,4 @@ impl Claimant<'_> {
         let object = map! { "kind" => SUBSCRIPTION, "metadata" => names };
         Some(Claim::new(self.origin(0), Node::null(), object, None))
     }
-}
-
-fn is_literal(node: &Node) -> bool {
-    !resolve::mentions(node, "{{") && !resolve::mentions(node, ENCRYPTED)
 }

@@ -4,13 +4,15 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::aftermath::Writer;
 use super::claim::{Claim, Claimant};
-use crate::export::Export;
+use crate::export::{ClusterView, Export};
 use crate::fleet::Cluster;
 use crate::ocm::configuration_policy::ConfigurationPolicy;
 use crate::ocm::policy::{Policy, Template};
-use crate::resolve::{Arrival, Received, Resolver};
+use crate::resolve::{Arrival, Received, ReceivedTemplate, Resolver};
 use crate::template::Outcome;
+use crate::yaml::Node;
 
 /// Claims that several clusters have. It lasts as long as its contender, so its address names it.
 pub(super) type Batch = Rc<Vec<Claim>>;
@@ -82,7 +84,11 @@ impl<'a> Contender<'a> {
         if let Some(batch) = self.by_result.get(&key) {
             return claims.shared.push(batch.clone());
         }
-        let mut found = self.claims(&received, arrival, export.unwrap_or(&Export::absent()));
+        let mut found = self.claims(
+            received.iter(),
+            arrival,
+            export.unwrap_or(&Export::absent()),
+        );
         if Rc::strong_count(&received) > 1 {
             let batch = Rc::new(found);
             self.by_result.insert(key, batch.clone());
@@ -123,7 +129,60 @@ impl<'a> Contender<'a> {
         batch.clone()
     }
 
-    fn claims(&self, received: &Received, arrival: Arrival, cluster: &Export) -> Vec<Claim> {
+    /// `None` if the cluster enforces nothing of it.
+    pub fn into_writer(
+        mut self,
+        cluster: &Cluster,
+        export: &Export,
+        arrival: Arrival,
+    ) -> Option<Writer<'a>> {
+        if !self.may_enforce(arrival) {
+            return None;
+        }
+        Some(Writer {
+            received: self.resolver.on(cluster, Some(export)),
+            contender: self,
+            arrival,
+        })
+    }
+
+    /// Its claims on a cluster that has changed since `received` was resolved.
+    pub fn claims_again(
+        &self,
+        received: &Received,
+        arrival: Arrival,
+        cluster: &dyn ClusterView,
+    ) -> Vec<Claim> {
+        let mut again = Vec::new();
+        for (index, (written, received)) in self.policy.templates().zip(received).enumerate() {
+            again.push(
+                self.resolver
+                    .again((index, written.object()), received, cluster),
+            );
+        }
+        let latest = again
+            .iter()
+            .zip(received)
+            .map(|(new, old)| new.as_ref().unwrap_or(old));
+        self.claims(latest, arrival, cluster)
+    }
+
+    /// Whether what it claims may depend on what is written.
+    pub fn reads_cluster(&self) -> bool {
+        let reads = |node: &Node| {
+            let has = |key| node.get(key).is_some();
+            node.text().contains("{{") || has("namespaceSelector") || has("objectSelector")
+        };
+        let mut templates = self.policy.templates().zip(&self.takes_part);
+        templates.any(|(template, &takes_part)| takes_part && template.object().any(&reads))
+    }
+
+    fn claims<'r>(
+        &self,
+        received: impl Iterator<Item = &'r ReceivedTemplate>,
+        arrival: Arrival,
+        cluster: &dyn ClusterView,
+    ) -> Vec<Claim> {
         let mut claims = Vec::new();
         for (index, (written, received)) in self.policy.templates().zip(received).enumerate() {
             let item = match &received.hub {

@@ -15,6 +15,8 @@ pub(super) struct Contest<'a> {
     pub namespace: Namespace<'a>,
     /// By policy, and then by place.
     pub claims: Vec<&'a Claim>,
+    /// Whether it is a claim on the object, followed by one that forbids its namespace.
+    pub is_over_namespace: bool,
 }
 
 /// A namespace, or any that a selector finds.
@@ -45,7 +47,7 @@ pub(super) fn contests<'a>(claims: &[&'a Claim], cluster: &'a dyn Lookup) -> Vec
             name => of_kind.by_name.entry(name).or_default().push(position),
         }
     }
-    let mut contests = Vec::new();
+    let mut contests = over_namespaces(claims);
     for mut of_kind in kinds.into_values() {
         let existing = existing(claims, &of_kind.nameless, cluster);
         for name in existing.keys() {
@@ -66,9 +68,37 @@ pub(super) fn contests<'a>(claims: &[&'a Claim], cluster: &'a dyn Lookup) -> Vec
                         name,
                         namespace,
                         claims,
+                        is_over_namespace: false,
                     });
                 }
             }
+        }
+    }
+    contests
+}
+
+fn over_namespaces<'a>(claims: &[&'a Claim]) -> Vec<Contest<'a>> {
+    let forbidding = claims
+        .iter()
+        .filter_map(|&it| Some((it.forbidden_namespace()?, it)));
+    let forbidding = FxHashMap::from_iter(forbidding);
+    let mut contests = Vec::new();
+    if forbidding.is_empty() {
+        return contests;
+    }
+    for &claim in claims {
+        if let Some(name) = claim.needed_namespace()
+            && let Some(&other) = forbidding.get(name)
+        {
+            contests.push(Contest {
+                name: &claim.name,
+                namespace: Namespace {
+                    name,
+                    labels: String::new(),
+                },
+                claims: vec![claim, other],
+                is_over_namespace: true,
+            });
         }
     }
     contests

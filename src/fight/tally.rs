@@ -1,16 +1,17 @@
 //! From the fights on many objects and clusters to diagnostics, each said once.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bout::{Cause, Certainty, Fight};
 use super::claim::Claim;
 use super::contest::Contest;
+use super::parties::Names;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::kube::object::Identity;
 use crate::ocm::api::name_span;
-use crate::ocm::policy::Policy;
 use crate::resolve::Doubt;
 use crate::secret;
 use crate::yaml::Text;
@@ -24,6 +25,8 @@ struct Feud {
     object: Identity,
     cause: Cause,
     certainty: Certainty,
+    /// The positions of all the policies that fight over that object, these included.
+    fighters: Rc<[usize]>,
     /// Of one cluster, so that a name which differs by cluster is not many objects.
     most_objects: usize,
     /// Whether it holds on some cluster that certainly gets all parties, or on any.
@@ -36,13 +39,36 @@ struct Feud {
 pub(super) struct Tally {
     feuds: Vec<Feud>,
     positions: FxHashMap<Origins, usize>,
+    confirmed: FxHashSet<Origins>,
 }
 
 impl Tally {
-    /// Returns the position of the fight's feud.
-    pub fn add(&mut self, fight: &Fight, contest: &Contest) -> usize {
+    /// Returns the positions of the feuds that the fights over one object belong to.
+    pub fn add(&mut self, fights: &[Fight], contest: &Contest) -> Vec<usize> {
+        let known = fights.iter().filter(|it| it.certainty >= Certainty::Likely);
+        let parties = known.flat_map(|fight| &fight.parties);
+        let fighters = BTreeSet::from_iter(parties.map(|&it| contest.claims[it].origin.0));
+        let fighters = Rc::from_iter(fighters);
+        let feuds = fights.iter().map(|it| self.add_one(it, contest, &fighters));
+        BTreeSet::from_iter(feuds).into_iter().collect()
+    }
+
+    /// Whether the same entries are known to fight over some object of this cluster.
+    pub fn is_confirmed(&self, fight: &Fight, contest: &Contest) -> bool {
+        self.confirmed.contains(&origins(fight, contest))
+    }
+
+    /// Starts on another cluster, where templates may resolve differently.
+    pub fn next_cluster(&mut self) {
+        self.confirmed.clear();
+    }
+
+    fn add_one(&mut self, fight: &Fight, contest: &Contest, fighters: &Rc<[usize]>) -> usize {
         let parties = Vec::from_iter(fight.parties.iter().map(|&party| contest.claims[party]));
-        let origins = Vec::from_iter(parties.iter().map(|claim| claim.origin));
+        let origins = origins(fight, contest);
+        if fight.certainty >= Certainty::Likely {
+            self.confirmed.insert(origins.clone());
+        }
         let position = *self
             .positions
             .entry(origins.clone())
@@ -51,7 +77,7 @@ impl Tally {
         match self.feuds.get_mut(position) {
             Some(feud) if feud.certainty >= fight.certainty => {}
             Some(feud) => {
-                feud.object = object();
+                (feud.object, feud.fighters) = (object(), fighters.clone());
                 (feud.cause, feud.certainty) = (fight.causes[0].clone(), fight.certainty);
             }
             None => self.feuds.push(Feud {
@@ -59,6 +85,7 @@ impl Tally {
                 object: object(),
                 cause: fight.causes[0].clone(),
                 certainty: fight.certainty,
+                fighters: fighters.clone(),
                 most_objects: 0,
                 is_placed: false,
                 clusters: BTreeSet::new(),
@@ -80,21 +107,23 @@ impl Tally {
         }
     }
 
-    pub fn finish(self, policies: &[Policy]) -> (Vec<Diagnostic>, Vec<Doubt>) {
+    pub fn finish(self, names: Names) -> (Vec<Diagnostic>, Vec<Doubt>) {
         let (mut diagnostics, mut doubts) = (Vec::new(), Vec::new());
         for feud in self.feuds {
-            let (mut clusters, parties) = (feud.clusters.clone(), feud.parties(policies));
-            let condition = if feud.certainty == Certainty::Possible {
+            let (mut clusters, parties) = (feud.clusters.clone(), names.parties(&feud.policies()));
+            let condition = if feud.certainty == Certainty::Supposed {
+                "what is undetermined in their templates makes them disagree"
+            } else if feud.certainty == Certainty::Possible {
                 "the API server drops the zero values that they set"
             } else if !feud.is_placed {
                 "the cluster gets and enforces both"
             } else {
-                diagnostics.push(feud.diagnostic(policies));
+                diagnostics.push(feud.diagnostic(names));
                 continue;
             };
             clusters.extend(feud.doubtful_clusters.iter().cloned());
             doubts.push(Doubt {
-                policy: policies[feud.origins[0].0].shown_name(),
+                policy: names.policies[feud.origins[0].0].shown_name(),
                 reason: format!("{parties} fight over {} if {condition}", feud.objects()),
                 clusters: clusters.into_iter().collect(),
             });
@@ -103,13 +132,26 @@ impl Tally {
     }
 }
 
+fn origins(fight: &Fight, contest: &Contest) -> Origins {
+    fight
+        .parties
+        .iter()
+        .map(|&party| contest.claims[party].origin)
+        .collect()
+}
+
 /// A name that came from a Secret is hidden even where values are not.
 fn identity(contest: &Contest, parties: &[&Claim]) -> Identity {
     let mut identity = secret::shown_identity(&parties[0].object, false);
     (identity.name, identity.namespace) = (contest.name.into(), contest.namespace.name.into());
     for party in parties {
         let shown = secret::shown_identity(&party.object, false);
-        if shown.name == secret::PLACEHOLDER {
+        if shown.name == secret::PLACEHOLDER
+            && party.forbidden_namespace().is_some()
+            && contest.is_over_namespace
+        {
+            identity.namespace = shown.name;
+        } else if shown.name == secret::PLACEHOLDER {
             identity.name = shown.name;
         }
         if shown.namespace == secret::PLACEHOLDER {
@@ -120,22 +162,11 @@ fn identity(contest: &Contest, parties: &[&Claim]) -> Identity {
 }
 
 impl Feud {
-    fn policies<'a>(&self, all: &[Policy<'a>]) -> Vec<Policy<'a>> {
+    /// Their positions, each once.
+    fn policies(&self) -> Vec<usize> {
         let mut seen = FxHashSet::default();
         let positions = self.origins.iter().map(|(policy, _)| *policy);
-        let distinct = positions.filter(|&policy| seen.insert(policy));
-        distinct.map(|policy| all[policy]).collect()
-    }
-
-    fn parties(&self, all: &[Policy]) -> String {
-        match &self.policies(all)[..] {
-            [only] => format!("two templates of the policy `{}`", only.name()),
-            [one, other] => format!("the policies `{}` and `{}`", one.name(), other.name()),
-            [one, others @ ..] => {
-                format!("the policy `{}` and {} others", one.name(), others.len())
-            }
-            [] => String::new(),
-        }
+        positions.filter(|&policy| seen.insert(policy)).collect()
     }
 
     fn objects(&self) -> String {
@@ -145,10 +176,12 @@ impl Feud {
         }
     }
 
-    fn diagnostic(&self, all: &[Policy]) -> Diagnostic {
-        let (parties, objects) = (self.parties(all), self.objects());
+    fn diagnostic(&self, names: Names) -> Diagnostic {
+        let (all, policies) = (names.policies, self.policies());
+        let (parties, objects) = (names.parties(&policies), self.objects());
         let mut message = match &self.cause {
             Cause::Subscription => format!("{parties} enforce {objects}, which makes each invalid"),
+            Cause::Namespace => format!("{parties} enforce {objects} and forbid its namespace"),
             Cause::Deletion => format!("{parties} create and delete {objects} for ever"),
             Cause::Recreation => format!("{parties} delete and recreate {objects} for ever"),
             Cause::Field(path) if path.is_empty() => {
@@ -159,8 +192,12 @@ impl Feud {
         if self.certainty == Certainty::Likely {
             message += ", unless the API server's defaults satisfy both";
         }
+        message += &names.others(&self.fighters, &policies);
         let help = match self.cause {
             Cause::Subscription => "enforce only one OperatorPolicy for it on each cluster",
+            _ if policies.iter().any(|&it| names.is_bare(it)) => {
+                "make them agree, or let one only inform"
+            }
             _ => "make them agree, let one only inform, or place them on different clusters",
         };
         let place = |&(policy, span): &(usize, Span)| span.or(name_span(all[policy].0));
@@ -171,7 +208,7 @@ impl Feud {
             let what = format!("`{}` enforces it here", all[origin.0].name());
             diagnostic = diagnostic.related(place(origin), what);
         }
-        let policies = self.policies(all).into_iter().map(Policy::full_name);
+        let policies = policies.iter().map(|&it| all[it].full_name());
         diagnostic
             .on_clusters(self.clusters.iter().cloned().collect())
             .about_policies(policies.collect())

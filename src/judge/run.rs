@@ -142,7 +142,7 @@ fn judge_build(objects: &[Node], (scene, exports): (Scene, &Exports), sources: &
 
     let sets = sets_among(inventory.objects.iter().chain(objects));
     let names = FxHashSet::from_iter(policies.iter().map(|it| (it.namespace(), it.name())));
-    let mut search = Search::new(&policies, &sets, resolver);
+    let mut search = Search::new(&policies, &sets, resolver).with_bare_templates(wrapped_from);
     let mut verdicts = Vec::new();
     for (index, spoke) in spokes.iter().enumerate() {
         let mut own = Vec::from_iter(deliveries.iter_mut().filter_map(|row| row[index].take()));

@@ -126,6 +126,22 @@ impl<'a> Resolver<'a> {
         result
     }
 
+    /// The template at `index` once its cluster has changed; `None` if the hub's result is lacking.
+    pub fn again(
+        &self,
+        (index, written): (usize, &Node),
+        received: &ReceivedTemplate,
+        cluster: &dyn ClusterView,
+    ) -> Option<ReceivedTemplate> {
+        let Outcome::Done(object) = &received.hub else {
+            return None;
+        };
+        let decrypts = self.hub.definitions[index]
+            .as_ref()
+            .is_some_and(|it| it.encrypts);
+        Some(self.on_cluster(written, object.clone(), decrypts, cluster))
+    }
+
     fn resolve(
         &self,
         cluster: Option<&Cluster>,

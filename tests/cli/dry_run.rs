@@ -437,3 +437,133 @@ fn an_exports_text_cannot_drive_the_terminal() {
         .never_shows("\x1b")
         .never_shows("\u{202e}");
 }
+
+const OPS: &str = "{apiVersion: v1, kind: Namespace, metadata: {name: ops}}";
+
+/// Forbids the ConfigMap `name` in the namespaces of a selector.
+fn forbidding_in(selector: &str, name: &str) -> String {
+    let anywhere = config_map(name, "").replace(", namespace: ops", "");
+    let selector = format!("namespaceSelector: {{{selector}}}");
+    configuration("p", &[&entry("mustnothave", &anywhere)], &selector)
+}
+
+fn forbidding(object: &str) -> String {
+    configuration("p", &[&entry("mustnothave", object)], "")
+}
+
+#[test]
+fn a_namespace_that_was_not_gathered_is_undetermined() {
+    let cases = [
+        (forbidding(&config_map("b", "")), "Compliant"),
+        (
+            forbidding(&config_map("b", "").replace("ops", "far")),
+            "Undetermined",
+        ),
+        (
+            forbidding(&config_map("b", "").replace("ops", "partial")),
+            "Undetermined",
+        ),
+        (forbidding(&OPS.replace("ops", "far")), "Undetermined"),
+        (forbidding_in("include: [ops]", "b"), "Compliant"),
+        (forbidding_in("include: ['*']", "b"), "Undetermined"),
+        (forbidding_in("include: ['*']", "a"), "NonCompliant"),
+    ];
+    for (policy, expected) in cases {
+        let sandbox = Sandbox::new(&[
+            ("policies.yaml", &policy),
+            ("all/namespaces/ops/ops.yaml", OPS),
+            (
+                "all/namespaces/ops/core/configmaps.yaml",
+                &config_map("a", ""),
+            ),
+            (
+                "all/namespaces/partial/core/pods.yaml",
+                &object("Pod", "a", "").replace("ops", "partial"),
+            ),
+        ]);
+        let output = sandbox.run(&["dry-run", "policies.yaml", "--spoke", "one=all"]);
+        output.prints(&format!("  {expected}: p"));
+    }
+}
+
+#[test]
+fn a_namespace_that_holds_objects_exists() {
+    let live = config_map("a", "").replace("ops", "far");
+    let cases = [
+        (forbidding_in("include: ['*']", "a"), "NonCompliant"),
+        (forbidding_in("matchLabels: {k: v}", "a"), "Undetermined"),
+        (forbidding(&OPS.replace("ops", "far")), "Undetermined"),
+    ];
+    for (policy, expected) in cases {
+        let found = results(&sandbox(&policy, &[&live]), &[]);
+        assert_eq!(found[0]["compliance"], expected, "{policy}");
+    }
+}
+
+#[test]
+fn no_part_of_a_directory_is_ignored() {
+    let live = config_map("a", "");
+    let as_json = r#"[{"apiVersion": "v1", "kind": "ConfigMap",
+        "metadata": {"name": "a", "namespace": "ops"}}]"#;
+    let cases = [
+        ("elsewhere/a.yaml", &*live, 1),
+        ("all/a.json", as_json, 1),
+        ("all/a.YAML", &live, 1),
+        ("all/a.yaml", &live.replace("apiVersion: v1, ", ""), 2),
+        ("all/a.yaml", &live.replace(", namespace: ops", ""), 2),
+    ];
+    for (path, content, status) in cases {
+        let sandbox = Sandbox::new(&[
+            ("policies.yaml", &forbidding(&live)),
+            ("all/cluster.yaml", WHOLE_CLUSTER),
+            ("elsewhere/notes.txt", ""),
+            (path, content),
+        ]);
+        for (target, link) in [("../elsewhere", "all/link"), ("../all", "elsewhere/back")] {
+            std::os::unix::fs::symlink(target, sandbox.path(link)).unwrap();
+        }
+        let output = sandbox.run(&["dry-run", "policies.yaml", "--spoke", "one=all"]);
+        output.exits(status);
+    }
+}
+
+#[test]
+fn a_field_from_a_secret_is_hidden_in_the_writes_of_other_policies() {
+    let copy = config_map("a", "k: '{{ fromSecret \"ops\" \"s\" \"k\" | base64dec }}'");
+    let raw = format!(
+        "object-templates-raw: {:?}",
+        format!("- {}", must_have(&copy))
+    );
+    let fillers = [
+        configuration("p", &[&must_have(&copy)], ""),
+        configuration("p", &[], &raw),
+    ];
+    for filler in &fillers {
+        for stored in ["k: c3dvcmRmaXNo", "k: (not exported)"] {
+            for kind in ["musthave", "mustonlyhave"] {
+                let other = configuration("q", &[&entry(kind, &config_map("a", "j: plain"))], "");
+                let secret = object("Secret", "s", &format!("data: {{{stored}}}"));
+                let live = [&*secret, &config_map("a", "k: swordfish")];
+                let sandbox = sandbox(&stream(&[filler, &other]), &live);
+                for format in ["text", "json"] {
+                    let output = dry_run(&sandbox, &["--format", format]).exits(1);
+                    output.prints("plain").never_shows("swordfish");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn text_says_each_failure_once() {
+    let drill = must_have("{apiVersion: tools.example/v1, kind: Drill, metadata: {name: a}}");
+    let unserved = "{apiVersion: generator.policy.open-cluster-management.io/v1, \
+        kind: ExportCoverage, metadata: {name: more}, \
+        kinds: [{group: tools.example, kind: Drill, versions: []}]}";
+    let sandbox = sandbox(&configuration("p", &[&drill], ""), &[unserved]);
+    let output = dry_run(&sandbox, &[]).exits(1);
+    let output = output.prints("policies.yaml:1").prints("install its CRD");
+    assert_eq!(output.stderr, "");
+    let answer = dry_run(&sandbox, &["--format", "json"]).json();
+    assert_eq!(answer["diagnostics"][0]["code"], "template-fails");
+}

@@ -268,3 +268,14 @@ fn check_does_not_take_a_committed_export_for_a_source() {
     sandbox.write("exports/dev-1.yaml", format!("{WHOLE_CLUSTER}{replica}"));
     sandbox.run(&["check"]).ok().prints("checked 1 generator:");
 }
+
+#[test]
+fn an_export_that_could_list_nothing_fails() {
+    let sandbox = sandbox(&simple_policy("p", &must_have(&config_map("a", "")), ""));
+    sandbox.write("errors/configmaps.v1.", FORBIDDEN);
+    sandbox.write("errors/namespaces.v1.", FORBIDDEN);
+    sandbox.write("out.yaml", "earlier");
+    let output = export(&sandbox, &["-o", "out.yaml"]);
+    output.refused().says("no kind could be listed");
+    assert_eq!(sandbox.read("out.yaml"), "earlier");
+}

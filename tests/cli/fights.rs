@@ -294,3 +294,81 @@ fn either_policy_can_allow_a_fight() {
     let sandbox = sandbox(&[&one, &other, &placed("all", "", &["a", "b"], "")]);
     assert!(fights(&sandbox, CHECK).is_empty());
 }
+
+fn messages(sandbox: &Sandbox, command: &str) -> String {
+    let found = fights(sandbox, command);
+    Vec::from_iter(found.iter().map(|it| it["message"].as_str().unwrap())).join("\n")
+}
+
+#[test]
+fn an_unknown_value_hides_no_fight() {
+    let other = simple_policy("b", &setting("y"), "");
+    for unknown in ["'{{ now }}'", "'{{hub .ManagedClusterLabels.x hub}}'"] {
+        let one = simple_policy("a", &setting(&format!("x, z: {unknown}")), "");
+        assert!(messages(&sandbox(&[&one, &other]), DRY_RUN).contains("`data.k`"));
+
+        let one = simple_policy("a", &setting(&format!("y, z: {unknown}")), "");
+        assert_eq!(messages(&sandbox(&[&one, &other]), DRY_RUN), "");
+
+        let sandbox = sandbox(&[&simple_policy("a", &setting(unknown), ""), &other]);
+        assert_eq!(messages(&sandbox, DRY_RUN), "");
+        let output = sandbox.run(&["dry-run", "policies.yaml", "--spoke", "one=cluster.yaml"]);
+        output.prints("fight over ConfigMap ops/c if what is undetermined");
+    }
+}
+
+#[test]
+fn templates_and_selectors_are_resolved_again_after_writes() {
+    let raw = |text: String| configuration("a", &[], &format!("object-templates-raw: {text:?}"));
+    let exists = r#"(lookup "v1" "ConfigMap" "ops" "c")"#;
+    let when =
+        |test: &str, entry: &str| raw(format!("{{{{ if {test} }}}}\n- {entry}\n{{{{ end }}}}"));
+    let namespace =
+        |metadata: &str| format!("{{apiVersion: v1, kind: Namespace, metadata: {{{metadata}}}}}");
+    let labelling = must_have(&namespace("name: ops, labels: {k: v}"));
+    let anywhere = setting("x").replace(", namespace: ops", "");
+    let selecting = configuration(
+        "a",
+        &[&anywhere],
+        "namespaceSelector: {matchLabels: {k: v}}",
+    );
+    let cases = [
+        (when(&format!("not {exists}"), &setting("x")), ""),
+        (
+            when(exists, &entry("mustnothave", &config_map("c", ""))),
+            "create and delete",
+        ),
+        (selecting.clone(), ""),
+        (
+            stream(&[&selecting, &configuration("c", &[&labelling], "")]),
+            "`data.k`",
+        ),
+        (
+            configuration("a", &[&entry("mustnothave", &namespace("name: ops"))], ""),
+            "enforce ConfigMap ops/c and forbid its namespace",
+        ),
+    ];
+    for (one, expected) in cases {
+        let other = simple_policy("b", &setting("y"), "");
+        let found = messages(&sandbox(&[&one, "\n", &other]), DRY_RUN);
+        assert!(found.contains(expected), "{one}: {found}");
+        assert_eq!(found.is_empty(), expected.is_empty(), "{one}: {found}");
+    }
+}
+
+#[test]
+fn a_warning_names_all_that_fight_by_their_kind() {
+    let bare = |name: &str, value: &str| stream(&[&configuration(name, &[&setting(value)], "")]);
+    let sandbox = sandbox(&[
+        &bare("a", "x"),
+        &bare("b", "y"),
+        &bare("c", "y"),
+        &bare("d", "z"),
+    ]);
+    let found = messages(&sandbox, DRY_RUN);
+    assert!(
+        found.starts_with("the ConfigurationPolicies `a` and `b` rewrite"),
+        "{found}"
+    );
+    assert!(found.contains("; `c` and `d` fight over it too"), "{found}");
+}
