@@ -251,7 +251,7 @@ fn read_objects(
             for document in report.accept(session.documents(&file)).unwrap_or_default() {
                 let mut found = exported_objects(document.clone());
                 if directory.is_some() {
-                    // A must-gather also has reports, and answers of the server that are no objects.
+                    // A must-gather also has reports, and answers that are no objects.
                     found.retain(|it| Coverage::is_document(it) || it.resembles_object());
                 }
                 gathered.note(&file, &document, &found);

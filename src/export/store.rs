@@ -11,6 +11,7 @@ use super::coverage::Coverage;
 use super::view::{ClusterView, KnownNamespaces, NAMESPACE};
 use crate::kube::object::split_api_version;
 use crate::kube::scope;
+use crate::map;
 use crate::secret;
 use crate::template::{Lookup, Miss, ObjectKind, Stored};
 use crate::work;
@@ -125,6 +126,10 @@ impl Export {
         )))
     }
 
+    fn states_namespaces(&self) -> bool {
+        self.coverage.names("", NAMESPACE.kind)
+    }
+
     fn lacks_namespace(&self) -> Miss {
         let export = self.name.unwrap_or_default();
         Miss::Undetermined(format!(
@@ -205,7 +210,7 @@ impl Lookup for Export {
             return Err(self.not_covered(kind));
         }
         self.check_gathered(kind, namespace)?;
-        if is_namespace(kind) && !self.implied().is_empty() {
+        if is_namespace(kind) && !self.states_namespaces() && !self.implied().is_empty() {
             return Err(self.lacks_namespace());
         }
         Ok(self
@@ -222,7 +227,12 @@ impl ClusterView for Export {
         if !self.covers(NAMESPACE) {
             return Err(self.not_covered(NAMESPACE));
         }
-        let mut by_name = BTreeMap::from_iter(self.implied().iter().map(|it| (it.clone(), None)));
+        let mut by_name = BTreeMap::new();
+        for name in self.implied() {
+            // An export that says it has every Namespace leaves no labels to be discovered.
+            let bare = || map! { "metadata" => map! { "name" => name } };
+            by_name.insert(name.clone(), self.states_namespaces().then(bare));
+        }
         for (_, Stored { object, .. }) in self.all_held(NAMESPACE, "")? {
             by_name.insert(object.name().into(), Some(object.clone()));
         }

@@ -495,8 +495,13 @@ fn a_namespace_that_holds_objects_exists() {
         (forbidding(&OPS.replace("ops", "far")), "Undetermined"),
     ];
     for (policy, expected) in cases {
-        let found = results(&sandbox(&policy, &[&live]), &[]);
-        assert_eq!(found[0]["compliance"], expected, "{policy}");
+        let sandbox = sandbox(&policy, &[]);
+        sandbox.write("cluster.yaml", stream(&[OPS, &live]));
+        assert_eq!(
+            results(&sandbox, &[])[0]["compliance"],
+            expected,
+            "{policy}"
+        );
     }
 }
 

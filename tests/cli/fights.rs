@@ -350,7 +350,10 @@ fn templates_and_selectors_are_resolved_again_after_writes() {
     ];
     for (one, expected) in cases {
         let other = simple_policy("b", &setting("y"), "");
-        let found = messages(&sandbox(&[&one, "\n", &other]), DRY_RUN);
+        let sandbox = sandbox(&[&one, "\n", &other]);
+        let selected = stream(&[&namespace("name: far, labels: {k: v}")]);
+        sandbox.write("cluster.yaml", format!("{WHOLE_CLUSTER}{selected}"));
+        let found = messages(&sandbox, DRY_RUN);
         assert!(found.contains(expected), "{one}: {found}");
         assert_eq!(found.is_empty(), expected.is_empty(), "{one}: {found}");
     }
