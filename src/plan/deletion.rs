@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 
 use super::effect::{Detail, Effect, Kind};
 use super::replica::{Held, Replica};
-use super::targets::{Inclusion, Target, Targets};
+use super::target::{Inclusion, Target};
+use super::targets::Targets;
 use super::waiting::{Gate, Gates};
 use crate::ocm::configuration_policy::Pruning;
 

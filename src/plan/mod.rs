@@ -22,6 +22,7 @@ mod planner;
 mod replica;
 mod side;
 mod situation;
+mod target;
 mod targets;
 mod waiting;
 mod writes;

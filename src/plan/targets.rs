@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::object_name::{ANY, ObjectName, has_secret_name, spelt};
 use super::replica::{Held, is_unresolved};
-use crate::kube::object::split_api_version;
+use super::target::{Inclusion, Pattern, Target, is_by_name, is_open};
 use crate::kube::scope;
 use crate::ocm::api::POLICY_GROUP;
 use crate::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
@@ -16,35 +16,6 @@ use crate::yaml::{Node, Text};
 const BY_TEMPLATE: &str = "It depends on a template whose result is not known.";
 const BY_SELECTOR: &str = "It depends on what a selector finds on the cluster.";
 const BY_CONTENT: &str = "It depends on which objects match an entry that has no name.";
-
-pub(super) struct Target {
-    /// It may hold a secret, so only [`Target::shown`] is for reports.
-    name: ObjectName,
-    is_secret: bool,
-    /// Whether its entry is `mustnothave`.
-    pub is_forbidden: bool,
-    /// Whether it has neither a name nor a selector, so that the controller never writes for it.
-    pub is_only_matched: bool,
-    /// `None` if it is just the object with that name.
-    pub pattern: Option<Pattern>,
-}
-
-pub(super) struct Pattern {
-    pub doubt: &'static str,
-    /// All that decides which objects are meant, apart from the name and the namespaces.
-    basis: Node,
-    namespaces: Option<Node>,
-}
-
-/// Whether some targets hold the objects of another one.
-#[derive(PartialEq)]
-pub(super) enum Inclusion {
-    All,
-    Unknown(&'static str),
-    /// The controller takes another version of an object for another object.
-    InAnotherVersion,
-    None,
-}
 
 #[derive(Default)]
 pub(super) struct Targets {
@@ -276,64 +247,6 @@ impl Targets {
     }
 }
 
-impl Target {
-    pub fn shown(&self) -> ObjectName {
-        if self.name.kind == ANY {
-            return ObjectName::of(&Node::null());
-        }
-        self.name.clone().hidden_if(self.is_secret)
-    }
-
-    fn includes(&self, other: &Target, has_other_data: bool) -> Inclusion {
-        let (own, name) = (&self.name, &other.name);
-        let Some(pattern) = &self.pattern else {
-            let group = |name: &ObjectName| split_api_version(&name.api_version).0.to_string();
-            return if other.pattern.is_some() || own.namespace != name.namespace {
-                Inclusion::None
-            } else if own == name {
-                Inclusion::All
-            } else if group(own) == group(name) {
-                Inclusion::InAnotherVersion
-            } else {
-                Inclusion::None
-            };
-        };
-        let selector = pattern.namespaces.as_ref().map(NamespaceSelector);
-        let is_alike =
-            (&own.api_version, &own.kind, &own.name) == (&name.api_version, &name.kind, &name.name);
-        let Some(theirs) = &other.pattern else {
-            let admits = match selector {
-                Some(selector) if !selector.0.any(&|it| is_unresolved(it.text())) => {
-                    name.namespace.is_empty() || selector.admits(&name.namespace).unwrap_or(true)
-                }
-                Some(_) => true,
-                None => own.namespace == name.namespace || is_open(&own.namespace),
-            };
-            let is_by_name_alone = selector.is_some_and(is_by_name) && pattern.basis.is_null();
-            return if !admits || !(is_open(&own.kind) || own.kind == name.kind) {
-                Inclusion::None
-            } else if is_alike && is_by_name_alone && !name.namespace.is_empty() {
-                Inclusion::All
-            } else {
-                Inclusion::Unknown(pattern.doubt)
-            };
-        };
-        let has_their_namespaces = match (selector, &theirs.namespaces) {
-            (Some(selector), Some(theirs)) => selector.covers(NamespaceSelector(theirs)),
-            (None, None) => own.namespace == name.namespace,
-            _ => false,
-        };
-        let reads_hub = |node: &Node| node.any(&|it| it.text().contains("{{hub"));
-        let may_differ = has_other_data
-            && (reads_hub(&pattern.basis) || pattern.namespaces.iter().any(reads_hub));
-        if is_alike && has_their_namespaces && pattern.basis == theirs.basis && !may_differ {
-            Inclusion::All
-        } else {
-            Inclusion::None
-        }
-    }
-}
-
 /// Why an entry's text does not tell its objects in a namespace, and what they then depend on.
 fn uncertainty(
     item: ObjectTemplate,
@@ -387,12 +300,6 @@ fn has_fields(item: ObjectTemplate) -> bool {
         || !object.annotations().is_empty()
 }
 
-fn is_by_name(selector: NamespaceSelector) -> bool {
-    selector.0.is_map()
-        && selector.labels().children().all(Node::is_empty)
-        && !selector.0.any(&|it| is_unresolved(it.text()))
-}
-
 /// The namespaces of a selector that spells them all out.
 fn listed_namespaces(selector: NamespaceSelector<'_>) -> Option<Vec<&Node>> {
     let included = selector.included();
@@ -402,8 +309,4 @@ fn listed_namespaces(selector: NamespaceSelector<'_>) -> Option<Vec<&Node>> {
     }
     let is_admitted = |it: &&Node| selector.admits(it.text()).unwrap_or(true);
     Some(included.iter().filter(is_admitted).collect())
-}
-
-fn is_open(part: &str) -> bool {
-    part.contains(ANY) || part.contains("{{")
 }

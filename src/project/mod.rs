@@ -9,6 +9,7 @@ mod inputs;
 mod load;
 pub mod original;
 mod roots;
+mod scan;
 mod settings;
 mod settings_file;
 mod shipment;
