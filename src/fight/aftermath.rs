@@ -2,35 +2,19 @@
 //! less, than in the export.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
 use super::bout::enforce;
 use super::claim::{Claim, Knowledge, Namespaces};
-use super::contender::Contender;
-use crate::export::{Changed, ClusterView, Export};
+use super::contender::Writer;
+use crate::export::{Changed, Export};
 use crate::kube::object::Identity;
-use crate::resolve::{Arrival, Received};
 use crate::template::{Lookup, ObjectKind};
 use crate::yaml::Node;
 
 /// How long a chain of templates is followed, of which each acts on what the last has written.
 const MOST_PASSES: usize = 4;
-
-/// A policy that the cluster gets for certain.
-pub(super) struct Writer<'a> {
-    pub contender: Contender<'a>,
-    pub received: Rc<Received>,
-    pub arrival: Arrival,
-}
-
-impl Writer<'_> {
-    fn claims(&self, cluster: &dyn ClusterView) -> Vec<Claim> {
-        self.contender
-            .claims_again(&self.received, self.arrival, cluster)
-    }
-}
 
 pub(super) struct Aftermath<'a> {
     /// By position among the policies.

@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::aftermath::Writer;
 use super::claim::{Claim, Claimant};
 use crate::export::{ClusterView, Export};
 use crate::fleet::Cluster;
@@ -207,5 +206,19 @@ impl<'a> Contender<'a> {
             }
         }
         claims
+    }
+}
+
+/// A policy that the cluster gets for certain.
+pub(super) struct Writer<'a> {
+    pub contender: Contender<'a>,
+    pub received: Rc<Received>,
+    pub arrival: Arrival,
+}
+
+impl Writer<'_> {
+    pub fn claims(&self, cluster: &dyn ClusterView) -> Vec<Claim> {
+        self.contender
+            .claims_again(&self.received, self.arrival, cluster)
     }
 }
