@@ -60,7 +60,7 @@ pub(super) fn new_collisions(fleet: &Fleet) -> BTreeMap<String, Vec<Group>> {
         }
         let (kind, name) = (&collision.kind, &collision.name);
         let reason = format!(
-            "{} each have a {kind} named `{name}`. The add-on applies only the one that came first.",
+            "{} each have a {kind} named `{name}`. Only the one that came first is applied.",
             collision.policies.join(" and "),
         );
         for policy in &collision.policies {

@@ -65,7 +65,7 @@ impl Scaffold<'_> {
             }
             text += &format!("  - name: {}\n", quoted(&name));
             if manifest.objects.iter().any(lacks_namespace) {
-                text += "    # As with `kubectl apply`, this is where an object without one goes.\n    \
+                text += "    # As with kubectl, objects without a namespace go here.\n    \
                          namespaceSelector:\n      include: [default]\n";
             }
             text += &format!("    manifests:\n      - path: {}\n", quoted(&manifest.path));

@@ -24,11 +24,13 @@ fn values_in(objects: &[Node]) -> Vec<String> {
 /// Marks each value that holds a secret of `origins`, for objects that another program has built.
 pub fn mark_copies(objects: &[Node], origins: &[Node]) -> Vec<Node> {
     let mut secrets = values_in(origins);
-    secrets.retain(|secret| secret.len() >= SHORTEST);
     secrets.sort_unstable();
     secrets.dedup();
     let mark_copy = |scalar: &Node| {
-        let is_copy = secrets.iter().any(|secret| scalar.text().contains(secret));
+        let is_copy = secrets.iter().any(|secret| match secret.len() {
+            ..SHORTEST => scalar.text() == secret,
+            _ => scalar.text().contains(secret),
+        });
         is_copy.then(|| scalar.clone().into_secret())
     };
     objects
@@ -82,5 +84,20 @@ pub fn conceal(report: &mut Report, objects: &[Node]) {
                 }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::mark_copies;
+    use crate::yaml;
+
+    #[test]
+    fn a_short_secret_is_found_only_as_a_whole_value() {
+        let parse = |text: &str| yaml::parse_embedded(&text.into()).unwrap();
+        let origins = parse("{kind: Secret, stringData: {pin: abc, key: hunter}}");
+        let marked = mark_copies(&parse("[abc, abcd, a-hunter]"), &origins);
+        let marks = Vec::from_iter(marked[0].items().iter().map(|it| it.is_secret()));
+        assert_eq!(marks, [true, false, true]);
     }
 }

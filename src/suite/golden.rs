@@ -55,7 +55,7 @@ pub fn text_of(objects: &[Node]) -> String {
     text
 }
 
-/// How what a golden file should hold differs in meaning from what it does; `None` if it is missing.
+/// How a golden file differs in meaning from the text that it should hold; `None` if it is missing.
 pub fn differences(files: &Files, file: &Path, text: &str) -> Result<Option<Vec<ObjectChange>>> {
     let Ok(found) = files.tree.resolve(file) else {
         return Ok(None);

@@ -74,7 +74,10 @@ fn programs_can_read_the_report() {
     sandbox
         .run(&["check", "--format", "github"])
         .exits(1)
-        .prints("::error file=a/config/gen.yaml,line=6,col=32,title=invalid-value::a/config/gen.yaml:6:32: `5%25\\nx`");
+        .prints(
+            "::error file=a/config/gen.yaml,line=6,col=32,title=invalid-value::\
+            a/config/gen.yaml:6:32: `5%25\\nx`",
+        );
 }
 
 #[test]

@@ -16,7 +16,10 @@ const VALUES: [&str; 6] = [
     "{{hub .ManagedClusterName hub}}",
     r#"{{hub fromConfigMap "" "values" .ManagedClusterLabels.env hub}}"#,
     r#"{{hub fromConfigMap "" "values" "shared" hub}}"#,
-    r#"{{hub if eq (fromConfigMap "" "values" .ManagedClusterLabels.env) "bad" hub}}{{hub fail "bad" hub}}{{hub end hub}}x"#,
+    concat!(
+        r#"{{hub if eq (fromConfigMap "" "values" .ManagedClusterLabels.env) "bad" hub}}"#,
+        r#"{{hub fail "bad" hub}}{{hub end hub}}x"#
+    ),
 ];
 const NAMES: [&str; 3] = [
     "plain",

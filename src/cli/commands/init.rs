@@ -100,7 +100,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         text += &format!("wrote {}\n", printable(&files::display(&target.join(file))));
     }
     text += &format!(
-        "This makes {}, to inform only. `policy-generator build` prints what to apply to the hub.\n",
+        "This makes {}, to inform only. `policy-generator build` prints them for the hub.\n",
         count(manifests.len(), "policy")
     );
     session.print([text])?;
