@@ -78,6 +78,8 @@ fn clean_up_and_stop(signal: i32) {
 }
 
 /// Does some work to its end. A signal that arrives meanwhile stops the run afterwards.
+///
+/// The work must start no program and make no scratch directory, as those wait for it.
 pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     let _keeps_signals_waiting = leftovers();
     work()

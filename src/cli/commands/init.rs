@@ -91,7 +91,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         cluster_set: &arguments.cluster_set,
         manifests: &manifests,
     };
-    if !interrupt::uninterrupted(|| write_if_sound(session, target, &scaffold))? {
+    if !write_if_sound(session, target, &scaffold)? {
         session.note("nothing was written; mend the manifests, and run `init` again");
         return Ok(Exit::Failure);
     }
@@ -121,30 +121,37 @@ fn refuse_existing(directory: &Path, names: &[&str]) -> anyhow::Result<()> {
 /// Writes the files and checks them. They stay only if that finds no error.
 fn write_if_sound(session: &Session, target: &Path, scaffold: &Scaffold) -> anyhow::Result<bool> {
     let mut written = Vec::new();
-    let mut attempt = || {
-        for (name, text) in FILE_NAMES.iter().zip(scaffold.files()) {
-            let path = target.join(name);
-            let cannot = || format!("cannot write `{}`", files::display(&path));
-            let mut file = File::create_new(&path).with_context(cannot)?;
-            written.push(path.clone());
-            file.write_all(text.as_bytes()).with_context(cannot)?;
-        }
-        let (mut report, old) = (Report::default(), &session.workspace);
-        // The session's own may remember that there was no kustomization.
-        let workspace = Workspace::new(old.engine, old.start, Default::default());
-        let fleet = analysis::Fleet {
-            inventory: None,
-            now: None,
-        };
-        let generator = Resolved::file(target.join(FILE_NAMES[0]));
-        analysis::check(&workspace, &[generator], fleet, &mut report);
-        Ok(session.show(&report))
-    };
-    let result = attempt();
+    // The check may run kustomize, which a signal must be able to stop.
+    let result = interrupt::uninterrupted(|| write(target, scaffold, &mut written))
+        .map(|()| session.show(&check(session, target)));
     if !matches!(result, Ok(true)) {
         for path in written {
             fs::remove_file(path)?;
         }
     }
     result
+}
+
+fn write(target: &Path, scaffold: &Scaffold, written: &mut Vec<PathBuf>) -> anyhow::Result<()> {
+    for (name, text) in FILE_NAMES.iter().zip(scaffold.files()) {
+        let path = target.join(name);
+        let cannot = || format!("cannot write `{}`", files::display(&path));
+        let mut file = File::create_new(&path).with_context(cannot)?;
+        written.push(path.clone());
+        file.write_all(text.as_bytes()).with_context(cannot)?;
+    }
+    Ok(())
+}
+
+fn check(session: &Session, target: &Path) -> Report {
+    let (mut report, old) = (Report::default(), &session.workspace);
+    // The session's own may remember that there was no kustomization.
+    let workspace = Workspace::new(old.engine, old.start, Default::default());
+    let fleet = analysis::Fleet {
+        inventory: None,
+        now: None,
+    };
+    let generator = Resolved::file(target.join(FILE_NAMES[0]));
+    analysis::check(&workspace, &[generator], fleet, &mut report);
+    report
 }
