@@ -23,7 +23,10 @@ jobs:
       - uses: actions/checkout@v7
       - run: rustup update stable
       - if: runner.os == 'Linux'
-        run: scripts/build-static.sh && cp target/image/policy-generator "$NAME"
+        run: |
+          rustup component add llvm-tools
+          scripts/build-static.sh --profile-guided
+          cp target/image/policy-generator "$NAME"
       - if: runner.os == 'macOS'
         run: cargo build --release --locked && cp target/release/policy-generator "$NAME"
       - name: Run the main job
