@@ -69,7 +69,7 @@ impl fmt::Display for ObjectName {
             ..
         } = self;
         match (kind.as_str(), namespace.as_str()) {
-            (ANY, _) => write!(formatter, "objects that are not known by name"),
+            (ANY, _) => write!(formatter, "any object that is not known by name"),
             (_, "") => write!(formatter, "{kind} {name}"),
             _ => write!(formatter, "{kind} {namespace}/{name}"),
         }

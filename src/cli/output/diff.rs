@@ -161,11 +161,12 @@ impl Comparison<'_> {
     }
 
     fn doubts(&self) -> Vec<Item> {
-        let mut items = self.by_cause(Kind::Undetermined);
-        items.extend(self.plan.doubts.iter().map(|doubt| Item {
+        // A doubt about the hub can touch every policy, so it goes before those about single ones.
+        let mut items = Vec::from_iter(self.plan.doubts.iter().map(|doubt| Item {
             subject: doubt.clone(),
             ..Item::default()
         }));
+        items.extend(self.by_cause(Kind::Undetermined));
         items
     }
 
