@@ -20,7 +20,8 @@ use crate::{analysis, interrupt};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A directory of manifests; each file becomes a policy
+    /// A directory of manifests; each file becomes a policy. A directory with a kustomization
+    /// becomes one policy, whose generator is written in the current directory
     #[arg(value_name = "DIR")]
     manifests: PathBuf,
     /// The labels of the clusters that get the policies, such as env=prod
@@ -68,7 +69,8 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         );
         anyhow::ensure!(
             !sources::has_kustomization(session, start),
-            "this directory has a kustomization too, and `init` overwrites nothing"
+            "`{name}` has a kustomization, so the generator goes in the current directory, which \
+             has one too; run `init` from a directory above `{name}` that has none"
         );
         (
             start,
