@@ -567,3 +567,25 @@ fn a_changed_policy_that_goes_nowhere_is_no_all_clear() {
         .prints("no ManagedClusterSetBinding gives its namespace a cluster set")
         .prints("1 object changed. A changed policy is sent nowhere.");
 }
+
+#[test]
+fn the_summary_tells_a_removed_policy_from_a_changed_one() {
+    let old = side("", &namespace("a")).and("q", "", &namespace("b"));
+    let new = side("", &namespace("c"));
+    diff(&sandbox(&old, &new), "text")
+        .prints("This removes 1 policy on 2 clusters and changes 1 policy on 2 clusters.");
+}
+
+#[test]
+fn a_doubt_about_the_hub_comes_before_those_about_single_policies() {
+    let manifest = |key: &str| raw(&format!("{{{{ fromConfigMap \"a\" \"b\" \"{key}\" }}}}"));
+    let [old, new] = ["x", "y"].map(|key| side(PRUNING, &manifest(key)));
+    let sandbox = sandbox(&old, &new);
+    sandbox.write("old/namespace.yaml", namespace("policies"));
+    let kustomization = "generators: [gen.yaml]\nresources: [namespace.yaml]\n";
+    sandbox.write("old/kustomization.yaml", kustomization);
+    diff(&sandbox, "text").prints(
+        "Undetermined\n  Namespace policies is removed. If that deletes it from the hub, its \
+         policies go with it.\n  policies/p",
+    );
+}

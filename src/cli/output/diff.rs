@@ -210,7 +210,10 @@ impl Comparison<'_> {
             self.deletion_clause("may delete", false),
             self.policy_clause("breaks", |it| it.kind.is_break() && it.is_certain),
             self.policy_clause("may break", |it| it.kind.is_break() && !it.is_certain),
-            self.policy_clause("changes", |it| it.kind.is_change() && it.is_certain),
+            self.policy_clause("removes", |it| it.kind == Kind::Leaves && it.is_certain),
+            self.policy_clause("changes", |it| {
+                it.kind.is_change() && it.kind != Kind::Leaves && it.is_certain
+            }),
             self.policy_clause("is undetermined for", Group::is_undetermined),
         ];
         let clauses = Vec::from_iter(clauses.into_iter().flatten());
