@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use similar::{DiffOp, TextDiff};
 
-use super::text::{count, printable, some_of};
+use super::text::{count, line, printable, some_of};
 use crate::diagnostic::Sources;
 use crate::files::{self, Resolved};
 use crate::migrate::{Caveat, FileChange, Options, Plan, Tolerations};
@@ -75,9 +75,7 @@ fn secret_lines(text: &str) -> Vec<bool> {
 }
 
 fn printable_lines(lines: impl Iterator<Item = impl AsRef<str>>) -> String {
-    lines
-        .map(|line| format!("{}\n", printable(line.as_ref())))
-        .collect()
+    lines.map(|text| line(0, text.as_ref())).collect()
 }
 
 /// The paragraphs after the patches.

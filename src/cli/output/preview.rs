@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::text::{count, printable, some_of, table};
+use super::text::{count, line, some_of, table};
 use crate::cli::placed::Placed;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::fleet::{Cluster, Outcome, PolicyReach};
@@ -135,9 +135,9 @@ impl Selection<'_> {
         for (why, (policies, clusters)) in causes {
             let policies = some_of(policies.iter().map(String::as_str), MOST_NAMES);
             let clusters = self.names(&Vec::from_iter(clusters), MOST_NAMES);
-            out += &format!("\n{}", line(&format!("Undetermined: {why}")));
-            out += &line(&format!("  policies: {policies}"));
-            out += &line(&format!("  clusters: {clusters}"));
+            out += &format!("\n{}", line(0, &format!("Undetermined: {why}")));
+            out += &line(1, &format!("policies: {policies}"));
+            out += &line(1, &format!("clusters: {clusters}"));
         }
         out
     }
@@ -183,9 +183,10 @@ impl Selection<'_> {
             let name = &cluster.name;
             let id = cluster.id().unwrap_or("none");
             let set = cluster.cluster_set_id().unwrap_or("none");
-            paragraphs.push(line(&format!(
-                "Cluster {name} (ID: {id}, ClusterSet ID: {set})"
-            )));
+            paragraphs.push(line(
+                0,
+                &format!("Cluster {name} (ID: {id}, ClusterSet ID: {set})"),
+            ));
         }
         for &placed in &self.policies {
             paragraphs.push(self.explain_policy(placed));
@@ -206,12 +207,12 @@ impl Selection<'_> {
             };
             groups.entry(explanation).or_default().push(index);
         }
-        let mut out = line(&placed.title());
+        let mut out = line(0, &placed.title());
         for (explanation, indexes) in groups {
             let names = self.names(&indexes, MOST_NAMES_EXPLAINED);
-            out += &line(&format!("  {} on {names}", explanation.outcome));
+            out += &line(1, &format!("{} on {names}", explanation.outcome));
             for reason in explanation.reasons {
-                out += &line(&format!("    {reason}"));
+                out += &line(2, &reason);
             }
         }
         out
@@ -245,14 +246,10 @@ fn finding_lines(group: &[&Diagnostic]) -> String {
         text += ": ";
         text += &some_of(clusters.iter().map(Text::as_str), MOST_NAMES);
     }
-    let mut lines = line(&text);
+    let mut lines = line(0, &text);
     if policies.len() > 1 {
         let policies = some_of(policies.into_iter(), MOST_NAMES);
-        lines += &line(&format!("    policies: {policies}"));
+        lines += &line(2, &format!("policies: {policies}"));
     }
     lines
-}
-
-fn line(text: &str) -> String {
-    format!("{}\n", printable(text))
 }

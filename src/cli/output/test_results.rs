@@ -2,7 +2,7 @@
 
 use super::diff::object_item;
 use super::junit::{Case, Failure};
-use super::text::{count, in_build, printable, some_of};
+use super::text::{count, in_build, line, printable, some_of};
 use crate::diagnostic::{Finding, Location};
 use crate::diff::ObjectChange;
 use crate::project::Expectation;
@@ -36,9 +36,7 @@ pub fn text(cases: &[Case]) -> String {
 }
 
 pub fn of_errors(findings: &[Finding]) -> Case {
-    let lines = findings
-        .iter()
-        .map(|it| format!("{}\n", printable(&it.to_string())));
+    let lines = findings.iter().map(|it| line(0, &it.to_string()));
     Case {
         suite: LOADING,
         name: "the builds and the exports".into(),
@@ -57,11 +55,11 @@ pub fn of_changes(changes: &[ObjectChange]) -> String {
 pub fn of_expectation(expectation: &Expectation, place: Option<Location>, misses: &[Miss]) -> Case {
     let mut details = String::new();
     for miss in misses.iter().take(MOST_MISSES) {
-        let line = match some_of(miss.clusters.iter().map(Text::as_str), 10) {
+        let text = match some_of(miss.clusters.iter().map(Text::as_str), 10) {
             names if names.is_empty() => miss.reason.clone(),
             names => format!("on {}, {}", in_build(&names, &miss.build), miss.reason),
         };
-        details += &format!("  {}\n", printable(&line));
+        details += &line(1, &text);
     }
     if misses.len() > MOST_MISSES {
         details += &format!("  and {} more\n", misses.len() - MOST_MISSES);

@@ -24,6 +24,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     escaped.into()
 }
 
+/// One line for a terminal, indented by two spaces for each level of `depth`.
+pub fn line(depth: usize, text: &str) -> String {
+    format!("{}{}\n", "  ".repeat(depth), printable(text))
+}
+
 fn affects_terminal(c: char) -> bool {
     let sets_direction = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
     c.is_control() || sets_direction

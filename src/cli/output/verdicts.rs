@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::text::{count, doubt_lines, in_build, printable};
+use super::text::{count, doubt_lines, in_build, line};
 use super::update::update_lines;
 use crate::diagnostic::{Code, Finding};
 use crate::judge::{Compliance, Related, Subject, Verb, Verdict, Write};
@@ -166,10 +166,6 @@ pub fn unsaid(findings: &[Finding], verdicts: &[Verdict]) -> Vec<Finding> {
         }
     }
     unsaid
-}
-
-fn line(depth: usize, text: &str) -> String {
-    format!("{}{}\n", "  ".repeat(depth), printable(text))
 }
 
 /// The verdict with its reasons.
