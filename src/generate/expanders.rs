@@ -50,11 +50,13 @@ fn gatekeeper(constraint: &Node, policy: &Policy) -> [Node; 2] {
     let denial = map! {
         "apiVersion" => "v1",
         "kind" => "Event",
-        "annotations" => map! {
-            "constraint_action" => "deny",
-            "constraint_kind" => constraint.object_kind(),
-            "constraint_name" => constraint.name(),
-            "event_type" => "violation",
+        "metadata" => map! {
+            "annotations" => map! {
+                "constraint_action" => "deny",
+                "constraint_kind" => constraint.object_kind(),
+                "constraint_name" => constraint.name(),
+                "event_type" => "violation",
+            },
         },
     };
     [

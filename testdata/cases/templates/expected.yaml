@@ -71,13 +71,14 @@ spec:
                 object-templates:
                     - complianceType: mustnothave
                       objectDefinition:
-                        annotations:
-                            constraint_action: deny
-                            constraint_kind: RequiredLabels
-                            constraint_name: cost-centre
-                            event_type: violation
                         apiVersion: v1
                         kind: Event
+                        metadata:
+                            annotations:
+                                constraint_action: deny
+                                constraint_kind: RequiredLabels
+                                constraint_name: cost-centre
+                                event_type: violation
                 remediationAction: inform
                 severity: low
         - objectDefinition:
