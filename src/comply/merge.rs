@@ -15,7 +15,7 @@ impl Check {
         if template.is_map() && live.is_map() {
             self.merge_maps(template, live)
         } else if template.is_list() && live.is_list() {
-            self.merge_lists(template, live)
+            self.merge_lists(template, live, usize::MAX)
         } else if template.is_null() && live.is_map() {
             live.clone()
         } else {
@@ -46,8 +46,9 @@ impl Check {
     }
 
     /// The template's items come first, in their places. Each live item is merged into the first
-    /// that it can claim, with no second try, or else is appended.
-    fn merge_lists(&mut self, template: &Node, live: &Node) -> Node {
+    /// that it can claim, with no second try, or else is appended. The merge stops once the list is
+    /// longer than `limit`.
+    pub fn merge_lists(&mut self, template: &Node, live: &Node, limit: usize) -> Node {
         let mut items = template.items().to_vec();
         let mut unclaimed: VecDeque<usize> = (0..items.len()).collect();
         let mut has_doubt = false;
@@ -67,6 +68,9 @@ impl Check {
                 copies -= 1;
             }
             items.extend(std::iter::repeat_n(live_item.clone(), copies));
+            if items.len() > limit {
+                break;
+            }
         }
         self.has_doubt |= has_doubt;
         Node::list(items).at(template.span)

@@ -20,6 +20,29 @@ pub struct Template {
     is_metadata_exact: bool,
 }
 
+/// How many items the controller's slice for a list of a template has room for.
+#[derive(Clone, Copy)]
+pub enum Capacity {
+    /// The template was decoded from JSON, which appends one item at a time.
+    Decoded,
+    /// The template is a `DeepCopy`, which leaves no spare room.
+    Copied,
+}
+
+impl Capacity {
+    fn of(self, length: usize) -> usize {
+        /// The steps by which `append` grows an `[]any` in Go 1.26.
+        const STEPS: [usize; 12] = [0, 1, 2, 4, 8, 16, 32, 71, 143, 303, 591, 1023];
+        match self {
+            Self::Decoded => STEPS
+                .into_iter()
+                .find(|&step| step >= length)
+                .unwrap_or(length),
+            Self::Copied => length,
+        }
+    }
+}
+
 /// What the controller finds when it checks an object in full.
 #[derive(Debug)]
 pub struct Comparison {
@@ -96,24 +119,42 @@ impl Template {
     }
 
     /// The loose check, by which a template without a name finds its objects.
+    pub fn matches(&self, live: &Node) -> bool {
+        compared_keys(&self.object).all(|key| {
+            let wanted = self.wanted(key, live, self.is_exact, &mut Check::new(true));
+            wanted.is_ok_and(|wanted| wanted.is_alike)
+        })
+    }
+
+    /// Changes the template as the loose check of `live` does, before it meets the next object.
     ///
-    /// The controller merges top-level lists in place, so the template keeps what its items took
-    /// from one object when it meets the next.
-    pub fn matches(&mut self, live: &Node) -> bool {
-        let written = self.object.clone();
-        let mut matches = true;
-        for key in compared_keys(&written) {
-            let Ok(wanted) = self.wanted(key, live, self.is_exact, &mut Check::new(true)) else {
-                matches = false;
-                continue;
-            };
-            matches &= wanted.is_alike;
-            if written[key].is_list() && wanted.value.is_list() {
-                let own_items = &wanted.value.items()[..written[key].items().len()];
-                self.object = self.object.with(key, Node::list(own_items));
+    /// `mergeArrays` (config-policy-controller after 0.19) writes merged items into the template's
+    /// own top-level list, until an appended live item exceeds the capacity and Go moves the list.
+    /// Lists inside a mapping are safe, as `mergeSpecs` copies the mapping first.
+    pub fn carry_from(&mut self, live: &Node, capacity: Capacity) {
+        if self.is_exact {
+            return;
+        }
+        let before = self.object.clone();
+        for key in compared_keys(&before) {
+            let (written, found) = (&before[key], &live[key]);
+            if written.is_list() && found.is_list() {
+                let length = written.items().len();
+                let merged = Check::new(true).merge_lists(written, found, capacity.of(length));
+                self.object = self.object.with(key, Node::list(&merged.items()[..length]));
             }
         }
-        matches
+    }
+
+    /// Whether [`Template::carry_from`] can change anything.
+    pub fn can_carry(&self) -> bool {
+        !self.is_exact && self.object.children().any(Node::is_list)
+    }
+
+    /// Whether the [`Capacity`] makes a difference to what is carried.
+    pub fn depends_on_capacity(&self) -> bool {
+        let mut lengths = self.object.children().map(|value| value.items().len());
+        self.can_carry() && lengths.any(|length| Capacity::Decoded.of(length) > length)
     }
 
     /// Whether `mustonlyhave` leaves a top-level key in the object.

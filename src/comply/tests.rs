@@ -1,5 +1,5 @@
 use super::Effect::{Changed, Unchanged, Unknown};
-use super::{Comparison, Effect, Template, stored};
+use super::{Capacity, Comparison, Effect, Template, stored};
 use crate::yaml::{Node, parse_first};
 
 /// The fields of a flow mapping, without its braces.
@@ -192,10 +192,23 @@ fn the_loose_check_takes_emptiness_for_absence() {
 }
 
 #[test]
-fn one_object_can_hide_the_next_from_the_loose_check() {
-    let mut template = Template::new(&object("rules: [{verbs: [get]}]"), "musthave", "");
-    let narrow = object("rules: [{verbs: [get]}]");
-    assert!(template.matches(&narrow));
-    assert!(template.matches(&object("rules: [{verbs: [get, list]}]")));
-    assert!(!template.matches(&narrow));
+fn items_are_carried_to_the_next_object_until_the_list_outgrows_its_capacity() {
+    use Capacity::{Copied, Decoded};
+    let (one, three) = ("l: [{a: 1}]", "l: [{a: 1}, b, c]");
+    let cases = [
+        (one, "l: [{a: 1, z: 1}]", Decoded, true),
+        (one, "l: [{a: 1, z: 1}, x]", Decoded, true),
+        (one, "l: [x, {a: 1, z: 1}]", Decoded, false),
+        (three, "l: [x, {a: 1, z: 1}]", Decoded, true),
+        (three, "l: [x, {a: 1, z: 1}]", Copied, false),
+        (three, "l: [x, y, {a: 1, z: 1}]", Decoded, false),
+        (three, "l: [x, {a: 1, z: 1}, x]", Decoded, false),
+        ("m: {l: [{a: 1}]}", "m: {l: [{a: 1, z: 1}]}", Decoded, false),
+    ];
+    for (written, earlier, capacity, is_carried) in cases {
+        let mut template = Template::new(&object(written), "mustnothave", "");
+        template.carry_from(&object(earlier), capacity);
+        let is_hidden = !template.matches(&object(written));
+        assert_eq!(is_hidden, is_carried, "`{written}` after `{earlier}`");
+    }
 }

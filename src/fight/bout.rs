@@ -196,7 +196,7 @@ impl Ring<'_> {
             }
             _ => (ObjectTemplate(&claim.entry), &claim.object),
         };
-        let mut template = Template::of(entry, wanted);
+        let template = Template::of(entry, wanted);
         if let Some(selector) = &claim.selector {
             let labels = live?.labels();
             let failure = selector.first_failure(|key| labels.get(key).map(Node::text));

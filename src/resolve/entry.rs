@@ -35,6 +35,15 @@ impl Entry {
         let mut side = ManagedSide::new(surroundings, cluster, policy, policy, self.decrypts);
         side.entry(ObjectTemplate(&self.template), self.resolves)
     }
+
+    /// Whether the controller makes the object for one namespace and copies it for the others.
+    pub fn may_be_copied(&self) -> bool {
+        let definition = ObjectTemplate(&self.template).object();
+        let is_single = matches!(&self.objects, Outcome::Done(objects) if objects.len() == 1);
+        let is_per_namespace =
+            mentions(definition, "{{") && mentions(definition, ".ObjectNamespace");
+        !is_single && !is_per_namespace
+    }
 }
 
 impl<'a> ManagedSide<'a> {

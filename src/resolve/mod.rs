@@ -23,5 +23,5 @@ pub use hub::mentions;
 pub use reads::cluster_reads;
 pub use received::{Entry, Managed, Received, ReceivedTemplate, is_unresolved};
 pub use resolver::{Resolver, Surroundings};
-pub use selection::{missed, namespaces};
+pub use selection::{matching, missed, namespaces};
 pub use survey::{Doubt, Exports, survey};

@@ -32,7 +32,7 @@ fn has_labels(object: &Node, selector: &Selector) -> bool {
 }
 
 /// The objects of a kind in a namespace whose labels a selector matches.
-pub(super) fn matching<'a>(
+pub fn matching<'a>(
     export: &'a dyn Lookup,
     kind: ObjectKind,
     namespace: &str,

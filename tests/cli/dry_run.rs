@@ -572,3 +572,68 @@ fn text_says_each_failure_once() {
     let answer = dry_run(&sandbox, &["--format", "json"]).json();
     assert_eq!(answer["diagnostics"][0]["code"], "template-fails");
 }
+
+/// A labelled RoleBinding to a role, or a template for one if it has no name.
+fn binding(metadata: &str, role: &str, subjects: &str) -> String {
+    format!(
+        "{{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, \
+         metadata: {{labels: {{tier: web}}, {metadata}}}, roleRef: {{name: {role}}}, \
+         subjects: [{subjects}]}}"
+    )
+}
+
+#[test]
+fn an_earlier_object_hides_an_offender_only_as_it_does_on_a_cluster() {
+    let selecting = "mustnothave, objectSelector: {matchLabels: {tier: web}}";
+    let (one, three) = ("{name: bot}", "{name: bot}, {name: p}, {name: q}");
+    let bot_first = "{name: bot, namespace: ci}, {name: ann}";
+    let bot_last = "{name: ann}, {name: bot, namespace: ci}";
+    let skipping = r#"'{{ skipObject (eq .ObjectName "a") }}admin'"#;
+    let (in_ops, in_two) = ("[ops]", "[ops, web]");
+    let cases = [
+        (
+            "mustnothave",
+            "admin",
+            one,
+            bot_last,
+            in_ops,
+            "NonCompliant",
+        ),
+        ("mustnothave", "admin", one, bot_first, in_ops, "Compliant"),
+        ("musthave", "admin", one, bot_last, in_ops, "Compliant"),
+        // A list of three has room for a fourth item, unless it is a copy.
+        ("mustnothave", "admin", three, bot_last, in_ops, "Compliant"),
+        (
+            "mustnothave",
+            "admin",
+            three,
+            bot_last,
+            in_two,
+            "Undetermined",
+        ),
+        (
+            "mustnothave",
+            "admin",
+            three,
+            "{name: ann}",
+            in_two,
+            "NonCompliant",
+        ),
+        (selecting, "admin", three, bot_last, in_ops, "NonCompliant"),
+        (selecting, skipping, one, bot_last, in_ops, "NonCompliant"),
+        (selecting, skipping, one, bot_first, in_ops, "Compliant"),
+    ];
+    for (kind, role, subjects, earlier, namespaces, verdict) in cases {
+        let entry = entry(kind, &binding("", role, subjects));
+        let selector = format!("namespaceSelector: {{include: {namespaces}}}");
+        let offenders = "{name: bot, namespace: ops}, {name: p}, {name: q}";
+        let live = [
+            "{apiVersion: v1, kind: Namespace, metadata: {name: web}}",
+            &binding("name: a, namespace: ops", "view", earlier),
+            &binding("name: b, namespace: ops", "admin", offenders),
+        ];
+        let sandbox = sandbox(&configuration("p", &[&entry], &selector), &live);
+        let result = &results(&sandbox, &[])[0];
+        assert_eq!(result["compliance"], verdict, "{entry} after {earlier}");
+    }
+}
