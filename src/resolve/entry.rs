@@ -1,5 +1,7 @@
 //! One entry of `object-templates`, resolved for each namespace and name that it applies to.
 
+use rustc_hash::FxHashMap;
+
 use super::hub::{Surroundings, mentions};
 use super::managed::ManagedSide;
 use super::received::{Entry, refused};
@@ -8,7 +10,7 @@ use crate::export::ClusterView;
 use crate::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
 use crate::ocm::namespace_selector::NamespaceSelector;
 use crate::template::{
-    self, Concern, Dialect, HOLE, Miss, ObjectKind, Outcome, Stage, Template, Type, Value,
+    self, Concern, Dialect, HOLE, Miss, ObjectKind, Outcome, Stage, Stored, Template, Type, Value,
 };
 use crate::yaml::Node;
 
@@ -16,6 +18,7 @@ use crate::yaml::Node;
 struct Plan<'a> {
     definition: &'a Node,
     template: Option<Template>,
+    reads: Reads,
     kind: ObjectKind<'a>,
     /// These two are empty if they are templated.
     name: &'a str,
@@ -26,8 +29,47 @@ struct Plan<'a> {
     object_selector: Option<&'a Node>,
 }
 
+/// Which fields of the context a definition mentions. The controller resolves it again only where
+/// one of them changes.
+struct Reads {
+    object: bool,
+    name: bool,
+    namespace: bool,
+}
+
+impl Reads {
+    fn of(definition: &Node) -> Self {
+        let ends_word = |rest: &str| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+        let has_field = |field: &str| {
+            let is_in = |text: &str| text.split(field).skip(1).any(ends_word);
+            definition.any(&|node| {
+                is_in(node.text()) || node.entries().iter().any(|entry| is_in(&entry.key))
+            })
+        };
+        Self {
+            object: has_field(".Object"),
+            name: has_field(".ObjectName"),
+            namespace: has_field(".ObjectNamespace"),
+        }
+    }
+
+    fn is_same_for(&self, a: &Target, b: &Target) -> bool {
+        !self.object && !self.name && (!self.namespace || a.namespace == b.namespace)
+    }
+}
+
 /// A namespace and a name, each of which may be empty.
-type Target = (String, String);
+struct Target<'a> {
+    namespace: String,
+    name: String,
+    /// What the `objectSelector` found under the name. It searches all namespaces if the namespace
+    /// is a template and none is selected, so there may be several.
+    selected: Vec<&'a Stored>,
+}
+
+const DEPENDS_ON_FIRST: &str = "the controller resolves the templated name or namespace for one \
+    selected namespace or object at random, and copies the result for the others; mention \
+    `.ObjectName` or `.ObjectNamespace` to have it resolved for each";
 
 impl Entry {
     /// The entry once the cluster has changed. `policy` is the hub's result that it is part of.
@@ -89,10 +131,16 @@ impl<'a> ManagedSide<'a> {
         };
         let namespace_selector = ConfigurationPolicy(self.object).namespace_selector();
         let selects = namespace_selector.is_some();
-        let scope = self.export.is_namespaced(kind);
+        // The controller looks the kind up before it resolves anything.
+        let scope = if kind.kind.contains("{{") || kind.api_version.contains("{{") {
+            Err(Miss::NotServed)
+        } else {
+            self.export.is_namespaced(kind)
+        };
         let plan = Plan {
             definition,
             template,
+            reads: Reads::of(definition),
             kind,
             name: untemplated(definition.name()),
             namespace: untemplated(definition.namespace()),
@@ -149,7 +197,7 @@ impl<'a> ManagedSide<'a> {
         outcome == Outcome::Done(None)
     }
 
-    fn targets(&self, plan: &Plan) -> Outcome<Selected<Target>> {
+    fn targets(&self, plan: &Plan) -> Outcome<Selected<Target<'a>>> {
         let namespaces = match plan.namespace_selector {
             _ if !plan.is_namespaced => Outcome::Done((vec![String::new()], None)),
             _ if !plan.namespace.is_empty() => Outcome::Done((vec![plan.namespace.into()], None)),
@@ -170,17 +218,15 @@ impl<'a> ManagedSide<'a> {
             let mut targets = Vec::new();
             for namespace in namespaces {
                 let (Some(selector), "") = (plan.object_selector, plan.name) else {
-                    targets.push((namespace, plan.name.into()));
+                    targets.push(Target {
+                        namespace,
+                        name: plan.name.into(),
+                        selected: Vec::new(),
+                    });
                     continue;
                 };
                 match selection::matching(self.export, plan.kind, &namespace, selector) {
-                    Outcome::Done(found) => {
-                        targets.extend(
-                            found
-                                .iter()
-                                .map(|stored| (namespace.clone(), stored.object.name().into())),
-                        );
-                    }
+                    Outcome::Done(found) => targets.extend(by_name(&namespace, found)),
                     Outcome::Undetermined(why) => doubt = doubt.or(Some(why)),
                     Outcome::Failed(failure) => return Outcome::Failed(failure),
                 }
@@ -205,28 +251,18 @@ impl<'a> ManagedSide<'a> {
         Outcome::Undetermined(why)
     }
 
+    /// This follows `determineDesiredObjects` of config-policy-controller after 0.19.
     fn on_targets(&mut self, plan: &Plan, targets: &[Target]) -> Outcome<Vec<Node>> {
-        let is_per_target = plan.template.is_some() && mentions(plan.definition, ".Object");
-        let (mut objects, mut doubt): (Vec<Node>, _) = (Vec::new(), None);
-        for (namespace, name) in targets {
-            if let (Some(first), false) = (objects.first(), is_per_target) {
-                objects.push(with_metadata(
-                    &with_metadata(first, "name", name),
-                    "namespace",
-                    namespace,
-                ));
-                continue;
-            }
-            let resolved = match &plan.template {
-                Some(template) => self.run(template, self.context_of(plan, namespace, name)).0,
-                None => Outcome::Done(Some(plan.definition.clone())),
-            };
-            match resolved {
-                Outcome::Done(None) => {}
-                Outcome::Done(Some(object)) => match plan.complete(object, namespace, name) {
-                    Ok(object) => objects.push(object),
-                    Err(message) => return refused(message),
-                },
+        let (mut objects, mut doubt) = (Vec::new(), None);
+        for group in targets.chunk_by(|a, b| plan.reads.is_same_for(a, b)) {
+            let made = self
+                .on_target(plan, &group[0])
+                .and_then(|resolved| match resolved {
+                    Some(object) => plan.share(&object, group),
+                    None => Outcome::Done(Vec::new()),
+                });
+            match made {
+                Outcome::Done(made) => objects.extend(made),
                 Outcome::Failed(failure) => return Outcome::Failed(failure),
                 Outcome::Undetermined(why) => doubt = doubt.or(Some(why)),
             }
@@ -234,22 +270,94 @@ impl<'a> ManagedSide<'a> {
         doubt.map_or(Outcome::Done(objects), Outcome::Undetermined)
     }
 
-    fn context_of(&self, plan: &Plan, namespace: &str, name: &str) -> Value {
-        let is_fetched =
-            !(plan.has_templated_namespace && plan.is_namespaced && !plan.name.is_empty());
-        let object = match self.export.get(plan.kind, namespace, name) {
-            Ok(Some(stored)) if is_fetched && mentions(plan.definition, ".Object") => {
-                template::from_object(&stored.object)
-            }
-            Err(Miss::Undetermined(why)) if is_fetched => Value::unknown(&why, Type::Map),
-            _ => Value::nil_map(Type::Map),
+    /// The resolved definition, or `None` if it is skipped.
+    fn on_target(&mut self, plan: &Plan, target: &Target) -> Outcome<Option<Node>> {
+        let Some(template) = &plan.template else {
+            return Outcome::Done(Some(plan.definition.clone()));
         };
         let known = |text: &str| (!text.is_empty()).then(|| text.into());
-        context(known(name), known(namespace), object)
+        let mut outcomes = Vec::new();
+        for object in self.possible_objects(plan, target) {
+            let context = context(known(&target.name), known(&target.namespace), object);
+            outcomes.push(self.run(template, context).0);
+        }
+        outcomes.dedup();
+        if outcomes.len() > 1 {
+            return Outcome::Undetermined(format!(
+                "`.Object` has several possible values for `{}`, and they give different results",
+                target.name
+            ));
+        }
+        outcomes.remove(0)
+    }
+
+    /// Each value that `.Object` may have, of which there is at least one.
+    fn possible_objects(&self, plan: &Plan, target: &Target) -> Vec<Value> {
+        let none = Value::nil_map(Type::Map);
+        let value = |stored: &Stored| template::from_object(&stored.object);
+        if !plan.reads.object {
+            return vec![none];
+        }
+        if !target.selected.is_empty() {
+            return target.selected.iter().copied().map(value).collect();
+        }
+        if plan.is_namespaced && plan.has_templated_namespace {
+            return vec![none];
+        }
+        match self.export.get(plan.kind, &target.namespace, &target.name) {
+            // A stray namespace makes the controller resolve twice, once without the object.
+            Ok(Some(stored)) if !plan.is_namespaced && !plan.namespace.is_empty() => {
+                vec![value(stored), none]
+            }
+            Ok(Some(stored)) => vec![value(stored)],
+            Err(Miss::Undetermined(why)) => vec![Value::unknown(&why, Type::Map)],
+            Ok(None) | Err(Miss::NotServed) => vec![none],
+        }
     }
 }
 
+/// One target for each name among the objects that a selector found.
+fn by_name<'a>(namespace: &str, found: Vec<&'a Stored>) -> Vec<Target<'a>> {
+    let mut targets = Vec::new();
+    let mut positions = FxHashMap::default();
+    for stored in found {
+        let name = stored.object.name();
+        let position = *positions.entry(name).or_insert(targets.len());
+        if position == targets.len() {
+            targets.push(Target {
+                namespace: namespace.into(),
+                name: name.into(),
+                selected: Vec::new(),
+            });
+        }
+        targets[position].selected.push(stored);
+    }
+    targets
+}
+
 impl Plan<'_> {
+    /// The objects of some targets that share one resolution. The controller completes it for any
+    /// one of them, and gives the others a copy with their own name and namespace, even empty ones.
+    fn share(&self, resolved: &Node, targets: &[Target]) -> Outcome<Vec<Node>> {
+        let (mut objects, mut refusal) = (Vec::new(), None);
+        let mut differs_from_copy = false;
+        for target in targets {
+            match self.complete(resolved.clone(), &target.namespace, &target.name) {
+                Ok(object) => {
+                    differs_from_copy |= object.name() != target.name.trim()
+                        || (self.is_namespaced && object.namespace() != target.namespace.trim());
+                    objects.push(object);
+                }
+                Err(message) => refusal = Some(message),
+            }
+        }
+        match refusal {
+            Some(message) if objects.is_empty() => refused(message),
+            None if targets.len() == 1 || !differs_from_copy => Outcome::Done(objects),
+            _ => Outcome::Undetermined(DEPENDS_ON_FIRST.into()),
+        }
+    }
+
     /// Fills in the name and the namespace, and holds them against the selectors.
     fn complete(
         &self,

@@ -637,3 +637,117 @@ fn an_earlier_object_hides_an_offender_only_as_it_does_on_a_cluster() {
         assert_eq!(result["compliance"], verdict, "{entry} after {earlier}");
     }
 }
+
+#[test]
+fn a_template_sees_the_context_that_the_controller_gives_it() {
+    let selecting = "musthave, objectSelector: {matchLabels: {tier: web}}";
+    let forbidding = "mustnothave, objectSelector: {matchLabels: {tier: web}}";
+    let (in_ops, in_own) = (
+        r#"namespace: '{{ "ops" }}'"#,
+        "namespace: '{{ .Object.metadata.namespace }}'",
+    );
+    let if_old = r#"k: '{{ skipObject (ne (dig "data" "k" "" .Object) "old") }}new'"#;
+    let in_both = "namespaceSelector: {include: [ops, web]}";
+    let named = r#"name: '{{ "a" }}'"#;
+    let named_in_ops = format!("name: a, {in_ops}");
+    let of_namespace = "k: '{{ .ObjectNamespace }}'";
+    let in_web = |object: String| object.replace("namespace: ops", "namespace: web");
+    let usual = [
+        labelled("a", "web", "k: old"),
+        labelled("b", "web", "k: new"),
+    ];
+    let apart = [usual[0].clone(), in_web(labelled("b", "web", "k: old"))];
+    let twins = [usual[0].clone(), in_web(labelled("a", "web", "k: old"))];
+    let unselected = [labelled("a", "db", "k: old"), twins[1].clone()];
+    let cases = [
+        (
+            selecting,
+            in_ops,
+            if_old,
+            "",
+            &usual,
+            "NonCompliant: update ops a",
+        ),
+        (
+            selecting,
+            in_own,
+            if_old,
+            "",
+            &apart,
+            "NonCompliant: update ops a, update web b",
+        ),
+        (
+            forbidding,
+            in_own,
+            "k: old",
+            "",
+            &usual,
+            "NonCompliant: delete ops a",
+        ),
+        (forbidding, in_ops, "k: old", "", &unselected, "Compliant: "),
+        (
+            selecting,
+            in_ops,
+            if_old,
+            "",
+            &twins,
+            "NonCompliant: update ops a",
+        ),
+        (selecting, in_own, if_old, "", &twins, "Undetermined: "),
+        (
+            selecting,
+            "",
+            if_old,
+            in_both,
+            &twins,
+            "NonCompliant: update ops a, update web a",
+        ),
+        // The context has no namespace, so the template fails.
+        (
+            selecting,
+            in_ops,
+            of_namespace,
+            "",
+            &usual,
+            "NonCompliant: ",
+        ),
+        // An object is not fetched by its name if its namespace is a template.
+        ("musthave", &named_in_ops, if_old, "", &usual, "Compliant: "),
+        // One resolution serves all, and only a random one keeps its name or namespace.
+        (forbidding, in_ops, "k: new", "", &usual, "Undetermined: "),
+        (
+            "musthave",
+            named,
+            "k: old",
+            in_both,
+            &twins,
+            "Undetermined: ",
+        ),
+        (
+            "musthave",
+            named,
+            of_namespace,
+            in_both,
+            &twins,
+            "NonCompliant: update ops a, update web a",
+        ),
+    ];
+    for (kind, metadata, data, fields, live, expected) in cases {
+        let object = config_map("x", data).replace("name: x, namespace: ops", metadata);
+        let policy = configuration("p", &[&entry(kind, &object)], fields);
+        let web = "{apiVersion: v1, kind: Namespace, metadata: {name: web}}";
+        let result = &results(&sandbox(&policy, &[web, &live[0], &live[1]]), &[])[0];
+        let writes = words(items(&result["writes"]), &["verb", "namespace", "name"]);
+        let verdict = result["compliance"].as_str().unwrap();
+        assert_eq!(format!("{verdict}: {writes}"), expected, "{policy}");
+    }
+}
+
+#[test]
+fn a_templated_kind_is_never_served() {
+    let object = object(r#"'{{ "ConfigMap" }}'"#, "a", "");
+    let policy = configuration("p", &[&entry("mustnothave", &object)], "");
+    dry_run(&sandbox(&policy, &[]), &[])
+        .exits(1)
+        .prints("has no kind");
+}
