@@ -5,7 +5,7 @@ use crate::diagnostic::{Code, Report, closest};
 use crate::kube::{names, scope};
 use crate::ocm::api::RAW_TEMPLATES;
 use crate::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Node, Version};
 
 const METADATA_FIELDS: [&str; 17] = [
     "annotations",
@@ -48,7 +48,7 @@ fn plain_raw_templates(raw: &Node, report: &mut Report) -> Node {
     if names::is_templated(raw.text()) {
         return Node::default();
     }
-    let problem = match yaml::parse_embedded(raw).as_deref() {
+    let problem = match yaml::parse_embedded_as(Version::Kubernetes, raw).as_deref() {
         Ok([list, ..]) if list.is_list() => return list.clone(),
         Ok([other, ..]) => format!("holds {}, not a list", other.describe()),
         Err(error) if error.code == Code::YamlSyntax => format!("holds {}", error.message),

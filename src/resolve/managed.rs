@@ -1,12 +1,15 @@
 //! The cluster's part: the templates of a ConfigurationPolicy or an OperatorPolicy.
 
 use super::hub::{Surroundings, disables_templates, mentions};
+use super::plain;
 use super::received::{Managed, Remark, Sketch, refused};
 use crate::export::ClusterView;
 use crate::ocm::api::{POLICY_GROUP, RAW_TEMPLATES};
 use crate::ocm::configuration_policy::ObjectTemplate;
 use crate::secret;
-use crate::template::{self, Concern, Dialect, ENCRYPTED, HOLE, Outcome, Template, Value};
+use crate::template::{
+    self, Concern, Dialect, ENCRYPTED, HOLE, Outcome, Resolution, Template, Value,
+};
 use crate::yaml::{Entry, Node};
 
 pub(super) struct ManagedSide<'a> {
@@ -59,6 +62,7 @@ impl<'a> ManagedSide<'a> {
     fn configuration(&mut self) -> Outcome<Managed> {
         let spec = &self.object["spec"];
         let (raw, resolves) = (&spec[RAW_TEMPLATES], !disables_templates(self.object));
+        // With templates disabled, the controller does not read the raw text at all.
         if raw.is_empty() || !resolves {
             let items = spec["object-templates"].items();
             let entries = items
@@ -72,7 +76,12 @@ impl<'a> ManagedSide<'a> {
             .is_secret()
             .then(|| self.written["spec"][RAW_TEMPLATES].text().into());
         let template = self.parse(raw.text().into(), public, Dialect::Managed);
-        let (outcome, sketch) = self.run(&template, Value::missing());
+        let (outcome, sketch) = if plain::is_plain(raw.text()) {
+            let setting = self.surroundings.setting(self.export, Value::missing());
+            self.conclude(plain::read(&template, &setting))
+        } else {
+            self.run(&template, Value::missing())
+        };
         let entries = sketch.as_ref().map(|sketch| sketch.entries.items());
         self.explain_needs(entries.unwrap_or_default());
         self.sketch = sketch;
@@ -163,6 +172,13 @@ impl<'a> ManagedSide<'a> {
         context: Value,
     ) -> (Outcome<Option<Node>>, Option<Sketch>) {
         let resolution = template.resolve(&self.surroundings.setting(self.export, context));
+        self.conclude(resolution)
+    }
+
+    fn conclude(
+        &mut self,
+        resolution: Resolution<Node>,
+    ) -> (Outcome<Option<Node>>, Option<Sketch>) {
         self.remarks
             .extend(resolution.notes.into_iter().map(Remark::from));
         let has_own_key = self

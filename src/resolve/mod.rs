@@ -10,6 +10,7 @@ mod findings;
 mod hub;
 mod locate;
 mod managed;
+mod plain;
 mod reads;
 mod received;
 mod resolver;

@@ -7,7 +7,7 @@ use super::note::{Concern, Note};
 use super::output::{Output, Piece};
 use super::time::{RFC_3339, Time};
 use crate::diagnostic::{Code, overlaps};
-use crate::yaml::{self, Entry, Kind, Node};
+use crate::yaml::{self, Entry, Kind, Node, Version};
 
 /// What is wrong with a text, and where.
 struct Flaw {
@@ -25,9 +25,9 @@ impl Flaw {
 }
 
 /// The first document of the output, with its secrets marked.
-pub fn read(output: &Output) -> Result<Node, Note> {
+pub fn read(output: &Output, version: Version) -> Result<Node, Note> {
     let secrets = output.secret_ranges();
-    document(&output.bytes, &secrets).map_err(|flaw| {
+    document(&output.bytes, &secrets, version).map_err(|flaw| {
         let message = if secrets.is_empty() {
             format!("the result is not valid YAML: {}", flaw.message)
         } else {
@@ -39,10 +39,10 @@ pub fn read(output: &Output) -> Result<Node, Note> {
 
 /// The same for text that no secret went into.
 pub fn read_text(text: &[u8]) -> Option<Node> {
-    document(text, &[]).ok()
+    document(text, &[], Version::Usual).ok()
 }
 
-fn document(bytes: &[u8], secrets: &[Range<usize>]) -> Result<Node, Flaw> {
+fn document(bytes: &[u8], secrets: &[Range<usize>], version: Version) -> Result<Node, Flaw> {
     let text =
         str::from_utf8(bytes).map_err(|error| Flaw::new(error.valid_up_to(), "it is not UTF-8"))?;
     if let Some(offset) = bytes
@@ -51,7 +51,7 @@ fn document(bytes: &[u8], secrets: &[Range<usize>]) -> Result<Node, Flaw> {
     {
         return Err(Flaw::new(offset, "it has a control character"));
     }
-    let node = yaml::parse_first(text, MAX_ITEMS).map_err(|error| Flaw {
+    let node = yaml::parse_first_as(version, text, MAX_ITEMS).map_err(|error| Flaw {
         offset: error.span.range().start,
         message: match error.code {
             Code::UnquotedTemplate => "braces that are not in quotes are read as a mapping".into(),
@@ -59,7 +59,7 @@ fn document(bytes: &[u8], secrets: &[Range<usize>]) -> Result<Node, Flaw> {
         },
     })?;
     let mut flaw = None;
-    let node = as_json(&node, text, secrets, &mut flaw).unwrap_or(node);
+    let node = as_json(&node, text, secrets, version, &mut flaw).unwrap_or(node);
     flaw.map_or(Ok(node), Err)
 }
 
@@ -75,13 +75,14 @@ fn as_json(
     node: &Node,
     text: &str,
     secrets: &[Range<usize>],
+    version: Version,
     flaw: &mut Option<Flaw>,
 ) -> Option<Node> {
     let at = node.span.range();
     if let Some(entry) = node
         .entries()
         .iter()
-        .find(|entry| !is_text_key(entry, text))
+        .find(|entry| version == Version::Usual && !is_text_key(entry, text))
     {
         *flaw = Some(Flaw::new(
             entry.key_span.range().start,
@@ -94,7 +95,7 @@ fn as_json(
             None
         }
         Kind::Timestamp => Time::from_yaml(node.text()).map(|time| time.format(RFC_3339).into()),
-        _ => node.map_children(|child| as_json(child, text, secrets, flaw)),
+        _ => node.map_children(|child| as_json(child, text, secrets, version, flaw)),
     };
     let is_secret = if node.is_map() || node.is_list() {
         node.entries()

@@ -16,7 +16,7 @@ use super::output::Output;
 use super::syntax::Tree;
 use super::{parser, readback, rewrite};
 use crate::diagnostic::overlaps;
-use crate::yaml::{self, Kind, Node};
+use crate::yaml::{self, Kind, Node, Version};
 
 /// A template that is ready to be resolved, any number of times.
 pub struct Template {
@@ -134,8 +134,15 @@ impl Template {
         self.resolve_with(setting, |output| {
             match self.moulds.borrow_mut().cast(output) {
                 Some(node) => Ok(node),
-                None => readback::read(output),
+                None => readback::read(output, Version::Usual),
             }
+        })
+    }
+
+    /// The same for a text without actions, which the controller reads as Kubernetes does.
+    pub fn read_plain(&self, setting: &Setting) -> Resolution<Node> {
+        self.resolve_with(setting, |output| {
+            readback::read(output, Version::Kubernetes)
         })
     }
 

@@ -8,6 +8,7 @@ use super::budget::{Budget, MAX_DEPTH, too_deep};
 use super::kind::Kind;
 use super::node::{Entry, Node};
 use super::scalar;
+use super::version::{self, Version};
 use crate::diagnostic::{Code, Diagnostic, Result, Source, Span};
 
 /// The non-empty documents of a source.
@@ -25,12 +26,23 @@ pub fn parse_within(source: &Source, max_values: usize) -> Result<Vec<Node>> {
 /// The documents in a string value. They all take that value's position, as its lines are not the
 /// file's.
 pub fn parse_embedded(node: &Node) -> Result<Vec<Node>> {
-    Loader::new(node.text(), node.span, false).documents()
+    parse_embedded_as(Version::Usual, node)
+}
+
+pub fn parse_embedded_as(version: Version, node: &Node) -> Result<Vec<Node>> {
+    let mut loader = Loader::new(node.text(), node.span, false);
+    loader.version = version;
+    loader.documents()
 }
 
 /// The first document of text that is in no file, or null. Its spans are offsets into the text.
 pub fn parse_first(text: &str, max_values: usize) -> Result<Node> {
+    parse_first_as(Version::Usual, text, max_values)
+}
+
+pub fn parse_first_as(version: Version, text: &str, max_values: usize) -> Result<Node> {
     let mut loader = Loader::new(text, Span::NONE, true);
+    loader.version = version;
     loader.max_values = max_values;
     loop {
         match loader.next()? {
@@ -46,6 +58,7 @@ struct Loader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     origin: Span,
     has_positions: bool,
+    version: Version,
     /// The parser resolves aliases within a document; Go also lets them reach into earlier ones, by
     /// name.
     anchors_by_id: FxHashMap<usize, Node>,
@@ -73,6 +86,7 @@ impl<'a> Loader<'a> {
             parser: Parser::new_from_str_with_options(text, options),
             origin,
             has_positions,
+            version: Version::Usual,
             anchors_by_id: FxHashMap::default(),
             anchors_by_name: FxHashMap::default(),
             budget: Budget::default(),
@@ -166,7 +180,8 @@ impl<'a> Loader<'a> {
         } else {
             None
         };
-        let node = match event {
+        let is_old = self.version == Version::Kubernetes;
+        let mut node = match event {
             Event::Scalar {
                 style, tag: None, ..
             } if style.is_omitted() => Node::default().at(span),
@@ -180,11 +195,15 @@ impl<'a> Loader<'a> {
                 value,
                 tag: Some(tag),
                 ..
-            } => tagged(&value, &tag, span)?,
+            } => tagged(&value, &tag, span, self.version)?,
             Event::SequenceStart { style, .. } => self.list(span, style, depth)?,
+            Event::MappingStart { style, .. } if is_old => self.old_mapping(span, style, depth)?,
             Event::MappingStart { style, .. } => self.mapping(span, style, depth)?,
             alias => self.alias(&alias, span, depth)?,
         };
+        if is_old {
+            node = version::retyped(node);
+        }
         if let Some(Event::Anchor {
             anchor_id, name, ..
         }) = anchor
@@ -279,6 +298,40 @@ impl<'a> Loader<'a> {
         Ok(Node::map(self.entries.drain(first..)).at(Self::extent(start, style, last, end)))
     }
 
+    /// A mapping for [`Version::Kubernetes`], where keys have types until they go into JSON. A key
+    /// may be set again, also by `<<`, and its last value counts.
+    fn old_mapping(&mut self, start: Span, style: StructureStyle, depth: usize) -> Result<Node> {
+        let (mut entries, mut last) = (Vec::new(), None);
+        let end = loop {
+            let (event, key_span) = self.next()?;
+            if matches!(event, Event::MappingEnd { .. }) {
+                break key_span;
+            }
+            let key = self.unusual_key(event, key_span, depth)?;
+            if key.is_null() || (key.kind() == Kind::Int && key.as_i64().is_none()) {
+                let error = Code::YamlSyntax.at(key_span, "a key that JSON cannot have");
+                return Err(error.help("put quotes around it"));
+            }
+            let (event, span) = self.next()?;
+            let value = self.node(event, span, depth + 1)?;
+            last = Some(value.span);
+            let entry = Entry {
+                key: version::json_text(&key),
+                key_span,
+                value,
+            };
+            if key.kind() == Kind::Plain && entry.key == "<<" {
+                let first = self.entries.len();
+                self.merge(&entry, first)?;
+                entries.extend(self.entries.drain(first..));
+            } else {
+                entries.push(entry);
+            }
+        };
+        let entries = version::last_of_each(entries.into_iter());
+        Ok(Node::map(entries).at(Self::extent(start, style, last, end)))
+    }
+
     /// A key that is an alias, has an anchor, or is no scalar at all.
     fn unusual_key(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node> {
         match self.node(event, span, depth + 1)? {
@@ -322,7 +375,7 @@ fn untagged_kind(text: &str, style: ScalarStyle) -> Kind {
     }
 }
 
-fn tagged(text: &str, tag: &Tag, span: Span) -> Result<Node> {
+fn tagged(text: &str, tag: &Tag, span: Span, version: Version) -> Result<Node> {
     let name = tag.suffix_in_namespace("tag:yaml.org,2002:");
     let mismatch = || {
         Code::YamlSyntax.at(
@@ -336,6 +389,11 @@ fn tagged(text: &str, tag: &Tag, span: Span) -> Result<Node> {
             let decoded = decode_base64(text)
                 .ok_or_else(|| mismatch().help("it must be base64 of UTF-8 text"))?;
             return Ok(Node::scalar(Kind::Quoted, decoded, span));
+        }
+        (Some("bool"), Kind::Plain)
+            if version == Version::Kubernetes && scalar::old_boolean(text).is_some() =>
+        {
+            Kind::Plain
         }
         (Some("null"), kind @ Kind::Null)
         | (Some("bool"), kind @ Kind::Bool)

@@ -12,13 +12,17 @@ mod node;
 mod scalar;
 mod style;
 mod timestamp;
+mod version;
 
 pub use budget::{Budget, MAX_DEPTH};
 pub use convert::IntoField;
 pub use de::{decode, present};
 pub use emit::{emit, emit_document, emit_for_template, emit_item, emit_line};
 pub use kind::Kind;
-pub use load::{parse, parse_embedded, parse_first, parse_within};
+pub use load::{
+    parse, parse_embedded, parse_embedded_as, parse_first, parse_first_as, parse_within,
+};
 pub use node::{Entry, Node, Str, Text};
 pub use scalar::{boolean, classify, format_float, integer};
 pub use style::needs_quotes;
+pub use version::{Version, json_text};

@@ -32,6 +32,15 @@ pub fn boolean(text: &str) -> Option<bool> {
     }
 }
 
+/// The meaning of a word that is a Boolean only in YAML 1.1.
+pub(super) fn old_boolean(text: &str) -> Option<bool> {
+    match text {
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some(true),
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Some(false),
+        _ => None,
+    }
+}
+
 /// Whether some YAML reader would take this text, unquoted, for something other than a string.
 #[inline]
 pub(super) fn is_ambiguous(text: &str) -> bool {
@@ -39,11 +48,10 @@ pub(super) fn is_ambiguous(text: &str) -> bool {
     if text.len() > 5 && text.as_bytes()[0].is_ascii_alphabetic() {
         return false;
     }
-    match text {
-        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => true,
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "<<" => true,
-        _ => classify(text) != Kind::Plain || is_number_elsewhere(text),
-    }
+    old_boolean(text).is_some()
+        || text == "<<"
+        || classify(text) != Kind::Plain
+        || is_number_elsewhere(text)
 }
 
 /// Numbers of YAML 1.1 that Go does not read: base 60, stray underscores, and those too large for

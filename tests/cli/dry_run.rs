@@ -751,3 +751,48 @@ fn a_templated_kind_is_never_served() {
         .exits(1)
         .prints("has no kind");
 }
+
+/// An enforced ConfigurationPolicy whose raw text has one entry, after a comment.
+fn raw_configuration(name: &str, comment: &str, entry: &str) -> String {
+    let text = Value::from(format!("# {comment}\n- {entry}\n"));
+    let raw = format!("object-templates-raw: {text}");
+    configuration(name, &[], "").replace("object-templates: []", &raw)
+}
+
+#[test]
+fn raw_text_without_a_template_is_yaml_1_1() {
+    let entry = must_have(&object("Gadget", "a", "spec: {on: yes, day: 2026-03-01}"));
+    let old = serde_json::json!({"true": true, "day": "2026-03-01"});
+    let new = serde_json::json!({"on": "yes", "day": "2026-03-01T00:00:00Z"});
+    for (comment, expected) in [("", &old), ("{{hub 1 hub}}", &old), ("{{ 1 }}", &new)] {
+        let policy = policy("p", &raw_configuration("p", comment, &entry), "");
+        let result = &results(&sandbox(&policy, &[]), &[])[0];
+        assert_eq!(
+            result["writes"][0]["object"]["spec"], *expected,
+            "{comment}"
+        );
+    }
+}
+
+#[test]
+fn a_selector_in_plain_raw_text_is_made_of_strings() {
+    let selecting = "mustnothave, objectselector: {matchLabels: {tier: yes}}";
+    let policy = raw_configuration("p", "", &entry(selecting, &nameless("")));
+    let live = [labelled("a", "'yes'", ""), labelled("b", "'true'", "")];
+    let result = &results(&sandbox(&policy, &[&live[0], &live[1]]), &[])[0];
+    assert_eq!(
+        words(items(&result["writes"]), &["verb", "name"]),
+        "delete b"
+    );
+}
+
+#[test]
+fn plain_raw_text_fights_over_what_it_reads_as_a_boolean() {
+    let wanting = |value: &str| must_have(&object("Gadget", "a", &format!("spec: {{k: {value}}}")));
+    for (other, fights) in [("'yes'", true), ("true", false)] {
+        let raw = policy("p", &raw_configuration("p", "", &wanting("yes")), "");
+        let policies = raw + &simple_policy("q", &wanting(other), "");
+        let output = dry_run(&sandbox(&policies, &[]), &[]);
+        assert_eq!(output.stderr.contains("policies-fight"), fights, "{other}");
+    }
+}
