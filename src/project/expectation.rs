@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::settings_file;
 use crate::diagnostic::{Code, Report, Result, Span, Spanned};
 use crate::files;
-use crate::kube::selector::{Selector, parse_string};
+use crate::kube::selector::{Selector, is_blank, parse_string};
 use crate::yaml::{Node, Text};
 
 #[derive(Clone)]
@@ -24,6 +24,17 @@ pub enum Claim {
     NeverReaches,
     EnforcedOnlyOn,
     CompliesOn,
+}
+
+impl Claim {
+    fn field(self) -> &'static str {
+        match self {
+            Self::Reaches => "reaches",
+            Self::NeverReaches => "neverReaches",
+            Self::EnforcedOnlyOn => "enforcedOnlyOn",
+            Self::CompliesOn => "compliesOn",
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -100,6 +111,20 @@ impl Expectation {
 
 impl Clusters {
     fn read(node: &Node, claim: Claim) -> Result<Self> {
+        let help = match claim {
+            Claim::EnforcedOnlyOn => {
+                "write a list of names, a label selector such as `env=prod`, or `[]` if the policy \
+                 must only inform"
+            }
+            _ => {
+                "write a list of names or a label selector such as `env=prod`, or remove the claim"
+            }
+        };
+        // A blank selector would match every cluster, so `enforcedOnlyOn` could never fail.
+        if is_blank(node) {
+            let message = format!("`{}` has no value", claim.field());
+            return Err(Code::InvalidValue.at(node.span, message).help(help));
+        }
         if !node.text().is_empty() {
             return parse_string(node.text(), node.span).map(Self::Selected);
         }
@@ -107,7 +132,7 @@ impl Clusters {
         let may_be_empty = node.is_list() && claim == Claim::EnforcedOnlyOn;
         if (names.is_empty() && !may_be_empty) || names.contains(&Text::default()) {
             let error = Code::InvalidValue.at(node.span, "this does not name clusters");
-            return Err(error.help("write a list of names, or a label selector such as `env=prod`"));
+            return Err(error.help(help));
         }
         Ok(Self::Named(names))
     }

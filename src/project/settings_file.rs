@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::diagnostic::Spanned;
-use crate::yaml::{Node, Str, Text};
+use crate::yaml::{Node, Str, Text, present};
 
 /// The settings of a repository. They never change what is generated.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -55,15 +55,19 @@ pub(super) struct Expectation {
     pub build: Option<Str>,
     /// The clusters that must get it, by name or by a label selector. Others may get it too.
     #[schemars(with = "shape::Words")]
+    #[serde(deserialize_with = "present")]
     pub reaches: Option<Node>,
     /// The clusters that must not get it, by name or by a label selector.
     #[schemars(with = "shape::Words")]
+    #[serde(deserialize_with = "present")]
     pub never_reaches: Option<Node>,
     /// The only clusters on which it may be enforced. With an empty list, it must only inform.
     #[schemars(with = "shape::Words")]
+    #[serde(deserialize_with = "present")]
     pub enforced_only_on: Option<Node>,
     /// The clusters on whose exports it must be Compliant. Each needs an entry in `spokes`.
     #[schemars(with = "shape::Words")]
+    #[serde(deserialize_with = "present")]
     pub complies_on: Option<Node>,
 }
 

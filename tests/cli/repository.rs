@@ -173,10 +173,7 @@ fn a_mistake_in_the_settings_has_its_line_and_stops_no_build() {
             "expect: [{policy: motd, reaches: []}]",
             "does not name clusters",
         ),
-        (
-            "expect: [{policy: motd, neverReaches: }]",
-            "expects nothing",
-        ),
+        ("expect: [{policy: motd, neverReaches: }]", "has no value"),
         (
             "expect: [{policy: motd, reaches: 'a b'}]",
             "invalid-selector",

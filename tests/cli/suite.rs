@@ -160,6 +160,31 @@ fn only_a_certain_answer_meets_an_expectation() {
 }
 
 #[test]
+fn a_claim_that_names_no_cluster_is_an_error_beside_a_valid_one() {
+    let sandbox = two_builds();
+    for claim in ["reaches", "neverReaches", "enforcedOnlyOn", "compliesOn"] {
+        let valid = if claim == "reaches" {
+            "neverReaches"
+        } else {
+            "reaches"
+        };
+        for value in ["", "\n      # - dev-1", "null", "~", "' '", "[]", "[~]"] {
+            if (claim, value) == ("enforcedOnlyOn", "[]") {
+                continue;
+            }
+            let settings =
+                format!("expect:\n  - policy: motd\n    {claim}: {value}\n    {valid}: [prod-1]\n");
+            sandbox.write(SETTINGS, settings);
+            sandbox
+                .run(&["test"])
+                .says("error[invalid-value]")
+                .says(".policy-generator.yaml:3:")
+                .says("write a list of names");
+        }
+    }
+}
+
+#[test]
 fn junit_keeps_users_text_as_text() {
     let sandbox = updated();
     sandbox.replace("prod/cm.yaml", "hello", "\"</failure>&\\e\"");
