@@ -153,6 +153,9 @@ impl<'a> ManagedSide<'a> {
             object_selector: item.object_selector(),
         };
         let targets = match scope {
+            _ if !has_text_identity(definition) => {
+                refused("the kind, name or namespace of an entry is not text; put quotes around it")
+            }
             _ if kind.kind.is_empty() || kind.api_version.is_empty() => {
                 refused("an entry lacks its `kind` or `apiVersion`")
             }
@@ -389,6 +392,20 @@ impl Plan<'_> {
             Ok(object)
         }
     }
+}
+
+/// Whether a definition can be decoded into the controller's `minimumMetadata`.
+fn has_text_identity(definition: &Node) -> bool {
+    let metadata = &definition["metadata"];
+    let fields = [
+        &definition["apiVersion"],
+        &definition["kind"],
+        &metadata["name"],
+        &metadata["namespace"],
+    ];
+    fields
+        .iter()
+        .all(|field| field.is_null() || field.is_string())
 }
 
 fn untemplated(text: &str) -> &str {

@@ -775,6 +775,16 @@ fn raw_text_without_a_template_is_yaml_1_1() {
 }
 
 #[test]
+fn a_name_that_plain_raw_text_reads_as_a_boolean_fails_its_entry() {
+    let policy = raw_configuration("p", "", &entry("mustnothave", &config_map("y", "")));
+    let sandbox = sandbox(&policy, &[&config_map("'y'", "")]);
+    dry_run(&sandbox, &[])
+        .exits(1)
+        .prints("is not text")
+        .prints("delete 0");
+}
+
+#[test]
 fn a_selector_in_plain_raw_text_is_made_of_strings() {
     let selecting = "mustnothave, objectselector: {matchLabels: {tier: yes}}";
     let policy = raw_configuration("p", "", &entry(selecting, &nameless("")));
