@@ -3,13 +3,15 @@
 //! Signals are caught only from the moment that there is something to clean up, so most runs never
 //! start the thread.
 
+use std::fs::Permissions;
 use std::io::{self, IsTerminal};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::{env, fs, thread};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -106,17 +108,32 @@ pub fn output_of(command: &mut Command) -> io::Result<Output> {
     output
 }
 
-/// A directory that is removed when this is dropped, or when a signal stops the run.
+const SCRATCH_PREFIX: &str = ".policy-generator-scratch-";
+
+/// A directory that only its owner can enter, as it may hold secrets. It is removed when this is
+/// dropped, or when a signal stops the run.
 pub struct ScratchDirectory(PathBuf);
 
 impl ScratchDirectory {
     pub fn new() -> io::Result<Self> {
         let mut known = leftovers();
-        let path = tempfile::tempdir()?.keep();
+        let directory = tempfile::Builder::new()
+            .prefix(SCRATCH_PREFIX)
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir_in(fs::canonicalize(env::temp_dir())?)?;
+        let path = directory.keep();
         known.directories.push(path.clone());
         Ok(Self(path))
     }
 
+    /// Whether a directory is one of these. TMPDIR may lie in a tree that is being copied.
+    pub fn is_one(directory: &Path) -> bool {
+        let name = directory.file_name().unwrap_or_default();
+        name.as_encoded_bytes()
+            .starts_with(SCRATCH_PREFIX.as_bytes())
+    }
+
+    /// Its resolved path.
     pub fn path(&self) -> &Path {
         &self.0
     }

@@ -9,6 +9,7 @@ use super::references::{self, Context};
 use super::silencing::is_silenced;
 use super::{collisions, fights, hub_objects};
 use crate::diagnostic::{Code, Report, Sources, Span};
+use crate::files;
 use crate::files::Resolved;
 use crate::ocm::policy::Policy;
 use crate::project::{self, Shipment, Shipped, Workspace};
@@ -169,12 +170,12 @@ fn judge_object(shipped: &Shipped) -> Report {
 /// Whether the paths take in all of the git repository that they lie in, or without one, the
 /// directory of the run.
 fn is_whole_repository(workspace: &Workspace, paths: &[Resolved]) -> bool {
-    paths
-        .iter()
-        .any(|path| match project::repository_of(workspace, &path.path) {
+    paths.iter().any(
+        |path| match files::repository_of(workspace.engine.files.tree, &path.path) {
             Some(top) => top == path.path,
             None => workspace.start.directory().starts_with(&path.path),
-        })
+        },
+    )
 }
 
 fn count(shipments: &[Shipment]) -> Checked {

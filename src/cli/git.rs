@@ -30,7 +30,7 @@ impl Revision {
             anyhow::anyhow!("git has no commit `{name}`; in a shallow clone, fetch it first")
         })?;
         let scratch = ScratchDirectory::new()?;
-        let copy = fs::canonicalize(scratch.path())?.join("tree");
+        let copy = scratch.path().join("tree");
         let revision = Self { top, copy, scratch };
         revision.write(Path::new(""), OsStr::from_bytes(commit.trim_ascii_end()))?;
         revision.add_ignored_files()?;

@@ -88,6 +88,10 @@ enum Command {
 
 /// Runs the program with the process's own arguments.
 pub fn main() -> ExitCode {
+    if let Some(refusal) = crate::kustomize::guard::run_if_called() {
+        eprintln!("policy-generator: {}", printable(&refusal));
+        return ExitCode::from(Exit::Failure as u8);
+    }
     // A mistyped command is taken for a file, and its options for unknown ones.
     let parsed = Cli::try_parse();
     if !parsed.as_ref().is_ok_and(|cli| cli.command.is_some())

@@ -20,6 +20,8 @@ pub struct Files<'a> {
     pub tree: &'a dyn Tree,
     pub sources: &'a Sources,
     parsed: Memo<OsString, Result<Documents>>,
+    /// What the real kustomize has made of each directory.
+    built: Memo<OsString, Result<Documents>>,
     /// Some of the names in each directory that lacks a file.
     first_names: Memo<OsString, Arc<[String]>>,
 }
@@ -30,6 +32,7 @@ impl<'a> Files<'a> {
             tree,
             sources,
             parsed: Memo::default(),
+            built: Memo::default(),
             first_names: Memo::default(),
         }
     }
@@ -128,6 +131,15 @@ impl<'a> Files<'a> {
                 .map(Documents::from)
         };
         self.parsed.once(file.path.clone().into(), read)
+    }
+
+    /// The documents that another program makes of a resolved directory, which is asked once.
+    pub fn built_once(
+        &self,
+        directory: &Path,
+        build: impl FnOnce() -> Result<Documents>,
+    ) -> Result<Documents> {
+        self.built.once(directory.into(), build)
     }
 
     /// The resolved path of the file that a span lies in.

@@ -4,7 +4,7 @@
 mod boundary;
 mod cache;
 mod disk;
-mod mirror;
+mod git;
 mod paths;
 mod replace;
 mod text;
@@ -14,7 +14,7 @@ mod tree;
 pub use boundary::Boundary;
 pub use cache::{Documents, Files};
 pub use disk::{Disk, data_files_below, files_below};
-pub use mirror::{Mirror, Mirrored};
+pub use git::{is_in_git_directory, repository_of};
 pub use paths::{display, has_json_extension, has_yaml_extension, normalize, relative};
 pub use replace::replace;
 pub use text::{MAX_MANIFEST_VALUES, decode, read_bytes, read_limited, text_to_search};

@@ -31,20 +31,24 @@ pub fn relative(from: &Path, to: &Path) -> PathBuf {
     up.chain(to.components().skip(common)).collect()
 }
 
+pub(super) fn working_directory() -> &'static Path {
+    static DIRECTORY: LazyLock<PathBuf> =
+        LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+    &DIRECTORY
+}
+
 /// A resolved path from the working directory, where it lies below that. The system then has fewer
 /// steps to look up.
 pub(super) fn shortest(path: &Path) -> &Path {
-    static WORKING_DIRECTORY: LazyLock<PathBuf> =
-        LazyLock::new(|| std::env::current_dir().unwrap_or_default());
     // Comparing bytes is much quicker than comparing components, and resolved paths have one
     // spelling.
     match path
         .as_os_str()
         .as_bytes()
-        .strip_prefix(WORKING_DIRECTORY.as_os_str().as_bytes())
+        .strip_prefix(working_directory().as_os_str().as_bytes())
     {
         Some([]) => Path::new("."),
-        Some([b'/', rest @ ..]) if WORKING_DIRECTORY.is_absolute() => {
+        Some([b'/', rest @ ..]) if working_directory().is_absolute() => {
             Path::new(OsStr::from_bytes(rest))
         }
         _ => path,

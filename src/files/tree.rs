@@ -79,10 +79,14 @@ pub trait Tree: Sync {
         None
     }
 
-    /// Where another program can read a resolved directory as this tree shows it, for as long as
-    /// the tree lives. A tree that differs from the disk answers through a `Mirror`.
-    fn on_disk(&self, directory: &Path) -> Result<PathBuf> {
-        Ok(directory.into())
+    /// The text of a resolved file, or `None` if the disk has it just as this tree does.
+    fn changed_text(&self, _file: &Resolved) -> Option<String> {
+        None
+    }
+
+    /// Refuses a resolved directory that the real kustomize must not build from this tree.
+    fn check_hand_over(&self, _directory: &Path) -> Result<()> {
+        Ok(())
     }
 }
 

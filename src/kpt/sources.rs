@@ -2,26 +2,22 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::{bookkeeping, marks};
 use crate::diagnostic::{Result, Sources, Span};
-use crate::files::{self, Files, Mirror, Mirrored, Resolved, Tree};
+use crate::files::{self, Files, Resolved, Tree};
 use crate::kustomize;
 use crate::yaml::{self, Node};
 
 /// The disk without earlier output, and without the annotations that are meant for kpt.
 pub struct PackageSources<'a> {
     disk: &'a Files<'a>,
-    mirror: Mirror,
 }
 
 impl<'a> PackageSources<'a> {
     pub fn new(disk: &'a Files<'a>) -> Self {
-        Self {
-            disk,
-            mirror: Mirror::default(),
-        }
+        Self { disk }
     }
 }
 
@@ -45,12 +41,6 @@ impl Tree for PackageSources<'_> {
         }
     }
 
-    fn on_disk(&self, directory: &Path) -> Result<PathBuf> {
-        self.mirror.directory(self, directory)
-    }
-}
-
-impl Mirrored for PackageSources<'_> {
     fn changed_text(&self, file: &Resolved) -> Option<String> {
         text_as_sources(self.disk, file)
     }

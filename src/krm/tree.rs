@@ -12,7 +12,7 @@ use super::host::Fallback;
 use super::package::Package;
 use super::withheld;
 use crate::diagnostic::{Result, Sources, or_list};
-use crate::files::{self, Files, Mirror, Mirrored, Resolved, Tree};
+use crate::files::{self, Files, Resolved, Tree};
 use crate::kpt::bookkeeping;
 use crate::kpt::ignore::IgnoreFile;
 use crate::kpt::sources::{as_sources, is_source, is_yaml_or_json, text_as_sources, text_of};
@@ -33,7 +33,6 @@ pub(super) struct PackageTree<'a> {
     ignore_files: Memo<PathBuf, Arc<IgnoreFile>>,
     /// The items that have been read as manifests, placements or patches.
     used: Mutex<BTreeSet<usize>>,
-    mirror: Mirror,
 }
 
 impl<'a> PackageTree<'a> {
@@ -43,7 +42,6 @@ impl<'a> PackageTree<'a> {
             disk,
             ignore_files: Memo::default(),
             used: Mutex::default(),
-            mirror: Mirror::default(),
         }
     }
 
@@ -197,17 +195,14 @@ impl Tree for PackageTree<'_> {
         Some((or_list(&left_out), help))
     }
 
-    fn on_disk(&self, directory: &Path) -> Result<PathBuf> {
-        self.admit_kustomization(directory)?;
-        if self.package.host.fallback == Fallback::Everything {
-            return self.disk.tree.on_disk(directory);
-        }
-        self.mirror.directory(self, directory)
+    fn check_hand_over(&self, directory: &Path) -> Result<()> {
+        self.admit_kustomization(directory)
     }
-}
 
-impl Mirrored for PackageTree<'_> {
     fn changed_text(&self, file: &Resolved) -> Option<String> {
+        if self.package.host.fallback == Fallback::Everything {
+            return None;
+        }
         if !self.package.has_file(&file.path) || self.check_whole(&file.path).is_err() {
             return text_as_sources(self.disk, file);
         }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::directory::Directory;
 use super::entry::is_inline;
-use super::generate::{RunGenerator, add_hashes, generate_data, generate_policies};
+use super::generate::{RunGenerator, add_hashes, check_config, generate_data, generate_policies};
 use super::output::printed;
 use super::references::{ReferenceRules, follow_references};
 use super::resource::{Origin, Resource};
@@ -98,6 +98,17 @@ impl<'a> Builder<'a> {
             }
         }
         Ok(shipped)
+    }
+
+    /// The entries of `generators`, if they are all PolicyGenerators that nothing changes.
+    pub(super) fn generators_as_written(
+        &self,
+        directory: &Path,
+        entries: &Node,
+    ) -> Result<Vec<Node>, Stop> {
+        let configs = self.configs(self.directory(directory), entries, &[directory])?;
+        configs.iter().try_for_each(check_config)?;
+        Ok(configs.into_iter().map(|config| config.node).collect())
     }
 
     fn directory<'d>(&'d self, path: &'d Path) -> Directory<'d> {

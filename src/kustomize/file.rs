@@ -46,7 +46,7 @@ pub(super) fn read(directory: Directory, span: Span) -> Result<Node, Stop> {
     let found: Vec<_> = candidates(directory.files, directory.path).collect();
     let file = match &found[..] {
         [] => return invalid("has no kustomization.yaml", "add one, or list its files"),
-        [file] if file.path.starts_with(directory.path) => file,
+        [(_, file)] if file.path.starts_with(directory.path) => file,
         [_] => return hand_over(span, "a kustomization file that is a link"),
         _ => return invalid("has more than one kustomization file", "keep one"),
     };

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::entry::{find_file, is_inline, is_remote};
-use crate::diagnostic::{Diagnostic, Report, Span};
-use crate::files::{Files, Resolved};
+use super::entry::{self, find_file, is_inline, is_remote};
+use crate::diagnostic::{Code, Diagnostic, Report, Result, Span};
+use crate::files::{self, Files, Resolved};
 use crate::work::Memo;
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Node, Version};
 
 /// Why a kustomization lists something.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +21,7 @@ pub enum Role {
     Plugin,
 }
 
-const FIELDS: [(&str, Role); 6] = [
+pub(super) const FIELDS: [(&str, Role); 6] = [
     ("resources", Role::Content),
     ("bases", Role::Content),
     ("components", Role::Content),
@@ -78,6 +78,14 @@ pub struct Config {
     pub is_built: bool,
 }
 
+/// A kustomization as the real kustomize reads it: the first document, as YAML 1.1.
+pub(super) fn read_like_kustomize(files: &Files, file: &Resolved) -> Result<Node> {
+    let bytes = files.bytes(file, Span::NONE)?;
+    let source = files::decode(files::display(&file.path), bytes, files.sources)?;
+    let documents = yaml::parse_as(Version::Kubernetes, &source)?;
+    Ok(documents.into_iter().next().unwrap_or_default())
+}
+
 /// The kustomizations of a tree, each read when it is first asked for.
 pub struct Graph<'a> {
     pub files: &'a Files<'a>,
@@ -102,19 +110,18 @@ impl<'a> Graph<'a> {
 
     fn read(&self, directory: &Path) -> Option<Listing> {
         let file = find_file(self.files, directory)?;
-        let documents = self.files.documents(&file, Span::NONE).unwrap_or_default();
-        let document = documents.first().cloned().unwrap_or_default();
+        let document = match self.files.documents(&file, Span::NONE) {
+            Ok(documents) => documents.first().cloned().unwrap_or_default(),
+            // kustomize takes the last value of a key that is set twice.
+            Err(error) if error.code == Code::DuplicateKey => {
+                read_like_kustomize(self.files, &file).unwrap_or_default()
+            }
+            Err(_) => Node::default(),
+        };
         let mut edges = Vec::new();
         for (field, role) in FIELDS {
-            // kustomize takes the names of its fields in any letter case.
-            let lists = document
-                .entries()
-                .iter()
-                .filter(|entry| entry.key.eq_ignore_ascii_case(field));
-            for written in lists
-                .flat_map(|list| list.value.items())
-                .filter(|item| !item.text().is_empty())
-            {
+            let items = entry::field(&document, field).items();
+            for written in items.iter().filter(|item| !item.text().is_empty()) {
                 edges.push(Edge {
                     field,
                     role,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::edit::{self, Edit};
 use crate::diagnostic::{Result, Sources};
-use crate::files::{self, Files, Mirror, Mirrored, Resolved, Tree};
+use crate::files::{self, Files, Resolved, Tree};
 use crate::yaml::{self, Node};
 
 #[derive(Clone)]
@@ -23,7 +23,6 @@ pub struct FileChange {
 pub(super) struct Pending<'a> {
     today: &'a Files<'a>,
     pub changes: BTreeMap<PathBuf, FileChange>,
-    mirror: Mirror,
 }
 
 impl<'a> Pending<'a> {
@@ -56,11 +55,7 @@ impl<'a> Pending<'a> {
             };
             changes.insert(path, change);
         }
-        Self {
-            today,
-            changes,
-            mirror: Mirror::default(),
-        }
+        Self { today, changes }
     }
 
     fn is_new(&self, path: &Path) -> bool {
@@ -111,12 +106,6 @@ impl Tree for Pending<'_> {
         }
     }
 
-    fn on_disk(&self, directory: &Path) -> Result<PathBuf> {
-        self.mirror.directory(self, directory)
-    }
-}
-
-impl Mirrored for Pending<'_> {
     fn changed_text(&self, file: &Resolved) -> Option<String> {
         Some(self.changes.get(&file.path)?.new.clone())
     }

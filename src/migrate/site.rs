@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::generator;
 use crate::diagnostic::Report;
+use crate::files;
 use crate::files::Resolved;
 use crate::ocm::api::PlacementKind;
 use crate::ocm::binding::Binding;
@@ -105,7 +106,7 @@ fn may_hold_legacy(found: &Found) -> bool {
 fn top_of<'a>(workspace: &Workspace, path: &'a Resolved) -> &'a Path {
     let directory = path.nearest_directory();
     let has_kustomization = |above: &&Path| workspace.graph.listing(above).is_some();
-    project::repository_of(workspace, directory)
+    files::repository_of(workspace.engine.files.tree, directory)
         .or_else(|| directory.ancestors().filter(has_kustomization).last())
         .unwrap_or(directory)
 }

@@ -17,7 +17,7 @@ pub fn load(workspace: &Workspace, root: &Root) -> Build {
         Root::Kustomization(directory) => return build::build(workspace, directory),
         Root::Files(paths) => paths,
     };
-    // The generators of a package share one view of it, and so one copy for kustomize.
+    // The generators of a package share one view of it, and so each build by kustomize.
     let sources = PackageSources::new(workspace.engine.files);
     let kpt_files = Files::new(&sources, workspace.engine.files.sources);
     let (mut shipped, mut report) = (Vec::new(), Report::default());

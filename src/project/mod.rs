@@ -23,7 +23,7 @@ pub use changed::discover_users;
 pub use expectation::{Claim, Clusters, Expectation};
 pub use inputs::Inputs;
 pub use load::{load, load_documents};
-pub use roots::{Found, Generator, discover, repository_of};
+pub use roots::{Found, Generator, discover};
 pub use settings::{OWN_DIRECTORY, SETTINGS_FILE, Settings};
 pub use settings_file::settings_schema;
 pub use shipment::{Shipment, no_policy, ship};

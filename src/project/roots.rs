@@ -370,10 +370,3 @@ fn join_packages(workspace: &Workspace, all: Vec<Found>) -> Vec<Found> {
     joined.sort_by(|a, b| a.root.cmp(&b.root));
     joined
 }
-
-/// The top of the git repository that a resolved path lies in.
-pub fn repository_of<'a>(workspace: &Workspace, path: &'a Path) -> Option<&'a Path> {
-    let tree = workspace.engine.files.tree;
-    path.ancestors()
-        .find(|directory| tree.resolve(&directory.join(".git")).is_ok())
-}

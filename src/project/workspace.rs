@@ -28,6 +28,7 @@ impl<'a> Start<'a> {
 
 /// What a generator gave.
 pub(super) struct Output {
+    generator: Node,
     pub objects: Vec<Node>,
     pub report: Report,
 }
@@ -53,15 +54,24 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    /// Runs a generator, exactly as it is written, from a resolved base directory.
+    /// Runs a generator from a resolved base directory.
     pub(super) fn generate(&self, generator: &Node, base: &Path) -> Arc<Output> {
-        self.outputs.recursive(
-            (generator.span, generator.name().into(), base.into()),
-            || {
-                let (objects, report) =
-                    Report::gather(|report| self.engine.generate(generator, base, report));
-                Arc::new(Output { objects, report })
-            },
-        )
+        let run = || {
+            let (objects, report) =
+                Report::gather(|report| self.engine.generate(generator, base, report));
+            Arc::new(Output {
+                generator: generator.clone(),
+                objects,
+                report,
+            })
+        };
+        let key = (generator.span, generator.name().into(), base.into());
+        let output = self.outputs.recursive(key, run);
+        // A generator that a kustomization has patched keeps the place and the name of its file.
+        if output.generator == *generator {
+            output
+        } else {
+            run()
+        }
     }
 }

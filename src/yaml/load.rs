@@ -13,7 +13,13 @@ use crate::diagnostic::{Code, Diagnostic, Result, Source, Span};
 
 /// The non-empty documents of a source.
 pub fn parse(source: &Source) -> Result<Vec<Node>> {
-    Loader::new(&source.text, source.span, true).documents()
+    parse_as(Version::Usual, source)
+}
+
+pub fn parse_as(version: Version, source: &Source) -> Result<Vec<Node>> {
+    let mut loader = Loader::new(&source.text, source.span, true);
+    loader.version = version;
+    loader.documents()
 }
 
 /// The same for a source that may hold only so many values.

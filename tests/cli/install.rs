@@ -3,10 +3,11 @@
 use std::fs;
 
 use policy_generator::config::schema::openapi_schema;
-use policy_generator::kustomize::PLUGIN_PATH;
 use serde_json::json;
 
 use crate::support::*;
+
+const PLUGIN_PATH: &str = "policy.open-cluster-management.io/v1/policygenerator/PolicyGenerator";
 
 #[test]
 fn another_program_is_replaced_only_by_force() {

@@ -11,8 +11,8 @@ use rustix::process::{Pid, Signal, kill_process};
 use crate::support::*;
 
 /// A stand-in for kustomize that makes a temporary file and a child, and then waits.
-const SLOW_KUSTOMIZE: &str =
-    "#!/bin/sh\nmktemp >/dev/null\nsleep 60 &\necho $$ $! > pids.new\nmv pids.new pids\nwait\n";
+const SLOW_KUSTOMIZE: &str = "#!/bin/sh\nmktemp >/dev/null\nsleep 60 &\ncd \"${0%/*}\"\n\
+    echo $$ $! > pids.new\nmv pids.new pids\nwait\n";
 
 /// A process that has ended, but that nobody has waited for yet, is in the state `Z`.
 fn is_running(pid: &str) -> bool {

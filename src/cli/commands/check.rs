@@ -12,9 +12,9 @@ use crate::cli::output::text::{count, doubt_lines, printable, some_of};
 use crate::cli::output::{findings, sarif};
 use crate::cli::session::{Session, path_variable};
 use crate::diagnostic::{Finding, Report};
+use crate::files;
 use crate::files::Resolved;
 use crate::resolve::Doubt;
-use crate::{files, project};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -153,7 +153,7 @@ fn from_the_top(session: &Session, findings: &[Finding]) -> Vec<Finding> {
     let mut findings = findings.to_vec();
     for location in findings.iter_mut().flat_map(Finding::locations_mut) {
         let path = session.path_of(location);
-        let top = project::repository_of(&session.workspace, &path);
+        let top = files::repository_of(session.workspace.engine.files.tree, &path);
         let top = top.or(workspace.as_ref().map(|found| &*found.path));
         if let Some(within) = top.and_then(|top| path.strip_prefix(top).ok()) {
             location.file = within.to_string_lossy().into();

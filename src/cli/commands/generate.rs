@@ -7,10 +7,9 @@ use crate::cli::exit::Exit;
 use crate::cli::output::text::printable;
 use crate::cli::session::{Session, path_variable};
 use crate::diagnostic::{Code, Finding, Report, Result, Source};
-use crate::kustomize::relay::{self, PLUGIN_REPORT};
 use crate::project::original;
 use crate::yaml::{self, Node};
-use crate::{files, krm};
+use crate::{files, krm, kustomize};
 
 pub fn run(session: &Session, paths: &[PathBuf]) -> anyhow::Result<Exit> {
     let mut report = Report::default();
@@ -40,9 +39,6 @@ pub fn run(session: &Session, paths: &[PathBuf]) -> anyhow::Result<Exit> {
     let texts = engine.generate_yaml(&documents, base, &mut report);
     let mut findings = report.findings(session.sources());
     if paths.iter().any(|path| is_from_kustomize(path)) {
-        if let Some(file) = path_variable(PLUGIN_REPORT) {
-            relay::send(&report, engine.files, &file)?;
-        }
         name_files_for_the_user(&mut findings, base);
     }
     if !session.show_findings(&findings) {
@@ -94,9 +90,7 @@ fn received(session: &Session, path: &Path, report: &mut Report) -> Result<Vec<N
         session.workspace.start.directory(),
     );
     let text = session.read(path)?.text.clone();
-    let copy = files
-        .sources
-        .add_derived("<the generator as kustomize built it>", text);
+    let copy = files.sources.add_derived(kustomize::AS_BUILT, text);
     let documents = yaml::parse(&copy)?;
     Ok(documents
         .iter()

@@ -10,8 +10,9 @@ use crate::cli::exit::Exit;
 use crate::cli::output::text;
 use crate::cli::session::{Session, path_variable};
 use crate::files;
-use crate::kustomize::PLUGIN_PATH;
-use crate::kustomize::relay::PLUGIN_REPORT;
+
+/// Where kustomize looks for this plugin, below its plugin home.
+const PLUGIN_PATH: &str = "policy.open-cluster-management.io/v1/policygenerator/PolicyGenerator";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -54,10 +55,8 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
 
 /// Told from a name that every version holds, since an unknown program must not be run.
 fn is_a_version_of_this_program(bytes: &[u8]) -> bool {
-    !bytes.starts_with(b"#!")
-        && bytes
-            .windows(PLUGIN_REPORT.len())
-            .any(|window| window == PLUGIN_REPORT.as_bytes())
+    const NAME: &[u8] = b"POLICY_GEN_FORCE_KUSTOMIZE";
+    !bytes.starts_with(b"#!") && bytes.windows(NAME.len()).any(|window| window == NAME)
 }
 
 /// kustomize uses the first of its places that exists, so making an earlier one would hide the

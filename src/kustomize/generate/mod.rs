@@ -8,4 +8,4 @@ mod policies;
 
 pub(super) use data::generate_data;
 pub(super) use hash::add_hashes;
-pub(super) use policies::{RunGenerator, generate_policies};
+pub(super) use policies::{RunGenerator, check_config, generate_policies, is_policy_generator};

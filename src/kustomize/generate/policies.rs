@@ -43,11 +43,16 @@ pub fn generate_policies(
     Ok(())
 }
 
+/// Whether kustomize would look for this program as a configuration's plugin.
+pub fn is_policy_generator(config: &Node) -> bool {
+    config.api_version() == POLICY_V1 && config.object_kind() == "PolicyGenerator"
+}
+
 /// A generator runs here only as the user wrote it. What the plugin makes of a changed copy depends
 /// on what kustomize has lost of that text.
-fn check_config(config: &Resource) -> Result<(), Stop> {
+pub fn check_config(config: &Resource) -> Result<(), Stop> {
     let node = &config.node;
-    if node.api_version() != POLICY_V1 || node.object_kind() != "PolicyGenerator" {
+    if !is_policy_generator(node) {
         return hand_over(node.span, "another kind of generator");
     }
     if !node.is_clone_of(&config.origin.object) {
