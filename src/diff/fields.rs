@@ -115,17 +115,15 @@ fn visit_children(path: &Path, old: &Children, new: &Children, changes: &mut Vec
 }
 
 fn masked(path: &Path, old: Option<&Node>, new: Option<&Node>) -> FieldChange {
-    // Once a value has been a secret, or has become one, neither side is shown.
-    let mask = if old.is_some_and(Node::is_secret) || new.is_some_and(Node::is_secret) {
-        secret::hide_all
-    } else {
-        secret::hide
+    let (old, new) = match (old, new) {
+        (Some(old), Some(new)) => Some(secret::hide_change(old, new)).unzip(),
+        _ => (old.map(secret::hide), new.map(secret::hide)),
     };
     FieldChange {
         path: path.whole.trim_start_matches('.').into(),
         place: path.place(),
-        old: old.map(mask),
-        new: new.map(mask),
+        old,
+        new,
     }
 }
 
@@ -192,6 +190,6 @@ fn label(item: &Node) -> Option<String> {
 
 /// A template may have put a secret into the name.
 fn name_of(object: &Node) -> String {
-    let identity = secret::hide(object).identity();
+    let identity = secret::shown_identity(object, false);
     identity.to_string().trim_end().into()
 }

@@ -12,7 +12,7 @@ use crate::secret;
 use crate::yaml::{self, Entry, Node};
 
 pub(super) fn of(object: &Node) -> Node {
-    let object = secret::mark(object);
+    let object = secret::mark_values(object);
     if Placement::of(&object).is_some() {
         update(&object, "spec", placement_spec)
     } else if PlacementRule::of(&object).is_some() {

@@ -3,34 +3,76 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::graph::{Graph, Listing};
+use super::directory::Directory;
+use super::entry::{field, is_inline};
+use super::generate::generated_secrets;
+use super::graph::{Graph, Listing, Target};
 use super::settings::Settings;
-use crate::diagnostic::Span;
-use crate::secret;
-use crate::yaml::Node;
+use crate::diagnostic::{Report, Span};
+use crate::secret::{self, Copies};
+use crate::yaml::{self, Node};
 
-/// A replacement may have copied a Secret's value into any object.
+/// A replacement may have copied a Secret's value, or a part of it, into any object. `generated`
+/// is what the generators gave, which may hold such copies already.
 pub(super) fn with_copies_marked(
     objects: Vec<Node>,
-    _generated: &[Node],
+    generated: &[Node],
     graph: &Graph,
-    _settings: &Settings,
+    settings: &Settings,
     directory: &Path,
 ) -> Vec<Node> {
     let listings = graph.with_all_parts(directory);
-    let may_copy = |listing: &Arc<Listing>| {
-        let fields = ["replacements", "transformers", "vars"];
-        fields
-            .iter()
-            .any(|field| !listing.document[field].is_empty())
-    };
-    if !listings.iter().any(may_copy) {
+    if !listings.iter().any(may_copy) && !generated.iter().any(|it| it.any(&Node::is_secret)) {
         return objects;
     }
-    // A Secret that is only local configuration is not in the output.
-    let mut origins = objects.clone();
-    for file in listings.iter().flat_map(|listing| listing.resource_files()) {
-        origins.extend_from_slice(&graph.files.documents(file, Span::NONE).unwrap_or_default());
+    let mut inputs = generated.to_vec();
+    for listing in &listings {
+        add_inputs(listing, graph, &mut inputs);
+        let directory = Directory {
+            files: graph.files,
+            settings,
+            path: &listing.directory,
+        };
+        // A Secret that is only local configuration is not in the output.
+        inputs.extend(generated_secrets(&listing.document, directory));
     }
-    secret::mark_copies(&objects, &origins)
+    let mut delimiters = Vec::new();
+    for input in &inputs {
+        input.walk(&mut |node| delimiters.extend(field(node, "delimiter").non_empty()));
+    }
+    let delimiters = Vec::from_iter(delimiters.into_iter().map(Node::text));
+    let copies = Copies::of(&objects, &inputs, &delimiters);
+    Vec::from_iter(
+        objects
+            .iter()
+            .map(|it| copies.mark(&secret::mark_values(it))),
+    )
+}
+
+fn may_copy(listing: &Arc<Listing>) -> bool {
+    let has = |name: &&str| !field(&listing.document, name).is_empty();
+    let mut targets = listing.edges.iter().map(|edge| &edge.target);
+    ["replacements", "transformers", "vars"].iter().any(has)
+        || targets.any(|target| matches!(target, Target::Remote))
+}
+
+/// The documents that a kustomization is, names or holds as text.
+fn add_inputs(listing: &Listing, graph: &Graph, inputs: &mut Vec<Node>) {
+    let configs = graph.configs(listing, &mut Report::default());
+    let mut holders = Vec::from_iter(configs.into_iter().map(|config| config.document));
+    // A generator's patches are in its output, where it is known whether they are secret.
+    holders.retain(|config| !config.is_generator());
+    holders.push(listing.document.clone());
+    for holder in &holders {
+        holder.walk(&mut |node| {
+            if is_inline(node) {
+                inputs.extend(yaml::parse_embedded(node).unwrap_or_default());
+            }
+        });
+    }
+    inputs.append(&mut holders);
+    let others = graph.auxiliary_files(listing);
+    for file in listing.resource_files().chain(&others) {
+        inputs.extend_from_slice(&graph.files.documents(file, Span::NONE).unwrap_or_default());
+    }
 }

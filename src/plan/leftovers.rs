@@ -65,7 +65,7 @@ pub(super) fn of_edited_entries(old: &Held, new: &Held) -> Vec<Effect> {
 /// What enforcing an entry leaves of an object that was made from its earlier version, beyond what
 /// the entry has.
 fn leftovers(earlier: &Node, entry: ObjectTemplate) -> Vec<(String, Node)> {
-    let prepared = |object: &Node| secret::mark(&object.without("status"));
+    let prepared = |object: &Node| secret::mark_values(&object.without("status"));
     let wanted = prepared(entry.object());
     let template = comply::Template::new(
         &wanted,

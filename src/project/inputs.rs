@@ -57,6 +57,20 @@ impl Inputs {
         self.paths.contains(path) || self.kustomizations.contains(path)
     }
 
+    /// The names under each `secretGenerator` among them.
+    pub fn generated_secrets(&self, workspace: &Workspace) -> Vec<String> {
+        let mut names = Vec::new();
+        for listing in self
+            .kustomizations
+            .iter()
+            .flat_map(|it| workspace.graph.listing(it))
+        {
+            let entries = listing.document["secretGenerator"].items().iter();
+            names.extend(entries.map(|entry| entry["name"].text().to_string()));
+        }
+        names
+    }
+
     pub fn union(all: &[Inputs]) -> Self {
         let mut union = Self::default();
         for inputs in all {

@@ -11,7 +11,7 @@ use crate::yaml::Node;
 /// A place in a file.
 pub(super) struct Located {
     pub span: Span,
-    /// Whether it is in a value of a Secret.
+    /// Whether it is in a text that has a secret with braces in it.
     pub is_secret: bool,
 }
 
@@ -34,7 +34,7 @@ pub(super) struct Landmarks {
 impl Landmarks {
     pub fn new(definition: &Node, sources: &Sources) -> Self {
         let mut landmarks = Self::default();
-        landmarks.add(&secret::mark(definition), sources);
+        landmarks.add(&secret::mark_values(definition), sources);
         landmarks
     }
 
@@ -49,7 +49,8 @@ impl Landmarks {
             self.add(item, sources);
         }
         if node.is_scalar() {
-            self.add_text(node.text(), node.span, node.is_secret(), sources);
+            let is_secret = secret::has_braces_in_value(node);
+            self.add_text(node.text(), node.span, is_secret, sources);
         }
     }
 

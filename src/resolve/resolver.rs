@@ -341,9 +341,8 @@ impl ReceivedTemplate {
     /// A password with braces in it is no template, and the parser's complaint would quote it.
     fn hide_what_is_not_a_template(&mut self, written: &Node) {
         let hide = |failure: &mut Failure| {
-            let is_braced_secret = |node: &Node| node.is_secret() && node.text().contains("{{");
             if matches!(failure.stage, Stage::Parse | Stage::Yaml)
-                && secret::mark(written).any(&is_braced_secret)
+                && secret::mark_values(written).any(&secret::has_braces_in_value)
             {
                 failure.message = redact(&failure.message);
             }

@@ -1,11 +1,8 @@
 //! The mark on secret values.
 
-use sha2::{Digest, Sha256};
-
-use crate::kube::object::{Identity, LAST_APPLIED};
+use super::embedded::holds_secret;
+use crate::kube::object::LAST_APPLIED;
 use crate::yaml::Node;
-
-pub const PLACEHOLDER: &str = "(hidden)";
 
 /// The fields of a Secret that hold no value. Any other may, as a misspelt `stringdata` does.
 const PUBLIC_FIELDS: [&str; 6] = [
@@ -29,57 +26,23 @@ const OBJECT_TEMPLATE_FIELDS: [&str; 6] = [
     "recreateOption",
 ];
 
+/// What becomes of a text that spells out a Secret.
+#[derive(Clone, Copy, PartialEq)]
+enum Texts {
+    Marked,
+    Unmarked,
+}
+
 /// The tree with the values of every Secret in it marked, at any depth, and with any text that
-/// holds a Secret marked.
+/// holds a Secret marked. This is for values that go on to be copied, split or left out.
 pub fn mark(node: &Node) -> Node {
-    marked(node).unwrap_or_else(|| node.clone())
+    marked(node, Texts::Marked).unwrap_or_else(|| node.clone())
 }
 
-/// The tree with a placeholder for each marked value.
-pub fn hide(node: &Node) -> Node {
-    replaced(node, &|_| placeholder()).unwrap_or_else(|| node.clone())
-}
-
-/// The tree with a digest for each marked value, which shows whether that changes. The salt keeps
-/// a table of known digests from serving.
-pub fn digest(node: &Node, salt: &str) -> Node {
-    let digest_of = |secret: &Node| {
-        // Only the value counts, and not how it was quoted.
-        let value = serde_json::to_value(secret).unwrap_or_default();
-        let hash = Sha256::digest(format!("{salt}\n{value}"));
-        let digits = String::from_iter(hash[..8].iter().map(|byte| format!("{byte:02x}")));
-        format!("(hidden {digits})").into()
-    };
-    replaced(node, &digest_of).unwrap_or_else(|| node.clone())
-}
-
-/// Hides what came from a Secret, and then what is in one.
-pub fn mark_and_hide(node: &Node) -> Node {
-    hide(&mark(&hide(node)))
-}
-
-/// An object's identity, with a placeholder for each part that came from a Secret.
-pub fn shown_identity(object: &Node, shows_secrets: bool) -> Identity {
-    let mut identity = object.identity();
-    let metadata = &object["metadata"];
-    let parts = [
-        (&mut identity.kind, &object["kind"]),
-        (&mut identity.namespace, &metadata["namespace"]),
-        (&mut identity.name, &metadata["name"]),
-    ];
-    for (text, node) in parts {
-        if node.is_secret() && !shows_secrets {
-            *text = PLACEHOLDER.into();
-        }
-    }
-    identity
-}
-
-fn replaced(node: &Node, stand_in: &impl Fn(&Node) -> Node) -> Option<Node> {
-    if node.is_secret() || has_value_in_key(node) {
-        return Some(stand_in(node));
-    }
-    node.map_children(|child| replaced(child, stand_in))
+/// The same without the texts, for a tree that is about to be shown. `hide` finds the values
+/// within a text, and shows the rest.
+pub fn mark_values(node: &Node) -> Node {
+    marked(node, Texts::Unmarked).unwrap_or_else(|| node.clone())
 }
 
 /// Whether a mapping of secrets has a key that no Secret can have. A slip such as `A: b` in an env
@@ -89,15 +52,6 @@ pub fn has_value_in_key(mapping: &Node) -> bool {
     let is_in_key = |c: char| c.is_ascii_alphanumeric() || "-._/".contains(c);
     let mut entries = mapping.entries().iter();
     entries.any(|entry| entry.value.is_secret() && !entry.key.chars().all(is_in_key))
-}
-
-/// The tree with a placeholder for every value.
-pub fn hide_all(node: &Node) -> Node {
-    hide(node).map_scalars(&|_| Some(placeholder()))
-}
-
-fn placeholder() -> Node {
-    PLACEHOLDER.into()
 }
 
 pub(super) fn is_secret_object(node: &Node) -> bool {
@@ -118,32 +72,45 @@ pub(super) fn mark_all(node: &Node) -> Node {
     node.map_scalars(&|scalar| Some(scalar.clone().into_secret()))
 }
 
+/// Marks the `data` of a Secret. YAML takes a part of a value for a key if that has a comma, a
+/// colon or braces and no quotes. Such a key has no value, or lies too deep.
+fn mark_data(data: &Node) -> Node {
+    let mark_keys = |value: &Node| {
+        value
+            .any(&Node::is_map)
+            .then(|| value.clone().into_secret())
+    };
+    let marked = mark_all(data);
+    let marked = marked.map_children(mark_keys).unwrap_or(marked);
+    if data.is_map() && data.children().any(Node::is_null) {
+        return marked.into_secret();
+    }
+    marked
+}
+
 /// `None` if there is nothing to mark.
-fn marked(node: &Node) -> Option<Node> {
+fn marked(node: &Node, texts: Texts) -> Option<Node> {
     if node.is_string() {
-        return holds_secret(node.text()).then(|| node.clone().into_secret());
+        let is_secret = texts == Texts::Marked && holds_secret(node.text());
+        return is_secret.then(|| node.clone().into_secret());
     }
     if is_secret_object(&node["objectDefinition"]) {
         // Values that are indented too little end up beside the Secret.
-        return Some(mark_fields(node, |key| {
+        return Some(mark_fields(node, texts, |key| {
             !OBJECT_TEMPLATE_FIELDS.contains(&key)
         }));
     }
     if !is_secret_object(node) {
-        return node.map_children(marked);
+        return node.map_children(|child| marked(child, texts));
+    }
+    let secret = mark_fields(node, texts, |key| !PUBLIC_FIELDS.contains(&key));
+    if !node["metadata"].is_map() {
+        return Some(secret);
     }
     // Values that are indented too far end up under `metadata`.
     let is_data = |key: &str| key.to_ascii_lowercase().ends_with("data");
-    let entries = node.entries().iter().map(|entry| {
-        entry.with_value(match &*entry.key {
-            "metadata" if entry.value.is_map() => {
-                with_copies_marked(mark_fields(&entry.value, is_data))
-            }
-            key if PUBLIC_FIELDS.contains(&key) => mark(&entry.value),
-            _ => mark_all(&entry.value),
-        })
-    });
-    Some(Node::map(entries).at(node.span))
+    let metadata = mark_fields(&node["metadata"], texts, is_data);
+    Some(secret.with("metadata", with_copies_marked(metadata)))
 }
 
 fn with_copies_marked(mut metadata: Node) -> Node {
@@ -156,32 +123,13 @@ fn with_copies_marked(mut metadata: Node) -> Node {
 }
 
 /// Marks all that a mapping has under some keys, and any Secret under the others.
-fn mark_fields(mapping: &Node, holds_values: impl Fn(&str) -> bool) -> Node {
+fn mark_fields(mapping: &Node, texts: Texts, holds_values: impl Fn(&str) -> bool) -> Node {
     let entries = mapping.entries().iter().map(|entry| {
         if holds_values(&entry.key) {
-            entry.with_value(mark_all(&entry.value))
+            entry.with_value(mark_data(&entry.value))
         } else {
-            entry.with_value(mark(&entry.value))
+            entry.with_value(marked(&entry.value, texts).unwrap_or_else(|| entry.value.clone()))
         }
     });
     Node::map(entries).at(mapping.span)
-}
-
-/// Whether text, such as raw templates or kubectl's last-applied annotation, spells out a Secret.
-fn holds_secret(text: &str) -> bool {
-    if !text.contains("kind") {
-        return false;
-    }
-    let is_filler = |c: char| c.is_whitespace() || "\"'\\:".contains(c);
-    for word in ["Secret", "secret"] {
-        for (at, _) in text.match_indices(word) {
-            let rest = text[at + word.len()..].trim_start_matches("List");
-            if text[..at].trim_end_matches(is_filler).ends_with("kind")
-                && !rest.starts_with(char::is_alphanumeric)
-            {
-                return true;
-            }
-        }
-    }
-    false
 }

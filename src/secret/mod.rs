@@ -1,13 +1,21 @@
 //! What counts as a secret. Whatever shows a user's text asks here first.
 
+mod actions;
 mod copies;
+mod embedded;
+mod hide;
 mod mark;
+mod name_hashes;
+mod outline;
 mod text;
 mod withheld;
 
-pub use copies::{conceal, mark_copies, mark_like};
-pub use mark::{
-    PLACEHOLDER, digest, has_value_in_key, hide, hide_all, mark, mark_and_hide, shown_identity,
+pub use copies::{Copies, conceal, mark_like};
+pub use hide::{
+    PLACEHOLDER, has_braces_in_value, hide, hide_change, mark_and_hide, shown_identity,
 };
+pub use mark::{has_value_in_key, mark, mark_values};
+pub use name_hashes::hide_name_hashes;
+pub use outline::entries_with_actions_marked;
 pub use text::{SecretText, secrets_in};
 pub use withheld::{WHY_WITHHELD, is_withheld, recognize_elided, withhold};

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::mark::{is_secret_object, mark, mark_all};
+use super::embedded::{holds_secret, merged, values_in_text};
+use super::mark::{is_secret_object, mark_all, mark_values};
 use crate::diagnostic::{Source, overlaps};
 use crate::yaml::{self, Node};
 
@@ -27,12 +28,12 @@ impl SecretText {
         overlaps(&self.ranges, &bytes)
     }
 
-    fn add_document(&mut self, document: &Node) {
-        let mut marked = mark(document);
+    fn add_document(&mut self, document: &Node, source: &str) {
+        let mut marked = mark_values(document);
         if may_hold_patches(document) {
             marked = mark_patches(&marked).unwrap_or(marked);
         }
-        marked.walk(&mut |node| self.add(node));
+        marked.walk(&mut |node| self.add(node, source));
         if matches!(document.object_kind(), "ResourceList" | "List") {
             for inner in document["items"]
                 .items()
@@ -40,31 +41,37 @@ impl SecretText {
                 .chain(document.get("functionConfig"))
             {
                 if may_hold_patches(inner) {
-                    self.add_document(inner);
+                    self.add_document(inner, source);
                 }
             }
         }
     }
 
-    fn add(&mut self, node: &Node) {
-        if node.is_secret() {
+    fn add(&mut self, node: &Node, source: &str) {
+        let place = node.span.range();
+        if node.is_secret() || holds_secret(node.text()) {
             self.values.push(node.text().into());
         }
         // An anchor or a comment anywhere in a Secret may hold its value.
         if node.is_secret() || is_secret_object(node) {
-            self.ranges.push(node.span.range());
+            self.ranges.push(place);
+        } else if holds_secret(node.text()) {
+            self.add_text(node.text(), place, source);
         }
     }
 
-    fn merge_ranges(&mut self) {
-        self.ranges.sort_by_key(|range| range.start);
-        self.ranges.dedup_by(|next, earlier| {
-            let touches = next.start <= earlier.end;
-            if touches {
-                earlier.end = earlier.end.max(next.end);
-            }
-            touches
-        });
+    /// The values within a text that spells out a Secret. Only a `|` block has the same lines in
+    /// the file as in the value.
+    fn add_text(&mut self, text: &str, place: Range<usize>, source: &str) {
+        let start = source[..place.start].trim_end_matches(' ').len();
+        let written = &source[start..place.end];
+        let lines = |text| str::lines(str::trim(text)).map(str::trim);
+        if !lines(written).eq(lines(text)) {
+            return self.ranges.push(place);
+        }
+        for value in values_in_text(written) {
+            self.ranges.push(start + value.start..start + value.end);
+        }
     }
 }
 
@@ -75,9 +82,9 @@ pub fn secrets_in(source: &Source) -> SecretText {
     match yaml::parse(source) {
         Ok(documents) => {
             for document in &documents {
-                secrets.add_document(document);
+                secrets.add_document(document, &source.text);
             }
-            secrets.merge_ranges();
+            secrets.ranges = merged(secrets.ranges);
             secrets.may_have_strays =
                 !secrets.ranges.is_empty() || source.text.contains("stringData");
         }
@@ -182,7 +189,7 @@ mod tests {
             ("name: a\npatch: |\n  - op: add\n    value: x", &[3, 4]),
             (
                 "kind: Policy\nraw: |\n  kind: Secret\n  pw: x\nname: a",
-                &[3, 4],
+                &[4],
             ),
             ("- stringData:\npw: x: [\nname: a", &[1, 2, 3]),
             ("kind: ConfigMap\ndata: [", &[]),

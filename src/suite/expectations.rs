@@ -1,20 +1,19 @@
 //! Holding what a team expects against where its policies go. Only a certain answer passes.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use crate::diagnostic::{Sources, closest};
 use crate::fleet::{Cluster, Hub, Outcome, PolicyReach, Preview};
 use crate::judge::{self, Compliance, Scene, Verdict};
 use crate::ocm::policy::Policy;
-use crate::project::{Claim, Clusters, Expectation};
+use crate::project::{Claim, Clusters, Expectation, Found};
 use crate::resolve::follow_actions;
 use crate::work;
 use crate::yaml::{Node, Text};
 
 /// What one build ships.
 pub struct Built<'a> {
-    pub path: &'a Path,
+    pub found: &'a Found,
     pub name: String,
     pub objects: Vec<Node>,
 }
@@ -22,7 +21,8 @@ pub struct Built<'a> {
 impl Built<'_> {
     pub fn has_subject_of(&self, expectation: &Expectation) -> bool {
         let mut policies = self.objects.iter().filter_map(Policy::of);
-        expectation.is_about(self.path) && policies.any(|it| it.is_named(&expectation.policy))
+        expectation.is_about(self.found.root.path())
+            && policies.any(|it| it.is_named(&expectation.policy))
     }
 }
 
@@ -46,7 +46,8 @@ pub fn check_expectations(
         let hub = Hub::new(scene.inventory, &build.objects, scene.now);
         let mut preview = Preview::new(&hub, &build.objects);
         let is_meant = |expectation: &Expectation, reach: &PolicyReach| {
-            expectation.is_about(build.path) && reach.policy.is_named(&expectation.policy)
+            expectation.is_about(build.found.root.path())
+                && reach.policy.is_named(&expectation.policy)
         };
         let mut needed = expectations.to_vec();
         needed.retain(|expectation| build.has_subject_of(expectation));

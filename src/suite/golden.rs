@@ -5,12 +5,13 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use super::digests::Digests;
 use crate::diagnostic::{Code, Result, Span};
 use crate::diff::{self, ObjectChange};
 use crate::files::{self, Files};
 use crate::project::{OWN_DIRECTORY, Root};
-use crate::secret;
 use crate::yaml::{self, Node};
+use crate::{kustomize, secret};
 
 const API_VERSION: &str = "generator.policy.open-cluster-management.io/v1";
 const KIND: &str = "GoldenFile";
@@ -43,33 +44,69 @@ pub fn root_of(top: &Path, file: &Path) -> Option<PathBuf> {
     Some(path)
 }
 
-/// The text for a build's objects, with a digest in place of each secret.
-pub fn text_of(objects: &[Node]) -> String {
+/// The text for a build's objects, in which nothing depends on a secret's value.
+///
+/// `generated_secrets` gives the names under each `secretGenerator` of the build.
+pub fn text_of(objects: &[Node], generated_secrets: impl FnOnce() -> Vec<String>) -> String {
+    match secret::hide_name_hashes(objects, generated_secrets) {
+        Some(mut objects) => {
+            // The hashes had a say in the order.
+            kustomize::sort_like_kustomize(&mut objects, |object| object);
+            text_with(&objects, secret::mark_and_hide)
+        }
+        None => text_with(objects, secret::mark_and_hide),
+    }
+}
+
+fn text_with(objects: &[Node], shown: impl Fn(&Node) -> Node) -> String {
     let mut text = format!(
         "# Written by `policy-generator test --update`.\napiVersion: {API_VERSION}\nkind: {KIND}\n"
     );
     for object in objects {
-        let salt = object.identity().to_string();
-        yaml::emit_document(&secret::digest(&secret::mark(object), &salt), &mut text);
+        yaml::emit_document(&shown(object), &mut text);
     }
     text
 }
 
-/// How a golden file differs in meaning from the text that it should hold; `None` if it is missing.
-pub fn differences(files: &Files, file: &Path, text: &str) -> Result<Option<Vec<ObjectChange>>> {
+/// A golden file beside its build.
+#[derive(Default)]
+pub struct Comparison {
+    /// How they differ in meaning.
+    pub changes: Vec<ObjectChange>,
+    /// Whether the file has digests of secrets, and so should be written anew.
+    pub has_digests: bool,
+}
+
+/// Compares a golden file with a build's objects and their text; `None` if the file is missing.
+pub fn compare(
+    files: &Files,
+    [top, file]: [&Path; 2],
+    objects: &[Node],
+    text: &str,
+) -> Result<Option<Comparison>> {
     let Ok(found) = files.tree.resolve(file) else {
         return Ok(None);
     };
-    if files.tree.bytes(&found)? == text.as_bytes() {
-        return Ok(Some(Vec::new()));
+    if !found.path.starts_with(top) {
+        let message = format!("`{}` leads out of the repository", files::display(file));
+        return Err(Code::OutsideBoundary.at(Span::NONE, message));
     }
-    let stored = files.export(&found)?;
+    if files.tree.bytes(&found)? == text.as_bytes() {
+        return Ok(Some(Comparison::default()));
+    }
+    let documents = files.export(&found)?;
+    let stored = objects_in(&documents)?;
+    let digests = Digests::in_objects(stored);
+    let text = match &digests {
+        Some(digests) => text_with(objects, |it| secret::hide(&digests.put_into(it))),
+        None => text.into(),
+    };
     // Both are read from text, so that writing a value is no difference.
-    let wanted = yaml::parse(&files.sources.add_derived("the build", text.into()))?;
-    Ok(Some(diff::compare(
-        objects_in(&stored)?,
-        objects_in(&wanted)?,
-    )))
+    let wanted = yaml::parse(&files.sources.add_derived("the build", text))?;
+    Ok(Some(Comparison {
+        changes: diff::compare(stored, objects_in(&wanted)?),
+        has_digests: digests.is_some(),
+    }))
 }
 
 pub fn write(top: &Path, file: &Path, text: &str) -> io::Result<()> {

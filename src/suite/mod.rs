@@ -1,5 +1,6 @@
 //! A repository's own tests: a golden file for each build, and what the team expects of policies.
 
+mod digests;
 mod expectations;
 pub mod golden;
 

@@ -56,17 +56,68 @@ fn an_error_in_one_build_changes_no_golden_file() {
 }
 
 #[test]
-fn a_secret_is_in_no_golden_file_yet_its_change_fails() {
+fn a_golden_file_is_the_same_whatever_a_secret_s_value() {
     let raw = format!("object-templates-raw: |\n  - objectDefinition: {SECRET}\n");
-    for manifest in [SECRET, &raw] {
+    let made = "secretGenerator: [{name: login, literals: [password=hunter1]}]";
+    let user = "{apiVersion: v1, kind: Pod, metadata: {name: p}, \
+        spec: {volumes: [{name: v, secret: {secretName: login}}]}}";
+    let local = made.replace(
+        "}]",
+        ", options: {annotations: {config.kubernetes.io/local-config: 'true'}}}]",
+    );
+    let cases = [
+        ("prod/cm.yaml", SECRET.to_string()),
+        ("prod/cm.yaml", raw),
+        ("prod/kustomization.yaml", made.into()),
+        ("prod/kustomization.yaml", local),
+    ];
+    for (file, text) in cases {
         let sandbox = two_builds();
-        sandbox.write("prod/cm.yaml", manifest);
+        sandbox.write("prod/pod.yaml", user);
+        let lists = "generators: [gen.yaml]\nresources: [pod.yaml]\n";
+        let start = if file.contains("kustomization") {
+            lists
+        } else {
+            ""
+        };
+        sandbox.write(file, format!("{start}{text}"));
         sandbox.run(&["test", "--update"]).ok();
+        let first = sandbox.read(GOLDEN);
+        assert!(first.contains("(hidden)"), "{first}");
+        sandbox.replace(file, "hunter1", "hunter2");
         sandbox.run(&["test"]).ok();
-        assert!(!sandbox.read(GOLDEN).contains("hunter"));
-        sandbox.replace("prod/cm.yaml", "hunter1", "hunter2");
-        sandbox.run(&["test"]).exits(1).never_shows("hunter");
+        std::fs::remove_file(sandbox.path(GOLDEN)).unwrap();
+        sandbox.run(&["test", "--update"]).ok();
+        assert_eq!(sandbox.read(GOLDEN), first);
     }
+}
+
+#[test]
+fn a_golden_file_still_says_where_a_secret_is_read_from() {
+    let sandbox = two_builds();
+    let reference = r#"'{{hub fromSecret "" "first" "key" hub}}'"#;
+    sandbox.write("prod/cm.yaml", SECRET.replace("hunter1", reference));
+    sandbox.run(&["test", "--update"]).ok();
+    sandbox.replace("prod/cm.yaml", "first", "second");
+    sandbox.run(&["test"]).exits(1).prints("\"second\"");
+}
+
+#[test]
+fn the_digests_of_version_1_count_until_an_update_removes_them() {
+    let sandbox = Sandbox::copy_of("testdata/golden-1");
+    let file = ".policy-generator/golden/shop/kustomization.golden";
+    sandbox.replace("shop/secret.yaml", "example", "another");
+    sandbox.run(&["test"]).exits(1).never_shows("another");
+    sandbox.replace("shop/secret.yaml", "another", "example");
+    sandbox.run(&["test"]).ok().says("--update` removes them");
+    sandbox.run(&["test", "--update"]).ok();
+    assert!(sandbox.read(file).contains("password: (hidden)\n"));
+    sandbox.run(&["test"]).ok().never_shows("digests");
+}
+
+#[test]
+fn golden_files_of_version_2_pass() {
+    Sandbox::copy_of("testdata/golden-2").run(&["test"]).ok();
 }
 
 #[test]

@@ -11,13 +11,15 @@ use crate::support::*;
 const TRACES: [&str; 4] = ["7391", "NzM5", "czOT", "3Mzk"];
 
 /// Values as people type them. Many are not the text that was meant, or not YAML at all.
-const SPELLINGS: [&str; 12] = [
+const SPELLINGS: [&str; 14] = [
     "Zq73917391",
     "73917391.10",
     "Zq73917391: x: [",
     "{{ Zq73917391 }}",
     "'{{hub Zq73917391'",
     "[Zq73917391]",
+    "{Zq73917391}",
+    "{Zq73917391: x}",
     "*Zq73917391",
     "!Zq73917391 x",
     "!!int Zq73917391",
@@ -138,6 +140,18 @@ fn places() -> Vec<(&'static str, Files)> {
                 &resources,
                 &format!("{to_label}buildMetadata: [managedByLabel]"),
             ),
+        ),
+        (
+            "a part that kustomize copies",
+            directory(
+                &resources.replace("VALUE", "admin/VALUE"),
+                &format!("{to_label}buildMetadata: [managedByLabel]")
+                    .replace("password}", "password, options: {delimiter: /, index: 1}}"),
+            ),
+        ),
+        (
+            "after a comma",
+            manifest(format!("{SECRET}stringData: {{password: a,VALUE}}\n")),
         ),
         ("an invalid copy", directory(&resources, &to_severity)),
         (
@@ -339,9 +353,10 @@ fn leaks_of(place: &str, files: &Files, spelling: &str, is_handed_over: bool) ->
         }
     }
     // A mistake stops every command with the same errors, and each start of kustomize is slow.
+    let is_valid = SPELLINGS[..2].contains(&spelling) || spelling.starts_with("{Z");
     let count = if is_handed_over {
         1
-    } else if SPELLINGS[..2].contains(&spelling) {
+    } else if is_valid {
         COMMANDS.len()
     } else {
         4

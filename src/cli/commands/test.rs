@@ -75,13 +75,15 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     }
 
     let pairs = Vec::from_iter(builds.iter().zip(&golden_files));
-    let mut compared = work::map(&pairs, 2, |(build, file)| compare(session, build, file));
+    let mut compared = work::map(&pairs, 2, |(build, file)| {
+        compare(session, top, build, file)
+    });
     let mut cases = Vec::new();
     if arguments.update {
         let outdated = golden_files
             .iter()
             .zip(&compared)
-            .filter(|(_, it)| it.case.failure.is_some());
+            .filter(|(_, it)| it.case.failure.is_some() || it.has_digests);
         let texts = BTreeMap::from_iter(outdated.map(|(file, it)| (&**file, &*it.text)));
         update(session, top, &texts, &stale)?;
         for each in &mut compared {
@@ -89,6 +91,11 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         }
     } else {
         cases.extend(stale.iter().map(|file| stale_case(file)));
+        if compared.iter().any(|it| it.has_digests) {
+            session.note(&format!(
+                "golden files have digests that confirm a guess of a secret; {UPDATE} removes them"
+            ));
+        }
     }
     cases.extend(compared.into_iter().map(|each| each.case));
 
@@ -137,7 +144,9 @@ fn take_others(
 
 /// Expectations in such a file would otherwise seem to have been met.
 fn note_unread_settings(session: &Session, top: &Path, builds: &[Built]) {
-    let directories = builds.iter().flat_map(|build| build.path.ancestors());
+    let directories = builds
+        .iter()
+        .flat_map(|build| build.found.root.path().ancestors());
     let directories = directories.filter(|it| it.starts_with(top) && *it != top);
     for directory in BTreeSet::from_iter(directories) {
         if let Ok(file) = session.find(&directory.join(SETTINGS_FILE)) {
@@ -161,7 +170,7 @@ fn build_all<'a>(
         let root = &shipment.found.root;
         golden_files.push(golden::path_of(top, root));
         builds.push(Built {
-            path: root.path(),
+            found: shipment.found,
             name: root.name(),
             objects: shipment.build.into_objects(report),
         });
@@ -206,15 +215,21 @@ struct Compared {
     case: Case,
     /// What the file should hold.
     text: String,
+    has_digests: bool,
 }
 
-fn compare(session: &Session, build: &Built, file: &Path) -> Compared {
-    let (text, name) = (golden::text_of(&build.objects), files::display(file));
-    let failure = match golden::differences(session.workspace.engine.files, file, &text) {
-        Ok(Some(changes)) if changes.is_empty() => None,
-        Ok(Some(changes)) => Some(Failure {
+fn compare(session: &Session, top: &Path, build: &Built, file: &Path) -> Compared {
+    let workspace = &session.workspace;
+    let generated_secrets = || Inputs::of(workspace, [build.found]).generated_secrets(workspace);
+    let text = golden::text_of(&build.objects, generated_secrets);
+    let name = files::display(file);
+    let comparison = golden::compare(workspace.engine.files, [top, file], &build.objects, &text);
+    let has_digests = matches!(&comparison, Ok(Some(it)) if it.has_digests);
+    let failure = match comparison {
+        Ok(Some(it)) if it.changes.is_empty() => None,
+        Ok(Some(it)) => Some(Failure {
             message: format!("differs from its golden file; {UPDATE} accepts that"),
-            details: results::of_changes(&changes),
+            details: results::of_changes(&it.changes),
         }),
         Ok(None) => Some(Failure {
             message: format!("has no golden file; {UPDATE} writes `{name}`"),
@@ -230,7 +245,11 @@ fn compare(session: &Session, build: &Built, file: &Path) -> Compared {
         name: build.name.clone(),
         failure,
     };
-    Compared { case, text }
+    Compared {
+        case,
+        text,
+        has_digests,
+    }
 }
 
 fn stale_case(file: &Path) -> Case {

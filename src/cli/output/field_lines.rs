@@ -5,6 +5,7 @@ use std::time::Duration;
 use similar::TextDiff;
 
 use crate::diff::FieldChange;
+use crate::secret;
 use crate::yaml::{self, Node};
 
 const LINES_OF_CONTEXT: usize = 2;
@@ -16,8 +17,7 @@ pub(super) fn field_lines(field: &FieldChange) -> Vec<String> {
     let mut lines = changed_lines(&old, &new);
     if lines.is_empty() {
         // Both sides are masked, and so look the same.
-        lines.push(format!("- {}", old.trim_end()));
-        lines.push(format!("+ {}", new.trim_end()));
+        lines.extend(["-", "+"].map(|sign| format!("{sign} {}", secret::PLACEHOLDER)));
     }
     lines.insert(0, format!("@ {}", field.place));
     lines

@@ -15,7 +15,7 @@ pub fn update_lines(before: &Node, request: &Node, shows_secrets: bool) -> Vec<S
         if shows_secrets {
             unmarked(&object).unwrap_or(object)
         } else {
-            secret::mark(&object)
+            secret::mark_values(&object)
         }
     });
     let changes = compare_fields(&before, &after);

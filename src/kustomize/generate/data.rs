@@ -6,6 +6,7 @@ use super::draft::{Draft, quoted_pairs};
 use super::inputs::read_inputs;
 use crate::diagnostic::Code;
 use crate::kustomize::directory::Directory;
+use crate::kustomize::entry::field;
 use crate::kustomize::id::Id;
 use crate::kustomize::resource::Resource;
 use crate::kustomize::resource_set::ResourceSet;
@@ -58,6 +59,22 @@ pub fn generate_data(
         })?;
     }
     Ok(())
+}
+
+/// The Secret of each entry of `secretGenerator` that can be read, before anything changes it.
+pub fn generated_secrets(kustomization: &Node, directory: Directory) -> Vec<Node> {
+    let (mut secrets, none) = (Vec::new(), Node::default());
+    for entry in field(kustomization, "secretGenerator").items() {
+        let draft = read_entry(
+            entry,
+            "Secret",
+            [&none; 2],
+            directory,
+            &mut Budget::default(),
+        );
+        secrets.extend(draft.map(Draft::into_object));
+    }
+    secrets
 }
 
 fn checked_options(options: &Node) -> Result<&Node, Stop> {

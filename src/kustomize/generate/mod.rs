@@ -6,6 +6,6 @@ mod hash;
 mod inputs;
 mod policies;
 
-pub(super) use data::generate_data;
+pub(super) use data::{generate_data, generated_secrets};
 pub(super) use hash::add_hashes;
 pub(super) use policies::{RunGenerator, check_config, generate_policies, is_policy_generator};

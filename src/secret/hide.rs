@@ -1,0 +1,147 @@
+//! What is shown in place of secrets.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use super::embedded::{values_in_text, values_in_value};
+use super::mark::{has_value_in_key, mark_values};
+use crate::kube::object::Identity;
+use crate::yaml::Node;
+
+pub const PLACEHOLDER: &str = "(hidden)";
+
+/// For a value within a text that differs from the text's earlier version.
+const CHANGED: &str = "(hidden, changed)";
+
+/// The tree with a placeholder for each marked value, and for the values of each Secret that a text
+/// spells out.
+pub fn hide(node: &Node) -> Node {
+    hidden(node).unwrap_or_else(|| node.clone())
+}
+
+/// Hides what came from a Secret, and then what is in one.
+pub fn mark_and_hide(node: &Node) -> Node {
+    hide(&mark_values(&hide(node)))
+}
+
+/// Two versions of a value, hidden so that it can be seen which secret has changed.
+pub fn hide_change(old: &Node, new: &Node) -> (Node, Node) {
+    // Once a value has been a secret, or has become one, neither side is shown.
+    if old.is_secret() || new.is_secret() {
+        let hide_all = |node: &Node| hide(&node.map_scalars(&|it| Some(it.clone().into_secret())));
+        return (hide_all(old), hide_all(new));
+    }
+    let values = values_in_text(new.text());
+    if values.is_empty() {
+        return (hide(old), hide(new));
+    }
+    // A value is told by the start of its line, which has its key.
+    let with_key = |text: &'_ str, value: &Range<usize>| -> String {
+        let line = text[..value.start].rfind('\n').map_or(0, |at| at + 1);
+        text[line..value.end].trim_start().into()
+    };
+    let earlier = values_in_text(old.text());
+    let earlier = FxHashSet::from_iter(earlier.iter().map(|it| with_key(old.text(), it)));
+    let shown = replaced(new.text(), &values, |value| {
+        if earlier.contains(&with_key(new.text(), value)) {
+            PLACEHOLDER
+        } else {
+            CHANGED
+        }
+    });
+    (hide(old), shown)
+}
+
+/// Whether a scalar is, or spells out, a secret that could be taken for a template. A complaint
+/// about the syntax of that template would quote the secret.
+pub fn has_braces_in_value(scalar: &Node) -> bool {
+    let text = scalar.text();
+    let mut values = values_in_text(text).into_iter().map(|it| &text[it]);
+    (scalar.is_secret() && text.contains("{{")) || values.any(|value| value.contains("{{"))
+}
+
+/// An object's identity, with a placeholder for each part that came from a Secret.
+pub fn shown_identity(object: &Node, shows_secrets: bool) -> Identity {
+    let mut identity = object.identity();
+    let metadata = &object["metadata"];
+    let parts = [
+        (&mut identity.kind, &object["kind"]),
+        (&mut identity.namespace, &metadata["namespace"]),
+        (&mut identity.name, &metadata["name"]),
+    ];
+    for (text, node) in parts {
+        if node.is_secret() && !shows_secrets {
+            *text = PLACEHOLDER.into();
+        }
+    }
+    identity
+}
+
+/// `None` if there is nothing to hide.
+fn hidden(node: &Node) -> Option<Node> {
+    let text = node.text();
+    if node.is_secret() && text.trim_start().starts_with("{{") {
+        return Some(replaced(text.trim(), &values_in_value(text.trim()), |_| {
+            PLACEHOLDER
+        }));
+    }
+    if node.is_secret() || has_value_in_key(node) {
+        return Some(PLACEHOLDER.into());
+    }
+    if node.is_string() {
+        let values = values_in_text(text);
+        return (!values.is_empty()).then(|| replaced(text, &values, |_| PLACEHOLDER));
+    }
+    node.map_children(hidden)
+}
+
+fn replaced(
+    text: &str,
+    values: &[Range<usize>],
+    placeholder: impl Fn(&Range<usize>) -> &'static str,
+) -> Node {
+    let (mut shown, mut at) = (String::new(), 0);
+    for value in values {
+        shown.extend([&text[at..value.start], placeholder(value)]);
+        at = value.end;
+    }
+    (shown + &text[at..]).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each case is a text in which `«` and `»` stand around what must be hidden.
+    #[test]
+    fn only_the_values_in_a_text_are_hidden() {
+        for case in include_str!("../../testdata/hidden-values.txt").split("====\n") {
+            let text = case.replace(['«', '»'], "");
+            let mut expected = String::new();
+            for (index, piece) in case.split(['«', '»']).enumerate() {
+                expected += if index % 2 == 0 { piece } else { PLACEHOLDER };
+            }
+            assert_eq!(hide(&Node::from(text)).text(), expected, "\n{case}");
+        }
+    }
+
+    #[test]
+    fn a_secret_s_value_is_shown_only_if_it_says_where_to_read() {
+        let cases = [
+            (r#"{{hub fromSecret "" "a" "b" hub}}"#, None),
+            (r#"{{ index $found.data "key" | base64dec }}"#, None),
+            (
+                r#"{{ "pw" | base64enc }}"#,
+                Some(r#"{{ "(hidden)" | base64enc }}"#),
+            ),
+            (r#"{{ fromSecret "" "a" "b" }}pw"#, Some(PLACEHOLDER)),
+            ("{{ pw }}", Some(PLACEHOLDER)),
+            ("{{hub $pw", Some(PLACEHOLDER)),
+        ];
+        for (text, expected) in cases {
+            let shown = hide(&Node::from(text).into_secret());
+            assert_eq!(shown.text(), expected.unwrap_or(text));
+        }
+    }
+}

@@ -1,0 +1,4 @@
+namespace: shop
+secretGenerator:
+  - name: login
+    literals: [password=example]
