@@ -31,10 +31,15 @@ impl SecretFields {
                     _ => unresolved.push(ObjectTemplate(&entry.template)),
                 }
             }
-        } else if let Some(sketch) = received.and_then(|it| it.sketch.as_ref()) {
-            unresolved.extend(sketch.entries.items().iter().map(ObjectTemplate));
         } else if let Some(policy) = written.as_configuration_policy() {
             unresolved.extend(policy.object_templates());
+            if let Some(sketch) = received.and_then(|it| it.sketch.as_ref()) {
+                unresolved.extend(sketch.entries.items().iter().map(ObjectTemplate));
+            }
+            // A raw template that fails has no sketch, and a sketch follows only one way through.
+            if reads_secrets {
+                self.add_raw(policy.raw_templates().text());
+            }
         }
         // An export usually lacks the Secret's value, but has the object that was made of it.
         let mark =
@@ -44,15 +49,32 @@ impl SecretFields {
         }
     }
 
+    fn add_raw(&mut self, text: &str) {
+        for entry in secret::entries_with_actions_marked(text) {
+            // An entry that cannot be read may fill any field of any object.
+            let unknown = Node::default().into_secret();
+            self.insert(
+                entry
+                    .as_ref()
+                    .map_or(&unknown, |it| ObjectTemplate(it).object()),
+            );
+        }
+    }
+
     fn insert(&mut self, object: &Node) {
         if !object.any(&Node::is_secret) {
             return;
         }
         let metadata = &object["metadata"];
         let parts = [&object["kind"], &metadata["namespace"], &metadata["name"]];
-        let key = parts.map(|it| Text::from(if is_unresolved(it) { "" } else { it.text() }));
+        let is_any = |part: &Node| part.is_secret() || is_unresolved(part);
+        let key = parts.map(|it| Text::from(if is_any(it) { "" } else { it.text() }));
         let fields = metadata.without("namespace").without("name");
-        let model = object.without("kind").with("metadata", fields);
+        let model = if object.is_secret() {
+            object.clone()
+        } else {
+            object.without("kind").with("metadata", fields)
+        };
         self.models.entry(key).or_default().push(model);
     }
 
