@@ -10,7 +10,7 @@ const OBJECT: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, name
     data: {c: d}, list: [1, 2.5, x, null]}";
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let object = yaml::parse_first(OBJECT, 100).unwrap();
+    let object = yaml::parse_first(yaml::Version::Usual, OBJECT, 100).unwrap();
     let export = Export::new("the export", [&object], Coverage::default());
     let template = Template::new(text.into(), Dialect::ObjectTemplate);
     let resolve = |export: &Export, object: Value| {

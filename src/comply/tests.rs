@@ -1,10 +1,10 @@
 use super::Effect::{Changed, Unchanged, Unknown};
 use super::{Capacity, Comparison, Effect, Template, stored};
-use crate::yaml::{Node, parse_first};
+use crate::yaml::{Node, Version, parse_first};
 
 /// The fields of a flow mapping, without its braces.
 fn object(fields: &str) -> Node {
-    parse_first(&format!("{{{fields}}}"), 10_000).unwrap()
+    parse_first(Version::Usual, &format!("{{{fields}}}"), 10_000).unwrap()
 }
 
 fn compare(compliance_type: &str, template: &str, live: &str) -> Comparison {

@@ -80,7 +80,7 @@ impl<'a> Outline<'a> {
     /// branches of a condition, it has the last value.
     pub fn read(&self, part: &Range<usize>) -> Option<Node> {
         let text = &self.masked[part.clone()];
-        yaml::parse_first_as(Version::Kubernetes, text, MAX_MANIFEST_VALUES).ok()
+        yaml::parse_first(Version::Kubernetes, text, MAX_MANIFEST_VALUES).ok()
     }
 }
 

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::fault::{Evaluated, Fault, check_bytes, check_items};
 use super::host::Host;
+use super::meter;
 use super::note::{Note, redact};
 use super::parameter::{Parameter, Reading};
 use super::time::Time;
@@ -22,12 +23,19 @@ pub type Run = fn(&mut Call) -> Evaluated;
 /// A method is named `type.Method`, and has its receiver first.
 pub type Row = (&'static str, &'static str, Run);
 
+/// The functions that at most copy or compare the text that they get. Any other is taken to examine
+/// each byte, which costs more steps.
+const COPYING: &str = "cat contains deepCopy deepEqual dict eq get has hasKey hasPrefix hasSuffix \
+    index join kindIs kindOf len mustDeepCopy mustHas mustUniq mustWithout ne print printf println \
+    set substr toLiteral toString trimPrefix trimSuffix trunc uniq unset without";
+
 pub struct Function {
     pub name: &'static str,
     pub parameters: Vec<Parameter>,
     pub is_variadic: bool,
     pub result: Type,
     pub run: Run,
+    only_copies_text: bool,
 }
 
 impl Function {
@@ -44,6 +52,7 @@ impl Function {
             is_variadic: parameters.contains("..."),
             result: Parameter::named(result.trim()).of_type,
             run,
+            only_copies_text: COPYING.split(' ').any(|copying| copying == name),
         }
     }
 
@@ -157,6 +166,7 @@ impl<'c, 'a> Call<'c, 'a> {
         let result = self
             .read_arguments()
             .and_then(|()| (self.function.run)(self));
+        meter::check()?;
         let value = match result {
             Err(Fault::Unknown(mut why)) => {
                 // The reason may quote an argument, such as the kind that is looked up.
@@ -174,14 +184,8 @@ impl<'c, 'a> Call<'c, 'a> {
             result => result?,
         };
         match &value.data {
-            Data::String(bytes) => {
-                check_bytes(bytes.len())?;
-                self.host.spend(bytes.len() / 64)?;
-            }
-            Data::List(list) if Rc::strong_count(list) == 1 => {
-                check_items(list.items().len())?;
-                self.host.spend(list.items().len() / 8)?;
-            }
+            Data::String(bytes) => check_bytes(bytes.len())?,
+            Data::List(list) if Rc::strong_count(list) == 1 => check_items(list.items().len())?,
             _ => {}
         }
         if self.function.is_test() {
@@ -199,7 +203,7 @@ impl<'c, 'a> Call<'c, 'a> {
                 Reading::Top => {
                     self.marks = self.marks.and(value.marks());
                     if let Data::String(bytes) = &value.data {
-                        self.host.spend(bytes.len() / 64)?;
+                        self.pay_for_text(bytes.len())?;
                     }
                 }
                 Reading::Whole => match self.read_whole(value) {
@@ -211,10 +215,19 @@ impl<'c, 'a> Call<'c, 'a> {
         doubt.map_or(Ok(()), |why| Err(why.into()))
     }
 
+    fn pay_for_text(&self, length: usize) -> Evaluated<()> {
+        if self.function.only_copies_text {
+            meter::count_bytes(length);
+        } else {
+            meter::count_items(length);
+        }
+        meter::check()
+    }
+
     /// Makes the result depend on all of a value, which is then safe to recurse through.
     pub fn read_whole(&mut self, value: &Value) -> Evaluated<()> {
         let survey = value.survey()?;
-        self.host.spend(survey.size / 32)?;
+        self.pay_for_text(survey.text_size)?;
         self.marks = self.marks.and(survey.marks);
         survey.doubt.map_or(Ok(()), |why| Err(why.into()))
     }

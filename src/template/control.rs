@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::evaluate::{Machine, Running};
 use super::fault::Fault;
 use super::limits;
+use super::meter;
 use super::note::quoted;
 use super::syntax::{Block, Item, Pipeline, Tree};
 use super::value::{Data, Type, Value, Why};
@@ -79,6 +80,7 @@ impl<'a> Program<'a> {
     }
 
     fn item(self, machine: &mut Machine<'a>, item: &'a Item, dot: &Value) -> Running<Flow> {
+        meter::count_items(1);
         match item {
             Item::Text(range) => self.write_text(machine, range)?,
             Item::Action(pipeline) => {
@@ -166,9 +168,6 @@ impl<'a> Program<'a> {
         let mut rounds = rounds(&subject).peekable();
         if rounds.peek().is_none() {
             return self.items(machine, &block.otherwise, dot);
-        }
-        if let Data::Map(map) = &subject.data {
-            machine.spend(map.len() / 4, &block.subject.at)?;
         }
         let mut may_have_left: Option<Why> = None;
         for (key, item) in rounds {
@@ -269,7 +268,7 @@ impl<'a> Program<'a> {
         argument: &'a Pipeline,
         dot: &Value,
     ) -> Running<()> {
-        machine.spend(1, &argument.at)?;
+        machine.spend(1 + name.len() / 64, &argument.at)?;
         let Some(body) = self.tree.defined.get(name) else {
             let message = format!("the template {} is not defined", quoted(name));
             let fault = Fault::mistake(message, "`define` it in the same object or block");

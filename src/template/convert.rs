@@ -1,6 +1,7 @@
 //! Between the values of a template and YAML or JSON.
 
 use super::fault::{Evaluated, Fault, check_bytes};
+use super::meter;
 use super::time::{RFC_3339, Time};
 use super::value::{Data, Marks, Type, Value};
 use crate::diagnostic::Span;
@@ -62,44 +63,54 @@ fn scalar(node: &Node, whole: Type) -> Value {
 }
 
 /// What `fromYaml` gives.
-pub fn from_yaml(node: &Node, is_text_key: &dyn Fn(&Entry) -> bool) -> Value {
+pub fn from_yaml(node: &Node, is_text_key: &dyn Fn(&Entry) -> bool) -> Evaluated {
+    meter::spend(1)?;
     let convert = |child| from_yaml(child, is_text_key);
-    match node.kind() {
+    Ok(match node.kind() {
         Kind::Map if !node.entries().iter().all(is_text_key) => {
             Value::unknown("keys that are not strings are not worked out", Type::AnyMap)
         }
         Kind::Map => {
-            let entries = node.entries().iter();
-            Value::map(
-                Type::Map,
-                entries.map(|entry| (entry.key.as_str(), convert(&entry.value))),
-            )
+            let mut entries = Vec::new();
+            for entry in node.entries() {
+                entries.push((entry.key.as_str(), convert(&entry.value)?));
+            }
+            Value::map(Type::Map, entries)
         }
-        Kind::List => Value::list(Type::List, node.items().iter().map(convert)),
+        Kind::List => {
+            let items: Evaluated<Vec<_>> = node.items().iter().map(convert).collect();
+            Value::list(Type::List, items?)
+        }
         Kind::Timestamp if let Some(time) = Time::from_yaml(node.text()) => time.into(),
         _ => scalar(node, Type::Int),
-    }
+    })
 }
 
-pub fn from_json(json: &serde_json::Value) -> Value {
+pub fn from_json(json: &serde_json::Value) -> Evaluated {
     use serde_json::Value as Json;
-    match json {
+    meter::check()?;
+    Ok(match json {
         Json::Null => Data::Nil.into(),
         Json::Bool(value) => (*value).into(),
         Json::Number(number) => number.as_f64().unwrap_or(f64::NAN).into(),
         Json::String(text) => text.as_str().into(),
-        Json::Array(items) => Value::list(Type::List, items.iter().map(from_json)),
-        Json::Object(entries) => Value::map(
-            Type::Map,
-            entries
-                .iter()
-                .map(|(key, value)| (key.as_str(), from_json(value))),
-        ),
-    }
+        Json::Array(items) => {
+            let items: Evaluated<Vec<_>> = items.iter().map(from_json).collect();
+            Value::list(Type::List, items?)
+        }
+        Json::Object(fields) => {
+            let mut entries = Vec::new();
+            for (key, value) in fields {
+                entries.push((key.as_str(), from_json(value)?));
+            }
+            Value::map(Type::Map, entries)
+        }
+    })
 }
 
 /// A surveyed value, for `toYaml`.
 pub fn to_node(value: &Value) -> Evaluated<Node> {
+    meter::spend(2)?;
     let text = |bytes: &[u8]| match str::from_utf8(bytes) {
         Ok(text) => Ok(yaml::Text::from(text)),
         Err(_) => Err(Fault::unknown(
@@ -149,8 +160,9 @@ pub fn to_json(value: &Value, style: JsonStyle) -> Evaluated<String> {
         style,
         out: String::new(),
     };
-    writer.value(value, 0)?;
-    Ok(writer.out)
+    let written = writer.value(value, 0);
+    meter::count_items(writer.out.len() / 2);
+    written.map(|()| writer.out)
 }
 
 struct JsonWriter {
@@ -161,6 +173,7 @@ struct JsonWriter {
 impl JsonWriter {
     fn value(&mut self, value: &Value, depth: usize) -> Evaluated<()> {
         check_bytes(self.out.len())?;
+        meter::count_steps(1);
         match &value.data {
             Data::Bool(value) => self.out += &value.to_string(),
             Data::Int(number, _) => self.out += &number.to_string(),

@@ -8,10 +8,14 @@ use super::fault::{Evaluated, Fault};
 use super::functions;
 use super::host::{Host, Supposition};
 use super::limits::{self, MAX_DEPTH};
+use super::meter;
 use super::note::{Concern, Note, quoted, redact};
 use super::output::Output;
 use super::syntax::{Operand, Pipeline, Term};
 use super::value::{Data, Type, Value, Why};
+
+/// The steps for wording why there is no value.
+const FAULT_COST: usize = 4;
 
 /// Why a run, or a supposed part of it, goes no further.
 #[derive(PartialEq)]
@@ -39,6 +43,9 @@ pub struct Machine<'a> {
 impl<'a> Machine<'a> {
     /// Deals with a fault. After a mistake the run goes on, to find the others.
     pub fn settle(&mut self, result: Evaluated, at: &Range<usize>) -> Running<Value> {
+        if result.is_err() {
+            meter::count_steps(FAULT_COST);
+        }
         let note = match result {
             Ok(value) => return Ok(value),
             Err(Fault::Unknown(why)) => return Ok(Data::Unknown(why, Type::Any).into()),
@@ -72,7 +79,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn spend(&mut self, steps: usize, at: &Range<usize>) -> Running<()> {
-        let spent = self.host.spend(steps);
+        let spent = meter::spend(steps);
         self.within_limits(spent, at)
     }
 
@@ -140,11 +147,13 @@ impl<'a> Machine<'a> {
 
     fn find_variable(&mut self, name: &str) -> Evaluated<usize> {
         let visible = &self.variables[self.first_variable..];
-        let Some(distance) = visible.iter().rev().position(|(known, _)| *known == name) else {
+        let found = visible.iter().rev().position(|(known, _)| *known == name);
+        let compared = found.unwrap_or(visible.len()) + 1;
+        meter::count_bytes(compared * (4 + name.len() / 4));
+        let Some(distance) = found else {
             let message = format!("the variable {} is not declared here", quoted(name));
             return Err(Fault::mistake(message, "declare it with `:=` first"));
         };
-        self.host.spend(distance / 16)?;
         Ok(self.variables.len() - 1 - distance)
     }
 
@@ -208,6 +217,7 @@ impl<'a> Machine<'a> {
         };
         let has_arguments = !arguments.is_empty() || piped.is_some();
         for (index, name) in operand.fields.iter().enumerate() {
+            meter::count_bytes(name.len());
             let is_last = index + 1 == operand.fields.len();
             value = match functions::method(value.type_of(), name) {
                 Some(method) if is_last => {
@@ -277,6 +287,7 @@ impl<'a> Machine<'a> {
     ) -> Running<Value> {
         let count =
             usize::from(receiver.is_some()) + arguments.len() + usize::from(piped.is_some());
+        meter::count_items(2 * count);
         if let Err(fault) = call::check_count(function, count, receiver.is_some()) {
             return self.settle(Err(fault), at);
         }

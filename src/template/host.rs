@@ -7,14 +7,16 @@ use std::rc::{Rc, Weak};
 use jiff::Timestamp;
 
 use super::dialect::Dialect;
-use super::fault::{Evaluated, Fault};
-use super::limits::{self, MAX_MEMORY, MAX_STEPS};
+use super::fault::Evaluated;
 use super::lookup::Lookup;
+use super::meter;
 use super::note::{Concern, Note};
 use super::value::{Map, Marks, Value, Why};
 
 /// More notes than this are not read, and a loop could make millions.
 const MAX_NOTES: usize = 200;
+/// The work of wording a note, in items.
+const NOTE_COST: usize = 32;
 
 /// All that a resolution depends on, beside the template.
 #[derive(Clone)]
@@ -90,12 +92,11 @@ pub struct Host<'a> {
     remarks: Vec<Remark>,
     /// The maps that may hold themselves, which counting references would never free.
     changed_maps: Vec<Weak<Map>>,
-    steps: usize,
-    memory_at_start: usize,
 }
 
 impl<'a> Host<'a> {
     pub fn new(setting: &'a Setting<'a>, dialect: Dialect) -> Self {
+        meter::start_run();
         Self {
             setting,
             dialect,
@@ -109,20 +110,7 @@ impl<'a> Host<'a> {
             patterns_paid_for: Vec::new(),
             remarks: Vec::new(),
             changed_maps: Vec::new(),
-            steps: 0,
-            memory_at_start: limits::held(),
         }
-    }
-
-    pub fn spend(&mut self, steps: usize) -> Evaluated<()> {
-        self.steps = self.steps.saturating_add(steps);
-        if self.steps > MAX_STEPS {
-            return Err(Fault::limit(format!("{MAX_STEPS} steps")));
-        }
-        if limits::held() > self.memory_at_start + MAX_MEMORY {
-            return Err(Fault::limit(format!("{} MB of values", MAX_MEMORY >> 20)));
-        }
-        Ok(())
     }
 
     /// Whether the real controller gets to this point, and uses the result.
@@ -135,6 +123,7 @@ impl<'a> Host<'a> {
     }
 
     pub fn note(&mut self, note: Note) {
+        meter::count_items(NOTE_COST + self.notes.len());
         let is_repeated = |other: &Note| other.at == note.at && other.concern == note.concern;
         if self.notes.len() < MAX_NOTES && !self.notes.iter().any(is_repeated) {
             self.notes.push(note);
@@ -143,6 +132,7 @@ impl<'a> Host<'a> {
 
     /// The marks of a value that is to be remarked on if it reaches the output.
     pub fn remark(&mut self, note: Note, at: &Range<usize>) -> Marks {
+        meter::count_items(NOTE_COST + self.remarks.len());
         let note = note.at(at.clone());
         let known = self.remarks.iter().position(|remark| remark.note == note);
         let index = known.unwrap_or(self.remarks.len());
@@ -194,7 +184,7 @@ impl<'a> Host<'a> {
         }
         if Rc::weak_count(map) == 0 {
             // A weak reference keeps the allocation, so this has to count against some limit.
-            self.spend(10)?;
+            meter::spend(10)?;
             self.changed_maps.push(Rc::downgrade(map));
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-/// Actions, operands and rounds of a loop. Large values cost a step for every few dozen bytes.
+/// Actions, operands and rounds of a loop. `meter` says what functions and values add.
 pub const MAX_STEPS: usize = 5_000_000;
 /// Of one string, and of the whole output. The hub stores no object above 1.5 MB.
 pub const MAX_BYTES: usize = 8 << 20;

@@ -41,7 +41,7 @@ impl<'a> Program<'a> {
             Ok(survey) => survey,
             Err(fault) => return machine.within_limits(Err(fault), at),
         };
-        machine.spend(survey.size / 64, at)?;
+        machine.spend(survey.text_size / 64, at)?;
         let written;
         let bytes: &[u8] = match (&survey.doubt, &value.data) {
             (Some(why), _) => {
@@ -56,6 +56,10 @@ impl<'a> Program<'a> {
             }
         };
         let is_suspect = value.is_nil() || survey.marks.remark.is_some();
+        if is_suspect {
+            // The text around the action is searched below.
+            machine.spend(16, at)?;
+        }
         if is_suspect && !machine.output.is_in_comment() {
             if !value.is_nil() && self.is_left_to_the_cluster(machine, at) {
                 machine.host.test(survey.marks);

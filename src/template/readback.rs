@@ -51,7 +51,7 @@ fn document(bytes: &[u8], secrets: &[Range<usize>], version: Version) -> Result<
     {
         return Err(Flaw::new(offset, "it has a control character"));
     }
-    let node = yaml::parse_first_as(version, text, MAX_ITEMS).map_err(|error| Flaw {
+    let node = yaml::parse_first(version, text, MAX_ITEMS).map_err(|error| Flaw {
         offset: error.span.range().start,
         message: match error.code {
             Code::UnquotedTemplate => "braces that are not in quotes are read as a mapping".into(),

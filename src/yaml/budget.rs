@@ -19,6 +19,10 @@ impl Default for Budget {
 }
 
 impl Budget {
+    pub(super) fn spent(&self) -> usize {
+        MAX_EXPANSION - self.0
+    }
+
     /// Pays for one more copy of `node` below `depth` collections. Long and deeply indented values
     /// cost more.
     pub fn charge(&mut self, node: &Node, depth: usize) -> Result<()> {

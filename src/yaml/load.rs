@@ -42,21 +42,21 @@ pub fn parse_embedded_as(version: Version, node: &Node) -> Result<Vec<Node>> {
 }
 
 /// The first document of text that is in no file, or null. Its spans are offsets into the text.
-pub fn parse_first(text: &str, max_values: usize) -> Result<Node> {
-    parse_first_as(Version::Usual, text, max_values)
+pub fn parse_first(version: Version, text: &str, max_values: usize) -> Result<Node> {
+    parse_first_counted(version, text, max_values).0
 }
 
-pub fn parse_first_as(version: Version, text: &str, max_values: usize) -> Result<Node> {
+/// The same, and how many values were read or added by aliases, even if it fails.
+pub fn parse_first_counted(
+    version: Version,
+    text: &str,
+    max_values: usize,
+) -> (Result<Node>, usize) {
     let mut loader = Loader::new(text, Span::NONE, true);
     loader.version = version;
     loader.max_values = max_values;
-    loop {
-        match loader.next()? {
-            (Event::StreamEnd { .. }, _) => return Ok(Node::null()),
-            (event, span) if event.is_node() => return loader.node(event, span, 0),
-            _ => {}
-        }
-    }
+    let document = loader.first_document();
+    (document, loader.values + loader.budget.spent())
 }
 
 struct Loader<'a> {
@@ -100,6 +100,16 @@ impl<'a> Loader<'a> {
             max_values: usize::MAX,
             items: Vec::new(),
             entries: Vec::new(),
+        }
+    }
+
+    fn first_document(&mut self) -> Result<Node> {
+        loop {
+            match self.next()? {
+                (Event::StreamEnd { .. }, _) => return Ok(Node::null()),
+                (event, span) if event.is_node() => return self.node(event, span, 0),
+                _ => {}
+            }
         }
     }
 

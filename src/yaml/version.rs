@@ -54,7 +54,7 @@ pub(super) fn last_of_each(entries: impl Iterator<Item = Entry>) -> Vec<Entry> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::yaml::{parse_first, parse_first_as};
+    use crate::yaml::parse_first;
 
     #[test]
     fn kubernetes_reads_yaml_1_1() {
@@ -85,12 +85,16 @@ mod tests {
             ),
         ];
         for (text, expected) in cases {
-            let found = parse_first_as(Version::Kubernetes, text, 100).unwrap();
-            assert_eq!(found, parse_first(expected, 100).unwrap(), "{text}");
+            let found = parse_first(Version::Kubernetes, text, 100).unwrap();
+            assert_eq!(
+                found,
+                parse_first(Version::Usual, expected, 100).unwrap(),
+                "{text}"
+            );
         }
         for text in ["{~: a}", "{18446744073709551615: a}", "{<<: a}"] {
             assert!(
-                parse_first_as(Version::Kubernetes, text, 100).is_err(),
+                parse_first(Version::Kubernetes, text, 100).is_err(),
                 "{text}"
             );
         }

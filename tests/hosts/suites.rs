@@ -253,7 +253,7 @@ fn language_objects(case: &Value) -> Export {
 }
 
 fn node(json: &Value) -> Node {
-    yaml::parse_first(&json.to_string(), usize::MAX).unwrap()
+    yaml::parse_first(yaml::Version::Usual, &json.to_string(), usize::MAX).unwrap()
 }
 
 fn language_context(case: &Value) -> template::Value {

@@ -2,6 +2,7 @@
 
 use super::verbs::{Directive, Writer};
 use crate::template::fault::{Evaluated, Fault, check_bytes};
+use crate::template::meter;
 use crate::template::value::{Data, Value};
 
 /// Go takes a wider number for a mistake.
@@ -24,6 +25,7 @@ struct Reader<'a> {
 }
 
 pub fn printf(format: &[u8], values: &[Value]) -> Evaluated<Formatted> {
+    meter::count_items(format.len());
     let mut reader = Reader {
         rest: format,
         values,
@@ -38,6 +40,7 @@ pub fn printf(format: &[u8], values: &[Value]) -> Evaluated<Formatted> {
         reader.rest = &reader.rest[length + 1..];
         reader.directive();
         check_bytes(reader.out.len())?;
+        meter::spend(1)?;
     }
     reader.out.extend_from_slice(reader.rest);
     if !reader.is_reordered && reader.next < values.len() {
@@ -50,6 +53,7 @@ pub fn printf(format: &[u8], values: &[Value]) -> Evaluated<Formatted> {
         reader.out.push(b')');
     }
     if reader.writer.is_unsure {
+        meter::count_bytes(reader.out.len());
         return Err(Fault::unknown("this verb of printf is not worked out"));
     }
     Ok(Formatted {

@@ -7,6 +7,7 @@ use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault, check_items};
 use crate::template::format;
 use crate::template::limits::MAX_DEPTH;
+use crate::template::meter;
 use crate::template::value::{Bytes, Data, Map, Marks, Type, Value, Why};
 
 pub const TABLE: &[Row] = &[
@@ -61,6 +62,7 @@ pub const TABLE: &[Row] = &[
         let mut found = Vec::new();
         for index in 1..call.arguments.len() {
             found.extend(call.map(index)?.get(call.bytes(0)?));
+            meter::check()?;
         }
         Ok(Value::list(Type::List, found))
     }),
@@ -76,7 +78,7 @@ pub const TABLE: &[Row] = &[
     ("deepCopy mustDeepCopy", "any -> any", |call| {
         match &call.arguments[0] {
             value if value.is_nil() => Err(call.refuse(value, "a value")),
-            value => Ok(deep_copy(value)),
+            value => deep_copy(value),
         }
     }),
 ];
@@ -108,7 +110,9 @@ fn filtered(call: &mut Call, keeps_named: bool) -> Evaluated {
         .map(|index| call.bytes(index))
         .collect();
     let (names, mut entries) = (names?, call.map(0)?.entries());
-    call.host.spend(entries.len() * (1 + names.len() / 16))?;
+    let comparing: usize = names.iter().map(|name| 4 + name.len() / 4).sum();
+    meter::count_bytes(entries.len().saturating_mul(comparing));
+    meter::check()?;
     entries.retain(|(key, _)| names.contains(&&**key) == keeps_named);
     Ok(Value::map(Type::Map, entries))
 }
@@ -187,7 +191,7 @@ fn merge_into(
     into.has_secret_key
         .set(into.has_secret_key.get() || inherited.is_secret);
     for (key, new) in from.entries() {
-        call.host.spend(1)?;
+        meter::check()?;
         let (old, new) = (into.get(&key), new.marked(inherited));
         let old = old.unwrap_or_else(Value::missing);
         let may_be_map = |value: &Value| {
@@ -218,18 +222,20 @@ fn spoil_deeply(call: &mut Call, value: &Value, why: &Why) {
     }
 }
 
-fn deep_copy(value: &Value) -> Value {
-    match &value.data {
+fn deep_copy(value: &Value) -> Evaluated {
+    meter::check()?;
+    Ok(match &value.data {
         Data::List(list) if !list.is_nil => {
-            Value::list(list.of_type, list.items().iter().map(deep_copy))
+            let items: Evaluated<Vec<_>> = list.items().iter().map(deep_copy).collect();
+            Value::list(list.of_type, items?)
         }
         Data::Map(map) if !map.is_nil => {
-            let entries = map.entries().into_iter();
-            Value::map(
-                map.of_type,
-                entries.map(|(key, value)| (key, deep_copy(&value))),
-            )
+            let mut entries = map.entries();
+            for (_, value) in &mut entries {
+                *value = deep_copy(value)?;
+            }
+            Value::map(map.of_type, entries)
         }
         _ => value.clone(),
-    }
+    })
 }

@@ -10,6 +10,7 @@ use crate::template::call::{Call, Row};
 use crate::template::convert::{self, JsonStyle};
 use crate::template::fault::{Evaluated, Fault, check_items};
 use crate::template::limits::MAX_ITEMS;
+use crate::template::meter;
 use crate::template::note::Concern;
 use crate::template::value::Value;
 use crate::template::{format, readback};
@@ -43,16 +44,15 @@ pub const TABLE: &[Row] = &[
                 "urlquery is not worked out for a missing value",
             ));
         }
+        let text = format::print(call.arguments)?;
+        // Each byte becomes a string of its own.
+        meter::spend(text.len() / 2)?;
         let escape = |byte: u8| match byte {
             b' ' => "+".into(),
             _ if byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) => char::from(byte).into(),
             _ => format!("%{byte:02X}"),
         };
-        Ok(format::print(call.arguments)?
-            .into_iter()
-            .map(escape)
-            .collect::<String>()
-            .into())
+        Ok(text.into_iter().map(escape).collect::<String>().into())
     }),
     (
         "toJson toJSON mustToJson mustToJSON",
@@ -74,10 +74,7 @@ pub const TABLE: &[Row] = &[
         let message = format!("{} gets text that is not JSON", call.function.name);
         from_json(call)?.ok_or_else(|| Fault::failure(message, "correct the text"))
     }),
-    ("toYaml toYAML", "any -> string", |call| {
-        let text = yaml::emit_for_template(&convert::to_node(&call.arguments[0])?);
-        Ok(text.strip_suffix('\n').unwrap_or(&text).into())
-    }),
+    ("toYaml toYAML", "any -> string", to_yaml),
     ("fromYaml fromYAML", "string -> any", from_yaml),
 ];
 
@@ -85,12 +82,22 @@ fn to_json(call: &mut Call, style: JsonStyle) -> Evaluated {
     Ok(convert::to_json(&call.arguments[0], style)?.into())
 }
 
+fn to_yaml(call: &mut Call) -> Evaluated {
+    let node = convert::to_node(&call.arguments[0])?;
+    // Indenting can make the text a hundred times as long as the value.
+    let fits = yaml::Budget::default().charge(&node, 0);
+    fits.map_err(|_| Fault::too_large())?;
+    let text = yaml::emit_for_template(&node);
+    meter::count_items(text.len());
+    Ok(text.strip_suffix('\n').unwrap_or(&text).into())
+}
+
 fn from_json(call: &mut Call) -> Evaluated<Option<Value>> {
     let text = call.text(0)?;
-    call.host.spend(text.len() / 4)?;
+    meter::spend(text.len() / 8)?;
     check_items(text.matches([',', '[', '{']).count() * 4)?;
     match serde_json::from_str(text) {
-        Ok(json) => Ok(Some(convert::from_json(&json))),
+        Ok(json) => Ok(Some(convert::from_json(&json)?)),
         // Go reads deeper values, and lone surrogates.
         Err(error)
             if ["recursion", "surrogate", "hex escape"]
@@ -107,8 +114,10 @@ fn from_json(call: &mut Call) -> Evaluated<Option<Value>> {
 
 fn from_yaml(call: &mut Call) -> Evaluated {
     let text = call.text(0)?;
-    call.host.spend(text.len() / 4)?;
-    let node = yaml::parse_first(text, MAX_ITEMS / 4).map_err(|error| {
+    meter::spend(20 + text.len() / 4)?;
+    let (parsed, values) = yaml::parse_first_counted(yaml::Version::Usual, text, MAX_ITEMS / 4);
+    meter::spend(values)?;
+    let node = parsed.map_err(|error| {
         if error.code == Code::LimitExceeded {
             return Fault::limit("what fromYaml reads");
         }
@@ -122,9 +131,7 @@ fn from_yaml(call: &mut Call) -> Evaluated {
     let mut size = 0;
     node.walk(&mut |inner| size += 1 + inner.text().len() / 256);
     check_items(size * 2)?;
-    Ok(convert::from_yaml(&node, &|entry| {
-        readback::is_text_key(entry, text)
-    }))
+    convert::from_yaml(&node, &|entry| readback::is_text_key(entry, text))
 }
 
 fn decode_base64(call: &mut Call) -> Evaluated {

@@ -4,6 +4,7 @@
 use super::numbers::to_int;
 use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault, check_items};
+use crate::template::meter;
 use crate::template::value::{Type, Value};
 
 pub const TABLE: &[Row] = &[
@@ -22,6 +23,7 @@ pub const TABLE: &[Row] = &[
         let mut all = Vec::new();
         for index in 0..call.arguments.len() {
             all.extend_from_slice(call.items(index)?);
+            meter::count_items(call.items(index)?.len());
             check_items(all.len())?;
         }
         Ok(Value::list_or_nil(Type::List, all))
@@ -52,6 +54,7 @@ pub const TABLE: &[Row] = &[
     ("compact mustCompact", "top -> list", |call| {
         let mut kept = Vec::new();
         for item in call.items(0)? {
+            meter::count_items(1);
             call.host.test(item.marks);
             if item.truth()? {
                 kept.push(item);
@@ -62,7 +65,7 @@ pub const TABLE: &[Row] = &[
     ("uniq mustUniq", "any -> list", |call| {
         let mut kept = Vec::new();
         for item in call.items(0)? {
-            if !holds(call, &kept, item)? {
+            if !holds(&kept, item)? {
                 kept.push(item.clone());
             }
         }
@@ -71,7 +74,7 @@ pub const TABLE: &[Row] = &[
     ("without mustWithout", "any any... -> list", |call| {
         let mut kept = Vec::new();
         for item in call.items(0)? {
-            if !holds(call, &call.arguments[1..], item)? {
+            if !holds(&call.arguments[1..], item)? {
                 kept.push(item);
             }
         }
@@ -79,7 +82,7 @@ pub const TABLE: &[Row] = &[
     }),
     ("has mustHas", "any any -> bool", |call| {
         let [wanted, all] = [&call.arguments[0], &call.arguments[1]];
-        Ok((!all.is_nil() && holds(call, call.items(1)?, wanted)?).into())
+        Ok((!all.is_nil() && holds(call.items(1)?, wanted)?).into())
     }),
     ("slice mustSlice", "top any... -> any", slice),
     ("chunk mustChunk", "int top -> list", |call| {
@@ -107,10 +110,14 @@ fn remainder(split: Option<(&Value, &[Value])>) -> Value {
     }
 }
 
-fn holds(call: &mut Call, items: &[Value], wanted: &Value) -> Evaluated<bool> {
-    call.host
-        .spend(items.len() * (1 + wanted.survey()?.size / 256) / 8)?;
-    Ok(items.iter().any(|item| item.is_deeply_equal(wanted)))
+fn holds(items: &[Value], wanted: &Value) -> Evaluated<bool> {
+    for item in items {
+        if item.is_deeply_equal(wanted) {
+            return Ok(true);
+        }
+        meter::check()?;
+    }
+    Ok(false)
 }
 
 fn slice(call: &mut Call) -> Evaluated {

@@ -9,6 +9,7 @@ use crate::template::call::{Call, Row};
 use crate::template::convert::{self, JsonStyle, from_object};
 use crate::template::fault::{Evaluated, Fault};
 use crate::template::lookup::{Miss, ObjectKind, Stored};
+use crate::template::meter;
 use crate::template::note::{Concern, quoted};
 use crate::template::value::{Bytes, Type, Value};
 use crate::yaml::Node;
@@ -48,7 +49,7 @@ pub const TABLE: &[Row] = &[
     }),
     ("getNodesWithExactRoles", "string... -> map", |call| {
         let nodes = nodes(call)?;
-        as_list(call, &nodes)
+        as_list(&nodes)
     }),
     ("hasNodesWithExactRoles", "string... -> bool", |call| {
         Ok((!nodes(call)?.is_empty()).into())
@@ -158,24 +159,28 @@ fn list<'a>(
         .lookup
         .list(kind, namespace)
         .map_err(|miss| missed(miss, kind))?;
-    call.host.spend(all.len())?;
+    meter::spend(all.len())?;
     Ok(all)
 }
 
-fn converted(call: &mut Call, stored: &Stored) -> Evaluated {
-    let mut size = 0;
-    stored
-        .object
-        .walk(&mut |node| size += 1 + node.text().len() / 64);
-    call.host.spend(size)?;
+/// Pays for holding each label of these objects against so many words.
+fn pay_for_labels(objects: &[&Stored], words: usize) -> Evaluated<()> {
+    if words > 0 {
+        for stored in objects {
+            let labels = 1 + stored.object.labels().entries().len();
+            meter::count_bytes(labels.saturating_mul(words).saturating_mul(2));
+        }
+    }
+    meter::check()
+}
+
+fn converted(stored: &Stored) -> Evaluated {
+    meter::check()?;
     Ok(from_object(&stored.object))
 }
 
-fn as_list(call: &mut Call, objects: &[&Stored]) -> Evaluated {
-    let items: Evaluated<Vec<_>> = objects
-        .iter()
-        .map(|stored| converted(call, stored))
-        .collect();
+fn as_list(objects: &[&Stored]) -> Evaluated {
+    let items: Evaluated<Vec<_>> = objects.iter().map(|stored| converted(stored)).collect();
     Ok(Value::map(
         Type::Map,
         [("items", Value::list(Type::List, items?))],
@@ -198,11 +203,13 @@ fn lookup(call: &mut Call) -> Evaluated {
     let selector = selector(call)?;
     if name.is_empty() {
         let mut all = list(call, kind, namespace)?;
+        let tests = selector.requirements();
+        pay_for_labels(&all, tests.map(|each| 1 + each.test.values().len()).sum())?;
         all.retain(|stored| {
             let label = |key: &str| stored.object.labels().get(key).map(|value| value.text());
             selector.first_failure(label).is_none()
         });
-        return as_list(call, &all);
+        return as_list(&all);
     }
     let is_namespaced = call
         .host
@@ -217,9 +224,7 @@ fn lookup(call: &mut Call) -> Evaluated {
     } else {
         get(call, kind, namespace, name)?
     };
-    found.map_or(Ok(Value::nil_map(Type::Map)), |stored| {
-        converted(call, stored)
-    })
+    found.map_or(Ok(Value::nil_map(Type::Map)), converted)
 }
 
 fn selector(call: &Call) -> Evaluated<Selector> {
@@ -231,6 +236,7 @@ fn selector(call: &Call) -> Evaluated<Selector> {
         return Ok(Selector::default());
     }
     let text = terms.join(",");
+    meter::spend(text.len())?;
     let parsed = parse_string(&text, Span::NONE).ok();
     parsed
         .filter(|selector| selector.invalid_labels().next().is_none())
@@ -302,6 +308,12 @@ fn data_value(call: &mut Call, kind: ObjectKind) -> Evaluated {
         .iter()
         .take(50)
         .map(|entry| entry.key.as_str());
+    for other in keys.clone() {
+        // Finding the closest key takes the product of the lengths, if those are alike.
+        if key.len().abs_diff(other.len()) <= 4 {
+            meter::spend(key.len().saturating_mul(other.len()) / 16)?;
+        }
+    }
     let help = match closest(key, keys).filter(|_| !call.marks.is_secret) {
         Some(near) => format!("it has `{near}`; correct or add the key, or add `| default ...`"),
         None => "add the key, or add `| default ...`".into(),
@@ -374,6 +386,7 @@ fn nodes<'a>(call: &mut Call<'_, 'a>) -> Evaluated<Vec<&'a Stored>> {
         ));
     }
     let mut nodes = list(call, NODE, "")?;
+    pay_for_labels(&nodes, 1 + wanted.len())?;
     nodes.retain(|node| {
         let labels = node.object.labels().entries().iter();
         let roles: Vec<&str> = labels

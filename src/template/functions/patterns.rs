@@ -1,36 +1,35 @@
 //! Regular expressions, translated from Go's syntax.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
-use regex::{NoExpand, Regex, RegexBuilder};
-use rustc_hash::FxHashMap;
+use regex::{NoExpand, Replacer};
 
-use crate::go_regex::translate;
 use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault, check_bytes, check_items};
+use crate::template::meter;
 use crate::template::note::quoted;
+use crate::template::pattern::Pattern;
 use crate::template::value::{Type, Value};
 
 pub const TABLE: &[Row] = &[
     ("regexMatch", "string string -> bool", |call| {
-        let found = compiled(call)?;
-        Ok((call
-            .text(1)
-            .map(|text| found.is_some_and(|pattern| pattern.is_match(text)))?)
-        .into())
+        let (found, text) = (compiled(call)?, call.text(1)?);
+        match found {
+            Some(pattern) => Ok(pattern.for_one_search(text)?.is_match(text).into()),
+            None => Ok(false.into()),
+        }
     }),
     ("mustRegexMatch", "string string -> bool", |call| {
-        Ok(valid(call)?.is_match(call.text(1)?).into())
+        let (pattern, text) = (valid(call)?, call.text(1)?);
+        Ok(pattern.for_one_search(text)?.is_match(text).into())
     }),
     (
         "regexFind mustRegexFind",
         "string string -> string",
         |call| {
-            Ok(valid(call)?
-                .find(call.text(1)?)
-                .map_or("", |found| found.as_str())
-                .into())
+            let (pattern, text) = (valid(call)?, call.text(1)?);
+            let found = pattern.for_one_search(text)?.find(text);
+            Ok(found.map_or("", |found| found.as_str()).into())
         },
     ),
     (
@@ -38,6 +37,7 @@ pub const TABLE: &[Row] = &[
         "string string int -> strings",
         |call| {
             let (pattern, text, most) = (valid(call)?, call.text(1)?, most(call)?);
+            let pattern = pattern.for_all_searches(text)?;
             check_items(pattern.find_iter(text).take(most).count())?;
             let found = pattern
                 .find_iter(text)
@@ -49,18 +49,12 @@ pub const TABLE: &[Row] = &[
     (
         "regexReplaceAll mustRegexReplaceAll",
         "string string string -> string",
-        |call| {
-            let pattern = replacing(call)?;
-            Ok((*pattern.replace_all(call.text(1)?, call.text(2)?)).into())
-        },
+        |call| replace(call, call.text(2)?),
     ),
     (
         "regexReplaceAllLiteral mustRegexReplaceAllLiteral",
         "string string string -> string",
-        |call| {
-            let pattern = replacing(call)?;
-            Ok((*pattern.replace_all(call.text(1)?, NoExpand(call.text(2)?))).into())
-        },
+        |call| replace(call, NoExpand(call.text(2)?)),
     ),
     (
         "regexSplit mustRegexSplit",
@@ -79,59 +73,12 @@ pub const TABLE: &[Row] = &[
     }),
 ];
 
-/// Bounds the time of compiling one pattern, and with `MOST_KEPT` the memory of all.
-const MOST_BYTES: usize = 1 << 20;
-const MOST_KEPT: usize = 32;
-
-thread_local! {
-    static COMPILED: RefCell<FxHashMap<String, Option<Rc<Regex>>>> = RefCell::default();
-}
-
 /// The first argument as a pattern; `None` if Go refuses it.
-fn compiled(call: &mut Call) -> Evaluated<Option<Rc<Regex>>> {
-    let source = call.text(0)?;
-    let length = call.bytes(1).map_or(0, <[u8]>::len);
-    call.host
-        .spend(50 + source.len() + source.len() * length / 64)?;
-    pay_for_compiling(call, source)?;
-    if let Some(known) = COMPILED.with_borrow(|compiled| compiled.get(source).cloned()) {
-        return Ok(known);
-    }
-    let build = |text: String| RegexBuilder::new(&text).size_limit(MOST_BYTES).build();
-    let pattern = match translate(source).map(build) {
-        Some(Ok(pattern)) => Some(Rc::new(pattern)),
-        Some(Err(regex::Error::Syntax(_))) | None => None,
-        Some(Err(_)) => {
-            call.host.spend(100_000)?;
-            return Err(Fault::unknown(
-                "a regular expression is too large to work out",
-            ));
-        }
-    };
-    COMPILED.with_borrow_mut(|compiled| {
-        if compiled.len() == MOST_KEPT {
-            compiled.clear();
-        }
-        compiled.insert(source.into(), pattern.clone());
-    });
-    Ok(pattern)
+fn compiled(call: &mut Call) -> Evaluated<Option<Rc<Pattern>>> {
+    Pattern::compile(call.text(0)?, &mut call.host.patterns_paid_for)
 }
 
-/// Charges a run as if the cache were its own, so that no result depends on what ran before.
-fn pay_for_compiling(call: &mut Call, source: &str) -> Evaluated<()> {
-    let paid = &mut call.host.patterns_paid_for;
-    if paid.iter().any(|earlier| earlier == source) {
-        return Ok(());
-    }
-    if paid.len() == MOST_KEPT {
-        paid.clear();
-    }
-    paid.push(source.into());
-    let may_be_large = source.contains('{') || source.contains(r"\p") || source.contains(r"\P");
-    call.host.spend(if may_be_large { 20_000 } else { 500 })
-}
-
-fn valid(call: &mut Call) -> Evaluated<Rc<Regex>> {
+fn valid(call: &mut Call) -> Evaluated<Rc<Pattern>> {
     let Some(pattern) = compiled(call)? else {
         let message = format!("{} is not a regular expression", quoted(call.bytes(0)?));
         return Err(Fault::mistake(
@@ -146,17 +93,15 @@ fn most(call: &Call) -> Evaluated<usize> {
     Ok(usize::try_from(call.int(2)?).unwrap_or(usize::MAX))
 }
 
-fn replacing(call: &mut Call) -> Evaluated<Rc<Regex>> {
+fn replace(call: &mut Call, replacer: impl Replacer) -> Evaluated {
     let (pattern, text, new) = (valid(call)?, call.text(1)?, call.text(2)?);
+    let pattern = pattern.for_all_searches(text)?;
     let copies = new.matches('$').count().saturating_mul(text.len());
-    check_bytes(
-        pattern
-            .find_iter(text)
-            .count()
-            .saturating_mul(new.len())
-            .saturating_add(copies),
-    )?;
-    Ok(pattern)
+    let inserted = pattern.find_iter(text).count().saturating_mul(new.len());
+    check_bytes(inserted.saturating_add(copies))?;
+    // A replacement is read for each match, even if its groups are empty.
+    meter::count_items(inserted);
+    Ok((*pattern.replace_all(text, replacer)).into())
 }
 
 fn split(call: &mut Call) -> Evaluated {
@@ -165,7 +110,7 @@ fn split(call: &mut Call) -> Evaluated {
     if most == 0 {
         return Ok(Value::list_or_nil(Type::Strings, parts));
     }
-    for found in pattern.find_iter(text).take(most) {
+    for found in pattern.for_all_searches(text)?.find_iter(text).take(most) {
         if parts.len() == most - 1 {
             break;
         }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault};
+use crate::template::meter;
 use crate::template::note::quoted;
 use crate::template::value::{Data, Type, Value};
 use crate::template::version::Version;
@@ -15,7 +16,7 @@ pub const TABLE: &[Row] = &[
     }),
     ("semverCompare", "string string -> bool", |call| {
         let constraint = call.text(0)?;
-        call.host.spend(constraint.len())?;
+        meter::spend(10 + 4 * constraint.len())?;
         let satisfies = |version: &Version| {
             let message = format!("{} is not a constraint on versions", quoted(constraint));
             let help = "write one such as \">=4.14.0\", before the version";

@@ -1,4 +1,5 @@
-//! Strings, lists and maps. They are shared, and count the memory that they hold.
+//! Strings, lists and maps. They are shared, and count the memory that they hold and the work that
+//! is done on them.
 
 use std::borrow::Borrow;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -9,6 +10,7 @@ use std::rc::Rc;
 
 use super::{Data, Type, Value, Why};
 use crate::template::limits::{hold, next_serial, release};
+use crate::template::meter;
 
 /// Roughly what an allocation, an item or an entry takes beside its content.
 const OVERHEAD: usize = 48;
@@ -28,9 +30,20 @@ const FIELDS: [&str; 6] = [
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Bytes(Rc<[u8]>);
 
+impl Bytes {
+    /// `==`, counted as work.
+    pub(super) fn is_same_as(&self, other: &Bytes) -> bool {
+        // Comparing is several times as quick as copying.
+        meter::count_bytes(self.len().min(other.len()) / 4);
+        self == other
+    }
+}
+
 impl From<&[u8]> for Bytes {
     fn from(bytes: &[u8]) -> Self {
         hold(bytes.len() + OVERHEAD);
+        meter::count_items(2);
+        meter::count_bytes(bytes.len());
         Self(bytes.into())
     }
 }
@@ -75,6 +88,7 @@ pub struct List {
 impl List {
     pub(super) fn new(of_type: Type, items: Vec<Value>, is_nil: bool) -> Self {
         hold((items.len() + 1) * OVERHEAD);
+        meter::count_items(4 + items.len());
         Self {
             of_type,
             items,
@@ -110,6 +124,7 @@ pub struct Map {
 impl Map {
     pub(super) fn new(of_type: Type, is_nil: bool) -> Self {
         hold(MAP_OVERHEAD);
+        meter::count_steps(1);
         Self {
             of_type,
             is_nil,
@@ -122,6 +137,7 @@ impl Map {
     }
 
     pub fn get(&self, key: &[u8]) -> Option<Value> {
+        count_search(key);
         if let Some(keys) = &mut *self.keys_read.borrow_mut()
             && !keys.iter().any(|read| **read == *key)
         {
@@ -139,8 +155,11 @@ impl Map {
 
     /// In the order of the keys' bytes; for a context, in that of the controllers' structs.
     pub fn entries(&self) -> Vec<(Bytes, Value)> {
-        self.keys_read.take();
-        let mut entries = Vec::from_iter(self.entries.borrow().clone());
+        let mut entries = Vec::with_capacity(self.len());
+        for (key, value) in self.entries.borrow().iter() {
+            entries.push((key.clone(), value.clone()));
+        }
+        meter::count_items(2 * entries.len());
         if self.of_type == Type::Context {
             entries
                 .sort_by_key(|(key, _)| FIELDS.iter().position(|field| field.as_bytes() == &**key));
@@ -148,7 +167,15 @@ impl Map {
         entries
     }
 
+    pub(super) fn has_same_entries(&self, other: &Map) -> bool {
+        let (own, others) = (self.entries.borrow(), other.entries.borrow());
+        self.len() == other.len()
+            && std::iter::zip(&*own, &*others)
+                .all(|(a, b)| a.0.is_same_as(b.0) && a.1.is_deeply_equal(b.1))
+    }
+
     pub fn insert(&self, key: Bytes, value: Value) {
+        count_search(&key);
         let replaced = self.entries.borrow_mut().insert(key, value.stored());
         if replaced.is_none() {
             hold(2 * OVERHEAD);
@@ -156,6 +183,7 @@ impl Map {
     }
 
     pub fn remove(&self, key: &[u8]) {
+        count_search(key);
         let removed = self.entries.borrow_mut().remove(key);
         if removed.is_some() {
             release(2 * OVERHEAD);
@@ -189,6 +217,11 @@ impl Map {
                 .collect(),
         )
     }
+}
+
+fn count_search(key: &[u8]) {
+    meter::count_items(4);
+    meter::count_bytes(key.len());
 }
 
 impl Drop for List {

@@ -3,6 +3,7 @@
 use super::{Data, Marks, Value, Why};
 use crate::template::fault::Fault;
 use crate::template::limits::{MAX_BYTES, MAX_DEPTH};
+use crate::template::meter;
 
 /// What a value holds at any depth. One that has been surveyed is small and shallow enough for
 /// other code to recurse through, although it may share its parts.
@@ -10,8 +11,10 @@ use crate::template::limits::{MAX_BYTES, MAX_DEPTH};
 pub struct Survey {
     pub marks: Marks,
     pub doubt: Option<Why>,
-    /// Roughly, in bytes.
-    pub size: usize,
+    /// The bytes of its strings and keys.
+    pub text_size: usize,
+    /// Roughly, in bytes, without those.
+    structure_size: usize,
 }
 
 impl Survey {
@@ -19,8 +22,9 @@ impl Survey {
         if depth > MAX_DEPTH {
             return Err(Fault::too_deep());
         }
-        self.size += 16;
-        if self.size > 4 * MAX_BYTES {
+        meter::count_items(4);
+        self.structure_size += 16;
+        if self.structure_size + self.text_size > 4 * MAX_BYTES {
             return Err(Fault::too_large());
         }
         self.marks = self.marks.and(value.marks());
@@ -28,7 +32,7 @@ impl Survey {
             self.doubt = value.doubt();
         }
         match &value.data {
-            Data::String(bytes) => self.size += bytes.len(),
+            Data::String(bytes) => self.text_size += bytes.len(),
             Data::List(list) => {
                 for item in list.items() {
                     self.add(item, depth + 1)?;
@@ -36,7 +40,9 @@ impl Survey {
             }
             Data::Map(map) => {
                 for (key, value) in map.entries() {
-                    self.size += key.len() + 32;
+                    meter::count_steps(1);
+                    self.structure_size += 32;
+                    self.text_size += key.len();
                     self.add(&value, depth + 1)?;
                 }
             }
@@ -55,6 +61,7 @@ impl Value {
 
     /// Go's `reflect.DeepEqual` of surveyed values, to which types count.
     pub(in crate::template) fn is_deeply_equal(&self, other: &Value) -> bool {
+        meter::count_items(1);
         if self.type_of() != other.type_of() {
             return false;
         }
@@ -62,7 +69,7 @@ impl Value {
             (Data::Bool(a), Data::Bool(b)) => a == b,
             (Data::Int(a, _), Data::Int(b, _)) => a == b,
             (Data::Float(a), Data::Float(b)) => a == b,
-            (Data::String(a), Data::String(b)) => a == b,
+            (Data::String(a), Data::String(b)) => a.is_same_as(b),
             (Data::Time(a), Data::Time(b)) => a == b,
             (Data::Version(a), Data::Version(b)) => a.original == b.original,
             (Data::List(a), Data::List(b)) => {
@@ -70,12 +77,7 @@ impl Value {
                     && a.items().len() == b.items().len()
                     && std::iter::zip(a.items(), b.items()).all(|(a, b)| a.is_deeply_equal(b))
             }
-            (Data::Map(a), Data::Map(b)) => {
-                a.is_nil == b.is_nil
-                    && a.len() == b.len()
-                    && std::iter::zip(a.entries(), b.entries())
-                        .all(|(a, b)| a.0 == b.0 && a.1.is_deeply_equal(&b.1))
-            }
+            (Data::Map(a), Data::Map(b)) => a.is_nil == b.is_nil && a.has_same_entries(b),
             _ => self.is_nil() && other.is_nil(),
         }
     }
