@@ -91,6 +91,15 @@ impl Version {
         }
     }
 
+    /// A version that is written with a `v` if this one is.
+    pub fn with_numbers(&self, major: u64, minor: u64, patch: u64) -> Self {
+        let mut new = Self::of(major, minor, patch);
+        if self.original.starts_with('v') {
+            new.original.insert(0, 'v');
+        }
+        new
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         // sprig's library has limits too, and these bytes are not counted as a value's.
         let parts = Bound::parse(text, false)

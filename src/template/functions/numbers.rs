@@ -50,10 +50,10 @@ pub const TABLE: &[Row] = &[
     }),
     ("min", "any any... -> int64", |call| fold(call, i64::min)),
     ("maxf", "any any... -> float", |call| {
-        Ok(floats(call).fold(f64::MIN, f64::max).into())
+        Ok(extreme(call, f64::max, f64::INFINITY).into())
     }),
     ("minf", "any any... -> float", |call| {
-        Ok(floats(call).fold(f64::MAX, f64::min).into())
+        Ok(extreme(call, f64::min, f64::NEG_INFINITY).into())
     }),
     ("floor", "any -> float", |call| {
         Ok(to_float(&call.arguments[0]).floor().into())
@@ -115,8 +115,14 @@ fn to_float(value: &Value) -> f64 {
     }
 }
 
-fn floats(call: &Call) -> impl Iterator<Item = f64> {
-    call.arguments.iter().map(to_float)
+/// Go's `math.Max` or `math.Min`, in which NaN wins over all but the `farthest` number.
+fn extreme(call: &Call, choose: fn(f64, f64) -> f64, farthest: f64) -> f64 {
+    let numbers = || call.arguments.iter().map(to_float);
+    let found = numbers().fold(-farthest, choose);
+    if found != farthest && numbers().any(f64::is_nan) {
+        return f64::NAN;
+    }
+    found
 }
 
 fn atoi(text: &str) -> i64 {

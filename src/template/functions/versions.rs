@@ -69,20 +69,26 @@ pub const TABLE: &[Row] = &[
         |call| Ok(order(call)?.is_ge().into()),
     ),
     ("version.IncMajor", "version -> version", |call| {
-        Ok(Version::of(version(call, 0)?.parts.major.wrapping_add(1), 0, 0).into())
+        let old = version(call, 0)?;
+        Ok(old
+            .with_numbers(old.parts.major.wrapping_add(1), 0, 0)
+            .into())
     }),
     ("version.IncMinor", "version -> version", |call| {
-        let old = &version(call, 0)?.parts;
-        Ok(Version::of(old.major, old.minor.wrapping_add(1), 0).into())
+        let old = version(call, 0)?;
+        Ok(old
+            .with_numbers(old.parts.major, old.parts.minor.wrapping_add(1), 0)
+            .into())
     }),
     ("version.IncPatch", "version -> version", |call| {
-        let old = &version(call, 0)?.parts;
-        Ok(Version::of(
-            old.major,
-            old.minor,
-            old.patch.wrapping_add(old.pre.is_empty().into()),
-        )
-        .into())
+        let old = version(call, 0)?;
+        let patch = old
+            .parts
+            .patch
+            .wrapping_add(old.parts.pre.is_empty().into());
+        Ok(old
+            .with_numbers(old.parts.major, old.parts.minor, patch)
+            .into())
     }),
 ];
 
