@@ -12,6 +12,8 @@ mod lookups;
 mod numbers;
 mod patterns;
 mod strings;
+#[cfg(test)]
+mod tests;
 mod undetermined;
 mod versions;
 
@@ -76,15 +78,4 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     let rows = FAMILIES.into_iter().flatten();
     rows.flat_map(|row| row.0.split_whitespace())
         .filter(|name| !name.contains('.'))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_function_of_the_controllers_has_one_valid_row() {
-        let known = names().filter(|name| find(name, Dialect::ObjectTemplate).is_some());
-        assert_eq!(known.count(), 256);
-    }
 }
