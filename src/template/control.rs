@@ -8,6 +8,7 @@ use super::fault::Fault;
 use super::limits;
 use super::meter;
 use super::note::quoted;
+use super::series;
 use super::syntax::{Block, Item, Pipeline, Tree};
 use super::value::{Data, Type, Value, Why};
 
@@ -54,6 +55,7 @@ pub struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn run(self, machine: &mut Machine<'a>) -> Running<()> {
+        machine.within_limits(series::check(), &(0..0))?;
         let dot = machine.host.setting.context.clone();
         machine.variables.push(("$", dot.clone()));
         self.items(machine, &self.tree.body, &dot).map(drop)

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::dialect::Dialect;
+use super::limits::MAX_ITEMS;
 use super::note::{Concern, Note, quoted};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +46,8 @@ pub struct Lexer<'a> {
     dialect: Dialect,
     position: usize,
     trims_next: bool,
+    /// The tokens of all actions so far.
+    token_count: usize,
 }
 
 const SPACES: [char; 4] = [' ', '\t', '\r', '\n'];
@@ -65,6 +68,7 @@ impl<'a> Lexer<'a> {
             dialect,
             position: 0,
             trims_next: false,
+            token_count: 0,
         }
     }
 
@@ -89,6 +93,11 @@ impl<'a> Lexer<'a> {
             text = text.trim_end_matches(SPACES);
         }
         Some(Piece::Text(start..start + text.len()))
+    }
+
+    /// A parsed token takes a hundred bytes, and the hub can write millions for the cluster.
+    pub fn has_too_many_tokens(&self) -> bool {
+        self.token_count > MAX_ITEMS
     }
 
     fn rest(&self) -> &'a str {
@@ -125,6 +134,7 @@ impl<'a> Lexer<'a> {
         if has_trim_mark(self.rest()) {
             self.position += 2;
         }
+        self.token_count += 1;
         let (inside, mut tokens) = (self.position, Vec::new());
         let is_comment = self.rest().starts_with("/*");
         let result = if is_comment {
@@ -183,6 +193,13 @@ impl<'a> Lexer<'a> {
             if self.accept(&SPACES) {
                 follows_space = true;
                 continue;
+            }
+            self.token_count += 1;
+            if self.has_too_many_tokens() {
+                let message = format!("the template goes past the limit of {MAX_ITEMS} words");
+                return Err(Concern::Limit
+                    .note(message, "split it")
+                    .at(start..start + 2));
             }
             let from = self.position;
             let is_other_end = self.rest().starts_with("}}") || self.rest().starts_with("-}}");

@@ -6,10 +6,14 @@ use std::cell::Cell;
 pub const MAX_STEPS: usize = 5_000_000;
 /// Of one string, and of the whole output. The hub stores no object above 1.5 MB.
 pub const MAX_BYTES: usize = 8 << 20;
-/// Of one list or one document, and the pieces of the output.
+/// Of one list or one document, the pieces of the output, and the words of the actions.
 pub const MAX_ITEMS: usize = 500_000;
 /// Of all values together.
 pub const MAX_MEMORY: usize = 64 << 20;
+/// Of all the runs of one policy on one cluster.
+pub const MAX_SERIES_STEPS: usize = 10 * MAX_STEPS;
+/// Of the results of those runs.
+pub const MAX_SERIES_BYTES: usize = 64 << 20;
 /// Of blocks, parentheses and `template` calls, and of values within values.
 pub const MAX_DEPTH: usize = 150;
 

@@ -8,6 +8,7 @@ use std::cell::Cell;
 
 use super::fault::{Evaluated, Fault};
 use super::limits::{self, MAX_MEMORY, MAX_STEPS};
+use super::series;
 
 /// Work is counted in bytes copied, so that small amounts add up.
 const STEP: usize = 64;
@@ -17,12 +18,18 @@ const ITEM: usize = STEP / 8;
 // A thread does one run at a time, and values are made in places that have no run at hand.
 thread_local! {
     static WORK: Cell<usize> = const { Cell::new(0) };
+    static WORK_AT_CHECK: Cell<usize> = const { Cell::new(0) };
     static HELD_AT_START: Cell<usize> = const { Cell::new(0) };
 }
 
 pub fn start_run() {
     WORK.set(0);
+    WORK_AT_CHECK.set(0);
     HELD_AT_START.set(limits::held());
+}
+
+pub fn steps() -> usize {
+    WORK.get() / STEP
 }
 
 /// Counts bytes that are only copied or compared.
@@ -47,11 +54,19 @@ pub fn spend(steps: usize) -> Evaluated<()> {
 
 /// Fails if the run has gone past its limit of steps or of memory.
 pub fn check() -> Evaluated<()> {
-    if WORK.get() / STEP > MAX_STEPS {
+    let (work, held) = (
+        WORK.get(),
+        limits::held().saturating_sub(HELD_AT_START.get()),
+    );
+    if work / STEP > MAX_STEPS {
         return Err(Fault::limit(format!("{MAX_STEPS} steps")));
     }
-    if limits::held() > HELD_AT_START.get() + MAX_MEMORY {
+    if held > MAX_MEMORY {
         return Err(Fault::limit(format!("{} MB of values", MAX_MEMORY >> 20)));
+    }
+    // Much work at once announces memory that no value holds, such as a parser's.
+    if held > series::LARGE || work - WORK_AT_CHECK.replace(work) > series::LARGE {
+        series::become_large();
     }
     Ok(())
 }

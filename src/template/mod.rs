@@ -30,6 +30,7 @@ mod readback;
 mod reads;
 mod resolution;
 mod rewrite;
+pub mod series;
 mod syntax;
 mod time;
 mod value;

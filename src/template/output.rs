@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::fault::{Evaluated, check_bytes, check_items};
+use super::series;
 
 #[derive(Default)]
 pub struct Output {
@@ -34,6 +35,9 @@ impl Output {
         let range = self.bytes.len()..self.bytes.len() + bytes.len();
         check_bytes(range.end)?;
         check_items(self.pieces.len())?;
+        if range.end > series::LARGE_TEXT {
+            series::become_large();
+        }
         self.bytes.extend_from_slice(bytes);
         self.pieces.push(Piece {
             range,

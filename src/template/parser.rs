@@ -60,7 +60,8 @@ impl<'a> Parser<'a> {
         // Escapes come from the quoting of a whole value, so they are one mistake.
         let is_escape = self.text.as_bytes().get(note.at.start) == Some(&b'\\');
         self.mistakes.push(note);
-        self.has_given_up = is_escape || self.mistakes.len() == MAX_MISTAKES;
+        self.has_given_up =
+            is_escape || self.lexer.has_too_many_tokens() || self.mistakes.len() == MAX_MISTAKES;
     }
 
     fn refuse(&mut self, action: &Action, message: &str, help: &str) {

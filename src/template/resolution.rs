@@ -8,15 +8,19 @@ use rustc_hash::FxHashSet;
 use super::control::Program;
 use super::dialect::{Dialect, HOLE};
 use super::evaluate::{Machine, Stop};
+use super::fault::Fault;
 use super::functions::HUB_FIELD_HELP;
 use super::host::{Host, Setting};
 use super::mould::Moulds;
 use super::note::{Concern, Note, Place, redact};
 use super::output::Output;
 use super::syntax::Tree;
-use super::{parser, readback, rewrite};
+use super::{meter, parser, readback, rewrite, series};
 use crate::diagnostic::overlaps;
 use crate::yaml::{self, Kind, Node, Version};
+
+/// Roughly, in bytes, with the text around its place.
+const NOTE_SIZE: usize = 1024;
 
 /// A template that is ready to be resolved, any number of times.
 pub struct Template {
@@ -132,17 +136,26 @@ impl Template {
     /// The result as data.
     pub fn resolve(&self, setting: &Setting) -> Resolution<Node> {
         self.resolve_with(setting, |output| {
-            match self.moulds.borrow_mut().cast(output) {
-                Some(node) => Ok(node),
-                None => readback::read(output, Version::Usual),
+            // Moulds are kept with the template, so they must not be much larger than it is.
+            if output.bytes.len() <= 4 * self.text.len() + 4096
+                && let Some(node) = self.moulds.borrow_mut().cast(output)
+            {
+                // It shares its structure with the mould.
+                series::add(0, output.bytes.len());
+                return Ok(node);
             }
+            let node = readback::read(output, Version::Usual)?;
+            series::add(0, series::size_of_tree(&node));
+            Ok(node)
         })
     }
 
     /// The same for a text without actions, which the controller reads as Kubernetes does.
     pub fn read_plain(&self, setting: &Setting) -> Resolution<Node> {
         self.resolve_with(setting, |output| {
-            readback::read(output, Version::Kubernetes)
+            let node = readback::read(output, Version::Kubernetes)?;
+            series::add(0, series::size_of_tree(&node));
+            Ok(node)
         })
     }
 
@@ -197,7 +210,13 @@ impl Template {
             self.blame_field_of_hub(failed, &mut notes);
         }
         let mut sketch = None;
-        match ending.map(|()| read(&output)) {
+        let result = ending.map(|()| read(&output));
+        let reason_size = doubt.as_ref().map_or(0, String::len);
+        series::add(meter::steps(), notes.len() * NOTE_SIZE + reason_size);
+        match result {
+            Ok(_) if let Err(Fault::Error(note)) = series::check() => {
+                failure.get_or_insert((Stage::Execute, *note));
+            }
             Ok(Ok(result)) => sketch = Some(result),
             Ok(Err(note)) if failure.is_none() && doubt.is_none() => {
                 failure = Some((Stage::Yaml, note))

@@ -70,7 +70,8 @@ const ACCOUNT_HELP: &str =
 
 fn missed(miss: Miss, kind: ObjectKind) -> Fault {
     match miss {
-        Miss::Undetermined(why) => Fault::unknown(why),
+        // It quotes the kind, which a template can make megabytes long.
+        Miss::Undetermined(why) => Fault::unknown(&why[..why.floor_char_boundary(1000)]),
         Miss::NotServed => {
             let (name, version) = (quoted(kind.kind), quoted(kind.api_version));
             let help = "correct the kind and its version, or install them first";

@@ -143,8 +143,11 @@ impl Map {
         {
             keys.push(key.into());
         }
-        // So many keys are as good as all, and would make the search above slow.
-        self.keys_read.borrow_mut().take_if(|keys| keys.len() > 64);
+        // So many keys are as good as all, and would make the search above slow. No label has so
+        // long a key, and it would be kept with the result.
+        self.keys_read
+            .borrow_mut()
+            .take_if(|keys| keys.len() > 64 || key.len() > 1024);
         self.entries.borrow().get(key).cloned()
     }
 
