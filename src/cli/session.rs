@@ -16,6 +16,7 @@ use crate::files::{self, Disk, Files, Resolved, Tree};
 use crate::generate::Engine;
 use crate::kustomize::{Program, Settings};
 use crate::project::{self, Start, Workspace};
+use crate::resolve::kept;
 use crate::yaml::{self, Node};
 
 #[derive(clap::Args)]
@@ -120,7 +121,9 @@ impl<'a> Session<'a> {
             session.workspace.settings =
                 project::Settings::find(&files, directory, &mut session.settings_report);
         }
-        command(&session)
+        let result = command(&session)?;
+        kept::check()?;
+        Ok(result)
     }
 
     pub fn sources(&self) -> &'a Sources {
@@ -195,6 +198,10 @@ impl<'a> Session<'a> {
     }
 
     pub fn show_findings(&self, findings: &[Finding]) -> bool {
+        // They are incomplete, and the command ends with an error that says why.
+        if kept::check().is_err() {
+            return false;
+        }
         self.progress.suspend(|| {
             if self.is_debugging() {
                 for name in self.sources().names() {
@@ -221,6 +228,7 @@ impl<'a> Session<'a> {
         content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> anyhow::Result<()> {
         self.progress.finish();
+        kept::check()?;
         let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
         match content(&mut out).and_then(|()| out.flush()) {
             Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {

@@ -9,7 +9,7 @@ use crate::export::{ClusterView, Export};
 use crate::fleet::Cluster;
 use crate::ocm::configuration_policy::ConfigurationPolicy;
 use crate::ocm::policy::{Policy, Template};
-use crate::resolve::{Arrival, Received, ReceivedTemplate, Resolver};
+use crate::resolve::{Arrival, Received, ReceivedTemplate, Resolver, kept, size_of_result};
 use crate::template::Outcome;
 use crate::yaml::Node;
 
@@ -40,6 +40,8 @@ pub(super) struct Contender<'a> {
     /// By the positions of some of those.
     by_usual: FxHashMap<Vec<usize>, Batch>,
     enforces: FxHashMap<Arrival, bool>,
+    /// For the claims on the cluster at hand, and for the usual ones.
+    slot: kept::Slot,
 }
 
 impl<'a> Contender<'a> {
@@ -59,6 +61,7 @@ impl<'a> Contender<'a> {
             usual: None,
             by_usual: FxHashMap::default(),
             enforces: FxHashMap::default(),
+            slot: kept::Slot::default(),
         }
     }
 
@@ -89,11 +92,13 @@ impl<'a> Contender<'a> {
             export.unwrap_or(&Export::absent()),
         );
         if Rc::strong_count(&received) > 1 {
+            kept::count(size_with_claims(&received));
             let batch = Rc::new(found);
             self.by_result.insert(key, batch.clone());
             self.results.push(received);
             return claims.shared.push(batch);
         }
+        self.slot.hold(size_with_claims(&received));
         // With an export, even the same claims start from other objects.
         if export.is_none() {
             claims.shared.push(self.take_usual(&mut found));
@@ -207,6 +212,11 @@ impl<'a> Contender<'a> {
         }
         claims
     }
+}
+
+/// Claims copy the values of the result that they are made of.
+pub(super) fn size_with_claims(received: &Received) -> usize {
+    2 * size_of_result(received)
 }
 
 /// A policy that the cluster gets for certain.

@@ -10,7 +10,7 @@ use super::aftermath::Aftermath;
 use super::audience::Audience;
 use super::bout::{Cause, Fight, Ring, fights};
 use super::claim::{Claim, Knowledge};
-use super::contender::{Claims, Contender};
+use super::contender::{Claims, Contender, size_with_claims};
 use super::contest::{Contest, contests};
 use super::overlap::Overlap;
 use super::parties::Names;
@@ -20,7 +20,7 @@ use crate::export::Export;
 use crate::fleet::Cluster;
 use crate::ocm::dependency_graph::{DependencyGraph, Sets};
 use crate::ocm::policy::Policy;
-use crate::resolve::{Arrival, Doubt, Resolver};
+use crate::resolve::{Arrival, Doubt, Resolver, kept};
 use crate::template::{Lookup, ObjectKind};
 use crate::yaml::{Node, Text};
 
@@ -42,6 +42,8 @@ pub struct Search<'a> {
     /// The feuds among some shared batches, and among some of their claims on one object.
     by_batches: FxHashMap<Vec<*const Vec<Claim>>, Feuds>,
     by_claims: FxHashMap<Vec<*const Claim>, Vec<usize>>,
+    /// By position among the policies, for what each writes on the cluster at hand.
+    slots: FxHashMap<usize, kept::Slot>,
     tally: Tally,
 }
 
@@ -76,6 +78,7 @@ impl<'a> Search<'a> {
             contenders,
             by_batches: FxHashMap::default(),
             by_claims: FxHashMap::default(),
+            slots: FxHashMap::default(),
             tally: Tally::default(),
         }
     }
@@ -148,7 +151,7 @@ impl<'a> Search<'a> {
 
     /// Even a policy that shares no object may write what the selector of another finds.
     fn aftermath<'e>(
-        &self,
+        &mut self,
         cluster: &Cluster,
         export: &'e Export,
         arrival: impl Fn(usize) -> Option<Arrival>,
@@ -163,11 +166,13 @@ impl<'a> Search<'a> {
             };
             let takes_part = self.unconditional[position].clone();
             let contender = Contender::new((position, policy), takes_part, (self.resolver)(policy));
-            writers.extend(
-                contender
-                    .into_writer(cluster, export, arrival)
-                    .map(|it| (position, it)),
-            );
+            if let Some(writer) = contender.into_writer(cluster, export, arrival) {
+                self.slots
+                    .entry(position)
+                    .or_default()
+                    .hold(size_with_claims(&writer.received));
+                writers.insert(position, writer);
+            }
         }
         Aftermath::new(writers, export)
     }

@@ -13,7 +13,7 @@ use crate::fight::Search;
 use crate::fleet::{Cluster, Hub, Inventory, Preview};
 use crate::ocm::dependency_graph::sets_among;
 use crate::ocm::policy::Policy;
-use crate::resolve::{self, Arrival, Doubt, Exports, Findings, Resolver, Surroundings};
+use crate::resolve::{self, Arrival, Doubt, Exports, Findings, Resolver, Surroundings, kept};
 use crate::work;
 use crate::yaml::{Node, Text};
 
@@ -126,6 +126,7 @@ fn judge_build(objects: &[Node], (scene, exports): (Scene, &Exports), sources: &
             }
             secret_fields.push((name.clone(), fields));
             deliveries.push(arrival.zip(received).map(|(arrival, received)| {
+                kept::count(resolve::size_of_result(&received));
                 findings.add(&received, name);
                 let to = (name, spoke.export as _);
                 let mut delivery = Delivery::new((policy, &received), to, arrival, surroundings);

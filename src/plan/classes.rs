@@ -34,6 +34,10 @@ impl<T: Hash + Eq> Classes<T> {
         position
     }
 
+    pub fn count(&self) -> usize {
+        self.values.len()
+    }
+
     pub fn value(&self, class: u32) -> &T {
         &self.values[class as usize]
     }

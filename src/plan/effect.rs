@@ -128,6 +128,20 @@ impl Effect {
         }
     }
 
+    /// Roughly how many bytes it takes.
+    pub fn size(&self) -> usize {
+        let detail = match &self.detail {
+            Detail::None => 0,
+            Detail::Object(it) => {
+                it.api_version.len() + it.kind.len() + it.namespace.len() + it.name.len()
+            }
+            // It holds its values both as trees and as text, which has room to grow.
+            Detail::Field(field) => 3 * field.looks.len(),
+            Detail::Text(text) => text.len(),
+        };
+        size_of::<Self>() + self.reason.len() + detail
+    }
+
     /// The effect, which is not certain if there is a doubt.
     pub fn unless(mut self, doubt: Option<&str>) -> Self {
         if let Some(doubt) = doubt {

@@ -199,6 +199,7 @@ fn plan_policy(
             let own = gates.zip(class).map(|(gates, class)| gates.value(class));
             effects.of(situation, own.unwrap_or(&open))
         },
+        |effects| effects.iter().map(effect::Effect::size).sum(),
     );
     plan.groups = effect::group(&by_cluster, has_inventory);
     plan.groups.extend(obstacles::no_cluster(versions, fleet));

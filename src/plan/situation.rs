@@ -10,7 +10,7 @@ use super::hub_edit::HubEdit;
 use super::side::{AFTER, BEFORE, Side};
 use crate::fleet::{Cluster, Outcome, PolicyReach};
 use crate::ocm::policy::Policy;
-use crate::resolve::{Exports, Received, Resolver};
+use crate::resolve::{Exports, Received, Resolver, kept};
 use crate::template::Read;
 use crate::yaml::Node;
 
@@ -152,12 +152,13 @@ impl<'a> Versions<'a> {
     /// A value for each cluster, worked out once for all that are in the same situation.
     ///
     /// `extra` tells what else a value depends on. Where it gives one, the policy is resolved even
-    /// if nothing about it differs.
+    /// if nothing about it differs. `size` gives the bytes that a value keeps.
     pub fn classify<Extra: Copy + Hash + Eq, T: Hash + Eq>(
         &self,
         fleet: &Fleet,
         extra: impl Fn(usize) -> Option<Extra>,
         mut work_out: impl FnMut(&Situation, Option<Extra>) -> T,
+        size: impl Fn(&T) -> usize,
     ) -> Classes<T> {
         let mut resolvers = [None, None];
         let mut classes = Classes::default();
@@ -185,7 +186,11 @@ impl<'a> Versions<'a> {
             let class = match known.get(&key) {
                 Some((class, _)) => *class,
                 None => {
+                    let count = classes.count();
                     let class = classes.class_of(work_out(&situation, extra));
+                    if classes.count() > count {
+                        kept::count(size(classes.value(class)));
+                    }
                     let mut results = situation.received.iter().flatten();
                     if results.all(|result| Rc::strong_count(result) > 1) {
                         known.insert(key, (class, situation));

@@ -17,6 +17,8 @@ pub struct ReceivedTemplate {
     /// What can be told of `object-templates-raw`, even if it is undetermined.
     pub sketch: Option<Sketch>,
     pub(super) remarks: Vec<Remark>,
+    /// Roughly how many bytes its templates have made.
+    pub(super) size: usize,
 }
 
 pub struct Sketch {
@@ -73,6 +75,7 @@ impl ReceivedTemplate {
             known_parts: None,
             sketch: None,
             remarks: Vec::new(),
+            size: 0,
         }
     }
 
@@ -100,6 +103,11 @@ impl ReceivedTemplate {
             other => other.doubt(),
         }
     }
+}
+
+/// Roughly how many bytes the templates have made.
+pub fn size_of_result(received: &Received) -> usize {
+    received.iter().map(|template| template.size).sum()
 }
 
 /// Whether a scalar only stands for a value: a template, its unknown result, or an encrypted one.

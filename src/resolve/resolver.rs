@@ -2,47 +2,28 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
 pub use super::hub::Surroundings;
 use super::hub::{Definition, HubSide, Inputs, mentions};
+use super::kept;
 use super::managed::ManagedSide;
 use super::received::{Managed, Received, ReceivedTemplate, Remark, Sketch, refused};
+use super::shared::Shared;
 use crate::export::{ClusterView, Export};
 use crate::fleet::Cluster;
 use crate::ocm::policy::Policy;
 use crate::secret;
-use crate::template::{Concern, Failure, Outcome, Read, Resolution, Stage, redact};
-use crate::yaml::{Node, Text};
-
-/// Bounds the memory of results that turn out not to be shared.
-const MOST_SHARED: usize = 256;
+use crate::template::{Concern, Failure, Outcome, Read, Resolution, Stage, redact, series};
+use crate::yaml::Node;
 
 /// How many resolutions of one policy may run up to a limit. Thousands would take hours.
 const MOST_RUNAWAYS: usize = 2;
-
-/// The results for clusters without an export, by the values of some labels.
-struct Shared {
-    labels: Vec<String>,
-    results: FxHashMap<Vec<Option<Text>>, Rc<Received>>,
-}
-
-impl Shared {
-    fn key(&self, cluster: &Cluster) -> Vec<Option<Text>> {
-        self.labels
-            .iter()
-            .map(|key| cluster.label(key).map(Text::from))
-            .collect()
-    }
-}
 
 pub struct Resolver<'a> {
     policy: Policy<'a>,
     surroundings: Surroundings<'a>,
     hub: HubSide<'a>,
     no_export: Export,
-    shared: Vec<Shared>,
-    shared_count: usize,
+    shared: Shared,
     runaways: usize,
 }
 
@@ -53,8 +34,7 @@ impl<'a> Resolver<'a> {
             surroundings,
             hub: HubSide::new(policy, surroundings),
             no_export: Export::absent(),
-            shared: Vec::new(),
-            shared_count: 0,
+            shared: Shared::default(),
             runaways: 0,
         }
     }
@@ -89,39 +69,23 @@ impl<'a> Resolver<'a> {
 
     /// What a cluster receives. Without its export, what its own templates read is undetermined.
     pub fn on(&mut self, cluster: &Cluster, export: Option<&Export>) -> Rc<Received> {
-        if export.is_none() {
-            for shared in &self.shared {
-                if let Some(result) = shared.results.get(&shared.key(cluster)) {
-                    return result.clone();
-                }
-            }
+        if export.is_none()
+            && let Some(result) = self.shared.get(cluster)
+        {
+            return result;
         }
         if self.runaways == MOST_RUNAWAYS {
-            let untried = self.policy.templates().map(|_| ReceivedTemplate::untried());
-            return Rc::new(untried.collect());
+            return Rc::new(self.untried());
         }
         let mut inputs = Inputs::default();
         let own_objects = export.unwrap_or(&self.no_export);
         let result = Rc::new(self.resolve(Some(cluster), own_objects, &mut inputs));
         let mut remarks = result.iter().flat_map(|template| &template.remarks);
-        if remarks.any(|remark| remark.note.concern == Concern::Limit) {
-            self.runaways += 1;
-        }
-        if export.is_none() && !inputs.is_own && self.shared_count < MOST_SHARED {
-            let known = self
-                .shared
-                .iter()
-                .position(|shared| shared.labels == inputs.labels);
-            let index = known.unwrap_or(self.shared.len());
-            if known.is_none() {
-                self.shared.push(Shared {
-                    labels: inputs.labels,
-                    results: FxHashMap::default(),
-                });
-            }
-            let key = self.shared[index].key(cluster);
-            self.shared[index].results.insert(key, result.clone());
-            self.shared_count += 1;
+        let is_runaway = remarks.any(|remark| remark.note.concern == Concern::Limit);
+        self.runaways += usize::from(is_runaway);
+        if export.is_none() && !inputs.is_own {
+            self.shared
+                .insert(inputs.labels, cluster, &result, is_runaway);
         }
         result
     }
@@ -139,7 +103,14 @@ impl<'a> Resolver<'a> {
         let decrypts = self.hub.definitions[index]
             .as_ref()
             .is_some_and(|it| it.encrypts);
-        Some(self.on_cluster(written, object.clone(), decrypts, cluster))
+        Some(series::run(|| {
+            self.on_cluster(written, object.clone(), decrypts, cluster)
+        }))
+    }
+
+    fn untried(&self) -> Received {
+        let templates = self.policy.templates();
+        templates.map(|_| ReceivedTemplate::untried()).collect()
     }
 
     fn resolve(
@@ -148,9 +119,21 @@ impl<'a> Resolver<'a> {
         export: &dyn ClusterView,
         inputs: &mut Inputs,
     ) -> Received {
+        if kept::is_past_limit() {
+            return self.untried();
+        }
+        series::run(|| self.resolve_each(cluster, export, inputs))
+    }
+
+    fn resolve_each(
+        &self,
+        cluster: Option<&Cluster>,
+        export: &dyn ClusterView,
+        inputs: &mut Inputs,
+    ) -> Received {
         let (mut received, mut has_failed) = (Vec::new(), false);
         for (template, definition) in self.policy.templates().zip(&self.hub.definitions) {
-            let written = template.object();
+            let (written, size_before) = (template.object(), series::size());
             let mut result = match definition {
                 Some(definition) => self.through_hub(written, definition, cluster, export, inputs),
                 None => self.on_cluster(written, written.clone(), false, export),
@@ -165,6 +148,7 @@ impl<'a> Resolver<'a> {
             if !self.surroundings.shows_secrets {
                 result.hide_what_is_not_a_template(written);
             }
+            result.size = series::size() - size_before;
             received.push(result);
         }
         received
@@ -213,6 +197,7 @@ impl<'a> Resolver<'a> {
                     known_parts,
                     sketch,
                     remarks,
+                    size: 0,
                 }
             }
         };
@@ -245,6 +230,7 @@ impl<'a> Resolver<'a> {
             known_parts: Some(object),
             sketch,
             remarks,
+            size: 0,
         };
         result.keep_numbers_that_change();
         result

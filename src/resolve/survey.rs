@@ -76,6 +76,7 @@ pub fn survey(
         let why = "templates read data that only `--inventory` and `--spoke` give";
         doubts.insert(why.into(), Vec::new());
     }
+    drop(on_any);
     for (index, (cluster, outcome)) in clusters.iter().zip(outcomes).enumerate() {
         if *outcome == Outcome::Absent {
             continue;

@@ -12,7 +12,7 @@ use crate::cli::{inventory, placed, sources};
 use crate::diagnostic::{Finding, Report};
 use crate::export::Overlay;
 use crate::fleet::Outcome;
-use crate::resolve::{self, Exports, Findings, Resolver, Surroundings};
+use crate::resolve::{self, Exports, Findings, Resolver, Surroundings, kept};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -93,6 +93,8 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             shows_secrets,
         };
         let received = Resolver::new(reach.policy, surroundings).on(cluster, exports.of(cluster));
+        kept::count(resolve::size_of_result(&received));
+        kept::check()?;
         let mut findings = Findings::new(reach.policy, session.sources(), shows_secrets);
         findings.add(&received, &cluster.name);
         diagnostics.extend(findings.finish());

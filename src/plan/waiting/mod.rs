@@ -27,7 +27,7 @@ pub(super) fn gates<'a>(all: &[Versions<'a>], fleet: &Fleet<'a>) -> Vec<Option<C
     let standings = work::map(&involved, 2, |&policy| {
         let versions = &all[policy];
         let standing = |situation: &Situation, _| Standing::new(versions, situation);
-        versions.classify(fleet, |_| None::<()>, standing)
+        versions.classify(fleet, |_| None::<()>, standing, size_of_val)
     });
 
     let mut gates = Vec::from_iter((0..all.len()).map(|it| waits(it).then(Classes::default)));
