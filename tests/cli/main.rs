@@ -34,4 +34,5 @@ mod round_trip;
 mod selectors;
 mod signals;
 mod suite;
+mod template_limits;
 mod templates;
