@@ -69,7 +69,7 @@ fn result(template: &str, cluster: &Export) -> String {
 #[test]
 fn each_case_gives_its_result() {
     let text = fs::read_to_string(directory().join("cluster.yaml")).unwrap();
-    let list = yaml::parse_first(&text, usize::MAX).unwrap();
+    let list = yaml::parse_first(yaml::Version::Usual, &text, usize::MAX).unwrap();
     let cluster = Export::new("the export", list["items"].items(), Coverage::default());
     let mut wrong = Vec::new();
     for Case {
