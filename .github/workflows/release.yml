@@ -8,6 +8,9 @@ permissions:
   contents: read
 
 jobs:
+  test:
+    uses: ./.github/workflows/test.yml
+
   build:
     strategy:
       matrix:
@@ -39,7 +42,7 @@ jobs:
           path: ${{ env.NAME }}
 
   publish:
-    needs: build
+    needs: [test, build]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
