@@ -110,14 +110,14 @@ pub fn compare(
 }
 
 pub fn write(top: &Path, file: &Path, text: &str) -> io::Result<()> {
-    refuse_links(top, file)?;
+    files::refuse_links(top, file)?;
     fs::create_dir_all(file.parent().unwrap_or(top))?;
     files::replace(file, text.as_bytes(), Permissions::from_mode(0o644))
 }
 
 /// Deletes a golden file, and the directories that it leaves empty.
 pub fn delete(top: &Path, file: &Path) -> io::Result<()> {
-    refuse_links(top, file)?;
+    files::refuse_links(top, file)?;
     fs::remove_file(file)?;
     for parent in file.ancestors().skip(1).take_while(|it| *it != top) {
         if fs::remove_dir(parent).is_err() {
@@ -125,18 +125,6 @@ pub fn delete(top: &Path, file: &Path) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-/// A link in a checkout must not lead a write out of it.
-fn refuse_links(top: &Path, file: &Path) -> io::Result<()> {
-    let mut way = file.ancestors().take_while(|it| *it != top);
-    match way.find(|path| path.is_symlink()) {
-        Some(link) => Err(io::Error::other(format!(
-            "`{}` is a link",
-            files::display(link)
-        ))),
-        None => Ok(()),
-    }
 }
 
 /// The objects among a golden file's documents.

@@ -279,3 +279,19 @@ fn an_export_that_could_list_nothing_fails() {
     output.refused().says("no kind could be listed");
     assert_eq!(sandbox.read("out.yaml"), "earlier");
 }
+
+#[test]
+fn a_format_of_kubectl_is_no_file_s_name() {
+    let sandbox =
+        sandbox(&std::fs::read_to_string(repository("testdata/golden-1/written.yaml")).unwrap());
+    let export = |output: &str| sandbox.run(&["export", "--kubectl", "./kubectl", "-o", output]);
+    export("yaml").ok().prints("kind: ExportCoverage");
+    export("json").exits(2).says("always YAML");
+    assert!(!sandbox.path("yaml").exists() && !sandbox.path("json").exists());
+    export("./yaml").ok();
+    assert!(sandbox.read("yaml").contains("kind: ExportCoverage"));
+
+    std::os::unix::fs::symlink("policies.yaml", sandbox.path("link")).unwrap();
+    export("link").refused().says("`link` is a link");
+    assert!(!sandbox.read("policies.yaml").contains("ExportCoverage"));
+}

@@ -28,8 +28,8 @@ pub struct Arguments {
     /// The context of the kubeconfig to read from, if not the current one
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     context: Option<String>,
-    /// Write to this file, and not to standard output
-    #[arg(long, short, value_name = "FILE")]
+    /// Write to this file, and not to standard output; `-o yaml` changes nothing, as in kubectl
+    #[arg(long, short, value_name = "FILE", value_parser = parse_output)]
     output: Option<PathBuf>,
     /// Also export this kind, such as Node or Deployment.apps; repeatable
     #[arg(long, value_name = "KIND[.GROUP]", value_parser = parse_kind)]
@@ -40,6 +40,18 @@ pub struct Arguments {
     /// The program to run [default: kubectl, or else oc]
     #[arg(long, value_name = "PROGRAM")]
     kubectl: Option<PathBuf>,
+}
+
+/// In kubectl, `-o` takes a format. Whoever types one here does not want a file of that name.
+fn parse_output(text: &str) -> Result<PathBuf, String> {
+    let format = text.split('=').next().unwrap_or(text).to_ascii_lowercase();
+    match &*format {
+        "yaml" | "yml" => Ok("-".into()),
+        "json" | "kyaml" | "wide" | "name" | "jsonpath" | "go-template" | "custom-columns" => Err(
+            format!("an export is always YAML; for a file of that name, write `./{text}`"),
+        ),
+        _ => Ok(text.into()),
+    }
 }
 
 /// The group and the kind.
@@ -61,6 +73,12 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     sources::require_policies(&bundles, &mut report);
     if !session.show(&report) {
         return Ok(Exit::Failure);
+    }
+    let start = session.workspace.start.directory();
+    let output = arguments.output.as_deref().filter(|it| *it != "-");
+    let cannot_write = |path: &Path| format!("cannot write `{}`", path.display());
+    if let Some(path) = output {
+        files::refuse_links(start, &start.join(path)).with_context(|| cannot_write(path))?;
     }
     let request = Request {
         builds: &Vec::from_iter(bundles.iter().map(|it| &it.objects[..])),
@@ -85,13 +103,10 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     }
 
     let text = gathered.text();
-    match &arguments.output {
-        Some(path) if path != Path::new("-") => {
-            let target = session.workspace.start.directory().join(path);
-            write(&target, &text, arguments.show_secrets)
-                .with_context(|| format!("cannot write `{}`", path.display()))?;
-        }
-        _ => session.print([text])?,
+    match output {
+        Some(path) => write(&start.join(path), &text, arguments.show_secrets)
+            .with_context(|| cannot_write(path))?,
+        None => session.print([text])?,
     }
     session.note(&summary(&gathered));
     Ok(Exit::Success)

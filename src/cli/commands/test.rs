@@ -286,8 +286,10 @@ fn update(
 
 fn finish(session: &Session, arguments: &Arguments, cases: &[Case]) -> anyhow::Result<Exit> {
     if let Some(path) = &arguments.junit {
-        let target = session.workspace.start.directory().join(path);
-        fs::create_dir_all(target.parent().unwrap_or(&target))
+        let start = session.workspace.start.directory();
+        let target = start.join(path);
+        files::refuse_links(start, &target)
+            .and_then(|()| fs::create_dir_all(target.parent().unwrap_or(&target)))
             .and_then(|()| fs::write(&target, junit::document(cases)))
             .with_context(|| format!("cannot write `{}`", path.display()))?;
     }
