@@ -46,11 +46,19 @@ case $INPUT_STRICT in
   *) fail "'strict' must be true or false" ;;
 esac
 
+# The program reads whatever its command line names, but a pull request can make a link of that.
+refuse_link_out() {
+  [[ $1 != /* && $1 != *..* && -e $1 ]] || return 0
+  [[ $(realpath -- "$1")/ == "$(pwd -P)"/* ]] || fail "an input is a link that leads out of the workspace"
+}
+
 sources=(--)
 if [ -n "$INPUT_INVENTORY" ]; then
+  refuse_link_out "$INPUT_INVENTORY"
   sources=("--inventory=$INPUT_INVENTORY" --)
 fi
 while read -r path; do
+  refuse_link_out "$path"
   [ -z "$path" ] || sources+=("$path")
 done <<< "$INPUT_PATHS"
 

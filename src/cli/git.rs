@@ -8,6 +8,7 @@ use std::process::Command;
 
 use anyhow::Context;
 
+use crate::files::{self, Disk};
 use crate::interrupt::{self, ScratchDirectory};
 
 /// It is removed when this is dropped.
@@ -21,9 +22,9 @@ pub struct Revision {
 impl Revision {
     /// Copies a revision of the repository that `directory` is in.
     pub fn copy(directory: &Path, name: &str) -> anyhow::Result<Self> {
-        let top = output(git(directory).args(["rev-parse", "--show-toplevel"]))
-            .context("`--base` needs a git repository")?;
-        let top = fs::canonicalize(path_of(top.trim_ascii_end()))?;
+        // git itself would take a bare repository among the files, and obey its configuration.
+        let top = files::repository_of(&Disk::default(), directory);
+        let top = PathBuf::from(top.context("`--base` needs a git repository")?);
         let mut lookup = git(&top);
         lookup.args(["rev-parse", "--verify", "--quiet", "--end-of-options"]);
         let commit = output(lookup.arg(format!("{name}^{{commit}}"))).map_err(|_| {
@@ -34,6 +35,8 @@ impl Revision {
         let revision = Self { top, copy, scratch };
         revision.write(Path::new(""), OsStr::from_bytes(commit.trim_ascii_end()))?;
         revision.add_ignored_files()?;
+        // This makes the copy a repository, which its files must not lead out of.
+        fs::create_dir(revision.copy.join(".git"))?;
         Ok(revision)
     }
 

@@ -12,7 +12,7 @@ use crate::files;
 use crate::fleet::{self, Agent, Inventory};
 use crate::kube::object::exported_objects;
 use crate::ocm::cluster::ManagedCluster;
-use crate::project::SETTINGS_FILE;
+use crate::project::{SETTINGS_FILE, repository_boundary};
 use crate::yaml::{self, Node};
 
 #[derive(clap::Args)]
@@ -239,10 +239,13 @@ fn read_objects(
     for &path in paths {
         let directory = session.find(path).ok().filter(|found| found.is_directory());
         let files = match &directory {
-            Some(found) => files::data_files_below(&found.path, report),
+            Some(found) => {
+                let boundary = repository_boundary(session.workspace.engine, &found.path);
+                files::data_files_below(&found.path, boundary.as_ref(), report)
+            }
             None => vec![path.to_path_buf()],
         };
-        if files.is_empty() {
+        if files.is_empty() && !report.has_errors() {
             let message = format!("`{}` holds no YAML or JSON file", path.display());
             let error = Code::InvalidInventory.at(Span::NONE, message);
             report.push(error.help("name an export"));

@@ -52,7 +52,10 @@ pub fn compare(
 /// The objects in both versions of a file, unless it is the same.
 fn objects_if_different(sides: [&Side; 2], path: &Path) -> Vec<Node> {
     let files = sides[0].workspace.engine.files;
-    let versions = sides.map(|side| side.resolve(path));
+    let versions = sides.map(|side| {
+        side.resolve(path)
+            .filter(|it| it.path.starts_with(side.top))
+    });
     let [before, after] = versions
         .each_ref()
         .map(|it| files.tree.bytes(it.as_ref()?).ok());

@@ -119,7 +119,7 @@ impl<'a> Session<'a> {
                 .as_ref()
                 .map_or(start.directory(), Resolved::nearest_directory);
             session.workspace.settings =
-                project::Settings::find(&files, directory, &mut session.settings_report);
+                project::Settings::find(engine, directory, &mut session.settings_report);
         }
         let result = command(&session)?;
         kept::check()?;
@@ -166,7 +166,10 @@ impl<'a> Session<'a> {
             }
             Ok(found) => files::read_bytes(&found)?,
             // The link to an unnamed pipe opens, but does not resolve.
-            Err(error) => files::read_bytes(&Resolved::file(path)).map_err(|_| error)?,
+            Err(_) if path.starts_with("/dev") || path.starts_with("/proc") => {
+                files::read_bytes(&Resolved::file(path))?
+            }
+            Err(error) => return Err(error),
         };
         files::decode(name, bytes, self.sources())
     }

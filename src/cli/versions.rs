@@ -105,7 +105,7 @@ pub fn of_revision(
     let sides = [(&then, &*revision.copy), (now, &*revision.top)];
     let mut change = repository_diff::compare(sides, &within, report);
     if let Some(root) = &now.settings.root {
-        let earlier = Settings::find(engine.files, &revision.locate(root), &mut Report::default());
+        let earlier = Settings::find(engine, &revision.locate(root), &mut Report::default());
         let mut patterns = now.settings.exclusions.clone();
         patterns.retain(|pattern| !earlier.exclusions.contains(pattern));
         let doubt = |pattern| format!("`{pattern}` is newly excluded, and was not compared.");

@@ -1,12 +1,17 @@
-//! Keeping the paths that a generator names within its base directory.
+//! Keeping the paths that a generator names within its base directory, and others within their
+//! repository.
 
 use std::path::{Path, PathBuf};
 
 use super::cache::{Documents, Files};
+use super::paths::display;
 use super::tree::Resolved;
 use crate::diagnostic::{Code, Result, Span};
 
-/// Where a generator's paths start, and where they must stay.
+const WIDEN: &str =
+    "move the file, or allow a wider directory with `--root DIR` or POLICY_GEN_ROOT";
+
+/// Where paths must stay. Those of a generator also start at `base`.
 #[derive(Clone, Debug)]
 pub struct Boundary {
     /// Resolved, like `root`.
@@ -16,12 +21,22 @@ pub struct Boundary {
 }
 
 impl Boundary {
-    fn contains(&self, path: &Path) -> bool {
+    pub fn contains(&self, path: &Path) -> bool {
         path.starts_with(&self.base)
             || self
                 .root
                 .as_ref()
                 .is_some_and(|root| path.starts_with(root))
+    }
+
+    /// Refuses a resolved path that a repository's own files lead to, by a setting or by a link,
+    /// if it lies outside. `name` is how it was reached.
+    pub fn check_in_repository(&self, path: &Path, name: &Path, span: Span) -> Result<()> {
+        if self.contains(path) {
+            return Ok(());
+        }
+        let message = format!("`{}` leads outside the repository", display(name));
+        Err(Code::OutsideBoundary.at(span, message).help(WIDEN))
     }
 
     /// Finds a path that a generator names.
@@ -48,10 +63,7 @@ impl Boundary {
                     span,
                     format!("`{}` leads outside the base directory", written.display()),
                 )
-                .help(
-                    "move the file, or allow a wider directory with `--root DIR` or \
-                    POLICY_GEN_ROOT",
-                ));
+                .help(WIDEN));
         }
         Ok(resolved)
     }

@@ -5,10 +5,11 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use super::boundary::Boundary;
 use super::paths::shortest;
 use super::text::{MAX_MANIFEST_VALUES, decode, read_bytes};
 use super::tree::{EntryKind, Resolved, Tree, unreadable};
-use crate::diagnostic::{Report, Result, Sources};
+use crate::diagnostic::{Report, Result, Sources, Span};
 use crate::work::Memo;
 use crate::yaml::{self, Node};
 
@@ -102,8 +103,12 @@ impl Tree for Disk {
 }
 
 /// The YAML and JSON files below a directory, sorted. Links to directories are followed, each
-/// directory once.
-pub fn data_files_below(root: &Path, report: &mut Report) -> Vec<PathBuf> {
+/// directory once. A link that leads out of `boundary` is an error.
+pub fn data_files_below(
+    root: &Path,
+    boundary: Option<&Boundary>,
+    report: &mut Report,
+) -> Vec<PathBuf> {
     let (mut found, mut pending) = (Vec::new(), vec![root.to_path_buf()]);
     let mut walked: Vec<PathBuf> = Vec::new();
     while let Some(directory) = pending.pop() {
@@ -117,9 +122,19 @@ pub fn data_files_below(root: &Path, report: &mut Report) -> Vec<PathBuf> {
             }
             let path = directory.join(below.strip_prefix(&real).unwrap_or(&below));
             let name = path.as_os_str().to_ascii_lowercase();
-            if path.is_dir() {
+            let is_data = super::has_yaml_extension(name) || super::has_json_extension(&path);
+            if !is_data && !path.is_dir() {
+                continue;
+            }
+            if let Some(boundary) = boundary
+                && let Ok(target) = fs::canonicalize(&path)
+                && !target.starts_with(root)
+                && let Err(error) = boundary.check_in_repository(&target, &path, Span::NONE)
+            {
+                report.push(error);
+            } else if path.is_dir() {
                 pending.push(path);
-            } else if super::has_yaml_extension(name) || super::has_json_extension(&path) {
+            } else {
                 found.push(path);
             }
         }

@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
+use super::git::is_in_git_directory;
 use super::paths::{display, shortest};
 use super::tree::{Resolved, unreadable};
 use crate::diagnostic::{Code, Diagnostic, Result, Source, Sources, Span};
@@ -64,6 +65,11 @@ fn read_all(mut reader: impl Read, size: usize) -> io::Result<Vec<u8>> {
 /// The name to show for a file, and its bytes.
 pub fn read_bytes(Resolved { path, size, .. }: &Resolved) -> Result<(String, Vec<u8>)> {
     let name = display(path);
+    if is_in_git_directory(path) {
+        let message = format!("`{name}` is one of git's own files, which are never read");
+        let error = Code::OutsideBoundary.at(Span::NONE, message);
+        return Err(error.help("name a file that can be committed"));
+    }
     let file = File::open(shortest(path)).map_err(|cause| unreadable(Path::new(&name), &cause))?;
     let bytes = read_limited(file, &name, *size)?;
     Ok((name, bytes))

@@ -201,11 +201,8 @@ pub fn recover(journal: &Path) -> io::Result<()> {
             .all(|part| matches!(part, Component::Normal(_)));
         step.path = directory.join(&step.path);
         let parent = step.path.parent().unwrap_or(directory);
-        if !is_plain
-            || parent
-                .canonicalize()
-                .is_ok_and(|parent| !parent.starts_with(directory))
-        {
+        let parent = parent.canonicalize().unwrap_or_else(|_| parent.into());
+        if !is_plain || !parent.starts_with(directory) || super::is_in_git_directory(&parent) {
             return Err(io::Error::other("it names a file outside its directory"));
         }
     }

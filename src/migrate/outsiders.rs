@@ -80,9 +80,11 @@ impl Outsider {
     }
 }
 
-fn read_text(path: &Path, files: &Files) -> String {
+fn read_text(path: &Path, top: &Path, files: &Files) -> String {
     match files.tree.resolve(path) {
-        Ok(file) if file.kind == EntryKind::File => files::text_to_search(&file),
+        Ok(file) if file.kind == EntryKind::File && file.path.starts_with(top) => {
+            files::text_to_search(&file)
+        }
         _ => String::new(),
     }
 }
@@ -96,7 +98,7 @@ fn outsiders_in(path: &Path, top: &Path, files: &Files) -> Vec<Outsider> {
     if !is_template && !is_data {
         return Vec::new();
     }
-    let mut text = read_text(path, files);
+    let mut text = read_text(path, top, files);
     let mut outsiders = Vec::new();
     if text.contains("Placement") && DEPLOYER_GROUPS.iter().any(|group| text.contains(group)) {
         for document in files
@@ -114,7 +116,7 @@ fn outsiders_in(path: &Path, top: &Path, files: &Files) -> Vec<Outsider> {
     }
     let chart = chart_of(path, files);
     if let Some(chart) = chart {
-        text += &read_text(&chart.join("values.yaml"), files);
+        text += &read_text(&chart.join("values.yaml"), top, files);
     }
     if is_template || chart.is_some() {
         outsiders.push(Outsider::Template {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::settings::repository_boundary;
 use super::workspace::{Start, Workspace};
 use crate::config;
 use crate::diagnostic::{Code, Report, Result};
@@ -69,7 +70,8 @@ fn holder_of_manifests<'a>(
     own: &'a Path,
     working: &'a Path,
 ) -> Result<&'a Path> {
-    if own == working {
+    let boundary = repository_boundary(workspace.engine, own);
+    if own == working || boundary.is_some_and(|it| !it.contains(working)) {
         return Ok(own);
     }
     let Some(model) = config::resolve(generator, &mut Report::default()) else {

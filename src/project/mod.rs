@@ -24,7 +24,7 @@ pub use expectation::{Claim, Clusters, Expectation};
 pub use inputs::Inputs;
 pub use load::{load, load_documents};
 pub use roots::{Found, Generator, discover};
-pub use settings::{OWN_DIRECTORY, SETTINGS_FILE, Settings};
+pub use settings::{OWN_DIRECTORY, SETTINGS_FILE, Settings, repository_boundary};
 pub use settings_file::settings_schema;
 pub use shipment::{Shipment, no_policy, ship};
 pub use shipped::{Build, Root, Shipped};

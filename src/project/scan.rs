@@ -56,11 +56,10 @@ pub(super) fn scan(
 /// applied by nothing.
 fn template_directories(workspace: &Workspace, paths: &[PathBuf]) -> FxHashSet<PathBuf> {
     let lists_parts = |path: &Path| {
-        let documents = workspace
-            .engine
-            .files
-            .documents(&Resolved::file(path), Span::NONE)
-            .unwrap_or_default();
+        let files = workspace.engine.files;
+        let file = files.resolve(path, path, Span::NONE);
+        let documents = file.and_then(|file| files.documents(&file, Span::NONE));
+        let documents = documents.unwrap_or_default();
         documents
             .first()
             .is_some_and(|document| document["parts"].is_list())

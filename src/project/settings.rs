@@ -7,8 +7,9 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::expectation::Expectation;
 use super::settings_file::{Allowance, File};
 use crate::config::warning_named;
-use crate::diagnostic::{Code, Report, Span};
-use crate::files::{self, Files};
+use crate::diagnostic::{Code, Report, Result, Span};
+use crate::files::{self, Boundary, Files};
+use crate::generate::Engine;
 use crate::yaml::{self, Node, Str, Text};
 
 pub const SETTINGS_FILE: &str = ".policy-generator.yaml";
@@ -33,7 +34,8 @@ pub struct Settings {
 
 impl Settings {
     /// The settings that hold in a resolved directory.
-    pub fn find(files: &Files, directory: &Path, report: &mut Report) -> Self {
+    pub fn find(engine: Engine, directory: &Path, report: &mut Report) -> Self {
+        let files = engine.files;
         let Some(root) = directory.ancestors().find(|it| Self::is_root(files, it)) else {
             return Self::default();
         };
@@ -49,7 +51,10 @@ impl Settings {
             let error = Code::UnreadableFile.at(Span::NONE, message);
             report.push(error.help(format!("rename it to `{SETTINGS_FILE}`")));
         }
-        if let Ok(file) = files.tree.resolve(&root.join(SETTINGS_FILE))
+        let (name, boundary) = (root.join(SETTINGS_FILE), boundary_at(engine, root));
+        if let Ok(file) = files.tree.resolve(&name)
+            && let Some(()) =
+                report.accept(boundary.check_in_repository(&file.path, &name, Span::NONE))
             && let Some(documents) = report.accept(files.documents(&file, Span::NONE))
         {
             if let Some(second) = documents.get(1) {
@@ -58,7 +63,7 @@ impl Settings {
             }
             if let Some(document) = documents.first() {
                 let file = yaml::decode::<File>(document, |_, _| None, report).value;
-                settings.read(file, root, report);
+                settings.read(file, root, engine, report);
             }
         }
         settings
@@ -70,7 +75,7 @@ impl Settings {
         marks.any(|name| files.tree.resolve(&directory.join(name)).is_ok())
     }
 
-    fn read(&mut self, file: File, root: &Path, report: &mut Report) {
+    fn read(&mut self, file: File, root: &Path, engine: Engine, report: &mut Report) {
         self.exclusions = file.exclude.iter().map(|it| it.value.clone()).collect();
         self.excluded = patterns(root, &file.exclude, report);
         for item in &file.allow {
@@ -88,12 +93,14 @@ impl Settings {
                 self.allowed.push((code, paths));
             }
         }
-        let within = |path: &str| files::normalize(&root.join(path));
         for path in paths_in(&file.inventory, report) {
-            self.inventory.push(within(path));
+            let export = export_at(engine, root, path.text(), path.span);
+            self.inventory.extend(report.accept(export));
         }
         for (cluster, path) in file.spokes {
-            self.spokes.push((cluster, within(&path)));
+            if let Some(export) = report.accept(export_at(engine, root, &path, path.span)) {
+                self.spokes.push((cluster, export));
+            }
         }
         for written in file.expect {
             self.expectations
@@ -137,6 +144,34 @@ impl Settings {
     }
 }
 
+/// What the files of the repository at a resolved directory may lead to, if it is in one. They
+/// may be a stranger's, and must not bring the machine's files into the output.
+pub fn repository_boundary(engine: Engine, directory: &Path) -> Option<Boundary> {
+    let mut roots = directory.ancestors();
+    let root = roots.find(|it| Settings::is_root(engine.files, it))?;
+    Some(boundary_at(engine, root))
+}
+
+fn boundary_at(engine: Engine, root: &Path) -> Boundary {
+    let top = files::repository_of(engine.files.tree, root);
+    Boundary {
+        base: top.unwrap_or(root).into(),
+        root: engine.root.map(Into::into),
+    }
+}
+
+/// The path of an export that the settings at `root` name. It need not exist yet.
+fn export_at(engine: Engine, root: &Path, written: &str, span: Span) -> Result<PathBuf> {
+    let path = files::normalize(&root.join(written));
+    let mut places = path.ancestors();
+    let place = places.find_map(|it| engine.files.tree.resolve(it).ok());
+    let place = place.map_or_else(|| path.clone(), |it| it.path);
+    let checked = boundary_at(engine, root).check_in_repository(&place, Path::new(written), span);
+    let help = "give it with `--inventory` or `--spoke`, or allow its directory with `--root DIR`";
+    checked.map_err(|error| error.help(help))?;
+    Ok(path)
+}
+
 fn patterns(root: &Path, lines: &[Str], report: &mut Report) -> Option<Gitignore> {
     let first = lines.first()?;
     let invalid = |span, cause: ignore::Error| {
@@ -162,7 +197,7 @@ fn matches(patterns: &Gitignore, file: &Path) -> bool {
     })
 }
 
-fn paths_in<'a>(written: &'a Node, report: &mut Report) -> Vec<&'a str> {
+fn paths_in<'a>(written: &'a Node, report: &mut Report) -> Vec<&'a Node> {
     let nodes = match written.non_null() {
         Some(list) if list.is_list() => Vec::from_iter(list.items()),
         other => Vec::from_iter(other),
@@ -171,5 +206,5 @@ fn paths_in<'a>(written: &'a Node, report: &mut Report) -> Vec<&'a str> {
         let error = Code::WrongType.at(node.span, format!("{} is no path", node.describe()));
         report.push(error.help("name a file or a directory, or list several"));
     }
-    nodes.into_iter().map(Node::text).collect()
+    nodes
 }

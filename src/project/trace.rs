@@ -71,7 +71,12 @@ fn origins(workspace: &Workspace, directory: &Path, report: &mut Report) -> Vec<
             }));
         }
         for config in workspace.graph.configs(&listing, &mut Report::default()) {
-            if !config.document.is_generator() {
+            // The build has refused a file outside, and nothing more must be said of it.
+            let is_outside =
+                |file: &Path| !config.is_built && !file.starts_with(&listing.directory);
+            let is_refused = !workspace.engine.program.settings.load_anywhere
+                && config.file.as_deref().is_some_and(is_outside);
+            if !config.document.is_generator() || is_refused {
                 continue;
             }
             let output = workspace.generate(&config.document, &listing.directory);

@@ -36,3 +36,4 @@ mod signals;
 mod suite;
 mod template_limits;
 mod templates;
+mod untrusted;

@@ -267,3 +267,15 @@ fn the_steps_pass_actionlint_and_interpolate_nothing() {
     let mistyped = workflow.replace("inputs.base", "inputs.bsae");
     lint(&mistyped).exits(1).prints("bsae");
 }
+
+#[test]
+fn an_input_that_has_become_a_link_out_of_the_workspace_is_not_read() {
+    let clone = Origin::new().checkout("--depth=1");
+    clone.write("../token", "token-of-the-job");
+    std::os::unix::fs::symlink("../token", clone.path("hub.yaml")).unwrap();
+    for input in ["inputs.inventory", "inputs.paths"] {
+        let log = review(&clone, &[(input, "hub.yaml")]).log;
+        log.prints("::error::an input is a link")
+            .never_shows("token-of");
+    }
+}
