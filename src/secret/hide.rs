@@ -27,6 +27,7 @@ pub fn mark_and_hide(node: &Node) -> Node {
 
 /// Two versions of a value, hidden so that it can be seen which secret has changed.
 pub fn hide_change(old: &Node, new: &Node) -> (Node, Node) {
+    let [old, new] = &[old, new].map(|it| it.shown_part().map_or_else(|| it.clone(), Node::from));
     // Once a value has been a secret, or has become one, neither side is shown.
     if old.is_secret() || new.is_secret() {
         let hide_all = |node: &Node| hide(&node.map_scalars(&|it| Some(it.clone().into_secret())));
@@ -80,6 +81,9 @@ pub fn shown_identity(object: &Node, shows_secrets: bool) -> Identity {
 
 /// `None` if there is nothing to hide.
 fn hidden(node: &Node) -> Option<Node> {
+    if let Some(shown) = node.shown_part() {
+        return Some(hide(&shown.into()));
+    }
     let text = node.text();
     if node.is_secret() && text.trim_start().starts_with("{{") {
         return Some(replaced(text.trim(), &values_in_value(text.trim()), |_| {

@@ -7,7 +7,9 @@ use super::note::{Concern, Note};
 use super::output::{Output, Piece};
 use super::time::{RFC_3339, Time};
 use crate::diagnostic::{Code, overlaps};
-use crate::yaml::{self, Entry, Kind, Node, Version};
+use crate::ocm::api::RAW_TEMPLATES;
+use crate::secret;
+use crate::yaml::{self, Entry, Kind, Node, Text, Version};
 
 /// What is wrong with a text, and where.
 struct Flaw {
@@ -27,14 +29,37 @@ impl Flaw {
 /// The first document of the output, with its secrets marked.
 pub fn read(output: &Output, version: Version) -> Result<Node, Note> {
     let secrets = output.secret_ranges();
-    document(&output.bytes, &secrets, version).map_err(|flaw| {
+    let node = document(&output.bytes, &secrets, version).map_err(|flaw| {
         let message = if secrets.is_empty() {
             format!("the result is not valid YAML: {}", flaw.message)
         } else {
             "the result is not valid YAML".into()
         };
         blame(output, flaw.offset, message)
-    })
+    })?;
+    let raw = &node["spec"][RAW_TEMPLATES];
+    if raw.is_secret()
+        && let Some(shown) = raw_templates_without(&secrets, &output.bytes, version)
+    {
+        return Ok(node.with_path(
+            &["spec", RAW_TEMPLATES],
+            raw.clone().into_partly_secret(&shown),
+        ));
+    }
+    Ok(node)
+}
+
+/// The output's `object-templates-raw` with a placeholder for each secret that the hub has printed
+/// into it. The rest of that text is worth showing.
+fn raw_templates_without(secrets: &[Range<usize>], bytes: &[u8], version: Version) -> Option<Text> {
+    let (mut shown, mut at) = (Vec::new(), 0);
+    for secret in secrets {
+        shown.extend([&bytes[at..secret.start], secret::PLACEHOLDER.as_bytes()].concat());
+        at = secret.end;
+    }
+    shown.extend(&bytes[at..]);
+    let node = document(&shown, &[], version).ok()?;
+    Some(node["spec"][RAW_TEMPLATES].non_empty()?.text().into())
 }
 
 /// The same for text that no secret went into.

@@ -20,6 +20,8 @@ pub type Str = Spanned<Text>;
 #[derive(Clone, Debug)]
 enum Data {
     Scalar(Text),
+    /// A marked text, and the same with a placeholder for each secret in it.
+    PartlySecret(Arc<[Text; 2]>),
     List(Arc<[Node]>),
     Map(Arc<[Entry]>),
 }
@@ -133,6 +135,22 @@ impl Node {
         }
     }
 
+    /// This text, marked as a whole, with what may be shown of it.
+    pub fn into_partly_secret(self, shown: &str) -> Self {
+        Self {
+            data: Data::PartlySecret(Arc::new([self.text().into(), shown.into()])),
+            ..self.into_secret()
+        }
+    }
+
+    /// What may be shown of a marked text, if that is known.
+    pub fn shown_part(&self) -> Option<&str> {
+        match &self.data {
+            Data::PartlySecret(texts) if self.is_secret => Some(&texts[1]),
+            _ => None,
+        }
+    }
+
     /// This value without the mark, for a user who has asked to see it.
     pub fn into_public(self) -> Self {
         Self {
@@ -171,7 +189,7 @@ impl Node {
 
     /// Whether this is a scalar other than null.
     pub fn is_scalar(&self) -> bool {
-        matches!(self.data, Data::Scalar(_)) && !self.is_null()
+        !self.is_map() && !self.is_list() && !self.is_null()
     }
 
     pub fn is_string(&self) -> bool {
@@ -214,6 +232,7 @@ impl Node {
     pub fn spelling(&self) -> &str {
         match &self.data {
             Data::Scalar(text) => text,
+            Data::PartlySecret(texts) => &texts[0],
             _ => "",
         }
     }
@@ -309,7 +328,7 @@ impl Node {
             match &mut copy.get_or_insert_with(|| self.clone()).data {
                 Data::List(items) => Arc::make_mut(items)[index] = changed,
                 Data::Map(entries) => Arc::make_mut(entries)[index].value = changed,
-                Data::Scalar(_) => {}
+                Data::Scalar(_) | Data::PartlySecret(_) => {}
             }
         }
         copy
@@ -320,7 +339,7 @@ impl Node {
     pub fn map_scalars(&self, change: &impl Fn(&Node) -> Option<Node>) -> Node {
         fn changed(node: &Node, change: &impl Fn(&Node) -> Option<Node>) -> Option<Node> {
             match node.data {
-                Data::Scalar(_) => change(node),
+                Data::Scalar(_) | Data::PartlySecret(_) => change(node),
                 _ => node.map_children(|child| changed(child, change)),
             }
         }
@@ -380,8 +399,8 @@ impl PartialEq for Node {
         match (&self.data, &other.data) {
             (Data::List(a), Data::List(b)) => a == b,
             (Data::Map(a), Data::Map(b)) => same_entries(a, b),
-            (Data::Scalar(_), Data::Scalar(_)) => same_scalar(self, other),
-            _ => false,
+            (Data::List(_) | Data::Map(_), _) | (_, Data::List(_) | Data::Map(_)) => false,
+            _ => same_scalar(self, other),
         }
     }
 }

@@ -28,6 +28,7 @@ mod migrate;
 mod plan;
 mod plan_property;
 mod preview;
+mod raw_secrets;
 mod repository;
 mod revision;
 mod round_trip;

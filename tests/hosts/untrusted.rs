@@ -55,11 +55,11 @@ fn no_plugin_is_run_however_its_configuration_is_made() {
         ),
     );
     for fields in [
-        "transformers: [tool.yaml]".into(),
-        "resources: [nested]".into(),
-        "transformers: [patched]".into(),
-        "generators: [patched]".into(),
-        "vars: []\ntranſformers: [tool.yaml]".into(),
+        "transformers: [tool.yaml]",
+        "resources: [nested]",
+        "transformers: [patched]",
+        "generators: [patched]",
+        "vars: []\ntranſformers: [tool.yaml]",
     ] {
         sandbox.write(
             "kustomization.yaml",
