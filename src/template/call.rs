@@ -9,6 +9,7 @@ use super::host::Host;
 use super::meter;
 use super::note::{Note, redact};
 use super::parameter::{Parameter, Reading};
+use super::steps;
 use super::time::Time;
 use super::value::{Data, Map, Marks, Type, Value};
 
@@ -217,9 +218,9 @@ impl<'c, 'a> Call<'c, 'a> {
 
     fn pay_for_text(&self, length: usize) -> Evaluated<()> {
         if self.function.only_copies_text {
-            meter::count_bytes(length);
+            steps::count_bytes(length);
         } else {
-            meter::count_items(length);
+            steps::count_items(length);
         }
         meter::check()
     }

@@ -6,9 +6,9 @@ use std::ops::Range;
 use super::evaluate::{Machine, Running};
 use super::fault::Fault;
 use super::limits;
-use super::meter;
 use super::note::quoted;
 use super::series;
+use super::steps;
 use super::syntax::{Block, Item, Pipeline, Tree};
 use super::value::{Data, Type, Value, Why};
 
@@ -82,7 +82,7 @@ impl<'a> Program<'a> {
     }
 
     fn item(self, machine: &mut Machine<'a>, item: &'a Item, dot: &Value) -> Running<Flow> {
-        meter::count_items(1);
+        steps::count_items(1);
         match item {
             Item::Text(range) => self.write_text(machine, range)?,
             Item::Action(pipeline) => {

@@ -2,6 +2,7 @@
 
 use super::fault::{Evaluated, Fault, check_bytes};
 use super::meter;
+use super::steps;
 use super::time::{RFC_3339, Time};
 use super::value::{Data, Marks, Type, Value};
 use crate::diagnostic::Span;
@@ -161,7 +162,7 @@ pub fn to_json(value: &Value, style: JsonStyle) -> Evaluated<String> {
         out: String::new(),
     };
     let written = writer.value(value, 0);
-    meter::count_items(writer.out.len() / 2);
+    steps::count_items(writer.out.len() / 2);
     written.map(|()| writer.out)
 }
 
@@ -173,7 +174,7 @@ struct JsonWriter {
 impl JsonWriter {
     fn value(&mut self, value: &Value, depth: usize) -> Evaluated<()> {
         check_bytes(self.out.len())?;
-        meter::count_steps(1);
+        steps::count_steps(1);
         match &value.data {
             Data::Bool(value) => self.out += &value.to_string(),
             Data::Int(number, _) => self.out += &number.to_string(),

@@ -11,6 +11,7 @@ use super::limits::{self, MAX_DEPTH};
 use super::meter;
 use super::note::{Concern, Note, quoted, redact};
 use super::output::Output;
+use super::steps;
 use super::syntax::{Operand, Pipeline, Term};
 use super::value::{Data, Type, Value, Why};
 
@@ -44,7 +45,7 @@ impl<'a> Machine<'a> {
     /// Deals with a fault. After a mistake the run goes on, to find the others.
     pub fn settle(&mut self, result: Evaluated, at: &Range<usize>) -> Running<Value> {
         if result.is_err() {
-            meter::count_steps(FAULT_COST);
+            steps::count_steps(FAULT_COST);
         }
         let note = match result {
             Ok(value) => return Ok(value),
@@ -149,7 +150,7 @@ impl<'a> Machine<'a> {
         let visible = &self.variables[self.first_variable..];
         let found = visible.iter().rev().position(|(known, _)| *known == name);
         let compared = found.unwrap_or(visible.len()) + 1;
-        meter::count_bytes(compared * (4 + name.len() / 4));
+        steps::count_bytes(compared * (4 + name.len() / 4));
         let Some(distance) = found else {
             let message = format!("the variable {} is not declared here", quoted(name));
             return Err(Fault::mistake(message, "declare it with `:=` first"));
@@ -217,7 +218,7 @@ impl<'a> Machine<'a> {
         };
         let has_arguments = !arguments.is_empty() || piped.is_some();
         for (index, name) in operand.fields.iter().enumerate() {
-            meter::count_bytes(name.len());
+            steps::count_bytes(name.len());
             let is_last = index + 1 == operand.fields.len();
             value = match functions::method(value.type_of(), name) {
                 Some(method) if is_last => {
@@ -287,7 +288,7 @@ impl<'a> Machine<'a> {
     ) -> Running<Value> {
         let count =
             usize::from(receiver.is_some()) + arguments.len() + usize::from(piped.is_some());
-        meter::count_items(2 * count);
+        steps::count_items(2 * count);
         if let Err(fault) = call::check_count(function, count, receiver.is_some()) {
             return self.settle(Err(fault), at);
         }

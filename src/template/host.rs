@@ -11,6 +11,7 @@ use super::fault::Evaluated;
 use super::lookup::Lookup;
 use super::meter;
 use super::note::{Concern, Note};
+use super::steps;
 use super::value::{Map, Marks, Value, Why};
 
 /// More notes than this are not read, and a loop could make millions.
@@ -123,7 +124,7 @@ impl<'a> Host<'a> {
     }
 
     pub fn note(&mut self, note: Note) {
-        meter::count_items(NOTE_COST + self.notes.len());
+        steps::count_items(NOTE_COST + self.notes.len());
         let is_repeated = |other: &Note| other.at == note.at && other.concern == note.concern;
         if self.notes.len() < MAX_NOTES && !self.notes.iter().any(is_repeated) {
             self.notes.push(note);
@@ -132,7 +133,7 @@ impl<'a> Host<'a> {
 
     /// The marks of a value that is to be remarked on if it reaches the output.
     pub fn remark(&mut self, note: Note, at: &Range<usize>) -> Marks {
-        meter::count_items(NOTE_COST + self.remarks.len());
+        steps::count_items(NOTE_COST + self.remarks.len());
         let note = note.at(at.clone());
         let known = self.remarks.iter().position(|remark| remark.note == note);
         let index = known.unwrap_or(self.remarks.len());

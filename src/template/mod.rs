@@ -31,6 +31,7 @@ mod reads;
 mod resolution;
 mod rewrite;
 pub mod series;
+mod steps;
 mod syntax;
 mod time;
 mod value;

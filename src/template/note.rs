@@ -116,7 +116,11 @@ pub(super) fn quoted(text: impl AsRef<[u8]>) -> String {
 pub fn redact(message: &str) -> String {
     let mut redacted = String::new();
     for (index, part) in message.split('`').enumerate() {
-        redacted += if index % 2 == 0 { part } else { "(hidden)" };
+        redacted += if index % 2 == 0 {
+            part
+        } else {
+            crate::secret::PLACEHOLDER
+        };
     }
     redacted
 }

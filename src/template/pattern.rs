@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::fault::{Evaluated, Fault};
 use super::meter;
+use super::steps;
 use crate::go_regex::translate;
 
 /// Of one compiled pattern.
@@ -34,7 +35,7 @@ pub struct Pattern {
     cache: RefCell<Option<Cache>>,
     /// Roughly, in bytes, with what a search needs for the groups.
     size: usize,
-    /// The most that a search does for one byte of text, as [`meter::count_bytes`] counts.
+    /// The most that a search does for one byte of text, as [`steps::count_bytes`] counts.
     work_per_byte: usize,
 }
 
@@ -124,7 +125,7 @@ impl Pattern {
         }
         let mut start = 0;
         while start < text.len() {
-            meter::count_steps(2);
+            steps::count_steps(2);
             let Some(end) = self.follow_search(text, start)? else {
                 break;
             };
@@ -158,7 +159,7 @@ impl Pattern {
     }
 
     fn pay_for_reading(&self, bytes: usize) -> Evaluated<()> {
-        meter::count_bytes(bytes.saturating_mul(self.work_per_byte));
+        steps::count_bytes(bytes.saturating_mul(self.work_per_byte));
         meter::check()
     }
 }
@@ -181,6 +182,6 @@ fn cost_of_parsing(source: &str) -> usize {
 }
 
 fn too_large() -> Fault {
-    meter::count_steps(200_000);
+    steps::count_steps(200_000);
     Fault::unknown("a regular expression is too large to work out")
 }

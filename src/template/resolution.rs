@@ -15,7 +15,7 @@ use super::mould::Moulds;
 use super::note::{Concern, Note, Place, redact};
 use super::output::Output;
 use super::syntax::Tree;
-use super::{meter, parser, readback, rewrite, series};
+use super::{parser, readback, rewrite, series, steps};
 use crate::diagnostic::overlaps;
 use crate::yaml::{self, Kind, Node, Version};
 
@@ -212,7 +212,7 @@ impl Template {
         let mut sketch = None;
         let result = ending.map(|()| read(&output));
         let reason_size = doubt.as_ref().map_or(0, String::len);
-        series::add(meter::steps(), notes.len() * NOTE_SIZE + reason_size);
+        series::add(steps::taken(), notes.len() * NOTE_SIZE + reason_size);
         match result {
             Ok(_) if let Err(Fault::Error(note)) = series::check() => {
                 failure.get_or_insert((Stage::Execute, *note));

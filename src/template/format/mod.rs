@@ -7,7 +7,7 @@ pub use printf::printf;
 pub use verbs::go_quoted;
 
 use super::fault::{Evaluated, check_bytes};
-use super::meter;
+use super::steps;
 use super::time::{MONTHS, format_duration};
 use super::value::{Data, Type, Value};
 use crate::yaml;
@@ -32,7 +32,7 @@ fn write_plain(value: &Value, out: &mut Vec<u8>) {
         Data::Time(time) => time.format("2006-01-02 15:04:05.999999999 -0700 MST"),
         Data::Version(version) => version.parts.to_string(),
     };
-    meter::count_steps(1);
+    steps::count_steps(1);
     out.extend_from_slice(text.as_bytes());
 }
 

@@ -3,6 +3,7 @@
 use super::verbs::{Directive, Writer};
 use crate::template::fault::{Evaluated, Fault, check_bytes};
 use crate::template::meter;
+use crate::template::steps;
 use crate::template::value::{Data, Value};
 
 /// Go takes a wider number for a mistake.
@@ -25,7 +26,7 @@ struct Reader<'a> {
 }
 
 pub fn printf(format: &[u8], values: &[Value]) -> Evaluated<Formatted> {
-    meter::count_items(format.len());
+    steps::count_items(format.len());
     let mut reader = Reader {
         rest: format,
         values,
@@ -53,7 +54,7 @@ pub fn printf(format: &[u8], values: &[Value]) -> Evaluated<Formatted> {
         reader.out.push(b')');
     }
     if reader.writer.is_unsure {
-        meter::count_bytes(reader.out.len());
+        steps::count_bytes(reader.out.len());
         return Err(Fault::unknown("this verb of printf is not worked out"));
     }
     Ok(Formatted {

@@ -2,7 +2,7 @@
 
 use super::{hex, plain, write_collection};
 use crate::template::limits::MAX_BYTES;
-use crate::template::meter;
+use crate::template::steps;
 use crate::template::value::{Data, Type, Value};
 
 #[derive(Default)]
@@ -68,7 +68,7 @@ impl Writer {
         if out.len() > MAX_BYTES {
             return;
         }
-        meter::count_items(4);
+        steps::count_items(4);
         let has_own_text = matches!(
             value.type_of(),
             Type::Time | Type::Version | Type::Duration | Type::Month
@@ -102,7 +102,7 @@ impl Writer {
         self.is_unsure |= !number.is_finite() || directive.is_alternate || precision > 1000;
         let precision = precision.min(1000);
         // The time grows with the digits before the point and after it.
-        meter::count_steps(2 + precision + size.log10().clamp(0.0, 309.0) as usize);
+        steps::count_steps(2 + precision + size.log10().clamp(0.0, 309.0) as usize);
         let digits = match directive.verb.to_ascii_lowercase() {
             'f' => format!("{size:.precision$}"),
             'e' => exponential(size, precision).0,
@@ -141,7 +141,7 @@ impl Writer {
             } else {
                 self.go_syntax(item)
             };
-            meter::count_bytes(text.len());
+            steps::count_bytes(text.len());
             text
         };
         match &value.data {
@@ -203,7 +203,7 @@ impl Directive {
     }
 
     fn string(&self, bytes: &[u8]) -> Option<Vec<u8>> {
-        meter::count_bytes(bytes.len());
+        steps::count_bytes(bytes.len());
         let most = self.precision.unwrap_or(usize::MAX);
         let cut = match str::from_utf8(bytes) {
             Ok(text) if !matches!(self.verb, 'x' | 'X') && most < bytes.len() => text
@@ -214,7 +214,7 @@ impl Directive {
         };
         let kept = &bytes[..cut];
         if self.width > 0 || self.precision.is_some() || matches!(self.verb, 'x' | 'X') {
-            meter::count_items(kept.len());
+            steps::count_items(kept.len());
         }
         Some(match self.verb {
             's' | 'v' => kept.into(),
@@ -274,7 +274,7 @@ impl Directive {
 
 /// Go's `strconv.Quote`.
 pub fn go_quoted(bytes: &[u8], quote: char) -> String {
-    meter::count_items(bytes.len());
+    steps::count_items(bytes.len());
     let mut out = String::from(quote);
     for chunk in bytes.utf8_chunks() {
         for character in chunk.valid().chars() {

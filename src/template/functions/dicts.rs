@@ -8,6 +8,7 @@ use crate::template::fault::{Evaluated, Fault, check_items};
 use crate::template::format;
 use crate::template::limits::MAX_DEPTH;
 use crate::template::meter;
+use crate::template::steps;
 use crate::template::value::{Bytes, Data, Map, Marks, Type, Value, Why};
 
 pub const TABLE: &[Row] = &[
@@ -111,7 +112,7 @@ fn filtered(call: &mut Call, keeps_named: bool) -> Evaluated {
         .collect();
     let (names, mut entries) = (names?, call.map(0)?.entries());
     let comparing: usize = names.iter().map(|name| 4 + name.len() / 4).sum();
-    meter::count_bytes(entries.len().saturating_mul(comparing));
+    steps::count_bytes(entries.len().saturating_mul(comparing));
     meter::check()?;
     entries.retain(|(key, _)| names.contains(&&**key) == keeps_named);
     Ok(Value::map(Type::Map, entries))

@@ -12,6 +12,7 @@ use crate::template::fault::{Evaluated, Fault, check_items};
 use crate::template::limits::MAX_ITEMS;
 use crate::template::meter;
 use crate::template::note::Concern;
+use crate::template::steps;
 use crate::template::value::Value;
 use crate::template::{format, readback};
 use crate::yaml;
@@ -88,7 +89,7 @@ fn to_yaml(call: &mut Call) -> Evaluated {
     let fits = yaml::Budget::default().charge(&node, 0);
     fits.map_err(|_| Fault::too_large())?;
     let text = yaml::emit_for_template(&node);
-    meter::count_items(text.len());
+    steps::count_items(text.len());
     Ok(text.strip_suffix('\n').unwrap_or(&text).into())
 }
 

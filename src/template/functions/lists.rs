@@ -5,6 +5,7 @@ use super::numbers::to_int;
 use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault, check_items};
 use crate::template::meter;
+use crate::template::steps;
 use crate::template::value::{Type, Value};
 
 pub const TABLE: &[Row] = &[
@@ -23,7 +24,7 @@ pub const TABLE: &[Row] = &[
         let mut all = Vec::new();
         for index in 0..call.arguments.len() {
             all.extend_from_slice(call.items(index)?);
-            meter::count_items(call.items(index)?.len());
+            steps::count_items(call.items(index)?.len());
             check_items(all.len())?;
         }
         Ok(Value::list_or_nil(Type::List, all))
@@ -54,7 +55,7 @@ pub const TABLE: &[Row] = &[
     ("compact mustCompact", "top -> list", |call| {
         let mut kept = Vec::new();
         for item in call.items(0)? {
-            meter::count_items(1);
+            steps::count_items(1);
             call.host.test(item.marks);
             if item.truth()? {
                 kept.push(item);

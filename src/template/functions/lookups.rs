@@ -11,6 +11,7 @@ use crate::template::fault::{Evaluated, Fault};
 use crate::template::lookup::{Miss, ObjectKind, Stored};
 use crate::template::meter;
 use crate::template::note::{Concern, quoted};
+use crate::template::steps;
 use crate::template::value::{Bytes, Type, Value};
 use crate::yaml::Node;
 
@@ -169,7 +170,7 @@ fn pay_for_labels(objects: &[&Stored], words: usize) -> Evaluated<()> {
     if words > 0 {
         for stored in objects {
             let labels = 1 + stored.object.labels().entries().len();
-            meter::count_bytes(labels.saturating_mul(words).saturating_mul(2));
+            steps::count_bytes(labels.saturating_mul(words).saturating_mul(2));
         }
     }
     meter::check()

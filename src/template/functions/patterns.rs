@@ -6,9 +6,9 @@ use regex::{NoExpand, Replacer};
 
 use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault, check_bytes, check_items};
-use crate::template::meter;
 use crate::template::note::quoted;
 use crate::template::pattern::Pattern;
+use crate::template::steps;
 use crate::template::value::{Type, Value};
 
 pub const TABLE: &[Row] = &[
@@ -100,7 +100,7 @@ fn replace(call: &mut Call, replacer: impl Replacer) -> Evaluated {
     let inserted = pattern.find_iter(text).count().saturating_mul(new.len());
     check_bytes(inserted.saturating_add(copies))?;
     // A replacement is read for each match, even if its groups are empty.
-    meter::count_items(inserted);
+    steps::count_items(inserted);
     Ok((*pattern.replace_all(text, replacer)).into())
 }
 

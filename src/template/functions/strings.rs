@@ -6,7 +6,7 @@ use crate::template::call::{Call, Row};
 use crate::template::dialect::Dialect;
 use crate::template::fault::{Evaluated, Fault, check_bytes, check_items};
 use crate::template::format;
-use crate::template::meter;
+use crate::template::steps;
 use crate::template::value::{Bytes, Data, Type, Value};
 
 pub const TABLE: &[Row] = &[
@@ -225,7 +225,7 @@ fn indented(call: &Call, width: i64) -> Evaluated<String> {
     let padding = " ".repeat(width);
     let rest = replace(call.text(1)?, "\n", &format!("\n{padding}"))?;
     // `indent` may trim all of this away again.
-    meter::count_items(padding.len() + rest.len());
+    steps::count_items(padding.len() + rest.len());
     Ok(padding + &rest)
 }
 
@@ -269,7 +269,7 @@ fn sort(call: &mut Call) -> Evaluated {
         Data::List(_) => strings_in(value).iter().map(format::plain).collect(),
         _ => vec![format::plain(value)],
     };
-    meter::count_items(texts.len() * texts.len().max(1).ilog2() as usize);
+    steps::count_items(texts.len() * texts.len().max(1).ilog2() as usize);
     texts.sort();
     // Go sorts a []string in place, which shows in a variable that holds it.
     if let Data::List(list) = &value.data

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
-use super::meter;
+use super::steps;
 
 pub use duration::{format_duration, parse_duration};
 
@@ -102,7 +102,7 @@ fn next_element(layout: &str) -> &str {
 fn elements(mut layout: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let element = Some(next_element(layout)).filter(|element| !element.is_empty())?;
-        meter::count_steps(1);
+        steps::count_steps(1);
         layout = &layout[element.len()..];
         Some(element)
     })

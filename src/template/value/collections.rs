@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use super::{Data, Type, Value, Why};
 use crate::template::limits::{hold, next_serial, release};
-use crate::template::meter;
+use crate::template::steps;
 
 /// Roughly what an allocation, an item or an entry takes beside its content.
 const OVERHEAD: usize = 48;
@@ -34,7 +34,7 @@ impl Bytes {
     /// `==`, counted as work.
     pub(super) fn is_same_as(&self, other: &Bytes) -> bool {
         // Comparing is several times as quick as copying.
-        meter::count_bytes(self.len().min(other.len()) / 4);
+        steps::count_bytes(self.len().min(other.len()) / 4);
         self == other
     }
 }
@@ -42,8 +42,8 @@ impl Bytes {
 impl From<&[u8]> for Bytes {
     fn from(bytes: &[u8]) -> Self {
         hold(bytes.len() + OVERHEAD);
-        meter::count_items(2);
-        meter::count_bytes(bytes.len());
+        steps::count_items(2);
+        steps::count_bytes(bytes.len());
         Self(bytes.into())
     }
 }
@@ -88,7 +88,7 @@ pub struct List {
 impl List {
     pub(super) fn new(of_type: Type, items: Vec<Value>, is_nil: bool) -> Self {
         hold((items.len() + 1) * OVERHEAD);
-        meter::count_items(4 + items.len());
+        steps::count_items(4 + items.len());
         Self {
             of_type,
             items,
@@ -124,7 +124,7 @@ pub struct Map {
 impl Map {
     pub(super) fn new(of_type: Type, is_nil: bool) -> Self {
         hold(MAP_OVERHEAD);
-        meter::count_steps(1);
+        steps::count_steps(1);
         Self {
             of_type,
             is_nil,
@@ -162,7 +162,7 @@ impl Map {
         for (key, value) in self.entries.borrow().iter() {
             entries.push((key.clone(), value.clone()));
         }
-        meter::count_items(2 * entries.len());
+        steps::count_items(2 * entries.len());
         if self.of_type == Type::Context {
             entries
                 .sort_by_key(|(key, _)| FIELDS.iter().position(|field| field.as_bytes() == &**key));
@@ -223,8 +223,8 @@ impl Map {
 }
 
 fn count_search(key: &[u8]) {
-    meter::count_items(4);
-    meter::count_bytes(key.len());
+    steps::count_items(4);
+    steps::count_bytes(key.len());
 }
 
 impl Drop for List {

@@ -3,7 +3,7 @@
 use super::{Data, Marks, Value, Why};
 use crate::template::fault::Fault;
 use crate::template::limits::{MAX_BYTES, MAX_DEPTH};
-use crate::template::meter;
+use crate::template::steps;
 
 /// What a value holds at any depth. One that has been surveyed is small and shallow enough for
 /// other code to recurse through, although it may share its parts.
@@ -22,7 +22,7 @@ impl Survey {
         if depth > MAX_DEPTH {
             return Err(Fault::too_deep());
         }
-        meter::count_items(4);
+        steps::count_items(4);
         self.structure_size += 16;
         if self.structure_size + self.text_size > 4 * MAX_BYTES {
             return Err(Fault::too_large());
@@ -40,7 +40,7 @@ impl Survey {
             }
             Data::Map(map) => {
                 for (key, value) in map.entries() {
-                    meter::count_steps(1);
+                    steps::count_steps(1);
                     self.structure_size += 32;
                     self.text_size += key.len();
                     self.add(&value, depth + 1)?;
@@ -61,7 +61,7 @@ impl Value {
 
     /// Go's `reflect.DeepEqual` of surveyed values, to which types count.
     pub(in crate::template) fn is_deeply_equal(&self, other: &Value) -> bool {
-        meter::count_items(1);
+        steps::count_items(1);
         if self.type_of() != other.type_of() {
             return false;
         }
