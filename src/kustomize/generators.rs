@@ -9,7 +9,7 @@ use super::builder::{Builder, Purpose};
 use super::copy::{Kustomization, PrivateCopy};
 use super::entry::{field, is_inline};
 use super::generate::{RunGenerator, is_policy_generator};
-use super::program::Run;
+use super::run::Run;
 use super::stop::Stop;
 use crate::diagnostic::{Code, Result};
 use crate::kube::object::LOCAL_CONFIG;
@@ -17,7 +17,7 @@ use crate::yaml::{self, Node};
 use crate::{files, map};
 
 /// The directory, beside a kustomization of the copy, that holds its generators' output.
-const OUTPUT: &str = "output-of-policy-generator";
+const OUTPUT: &str = ".policy-generator-scratch-output";
 
 /// The name of the text of a generator that has been through kustomize.
 pub const AS_BUILT: &str = "<the generator as kustomize built it>";
@@ -92,7 +92,7 @@ fn configs(run: &Run, kustomization: &Kustomization, generators: Generators) -> 
     let listing = copy.graph.listing(directory);
     let document = listing.as_ref().map(|it| &it.document);
     let entries = field(document.unwrap_or(&kustomization.document), "generators");
-    let builder = Builder::new(copy.files(), &run.program.settings, Purpose::Manifest);
+    let builder = Builder::new(copy.files(), run.settings, Purpose::Manifest);
     match builder.generators_as_written(directory, entries) {
         Ok(configs) => return Ok(configs),
         Err(Stop::Error(error)) => return Err(error),
@@ -165,7 +165,12 @@ fn write_kustomization(
         &yaml::emit(&component),
     )?;
     let mut components = vec![Node::from(OUTPUT)];
-    components.extend_from_slice(field(&kustomization.document, "components").items());
+    let written = field(&kustomization.document, "components");
+    if !written.is_list() && !written.is_null() {
+        let error = Code::InvalidKustomization.at(written.span, "`components` is not a list");
+        return Err(error.help("start each directory with `- `"));
+    }
+    components.extend_from_slice(written.items());
     let rest = kustomization.document.filtered(|entry| {
         !["generators", "components"]
             .iter()

@@ -24,6 +24,7 @@ mod program;
 mod references;
 mod resource;
 mod resource_set;
+mod run;
 mod scalar;
 mod selector;
 mod settings;
