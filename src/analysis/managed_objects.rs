@@ -51,7 +51,7 @@ fn plain_raw_templates(raw: &Node, report: &mut Report) -> Node {
     let problem = match yaml::parse_embedded_as(Version::Kubernetes, raw).as_deref() {
         Ok([list, ..]) if list.is_list() => return list.clone(),
         Ok([other, ..]) => format!("holds {}, not a list", other.describe()),
-        Err(error) if error.code == Code::YamlSyntax => format!("holds {}", error.message),
+        Err(error) if error.code == Code::YamlSyntax => format!("cannot be read: {}", error.message),
         _ => return Node::default(),
     };
     let error = Code::InvalidManifest.at(raw.span, format!("`{RAW_TEMPLATES}` {problem}"));

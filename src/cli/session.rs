@@ -19,6 +19,9 @@ use crate::project::{self, Start, Workspace};
 use crate::resolve::kept;
 use crate::yaml::{self, Node};
 
+/// `install` knows every version of this program by this name, so it must not change.
+pub const FORCE_KUSTOMIZE: &str = "POLICY_GEN_FORCE_KUSTOMIZE";
+
 #[derive(clap::Args)]
 pub struct Global {
     /// Work as if started in DIR: it is the base directory of the generators' paths
@@ -54,7 +57,7 @@ fn kustomize_settings(global: &Global) -> Settings {
     Settings {
         enable_helm: is_on("POLICY_GEN_ENABLE_HELM"),
         load_anywhere: is_on("POLICY_GEN_DISABLE_LOAD_RESTRICTORS"),
-        always_hand_over: is_on("POLICY_GEN_FORCE_KUSTOMIZE"),
+        always_hand_over: is_on(FORCE_KUSTOMIZE),
         program: path_variable("POLICY_GEN_KUSTOMIZE"),
         debug: global.debug,
     }

@@ -77,6 +77,7 @@ impl Inspection<'_> {
 
     /// The full check, and what enforcing does about its result.
     pub fn existing(&mut self, template: &Template, wanted: &Node, live: &Node) {
+        let wanted = &secret::mark_values(wanted);
         let live = &secret::mark_like(live, wanted);
         let checked = match check(template, wanted, live) {
             Ok(checked) => checked,

@@ -1,5 +1,6 @@
 //! The secrets in what the real kustomize has built. It does not say where a value came from.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -36,11 +37,17 @@ pub(super) fn with_copies_marked(
         // A Secret that is only local configuration is not in the output.
         inputs.extend(generated_secrets(&listing.document, directory));
     }
-    let mut delimiters = Vec::new();
+    let mut delimiters = BTreeSet::new();
     for input in &inputs {
-        input.walk(&mut |node| delimiters.extend(field(node, "delimiter").non_empty()));
+        input.walk(&mut |node| {
+            let options = field(field(node, "source"), "options");
+            let targets = field(node, "targets").items().iter();
+            for options in targets.map(|it| field(it, "options")).chain([options]) {
+                delimiters.extend(field(options, "delimiter").non_empty().map(Node::text));
+            }
+        });
     }
-    let delimiters = Vec::from_iter(delimiters.into_iter().map(Node::text));
+    let delimiters = Vec::from_iter(delimiters);
     let copies = Copies::of(&objects, &inputs, &delimiters);
     Vec::from_iter(
         objects

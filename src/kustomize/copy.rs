@@ -19,7 +19,7 @@ use crate::files::{self, EntryKind, Files, Resolved};
 use crate::interrupt::{self, ScratchDirectory};
 use crate::yaml::{self, Node};
 
-/// It is removed when this is dropped.
+/// The copy for one build. Its files are removed when it is dropped.
 pub(super) struct PrivateCopy<'a> {
     pub graph: &'a Graph<'a>,
     settings: &'a Settings,
@@ -251,6 +251,12 @@ impl<'a> PrivateCopy<'a> {
         }
         // kustomize removes each `..` before it looks at the disk.
         let path = files::normalize(&directory.join(text));
+        // kustomize could only say of such a file that the copy lacks it.
+        if let Ok(file) = self.files().tree.resolve(&path)
+            && file.path.parent().is_some_and(files::is_in_git_directory)
+        {
+            self.files().bytes(&file, Span::NONE)?;
+        }
         let start = directory.ancestors().find(|it| path.starts_with(it));
         let mut reached = Resolved::directory(start.unwrap_or(directory));
         for name in files::relative(&reached.path, &path).iter() {
@@ -263,7 +269,7 @@ impl<'a> PrivateCopy<'a> {
     }
 }
 
-/// A `..` that is idle at the root of the file system would lead kustomize out of the copy.
+/// At the root of the file system `..` does nothing, but in the copy it would lead kustomize out.
 ///
 /// Every list is looked at, since kustomize takes more spellings of a field's name than we do.
 fn refuse_climbing_past_root(directory: &Path, document: &Node) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The Go template actions of a text, and which of their words may be a secret's value.
 //!
-//! The text need not be a valid template, as a password may have braces in it.
+//! The text need not be a valid template, as a password may have braces in it, and it has the hub's
+//! actions and the cluster's at once. `template::lexer` reads one kind, and only after a rewrite.
 
 use std::ops::Range;
 
@@ -16,6 +17,9 @@ const READERS: [&str; 6] = [
 
 /// The literals that these are given are keys.
 const SELECTORS: [&str; 4] = ["index", "get", "hasKey", "pluck"];
+
+/// The words that start a block, which `end` closes.
+const OPENERS: [&str; 5] = ["if", "range", "with", "define", "block"];
 
 const KEYWORDS: [&str; 8] = [
     "if", "else", "end", "range", "with", "define", "break", "continue",
@@ -40,47 +44,70 @@ pub(super) struct Action<'a> {
 }
 
 impl Action<'_> {
+    /// 1 if it starts a block, -1 if it ends one, and otherwise 0.
+    pub fn nesting(&self) -> isize {
+        isize::from(OPENERS.contains(&self.first_word)) - isize::from(self.first_word == "end")
+    }
+
     pub fn prints(&self) -> bool {
         !self.is_comment && self.assigned.is_empty() && !KEYWORDS.contains(&self.first_word)
     }
 
-    /// What must be hidden if its result goes into a Secret. Mere words in braces are a password.
+    /// What must be hidden if its result goes into a Secret. An action that has no literal, no
+    /// variable and no reader may be a password that happens to be in braces.
     pub fn values(&self) -> Vec<Range<usize>> {
         let is_only_words = self.literals.is_empty() && self.variables.is_empty();
-        if self.is_comment || (self.prints() && is_only_words && !self.calls_reader) {
+        if self.prints() && is_only_words && !self.calls_reader {
             return vec![self.range.clone()];
         }
         self.literals.clone()
     }
 }
 
-/// The actions of a text, up to the first that is not closed.
-pub(super) fn actions_in(text: &str) -> Vec<Action<'_>> {
+/// The actions of a text; `None` if one is not closed.
+pub(super) fn actions_in(text: &str) -> Option<Vec<Action<'_>>> {
     let (mut actions, mut at) = (Vec::new(), 0);
-    while let Some(offset) = text[at..].find("{{")
-        && let Some(action) = read_action(text, at + offset)
-    {
+    while let Some(offset) = text[at..].find("{{") {
+        let action = read_action(text, at + offset)?;
         at = action.range.end;
         actions.push(action);
     }
-    actions
+    Some(actions)
+}
+
+/// The call within an action, or within a pair of its parentheses.
+#[derive(Clone, Copy, Default)]
+struct Call<'a> {
+    /// Empty until its name has been read.
+    function: &'a str,
+    is_within_reader: bool,
+}
+
+impl Call<'_> {
+    fn is_read(self) -> bool {
+        self.is_within_reader || READERS.contains(&self.function)
+    }
 }
 
 fn read_action(text: &str, start: usize) -> Option<Action<'_>> {
     let mut action = Action::default();
-    // The function that is being called, for the action and for each open parenthesis.
-    let mut callees = vec![""];
+    let mut calls = vec![Call::default()];
     // The hub's actions may stand within the cluster's.
     let mut open_braces = 0;
     let mut at = start;
     loop {
         let rest = &text[at..];
-        let is_read = callees.iter().any(|callee| READERS.contains(callee));
-        let is_value = !is_read && !SELECTORS.contains(callees.last()?);
+        let call = *calls.last()?;
+        let is_read = call.is_read();
+        let is_value = !is_read && !SELECTORS.contains(&call.function);
+        let inner = Call {
+            function: "",
+            is_within_reader: is_read,
+        };
         let length = match rest.chars().next()? {
             '{' if rest.starts_with("{{") => {
                 open_braces += 1;
-                callees.push("");
+                calls.push(inner);
                 2
             }
             '}' if rest.starts_with("}}") => {
@@ -89,30 +116,38 @@ fn read_action(text: &str, start: usize) -> Option<Action<'_>> {
                     action.range = start..at + 2;
                     return Some(action);
                 }
-                callees.pop();
+                calls.pop();
                 2
             }
             '/' if rest.starts_with("/*") => {
                 action.is_comment = true;
-                rest.find("*/")? + 2
+                let length = rest[2..].find("*/")? + 4;
+                action.literals.push(at + 2..at + length - 2);
+                length
             }
             '"' | '`' => {
                 let length = length_of_string(rest)?;
                 if is_value && length > 2 {
                     action.literals.push(at + 1..at + length - 1);
+                    // An action of the hub within the string may print a variable.
+                    let words = rest[..length].split(|c| !is_in_word(c) || c == '.');
+                    action
+                        .variables
+                        .extend(words.filter(|it| it.starts_with('$')));
                 }
                 length
             }
+            '\'' if rest.get(2..3) == Some("'") => 3,
             '(' => {
-                callees.push("");
+                calls.push(inner);
                 1
             }
             ')' => {
-                callees.pop();
+                calls.pop();
                 1
             }
             '|' => {
-                *callees.last_mut()? = "";
+                calls.last_mut()?.function = "";
                 1
             }
             '=' => {
@@ -129,7 +164,7 @@ fn read_action(text: &str, start: usize) -> Option<Action<'_>> {
                         action.literals.push(at..at + word.len());
                     }
                     _ if first.is_alphabetic() && word != "hub" => {
-                        action.note_function(word, callees.last_mut()?);
+                        action.note_function(word, &mut calls.last_mut()?.function);
                     }
                     _ => {}
                 }

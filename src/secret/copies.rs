@@ -1,37 +1,22 @@
-//! Secret values that turn up outside their Secret.
+//! Secret values that another program has copied out of their Secret.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use aho_corasick::AhoCorasick;
+use rustc_hash::FxHashSet;
 
-use super::embedded::values_in_text;
-use super::mark::{has_value_in_key, mark_all, mark_values};
-use crate::diagnostic::Report;
+use super::mark::{mark_all, mark_values};
+use super::messages::values_in;
+use crate::diagnostic::Span;
 use crate::yaml::{self, Entry, Node};
 
 /// A shorter value would be found in much that has nothing to do with it.
 const SHORTEST: usize = 4;
 
-fn values_in(objects: &[Node]) -> Vec<String> {
-    let mut values = Vec::new();
-    for object in objects {
-        mark_values(object).walk(&mut |node| {
-            let text = node.text();
-            if node.is_secret() || has_value_in_key(node) {
-                values.push(text.to_string());
-                values.extend(node.entries().iter().map(|entry| entry.key.to_string()));
-            } else {
-                let ranges = values_in_text(text).into_iter();
-                values.extend(ranges.map(|it| text[it].trim_matches(['"', '\'']).to_string()));
-            }
-        });
-    }
-    values.retain(|value| !value.is_empty());
-    values
-}
-
 /// Finds the copies of secrets in objects that another program has built.
 pub struct Copies<'a> {
     /// The secrets, and the parts of them that could be copied.
     secrets: FxHashSet<String>,
+    /// Finds those that are long enough within a text. Without it, every text counts as a copy.
+    long_secrets: Option<AhoCorasick>,
     delimiters: &'a [&'a str],
     /// Each key with its value that the inputs have outside a Secret, and that so is no copy.
     written: FxHashSet<(String, String)>,
@@ -50,13 +35,22 @@ impl<'a> Copies<'a> {
             }
             secrets.extend(parts(&value, delimiters));
         }
+        // A copy that lands in an unquoted field is read as a number, and written in another way.
+        let respelt = |text: &String| {
+            let number = Node::scalar(yaml::classify(text), text, Span::NONE);
+            number.is_number().then(|| number.canonical().into_owned())
+        };
+        let numbers = Vec::from_iter(secrets.iter().filter_map(respelt));
+        secrets.extend(numbers);
         let mut written = FxHashSet::default();
         for input in inputs {
             for_each_value("", &mark_values(input), &mut |key, value| {
                 written.insert((key.into(), value.text().into()));
             });
         }
+        let long = secrets.iter().filter(|it| it.len() >= SHORTEST);
         Self {
+            long_secrets: AhoCorasick::new(long).ok(),
             secrets,
             delimiters,
             written,
@@ -71,6 +65,13 @@ impl<'a> Copies<'a> {
         if node.is_secret() {
             return node.clone();
         }
+        let is_copied_key = |entry: &Entry| {
+            let pair = (entry.key.to_string(), String::new());
+            self.secrets.contains(&*entry.key) && !self.written.contains(&pair)
+        };
+        if node.entries().iter().any(is_copied_key) {
+            return mark_all(node).into_secret();
+        }
         if node.is_map() {
             let mark = |it: &Entry| it.with_value(self.marked(&it.key, &it.value));
             return Node::map(node.entries().iter().map(mark)).at(node.span);
@@ -79,32 +80,36 @@ impl<'a> Copies<'a> {
             return Node::list(node.items().iter().map(|it| self.marked(key, it))).at(node.span);
         }
         let text = node.text();
-        if !self.written.contains(&(key.into(), text.into())) && self.holds_copy(text) {
+        let is_copy = || self.holds_copy(text) || self.secrets.contains(&*node.canonical());
+        if !self.written.contains(&(key.into(), text.into())) && is_copy() {
             return node.clone().into_secret();
         }
         node.clone()
     }
 
     fn holds_copy(&self, text: &str) -> bool {
-        let mut long = self.secrets.iter().filter(|it| it.len() >= SHORTEST);
         let mut parts = parts(text, self.delimiters).into_iter();
-        parts.any(|part| self.secrets.contains(&part)) || long.any(|it| text.contains(it))
+        parts.any(|part| self.secrets.contains(&part))
+            || self
+                .long_secrets
+                .as_ref()
+                .is_none_or(|it| it.is_match(text))
     }
 }
 
-/// A text, and the pieces that splitting it at one delimiter after another gives.
-fn parts(text: &str, delimiters: &[&str]) -> FxHashSet<String> {
-    let mut parts = FxHashSet::default();
-    let mut pending = vec![text];
-    while let Some(part) = pending.pop() {
-        if !part.is_empty() && parts.insert(part.to_string()) {
-            pending.extend(delimiters.iter().flat_map(|it| part.split(it)));
-        }
+/// A text, and the pieces between its delimiters. Whatever replacements cut out of the text, one
+/// after another, is made of these pieces.
+fn parts(text: &str, delimiters: &[&str]) -> Vec<String> {
+    let mut pieces = vec![text];
+    for delimiter in delimiters {
+        pieces = Vec::from_iter(pieces.iter().flat_map(|piece| piece.split(delimiter)));
     }
-    parts
+    pieces.push(text);
+    pieces.retain(|piece| !piece.is_empty());
+    Vec::from_iter(pieces.into_iter().map(String::from))
 }
 
-/// Visits each unmarked scalar with the key that it, or its list, stands under.
+/// Visits each unmarked scalar with the key that it, or its list, stands under, and each key alone.
 fn for_each_value(key: &str, node: &Node, visit: &mut impl FnMut(&str, &Node)) {
     if node.is_secret() {
         return;
@@ -113,58 +118,11 @@ fn for_each_value(key: &str, node: &Node, visit: &mut impl FnMut(&str, &Node)) {
         visit(key, node);
     }
     for entry in node.entries() {
+        visit(&entry.key, &Node::default());
         for_each_value(&entry.key, &entry.value, visit);
     }
     for item in node.items() {
         for_each_value(key, item, visit);
-    }
-}
-
-/// Marks what an object has where `model` has a secret, as that is likely an earlier secret.
-pub fn mark_like(node: &Node, model: &Node) -> Node {
-    if !model.any(&Node::is_secret) {
-        return node.clone();
-    }
-    if model.is_secret() || node.describe() != model.describe() {
-        return mark_all(node).into_secret();
-    }
-    if node.is_map() {
-        let models: FxHashMap<_, _> = model.entries().iter().map(|it| (&it.key, it)).collect();
-        let entries = node
-            .entries()
-            .iter()
-            .map(|entry| match models.get(&entry.key) {
-                Some(model) => entry.with_value(mark_like(&entry.value, &model.value)),
-                None => entry.clone(),
-            });
-        return Node::map(entries).at(node.span);
-    }
-    let mut items = node.items().to_vec();
-    for model in model.items().iter().filter(|it| it.any(&Node::is_secret)) {
-        let name = &model["name"];
-        for item in &mut items {
-            if name.is_null() || name.is_secret() || *name == item["name"] {
-                *item = mark_like(item, model);
-            }
-        }
-    }
-    Node::list(items).at(node.span)
-}
-
-/// Takes the secrets of some objects out of the diagnostics about them, which quote bad values.
-pub fn conceal(report: &mut Report, objects: &[Node]) {
-    if report.is_empty() {
-        return;
-    }
-    let secrets = values_in(objects);
-    for diagnostic in report.iter_mut() {
-        for text in diagnostic.help.iter_mut().chain([&mut diagnostic.message]) {
-            for secret in &secrets {
-                for quote in ['`', '"'] {
-                    *text = text.replace(&format!("{quote}{secret}{quote}"), "(hidden)");
-                }
-            }
-        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::embedded::{values_in_text, values_in_value};
-use super::mark::{has_value_in_key, mark_values};
+use super::mark::{Texts, has_value_in_key, mark_values};
 use crate::kube::object::Identity;
 use crate::yaml::Node;
 
@@ -17,12 +17,14 @@ const CHANGED: &str = "(hidden, changed)";
 /// The tree with a placeholder for each marked value, and for the values of each Secret that a text
 /// spells out.
 pub fn hide(node: &Node) -> Node {
-    hidden(node).unwrap_or_else(|| node.clone())
+    hidden(node, Texts::Included).unwrap_or_else(|| node.clone())
 }
 
 /// Hides what came from a Secret, and then what is in one.
 pub fn mark_and_hide(node: &Node) -> Node {
-    hide(&mark_values(&hide(node)))
+    // A text is hidden once, as what is left of it may no longer be read as before.
+    let unmarked = hidden(node, Texts::Excluded).unwrap_or_else(|| node.clone());
+    hide(&mark_values(&unmarked))
 }
 
 /// Two versions of a value, hidden so that it can be seen which secret has changed.
@@ -30,26 +32,25 @@ pub fn hide_change(old: &Node, new: &Node) -> (Node, Node) {
     let [old, new] = &[old, new].map(|it| it.shown_part().map_or_else(|| it.clone(), Node::from));
     // Once a value has been a secret, or has become one, neither side is shown.
     if old.is_secret() || new.is_secret() {
-        let hide_all = |node: &Node| hide(&node.map_scalars(&|it| Some(it.clone().into_secret())));
+        let hide_all = |node: &Node| hide(&node.clone().into_secret());
         return (hide_all(old), hide_all(new));
     }
     let values = values_in_text(new.text());
     if values.is_empty() {
         return (hide(old), hide(new));
     }
-    // A value is told by the start of its line, which has its key.
-    let with_key = |text: &'_ str, value: &Range<usize>| -> String {
-        let line = text[..value.start].rfind('\n').map_or(0, |at| at + 1);
-        text[line..value.end].trim_start().into()
-    };
-    let earlier = values_in_text(old.text());
-    let earlier = FxHashSet::from_iter(earlier.iter().map(|it| with_key(old.text(), it)));
-    let shown = replaced(new.text(), &values, |value| {
-        if earlier.contains(&with_key(new.text(), value)) {
-            PLACEHOLDER
+    // Values are paired by their order, unless some have come or gone.
+    let earlier = values_in_text(old.text()).into_iter();
+    let earlier = Vec::from_iter(earlier.map(|value| &old.text()[value]));
+    let any_earlier = FxHashSet::from_iter(&earlier);
+    let shown = replaced(new.text(), &values, |position| {
+        let value = &new.text()[values[position].clone()];
+        let is_as_before = if earlier.len() == values.len() {
+            earlier[position] == value
         } else {
-            CHANGED
-        }
+            any_earlier.contains(&value)
+        };
+        if is_as_before { PLACEHOLDER } else { CHANGED }
     });
     (hide(old), shown)
 }
@@ -80,9 +81,9 @@ pub fn shown_identity(object: &Node, shows_secrets: bool) -> Identity {
 }
 
 /// `None` if there is nothing to hide.
-fn hidden(node: &Node) -> Option<Node> {
+fn hidden(node: &Node, texts: Texts) -> Option<Node> {
     if let Some(shown) = node.shown_part() {
-        return Some(hide(&shown.into()));
+        return Some(hidden(&shown.into(), texts).unwrap_or_else(|| shown.into()));
     }
     let text = node.text();
     if node.is_secret() && text.trim_start().starts_with("{{") {
@@ -93,21 +94,21 @@ fn hidden(node: &Node) -> Option<Node> {
     if node.is_secret() || has_value_in_key(node) {
         return Some(PLACEHOLDER.into());
     }
-    if node.is_string() {
+    if node.is_string() && texts == Texts::Included {
         let values = values_in_text(text);
         return (!values.is_empty()).then(|| replaced(text, &values, |_| PLACEHOLDER));
     }
-    node.map_children(hidden)
+    node.map_children(|child| hidden(child, texts))
 }
 
 fn replaced(
     text: &str,
     values: &[Range<usize>],
-    placeholder: impl Fn(&Range<usize>) -> &'static str,
+    placeholder: impl Fn(usize) -> &'static str,
 ) -> Node {
     let (mut shown, mut at) = (String::new(), 0);
-    for value in values {
-        shown.extend([&text[at..value.start], placeholder(value)]);
+    for (position, value) in values.iter().enumerate() {
+        shown.extend([&text[at..value.start], placeholder(position)]);
         at = value.end;
     }
     (shown + &text[at..]).into()
@@ -126,7 +127,9 @@ mod tests {
             for (index, piece) in case.split(['«', '»']).enumerate() {
                 expected += if index % 2 == 0 { piece } else { PLACEHOLDER };
             }
-            assert_eq!(hide(&Node::from(text)).text(), expected, "\n{case}");
+            let text = Node::from(text);
+            assert_eq!(hide(&text).text(), expected, "\n{case}");
+            assert_eq!(mark_and_hide(&text).text(), expected, "\n{case}");
         }
     }
 

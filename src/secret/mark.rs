@@ -1,6 +1,5 @@
 //! The mark on secret values.
 
-use super::embedded::holds_secret;
 use crate::kube::object::LAST_APPLIED;
 use crate::yaml::Node;
 
@@ -26,23 +25,23 @@ const OBJECT_TEMPLATE_FIELDS: [&str; 6] = [
     "recreateOption",
 ];
 
-/// What becomes of a text that spells out a Secret.
+/// Whether a step also treats the texts that spell out a Secret.
 #[derive(Clone, Copy, PartialEq)]
-enum Texts {
-    Marked,
-    Unmarked,
+pub(super) enum Texts {
+    Included,
+    Excluded,
 }
 
 /// The tree with the values of every Secret in it marked, at any depth, and with any text that
 /// holds a Secret marked. This is for values that go on to be copied, split or left out.
 pub fn mark(node: &Node) -> Node {
-    marked(node, Texts::Marked).unwrap_or_else(|| node.clone())
+    marked(node, Texts::Included).unwrap_or_else(|| node.clone())
 }
 
 /// The same without the texts, for a tree that is about to be shown. `hide` finds the values
 /// within a text, and shows the rest.
 pub fn mark_values(node: &Node) -> Node {
-    marked(node, Texts::Unmarked).unwrap_or_else(|| node.clone())
+    marked(node, Texts::Excluded).unwrap_or_else(|| node.clone())
 }
 
 /// Whether a mapping of secrets has a key that no Secret can have. A slip such as `A: b` in an env
@@ -72,26 +71,33 @@ pub(super) fn mark_all(node: &Node) -> Node {
     node.map_scalars(&|scalar| Some(scalar.clone().into_secret()))
 }
 
-/// Marks the `data` of a Secret. YAML takes a part of a value for a key if that has a comma, a
-/// colon or braces and no quotes. Such a key has no value, or lies too deep.
-fn mark_data(data: &Node) -> Node {
-    let mark_keys = |value: &Node| {
-        value
-            .any(&Node::is_map)
-            .then(|| value.clone().into_secret())
-    };
-    let marked = mark_all(data);
-    let marked = marked.map_children(mark_keys).unwrap_or(marked);
-    if data.is_map() && data.children().any(Node::is_null) {
-        return marked.into_secret();
+/// Marks a value of a Secret. YAML takes a part of it for a key if it has a colon or braces and no
+/// quotes, so the keys within it are marked too.
+fn mark_value(value: &Node) -> Node {
+    if value.any(&Node::is_map) {
+        return mark_all(value).into_secret();
     }
-    marked
+    mark_all(value)
+}
+
+/// Marks the `data` of a Secret. A key without a value may be what follows a comma in a password.
+fn mark_data(data: &Node) -> Node {
+    if !data.is_map() || data.children().any(Node::is_null) {
+        return mark_value(data);
+    }
+    let marked = data.map_children(|value| Some(mark_value(value)));
+    marked.unwrap_or_else(|| data.clone())
+}
+
+/// Whether a field is `data` or `stringData`, in any spelling.
+fn is_data(key: &str) -> bool {
+    key.to_ascii_lowercase().ends_with("data")
 }
 
 /// `None` if there is nothing to mark.
 fn marked(node: &Node, texts: Texts) -> Option<Node> {
     if node.is_string() {
-        let is_secret = texts == Texts::Marked && holds_secret(node.text());
+        let is_secret = texts == Texts::Included && holds_secret(node.text());
         return is_secret.then(|| node.clone().into_secret());
     }
     if is_secret_object(&node["objectDefinition"]) {
@@ -108,12 +114,11 @@ fn marked(node: &Node, texts: Texts) -> Option<Node> {
         return Some(secret);
     }
     // Values that are indented too far end up under `metadata`.
-    let is_data = |key: &str| key.to_ascii_lowercase().ends_with("data");
     let metadata = mark_fields(&node["metadata"], texts, is_data);
-    Some(secret.with("metadata", with_copies_marked(metadata)))
+    Some(secret.with("metadata", with_annotations_marked(metadata)))
 }
 
-fn with_copies_marked(mut metadata: Node) -> Node {
+fn with_annotations_marked(mut metadata: Node) -> Node {
     for key in [TOKEN_ANNOTATION, LAST_APPLIED] {
         if let Some(copy) = metadata["annotations"].get(key) {
             metadata = metadata.with_path(&["annotations", key], mark_all(copy));
@@ -125,11 +130,37 @@ fn with_copies_marked(mut metadata: Node) -> Node {
 /// Marks all that a mapping has under some keys, and any Secret under the others.
 fn mark_fields(mapping: &Node, texts: Texts, holds_values: impl Fn(&str) -> bool) -> Node {
     let entries = mapping.entries().iter().map(|entry| {
-        if holds_values(&entry.key) {
+        if holds_values(&entry.key) && is_data(&entry.key) {
             entry.with_value(mark_data(&entry.value))
+        } else if holds_values(&entry.key) {
+            entry.with_value(mark_value(&entry.value))
         } else {
             entry.with_value(marked(&entry.value, texts).unwrap_or_else(|| entry.value.clone()))
         }
     });
     Node::map(entries).at(mapping.span)
+}
+
+/// Where a text says `kind: Secret`, in any quoting: the offsets of the second word.
+pub(super) fn mentions(text: &str) -> Vec<usize> {
+    let mut offsets = Vec::new();
+    if !text.contains("kind") {
+        return offsets;
+    }
+    let is_filler = |c: char| c.is_whitespace() || "\"'\\:".contains(c);
+    for word in ["Secret", "secret"] {
+        for (at, _) in text.match_indices(word) {
+            let rest = text[at + word.len()..].trim_start_matches("List");
+            if text[..at].trim_end_matches(is_filler).ends_with("kind")
+                && !rest.starts_with(char::is_alphanumeric)
+            {
+                offsets.push(at);
+            }
+        }
+    }
+    offsets
+}
+
+pub(super) fn holds_secret(text: &str) -> bool {
+    !mentions(text).is_empty()
 }

@@ -4,18 +4,22 @@ mod actions;
 mod copies;
 mod embedded;
 mod hide;
+mod like;
 mod mark;
+mod masked;
+mod messages;
 mod name_hashes;
-mod outline;
 mod text;
 mod withheld;
 
-pub use copies::{Copies, conceal, mark_like};
+pub use copies::Copies;
 pub use hide::{
     PLACEHOLDER, has_braces_in_value, hide, hide_change, mark_and_hide, shown_identity,
 };
+pub use like::mark_like;
 pub use mark::{has_value_in_key, mark, mark_values};
+pub use masked::entries_with_actions_marked;
+pub use messages::conceal;
 pub use name_hashes::hide_name_hashes;
-pub use outline::entries_with_actions_marked;
 pub use text::{SecretText, secrets_in};
 pub use withheld::{WHY_WITHHELD, is_withheld, recognize_elided, withhold};

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::embedded::{holds_secret, merged, values_in_text};
-use super::mark::{is_secret_object, mark_all, mark_values};
+use super::embedded::{merged, values_in_text};
+use super::mark::{holds_secret, is_secret_object, mark_all, mark_values};
 use crate::diagnostic::{Source, overlaps};
 use crate::yaml::{self, Node};
 
@@ -123,6 +123,10 @@ fn mark_patches(node: &Node) -> Option<Node> {
     }
     if !node.is_map() {
         return node.map_children(mark_patches);
+    }
+    // YAML takes the start of a literal with `: ` in its value for a key.
+    if node.entries().iter().any(|entry| entry.key.contains('=')) {
+        return Some(mark_all(node).into_secret());
     }
     let entries = node.entries().iter().map(|entry| {
         if PATCH_KEYS

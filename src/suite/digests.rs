@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use crate::secret;
 use crate::yaml::Node;
 
-/// Those of one file, each as it stands there.
+/// The digests of one golden file, each with the words around it.
 pub(super) struct Digests<'a>(FxHashSet<&'a str>);
 
 impl<'a> Digests<'a> {

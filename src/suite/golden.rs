@@ -80,7 +80,8 @@ pub struct Comparison {
 /// Compares a golden file with a build's objects and their text; `None` if the file is missing.
 pub fn compare(
     files: &Files,
-    [top, file]: [&Path; 2],
+    top: &Path,
+    file: &Path,
     objects: &[Node],
     text: &str,
 ) -> Result<Option<Comparison>> {

@@ -171,7 +171,7 @@ fn kustomize_cannot_read_git_s_own_files() {
             "kustomization.yaml",
             format!("configMapGenerator: [{{name: c, files: [a={file}]}}]\nvars: []"),
         );
-        refusal(&sandbox, &["build"]).says(file);
+        refusal(&sandbox, &["build"]).says("git's own files");
     }
     // From the copy, this way leads back to the repository itself.
     sandbox.write(

@@ -8,7 +8,7 @@ use anyhow::{Context, bail};
 
 use crate::cli::exit::Exit;
 use crate::cli::output::text;
-use crate::cli::session::{Session, path_variable};
+use crate::cli::session::{FORCE_KUSTOMIZE, Session, path_variable};
 use crate::files;
 
 /// Where kustomize looks for this plugin, below its plugin home.
@@ -55,7 +55,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
 
 /// Told from a name that every version holds, since an unknown program must not be run.
 fn is_a_version_of_this_program(bytes: &[u8]) -> bool {
-    const NAME: &[u8] = b"POLICY_GEN_FORCE_KUSTOMIZE";
+    const NAME: &[u8] = FORCE_KUSTOMIZE.as_bytes();
     !bytes.starts_with(b"#!") && bytes.windows(NAME.len()).any(|window| window == NAME)
 }
 

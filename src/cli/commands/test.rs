@@ -223,7 +223,7 @@ fn compare(session: &Session, top: &Path, build: &Built, file: &Path) -> Compare
     let generated_secrets = || Inputs::of(workspace, [build.found]).generated_secrets(workspace);
     let text = golden::text_of(&build.objects, generated_secrets);
     let name = files::display(file);
-    let comparison = golden::compare(workspace.engine.files, [top, file], &build.objects, &text);
+    let comparison = golden::compare(workspace.engine.files, top, file, &build.objects, &text);
     let has_digests = matches!(&comparison, Ok(Some(it)) if it.has_digests);
     let failure = match comparison {
         Ok(Some(it)) if it.changes.is_empty() => None,

@@ -4,20 +4,23 @@ use std::ops::Range;
 
 use super::actions::{Action, actions_in};
 use crate::diagnostic::overlaps;
-use crate::files::MAX_MANIFEST_VALUES;
 use crate::yaml::{self, Node, Version};
 
-pub(super) struct Outline<'a> {
+/// A part with more values counts as one that cannot be read.
+const MAX_VALUES: usize = 100_000;
+
+pub(super) struct MaskedText<'a> {
     pub actions: Vec<Action<'a>>,
     action_ranges: Vec<Range<usize>>,
     /// The text with each action overwritten: by blanks if nothing else is on its lines, and
     /// otherwise by letters. Offsets stay the same.
-    masked: String,
+    text: String,
 }
 
-impl<'a> Outline<'a> {
-    pub fn of(text: &'a str) -> Self {
-        let actions = actions_in(text);
+impl<'a> MaskedText<'a> {
+    /// `None` if an action is not closed.
+    pub fn of(text: &'a str) -> Option<Self> {
+        let actions = actions_in(text)?;
         let action_ranges = Vec::from_iter(actions.iter().map(|it| it.range.clone()));
         // No YAML has this character, so it can stand for an action until its line is known.
         let mut bytes = text.replace('\0', " ").into_bytes();
@@ -30,11 +33,11 @@ impl<'a> Outline<'a> {
                 *byte = if is_alone { b' ' } else { b'x' };
             }
         }
-        Self {
+        Some(Self {
             actions,
             action_ranges,
-            masked: String::from_utf8(bytes).expect("actions are whole characters"),
-        }
+            text: String::from_utf8(bytes).expect("actions are whole characters"),
+        })
     }
 
     pub fn has_action(&self, range: &Range<usize>) -> bool {
@@ -57,7 +60,7 @@ impl<'a> Outline<'a> {
         let (mut starts, mut at) = (vec![0], 0);
         // The indentation of the document's list, once its first line has been seen.
         let mut list: Option<Option<usize>> = None;
-        for line in self.masked.split_inclusive('\n') {
+        for line in self.text.split_inclusive('\n') {
             let content = line.trim_start();
             let is_item = content.starts_with("- ") || content.trim_end() == "-";
             let indentation = is_item.then_some(line.len() - content.len());
@@ -76,34 +79,70 @@ impl<'a> Outline<'a> {
         Vec::from_iter(starts.windows(2).map(|pair| pair[0]..pair[1]))
     }
 
+    /// Each run of lines that are only comments, in order.
+    pub fn comments(&self) -> Vec<Range<usize>> {
+        let (mut comments, mut at) = (Vec::<Range<usize>>::new(), 0);
+        for line in self.text.split_inclusive('\n') {
+            let end = at + line.len();
+            match comments.last_mut() {
+                _ if !line.trim_start().starts_with('#') => {}
+                Some(last) if last.end == at => last.end = end,
+                _ => comments.push(at..end),
+            }
+            at = end;
+        }
+        comments
+    }
+
+    /// For each action that starts a block or an `else`, the position of the `end` that closes it.
+    pub fn ends(&self) -> Vec<Option<usize>> {
+        let mut ends = vec![None; self.actions.len()];
+        let mut blocks: Vec<Vec<usize>> = Vec::new();
+        for (position, action) in self.actions.iter().enumerate() {
+            match (action.nesting(), blocks.last_mut()) {
+                (1, _) => blocks.push(vec![position]),
+                (0, Some(block)) if action.first_word == "else" => block.push(position),
+                (-1, _) => {
+                    for opener in blocks.pop().unwrap_or_default() {
+                        ends[opener] = Some(position);
+                    }
+                }
+                _ => {}
+            }
+        }
+        ends
+    }
+
     /// A part as YAML, with spans that start at the part. Of a key that is set twice, as in two
     /// branches of a condition, it has the last value.
     pub fn read(&self, part: &Range<usize>) -> Option<Node> {
-        let text = &self.masked[part.clone()];
-        yaml::parse_first(Version::Kubernetes, text, MAX_MANIFEST_VALUES).ok()
+        let text = &self.text[part.clone()];
+        yaml::parse_first(Version::Kubernetes, text, MAX_VALUES).ok()
     }
 }
 
 /// The entries of an `object-templates-raw`, with a mark on whatever an action may fill. An entry
 /// that cannot be read is `None`.
 pub fn entries_with_actions_marked(text: &str) -> Vec<Option<Node>> {
-    let outline = Outline::of(text);
+    let Some(masked) = MaskedText::of(text) else {
+        return vec![None];
+    };
     let mut entries = Vec::new();
-    for part in outline.parts().iter().filter(|it| outline.has_action(it)) {
-        let Some(list) = outline.read(part) else {
+    for part in masked.parts().iter().filter(|it| masked.has_action(it)) {
+        let Some(list) = masked.read(part) else {
             entries.push(None);
             continue;
         };
         for item in list.items() {
-            entries.push(Some(with_actions_marked(item, &outline, part)));
+            entries.push(Some(with_actions_marked(item, &masked, part)));
         }
     }
     entries
 }
 
-fn with_actions_marked(node: &Node, outline: &Outline, part: &Range<usize>) -> Node {
+fn with_actions_marked(node: &Node, masked: &MaskedText, part: &Range<usize>) -> Node {
     let has_action = |range: Range<usize>| {
-        outline.has_action(&(part.start + range.start..part.start + range.end))
+        masked.has_action(&(part.start + range.start..part.start + range.end))
     };
     if !node.is_map() && !node.is_list() {
         // A key without a value gets one from an action on the lines below it.
@@ -114,7 +153,7 @@ fn with_actions_marked(node: &Node, outline: &Outline, part: &Range<usize>) -> N
             node.clone()
         };
     }
-    let marked = node.map_children(|child| Some(with_actions_marked(child, outline, part)));
+    let marked = node.map_children(|child| Some(with_actions_marked(child, masked, part)));
     let marked = marked.unwrap_or_else(|| node.clone());
     if node
         .entries()
