@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Print src/patch/builtin.rs, the built-in kinds' merge keys, from Kubernetes' OpenAPI document.
+"""Print src/kustomize/patch/builtin.rs, the built-in kinds' merge keys, from Kubernetes' OpenAPI document.
 
     kubectl get --raw /openapi/v2 > swagger.json
-    scripts/merge_keys.py swagger.json > src/patch/builtin.rs
+    scripts/merge_keys.py swagger.json > src/kustomize/patch/builtin.rs
 
 Ask an API server of the version whose document kustomize embeds (`kustomize openapi info`).
 A newer one would merge lists that kustomize replaces, and change users' output.

@@ -2,7 +2,8 @@
 #![no_main]
 
 use policy_generator::diagnostic::{Report, Sources};
-use policy_generator::{config, files, yaml};
+use policy_generator::generate::config;
+use policy_generator::{files, yaml};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (sources, mut report) = (Sources::default(), Report::default());

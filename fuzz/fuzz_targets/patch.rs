@@ -2,7 +2,7 @@
 //! What comes out reads back the same.
 #![no_main]
 
-use policy_generator::patch::{self, CustomSchema};
+use policy_generator::kustomize::patch::{self, CustomSchema};
 use policy_generator::yaml::{self, Budget};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

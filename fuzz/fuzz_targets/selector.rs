@@ -1,8 +1,8 @@
 //! Whatever is read as a valid selector is written out as one that the hub reads alike.
 #![no_main]
 
+use policy_generator::api::kube::selector::{Dialect, read};
 use policy_generator::diagnostic::Report;
-use policy_generator::kube::selector::{Dialect, read};
 use policy_generator::yaml::{self, Node};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -2,7 +2,7 @@
 //! whatever it gave without.
 #![no_main]
 
-use policy_generator::export::{Coverage, Export};
+use policy_generator::fleet::snapshot::{Coverage, Export};
 use policy_generator::template::{Dialect, Outcome, Setting, Template, Type, Value, from_object};
 use policy_generator::yaml;
 

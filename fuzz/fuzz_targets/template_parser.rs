@@ -1,7 +1,7 @@
 //! Any text is parsed without a panic, and one without actions comes out as it went in.
 #![no_main]
 
-use policy_generator::export::Export;
+use policy_generator::fleet::snapshot::Export;
 use policy_generator::template::{Dialect, Outcome, Setting, Template, Value};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -8,8 +8,8 @@ use std::process::Command;
 
 use anyhow::Context;
 
+use crate::files::interrupt::{self, ScratchDirectory};
 use crate::files::{self, Disk};
-use crate::interrupt::{self, ScratchDirectory};
 
 /// It is removed when this is dropped.
 pub struct Revision {

@@ -5,10 +5,10 @@ use std::process::Command;
 
 use anyhow::{Context, bail};
 
-use crate::export::CoveredKind;
-use crate::gather::{Listing, Server};
-use crate::interrupt;
-use crate::kube::object::{exported_objects, split_api_version};
+use crate::api::kube::object::{exported_objects, split_api_version};
+use crate::files::interrupt;
+use crate::fleet::export::{Listing, Server};
+use crate::fleet::snapshot::CoveredKind;
 use crate::yaml::{Node, Text};
 
 /// How the server says that this account, or any, cannot list a kind.

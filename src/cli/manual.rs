@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::config::schema::json_schema;
 use crate::diagnostic::Code;
+use crate::generate::config::schema::json_schema;
 use crate::project::settings_schema;
 
 const DIAGNOSTICS: &str = include_str!("../../docs/diagnostics.md");

@@ -179,7 +179,7 @@ impl Cli {
                 let schema = if *settings {
                     crate::project::settings_schema()
                 } else {
-                    crate::config::schema::json_schema()
+                    crate::generate::config::schema::json_schema()
                 };
                 session.print([format!("{schema:#}\n")])?;
                 Ok(Exit::Success)

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::sources::Bundle;
 use crate::diagnostic::{Report, closest};
-use crate::fleet::{self, Hub, Inventory, PolicyReach, Preview};
+use crate::fleet::placement::{self, Hub, Inventory, PolicyReach, Preview};
 use crate::work;
 
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ impl Placed<'_> {
 
 pub fn check_namespaces(bundles: &[Bundle], report: &mut Report) {
     for bundle in bundles {
-        fleet::check_namespaces(&bundle.objects, report);
+        placement::check_namespaces(&bundle.objects, report);
     }
 }
 

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Report;
 use crate::files::{self, Resolved};
-use crate::plan::{BuildVersion, Builds, Change, pair_builds};
 use crate::project::{self, Found, Inputs, Root, Workspace};
+use crate::review::diff::{BuildVersion, Builds, Change, pair_builds};
 use crate::work;
 use crate::yaml::Node;
 

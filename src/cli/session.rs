@@ -13,10 +13,10 @@ use super::output::progress::Progress;
 use super::output::text::printable;
 use crate::diagnostic::{Code, Finding, Location, Report, Result, Source, Sources, Span};
 use crate::files::{self, Disk, Files, Resolved, Tree};
+use crate::fleet::delivery::kept;
 use crate::generate::Engine;
 use crate::kustomize::{Program, Settings};
 use crate::project::{self, Start, Workspace};
-use crate::resolve::kept;
 use crate::yaml::{self, Node};
 
 /// `install` knows every version of this program by this name, so it must not change.

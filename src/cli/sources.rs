@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::session::Session;
+use crate::api::ocm::api::name_span;
+use crate::api::ocm::cluster::ManagedCluster;
+use crate::api::ocm::cluster_set::ClusterSet;
+use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::files::{EntryKind, Resolved};
 use crate::generate::check_distinct;
-use crate::ocm::api::name_span;
-use crate::ocm::cluster::ManagedCluster;
-use crate::ocm::cluster_set::ClusterSet;
-use crate::ocm::policy::Policy;
 use crate::project::{self, Root, Settings};
 use crate::yaml::Node;
 

@@ -8,8 +8,8 @@ use super::{repository_diff, sources};
 use crate::diagnostic::{Code, Report, Span};
 use crate::files::{self, Resolved};
 use crate::generate::Engine;
-use crate::plan::{BuildChange, Change};
 use crate::project::{Settings, Start, Workspace};
+use crate::review::diff::{BuildChange, Change};
 use crate::yaml::Node;
 
 /// Two sources, or two versions of a repository.

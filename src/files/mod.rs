@@ -5,6 +5,7 @@ mod boundary;
 mod cache;
 mod disk;
 mod git;
+pub(crate) mod interrupt;
 mod paths;
 mod replace;
 mod text;

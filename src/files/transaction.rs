@@ -13,7 +13,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::paths::{display, relative};
-use crate::interrupt;
+use crate::files::interrupt;
 
 const JOURNAL: &str = ".policy-generator-journal";
 

@@ -1,11 +1,11 @@
 //! The Policy's own `remediationAction`, which the add-on writes over that of every template.
 
+use crate::api::kube::names::is_templated;
+use crate::api::ocm::action::Action;
+use crate::api::ocm::api::POLICY_GROUP;
+use crate::api::ocm::policy::Template;
+use crate::api::ocm::vocabulary::{RemediationAction, Vocabulary};
 use crate::diagnostic::{Code, Report};
-use crate::kube::names::is_templated;
-use crate::ocm::action::Action;
-use crate::ocm::api::POLICY_GROUP;
-use crate::ocm::policy::Template;
-use crate::ocm::vocabulary::{RemediationAction, Vocabulary};
 use crate::yaml::Node;
 
 const ENFORCEMENT_ACTION: &str = "enforcementAction";

@@ -5,11 +5,11 @@ use rustc_hash::FxHashSet;
 
 use super::naming::numbered;
 use super::placement::{PlacementUse, Role, Subject, Uses};
-use crate::config::Generator;
+use crate::api::kube::object::metadata;
+use crate::api::ocm::api::{POLICY_GROUP, POLICY_V1};
 use crate::diagnostic::{Code, Report, Result, Spanned};
-use crate::kube::object::metadata;
+use crate::generate::config::Generator;
 use crate::map;
-use crate::ocm::api::{POLICY_GROUP, POLICY_V1};
 use crate::yaml::{Node, Str, Text};
 
 pub(super) fn build(generator: &Generator, uses: &Uses, report: &mut Report) -> Vec<Node> {

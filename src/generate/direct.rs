@@ -1,11 +1,11 @@
 //! Manifests that are policy templates already, such as an OperatorPolicy.
 
 use super::action::remediation_action;
-use crate::config::{Setting, TemplateOptions};
+use crate::api::kube::names::is_templated;
+use crate::api::ocm::action::Action;
+use crate::api::ocm::vocabulary::*;
 use crate::diagnostic::{Code, Report, Result, Spanned};
-use crate::kube::names::is_templated;
-use crate::ocm::action::Action;
-use crate::ocm::vocabulary::*;
+use crate::generate::config::{Setting, TemplateOptions};
 use crate::yaml::{Node, Str};
 
 /// The object as a template. The API server does not look inside templates, so their words are

@@ -6,11 +6,11 @@ use std::path::Path;
 
 use super::distinct::{check_distinct, check_distinct_by};
 use super::objects;
-use crate::config::{self, Generator};
 use crate::diagnostic::{Code, Report};
 use crate::files::{Boundary, Files};
+use crate::generate::config::{self, Generator};
+use crate::generate::manifest::Loader;
 use crate::kustomize::Program;
-use crate::manifest::Loader;
 use crate::work;
 use crate::yaml::{self, Node};
 

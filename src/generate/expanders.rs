@@ -1,8 +1,8 @@
 //! Templates that report the violations of Gatekeeper constraints and Kyverno policies.
 
-use crate::config::Policy;
+use crate::api::ocm::api::POLICY_V1;
+use crate::generate::config::Policy;
 use crate::map;
-use crate::ocm::api::POLICY_V1;
 use crate::yaml::Node;
 
 const CONSTRAINT_VERSION: &str = "constraints.gatekeeper.sh/v1beta1";

@@ -2,10 +2,12 @@
 
 mod action;
 mod binding;
+pub mod config;
 mod direct;
 mod distinct;
 mod engine;
 mod expanders;
+mod manifest;
 mod naming;
 mod objects;
 mod placement;

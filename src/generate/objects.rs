@@ -6,13 +6,14 @@
 use super::risks::{self, Outline};
 use super::unused::Usage;
 use super::{binding, placement, policy};
-use crate::config::{Generator, Policy, PolicySet};
+use crate::api::kube::object::metadata;
+use crate::api::ocm::api::POLICY_V1BETA1;
+use crate::api::secret;
 use crate::diagnostic::{Code, Report};
-use crate::kube::object::metadata;
-use crate::manifest::Loader;
-use crate::ocm::api::POLICY_V1BETA1;
+use crate::generate::config::{Generator, Policy, PolicySet};
+use crate::generate::manifest::Loader;
 use crate::yaml::Node;
-use crate::{map, secret, work};
+use crate::{map, work};
 
 /// A finished policy, and what the checks over all policies need of it.
 struct BuiltPolicy<T> {

@@ -8,13 +8,13 @@ use rustc_hash::FxHashMap;
 use super::naming::numbered;
 use super::placement_file;
 use super::placement_spec::{spec, standard_tolerations};
-use crate::config::{Choice, Destination, Generator, Placement, WrittenSelector};
+use crate::api::kube::names;
+use crate::api::kube::object::metadata;
+use crate::api::ocm::api::PlacementKind;
 use crate::diagnostic::{Code, Report, Spanned};
-use crate::kube::names;
-use crate::kube::object::metadata;
-use crate::manifest::Loader;
+use crate::generate::config::{Choice, Destination, Generator, Placement, WrittenSelector};
+use crate::generate::manifest::Loader;
 use crate::map;
-use crate::ocm::api::PlacementKind;
 use crate::yaml::{self, Node, Str, Text};
 
 /// What a binding does for its subjects.

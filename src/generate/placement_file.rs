@@ -1,12 +1,12 @@
 //! Placements that the user wrote, which are emitted as they are.
 
-use crate::config::Generator;
+use crate::api::kube::names;
+use crate::api::kube::object::{expand_lists, is_object_list};
+use crate::api::ocm::api::PlacementKind;
+use crate::api::ocm::suspect::check_selectors;
 use crate::diagnostic::{Code, Diagnostic, Report, Result, or_list};
-use crate::kube::names;
-use crate::kube::object::{expand_lists, is_object_list};
-use crate::manifest::Loader;
-use crate::ocm::api::PlacementKind;
-use crate::ocm::suspect::check_selectors;
+use crate::generate::config::Generator;
+use crate::generate::manifest::Loader;
 use crate::yaml::{Node, Str};
 
 /// The first placement of the generator's kind in a file.

@@ -1,9 +1,9 @@
 //! The `spec` of a generated Placement or PlacementRule.
 
-use crate::config::Placement;
-use crate::kube::selector::Selector;
+use crate::api::kube::selector::Selector;
+use crate::api::ocm::api::{PlacementKind, UNAVAILABLE_TAINT, UNREACHABLE_TAINT};
+use crate::generate::config::Placement;
 use crate::map;
-use crate::ocm::api::{PlacementKind, UNAVAILABLE_TAINT, UNREACHABLE_TAINT};
 use crate::yaml::Node;
 
 /// What a generated Placement tolerates unless it says otherwise, so that a cluster that goes

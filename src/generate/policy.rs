@@ -2,11 +2,11 @@
 
 use super::unused::Usage;
 use super::{action, template};
-use crate::config::{Dependency, Generator, Policy, PolicyOptions};
+use crate::api::ocm::api::POLICY_V1;
 use crate::diagnostic::Report;
-use crate::manifest::Loader;
+use crate::generate::config::{Dependency, Generator, Policy, PolicyOptions};
+use crate::generate::manifest::Loader;
 use crate::map;
-use crate::ocm::api::POLICY_V1;
 use crate::yaml::{Entry, Node, Text};
 
 const CATEGORIES: &str = "policy.open-cluster-management.io/categories";

@@ -3,10 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::action::remediation_action;
-use crate::config::{Choice, EVERY_CLUSTER_HELP, Generator, Placement, Policy};
+use crate::api::ocm::action::Action;
+use crate::api::ocm::policy::Policy as PolicyView;
 use crate::diagnostic::{Code, Report, Spanned};
-use crate::ocm::action::Action;
-use crate::ocm::policy::Policy as PolicyView;
+use crate::generate::config::{Choice, EVERY_CLUSTER_HELP, Generator, Placement, Policy};
 use crate::yaml::{Node, Str, Text};
 
 /// What these checks need to know of a template.

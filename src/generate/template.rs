@@ -8,12 +8,12 @@ use super::template_names::{check_template_name, check_unique_names};
 use super::unused::Usage;
 use super::wrapping::Wrapping;
 use super::{direct, expanders};
-use crate::config::{Dependency, Manifest, Policy, TemplateOptions};
+use crate::api::ocm::api::{CONSTRAINT_GROUP, POLICY_V1, RAW_TEMPLATES};
+use crate::api::ocm::policy::Template;
 use crate::diagnostic::{Code, Diagnostic, Report};
-use crate::manifest::{self, Loader};
+use crate::generate::config::{Dependency, Manifest, Policy, TemplateOptions};
+use crate::generate::manifest::{self, Loader};
 use crate::map;
-use crate::ocm::api::{CONSTRAINT_GROUP, POLICY_V1, RAW_TEMPLATES};
-use crate::ocm::policy::Template;
 use crate::yaml::{Node, Str, Text};
 
 const SEVERITY_ANNOTATION: &str = "policy.open-cluster-management.io/severity";

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::api::kube::names;
+use crate::api::ocm::policy::Template;
 use crate::diagnostic::{Code, Report};
-use crate::kube::names;
-use crate::ocm::policy::Template;
 use crate::yaml::Node;
 
 /// The add-on compares the names of templates without their kinds, and applies nothing of a Policy

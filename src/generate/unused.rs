@@ -4,11 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::action::denies;
 use super::wrapping::Wrapping;
-use crate::config::{Level, Origin, Setting, TemplateOptions};
+use crate::api::kube::names::is_templated;
+use crate::api::ocm::action::Action;
+use crate::api::ocm::api::{CONSTRAINT_GROUP, RAW_TEMPLATES};
 use crate::diagnostic::{Code, Report};
-use crate::kube::names::is_templated;
-use crate::ocm::action::Action;
-use crate::ocm::api::{CONSTRAINT_GROUP, RAW_TEMPLATES};
+use crate::generate::config::{Level, Origin, Setting, TemplateOptions};
 use crate::yaml::Node;
 
 /// Which of the written settings have had an effect so far.

@@ -1,8 +1,8 @@
 //! The ways in which a manifest's object gets into a Policy.
 
-use crate::config::PolicyOptions;
-use crate::manifest;
-use crate::ocm::api::{CONSTRAINT_GROUP, POLICY_GROUP};
+use crate::api::ocm::api::{CONSTRAINT_GROUP, POLICY_GROUP};
+use crate::generate::config::PolicyOptions;
+use crate::generate::manifest;
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, PartialEq)]

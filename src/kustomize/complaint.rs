@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::graph::{Graph, Listing, Target};
+use crate::api::secret;
 use crate::diagnostic::{Source, Sources};
 use crate::files::{self, Resolved};
-use crate::secret;
 
 /// With these, kustomize starts to print a whole object or patch, in which a value may be respelt
 /// or encoded.

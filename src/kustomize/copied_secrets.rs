@@ -9,8 +9,8 @@ use super::entry::{field, is_inline};
 use super::generate::generated_secrets;
 use super::graph::{Graph, Listing, Target};
 use super::settings::Settings;
+use crate::api::secret::{self, Copies};
 use crate::diagnostic::{Report, Span};
-use crate::secret::{self, Copies};
 use crate::yaml::{self, Node};
 
 /// A replacement may have copied a Secret's value, or a part of it, into any object. `generated`

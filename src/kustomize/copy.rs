@@ -15,8 +15,8 @@ use super::entry::{candidates, field, is_remote};
 use super::graph::{FIELDS, Graph, Role, Target, read_like_kustomize};
 use super::settings::Settings;
 use crate::diagnostic::{Code, Diagnostic, Report, Result, Span};
+use crate::files::interrupt::{self, ScratchDirectory};
 use crate::files::{self, EntryKind, Files, Resolved};
-use crate::interrupt::{self, ScratchDirectory};
 use crate::yaml::{self, Node};
 
 /// The copy for one build. Its files are removed when it is dropped.

@@ -11,8 +11,8 @@ use super::entry::{field, is_inline};
 use super::generate::{RunGenerator, is_policy_generator};
 use super::run::Run;
 use super::stop::Stop;
+use crate::api::kube::object::LOCAL_CONFIG;
 use crate::diagnostic::{Code, Result};
-use crate::kube::object::LOCAL_CONFIG;
 use crate::yaml::{self, Node};
 use crate::{files, map};
 

@@ -1,6 +1,6 @@
 //! How kustomize tells objects apart.
 
-use crate::kube::object::split_api_version;
+use crate::api::kube::object::split_api_version;
 use crate::yaml::{Node, Text};
 
 const STABLE: &[&str] = &["v1"];

@@ -6,7 +6,7 @@ use super::resource::Resource;
 use super::stop::{Stop, hand_over};
 use super::unusual::{check_braces, check_named, check_object, check_scalars};
 use crate::diagnostic::Sources;
-use crate::patch::through_json;
+use crate::kustomize::patch::through_json;
 use crate::yaml::{Kind, Node};
 
 /// The objects of a file. The items of a List come after the file's other objects.

@@ -19,6 +19,7 @@ mod index;
 mod load;
 mod order;
 mod output;
+pub mod patch;
 mod pattern;
 mod program;
 mod references;

@@ -1,6 +1,6 @@
 //! The order in which `kustomize build` prints objects.
 
-use crate::kube::object::split_api_version;
+use crate::api::kube::object::split_api_version;
 use crate::yaml::Node;
 
 const FIRST: [&str; 22] = [

@@ -2,7 +2,7 @@
 
 use super::folded;
 use super::stop::Stop;
-use crate::patch::through_json;
+use crate::kustomize::patch::through_json;
 use crate::yaml::{Kind, Node};
 
 /// An object as kustomize prints it: annotations are text, and are left out if there are none.

@@ -9,8 +9,9 @@ use super::guard;
 use super::settings::Settings;
 use super::stop::Reason;
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::files;
+use crate::files::interrupt;
 use crate::yaml::{self, Node};
-use crate::{files, interrupt};
 
 /// The real kustomize with the copy that it works on.
 pub(super) struct Run<'a> {

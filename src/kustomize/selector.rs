@@ -6,8 +6,8 @@ use super::pattern::Pattern;
 use super::resource::Resource;
 use super::shape::{only_fields, optional_string};
 use super::stop::{Stop, hand_over};
-use crate::kube::object::split_api_version;
-use crate::kube::selector::{self, Selector};
+use crate::api::kube::object::split_api_version;
+use crate::api::kube::selector::{self, Selector};
 use crate::yaml::Node;
 
 const FIELDS: [&str; 7] = [

@@ -12,10 +12,10 @@ use super::proof::would_use_global;
 use super::set_binding::global_binding;
 use super::site::Site;
 use super::units::{Unit, source_of};
+use crate::api::ocm::api::PlacementKey;
+use crate::api::ocm::binding::Binding;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
-use crate::fleet::{Hub, Inventory, Schedule, Verdict};
-use crate::ocm::api::PlacementKey;
-use crate::ocm::binding::Binding;
+use crate::fleet::placement::{Hub, Inventory, Schedule, Verdict};
 use crate::yaml::Node;
 
 pub(super) fn prove(

@@ -3,9 +3,9 @@
 use super::edit::Editor;
 use super::options::Tolerations;
 use super::rule::toleration_list;
-use crate::config::{Choice, Generator, MergedRule, Placement, merged_rules};
+use crate::api::ocm::api::PlacementKind;
 use crate::diagnostic::{Code, Result};
-use crate::ocm::api::PlacementKind;
+use crate::generate::config::{Choice, Generator, MergedRule, Placement, merged_rules};
 use crate::yaml::{Entry, Node};
 
 /// One of today's fields, and the legacy ones that become it.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::fleet::Inventory;
+use crate::fleet::placement::Inventory;
 use crate::yaml::Node;
 
 /// Which taints the new Placements tolerate. A rule ignores them all.

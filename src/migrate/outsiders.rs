@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::site::Site;
 use super::units::Unit;
+use crate::api::kube::names::{self, possible_names};
 use crate::diagnostic::{Code, Report, Span};
 use crate::files::{self, EntryKind, Files, Resolved};
-use crate::kube::names::{self, possible_names};
 use crate::project::Root;
 use crate::work;
 use crate::yaml::Node;

@@ -12,10 +12,10 @@ use super::site::{self, Site};
 use super::steps::{self, Interim};
 use super::units::{self, Unit};
 use super::{fleet_proof, groups, outsiders};
+use crate::api::kube::object::Identity;
+use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Report, Span};
 use crate::files::Resolved;
-use crate::kube::object::Identity;
-use crate::ocm::policy::Policy;
 use crate::project::{Root, Workspace};
 use crate::yaml::Text;
 

@@ -11,15 +11,15 @@ use super::rule;
 use super::set_binding::{Added, GLOBAL, bound_namespaces};
 use super::site::Site;
 use super::units::{Unit, source_of};
+use crate::api::compare::{self, Change};
+use crate::api::kube::object::Identity;
+use crate::api::ocm::api::{PlacementKey, PlacementKind};
+use crate::api::ocm::binding::Binding;
+use crate::api::ocm::cluster_set::ClusterSetBinding;
+use crate::api::ocm::placement::Placement;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
-use crate::diff::{self, Change};
 use crate::files::Files;
 use crate::generate::Engine;
-use crate::kube::object::Identity;
-use crate::ocm::api::{PlacementKey, PlacementKind};
-use crate::ocm::binding::Binding;
-use crate::ocm::cluster_set::ClusterSetBinding;
-use crate::ocm::placement::Placement;
 use crate::project::{self, Root, Shipped, Workspace};
 use crate::work;
 use crate::yaml::Node;
@@ -112,7 +112,7 @@ impl Proof<'_> {
                 };
                 let differs = |other: &&&Node| {
                     let same_but_for_spec = shipped.placement.with("spec", &other["spec"]);
-                    !diff::compare(
+                    !compare::compare(
                         &[same_but_for_spec],
                         std::slice::from_ref(&shipped.placement),
                     )
@@ -345,7 +345,7 @@ impl SiteCheck<'_> {
         if added.len() != wanted.len() || BTreeSet::from_iter(bound_namespaces(&added)) != wanted {
             faults.push(Fault::Position(self.index));
         }
-        for change in diff::compare(&expected, &built) {
+        for change in compare::compare(&expected, &built) {
             let (root, object) = (self.site().found.root.name(), &change.identity);
             let why = match (change.change, change.fields.first()) {
                 (Change::Changed, Some(field)) => format!(

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use super::edit::Editor;
 use super::options::Tolerations;
+use crate::api::kube::names;
+use crate::api::ocm::api::PlacementKind;
+use crate::api::ocm::binding::Binding;
+use crate::api::ocm::placement_rule::PlacementRule;
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::fleet::rule_obstacle;
+use crate::fleet::placement::rule_obstacle;
 use crate::generate::standard_tolerations;
-use crate::kube::names;
 use crate::map;
-use crate::ocm::api::PlacementKind;
-use crate::ocm::binding::Binding;
-use crate::ocm::placement_rule::PlacementRule;
 use crate::yaml::Node;
 
 const AVAILABLE: &str = "ManagedClusterConditionAvailable";

@@ -12,14 +12,13 @@ use super::edit::{Edit, Editor};
 use super::pending::FileChange;
 use super::site::Site;
 use super::units::{ShippedRule, Unit};
-use crate::files;
-use crate::kpt::kptfile;
-use crate::kube::object::metadata;
+use crate::api::kube::object::metadata;
+use crate::api::ocm::cluster_set::ClusterSetBinding;
 use crate::kustomize::Listing;
-use crate::map;
-use crate::ocm::cluster_set::ClusterSetBinding;
+use crate::project::kpt::kptfile;
 use crate::project::{Root, Workspace};
 use crate::yaml::{Node, Text};
+use crate::{files, map};
 
 /// The set that holds every cluster, as a rule's reach does.
 pub(super) const GLOBAL: &str = "global";

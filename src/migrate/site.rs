@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::generator;
+use crate::api::ocm::api::PlacementKind;
+use crate::api::ocm::binding::Binding;
 use crate::diagnostic::Report;
-use crate::files;
-use crate::files::Resolved;
-use crate::ocm::api::PlacementKind;
-use crate::ocm::binding::Binding;
+use crate::files::{self, Resolved};
 use crate::project::{self, Build, Found, Root, Workspace};
 use crate::work;
 use crate::yaml::{Node, Text};

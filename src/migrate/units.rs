@@ -8,13 +8,13 @@ use super::edit::{Edit, Editor};
 use super::options::Tolerations;
 use super::site::{Site, is_legacy};
 use super::{generator, rule};
-use crate::config;
+use crate::api::kube::names::possible_names;
+use crate::api::kube::object::{expand_lists, is_object_list};
+use crate::api::ocm::api::{PlacementKey, PlacementKind};
+use crate::api::ocm::binding::Binding;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::files::Files;
-use crate::kube::names::possible_names;
-use crate::kube::object::{expand_lists, is_object_list};
-use crate::ocm::api::{PlacementKey, PlacementKind};
-use crate::ocm::binding::Binding;
+use crate::generate::config;
 use crate::project::{Generator, Shipped};
 use crate::yaml::{Node, Text};
 

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::settings::repository_boundary;
 use super::workspace::{Start, Workspace};
-use crate::config;
 use crate::diagnostic::{Code, Report, Result};
 use crate::files;
-use crate::kpt::kptfile;
+use crate::generate::config;
 use crate::kustomize::Graph;
+use crate::project::kpt::kptfile;
 use crate::yaml::Node;
 
 pub(super) struct Base {

@@ -6,9 +6,9 @@ use std::sync::Mutex;
 use super::original;
 use super::shipped::{Build, Shipped};
 use super::workspace::Workspace;
-use crate::config::allowed_warnings;
+use crate::api::kube::object::function_annotation;
 use crate::diagnostic::{Code, Report, Span};
-use crate::kube::object::function_annotation;
+use crate::generate::config::allowed_warnings;
 use crate::kustomize::{self, Builder, Generators, Purpose, Reason, Stop};
 use crate::yaml::Node;
 

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::settings_file;
+use crate::api::kube::selector::{Selector, is_blank, parse_string};
 use crate::diagnostic::{Code, Report, Result, Span, Spanned};
 use crate::files;
-use crate::kube::selector::{Selector, is_blank, parse_string};
 use crate::yaml::{Node, Text};
 
 #[derive(Clone)]

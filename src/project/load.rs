@@ -5,11 +5,11 @@ use std::path::Path;
 use super::shipped::{Build, Root, Shipped};
 use super::workspace::Workspace;
 use super::{base, build};
+use crate::api::kube::object::{expand_lists, is_object_list};
 use crate::diagnostic::{Code, Report};
 use crate::files::{Files, Resolved};
 use crate::generate::{Engine, check_distinct};
-use crate::kpt::sources::PackageSources;
-use crate::kube::object::{expand_lists, is_object_list};
+use crate::project::kpt::sources::PackageSources;
 use crate::yaml::Node;
 
 pub fn load(workspace: &Workspace, root: &Root) -> Build {

@@ -12,11 +12,11 @@ use super::scan::scan;
 use super::shipped::Root;
 use super::survey::{Survey, survey};
 use super::workspace::{Start, Workspace};
+use crate::api::ocm::api::POLICY_GROUP;
 use crate::diagnostic::{Report, closest};
 use crate::files::{EntryKind, Resolved};
-use crate::kpt::kptfile;
 use crate::kustomize::{Listing, Role, Target};
-use crate::ocm::api::POLICY_GROUP;
+use crate::project::kpt::kptfile;
 use crate::work;
 use crate::yaml::Node;
 

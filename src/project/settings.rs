@@ -6,10 +6,10 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::expectation::Expectation;
 use super::settings_file::{Allowance, File};
-use crate::config::warning_named;
 use crate::diagnostic::{Code, Report, Result, Span};
 use crate::files::{self, Boundary, Files};
 use crate::generate::Engine;
+use crate::generate::config::warning_named;
 use crate::yaml::{self, Node, Str, Text};
 
 pub const SETTINGS_FILE: &str = ".policy-generator.yaml";

@@ -5,9 +5,9 @@ use rustc_hash::FxHashSet;
 use super::roots::Found;
 use super::shipped::{Build, Root};
 use super::workspace::Workspace;
+use crate::api::kube::object::Identity;
+use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Diagnostic, Span};
-use crate::kube::object::Identity;
-use crate::ocm::policy::Policy;
 use crate::work;
 
 pub struct Shipment<'a> {

@@ -1,12 +1,12 @@
 //! A quick look at a file, to tell whether it holds anything for the hub without parsing every file
 //! of a repository.
 
+use crate::api::kube::object::{expand_lists, is_object_list};
+use crate::api::ocm::api::{CLUSTER_GROUP, POLICY_GROUP};
 use crate::diagnostic::{Diagnostic, closest};
-use crate::export::Coverage;
 use crate::files::{self, Files, Resolved};
-use crate::kpt::marks;
-use crate::kube::object::{expand_lists, is_object_list};
-use crate::ocm::api::{CLUSTER_GROUP, POLICY_GROUP};
+use crate::fleet::snapshot::Coverage;
+use crate::project::kpt::marks;
 use crate::yaml::Node;
 
 /// What a file holds.

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::load::load;
 use super::shipped::{Build, Root, Shipped};
 use super::workspace::Workspace;
+use crate::api::kube::object::{expand_lists, is_object_list};
 use crate::diagnostic::{Report, Span};
-use crate::kube::object::{expand_lists, is_object_list};
 use crate::kustomize::{Listing, Origin};
 use crate::yaml::{Entry, Node};
 

@@ -1,12 +1,11 @@
 //! Between the values of a template and YAML or JSON.
 
 use super::fault::{Evaluated, Fault, check_bytes};
-use super::meter;
-use super::steps;
 use super::time::{RFC_3339, Time};
 use super::value::{Data, Marks, Type, Value};
+use super::{meter, steps};
+use crate::api::secret;
 use crate::diagnostic::Span;
-use crate::secret;
 use crate::yaml::{self, Entry, Kind, Node};
 
 /// An object of an API server, whose whole numbers are int64. Its secrets stay marked.

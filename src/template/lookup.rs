@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::kube::object::{LAST_APPLIED, split_api_version};
+use crate::api::kube::object::{LAST_APPLIED, split_api_version};
 use crate::yaml::{Node, Text};
 
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::kube::object::Identity;
+use crate::api::kube::object::Identity;
 
 /// How much text on either side tells a place from those like it.
 const CONTEXT: usize = 400;
@@ -119,7 +119,7 @@ pub fn redact(message: &str) -> String {
         redacted += if index % 2 == 0 {
             part
         } else {
-            crate::secret::PLACEHOLDER
+            crate::api::secret::PLACEHOLDER
         };
     }
     redacted

@@ -10,9 +10,8 @@ use regex_automata::nfa::thompson::NFA;
 use rustc_hash::FxHashMap;
 
 use super::fault::{Evaluated, Fault};
-use super::meter;
-use super::steps;
-use crate::go_regex::translate;
+use super::{meter, steps};
+use crate::template::go_regex::translate;
 
 /// Of one compiled pattern.
 const MOST_BYTES: usize = 1 << 20;

@@ -6,9 +6,9 @@ use super::limits::MAX_ITEMS;
 use super::note::{Concern, Note};
 use super::output::{Output, Piece};
 use super::time::{RFC_3339, Time};
+use crate::api::ocm::api::RAW_TEMPLATES;
+use crate::api::secret;
 use crate::diagnostic::{Code, overlaps};
-use crate::ocm::api::RAW_TEMPLATES;
-use crate::secret;
 use crate::yaml::{self, Entry, Kind, Node, Text, Version};
 
 /// What is wrong with a text, and where.

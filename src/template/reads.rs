@@ -3,7 +3,7 @@
 use super::resolution::Template;
 use super::syntax::{Item, Operand, Pipeline, Term};
 use super::value::Data;
-use crate::kube::object::split_api_version;
+use crate::api::kube::object::split_api_version;
 use crate::yaml::{Node, Text};
 
 /// One call that reads objects. A part is `None` if the template computes it.

@@ -34,7 +34,7 @@ enum Data {
 pub struct Node {
     data: Data,
     kind: Kind,
-    /// Set by [`crate::secret::mark`]. It stays with the value wherever that is copied to.
+    /// Set by [`crate::api::secret::mark`]. It stays with the value wherever that is copied to.
     is_secret: bool,
     pub span: Span,
 }

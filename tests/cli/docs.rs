@@ -36,7 +36,7 @@ fn every_field_is_in_the_reference() {
         }
     }
     check(
-        &policy_generator::config::schema::json_schema(),
+        &policy_generator::generate::config::schema::json_schema(),
         &page("docs/configuration.md"),
     );
     let settings = Sandbox::new(&[]).run(&["schema", "--settings"]).json();

@@ -2,10 +2,9 @@
 
 use std::fs;
 
-use policy_generator::config::schema::openapi_schema;
-use serde_json::json;
-
 use crate::support::*;
+use policy_generator::generate::config::schema::openapi_schema;
+use serde_json::json;
 
 const PLUGIN_PATH: &str = "policy.open-cluster-management.io/v1/policygenerator/PolicyGenerator";
 

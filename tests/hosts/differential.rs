@@ -148,7 +148,7 @@ fn random_kustomizations_build_as_in_kustomize() {
 fn merges_exactly(object: &Value, patches: &[Value]) -> bool {
     let mut object = node(object);
     for patch in patches {
-        match policy_generator::patch::merge(&object, &node(patch), None) {
+        match policy_generator::kustomize::patch::merge(&object, &node(patch), None) {
             Ok(merged) if merged.is_exact && merged.object.is_some() => {
                 object = merged.object.unwrap();
             }
@@ -350,7 +350,7 @@ fn any_text_goes_into_a_config_map_as_in_kustomize() {
 }
 
 fn node(value: &Value) -> policy_generator::yaml::Node {
-    policy_generator::patch::through_json(
+    policy_generator::kustomize::patch::through_json(
         &policy_generator::yaml::parse_embedded(&value.to_string().into()).unwrap()[0],
     )
 }

@@ -4,14 +4,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
+use crate::support::*;
+use policy_generator::api::ocm::schema::{Field, SCHEMAS, Shape};
 use policy_generator::diagnostic::Report;
-use policy_generator::export::{Coverage, Export};
-use policy_generator::ocm::schema::{Field, SCHEMAS, Shape};
+use policy_generator::fleet::snapshot::{Coverage, Export};
 use policy_generator::template::{self, Dialect, Outcome, Restriction, Setting, Template, Type};
 use policy_generator::yaml::{self, Entry, Node};
 use serde_json::{Value, json};
-
-use crate::support::*;
 
 /// The suite, directory and file of each case that must generate.
 fn cases() -> Vec<(&'static str, String, String)> {
@@ -77,7 +76,8 @@ fn preview_gives_the_real_scheduler_s_decisions() {
 #[ignore = "needs SUITES"]
 fn the_schema_accepts_every_generator() {
     let validator =
-        jsonschema::validator_for(&policy_generator::config::schema::json_schema()).unwrap();
+        jsonschema::validator_for(&policy_generator::generate::config::schema::json_schema())
+            .unwrap();
     for (suite, directory, file) in cases() {
         let path = suites().join(suite).join(directory).join(file);
         for document in

@@ -5,16 +5,15 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::analysis;
 use crate::cli::exit::Exit;
 use crate::cli::inventory;
 use crate::cli::output::text::{count, doubt_lines, printable, some_of};
 use crate::cli::output::{findings, sarif};
 use crate::cli::session::{Session, path_variable};
 use crate::diagnostic::{Finding, Report};
-use crate::files;
-use crate::files::Resolved;
-use crate::resolve::Doubt;
+use crate::files::{self, Resolved};
+use crate::fleet::delivery::Doubt;
+use crate::review::check;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -86,7 +85,7 @@ impl Summary<'_> {
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
     let inventory = arguments.fleet.load(session, &mut report);
-    let fleet = analysis::Fleet {
+    let fleet = check::Fleet {
         inventory: if report.has_errors() {
             None
         } else {
@@ -95,7 +94,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         now: arguments.fleet.now,
     };
     let paths = find_paths(session, &arguments.paths, &mut report);
-    let checked = analysis::check(&session.workspace, &paths, fleet, &mut report);
+    let checked = check::check(&session.workspace, &paths, fleet, &mut report);
     let findings = session.findings(&report);
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
     let summary = Summary {

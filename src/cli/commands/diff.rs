@@ -9,8 +9,8 @@ use crate::cli::output::diff_json;
 use crate::cli::session::Session;
 use crate::cli::{inventory, versions};
 use crate::diagnostic::Report;
-use crate::fleet::check_namespaces;
-use crate::plan::plan;
+use crate::fleet::placement::check_namespaces;
+use crate::review::diff::plan;
 
 #[derive(clap::Args)]
 #[command(

@@ -7,7 +7,7 @@ use crate::cli::output::verdicts::{Printer, unsaid};
 use crate::cli::session::Session;
 use crate::cli::{inventory, placed, sources};
 use crate::diagnostic::Report;
-use crate::judge::{self, Compliance, Scene, Verdict};
+use crate::review::dry_run::{self, Compliance, Scene, Verdict};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -61,7 +61,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     };
     let exports = scene.exports();
     let builds = bundles.iter().map(|it| (&*it.build, &it.objects[..]));
-    let mut outcome = judge::dry_run(
+    let mut outcome = dry_run::dry_run(
         &Vec::from_iter(builds),
         (scene, &exports),
         session.sources(),

@@ -14,9 +14,10 @@ use crate::cli::output::text::{count, some_of};
 use crate::cli::session::Session;
 use crate::cli::sources;
 use crate::diagnostic::Report;
-use crate::gather::{self, Gathered, Listing, Request, Side};
+use crate::files;
+use crate::files::interrupt;
+use crate::fleet::export::{self, Gathered, Listing, Request, Side};
 use crate::yaml::Text;
-use crate::{files, interrupt};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -93,7 +94,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let (program, context) = (arguments.kubectl.as_deref(), arguments.context.as_deref());
     let mut kubectl = Kubectl::connect(program, context, session.is_debugging())?;
     let mut done = 0;
-    let gathered = gather::gather(&request, &mut kubectl, |(group, kind), listing, left| {
+    let gathered = export::gather(&request, &mut kubectl, |(group, kind), listing, left| {
         done += 1;
         let (name, state) = (kind_name(group, kind), describe(listing));
         session.note(&format!("[{done}/{}] {name}: {state}", done + left));

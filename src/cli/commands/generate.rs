@@ -7,9 +7,10 @@ use crate::cli::exit::Exit;
 use crate::cli::output::text::printable;
 use crate::cli::session::{Session, path_variable};
 use crate::diagnostic::{Code, Finding, Report, Result, Source};
+use crate::project::function;
 use crate::project::original;
 use crate::yaml::{self, Node};
-use crate::{files, krm, kustomize};
+use crate::{files, kustomize};
 
 pub fn run(session: &Session, paths: &[PathBuf]) -> anyhow::Result<Exit> {
     let mut report = Report::default();
@@ -18,7 +19,7 @@ pub fn run(session: &Session, paths: &[PathBuf]) -> anyhow::Result<Exit> {
         && let Some((source, input)) = report.accept(read(session, Path::new("-")))
     {
         if let [list] = &input[..]
-            && krm::is_resource_list(list)
+            && function::is_resource_list(list)
         {
             run_as_function(session, &source, list)?.now();
         }
@@ -50,7 +51,8 @@ pub fn run(session: &Session, paths: &[PathBuf]) -> anyhow::Result<Exit> {
 
 fn read(session: &Session, path: &Path) -> Result<(Arc<Source>, Vec<Node>)> {
     let source = session.read(path)?;
-    let documents = yaml::parse(&source).map_err(|error| krm::name_the_file(error, &source))?;
+    let documents =
+        yaml::parse(&source).map_err(|error| function::name_the_file(error, &source))?;
     if documents.is_empty() {
         let error = Code::NotAGenerator.at(source.span, format!("`{}` is empty", source.name));
         return Err(error.help("give a PolicyGenerator; `--help` shows the ways to"));
@@ -59,7 +61,7 @@ fn read(session: &Session, path: &Path) -> Result<(Arc<Source>, Vec<Node>)> {
 }
 
 fn run_as_function(session: &Session, source: &Source, list: &Node) -> anyhow::Result<Exit> {
-    let answer = krm::run(
+    let answer = function::run(
         session.workspace.engine,
         source,
         list,

@@ -6,17 +6,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
+use crate::api::kube::names;
+use crate::api::kube::selector::parse_string;
 use crate::cli::exit::Exit;
 use crate::cli::output::text::{count, printable};
 use crate::cli::session::Session;
 use crate::cli::sources;
 use crate::diagnostic::{Report, Span};
+use crate::files::interrupt;
 use crate::files::{self, Resolved};
-use crate::kube::names;
-use crate::kube::selector::parse_string;
 use crate::project::Workspace;
-use crate::scaffold::{self, FILE_NAMES, Manifest, Scaffold};
-use crate::{analysis, interrupt};
+use crate::project::init::{self, FILE_NAMES, Manifest, Scaffold};
+use crate::review::check;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -77,7 +78,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             vec![Manifest::whole(&session.workspace, start, &found.path)],
         )
     } else {
-        let manifests = scaffold::manifests_in(&session.workspace, &found.path, &mut report);
+        let manifests = init::manifests_in(&session.workspace, &found.path, &mut report);
         (&*found.path, manifests)
     };
     refuse_existing(target, &FILE_NAMES)?;
@@ -149,11 +150,11 @@ fn check(session: &Session, target: &Path) -> Report {
     let (mut report, old) = (Report::default(), &session.workspace);
     // The session's own may remember that there was no kustomization.
     let workspace = Workspace::new(old.engine, old.start, Default::default());
-    let fleet = analysis::Fleet {
+    let fleet = check::Fleet {
         inventory: None,
         now: None,
     };
     let generator = Resolved::file(target.join(FILE_NAMES[0]));
-    analysis::check(&workspace, &[generator], fleet, &mut report);
+    check::check(&workspace, &[generator], fleet, &mut report);
     report
 }

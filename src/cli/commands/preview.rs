@@ -11,8 +11,9 @@ use crate::cli::output::preview_json;
 use crate::cli::session::Session;
 use crate::cli::{inventory, placed, sources};
 use crate::diagnostic::{Diagnostic, Report, Sources};
-use crate::resolve::{self, Exports, Resolver};
-use crate::{fleet, work};
+use crate::fleet::delivery::{self, Exports, Resolver};
+use crate::fleet::placement;
+use crate::work;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -50,7 +51,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     report.append(inventory_report);
     placed::check_namespaces(&bundles, &mut report);
     let view = match &arguments.clusterset_id {
-        Some(id) => fleet::keep_to_cluster_set(&inventory.clusters, id, &mut report),
+        Some(id) => placement::keep_to_cluster_set(&inventory.clusters, id, &mut report),
         None => Vec::from_iter(0..inventory.clusters.len()),
     };
     let chosen_cluster = match &arguments.cluster {
@@ -71,13 +72,13 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             .any(|it| Resolver::is_needed(it.policy))
         {
             let objects = &bundle.objects;
-            failures.extend(resolve::follow_actions(
+            failures.extend(delivery::follow_actions(
                 preview, &exports, objects, now, sources,
             ));
         }
     }
-    let mut findings = Vec::from_iter(previews.iter().flat_map(|it| fleet::review(it, &view)));
-    findings.extend(fleet::review_clusters(&inventory.clusters, &view));
+    let mut findings = Vec::from_iter(previews.iter().flat_map(|it| placement::review(it, &view)));
+    findings.extend(placement::review_clusters(&inventory.clusters, &view));
     let mut selection = Selection {
         clusters: &inventory.clusters,
         policies: placed::all(&bundles, &previews),

@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 
 use crate::cli::exit::Exit;
 use crate::cli::output::resolved::{Delivered, Printer};
-use crate::cli::placed::Placed;
+use crate::cli::placed::{self, Placed};
 use crate::cli::session::Session;
-use crate::cli::{inventory, placed, sources};
+use crate::cli::{inventory, sources};
 use crate::diagnostic::{Finding, Report};
-use crate::export::Overlay;
-use crate::fleet::Outcome;
-use crate::resolve::{self, Exports, Findings, Resolver, Surroundings, kept};
+use crate::fleet::delivery::{self, Exports, Findings, Resolver, Surroundings, kept};
+use crate::fleet::placement::Outcome;
+use crate::fleet::snapshot::Overlay;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -93,7 +93,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             shows_secrets,
         };
         let received = Resolver::new(reach.policy, surroundings).on(cluster, exports.of(cluster));
-        kept::count(resolve::size_of_result(&received));
+        kept::count(delivery::size_of_result(&received));
         kept::check()?;
         let mut findings = Findings::new(reach.policy, session.sources(), shows_secrets);
         findings.add(&received, &cluster.name);
@@ -107,7 +107,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             may_be_absent: reach.outcomes[index] == Outcome::Undetermined,
         });
     }
-    for diagnostic in resolve::merge(diagnostics) {
+    for diagnostic in delivery::merge(diagnostics) {
         report.push(diagnostic);
     }
 

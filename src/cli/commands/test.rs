@@ -13,11 +13,13 @@ use crate::cli::output::test_results as results;
 use crate::cli::output::text::count;
 use crate::cli::session::Session;
 use crate::diagnostic::{Code, Report};
+use crate::files::interrupt;
 use crate::files::{self, Resolved};
-use crate::judge::Scene;
+use crate::fleet::placement;
 use crate::project::{self, Expectation, Found, Inputs, SETTINGS_FILE};
-use crate::suite::{self, Built, golden};
-use crate::{fleet, interrupt, work};
+use crate::review::dry_run::Scene;
+use crate::review::test::{self, Built, golden};
+use crate::work;
 
 const UPDATE: &str = "`policy-generator test --update`";
 
@@ -61,7 +63,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     };
     if knows_hub {
         for build in &builds {
-            fleet::check_namespaces(&build.objects, &mut report);
+            placement::check_namespaces(&build.objects, &mut report);
         }
     }
     // They are for `check` to report.
@@ -106,7 +108,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         shows_secrets: false,
     };
     if !expectations.is_empty() {
-        let misses = suite::check_expectations(&expectations, &builds, scene, session.sources());
+        let misses = test::check_expectations(&expectations, &builds, scene, session.sources());
         for (expectation, misses) in expectations.iter().zip(misses) {
             let place = session.sources().location(expectation.span);
             cases.push(results::of_expectation(expectation, place, &misses));

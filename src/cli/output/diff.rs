@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::field_lines::field_lines;
 use super::outline::{Item, Outline, Section};
 use super::text::{count, in_build, some_of};
-use crate::diff::{Change, FieldChange, ObjectChange};
-use crate::fleet::Cluster;
-use crate::plan::{Detail, Group, Kind, Plan, PolicyPlan};
+use crate::api::compare::{Change, FieldChange, ObjectChange};
+use crate::fleet::placement::Cluster;
+use crate::review::diff::{Detail, Group, Kind, Plan, PolicyPlan};
 
 /// Text and Markdown name this many clusters in a list; JSON names all.
 const MOST_NAMES: usize = 10;

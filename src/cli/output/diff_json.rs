@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::diff::Comparison;
-use crate::diff::{FieldChange, ObjectChange};
-use crate::fleet::Cluster;
-use crate::plan::{Detail, Group, Kind, ObjectName, PolicyPlan};
+use crate::api::compare::{FieldChange, ObjectChange};
+use crate::fleet::placement::Cluster;
+use crate::review::diff::{Detail, Group, Kind, ObjectName, PolicyPlan};
 
 pub fn document<'a>(comparison: &'a Comparison) -> impl Serialize + 'a {
     let clusters = comparison.clusters.unwrap_or_default();

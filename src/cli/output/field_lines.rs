@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
-use crate::diff::FieldChange;
-use crate::secret;
+use crate::api::compare::FieldChange;
+use crate::api::secret;
 use crate::yaml::{self, Node};
 
 const LINES_OF_CONTEXT: usize = 2;

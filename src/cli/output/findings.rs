@@ -10,8 +10,8 @@ use anstream::{AutoStream, ColorChoice};
 
 use super::repeats::without_repeats;
 use super::text::{printable, some_of};
+use crate::api::secret::{self, SecretText};
 use crate::diagnostic::{Finding, LONGEST_LINE, Sources, Span};
-use crate::secret::{self, SecretText};
 use crate::work::{self, Memo};
 
 pub fn to_stderr(findings: &[Finding], sources: &Sources) {

@@ -7,10 +7,11 @@ use std::time::Duration;
 use similar::{DiffOp, TextDiff};
 
 use super::text::{count, line, printable, some_of};
+use crate::api::secret;
 use crate::diagnostic::Sources;
 use crate::files::{self, Resolved};
 use crate::migrate::{Caveat, FileChange, Options, Plan, Tolerations};
-use crate::{secret, work};
+use crate::work;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 

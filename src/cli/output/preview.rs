@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::text::{count, line, some_of, table};
 use crate::cli::placed::Placed;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::fleet::{Cluster, Outcome, PolicyReach};
+use crate::fleet::placement::{Cluster, Outcome, PolicyReach};
 use crate::work;
 use crate::yaml::Text;
 

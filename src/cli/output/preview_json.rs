@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use super::preview::{Selection, subject};
 use crate::cli::placed::Placed;
 use crate::diagnostic::{Code, Diagnostic, Severity, Sources};
-use crate::fleet::{Cluster, Outcome, PolicyReach};
+use crate::fleet::placement::{Cluster, Outcome, PolicyReach};
 use crate::work;
 use crate::yaml::Text;
 

@@ -5,13 +5,13 @@ use std::rc::Rc;
 use serde_json::json;
 
 use super::text::{headed_by_build, printable};
+use crate::api::ocm::api::{POLICY_GROUP, RAW_TEMPLATES};
+use crate::api::ocm::configuration_policy::ObjectTemplate;
+use crate::api::ocm::policy::Policy;
+use crate::api::secret;
 use crate::diagnostic::Finding;
+use crate::fleet::delivery::{Entry, Managed, Received, ReceivedTemplate};
 use crate::map;
-use crate::ocm::api::{POLICY_GROUP, RAW_TEMPLATES};
-use crate::ocm::configuration_policy::ObjectTemplate;
-use crate::ocm::policy::Policy;
-use crate::resolve::{Entry, Managed, Received, ReceivedTemplate};
-use crate::secret;
 use crate::template::Outcome;
 use crate::yaml::{self, Node};
 

@@ -3,10 +3,10 @@
 use super::diff::object_item;
 use super::junit::{Case, Failure};
 use super::text::{count, in_build, line, printable, some_of};
+use crate::api::compare::ObjectChange;
 use crate::diagnostic::{Finding, Location};
-use crate::diff::ObjectChange;
 use crate::project::Expectation;
-use crate::suite::Miss;
+use crate::review::test::Miss;
 use crate::yaml::Text;
 
 pub const GOLDEN_FILES: &str = "golden file";

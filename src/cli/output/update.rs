@@ -1,15 +1,16 @@
 //! What an update changes in an object, in the form that `diff` has.
 
 use super::field_lines::field_lines;
-use crate::diff::compare_fields;
+use crate::api::compare::compare_fields;
+use crate::api::secret;
+use crate::fleet::controller;
 use crate::yaml::Node;
-use crate::{comply, secret};
 
 pub fn update_lines(before: &Node, request: &Node, shows_secrets: bool) -> Vec<String> {
     if !shows_secrets && (request.is_secret() || request["metadata"].is_secret()) {
         return vec![secret::PLACEHOLDER.into()];
     }
-    let after = comply::stored(request, Some(before));
+    let after = controller::stored(request, Some(before));
     let [before, after] = [before, &after].map(|object| {
         let object = object.without_bookkeeping();
         if shows_secrets {

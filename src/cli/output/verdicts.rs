@@ -5,11 +5,12 @@ use serde::Serialize;
 
 use super::text::{count, doubt_lines, in_build, line};
 use super::update::update_lines;
+use crate::api::secret;
 use crate::diagnostic::{Code, Finding};
-use crate::judge::{Compliance, Related, Subject, Verb, Verdict, Write};
-use crate::resolve::Doubt;
+use crate::fleet::delivery::Doubt;
+use crate::review::dry_run::{Compliance, Related, Subject, Verb, Verdict, Write};
+use crate::work;
 use crate::yaml::{Node, Text};
-use crate::{secret, work};
 
 /// Text lists this many objects that no write accounts for; JSON lists all.
 const MOST_RELATED: usize = 20;

@@ -6,11 +6,12 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::inputs::Input;
+use crate::api::secret;
 use crate::diagnostic::{Code, Span};
 use crate::kustomize::scalar::{check_new_key, made_from, new_string};
 use crate::kustomize::stop::{Stop, hand_over};
+use crate::map;
 use crate::yaml::{Budget, Entry, Kind, Node, Text};
-use crate::{map, secret};
 
 /// kustomize breaks base64 into lines of this length.
 const BASE64_WIDTH: usize = 70;

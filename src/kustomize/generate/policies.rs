@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
+use crate::api::ocm::api::POLICY_V1;
 use crate::diagnostic::Span;
 use crate::kustomize::folded;
+use crate::kustomize::patch::through_json;
 use crate::kustomize::resource::Resource;
 use crate::kustomize::resource_set::{ResourceSet, twice};
 use crate::kustomize::stop::{Stop, hand_over};
 use crate::kustomize::unusual::check_object;
-use crate::ocm::api::POLICY_V1;
-use crate::patch::through_json;
 use crate::work;
 use crate::yaml::Node;
 

@@ -1,15 +1,15 @@
 //! A JSON patch, as a step of a build.
 
 use super::transformer::Transformer;
+use crate::api::secret;
 use crate::diagnostic::Code;
 use crate::kustomize::folded;
 use crate::kustomize::output::with_text_annotations;
+use crate::kustomize::patch::{self, through_json};
 use crate::kustomize::resource::Resource;
 use crate::kustomize::resource_set::ResourceSet;
 use crate::kustomize::selector::ResourceSelector;
 use crate::kustomize::stop::{Stop, hand_over};
-use crate::patch::{self, through_json};
-use crate::secret;
 use crate::yaml::{self, Budget, Kind, Node};
 
 pub(super) struct JsonPatch {

@@ -4,13 +4,13 @@ use super::transformer::Transformer;
 use crate::diagnostic::{Code, Result};
 use crate::kustomize::folded;
 use crate::kustomize::id::Id;
+use crate::kustomize::patch;
 use crate::kustomize::resource::Resource;
 use crate::kustomize::resource_set::ResourceSet;
 use crate::kustomize::scalar::{new_string, string_in_place_of};
 use crate::kustomize::selector::ResourceSelector;
 use crate::kustomize::stop::{Stop, hand_over};
 use crate::kustomize::unusual::is_omitted;
-use crate::patch;
 use crate::yaml::Node;
 
 pub(super) struct MergePatch {

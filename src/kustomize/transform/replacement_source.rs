@@ -1,6 +1,7 @@
 //! Where a replacement takes its value from.
 
 use super::field_path::{FieldPath, Step};
+use crate::api::secret;
 use crate::diagnostic::{Code, Span};
 use crate::kustomize::id::{Gvk, Id, is_any_or, or_default};
 use crate::kustomize::index::{Clue, Facet};
@@ -8,7 +9,6 @@ use crate::kustomize::resource::Resource;
 use crate::kustomize::resource_set::ResourceSet;
 use crate::kustomize::shape::{flag, gvk, only_fields, optional_string, wrong_type};
 use crate::kustomize::stop::{Stop, hand_over};
-use crate::secret;
 use crate::yaml::{Kind, Node, Text};
 
 const FIELDS: [&str; 7] = [

@@ -1,18 +1,17 @@
 //! OCM's functions that read objects.
 
 use super::encryption::{encrypted_if_on, hand_over_secret, protect};
+use crate::api::kube::object::Identity;
+use crate::api::kube::selector::{Selector, parse_string};
+use crate::api::secret;
 use crate::diagnostic::{Span, closest};
-use crate::kube::object::Identity;
-use crate::kube::selector::{Selector, parse_string};
-use crate::secret;
 use crate::template::call::{Call, Row};
 use crate::template::convert::{self, JsonStyle, from_object};
 use crate::template::fault::{Evaluated, Fault};
 use crate::template::lookup::{Miss, ObjectKind, Stored};
-use crate::template::meter;
 use crate::template::note::{Concern, quoted};
-use crate::template::steps;
 use crate::template::value::{Bytes, Type, Value};
+use crate::template::{meter, steps};
 use crate::yaml::Node;
 
 pub const TABLE: &[Row] = &[

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{FUNCTIONS, find, names};
-use crate::export::{Coverage, Export};
+use crate::fleet::snapshot::{Coverage, Export};
 use crate::template::{Dialect, Outcome, Setting, Template, Value};
 use crate::yaml;
 

@@ -1,0 +1,351 @@
+//! One policy on many clusters, resolved once for all that give its templates the same inputs.
+
+use std::rc::Rc;
+
+pub use super::hub::Surroundings;
+use super::hub::{Definition, HubSide, Inputs, mentions};
+use super::kept;
+use super::managed::ManagedSide;
+use super::received::{Managed, Received, ReceivedTemplate, Remark, Sketch, refused};
+use super::shared::Shared;
+use crate::api::ocm::policy::Policy;
+use crate::api::secret;
+use crate::fleet::placement::Cluster;
+use crate::fleet::snapshot::{ClusterView, Export};
+use crate::template::{Concern, Failure, Outcome, Read, Resolution, Stage, redact, series};
+use crate::yaml::Node;
+
+/// How many resolutions of one policy may run up to a limit. Thousands would take hours.
+const MOST_RUNAWAYS: usize = 2;
+
+pub struct Resolver<'a> {
+    policy: Policy<'a>,
+    surroundings: Surroundings<'a>,
+    hub: HubSide<'a>,
+    no_export: Export,
+    shared: Shared,
+    runaways: usize,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(policy: Policy<'a>, surroundings: Surroundings<'a>) -> Self {
+        Self {
+            policy,
+            surroundings,
+            hub: HubSide::new(policy, surroundings),
+            no_export: Export::absent(),
+            shared: Shared::default(),
+            runaways: 0,
+        }
+    }
+
+    /// For clusters that no inventory lists, of which only the name is known.
+    pub fn without_labels(mut self) -> Self {
+        self.hub.knows_labels = false;
+        self
+    }
+
+    /// Whether a policy has anything to resolve.
+    pub fn is_needed(policy: Policy) -> bool {
+        policy
+            .templates()
+            .any(|template| mentions(template.object(), "{{"))
+    }
+
+    /// What its hub templates may read, for any cluster.
+    pub fn hub_reads(&self) -> Vec<Read> {
+        self.hub.reads()
+    }
+
+    /// What holds whichever cluster gets the policy.
+    pub fn on_any(&self) -> Received {
+        self.on_any_with(&self.no_export)
+    }
+
+    /// The same for a cluster whose objects are known, and nothing else.
+    pub fn on_any_with(&self, export: &dyn ClusterView) -> Received {
+        self.resolve(None, export, &mut Inputs::default())
+    }
+
+    /// What a cluster receives. Without its export, what its own templates read is undetermined.
+    pub fn on(&mut self, cluster: &Cluster, export: Option<&Export>) -> Rc<Received> {
+        if export.is_none()
+            && let Some(result) = self.shared.get(cluster)
+        {
+            return result;
+        }
+        if self.runaways == MOST_RUNAWAYS {
+            return Rc::new(self.untried());
+        }
+        let mut inputs = Inputs::default();
+        let own_objects = export.unwrap_or(&self.no_export);
+        let result = Rc::new(self.resolve(Some(cluster), own_objects, &mut inputs));
+        let mut remarks = result.iter().flat_map(|template| &template.remarks);
+        let is_runaway = remarks.any(|remark| remark.note.concern == Concern::Limit);
+        self.runaways += usize::from(is_runaway);
+        if export.is_none() && !inputs.is_own {
+            self.shared
+                .insert(inputs.labels, cluster, &result, is_runaway);
+        }
+        result
+    }
+
+    /// The template at `index` once its cluster has changed; `None` if the hub's result is lacking.
+    pub fn again(
+        &self,
+        (index, written): (usize, &Node),
+        received: &ReceivedTemplate,
+        cluster: &dyn ClusterView,
+    ) -> Option<ReceivedTemplate> {
+        let Outcome::Done(object) = &received.hub else {
+            return None;
+        };
+        let decrypts = self.hub.definitions[index]
+            .as_ref()
+            .is_some_and(|it| it.encrypts);
+        Some(series::run(|| {
+            self.on_cluster(written, object.clone(), decrypts, cluster)
+        }))
+    }
+
+    fn untried(&self) -> Received {
+        let templates = self.policy.templates();
+        templates.map(|_| ReceivedTemplate::untried()).collect()
+    }
+
+    fn resolve(
+        &self,
+        cluster: Option<&Cluster>,
+        export: &dyn ClusterView,
+        inputs: &mut Inputs,
+    ) -> Received {
+        if kept::is_past_limit() {
+            return self.untried();
+        }
+        series::run(|| self.resolve_each(cluster, export, inputs))
+    }
+
+    fn resolve_each(
+        &self,
+        cluster: Option<&Cluster>,
+        export: &dyn ClusterView,
+        inputs: &mut Inputs,
+    ) -> Received {
+        let (mut received, mut has_failed) = (Vec::new(), false);
+        for (template, definition) in self.policy.templates().zip(&self.hub.definitions) {
+            let (written, size_before) = (template.object(), series::size());
+            let mut result = match definition {
+                Some(definition) => self.through_hub(written, definition, cluster, export, inputs),
+                None => self.on_cluster(written, written.clone(), false, export),
+            };
+            // It is still resolved above, so that its own mistakes are found in the same run.
+            if has_failed && definition.is_some() {
+                result.hub = refused("the hub stops at an earlier template that fails");
+                (result.managed, result.known_parts) =
+                    (refused("its hub templates are not resolved"), None);
+            }
+            has_failed |= matches!(result.hub, Outcome::Failed(_));
+            if !self.surroundings.shows_secrets {
+                result.hide_what_is_not_a_template(written);
+            }
+            result.size = series::size() - size_before;
+            received.push(result);
+        }
+        received
+    }
+
+    fn through_hub(
+        &self,
+        written: &Node,
+        definition: &Definition,
+        cluster: Option<&Cluster>,
+        export: &dyn ClusterView,
+        inputs: &mut Inputs,
+    ) -> ReceivedTemplate {
+        let mut resolution = self.hub.resolve(definition, cluster, false, inputs);
+        // No entry creates anything on the hub, so what is needed there says nothing.
+        resolution
+            .notes
+            .retain(|note| !matches!(note.concern, Concern::Needs(_)));
+        let mut remarks = Vec::from_iter(resolution.notes.drain(..).map(Remark::from));
+        let account = self.hub.check_account(&mut remarks);
+        let hub = match (
+            resolution.outcome.clone().map(Option::unwrap_or_default),
+            account,
+        ) {
+            (_, Some(failed @ Outcome::Failed(_))) | (Outcome::Done(_), Some(failed)) => failed,
+            (outcome, _) => outcome,
+        };
+        let mut result = match hub {
+            Outcome::Done(object) => self.on_cluster(written, object, definition.encrypts, export),
+            hub => {
+                let (mut remarks, sketch) = self.on_sketch(written, &resolution, export);
+                if resolution.has_guessed {
+                    let other = self.hub.resolve(definition, cluster, true, inputs);
+                    remarks =
+                        common_to_both(remarks, self.on_sketch(written, &other, export).0, written);
+                }
+                let managed = match &hub {
+                    Outcome::Undetermined(why) => Outcome::Undetermined(why.clone()),
+                    _ => refused("its hub templates are not resolved"),
+                };
+                let is_known = !resolution.has_guessed && hub.doubt().is_some();
+                let known_parts = resolution.sketch.clone().filter(|_| is_known);
+                ReceivedTemplate {
+                    hub,
+                    managed,
+                    known_parts,
+                    sketch,
+                    remarks,
+                    size: 0,
+                }
+            }
+        };
+        if remarks
+            .iter()
+            .any(|remark| remark.note.concern == Concern::JoinedLines)
+        {
+            result
+                .remarks
+                .retain(|remark| remark.note.concern != Concern::Output);
+        }
+        result.remarks.append(&mut remarks);
+        result.keep_numbers_that_change();
+        result
+    }
+
+    fn on_cluster(
+        &self,
+        written: &Node,
+        object: Node,
+        decrypts: bool,
+        export: &dyn ClusterView,
+    ) -> ReceivedTemplate {
+        let mut side = ManagedSide::new(self.surroundings, export, written, &object, decrypts);
+        let managed = side.resolve();
+        let (remarks, sketch) = (side.remarks, side.sketch);
+        let mut result = ReceivedTemplate {
+            hub: Outcome::Done(object.clone()),
+            managed,
+            known_parts: Some(object),
+            sketch,
+            remarks,
+            size: 0,
+        };
+        result.keep_numbers_that_change();
+        result
+    }
+
+    /// What shows of the cluster's templates although the hub's result is not known: their
+    /// mistakes, and their entries.
+    fn on_sketch(
+        &self,
+        written: &Node,
+        hub: &Resolution<Node>,
+        export: &dyn ClusterView,
+    ) -> (Vec<Remark>, Option<Sketch>) {
+        let Some(sketch) = &hub.sketch else {
+            return (Vec::new(), None);
+        };
+        let ReceivedTemplate {
+            mut remarks,
+            mut sketch,
+            ..
+        } = self.on_cluster(written, sketch.clone(), true, export);
+        if let Some(sketch) = &mut sketch {
+            sketch.has_guessed |= hub.has_guessed;
+        }
+        let has_failed = matches!(hub.outcome, Outcome::Failed(_));
+        remarks.retain(|remark| match &remark.note.concern {
+            Concern::Syntax | Concern::Mistake | Concern::JoinedLines | Concern::Garbled => true,
+            Concern::Undeclared(name) => !has_failed || !is_ever_declared(name, written),
+            Concern::Unbalanced => !has_failed,
+            _ => !has_failed && !hub.has_guessed,
+        });
+        (remarks, sketch)
+    }
+}
+
+/// The remarks on two ways through a hub template. The hub may never take either as a whole, so
+/// what depends on text far apart counts only if both have it.
+fn common_to_both(first: Vec<Remark>, second: Vec<Remark>, written: &Node) -> Vec<Remark> {
+    let mut kept = Vec::new();
+    for (own, other) in [(&first, &second), (&second, &first)] {
+        for remark in own {
+            let is_in_both = other
+                .iter()
+                .any(|each| each.note.message == remark.note.message);
+            let holds = match &remark.note.concern {
+                Concern::Unbalanced => is_in_both,
+                Concern::Undeclared(name) => !is_ever_declared(name, written),
+                _ => true,
+            };
+            if holds {
+                kept.push(remark.clone());
+            }
+        }
+    }
+    kept
+}
+
+/// Whether the text may declare a variable for the cluster, which it does not right after `{{hub`.
+fn is_ever_declared(name: &str, written: &Node) -> bool {
+    written.any(&|node| {
+        let text = node.text();
+        text.match_indices(name).any(|(at, _)| {
+            text[at + name.len()..].trim_start().starts_with([':', ','])
+                && !text[..at].trim_end_matches([' ', '-']).ends_with("{{hub")
+        })
+    })
+}
+
+impl ReceivedTemplate {
+    /// Text such as `4.20` is worth a remark only if it has become a number.
+    fn keep_numbers_that_change(&mut self) {
+        let mut remarks = std::mem::take(&mut self.remarks);
+        remarks.retain(|remark| match &remark.note.concern {
+            Concern::Number(text) => self.has_number(text),
+            _ => true,
+        });
+        self.remarks = remarks;
+    }
+
+    fn has_number(&self, text: &str) -> bool {
+        let holds = |tree: &Node| tree.any(&|node| node.is_number() && node.text() == text);
+        if self.known_parts.as_ref().is_some_and(holds) {
+            return true;
+        }
+        let Outcome::Done(Managed::Objects(entries)) = &self.managed else {
+            return false;
+        };
+        entries.iter().any(|entry| {
+            holds(&entry.template)
+                || matches!(&entry.objects, Outcome::Done(objects) if objects.iter().any(holds))
+        })
+    }
+
+    /// A password with braces in it is no template, and the parser's complaint would quote it.
+    fn hide_what_is_not_a_template(&mut self, written: &Node) {
+        let hide = |failure: &mut Failure| {
+            if matches!(failure.stage, Stage::Parse | Stage::Yaml)
+                && secret::mark_values(written).any(&secret::has_braces_in_value)
+            {
+                failure.message = redact(&failure.message);
+            }
+        };
+        if let Outcome::Failed(failure) = &mut self.hub {
+            hide(failure);
+        }
+        match &mut self.managed {
+            Outcome::Failed(failure) => hide(failure),
+            Outcome::Done(Managed::Objects(entries)) => {
+                for entry in entries {
+                    if let Outcome::Failed(failure) = &mut entry.objects {
+                        hide(failure);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}

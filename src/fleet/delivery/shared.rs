@@ -1,0 +1,89 @@
+//! The results of one policy that several clusters may share.
+
+use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rustc_hash::FxHashMap;
+
+use super::received::{Received, size_of_result};
+use crate::fleet::placement::Cluster;
+use crate::yaml::Text;
+
+/// Bounds the memory of results that turn out not to be shared.
+const MOST_RESULTS: usize = 256;
+/// Of the results of all policies. One that finds no room is resolved again for each cluster.
+const MOST_BYTES: usize = 64 << 20;
+
+static BYTES: AtomicUsize = AtomicUsize::new(0);
+
+/// The results that depend on these labels, by their values.
+struct Group {
+    labels: Vec<String>,
+    results: FxHashMap<Vec<Option<Text>>, Rc<Received>>,
+}
+
+impl Group {
+    fn key(&self, cluster: &Cluster) -> Vec<Option<Text>> {
+        self.labels
+            .iter()
+            .map(|key| cluster.label(key).map(Text::from))
+            .collect()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Shared {
+    groups: Vec<Group>,
+    count: usize,
+    bytes: usize,
+}
+
+impl Shared {
+    pub fn get(&self, cluster: &Cluster) -> Option<Rc<Received>> {
+        let mut groups = self.groups.iter();
+        groups.find_map(|group| group.results.get(&group.key(cluster)).cloned())
+    }
+
+    /// Keeps a result that depends on these labels of the cluster, if there is room.
+    ///
+    /// One that went past a limit needs no room. Resolving it again would count as another runaway,
+    /// and what is reported must not depend on what other threads keep.
+    pub fn insert(
+        &mut self,
+        labels: Vec<String>,
+        cluster: &Cluster,
+        result: &Rc<Received>,
+        is_runaway: bool,
+    ) {
+        if !is_runaway && !self.reserve(size_of_result(result)) {
+            return;
+        }
+        let known = self.groups.iter().position(|group| group.labels == labels);
+        let index = known.unwrap_or(self.groups.len());
+        if known.is_none() {
+            let results = FxHashMap::default();
+            self.groups.push(Group { labels, results });
+        }
+        let group = &mut self.groups[index];
+        group.results.insert(group.key(cluster), result.clone());
+    }
+
+    fn reserve(&mut self, bytes: usize) -> bool {
+        if self.count == MOST_RESULTS {
+            return false;
+        }
+        if BYTES.fetch_add(bytes, Ordering::Relaxed) + bytes > MOST_BYTES {
+            BYTES.fetch_sub(bytes, Ordering::Relaxed);
+            return false;
+        }
+        self.count += 1;
+        self.bytes += bytes;
+        true
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        BYTES.fetch_sub(self.bytes, Ordering::Relaxed);
+    }
+}

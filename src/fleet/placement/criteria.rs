@@ -1,0 +1,131 @@
+//! What a placement of either kind asks of a cluster, and whether a cluster meets it.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use rustc_hash::FxHashMap;
+
+use super::cel::evaluate::{Evaluator, Expression};
+use super::cluster::Cluster;
+use super::ranking::Limit;
+use super::scope::Scope;
+use super::verdict::{Cause, Doubt, Verdict, any_holds};
+use crate::api::kube::selector::Selector;
+use crate::api::ocm::cluster::Condition;
+use crate::api::ocm::taint::{Effect, Taint, Toleration};
+use crate::yaml::Text;
+
+/// The hub's steps for one placement, in their order.
+#[derive(Default)]
+pub(super) struct Criteria {
+    /// `None` for every cluster.
+    pub scope: Option<Arc<Scope>>,
+    /// One must hold; there is at least one.
+    pub filters: Vec<Filter>,
+    /// A rule's status for each type of condition.
+    pub conditions: FxHashMap<Text, Text>,
+    /// `None` for a rule, which ignores taints.
+    pub tolerations: Option<Vec<Toleration>>,
+    /// The time at which tolerations are judged, if it is known.
+    pub now: Option<Timestamp>,
+    pub limit: Option<Limit>,
+    /// Why a cluster that passes every step is still undetermined.
+    pub doubt: Option<String>,
+}
+
+/// A Placement's predicate or a rule's selector, ready to run.
+#[derive(Default)]
+pub(super) struct Filter {
+    pub labels: Selector,
+    pub claims: Selector,
+    pub expressions: Vec<Expression>,
+    /// Why a cluster that passes the rest is still undetermined.
+    pub doubt: Option<String>,
+}
+
+impl Criteria {
+    /// The verdict before the limit. A certain refusal by any step outweighs the others' doubts.
+    pub fn judge(&self, cluster: &Cluster, index: usize, evaluator: &mut Evaluator) -> Verdict {
+        if let Some(scope) = &self.scope
+            && !scope.includes(index)
+        {
+            return Verdict::Out(Cause::NotInSets);
+        }
+        if cluster.is_deleting {
+            return Verdict::Out(Cause::Deleting);
+        }
+        let filters = self.filters.iter();
+        let mut verdict = match any_holds(filters.map(|filter| filter.holds(cluster, evaluator))) {
+            Some(true) => Verdict::In,
+            Some(false) => return Verdict::Out(Cause::Predicates),
+            None => Verdict::Unknown(Doubt::Cel),
+        };
+        if self.failed_condition(cluster).is_some() {
+            return Verdict::Out(Cause::Condition);
+        }
+        for taint in &cluster.taints {
+            match self.judge_taint(taint) {
+                Verdict::In => {}
+                Verdict::Unknown(doubt) => verdict = Verdict::Unknown(doubt),
+                Verdict::Out(cause) => return Verdict::Out(cause),
+            }
+        }
+        if self.doubt.is_some() {
+            return Verdict::Unknown(Doubt::Placement);
+        }
+        verdict
+    }
+
+    pub fn judge_taint(&self, taint: &Taint) -> Verdict {
+        let Some(tolerations) = &self.tolerations else {
+            return Verdict::In;
+        };
+        if taint.effect == Effect::PreferNoSelect {
+            return Verdict::In;
+        }
+        let answers = tolerations
+            .iter()
+            .map(|toleration| toleration.tolerates(taint, self.now));
+        match any_holds(answers) {
+            Some(true) => Verdict::In,
+            Some(false) if taint.effect == Effect::NoSelectIfNew => {
+                Verdict::Unknown(Doubt::NewTaint)
+            }
+            Some(false) => Verdict::Out(Cause::Taint),
+            None => Verdict::Unknown(Doubt::Time),
+        }
+    }
+
+    /// A rule drops a cluster only for a condition that it has, with another status.
+    pub fn failed_condition<'c>(&self, cluster: &'c Cluster) -> Option<Condition<'c>> {
+        if self.conditions.is_empty() {
+            return None;
+        }
+        cluster.view().conditions().find(|condition| {
+            let wanted = self.conditions.get(condition.kind());
+            wanted.is_some_and(|status| status != condition.status())
+        })
+    }
+}
+
+impl Filter {
+    /// `None` if only the hub can tell.
+    fn holds(&self, cluster: &Cluster, evaluator: &mut Evaluator) -> Option<bool> {
+        let failure = self
+            .labels
+            .first_failure(|key| cluster.label(key))
+            .or_else(|| self.claims.first_failure(|name| cluster.claim(name)));
+        if failure.is_some() {
+            return Some(false);
+        }
+        let mut is_certain = self.doubt.is_none();
+        for expression in &self.expressions {
+            match evaluator.holds(expression) {
+                Some(true) => {}
+                Some(false) => return Some(false),
+                None => is_certain = false,
+            }
+        }
+        is_certain.then_some(true)
+    }
+}

@@ -1,0 +1,132 @@
+//! What the hub holds: clusters, cluster sets, their bindings, and placements.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::cluster::{self, Cluster};
+use crate::api::ocm::api::CLUSTER_GROUP;
+use crate::api::ocm::cluster::ManagedCluster;
+use crate::api::ocm::cluster_set::ClusterSet;
+use crate::diagnostic::{Code, Report, Result, Span, closest};
+use crate::fleet::snapshot::Coverage;
+use crate::yaml::{Node, Text};
+
+const EXPORT_HELP: &str = "export it with `kubectl get \
+    managedclusters,managedclustersets,managedclustersetbindings,placements -A -o yaml`";
+
+/// An export from a hub.
+#[derive(Default)]
+pub struct Inventory {
+    /// Sorted by name.
+    pub clusters: Vec<Cluster>,
+    /// Everything else in it.
+    pub objects: Vec<Node>,
+    /// The ManagedClusters as they were exported, which is how a template finds them.
+    pub exported_clusters: Vec<Node>,
+    pub coverage: Coverage,
+    /// The exports of some of the clusters, by name.
+    pub spokes: BTreeMap<Text, Spoke>,
+}
+
+/// An export from a managed cluster.
+pub struct Spoke {
+    pub objects: Vec<Node>,
+    pub coverage: Coverage,
+}
+
+impl Spoke {
+    /// Reads objects whose lists have been expanded.
+    pub fn new(mut objects: Vec<Node>, report: &mut Report) -> Self {
+        let coverage = Coverage::extract(&mut objects, report);
+        Self { objects, coverage }
+    }
+
+    /// Whether it was made for other objects, and says nothing of the cluster's claims.
+    pub fn is_silent_on_claims(&self) -> bool {
+        let kinds = [
+            (CLUSTER_GROUP, "ClusterClaim"),
+            ("about.k8s.io", "ClusterProperty"),
+        ];
+        let is_covered = |(group, kind)| {
+            self.coverage.names(group, kind)
+                || self
+                    .objects
+                    .iter()
+                    .any(|object| object.object_kind() == kind)
+        };
+        let is_blank = self.objects.is_empty() && self.coverage.is_empty();
+        !is_blank && !kinds.into_iter().any(is_covered)
+    }
+}
+
+impl Inventory {
+    /// Reads objects whose lists have been expanded.
+    pub fn new(mut objects: Vec<Node>, report: &mut Report) -> Self {
+        let coverage = Coverage::extract(&mut objects, report);
+        let (exported_clusters, objects): (Vec<Node>, Vec<Node>) = distinct(objects, report)
+            .into_iter()
+            .partition(|object| ManagedCluster::of(object).is_some());
+        if exported_clusters.is_empty() && !report.has_errors() {
+            let span = objects.first().map_or(Span::NONE, |object| object.span);
+            let error = Code::InvalidInventory.at(span, "the inventory has no ManagedCluster");
+            report.push(error.help(EXPORT_HELP));
+        }
+        let has_default_set = objects
+            .iter()
+            .filter_map(ClusterSet::of)
+            .any(ClusterSet::is_default);
+        let mut clusters = Vec::with_capacity(exported_clusters.len());
+        for mut object in exported_clusters.iter().cloned() {
+            if has_default_set {
+                object = ManagedCluster(&object).with_default_set();
+            }
+            clusters.push(Cluster::new(ManagedCluster(&object)));
+        }
+        clusters.sort_by(|a, b| a.name.cmp(&b.name));
+        Self {
+            clusters,
+            objects,
+            exported_clusters,
+            coverage,
+            spokes: BTreeMap::new(),
+        }
+    }
+
+    /// The index of a cluster that the user named.
+    pub fn find_cluster(&self, name: &str) -> Result<usize> {
+        if let Some(index) = cluster::position(&self.clusters, name) {
+            return Ok(index);
+        }
+        let message = format!("the inventory has no cluster `{name}`");
+        let mut error = Code::InvalidInventory.at(Span::NONE, message);
+        let names = self.clusters.iter().map(|cluster| cluster.name.as_str());
+        if let Some(meant) = closest(name, names) {
+            error = error.help(format!("did you mean `{meant}`?"));
+        }
+        Err(error)
+    }
+}
+
+/// Each object once. One that is there twice must be the same both times.
+fn distinct(objects: Vec<Node>, report: &mut Report) -> Vec<Node> {
+    let mut seen = FxHashMap::default();
+    let mut kept = Vec::with_capacity(objects.len());
+    for object in objects {
+        if [object.api_version(), object.object_kind(), object.name()].contains(&"") {
+            let message = "this needs `apiVersion`, `kind` and `metadata.name`";
+            let error = Code::InvalidInventory.at(object.span, message);
+            report.push(error.help(EXPORT_HELP));
+        }
+        match seen.insert(object.identity(), object.clone()) {
+            None => kept.push(object),
+            Some(earlier) if earlier == object => {}
+            Some(_) => {
+                let message = format!("the inventory has two versions of {}", object.identity());
+                let error = Code::InvalidInventory.at(object.span, message);
+                report.push(error.help("export one hub, at one time"));
+            }
+        }
+    }
+    kept
+}

@@ -1,0 +1,97 @@
+//! A cluster after some writes.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::store::{in_version, key, within};
+use super::view::{ClusterView, KnownNamespaces, NAMESPACE};
+use crate::api::kube::object::Identity;
+use crate::api::secret;
+use crate::template::{Lookup, Miss, ObjectKind, Stored};
+use crate::yaml::{Node, Text};
+
+/// By `namespace/name`, with `None` for an object that has been deleted.
+type Changes = BTreeMap<Text, Option<Stored>>;
+
+pub struct Changed<'a> {
+    below: &'a (dyn ClusterView + Sync),
+    /// By group and kind.
+    changes: FxHashMap<(Text, Text), Changes>,
+}
+
+impl<'a> Changed<'a> {
+    pub fn new(below: &'a (dyn ClusterView + Sync)) -> Self {
+        Self {
+            below,
+            changes: FxHashMap::default(),
+        }
+    }
+
+    pub fn is_unchanged(&self) -> bool {
+        self.changes.is_empty()
+    }
+
+    /// Stores an object, or deletes it.
+    pub fn set(&mut self, identity: &Identity, object: Option<Node>) {
+        let kind = (identity.group.clone(), identity.kind.clone());
+        let stored = object.map(|object| Stored::new(secret::mark(&object)));
+        let changes = self.changes.entry(kind).or_default();
+        changes.insert(key(&identity.namespace, &identity.name), stored);
+    }
+
+    fn of_kind(&self, kind: ObjectKind) -> Option<&Changes> {
+        self.changes.get(&(kind.group().into(), kind.kind.into()))
+    }
+}
+
+impl Lookup for Changed<'_> {
+    fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss> {
+        self.below.is_namespaced(kind)
+    }
+
+    fn get(&self, kind: ObjectKind, namespace: &str, name: &str) -> Result<Option<&Stored>, Miss> {
+        let changes = self.of_kind(kind);
+        match changes.and_then(|changes| changes.get(&key(namespace, name))) {
+            Some(Some(stored)) => in_version(std::slice::from_ref(stored), kind).map(Some),
+            Some(None) => Ok(None),
+            None => self.below.get(kind, namespace, name),
+        }
+    }
+
+    fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss> {
+        let listed = self.below.list(kind, namespace)?;
+        let Some(changes) = self.of_kind(kind) else {
+            return Ok(listed);
+        };
+        let mut all = BTreeMap::new();
+        for stored in listed {
+            all.insert(key(stored.object.namespace(), stored.object.name()), stored);
+        }
+        for (key, change) in within(changes, namespace) {
+            match change {
+                Some(stored) => {
+                    all.insert(key.clone(), in_version(std::slice::from_ref(stored), kind)?)
+                }
+                None => all.remove(key),
+            };
+        }
+        Ok(all.into_values().collect())
+    }
+}
+
+impl ClusterView for Changed<'_> {
+    fn known_namespaces(&self) -> Result<KnownNamespaces, Miss> {
+        let mut known = self.below.known_namespaces()?;
+        for (key, change) in self.of_kind(NAMESPACE).into_iter().flatten() {
+            let name = key.trim_start_matches('/');
+            match change {
+                Some(stored) => known
+                    .by_name
+                    .insert(name.into(), Some(stored.object.clone())),
+                None => known.by_name.remove(name),
+            };
+        }
+        Ok(known)
+    }
+}

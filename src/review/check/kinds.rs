@@ -1,0 +1,31 @@
+//! Misspelt kinds in OCM's policy group.
+
+use crate::api::ocm::api::POLICY_GROUP;
+use crate::diagnostic::{Code, Report, closest};
+use crate::yaml::Node;
+
+const POLICY_KINDS: [&str; 9] = [
+    "Policy",
+    "PolicySet",
+    "PlacementBinding",
+    "PolicyAutomation",
+    "ConfigurationPolicy",
+    "OperatorPolicy",
+    "CertificatePolicy",
+    "IamPolicy",
+    "PolicyGenerator",
+];
+
+/// Other controllers may add kinds to the group, so only one that is nearly OCM's own is reported.
+pub(super) fn check(object: &Node, report: &mut Report) {
+    let kind = object.object_kind();
+    if object.group() != POLICY_GROUP || POLICY_KINDS.contains(&kind) {
+        return;
+    }
+    let is_slip =
+        |meant: &&str| strsim::osa_distance(&kind.to_lowercase(), &meant.to_lowercase()) <= 2;
+    if let Some(meant) = closest(kind, POLICY_KINDS).filter(is_slip) {
+        let error = Code::InvalidValue.at(object["kind"].span, format!("OCM has no kind `{kind}`"));
+        report.push(error.help(format!("did you mean `{meant}`?")));
+    }
+}

@@ -1,0 +1,147 @@
+//! How the copy that a cluster keeps differs, with its hub templates resolved.
+
+use std::collections::BTreeSet;
+
+use super::effect::{Detail, Effect, Kind};
+use super::replica::{Held, Replica};
+use super::situation::{Delivery, Versions};
+use crate::api::compare::{FieldChange, changed_fields};
+use crate::api::ocm::policy::Policy;
+use crate::template::HOLE;
+use crate::yaml::Node;
+
+/// `has_gap` says that a missing value has been reported already.
+pub(super) fn changes(
+    versions: &Versions,
+    old: &Replica,
+    new: &Replica,
+    has_gap: bool,
+) -> Vec<Effect> {
+    let kind = if new.may_be_enforced() {
+        Kind::ChangesEnforced
+    } else {
+        Kind::Changes
+    };
+    let mut effects = Vec::new();
+    let mut has_doubt = false;
+    for held in &new.templates {
+        let earlier = old.named(held.object.name());
+        if let Some(why) = doubt(versions, earlier, held) {
+            effects.push(Effect::new(Kind::Undetermined, why, Detail::None));
+            has_doubt = true;
+        }
+        if let Some(why) = earlier.and_then(|earlier| doubt_on_cluster(earlier, held)) {
+            effects.push(Effect::new(Kind::Undetermined, why, Detail::None));
+        }
+        let reason = match (earlier.map(Held::fails_on_hub), held.fails_on_hub()) {
+            (Some(false), true) => "It fails on the hub, so the add-on removes it without pruning.",
+            (Some(true), false) => "It no longer fails on the hub, and is applied.",
+            _ => continue,
+        };
+        effects.push(Effect::new(kind, reason, Detail::Text(held.title())));
+    }
+    for mut field in changed_fields(&comparable(old, new), &comparable(new, old)) {
+        let is_open = has_doubt && is_open(&field);
+        for value in [&mut field.old, &mut field.new].into_iter().flatten() {
+            *value = value.map_scalars(&without_holes);
+        }
+        if !versions.is_edited && !has_gap && is_emptied(&field) {
+            let reason = "A hub template now gives an empty value.";
+            let place = Detail::Text(field.place.clone());
+            effects.push(Effect::new(Kind::Empties, reason, place));
+        }
+        effects.push(Effect::new(kind, "", field.into()).unless(is_open.then_some("")));
+    }
+    if let Some(object) = versions.managed_input {
+        let why = format!(
+            "Its hub templates may read {}, which a policy changes if it is enforced on the hub.",
+            object.identity()
+        );
+        effects.push(Effect::new(Kind::Undetermined, why, Detail::None));
+    }
+    effects
+}
+
+/// Why it cannot be told whether the hub's result for a template is the same as before.
+fn doubt(versions: &Versions, old: Option<&Held>, new: &Held) -> Option<String> {
+    let earlier = || old?.received.hub.doubt();
+    let why = new.received.hub.doubt().or_else(earlier)?;
+    if let Some(object) = versions.changed_input {
+        return Some(format!(
+            "Its hub templates may read {}, which differs. Their result is not known: {why}.",
+            object.identity()
+        ));
+    }
+    let is_as_written = old.is_some_and(|old| hub_templates(old) == hub_templates(new));
+    (!is_as_written).then(|| format!("Its hub templates differ. Their result is not known: {why}."))
+}
+
+/// The same for a template that the cluster resolves, which may newly fail there.
+fn doubt_on_cluster(old: &Held, new: &Held) -> Option<String> {
+    let why = new.received.managed_doubt()?;
+    if new.received.hub.doubt().is_some() || old.object == new.object {
+        return None;
+    }
+    let is_as_before = actions(new.object).is_subset(&actions(old.object));
+    let text = "Templates that the cluster resolves differ. Whether they work is not known";
+    (!is_as_before).then(|| format!("{text}: {why}."))
+}
+
+/// The text between each pair of double braces.
+fn actions(object: &Node) -> BTreeSet<&str> {
+    let mut actions = BTreeSet::new();
+    object.walk(&mut |node| {
+        let starts = node.text().split("{{").skip(1);
+        actions.extend(starts.filter_map(|rest| rest.split("}}").next()));
+    });
+    actions
+}
+
+fn hub_templates<'a>(held: &Held<'a>) -> Vec<&'a str> {
+    let mut texts = Vec::new();
+    held.written.object().walk(&mut |node| {
+        let keys = node.entries().iter().map(|entry| entry.key.as_str());
+        texts.extend(keys.chain([node.text()]).filter(|it| it.contains("{{hub")));
+    });
+    texts
+}
+
+/// A copy as an object, with each template resolved as far as its other version is too.
+fn comparable(copy: &Replica, other: &Replica) -> Node {
+    let mut items = Vec::new();
+    for held in &copy.templates {
+        let twin = other.named(held.object.name()).unwrap_or(held);
+        let object = match (&held.received.known_parts, &twin.received.known_parts) {
+            (Some(known), Some(_)) => known,
+            _ => held.written.object(),
+        };
+        items.push(held.written.with_object(object));
+    }
+    let object = Policy(&copy.policy.with_templates(items)).with_copied_metadata();
+    if copy.delivery == Delivery::EnforcedByBinding {
+        Policy(&object).enforced()
+    } else {
+        object
+    }
+}
+
+fn is_open(field: &FieldChange) -> bool {
+    let is_open = |node: &Node| node.text().contains("{{hub") || node.text().contains(HOLE);
+    match (&field.old, &field.new) {
+        (Some(old), Some(new)) => old.any(&is_open) || new.any(&is_open),
+        _ => false,
+    }
+}
+
+fn without_holes(scalar: &Node) -> Option<Node> {
+    let text = scalar.text();
+    text.contains(HOLE)
+        .then(|| text.replace(HOLE, "(undetermined)").into())
+}
+
+fn is_emptied(field: &FieldChange) -> bool {
+    let (Some(old), Some(new)) = (&field.old, &field.new) else {
+        return false;
+    };
+    !old.is_empty() && new.is_empty()
+}

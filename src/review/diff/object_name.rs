@@ -1,0 +1,87 @@
+//! The name of an object on a cluster, as far as it is known.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::api::kube::scope;
+use crate::api::secret;
+use crate::template::HOLE;
+use crate::yaml::{Node, Text};
+
+pub(super) const ANY: &str = "*";
+
+/// An object on a cluster. A part that is not known is a pattern, such as `*` or a template.
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ObjectName {
+    pub api_version: Text,
+    pub kind: Text,
+    pub namespace: Text,
+    pub name: Text,
+}
+
+impl ObjectName {
+    pub(super) fn of(object: &Node) -> Self {
+        let or_any = |node: &Node| node.non_empty().map_or(ANY.into(), spelt);
+        let is_cluster_scoped = scope::is_cluster_scoped(object.group(), object.object_kind());
+        Self {
+            api_version: or_any(&object["apiVersion"]),
+            kind: or_any(&object["kind"]),
+            // The controller ignores a stray one.
+            namespace: if is_cluster_scoped {
+                Text::default()
+            } else {
+                spelt(&object["metadata"]["namespace"])
+            },
+            name: or_any(&object["metadata"]["name"]),
+        }
+    }
+
+    /// The same for a report, in which no secret may show.
+    pub(super) fn shown(object: &Node) -> Self {
+        Self::of(object).hidden_if(has_secret_name(object))
+    }
+
+    pub(super) fn hidden_if(mut self, is_secret: bool) -> Self {
+        if is_secret {
+            for part in [&mut self.namespace, &mut self.name] {
+                if !part.is_empty() {
+                    *part = secret::PLACEHOLDER.into();
+                }
+            }
+        }
+        self
+    }
+
+    pub fn is_one_object(&self) -> bool {
+        let parts = [&self.kind, &self.namespace, &self.name];
+        !parts.iter().any(|part| part.contains(['*', '?', '[', '{']))
+    }
+}
+
+impl fmt::Display for ObjectName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            kind,
+            namespace,
+            name,
+            ..
+        } = self;
+        match (kind.as_str(), namespace.as_str()) {
+            (ANY, _) => write!(formatter, "any object that is not known by name"),
+            (_, "") => write!(formatter, "{kind} {name}"),
+            _ => write!(formatter, "{kind} {namespace}/{name}"),
+        }
+    }
+}
+
+pub(super) fn has_secret_name(object: &Node) -> bool {
+    let metadata = &object["metadata"];
+    let parts = [&object["kind"], &metadata["namespace"], &metadata["name"]];
+    parts.into_iter().any(Node::is_secret)
+}
+
+pub(super) fn spelt(part: &Node) -> Text {
+    part.text().replace(HOLE, ANY).into()
+}

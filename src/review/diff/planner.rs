@@ -1,0 +1,212 @@
+//! From two sets of objects to a plan.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+
+use super::builds::{BuildChange, Change};
+use super::classes::Classes;
+use super::effect::{self, Kind, PolicyPlan};
+use super::hub_edit::{HubEdit, differing};
+use super::on_cluster::EffectFinder;
+use super::side::Side;
+use super::situation::{Fleet, Versions};
+use super::waiting::{self, Gates};
+use super::{elsewhere, knock_on, obstacles, outside};
+use crate::api::compare::{self, ObjectChange};
+use crate::diagnostic::Sources;
+use crate::fleet::delivery::Exports;
+use crate::fleet::placement::Inventory;
+use crate::work;
+use crate::yaml::Node;
+
+#[derive(Default)]
+pub struct Plan {
+    /// The objects that differ in meaning.
+    pub objects: Vec<ObjectChange>,
+    /// The policies that the change does something to, the gravest first.
+    pub policies: Vec<PolicyPlan>,
+    /// What is undetermined about no policy in particular, in whole sentences.
+    pub doubts: Vec<String>,
+}
+
+impl Plan {
+    /// Whether it does anything to a policy, or may.
+    pub fn has_effects(&self) -> bool {
+        !self.policies.is_empty() || !self.doubts.is_empty()
+    }
+
+    /// Whether both sides mean the same.
+    pub fn is_empty(&self) -> bool {
+        self.objects.is_empty() && !self.has_effects()
+    }
+}
+
+/// What the plans of all builds go by.
+#[derive(Clone, Copy)]
+struct Ground<'a> {
+    inventory: &'a Inventory,
+    exports: &'a Exports,
+    has_inventory: bool,
+    now: Option<Timestamp>,
+    sources: &'a Sources,
+}
+
+/// What replacing the old objects by the new ones does, for each build apart. Without an
+/// inventory, no cluster is named.
+pub fn plan(
+    change: &Change,
+    inventory: Option<&Inventory>,
+    now: Option<Timestamp>,
+    sources: &Sources,
+) -> Plan {
+    let builds = &change.builds;
+    let mut changed = Vec::from_iter(&change.strays);
+    if builds.len() > 1 {
+        for build in builds {
+            let versions = differing(build.old.iter().flatten(), &build.new);
+            changed.extend(versions.flatten().flatten());
+        }
+    }
+    let no_inventory = Inventory::default();
+    let ground = Ground {
+        inventory: inventory.unwrap_or(&no_inventory),
+        exports: &Exports::new(inventory),
+        has_inventory: inventory.is_some(),
+        now,
+        sources,
+    };
+    let plans = work::map(builds, 2, |build| plan_build(build, &changed, ground));
+    let mut all = Plan::default();
+    for (mut plan, BuildChange { name, .. }) in plans.into_iter().zip(builds) {
+        for object in &mut plan.objects {
+            object.build.clone_from(name);
+        }
+        for policy in &mut plan.policies {
+            policy.build.clone_from(name);
+        }
+        all.objects.append(&mut plan.objects);
+        all.policies.append(&mut plan.policies);
+        all.doubts.append(&mut plan.doubts);
+    }
+    all.doubts.extend(change.doubts.iter().cloned());
+    let gravity = |policy: &PolicyPlan| (policy.groups[0].kind, !policy.groups[0].is_certain);
+    all.policies.sort_by_key(gravity);
+    all
+}
+
+/// `changed` has the objects that differ anywhere in the repository.
+fn plan_build(build: &BuildChange, changed: &[&Node], ground: Ground) -> Plan {
+    let (Some(old), new) = (&build.old, &build.new) else {
+        let name = if build.name.is_empty() {
+            "."
+        } else {
+            &build.name
+        };
+        let doubt = format!("`{name}` could not be built before, so what it changes is not known.");
+        return Plan {
+            objects: compare::compare(&[], &build.new),
+            policies: Vec::new(),
+            doubts: vec![doubt],
+        };
+    };
+    let objects = compare::compare(old, new);
+    let foreign = elsewhere::foreign(changed, [old, new]);
+    if objects.is_empty() && foreign.is_empty() {
+        return Plan::default();
+    }
+    Plan {
+        objects,
+        ..plan_policies([old, new], &foreign, ground)
+    }
+}
+
+fn plan_policies([old, new]: [&[Node]; 2], foreign: &[&Node], ground: Ground) -> Plan {
+    let Ground {
+        inventory,
+        exports,
+        now,
+        sources,
+        ..
+    } = ground;
+    let clusters = ground.has_inventory.then_some(&inventory.clusters[..]);
+    let edit = HubEdit::between(old, new);
+    let outside = outside::policies(old, new, &inventory.objects);
+    let (old, new) = ([old, &outside].concat(), [new, &outside].concat());
+    let before = Side::new(&old, &[], inventory, &exports.hub, now);
+    let after = Side::new(&new, &edit.gone, inventory, &exports.hub, now);
+    let fleet = Fleet {
+        sides: [&before, &after],
+        clusters,
+        exports,
+        edit: &edit,
+    };
+
+    let mut names = BTreeSet::new();
+    for reach in fleet.sides.iter().flat_map(|side| &side.preview.policies) {
+        names.insert((reach.policy.namespace(), reach.policy.name()));
+    }
+    let all = work::map(&Vec::from_iter(names), work::MANY, |(namespace, name)| {
+        Versions::new(namespace, name, &fleet)
+    });
+    let gates = waiting::gates(&all, &fleet);
+    let mut policies = work::map(
+        &Vec::from_iter(all.iter().zip(&gates)),
+        2,
+        |&(versions, gates)| plan_policy(versions, gates.as_ref(), &fleet, sources),
+    );
+    let doubts = knock_on::doubts(&policies, &all, &fleet);
+    let mut collisions = obstacles::new_collisions(&fleet);
+    for ((policy, mut doubts), versions) in policies.iter_mut().zip(doubts).zip(&all) {
+        doubts.extend(elsewhere::doubt(versions, foreign));
+        let collisions = collisions.remove(&policy.full_name()).unwrap_or_default();
+        let groups = &mut policy.groups;
+        groups.retain(|group| !group.kind.is_write());
+        groups.extend(doubts.into_iter().chain(collisions));
+        groups.sort_by_key(|it| (it.kind, !it.is_certain, Reverse(it.clusters.len())));
+    }
+    policies.retain(|policy| !policy.groups.is_empty());
+    Plan {
+        objects: Vec::new(),
+        policies,
+        doubts: edit.doubts(&new),
+    }
+}
+
+fn plan_policy(
+    versions: &Versions,
+    gates: Option<&Classes<Gates>>,
+    fleet: &Fleet,
+    sources: &Sources,
+) -> PolicyPlan {
+    let mut plan = PolicyPlan {
+        build: String::new(),
+        namespace: versions.namespace.into(),
+        name: versions.name.into(),
+        groups: Vec::new(),
+    };
+    let gates_differ = gates.is_some_and(|gates| gates.values().any(Gates::may_differ));
+    if versions.is_untouched() && !gates_differ {
+        return plan;
+    }
+    let (has_inventory, open) = (fleet.clusters.is_some(), Gates::default());
+    let mut effects = EffectFinder::new(versions, has_inventory, sources);
+    let by_cluster = versions.classify(
+        fleet,
+        |cluster| Some(gates?.by_cluster[cluster]),
+        |situation, class| {
+            let own = gates.zip(class).map(|(gates, class)| gates.value(class));
+            effects.of(situation, own.unwrap_or(&open))
+        },
+        |effects| effects.iter().map(effect::Effect::size).sum(),
+    );
+    plan.groups = effect::group(&by_cluster, has_inventory);
+    plan.groups.extend(obstacles::no_cluster(versions, fleet));
+    // A template that fails is often refused too, for the same mistake.
+    if plan.groups.iter().all(|group| group.kind != Kind::Fails) {
+        plan.groups
+            .extend(obstacles::new_refusals(versions, sources));
+    }
+    plan
+}

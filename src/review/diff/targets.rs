@@ -1,0 +1,312 @@
+//! The objects that a template is about on a cluster, as far as they are known.
+
+use rustc_hash::FxHashMap;
+
+use super::object_name::{ANY, ObjectName, has_secret_name, spelt};
+use super::replica::{Held, is_unresolved};
+use super::target::{Inclusion, Pattern, Target, is_by_name, is_open};
+use crate::api::kube::scope;
+use crate::api::ocm::api::POLICY_GROUP;
+use crate::api::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
+use crate::api::ocm::namespace_selector::NamespaceSelector;
+use crate::fleet::delivery::Managed;
+use crate::template::{HOLE, Outcome, Stage};
+use crate::yaml::{Node, Text};
+
+const BY_TEMPLATE: &str = "It depends on a template whose result is not known.";
+const BY_SELECTOR: &str = "It depends on what a selector finds on the cluster.";
+const BY_CONTENT: &str = "It depends on which objects match an entry that has no name.";
+
+#[derive(Default)]
+pub(super) struct Targets {
+    pub all: Vec<Target>,
+    /// The controller prunes nothing while one of its templates fails.
+    pub has_failed: bool,
+    /// An entry that the controller refuses gives no object, and may or may not stop pruning.
+    pub has_refused_entry: bool,
+    /// By kind and name.
+    index: FxHashMap<(Text, Text), Vec<usize>>,
+    /// The positions of those whose kind or name is not known.
+    nameless: Vec<usize>,
+}
+
+impl Targets {
+    pub fn of(held: &Held) -> Self {
+        let mut targets = Self::default();
+        let Some(policy) = held.configuration() else {
+            targets.add_operator(held.object);
+            return targets;
+        };
+        for item in held.entries() {
+            targets.add_if_it_may_forbid(item, policy);
+        }
+        match &held.received.managed {
+            Outcome::Done(Managed::Objects(entries)) => {
+                for entry in entries {
+                    let item = ObjectTemplate(&entry.template);
+                    match &entry.objects {
+                        Outcome::Done(objects) => targets.add_resolved(item, objects),
+                        Outcome::Undetermined(_) => targets.add_written(item, policy, None),
+                        Outcome::Failed(failure) if failure.stage == Stage::Object => {
+                            targets.has_refused_entry = true;
+                        }
+                        Outcome::Failed(_) => targets.has_failed = true,
+                    }
+                }
+            }
+            Outcome::Undetermined(_) if policy.raw_templates().is_empty() => {
+                for item in policy.object_templates() {
+                    targets.add_written(item, policy, None);
+                }
+            }
+            Outcome::Undetermined(_) => targets.add_raw(held, policy),
+            Outcome::Done(_) | Outcome::Failed(_) => targets.has_failed = true,
+        }
+        targets
+    }
+
+    pub fn push(&mut self, target: Target) {
+        let ObjectName { kind, name, .. } = &target.name;
+        if is_open(kind) || is_open(name) {
+            self.nameless.push(self.all.len());
+        } else {
+            let alike = self.index.entry((kind.clone(), name.clone())).or_default();
+            alike.push(self.all.len());
+        }
+        self.all.push(target);
+    }
+
+    /// An OperatorPolicy prunes nothing, but `mustnothave` removes the operator.
+    fn add_operator(&mut self, object: &Node) {
+        let spec = &object["spec"];
+        if !object.is_a(POLICY_GROUP, "OperatorPolicy") || !ObjectTemplate(spec).is_must_not_have()
+        {
+            return;
+        }
+        let subscription = &spec["subscription"];
+        let namespace = subscription["namespace"].non_empty();
+        self.push(Target {
+            name: ObjectName {
+                api_version: "operators.coreos.com/v1alpha1".into(),
+                kind: "Subscription".into(),
+                namespace: namespace.map_or(ANY.into(), spelt),
+                name: spelt(&subscription["name"]),
+            },
+            is_secret: subscription.any(&Node::is_secret),
+            is_forbidden: true,
+            is_only_matched: false,
+            pattern: Some(Pattern {
+                doubt: "Its `removalBehavior` decides what else of the operator goes.",
+                basis: spec["removalBehavior"].clone(),
+                namespaces: None,
+            }),
+        });
+    }
+
+    fn add_if_it_may_forbid(&mut self, item: ObjectTemplate, policy: ConfigurationPolicy) {
+        let written = &item.0["complianceType"];
+        if is_unresolved(written.text()) {
+            let source = policy.raw_templates().non_empty().unwrap_or(written);
+            let forbidding = item.0.with("complianceType", "mustnothave");
+            self.add_written(ObjectTemplate(&forbidding), policy, Some(source));
+        }
+    }
+
+    fn add_resolved(&mut self, item: ObjectTemplate, objects: &[Node]) {
+        for object in objects {
+            let is_only_matched = object.name().is_empty();
+            // Of the objects that its selector finds, `mustnothave` takes those that match.
+            let is_narrowed = item.is_must_not_have() && is_selected(item) && has_fields(item);
+            self.push(Target {
+                name: ObjectName::of(object),
+                is_secret: has_secret_name(object),
+                is_forbidden: item.is_must_not_have(),
+                is_only_matched,
+                pattern: (is_only_matched || is_narrowed).then(|| Pattern {
+                    doubt: if is_narrowed { BY_SELECTOR } else { BY_CONTENT },
+                    basis: item.0.clone(),
+                    namespaces: None,
+                }),
+            });
+        }
+    }
+
+    /// Goes by the text of an entry. `source` is the raw template that it is a likeness from, if
+    /// that may give others as well.
+    fn add_written(
+        &mut self,
+        item: ObjectTemplate,
+        policy: ConfigurationPolicy,
+        source: Option<&Node>,
+    ) {
+        let object = item.object();
+        let mut name = ObjectName::of(object);
+        let is_cluster_scoped = scope::is_cluster_scoped(object.group(), object.object_kind());
+        let selector = policy
+            .namespace_selector()
+            .filter(|_| !is_cluster_scoped && object.namespace().is_empty());
+        let uncertainty = match source {
+            Some(source) => Some((BY_TEMPLATE, source.clone())),
+            None => uncertainty(item, &name, policy),
+        };
+        let target = |name, pattern| Target {
+            name,
+            is_secret: has_secret_name(object)
+                || selector.is_some_and(|it| it.0.any(&Node::is_secret)),
+            is_forbidden: item.is_must_not_have(),
+            is_only_matched: object.is_map() && object.name().is_empty() && !is_selected(item),
+            pattern,
+        };
+        let pattern = |(doubt, basis), selector: Option<NamespaceSelector>| Pattern {
+            doubt,
+            basis,
+            namespaces: selector.map(|selector| selector.0.clone()),
+        };
+        let Some(selector) = selector else {
+            return self.push(target(name, uncertainty.map(|it| pattern(it, None))));
+        };
+        if scope::is_namespaced(object.group(), object.object_kind())
+            && let Some(namespaces) = listed_namespaces(selector)
+        {
+            for namespace in namespaces {
+                name.namespace = spelt(namespace);
+                let pattern = uncertainty.clone().map(|it| pattern(it, None));
+                self.push(target(name.clone(), pattern));
+            }
+            return;
+        }
+        let included = Vec::from_iter(selector.included().iter().map(spelt));
+        name.namespace = match &included[..] {
+            [] => ANY.into(),
+            [only] => only.clone(),
+            several => format!("{{{}}}", several.join(",")).into(),
+        };
+        let uncertainty = uncertainty.unwrap_or((BY_SELECTOR, Node::null()));
+        self.push(target(name, Some(pattern(uncertainty, Some(selector)))));
+    }
+
+    fn add_raw(&mut self, held: &Held, policy: ConfigurationPolicy) {
+        let (text, sketch) = (policy.raw_templates(), held.received.sketch.as_ref());
+        let is_whole = sketch.is_some_and(|it| !it.has_guessed && it.entries.is_list());
+        for item in sketch.into_iter().flat_map(|it| it.entries.items()) {
+            self.add_written(ObjectTemplate(item), policy, (!is_whole).then_some(text));
+        }
+        if is_whole {
+            return;
+        }
+        // It stands for the objects of the ways through the template that the sketch did not take.
+        let lower_case = text.text().to_ascii_lowercase();
+        for is_forbidden in [false, true] {
+            if is_forbidden && !lower_case.contains("mustnothave") {
+                continue;
+            }
+            self.push(Target {
+                name: ObjectName::of(&Node::null()),
+                is_secret: false,
+                is_forbidden,
+                is_only_matched: false,
+                pattern: Some(Pattern {
+                    doubt: BY_TEMPLATE,
+                    basis: text.clone(),
+                    namespaces: policy.namespace_selector().map(|it| it.0.clone()),
+                }),
+            });
+        }
+    }
+
+    /// `has_other_data` says that a hub template may give another result for the same text.
+    pub fn include(&self, target: &Target, has_other_data: bool) -> Inclusion {
+        let key = (target.name.kind.clone(), target.name.name.clone());
+        let candidates = self.index.get(&key).into_iter().flatten();
+        let mut best = match &target.pattern {
+            Some(pattern) => Inclusion::Unknown(pattern.doubt),
+            None => Inclusion::None,
+        };
+        for &position in candidates.chain(&self.nameless) {
+            match self.all[position].includes(target, has_other_data) {
+                Inclusion::All => return Inclusion::All,
+                found @ Inclusion::Unknown(_) => best = found,
+                found if best == Inclusion::None => best = found,
+                _ => {}
+            }
+        }
+        best
+    }
+
+    /// Whether one of these is a pattern with the same name.
+    pub fn has_pattern_named_as(&self, Target { name, .. }: &Target) -> bool {
+        let alike = self.index.get(&(name.kind.clone(), name.name.clone()));
+        let mut alike = alike.into_iter().flatten().map(|&at| &self.all[at]);
+        alike.any(|target| target.name == *name && target.pattern.is_some())
+    }
+
+    /// Whether one of these stands for objects that could not be named at all.
+    pub fn is_open_ended(&self) -> bool {
+        let mut nameless = self.nameless.iter();
+        nameless.any(|&position| self.all[position].name.kind == ANY)
+    }
+}
+
+/// Why an entry's text does not tell its objects in a namespace, and what they then depend on.
+fn uncertainty(
+    item: ObjectTemplate,
+    name: &ObjectName,
+    policy: ConfigurationPolicy,
+) -> Option<(&'static str, Node)> {
+    let object = item.object();
+    let mut deciding = Vec::new();
+    let mut may_skip = false;
+    object.walk(&mut |node| {
+        may_skip |= node.text().contains("skipObject");
+        if node.text().contains("skipObject") || node.text().contains(":=") {
+            deciding.push(node.clone());
+        }
+    });
+    let parts = [&name.api_version, &name.kind, &name.namespace, &name.name];
+    let has_hole = object["metadata"].any(&|it| it.text().contains(HOLE));
+    let is_templated = parts.iter().any(|part| is_unresolved(part));
+    if !object.is_map() || (has_hole && parts.iter().any(|part| part.contains(ANY))) {
+        Some((BY_TEMPLATE, policy.raw_templates().clone()))
+    } else if object.name().is_empty() && (!is_selected(item) || item.is_must_not_have()) {
+        let doubt = if is_selected(item) {
+            BY_SELECTOR
+        } else {
+            BY_CONTENT
+        };
+        Some((doubt, item.0.clone()))
+    } else if is_templated || may_skip || is_selected(item) {
+        deciding.extend([object.name(), object.namespace()].map(Node::from));
+        deciding.extend(item.object_selector().cloned());
+        let doubt = if is_selected(item) {
+            BY_SELECTOR
+        } else {
+            BY_TEMPLATE
+        };
+        Some((doubt, Node::list(deciding)))
+    } else {
+        None
+    }
+}
+
+fn is_selected(item: ObjectTemplate) -> bool {
+    item.object_selector().is_some() && item.object().name().is_empty()
+}
+
+fn has_fields(item: ObjectTemplate) -> bool {
+    let object = item.object();
+    let mut keys = object.entries().iter().map(|entry| entry.key.as_str());
+    keys.any(|key| !matches!(key, "apiVersion" | "kind" | "metadata"))
+        || !object.labels().is_empty()
+        || !object.annotations().is_empty()
+}
+
+/// The namespaces of a selector that spells them all out.
+fn listed_namespaces(selector: NamespaceSelector<'_>) -> Option<Vec<&Node>> {
+    let included = selector.included();
+    let is_pattern = |it: &Node| it.text().contains(['*', '?', '[', '\\']);
+    if !is_by_name(selector) || included.is_empty() || included.iter().any(is_pattern) {
+        return None;
+    }
+    let is_admitted = |it: &&Node| selector.admits(it.text()).unwrap_or(true);
+    Some(included.iter().filter(is_admitted).collect())
+}

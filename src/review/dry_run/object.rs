@@ -1,0 +1,161 @@
+//! One object that a template names, against the live one.
+
+use super::verdict::{Compliance, Related, Subject, Verb, Write};
+use super::withheld::at_best;
+use crate::api::ocm::api::is_deleting;
+use crate::api::ocm::configuration_policy::{ObjectTemplate, RecreateOption};
+use crate::api::secret;
+use crate::fleet::controller::{self, Comparison, Effect, Remedy, Template};
+use crate::fleet::snapshot::NAMESPACE;
+use crate::template::Lookup;
+use crate::yaml::Node;
+
+/// What one entry of `object-templates` finds and writes, as it goes through its objects.
+pub(super) struct Inspection<'a> {
+    pub entry: ObjectTemplate<'a>,
+    pub cluster: &'a dyn Lookup,
+    pub shows_secrets: bool,
+    pub related: Vec<Related>,
+    pub writes: Vec<Write>,
+}
+
+/// The outcome of the full check.
+struct Checked {
+    comparison: Comparison,
+    /// Why the effect is unknown, where it is.
+    doubt: &'static str,
+}
+
+impl Inspection<'_> {
+    pub fn relate(&mut self, object: &Node, compliance: Compliance, reason: impl Into<String>) {
+        self.related.push(Related {
+            subject: Subject::of(object, self.shows_secrets),
+            compliance,
+            reason: reason.into(),
+        });
+    }
+
+    fn write(&mut self, verb: Verb, wanted: &Node, object: Option<Node>) -> &mut Write {
+        self.writes.push_mut(Write {
+            verb,
+            subject: Subject::of(wanted, self.shows_secrets),
+            object,
+            before: None,
+            caveat: None,
+            refusal: None,
+            target: wanted.identity(),
+        })
+    }
+
+    pub fn named(&mut self, wanted: &Node, live: Option<&Node>) {
+        match (live, self.entry.is_must_not_have()) {
+            (None, true) => self.relate(wanted, Compliance::Compliant, "is absent, as it must be"),
+            (Some(_), true) => {
+                self.relate(wanted, Compliance::NonCompliant, "exists, but must not");
+                self.write(Verb::Delete, wanted, None);
+            }
+            (None, false) => {
+                self.relate(wanted, Compliance::NonCompliant, "is missing");
+                self.create(wanted);
+            }
+            (Some(live), false) => self.existing(&Template::of(self.entry, wanted), wanted, live),
+        }
+    }
+
+    fn create(&mut self, wanted: &Node) -> &mut Write {
+        let namespace = wanted.namespace();
+        let refusal = match self.cluster.get(NAMESPACE, "", namespace) {
+            _ if namespace.is_empty() => None,
+            Ok(None) => Some("its namespace does not exist"),
+            Ok(Some(found)) if is_deleting(&found.object) => Some("its namespace is being deleted"),
+            _ => None,
+        };
+        let write = self.write(Verb::Create, wanted, Some(wanted.clone()));
+        write.refusal = refusal;
+        write
+    }
+
+    /// The full check, and what enforcing does about its result.
+    pub fn existing(&mut self, template: &Template, wanted: &Node, live: &Node) {
+        let wanted = &secret::mark_values(wanted);
+        let live = &secret::mark_like(live, wanted);
+        let checked = match check(template, wanted, live) {
+            Ok(checked) => checked,
+            Err(why) => {
+                let reason = format!("cannot be compared: {why}");
+                return self.relate(wanted, Compliance::NonCompliant, reason);
+            }
+        };
+        let comparison = &checked.comparison;
+        let option = self.entry.recreate_option();
+        let remedy = comparison.remedy(live, option);
+        let (compliance, reason) = describe(&checked, remedy, live);
+        self.relate(wanted, compliance, reason);
+
+        let caveat = if comparison.effect == Effect::Unknown {
+            Some("it is sent only if the object turns out to differ")
+        } else if remedy == Remedy::Update && option == RecreateOption::IfRequired {
+            Some("if the server refuses it as invalid, the object is deleted and created anew")
+        } else if remedy == Remedy::Update && comparison.request.any(&secret::is_withheld) {
+            Some("it keeps values that the export leaves out")
+        } else {
+            None
+        };
+        match remedy {
+            Remedy::Nothing | Remedy::Refused(_) => {}
+            Remedy::Update => {
+                let request = checked.comparison.request;
+                let write = self.write(Verb::Update, wanted, Some(request));
+                (write.before, write.caveat) = (Some(live.clone()), caveat);
+            }
+            Remedy::Recreate => {
+                self.write(Verb::Delete, wanted, None).caveat = caveat;
+                self.create(wanted).caveat = caveat;
+            }
+        }
+    }
+}
+
+fn check(template: &Template, wanted: &Node, live: &Node) -> Result<Checked, String> {
+    let mut comparison = template.compare(live)?;
+    comparison.request = secret::mark_like(&comparison.request, wanted);
+    let mut doubt = "only the API server can tell whether it drops, defaults or respells that";
+    if let Some(hoped) = at_best(live, wanted) {
+        let best = template.compare(&hoped)?;
+        comparison.effect = best.effect.max(Effect::Unknown);
+        comparison.status_matches = best.status_matches;
+        doubt = secret::WHY_WITHHELD;
+    }
+    Ok(Checked { comparison, doubt })
+}
+
+fn describe(checked: &Checked, remedy: Remedy, live: &Node) -> (Compliance, String) {
+    let Comparison {
+        request, effect, ..
+    } = &checked.comparison;
+    let field = |request: &Node| match controller::differing_field(request, live) {
+        path if path.is_empty() => String::new(),
+        path => format!(" in `{path}`"),
+    };
+    let stored_field = || field(&controller::stored(request, Some(live)));
+    match (effect, remedy) {
+        (Effect::Changed, Remedy::Refused(field)) => (
+            Compliance::NonCompliant,
+            format!("differs in `{field}`, which cannot change without a `recreateOption`"),
+        ),
+        (Effect::Changed, _) => (
+            Compliance::NonCompliant,
+            format!("differs{}", stored_field()),
+        ),
+        _ if !checked.comparison.status_matches => {
+            let field = field(&live.with("status", &request["status"]));
+            let reason = format!("differs{field}, which enforcing does not write");
+            (Compliance::NonCompliant, reason)
+        }
+        (Effect::Unknown, _) => {
+            let reason = format!("may differ{}: {}", stored_field(), checked.doubt);
+            (Compliance::Undetermined, reason)
+        }
+        (Effect::Unchanged, _) => (Compliance::Compliant, "is as specified".into()),
+    }
+}

@@ -1,0 +1,108 @@
+//! The fields that some template fills from a Secret. A write carries the whole object, so they
+//! are secret in the writes of every other template too.
+
+use rustc_hash::FxHashMap;
+
+use super::verdict::Write;
+use crate::api::ocm::configuration_policy::ObjectTemplate;
+use crate::api::ocm::policy::Template;
+use crate::api::secret;
+use crate::fleet::delivery::{Managed, ReceivedTemplate, is_unresolved, mentions};
+use crate::template::{ENCRYPTED, Outcome};
+use crate::yaml::{Node, Text};
+
+/// Those of one cluster.
+#[derive(Default)]
+pub(super) struct SecretFields {
+    /// Objects with marks, by kind, namespace and name. An empty part stands for any.
+    models: FxHashMap<[Text; 3], Vec<Node>>,
+}
+
+impl SecretFields {
+    /// `received` is `None` if the cluster does not get the template, which it once may have.
+    pub fn add(&mut self, written: Template, received: Option<&ReceivedTemplate>) {
+        let signs = ["Secret", "protect", ENCRYPTED];
+        let reads_secrets = signs.iter().any(|it| mentions(written.object(), it));
+        let mut unresolved = Vec::new();
+        if let Some(Outcome::Done(Managed::Objects(entries))) = received.map(|it| &it.managed) {
+            for entry in entries {
+                match &entry.objects {
+                    Outcome::Done(objects) => objects.iter().for_each(|it| self.insert(it)),
+                    _ => unresolved.push(ObjectTemplate(&entry.template)),
+                }
+            }
+        } else if let Some(policy) = written.as_configuration_policy() {
+            unresolved.extend(policy.object_templates());
+            if let Some(sketch) = received.and_then(|it| it.sketch.as_ref()) {
+                unresolved.extend(sketch.entries.items().iter().map(ObjectTemplate));
+            }
+            // A raw template that fails has no sketch, and a sketch follows only one way through.
+            if reads_secrets {
+                self.add_raw(policy.raw_templates().text());
+            }
+        }
+        // An export usually lacks the Secret's value, but has the object that was made of it.
+        let mark =
+            |it: &Node| (reads_secrets && is_unresolved(it)).then(|| it.clone().into_secret());
+        for entry in unresolved {
+            self.insert(&entry.object().map_scalars(&mark));
+        }
+    }
+
+    fn add_raw(&mut self, text: &str) {
+        for entry in secret::entries_with_actions_marked(text) {
+            // An entry that cannot be read may fill any field of any object.
+            let unknown = Node::default().into_secret();
+            self.insert(
+                entry
+                    .as_ref()
+                    .map_or(&unknown, |it| ObjectTemplate(it).object()),
+            );
+        }
+    }
+
+    fn insert(&mut self, object: &Node) {
+        if !object.any(&Node::is_secret) {
+            return;
+        }
+        let metadata = &object["metadata"];
+        let parts = [&object["kind"], &metadata["namespace"], &metadata["name"]];
+        let is_any = |part: &Node| part.is_secret() || is_unresolved(part);
+        let key = parts.map(|it| Text::from(if is_any(it) { "" } else { it.text() }));
+        let fields = metadata.without("namespace").without("name");
+        let model = if object.is_secret() {
+            object.clone()
+        } else {
+            object.without("kind").with("metadata", fields)
+        };
+        self.models.entry(key).or_default().push(model);
+    }
+
+    pub fn append(&mut self, other: Self) {
+        for (key, mut models) in other.models {
+            self.models.entry(key).or_default().append(&mut models);
+        }
+    }
+
+    pub fn mark(&self, write: &mut Write) {
+        if self.models.is_empty() {
+            return;
+        }
+        // A creation has nothing of the live object in it.
+        let (Some(object), Some(before)) = (&mut write.object, &mut write.before) else {
+            return;
+        };
+        let target = &write.target;
+        for kind in [&*target.kind, ""] {
+            for namespace in [&*target.namespace, ""] {
+                for name in [&*target.name, ""] {
+                    let key = [kind, namespace, name].map(Text::from);
+                    for model in self.models.get(&key).into_iter().flatten() {
+                        *object = secret::mark_like(object, model);
+                        *before = secret::mark_like(before, model);
+                    }
+                }
+            }
+        }
+    }
+}

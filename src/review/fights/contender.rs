@@ -1,0 +1,234 @@
+//! One policy's claims on each cluster, in batches that clusters share.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::claim::{Claim, Claimant};
+use crate::api::ocm::configuration_policy::ConfigurationPolicy;
+use crate::api::ocm::policy::{Policy, Template};
+use crate::fleet::delivery::{Arrival, Received, ReceivedTemplate, Resolver, kept, size_of_result};
+use crate::fleet::placement::Cluster;
+use crate::fleet::snapshot::{ClusterView, Export};
+use crate::template::Outcome;
+use crate::yaml::Node;
+
+/// Claims that several clusters have. It lasts as long as its contender, so its address names it.
+pub(super) type Batch = Rc<Vec<Claim>>;
+
+/// The claims of some policies on one cluster.
+#[derive(Default)]
+pub(super) struct Claims {
+    pub shared: Vec<Batch>,
+    pub own: Vec<Claim>,
+}
+
+/// A policy that shares an object with another, or with itself.
+pub(super) struct Contender<'a> {
+    position: usize,
+    policy: Policy<'a>,
+    /// For each template, whether it could take part in a fight.
+    takes_part: Vec<bool>,
+    resolver: Resolver<'a>,
+    on_any: Option<Rc<Received>>,
+    /// By a result that the resolver shares.
+    by_result: FxHashMap<(*const Received, Arrival), Batch>,
+    /// Those results, so that no address is used again.
+    results: Vec<Rc<Received>>,
+    /// The claims on the first cluster with a result of its own. Most recur on the others.
+    usual: Option<Vec<Claim>>,
+    /// By the positions of some of those.
+    by_usual: FxHashMap<Vec<usize>, Batch>,
+    enforces: FxHashMap<Arrival, bool>,
+    /// For the claims on the cluster at hand, and for the usual ones.
+    slot: kept::Slot,
+}
+
+impl<'a> Contender<'a> {
+    pub fn new(
+        (position, policy): (usize, Policy<'a>),
+        takes_part: Vec<bool>,
+        resolver: Resolver<'a>,
+    ) -> Self {
+        Self {
+            position,
+            policy,
+            takes_part,
+            resolver,
+            on_any: None,
+            by_result: FxHashMap::default(),
+            results: Vec::new(),
+            usual: None,
+            by_usual: FxHashMap::default(),
+            enforces: FxHashMap::default(),
+            slot: kept::Slot::default(),
+        }
+    }
+
+    /// Adds what it claims on a cluster, or on any.
+    pub fn add_to(
+        &mut self,
+        claims: &mut Claims,
+        (cluster, export): (Option<&Cluster>, Option<&Export>),
+        arrival: Arrival,
+    ) {
+        if !self.may_enforce(arrival) {
+            return;
+        }
+        let received = match cluster {
+            Some(cluster) => self.resolver.on(cluster, export),
+            None => {
+                let resolve = || Rc::new(self.resolver.on_any());
+                self.on_any.get_or_insert_with(resolve).clone()
+            }
+        };
+        let key = (Rc::as_ptr(&received), arrival);
+        if let Some(batch) = self.by_result.get(&key) {
+            return claims.shared.push(batch.clone());
+        }
+        let mut found = self.claims(
+            received.iter(),
+            arrival,
+            export.unwrap_or(&Export::absent()),
+        );
+        if Rc::strong_count(&received) > 1 {
+            kept::count(size_with_claims(&received));
+            let batch = Rc::new(found);
+            self.by_result.insert(key, batch.clone());
+            self.results.push(received);
+            return claims.shared.push(batch);
+        }
+        self.slot.hold(size_with_claims(&received));
+        // With an export, even the same claims start from other objects.
+        if export.is_none() {
+            claims.shared.push(self.take_usual(&mut found));
+        }
+        claims.own.append(&mut found);
+    }
+
+    fn may_enforce(&mut self, arrival: Arrival) -> bool {
+        *self.enforces.entry(arrival).or_insert_with(|| {
+            let mut templates = self.policy.templates().zip(&self.takes_part);
+            templates.any(|(template, &takes_part)| {
+                takes_part && arrival.enforces(template, self.policy) != Some(false)
+            })
+        })
+    }
+
+    fn take_usual(&mut self, claims: &mut Vec<Claim>) -> Batch {
+        let usual = self.usual.get_or_insert_with(|| claims.clone());
+        let mut positions = Vec::new();
+        for (position, claim) in std::mem::take(claims).into_iter().enumerate() {
+            match usual.get(position) {
+                Some(earlier) if earlier.is_like(&claim) => positions.push(position),
+                _ => claims.push(claim),
+            }
+        }
+        let batch = self
+            .by_usual
+            .entry(positions)
+            .or_insert_with_key(|positions| {
+                Rc::new(positions.iter().map(|&it| usual[it].clone()).collect())
+            });
+        batch.clone()
+    }
+
+    /// `None` if the cluster enforces nothing of it.
+    pub fn into_writer(
+        mut self,
+        cluster: &Cluster,
+        export: &Export,
+        arrival: Arrival,
+    ) -> Option<Writer<'a>> {
+        if !self.may_enforce(arrival) {
+            return None;
+        }
+        Some(Writer {
+            received: self.resolver.on(cluster, Some(export)),
+            contender: self,
+            arrival,
+        })
+    }
+
+    /// Its claims on a cluster that has changed since `received` was resolved.
+    pub fn claims_again(
+        &self,
+        received: &Received,
+        arrival: Arrival,
+        cluster: &dyn ClusterView,
+    ) -> Vec<Claim> {
+        let mut again = Vec::new();
+        for (index, (written, received)) in self.policy.templates().zip(received).enumerate() {
+            again.push(
+                self.resolver
+                    .again((index, written.object()), received, cluster),
+            );
+        }
+        let latest = again
+            .iter()
+            .zip(received)
+            .map(|(new, old)| new.as_ref().unwrap_or(old));
+        self.claims(latest, arrival, cluster)
+    }
+
+    /// Whether what it claims may depend on what is written.
+    pub fn reads_cluster(&self) -> bool {
+        let reads = |node: &Node| {
+            let has = |key| node.get(key).is_some();
+            node.text().contains("{{") || has("namespaceSelector") || has("objectSelector")
+        };
+        let mut templates = self.policy.templates().zip(&self.takes_part);
+        templates.any(|(template, &takes_part)| takes_part && template.object().any(&reads))
+    }
+
+    fn claims<'r>(
+        &self,
+        received: impl Iterator<Item = &'r ReceivedTemplate>,
+        arrival: Arrival,
+        cluster: &dyn ClusterView,
+    ) -> Vec<Claim> {
+        let mut claims = Vec::new();
+        for (index, (written, received)) in self.policy.templates().zip(received).enumerate() {
+            let item = match &received.hub {
+                Outcome::Done(object) => written.with_object(object),
+                _ => written.0.clone(),
+            };
+            let template = Template(&item);
+            // A policy that may be absent is only ever part of a doubt.
+            let is_enforced = arrival.enforces(template, self.policy);
+            let configuration = template.as_configuration_policy();
+            if self.takes_part[index]
+                && is_enforced.unwrap_or(arrival.may_be_absent)
+                && !configuration.is_some_and(ConfigurationPolicy::rests_when_compliant)
+            {
+                let claimant = Claimant {
+                    policy: self.position,
+                    written,
+                    received,
+                    cluster,
+                };
+                claims.append(&mut claimant.claims());
+            }
+        }
+        claims
+    }
+}
+
+/// Claims copy the values of the result that they are made of.
+pub(super) fn size_with_claims(received: &Received) -> usize {
+    2 * size_of_result(received)
+}
+
+/// A policy that the cluster gets for certain.
+pub(super) struct Writer<'a> {
+    pub contender: Contender<'a>,
+    pub received: Rc<Received>,
+    pub arrival: Arrival,
+}
+
+impl Writer<'_> {
+    pub fn claims(&self, cluster: &dyn ClusterView) -> Vec<Claim> {
+        self.contender
+            .claims_again(&self.received, self.arrival, cluster)
+    }
+}

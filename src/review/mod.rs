@@ -1,0 +1,7 @@
+//! The answers of the commands that review policies. A folder has the name of its command.
+
+pub mod check;
+pub mod diff;
+pub mod dry_run;
+pub mod fights;
+pub mod test;

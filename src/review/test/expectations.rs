@@ -1,0 +1,215 @@
+//! Holding what a team expects against where its policies go. Only a certain answer passes.
+
+use std::collections::BTreeMap;
+
+use crate::api::ocm::policy::Policy;
+use crate::diagnostic::{Sources, closest};
+use crate::fleet::delivery::follow_actions;
+use crate::fleet::placement::{Cluster, Hub, Outcome, PolicyReach, Preview};
+use crate::project::{Claim, Clusters, Expectation, Found};
+use crate::review::dry_run::{self, Compliance, Scene, Verdict};
+use crate::work;
+use crate::yaml::{Node, Text};
+
+/// What one build ships.
+pub struct Built<'a> {
+    pub found: &'a Found,
+    pub name: String,
+    pub objects: Vec<Node>,
+}
+
+impl Built<'_> {
+    pub fn has_subject_of(&self, expectation: &Expectation) -> bool {
+        let mut policies = self.objects.iter().filter_map(Policy::of);
+        expectation.is_about(self.found.root.path())
+            && policies.any(|it| it.is_named(&expectation.policy))
+    }
+}
+
+/// Why an expectation is not met.
+pub struct Miss {
+    /// The build that it is about; empty if there is only one, or it is about none.
+    pub build: String,
+    pub reason: String,
+    pub clusters: Vec<Text>,
+}
+
+/// For each expectation, all that keeps it from being met.
+pub fn check_expectations(
+    expectations: &[&Expectation],
+    builds: &[Built],
+    scene: Scene,
+    sources: &Sources,
+) -> Vec<Vec<Miss>> {
+    let exports = scene.exports();
+    let by_build = work::map(builds, 2, |build| {
+        let hub = Hub::new(scene.inventory, &build.objects, scene.now);
+        let mut preview = Preview::new(&hub, &build.objects);
+        let is_meant = |expectation: &Expectation, reach: &PolicyReach| {
+            expectation.is_about(build.found.root.path())
+                && reach.policy.is_named(&expectation.policy)
+        };
+        let mut needed = expectations.to_vec();
+        needed.retain(|expectation| build.has_subject_of(expectation));
+        let mut verdicts = Vec::new();
+        if needed.iter().any(|it| it.claim == Claim::CompliesOn) {
+            verdicts =
+                dry_run::dry_run(&[("", &build.objects)], (scene, &exports), sources).verdicts;
+        }
+        if needed.iter().any(|it| it.claim == Claim::EnforcedOnlyOn) {
+            follow_actions(&mut preview, &exports, &build.objects, scene.now, sources);
+        }
+        let name = if builds.len() > 1 { &*build.name } else { "" };
+        let results = expectations.iter().map(|expectation| {
+            let meant = preview
+                .policies
+                .iter()
+                .filter(|it| is_meant(expectation, it));
+            let subjects = meant.map(|reach| Subject {
+                reach,
+                scene,
+                verdicts: &verdicts,
+            });
+            Vec::from_iter(subjects.map(|it| it.misses(expectation, name)))
+        });
+        Vec::from_iter(results)
+    });
+    // For each expectation, the misses of each policy that it is about.
+    let mut by_policy = Vec::from_iter(expectations.iter().map(|_| Vec::new()));
+    for results in by_build {
+        for (all, own) in by_policy.iter_mut().zip(results) {
+            all.extend(own);
+        }
+    }
+    let results = expectations.iter().zip(by_policy);
+    let result = |(expectation, by_policy): (&&Expectation, Vec<Vec<Miss>>)| match obstacle(
+        expectation,
+        !by_policy.is_empty(),
+        builds,
+        scene,
+    ) {
+        Some(reason) => vec![Miss {
+            build: String::new(),
+            reason,
+            clusters: Vec::new(),
+        }],
+        None => by_policy.into_iter().flatten().collect(),
+    };
+    results.map(result).collect()
+}
+
+/// Why an expectation cannot be held against anything, and so would pass whatever happens.
+fn obstacle(
+    expectation: &Expectation,
+    has_policy: bool,
+    builds: &[Built],
+    scene: Scene,
+) -> Option<String> {
+    let clusters = &scene.inventory.clusters;
+    if !has_policy {
+        let objects = builds.iter().flat_map(|build| &build.objects);
+        let near = closest(
+            &expectation.policy,
+            objects.filter_map(Policy::of).map(Policy::name),
+        );
+        return Some(match near.filter(|near| *near != expectation.policy) {
+            Some(near) => format!("no build has such a policy; did you mean `{near}`?"),
+            None if expectation.build.is_some() => "that build has no such policy".into(),
+            None => "no build has such a policy".into(),
+        });
+    }
+    if !scene.knows_hub && expectation.claim != Claim::CompliesOn {
+        return Some("it is undetermined without `inventory` in the settings".into());
+    }
+    match &expectation.clusters {
+        Clusters::Named(names) => {
+            let unknown = names
+                .iter()
+                .find(|it| scene.inventory.find_cluster(it).is_err())?;
+            Some(format!("the exports have no cluster `{unknown}`"))
+        }
+        selected if !clusters.iter().any(|cluster| includes(selected, cluster)) => {
+            Some("the selector matches no cluster; names go in a list".into())
+        }
+        Clusters::Selected(_) => None,
+    }
+}
+
+fn includes(clusters: &Clusters, cluster: &Cluster) -> bool {
+    match clusters {
+        Clusters::Named(names) => names.contains(&cluster.name),
+        Clusters::Selected(selector) => selector.first_failure(|key| cluster.label(key)).is_none(),
+    }
+}
+
+/// One policy of one build.
+struct Subject<'a> {
+    reach: &'a PolicyReach<'a>,
+    scene: Scene<'a>,
+    verdicts: &'a [Verdict],
+}
+
+impl Subject<'_> {
+    fn misses(&self, expectation: &Expectation, build: &str) -> Vec<Miss> {
+        let mut by_reason: BTreeMap<String, Vec<Text>> = BTreeMap::new();
+        for (index, cluster) in self.scene.inventory.clusters.iter().enumerate() {
+            let is_named = includes(&expectation.clusters, cluster);
+            if let Some(reason) = self.miss_on(index, expectation.claim, is_named) {
+                by_reason
+                    .entry(reason)
+                    .or_default()
+                    .push(cluster.name.clone());
+            }
+        }
+        let miss = |(reason, clusters)| Miss {
+            build: build.into(),
+            reason,
+            clusters,
+        };
+        by_reason.into_iter().map(miss).collect()
+    }
+
+    fn miss_on(&self, index: usize, claim: Claim, is_named: bool) -> Option<String> {
+        let (reach, clusters) = (self.reach, &self.scene.inventory.clusters);
+        let outcome = reach.outcomes[index];
+        let is_met = match claim {
+            Claim::EnforcedOnlyOn => {
+                is_named || matches!(outcome, Outcome::Absent | Outcome::Inform)
+            }
+            _ if !is_named => true,
+            Claim::Reaches => reach.is_placed(clusters, index) == Some(true),
+            Claim::NeverReaches => reach.is_placed(clusters, index) == Some(false),
+            Claim::CompliesOn => return self.violation_on(&clusters[index].name),
+        };
+        if is_met {
+            return None;
+        }
+        let state = match outcome {
+            Outcome::Absent => "absent",
+            Outcome::Inform => "informing",
+            Outcome::Enforce => "enforced",
+            Outcome::Undetermined => "undetermined",
+        };
+        Some(format!(
+            "it is {state}: {}",
+            reach.explain(clusters, index).join("; ")
+        ))
+    }
+
+    fn violation_on(&self, cluster: &Text) -> Option<String> {
+        if !self.scene.inventory.spokes.contains_key(cluster) {
+            return Some("it is undetermined without an export under `spokes`".into());
+        }
+        let name = self.reach.policy.full_name();
+        let name = name.trim_start_matches('/');
+        let own = self
+            .verdicts
+            .iter()
+            .filter(|it| it.cluster == *cluster && it.policy == name);
+        let Some(worst) = own.max_by_key(|verdict| verdict.judgement.compliance) else {
+            return Some("the cluster does not get it".into());
+        };
+        let (state, reason) = (worst.judgement.compliance, &worst.judgement.reason);
+        (state != Compliance::Compliant).then(|| format!("it is {}: {reason}", state.name()))
+    }
+}
