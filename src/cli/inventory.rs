@@ -10,8 +10,7 @@ use crate::api::kube::object::exported_objects;
 use crate::api::ocm::cluster::ManagedCluster;
 use crate::diagnostic::{Code, Report, Span};
 use crate::files;
-use crate::fleet::placement::{self, Agent, Inventory};
-use crate::fleet::snapshot::{Coverage, GatheredNamespaces};
+use crate::fleet::snapshot::{self, Agent, Coverage, GatheredNamespaces, Inventory};
 use crate::project::{SETTINGS_FILE, repository_boundary};
 use crate::yaml::{self, Node};
 
@@ -157,7 +156,7 @@ impl Arguments {
         &'a self,
         session: &'a Session,
         report: &mut Report,
-    ) -> Vec<(&'a str, placement::Spoke)> {
+    ) -> Vec<(&'a str, snapshot::Spoke)> {
         let mut by_cluster: BTreeMap<&str, Vec<&Path>> = BTreeMap::new();
         for (cluster, file) in self.spokes(session) {
             by_cluster.entry(cluster).or_default().push(file);
@@ -165,7 +164,7 @@ impl Arguments {
         let mut spokes = Vec::new();
         for (cluster, paths) in by_cluster {
             let (objects, gathered) = read_objects(session, &paths, report);
-            let mut spoke = placement::Spoke::new(objects, report);
+            let mut spoke = snapshot::Spoke::new(objects, report);
             spoke.coverage.gathered = gathered;
             check_objects(&spoke, report);
             spokes.push((cluster, spoke));
@@ -208,7 +207,7 @@ impl Arguments {
 }
 
 /// An object that cannot be filed would count as missing.
-fn check_objects(spoke: &placement::Spoke, report: &mut Report) {
+fn check_objects(spoke: &snapshot::Spoke, report: &mut Report) {
     let in_namespaces = spoke.objects.iter().filter(|it| !it.namespace().is_empty());
     let namespaced = FxHashSet::from_iter(in_namespaces.map(|it| (it.group(), it.object_kind())));
     for object in &spoke.objects {

@@ -4,7 +4,8 @@ use jiff::Timestamp;
 
 use super::sources::Bundle;
 use crate::diagnostic::{Report, closest};
-use crate::fleet::placement::{self, Hub, Inventory, PolicyReach, Preview};
+use crate::fleet::placement::{self, Hub, PolicyReach, Preview};
+use crate::fleet::snapshot::Inventory;
 use crate::work;
 
 #[derive(Clone, Copy)]

@@ -15,7 +15,8 @@ use super::units::{Unit, source_of};
 use crate::api::ocm::api::PlacementKey;
 use crate::api::ocm::binding::Binding;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
-use crate::fleet::placement::{Hub, Inventory, Schedule, Verdict};
+use crate::fleet::placement::{Hub, Schedule, Verdict};
+use crate::fleet::snapshot::Inventory;
 use crate::yaml::Node;
 
 pub(super) fn prove(

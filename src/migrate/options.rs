@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::fleet::placement::Inventory;
+use crate::fleet::snapshot::Inventory;
 use crate::yaml::Node;
 
 /// Which taints the new Placements tolerate. A rule ignores them all.

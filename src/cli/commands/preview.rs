@@ -13,6 +13,7 @@ use crate::cli::{inventory, placed, sources};
 use crate::diagnostic::{Diagnostic, Report, Sources};
 use crate::fleet::delivery::{self, Exports, Resolver};
 use crate::fleet::placement;
+use crate::fleet::snapshot::keep_to_cluster_set;
 use crate::work;
 
 #[derive(clap::Args)]
@@ -51,7 +52,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     report.append(inventory_report);
     placed::check_namespaces(&bundles, &mut report);
     let view = match &arguments.clusterset_id {
-        Some(id) => placement::keep_to_cluster_set(&inventory.clusters, id, &mut report),
+        Some(id) => keep_to_cluster_set(&inventory.clusters, id, &mut report),
         None => Vec::from_iter(0..inventory.clusters.len()),
     };
     let chosen_cluster = match &arguments.cluster {

@@ -8,7 +8,7 @@ use super::field_lines::field_lines;
 use super::outline::{Item, Outline, Section};
 use super::text::{count, in_build, some_of};
 use crate::api::compare::{Change, FieldChange, ObjectChange};
-use crate::fleet::placement::Cluster;
+use crate::fleet::snapshot::Cluster;
 use crate::review::diff::{Detail, Group, Kind, Plan, PolicyPlan};
 
 /// Text and Markdown name this many clusters in a list; JSON names all.

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::diff::Comparison;
 use crate::api::compare::{FieldChange, ObjectChange};
-use crate::fleet::placement::Cluster;
+use crate::fleet::snapshot::Cluster;
 use crate::review::diff::{Detail, Group, Kind, ObjectName, PolicyPlan};
 
 pub fn document<'a>(comparison: &'a Comparison) -> impl Serialize + 'a {

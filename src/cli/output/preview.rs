@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::text::{count, line, some_of, table};
 use crate::cli::placed::Placed;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::fleet::placement::{Cluster, Outcome, PolicyReach};
+use crate::fleet::placement::{Outcome, PolicyReach};
+use crate::fleet::snapshot::Cluster;
 use crate::work;
 use crate::yaml::Text;
 

@@ -7,7 +7,8 @@ use serde::{Serialize, Serializer};
 use super::preview::{Selection, subject};
 use crate::cli::placed::Placed;
 use crate::diagnostic::{Code, Diagnostic, Severity, Sources};
-use crate::fleet::placement::{Cluster, Outcome, PolicyReach};
+use crate::fleet::placement::{Outcome, PolicyReach};
+use crate::fleet::snapshot::Cluster;
 use crate::work;
 use crate::yaml::Text;
 

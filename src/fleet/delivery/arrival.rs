@@ -2,7 +2,8 @@
 
 use crate::api::ocm::action::Action;
 use crate::api::ocm::policy::{Policy, Template};
-use crate::fleet::placement::{Cluster, Outcome, PolicyReach};
+use crate::fleet::placement::{Outcome, PolicyReach};
+use crate::fleet::snapshot::Cluster;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Arrival {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::received::{Remark, refused};
 use crate::api::ocm::api::{DISABLE_TEMPLATES, POLICY_GROUP};
 use crate::api::ocm::policy::Policy;
-use crate::fleet::placement::Cluster;
+use crate::fleet::snapshot::Cluster;
 use crate::template::{
     self, Concern, Dialect, Lookup, Miss, ObjectKind, Outcome, Read, Resolution, Restriction,
     Setting, Template, Type, Value,

@@ -10,8 +10,7 @@ use super::received::{Managed, Received, ReceivedTemplate, Remark, Sketch, refus
 use super::shared::Shared;
 use crate::api::ocm::policy::Policy;
 use crate::api::secret;
-use crate::fleet::placement::Cluster;
-use crate::fleet::snapshot::{ClusterView, Export};
+use crate::fleet::snapshot::{Cluster, ClusterView, Export};
 use crate::template::{Concern, Failure, Outcome, Read, Resolution, Stage, redact, series};
 use crate::yaml::Node;
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rustc_hash::FxHashMap;
 
 use super::received::{Received, size_of_result};
-use crate::fleet::placement::Cluster;
+use crate::fleet::snapshot::Cluster;
 use crate::yaml::Text;
 
 /// Bounds the memory of results that turn out not to be shared.

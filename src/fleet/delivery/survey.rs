@@ -9,8 +9,8 @@ use super::received::Received;
 use super::resolver::{Resolver, Surroundings};
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Diagnostic, Sources};
-use crate::fleet::placement::{Cluster, Inventory, Outcome};
-use crate::fleet::snapshot::Export;
+use crate::fleet::placement::Outcome;
+use crate::fleet::snapshot::{Cluster, Export, Inventory};
 use crate::yaml::Text;
 
 /// An inventory and its `--spoke` files, indexed for lookups.

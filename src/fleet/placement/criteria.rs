@@ -6,13 +6,13 @@ use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
 use super::cel::evaluate::{Evaluator, Expression};
-use super::cluster::Cluster;
 use super::ranking::Limit;
 use super::scope::Scope;
 use super::verdict::{Cause, Doubt, Verdict, any_holds};
 use crate::api::kube::selector::Selector;
 use crate::api::ocm::cluster::Condition;
 use crate::api::ocm::taint::{Effect, Taint, Toleration};
+use crate::fleet::snapshot::Cluster;
 use crate::yaml::Text;
 
 /// The hub's steps for one placement, in their order.

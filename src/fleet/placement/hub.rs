@@ -6,9 +6,7 @@ use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cel::evaluate::Expressions;
-use super::cluster::Cluster;
 use super::criteria::Criteria;
-use super::inventory::Inventory;
 use super::prepare;
 use super::schedule::Schedule;
 use super::scope::{ClusterSets, Scope};
@@ -18,6 +16,7 @@ use crate::api::ocm::cluster_set::ClusterSet;
 use crate::api::ocm::placement::Placement;
 use crate::api::ocm::placement_rule::PlacementRule;
 use crate::diagnostic::{Code, Span};
+use crate::fleet::snapshot::{Cluster, Inventory};
 use crate::work;
 use crate::yaml::{self, Node};
 

@@ -5,13 +5,9 @@
 //! stays undetermined all the way through.
 
 mod cel;
-mod claims;
-mod cluster;
 mod collision;
 mod criteria;
 mod hub;
-mod identity;
-mod inventory;
 mod prepare;
 mod preview;
 mod ranking;
@@ -22,12 +18,8 @@ mod schedule;
 mod scope;
 mod verdict;
 
-pub use claims::Agent;
-pub use cluster::Cluster;
 pub use collision::collisions;
 pub use hub::Hub;
-pub use identity::keep_to_cluster_set;
-pub use inventory::{Inventory, Spoke};
 pub use prepare::{invalidity, rule_obstacle};
 pub use preview::{Preview, check_namespaces};
 pub use reach::{Outcome, PolicyReach};

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::cluster::Cluster;
 use super::hub::Hub;
 use super::reach::PolicyReach;
 use super::route::{self, Name};
@@ -10,6 +9,7 @@ use crate::api::ocm::binding::Binding;
 use crate::api::ocm::policy::Policy;
 use crate::api::ocm::policy_set::PolicySet;
 use crate::diagnostic::{Code, Report};
+use crate::fleet::snapshot::Cluster;
 use crate::work;
 use crate::yaml::Node;
 

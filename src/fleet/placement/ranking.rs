@@ -1,11 +1,11 @@
 //! Choosing a number of the clusters that pass.
 
-use super::cluster::Cluster;
 use super::verdict::{Cause, Doubt, Fault, Verdict};
 use crate::api::ocm::cluster::Resource;
 use crate::api::ocm::placement::{NumberOfClusters, Placement};
 use crate::api::ocm::placement_rule::{PlacementRule, ResourceHint};
 use crate::api::ocm::prioritizer::{Prioritizer, Weighted};
+use crate::fleet::snapshot::Cluster;
 
 /// A limit on how many clusters are chosen.
 pub(super) struct Limit {

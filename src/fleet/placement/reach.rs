@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::cluster::{self, Cluster};
 use super::route::Route;
 use super::verdict::any_holds;
 use crate::api::ocm::action::Action;
 use crate::api::ocm::policy::Policy;
+use crate::fleet::snapshot::Cluster;
 
 /// What one cluster gets of one policy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ impl Obstacle {
     fn find(policy: Policy, routes: &[Route], clusters: &[Cluster]) -> Option<Self> {
         if policy.is_disabled() {
             Some(Self::Disabled)
-        } else if cluster::position(clusters, policy.namespace()).is_some() {
+        } else if Cluster::position(clusters, policy.namespace()).is_some() {
             Some(Self::InClusterNamespace)
         } else if !routes.iter().any(|route| route.places) {
             Some(Self::Unbound)

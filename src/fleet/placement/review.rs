@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::cluster::Cluster;
 use super::collision::{Collision, Holder, collisions_among, holders};
-use super::identity;
 use super::preview::Preview;
 use super::reach::{Outcome, PolicyReach};
 use crate::api::ocm::api::{PlacementKey, name_span};
 use crate::api::ocm::dependency::{Awaited, Dependency};
 use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::fleet::snapshot::{Cluster, check_ids};
 use crate::yaml::Text;
 
 /// The findings on the clusters whose indexes are in `view`.
@@ -32,7 +31,7 @@ pub fn review(preview: &Preview, view: &[usize]) -> Vec<Diagnostic> {
 pub fn review_clusters(clusters: &[Cluster], view: &[usize]) -> Vec<Diagnostic> {
     let clusters = view.iter().map(|&index| &clusters[index]);
     let mut findings = Vec::from_iter(not_accepted(clusters.clone()));
-    findings.extend(identity::check_ids(clusters));
+    findings.extend(check_ids(clusters));
     findings
 }
 

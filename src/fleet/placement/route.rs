@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cluster::Cluster;
 use super::hub::Hub;
 use super::schedule::Schedule;
 use super::verdict::Verdict;
@@ -13,6 +12,7 @@ use crate::api::ocm::api::{PlacementKey, name_span};
 use crate::api::ocm::binding::{Binding, Subject};
 use crate::api::ocm::policy_set::PolicySet;
 use crate::diagnostic::Span;
+use crate::fleet::snapshot::Cluster;
 
 /// A namespace and a name.
 pub(super) type Name<'a> = (&'a str, &'a str);

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::cel::evaluate::Expressions;
-use super::cluster::Cluster;
 use super::criteria::{Criteria, Filter};
 use super::scope::Scope;
 use super::verdict::{Cause, Doubt, Fault, Verdict};
 use crate::api::kube::selector::Requirement;
 use crate::diagnostic::Diagnostic;
+use crate::fleet::snapshot::Cluster;
 use crate::yaml::Node;
 
 pub struct Schedule {

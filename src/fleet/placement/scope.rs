@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::cluster::Cluster;
 use super::verdict::Fault;
 use crate::api::ocm::cluster_set::{ClusterSet, ClusterSetBinding};
+use crate::fleet::snapshot::Cluster;
 use crate::yaml::{Node, Text};
 
 /// The cluster sets of a hub, and the namespaces that they are bound to.

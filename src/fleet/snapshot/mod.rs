@@ -4,15 +4,23 @@
 //! merely not have been exported, and whatever depends on it is undetermined.
 
 mod changed;
+mod claims;
+mod cluster;
+mod cluster_ids;
 mod coverage;
 mod gathered;
+mod inventory;
 mod overlay;
 mod store;
 mod view;
 
 pub use changed::Changed;
+pub use claims::Agent;
+pub use cluster::Cluster;
+pub use cluster_ids::{check_ids, keep_to_cluster_set};
 pub use coverage::{Coverage, CoveredKind};
 pub use gathered::GatheredNamespaces;
+pub use inventory::{Inventory, Spoke};
 pub use overlay::Overlay;
 pub use store::Export;
 pub use view::{ClusterView, KnownNamespaces, NAMESPACE};

@@ -2,8 +2,9 @@
 
 use std::io;
 
-use super::crd::{self, Server};
-use super::{kinds, placements, templates};
+use super::placements;
+use crate::api::admission::crd::{self, Server};
+use crate::api::admission::{kinds, templates};
 use crate::api::kube::names;
 use crate::api::ocm::api::{CLUSTER_GROUP, POLICY_GROUP, PlacementKind};
 use crate::api::ocm::binding::Binding;

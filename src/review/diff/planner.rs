@@ -17,7 +17,7 @@ use super::{elsewhere, knock_on, obstacles, outside};
 use crate::api::compare::{self, ObjectChange};
 use crate::diagnostic::Sources;
 use crate::fleet::delivery::Exports;
-use crate::fleet::placement::Inventory;
+use crate::fleet::snapshot::Inventory;
 use crate::work;
 use crate::yaml::Node;
 

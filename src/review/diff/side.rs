@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 
 use crate::api::kube::object::Identity;
 use crate::fleet::delivery::Surroundings;
-use crate::fleet::placement::{Hub, Inventory, Preview};
-use crate::fleet::snapshot::{Export, Overlay};
+use crate::fleet::placement::{Hub, Preview};
+use crate::fleet::snapshot::{Export, Inventory, Overlay};
 use crate::template::{Lookup, Miss, ObjectKind, Stored};
 use crate::yaml::Node;
 

@@ -10,7 +10,8 @@ use super::hub_edit::HubEdit;
 use super::side::{AFTER, BEFORE, Side};
 use crate::api::ocm::policy::Policy;
 use crate::fleet::delivery::{Exports, Received, Resolver, kept};
-use crate::fleet::placement::{Cluster, Outcome, PolicyReach};
+use crate::fleet::placement::{Outcome, PolicyReach};
+use crate::fleet::snapshot::Cluster;
 use crate::template::Read;
 use crate::yaml::Node;
 

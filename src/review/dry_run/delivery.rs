@@ -4,10 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::template::judge_template;
 use super::verdict::{Compliance, Judgement, Subject, Verdict};
+use crate::api::admission::templates;
 use crate::api::ocm::policy::{Policy, Template};
 use crate::fleet::delivery::{Arrival, Received, Surroundings};
 use crate::fleet::snapshot::ClusterView;
-use crate::review::check;
 use crate::template::Outcome;
 use crate::yaml::{Node, Text};
 
@@ -45,7 +45,7 @@ impl Delivery {
                 _ if has_repeated_name => {
                     Some("two templates of the policy have one name, so none is applied".into())
                 }
-                Outcome::Done(_) => check::refusal(template, policy).map(|why| why.message),
+                Outcome::Done(_) => templates::refusal(template, policy).map(|why| why.message),
                 _ => None,
             };
             let is_rejected = refusal.is_some() || matches!(result.hub, Outcome::Failed(_));

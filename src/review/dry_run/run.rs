@@ -12,8 +12,8 @@ use crate::diagnostic::{Diagnostic, Sources};
 use crate::fleet::delivery::{
     self, Arrival, Doubt, Exports, Findings, Resolver, Surroundings, kept,
 };
-use crate::fleet::placement::{Cluster, Hub, Inventory, Preview};
-use crate::fleet::snapshot::{Export, Overlay};
+use crate::fleet::placement::{Hub, Preview};
+use crate::fleet::snapshot::{Cluster, Export, Inventory, Overlay};
 use crate::review::check;
 use crate::review::fights::Search;
 use crate::work;

@@ -8,8 +8,7 @@ use super::claim::{Claim, Claimant};
 use crate::api::ocm::configuration_policy::ConfigurationPolicy;
 use crate::api::ocm::policy::{Policy, Template};
 use crate::fleet::delivery::{Arrival, Received, ReceivedTemplate, Resolver, kept, size_of_result};
-use crate::fleet::placement::Cluster;
-use crate::fleet::snapshot::{ClusterView, Export};
+use crate::fleet::snapshot::{Cluster, ClusterView, Export};
 use crate::template::Outcome;
 use crate::yaml::Node;
 

@@ -19,8 +19,7 @@ use crate::api::ocm::dependency_graph::{DependencyGraph, Sets};
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::Diagnostic;
 use crate::fleet::delivery::{Arrival, Doubt, Resolver, kept};
-use crate::fleet::placement::Cluster;
-use crate::fleet::snapshot::Export;
+use crate::fleet::snapshot::{Cluster, Export};
 use crate::template::{Lookup, ObjectKind};
 use crate::yaml::{Node, Text};
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::inspect::{MATCHES, Problem, VARIABLE, inspect};
 use super::pattern;
 use super::signatures::is_operator;
-use crate::fleet::placement::cluster::Cluster;
+use crate::fleet::snapshot::Cluster;
 use crate::yaml::Text;
 
 const LONGEST_EXPRESSION: usize = 10_000;

@@ -14,7 +14,7 @@ use crate::api::secret;
 use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::yaml::Node;
 
-pub(super) fn check(policy: Policy, report: &mut Report) {
+pub fn check(policy: Policy, report: &mut Report) {
     let mut first_named = FxHashMap::default();
     for template in policy
         .templates()

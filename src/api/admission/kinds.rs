@@ -17,7 +17,7 @@ const POLICY_KINDS: [&str; 9] = [
 ];
 
 /// Other controllers may add kinds to the group, so only one that is nearly OCM's own is reported.
-pub(super) fn check(object: &Node, report: &mut Report) {
+pub fn check(object: &Node, report: &mut Report) {
     let kind = object.object_kind();
     if object.group() != POLICY_GROUP || POLICY_KINDS.contains(&kind) {
         return;

@@ -7,7 +7,7 @@ use crate::yaml::{self, Kind, Node};
 
 /// Whose API server the object is sent to.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Server {
+pub enum Server {
     Hub,
     /// The object is a template, so the hub's own templates in it are resolved first.
     Cluster,
@@ -15,7 +15,7 @@ pub(super) enum Server {
 
 const STANDARD_FIELDS: [&str; 4] = ["apiVersion", "kind", "metadata", "status"];
 
-pub(super) fn validate(object: &Node, schema: &Schema, server: Server, report: &mut Report) {
+pub fn validate(object: &Node, schema: &Schema, server: Server, report: &mut Report) {
     let mut validator = Validator {
         kind: schema.kind,
         server,

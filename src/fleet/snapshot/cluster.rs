@@ -8,9 +8,9 @@ use crate::api::ocm::taint::Taint;
 use crate::diagnostic::Span;
 use crate::yaml::{Node, Text};
 
-pub(super) const ID_CLAIM: &str = "cluster.clusterset.k8s.io";
-pub(super) const FORMER_ID_CLAIM: &str = "id.k8s.io";
-pub(super) const CLUSTER_SET_ID_CLAIM: &str = "clusterset.k8s.io";
+pub const ID_CLAIM: &str = "cluster.clusterset.k8s.io";
+pub const FORMER_ID_CLAIM: &str = "id.k8s.io";
+pub const CLUSTER_SET_ID_CLAIM: &str = "clusterset.k8s.io";
 
 #[derive(Clone)]
 pub struct Cluster {
@@ -18,13 +18,13 @@ pub struct Cluster {
     pub object: Node,
     labels: FxHashMap<Text, Text>,
     claims: FxHashMap<Text, Text>,
-    pub(super) taints: Vec<Taint>,
-    pub(super) is_deleting: bool,
-    pub(super) is_accepted: bool,
+    pub taints: Vec<Taint>,
+    pub is_deleting: bool,
+    pub is_accepted: bool,
 }
 
 impl Cluster {
-    pub(super) fn new(written: ManagedCluster) -> Self {
+    pub fn new(written: ManagedCluster) -> Self {
         let object = written.with_text_values();
         let view = ManagedCluster(&object);
         let labels = object.labels().entries().iter();
@@ -44,7 +44,7 @@ impl Cluster {
         }
     }
 
-    pub(super) fn view(&self) -> ManagedCluster<'_> {
+    pub fn view(&self) -> ManagedCluster<'_> {
         ManagedCluster(&self.object)
     }
 
@@ -66,16 +66,16 @@ impl Cluster {
     }
 
     /// Where a claim's value is written, or else where the cluster is named.
-    pub(super) fn claim_span(&self, name: &str) -> Span {
+    pub fn claim_span(&self, name: &str) -> Span {
         let claims = self.view().claims().filter(|claim| claim.name == name);
         let written = claims.last().map_or(Span::NONE, |claim| claim.value.span);
         written.or(name_span(&self.object))
     }
-}
 
-/// The index of a cluster among some that are sorted by name.
-pub(super) fn position(clusters: &[Cluster], name: &str) -> Option<usize> {
-    clusters
-        .binary_search_by(|cluster| cluster.name.as_str().cmp(name))
-        .ok()
+    /// The index of a cluster among some that are sorted by name.
+    pub fn position(clusters: &[Cluster], name: &str) -> Option<usize> {
+        clusters
+            .binary_search_by(|cluster| cluster.name.as_str().cmp(name))
+            .ok()
+    }
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::cluster::{self, Cluster};
+use super::Coverage;
+use super::cluster::Cluster;
 use crate::api::ocm::api::CLUSTER_GROUP;
 use crate::api::ocm::cluster::ManagedCluster;
 use crate::api::ocm::cluster_set::ClusterSet;
 use crate::diagnostic::{Code, Report, Result, Span, closest};
-use crate::fleet::snapshot::Coverage;
 use crate::yaml::{Node, Text};
 
 const EXPORT_HELP: &str = "export it with `kubectl get \
@@ -95,7 +95,7 @@ impl Inventory {
 
     /// The index of a cluster that the user named.
     pub fn find_cluster(&self, name: &str) -> Result<usize> {
-        if let Some(index) = cluster::position(&self.clusters, name) {
+        if let Some(index) = Cluster::position(&self.clusters, name) {
             return Ok(index);
         }
         let message = format!("the inventory has no cluster `{name}`");

@@ -32,7 +32,7 @@ pub fn keep_to_cluster_set(clusters: &[Cluster], id: &str, report: &mut Report) 
 }
 
 /// Clusters whose two ID claims disagree, and IDs that repeat within a ClusterSet.
-pub(super) fn check_ids<'a>(clusters: impl Iterator<Item = &'a Cluster>) -> Vec<Diagnostic> {
+pub fn check_ids<'a>(clusters: impl Iterator<Item = &'a Cluster>) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     let mut holders: BTreeMap<_, Vec<&Cluster>> = BTreeMap::new();
     for cluster in clusters {

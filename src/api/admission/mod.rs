@@ -1,0 +1,6 @@
+//! What the hub's API server, or a managed cluster's, refuses of one object.
+
+pub mod crd;
+pub mod kinds;
+mod managed_objects;
+pub mod templates;
