@@ -3,5 +3,6 @@
 pub(crate) mod controller;
 pub(crate) mod delivery;
 pub(crate) mod export;
+pub(crate) mod per_cluster;
 pub(crate) mod placement;
 pub mod snapshot;

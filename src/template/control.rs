@@ -107,12 +107,12 @@ impl<'a> Program<'a> {
         Ok(Flow::Next)
     }
 
-    /// Supposes some items. What they write makes the result unknown, and is kept as a sketch.
+    /// Supposes some items. What they write makes the result unknown, and is kept as a partial result.
     fn branch(
         self,
         machine: &mut Machine<'a>,
         why: &Why,
-        is_sketched: bool,
+        is_in_result: bool,
         work: impl FnOnce(&mut Machine<'a>) -> Running<Flow>,
     ) -> Running<Option<Flow>> {
         let (pieces, declared) = (machine.output.pieces.len(), machine.variables.len());
@@ -122,7 +122,7 @@ impl<'a> Program<'a> {
             machine.host.cast_doubt(why);
             machine.has_guessed = true;
         }
-        if !is_sketched || flow.is_none() {
+        if !is_in_result || flow.is_none() {
             machine.output.truncate(pieces);
         }
         Ok(flow)
@@ -142,11 +142,11 @@ impl<'a> Program<'a> {
             Ok(true) => self.items(machine, &block.body, inner_dot),
             Ok(false) => self.items(machine, &block.otherwise, dot),
             Err(why) => {
-                let sketches_else = machine.host.setting.sketches_else;
-                let body = self.branch(machine, &why, !sketches_else, |machine| {
+                let follows_else = machine.host.setting.follows_else;
+                let body = self.branch(machine, &why, !follows_else, |machine| {
                     self.items(machine, &block.body, inner_dot)
                 })?;
-                let otherwise = self.branch(machine, &why, sketches_else, |machine| {
+                let otherwise = self.branch(machine, &why, follows_else, |machine| {
                     self.items(machine, &block.otherwise, dot)
                 })?;
                 Ok(Flow::perhaps(&why, [body, otherwise]))
@@ -228,14 +228,14 @@ impl<'a> Program<'a> {
         let unknown =
             |of_type| Value::from(Data::Unknown(why.clone(), of_type)).marked(subject.marks);
         let (pieces, notes) = (machine.output.pieces.len(), machine.host.notes.len());
-        let sketches_else = machine.host.setting.sketches_else;
+        let follows_else = machine.host.setting.follows_else;
         let (first_map, declared) = (limits::next_serial(), machine.variables.len());
         loop {
             let (maps, variables) = (
                 machine.host.spoiled_maps.len(),
                 machine.host.spoiled_variables.len(),
             );
-            self.branch(machine, why, !sketches_else, |machine| {
+            self.branch(machine, why, !follows_else, |machine| {
                 self.round(
                     machine,
                     block,
@@ -257,7 +257,7 @@ impl<'a> Program<'a> {
             machine.output.truncate(pieces);
             machine.host.notes.truncate(notes);
         }
-        let otherwise = self.branch(machine, why, sketches_else, |machine| {
+        let otherwise = self.branch(machine, why, follows_else, |machine| {
             self.items(machine, &block.otherwise, dot)
         })?;
         Ok(Flow::perhaps(why, [None, otherwise]))

@@ -30,8 +30,8 @@ pub struct Setting<'a> {
     pub encrypts: bool,
     /// Whether messages may quote secret values.
     pub shows_secrets: bool,
-    /// Which branch of an unknown condition goes into the sketch of the output.
-    pub sketches_else: bool,
+    /// Which branch of an unknown condition goes into the partial result of the output.
+    pub follows_else: bool,
 }
 
 impl<'a> Setting<'a> {
@@ -43,7 +43,7 @@ impl<'a> Setting<'a> {
             restriction: None,
             encrypts: false,
             shows_secrets: false,
-            sketches_else: false,
+            follows_else: false,
         }
     }
 }

@@ -11,9 +11,9 @@ use super::evaluate::{Machine, Stop};
 use super::fault::Fault;
 use super::functions::HUB_FIELD_HELP;
 use super::host::{Host, Setting};
-use super::mould::Moulds;
 use super::note::{Concern, Note, Place, redact};
 use super::output::Output;
+use super::output_cache::OutputCache;
 use super::syntax::Tree;
 use super::{parser, readback, rewrite, series, steps};
 use crate::diagnostic::overlaps;
@@ -31,7 +31,7 @@ pub struct Template {
     secrets: Vec<Range<usize>>,
     syntax_errors: Vec<Note>,
     rewriting_notes: Vec<Note>,
-    moulds: RefCell<Moulds>,
+    output_cache: RefCell<OutputCache>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,8 +95,8 @@ pub struct Resolution<T> {
     /// `None` within it if `skipObject` drops the object.
     pub outcome: Outcome<Option<T>>,
     /// The result, or else a likeness of it with [`HOLE`] for what is unknown or wrong.
-    pub sketch: Option<T>,
-    /// Whether the sketch follows one of several ways through the template.
+    pub partial: Option<T>,
+    /// Whether the partial result follows one of several ways through the template.
     pub has_guessed: bool,
     pub notes: Vec<Note>,
 }
@@ -121,7 +121,7 @@ impl Template {
             None => Vec::new(),
         };
         let (tree, syntax_errors) = parser::parse(&text, dialect, &secrets);
-        let moulds = RefCell::default();
+        let output_cache = RefCell::default();
         Self {
             dialect,
             text,
@@ -129,18 +129,18 @@ impl Template {
             secrets,
             syntax_errors,
             rewriting_notes,
-            moulds,
+            output_cache,
         }
     }
 
     /// The result as data.
     pub fn resolve(&self, setting: &Setting) -> Resolution<Node> {
         self.resolve_with(setting, |output| {
-            // Moulds are kept with the template, so they must not be much larger than it is.
+            // The cache is kept with the template, so a tree in it must not be much larger than that.
             if output.bytes.len() <= 4 * self.text.len() + 4096
-                && let Some(node) = self.moulds.borrow_mut().cast(output)
+                && let Some(node) = self.output_cache.borrow_mut().read(output)
             {
-                // It shares its structure with the mould.
+                // It shares its structure with the cached tree.
                 series::add(0, output.bytes.len());
                 return Ok(node);
             }
@@ -209,7 +209,7 @@ impl Template {
         if let Some((Stage::Execute, failed)) = &mut failure {
             self.blame_field_of_hub(failed, &mut notes);
         }
-        let mut sketch = None;
+        let mut partial = None;
         let result = ending.map(|()| read(&output));
         let reason_size = doubt.as_ref().map_or(0, String::len);
         series::add(steps::taken(), notes.len() * NOTE_SIZE + reason_size);
@@ -217,7 +217,7 @@ impl Template {
             Ok(_) if let Err(Fault::Error(note)) = series::check() => {
                 failure.get_or_insert((Stage::Execute, *note));
             }
-            Ok(Ok(result)) => sketch = Some(result),
+            Ok(Ok(result)) => partial = Some(result),
             Ok(Err(note)) if failure.is_none() && doubt.is_none() => {
                 failure = Some((Stage::Yaml, note))
             }
@@ -231,7 +231,7 @@ impl Template {
         }
         let mut rewriting_notes = self.rewriting_notes.clone();
         let joins = |note: &Note| note.concern == Concern::JoinedLines;
-        if sketch.is_some() && doubt.is_none() && self.dialect != Dialect::Hub {
+        if partial.is_some() && doubt.is_none() && self.dialect != Dialect::Hub {
             rewriting_notes.retain(|note| !joins(note));
         }
         let outcome = match (failure, doubt) {
@@ -247,12 +247,12 @@ impl Template {
                 Outcome::Done(None)
             }
             (None, Some(why)) => Outcome::Undetermined(why),
-            (None, None) => Outcome::Done(sketch.clone()),
+            (None, None) => Outcome::Done(partial.clone()),
         };
         notes.extend(rewriting_notes);
         Resolution {
             outcome,
-            sketch,
+            partial,
             has_guessed,
             notes,
         }

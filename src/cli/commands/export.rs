@@ -16,7 +16,7 @@ use crate::cli::sources;
 use crate::diagnostic::Report;
 use crate::files;
 use crate::files::interrupt;
-use crate::fleet::export::{self, Gathered, Listing, Request, Side};
+use crate::fleet::export::{self, Exported, Gathered, Listing, Request};
 use crate::yaml::Text;
 
 #[derive(clap::Args)]
@@ -84,9 +84,9 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let request = Request {
         builds: &Vec::from_iter(bundles.iter().map(|it| &it.objects[..])),
         side: if arguments.hub {
-            Side::Hub
+            Exported::Hub
         } else {
-            Side::Cluster
+            Exported::Cluster
         },
         more_kinds: &arguments.kind,
         keeps_secrets: arguments.show_secrets,

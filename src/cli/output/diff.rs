@@ -9,7 +9,7 @@ use super::outline::{Item, Outline, Section};
 use super::text::{count, in_build, some_of};
 use crate::api::compare::{Change, FieldChange, ObjectChange};
 use crate::fleet::snapshot::Cluster;
-use crate::review::diff::{Detail, Group, Kind, Plan, PolicyPlan};
+use crate::review::diff::{Detail, EffectGroup, EffectKind, Plan, PolicyPlan};
 
 /// Text and Markdown name this many clusters in a list; JSON names all.
 const MOST_NAMES: usize = 10;
@@ -32,8 +32,8 @@ impl Comparison<'_> {
         };
         let mut deletions = self.items(|it| it.kind.is_deletion() && it.is_certain);
         deletions.extend(self.items(|it| it.kind.is_deletion() && !it.is_certain));
-        let mut idle = self.items(|it| it.kind == Kind::Keeps);
-        idle.extend(self.by_cause(Kind::Unplaced));
+        let mut idle = self.items(|it| it.kind == EffectKind::Keeps);
+        idle.extend(self.by_cause(EffectKind::Unplaced));
         Outline {
             sections: vec![
                 section("Deletions", deletions),
@@ -47,10 +47,11 @@ impl Comparison<'_> {
         }
     }
 
-    fn items(&self, is_wanted: impl Fn(&Group) -> bool) -> Vec<Item> {
+    fn items(&self, is_wanted: impl Fn(&EffectGroup) -> bool) -> Vec<Item> {
         let mut items = Vec::new();
         for policy in &self.plan.policies {
-            let alike = |a: &Group, b: &Group| (a.kind, a.is_certain) == (b.kind, b.is_certain);
+            let alike =
+                |a: &EffectGroup, b: &EffectGroup| (a.kind, a.is_certain) == (b.kind, b.is_certain);
             for groups in policy.groups.chunk_by(alike) {
                 if !is_wanted(&groups[0]) {
                     continue;
@@ -66,7 +67,7 @@ impl Comparison<'_> {
         items
     }
 
-    fn item(&self, policy: &PolicyPlan, group: &Group) -> Item {
+    fn item(&self, policy: &PolicyPlan, group: &EffectGroup) -> Item {
         let mut lines = Vec::new();
         for detail in &group.details {
             match detail {
@@ -85,7 +86,7 @@ impl Comparison<'_> {
     }
 
     /// One item for many groups, which tells where they differ but not how.
-    fn sum_of(&self, policy: &PolicyPlan, groups: &[Group]) -> Option<Item> {
+    fn sum_of(&self, policy: &PolicyPlan, groups: &[EffectGroup]) -> Option<Item> {
         let clusters = BTreeSet::from_iter(groups.iter().flat_map(|it| &it.clusters).copied());
         let mut places = BTreeSet::new();
         for detail in groups.iter().flat_map(|group| &group.details) {
@@ -109,7 +110,7 @@ impl Comparison<'_> {
         })
     }
 
-    fn headed(&self, policy: &PolicyPlan, group: &Group, clusters: &[usize]) -> Item {
+    fn headed(&self, policy: &PolicyPlan, group: &EffectGroup, clusters: &[usize]) -> Item {
         let (mut predicate, preposition) = verb(group);
         if self.clusters.is_some() {
             predicate += &format!("{preposition} {}", count(clusters.len(), "cluster"));
@@ -117,9 +118,11 @@ impl Comparison<'_> {
             predicate += " its clusters";
         }
         match group.kind {
-            Kind::ChangesEnforced => predicate += ", where it is enforced",
+            EffectKind::ChangesEnforced => predicate += ", where it is enforced",
             // Without an inventory, a binding may still enforce it.
-            Kind::Changes if self.clusters.is_some() => predicate += ", where it only informs",
+            EffectKind::Changes if self.clusters.is_some() => {
+                predicate += ", where it only informs"
+            }
             _ => {}
         }
         Item {
@@ -137,7 +140,7 @@ impl Comparison<'_> {
     }
 
     /// An item for each cause, however many policies it holds for.
-    fn by_cause(&self, kind: Kind) -> Vec<Item> {
+    fn by_cause(&self, kind: EffectKind) -> Vec<Item> {
         let mut causes: BTreeMap<&str, (Vec<String>, BTreeSet<usize>)> = BTreeMap::new();
         for policy in &self.plan.policies {
             for group in policy.groups.iter().filter(|it| it.kind == kind) {
@@ -166,7 +169,7 @@ impl Comparison<'_> {
             subject: doubt.clone(),
             ..Item::default()
         }));
-        items.extend(self.by_cause(Kind::Undetermined));
+        items.extend(self.by_cause(EffectKind::Undetermined));
         items
     }
 
@@ -175,8 +178,8 @@ impl Comparison<'_> {
         let mut shown: FxHashMap<[&str; 3], FxHashSet<&Detail>> = FxHashMap::default();
         for policy in &self.plan.policies {
             let groups = policy.groups.iter();
-            let changes =
-                groups.filter(|it| matches!(it.kind, Kind::Changes | Kind::ChangesEnforced));
+            let changes = groups
+                .filter(|it| matches!(it.kind, EffectKind::Changes | EffectKind::ChangesEnforced));
             let details = changes.take(FEW).flat_map(|group| &group.details);
             shown.insert(
                 [&policy.build, &policy.namespace, &policy.name],
@@ -210,11 +213,13 @@ impl Comparison<'_> {
             self.deletion_clause("may delete", false),
             self.policy_clause("breaks", |it| it.kind.is_break() && it.is_certain),
             self.policy_clause("may break", |it| it.kind.is_break() && !it.is_certain),
-            self.policy_clause("removes", |it| it.kind == Kind::Leaves && it.is_certain),
-            self.policy_clause("changes", |it| {
-                it.kind.is_change() && it.kind != Kind::Leaves && it.is_certain
+            self.policy_clause("removes", |it| {
+                it.kind == EffectKind::Leaves && it.is_certain
             }),
-            self.policy_clause("is undetermined for", Group::is_undetermined),
+            self.policy_clause("changes", |it| {
+                it.kind.is_change() && it.kind != EffectKind::Leaves && it.is_certain
+            }),
+            self.policy_clause("is undetermined for", EffectGroup::is_undetermined),
         ];
         let clauses = Vec::from_iter(clauses.into_iter().flatten());
         let mut text = format!("{} changed.", count(self.plan.objects.len(), "object"));
@@ -227,7 +232,7 @@ impl Comparison<'_> {
             None => {}
         }
         let groups = self.plan.policies.iter().flat_map(|it| &it.groups);
-        match groups.filter(|it| it.kind == Kind::Unplaced).count() {
+        match groups.filter(|it| it.kind == EffectKind::Unplaced).count() {
             0 => {}
             1 => text += " A changed policy is sent nowhere.",
             number => text += &format!(" {number} changed policies are sent nowhere."),
@@ -259,7 +264,7 @@ impl Comparison<'_> {
         is_found.then(|| format!("{verb} {objects}{}", self.on_clusters(clusters.len())))
     }
 
-    fn policy_clause(&self, verb: &str, test: impl Fn(&Group) -> bool) -> Option<String> {
+    fn policy_clause(&self, verb: &str, test: impl Fn(&EffectGroup) -> bool) -> Option<String> {
         let (mut policies, mut clusters) = (0, BTreeSet::new());
         for policy in &self.plan.policies {
             if policy.groups.iter().any(&test) {
@@ -289,20 +294,20 @@ pub fn object_item<'a>(
 }
 
 /// What a policy does, and the word that joins that to its clusters.
-fn verb(group: &Group) -> (String, &'static str) {
+fn verb(group: &EffectGroup) -> (String, &'static str) {
     let (certain, possible, preposition) = match group.kind {
-        Kind::Prunes => ("PRUNES objects", "prune objects", " on"),
-        Kind::Deletes => ("DELETES objects", "delete objects", " on"),
-        Kind::Fails => ("FAILS", "fail", " on"),
-        Kind::Empties => ("goes empty", "go empty", " on"),
-        Kind::Waits => ("is held back", "be held back", " on"),
-        Kind::Leaves => ("leaves", "leave", ""),
-        Kind::Enforces => ("turns to enforce", "turn to enforce", " on"),
-        Kind::Reaches => ("reaches", "reach", ""),
-        Kind::Informs => ("turns to inform", "turn to inform", " on"),
-        Kind::Starts => ("is no longer held back", "stop being held back", " on"),
-        Kind::ChangesEnforced | Kind::Changes => ("changes", "change", " on"),
-        Kind::Keeps => ("leaves something behind", "leave something behind", " on"),
+        EffectKind::Prunes => ("PRUNES objects", "prune objects", " on"),
+        EffectKind::Deletes => ("DELETES objects", "delete objects", " on"),
+        EffectKind::Fails => ("FAILS", "fail", " on"),
+        EffectKind::Empties => ("goes empty", "go empty", " on"),
+        EffectKind::Waits => ("is held back", "be held back", " on"),
+        EffectKind::Leaves => ("leaves", "leave", ""),
+        EffectKind::Enforces => ("turns to enforce", "turn to enforce", " on"),
+        EffectKind::Reaches => ("reaches", "reach", ""),
+        EffectKind::Informs => ("turns to inform", "turn to inform", " on"),
+        EffectKind::Starts => ("is no longer held back", "stop being held back", " on"),
+        EffectKind::ChangesEnforced | EffectKind::Changes => ("changes", "change", " on"),
+        EffectKind::Keeps => ("leaves something behind", "leave something behind", " on"),
         _ => ("is undetermined", "be undetermined", " on"),
     };
     if group.is_certain {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::diff::Comparison;
 use crate::api::compare::{FieldChange, ObjectChange};
 use crate::fleet::snapshot::Cluster;
-use crate::review::diff::{Detail, Group, Kind, ObjectName, PolicyPlan};
+use crate::review::diff::{Detail, EffectGroup, EffectKind, ObjectName, PolicyPlan};
 
 pub fn document<'a>(comparison: &'a Comparison) -> impl Serialize + 'a {
     let clusters = comparison.clusters.unwrap_or_default();
@@ -59,7 +59,7 @@ struct Deleted<'a> {
 
 #[derive(Serialize)]
 struct EffectEntry<'a> {
-    kind: Kind,
+    kind: EffectKind,
     certain: bool,
     reason: &'a str,
     clusters: Vec<&'a str>,
@@ -74,8 +74,8 @@ impl<'a> PolicyEntry<'a> {
             Vec::from_iter(indexes.iter().map(|&index| clusters[index].name.as_str()))
         };
         let certain =
-            |kinds: &[Kind]| policy.clusters(|it| it.is_certain && kinds.contains(&it.kind));
-        let pruned = certain(&[Kind::Prunes, Kind::Deletes]);
+            |kinds: &[EffectKind]| policy.clusters(|it| it.is_certain && kinds.contains(&it.kind));
+        let pruned = certain(&[EffectKind::Prunes, EffectKind::Deletes]);
         let mut deletes = BTreeMap::new();
         for group in policy.groups.iter().filter(|it| it.kind.is_deletion()) {
             for object in group.objects() {
@@ -88,14 +88,17 @@ impl<'a> PolicyEntry<'a> {
             name: &policy.name,
             may_prune: names(&(&policy.clusters(|it| it.kind.is_deletion()) - &pruned)),
             pruned: names(&pruned),
-            broken: names(&certain(&[Kind::Fails, Kind::Empties])),
-            pending: names(&certain(&[Kind::Waits])),
-            lost: names(&certain(&[Kind::Leaves])),
-            gained: names(&certain(&[Kind::Reaches])),
-            enforced: names(&certain(&[Kind::Enforces])),
-            no_longer_enforced: names(&certain(&[Kind::Informs])),
-            changed: names(&certain(&[Kind::Changes, Kind::ChangesEnforced])),
-            undetermined: names(&policy.clusters(Group::is_undetermined)),
+            broken: names(&certain(&[EffectKind::Fails, EffectKind::Empties])),
+            pending: names(&certain(&[EffectKind::Waits])),
+            lost: names(&certain(&[EffectKind::Leaves])),
+            gained: names(&certain(&[EffectKind::Reaches])),
+            enforced: names(&certain(&[EffectKind::Enforces])),
+            no_longer_enforced: names(&certain(&[EffectKind::Informs])),
+            changed: names(&certain(&[
+                EffectKind::Changes,
+                EffectKind::ChangesEnforced,
+            ])),
+            undetermined: names(&policy.clusters(EffectGroup::is_undetermined)),
             deletes: Vec::from_iter(
                 deletes
                     .into_iter()
@@ -112,7 +115,7 @@ impl<'a> PolicyEntry<'a> {
 }
 
 impl<'a> EffectEntry<'a> {
-    fn new(group: &'a Group, clusters: &'a [Cluster]) -> Self {
+    fn new(group: &'a EffectGroup, clusters: &'a [Cluster]) -> Self {
         let (mut fields, mut notes) = (Vec::new(), Vec::new());
         for detail in &group.details {
             match detail {

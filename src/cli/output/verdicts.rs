@@ -8,7 +8,7 @@ use super::update::update_lines;
 use crate::api::secret;
 use crate::diagnostic::{Code, Finding};
 use crate::fleet::delivery::Doubt;
-use crate::review::dry_run::{Compliance, Related, Subject, Verb, Verdict, Write};
+use crate::review::dry_run::{Compliance, Related, ShownObject, Verb, Verdict, Write};
 use crate::work;
 use crate::yaml::{Node, Text};
 
@@ -47,7 +47,7 @@ struct JsonResult<'a> {
 #[derive(Serialize)]
 struct JsonRelated<'a> {
     #[serde(flatten)]
-    subject: &'a Subject,
+    subject: &'a ShownObject,
     compliant: Option<bool>,
     reason: &'a str,
 }
@@ -56,7 +56,7 @@ struct JsonRelated<'a> {
 struct JsonWrite<'a> {
     verb: Verb,
     #[serde(flatten)]
-    subject: &'a Subject,
+    subject: &'a ShownObject,
     object: Option<Node>,
     #[serde(skip_serializing_if = "Option::is_none")]
     caveat: Option<&'a str>,

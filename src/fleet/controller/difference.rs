@@ -1,7 +1,7 @@
 //! Naming the field in which two objects differ.
 
 use super::fields::Fields;
-use super::server::{Effect, of_value};
+use super::server::{ServerEffect, of_value};
 use crate::api::secret;
 use crate::yaml::Node;
 
@@ -15,7 +15,7 @@ pub fn differing_field(new: &Node, old: &Node) -> String {
     while [new, old].into_iter().all(has_public_keys) {
         let (new_fields, old_fields) = (Fields::of(new), Fields::of(old));
         let mut best = None;
-        let mut best_effect = Effect::Unchanged;
+        let mut best_effect = ServerEffect::Unchanged;
         for entry in new.entries().iter().chain(old.entries()) {
             let new_value = new_fields.get(&entry.key).unwrap_or(&absent);
             let old_value = old_fields.get(&entry.key).unwrap_or(&absent);

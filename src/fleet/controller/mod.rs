@@ -14,5 +14,5 @@ mod tests;
 
 pub use difference::differing_field;
 pub use remedy::Remedy;
-pub use server::{Effect, may_drop_zero_values, stored, without_zero_values};
-pub use template::{Capacity, Comparison, Template};
+pub use server::{ServerEffect, may_drop_zero_values, stored, without_zero_values};
+pub use template::{Capacity, Comparison, WantedObject};

@@ -1,6 +1,6 @@
 //! What enforcing does about an object that differs.
 
-use super::server::{Effect, of_value, stored};
+use super::server::{ServerEffect, of_value, stored};
 use super::template::Comparison;
 use crate::api::kube::immutable::immutable_fields;
 use crate::api::ocm::configuration_policy::RecreateOption;
@@ -19,7 +19,7 @@ pub enum Remedy {
 
 impl Comparison {
     pub fn remedy(&self, live: &Node, option: RecreateOption) -> Remedy {
-        if self.effect == Effect::Unchanged {
+        if self.effect == ServerEffect::Unchanged {
             return Remedy::Nothing;
         }
         match (option, self.changed_immutable_field(live)) {
@@ -34,7 +34,7 @@ impl Comparison {
             let at = |object: &Node| path.split('.').fold(object, |node, key| &node[key]).clone();
             let (new, old) = (at(&stored(&self.request, Some(live))), at(live));
             // An object without the field is not as a server gave it.
-            if !old.is_null() && of_value(&new, &old) == Effect::Changed {
+            if !old.is_null() && of_value(&new, &old) == ServerEffect::Changed {
                 return Some(path);
             }
         }

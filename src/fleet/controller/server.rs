@@ -15,7 +15,7 @@ const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 /// Whether an update changes the object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effect {
+pub enum ServerEffect {
     Unchanged,
     /// Only the server can tell.
     Unknown,
@@ -101,7 +101,7 @@ fn with_encoded_data(secret: &Node) -> Node {
     secret.without("stringData").with("data", data)
 }
 
-pub(super) fn effect(request: &Node, live: &Node) -> Effect {
+pub(super) fn effect(request: &Node, live: &Node) -> ServerEffect {
     let request = stored(request, Some(live));
     let annotations = |object: &Node| object.annotations().without(LAST_APPLIED);
     let keeps_nulls = live.group().is_empty();
@@ -109,7 +109,7 @@ pub(super) fn effect(request: &Node, live: &Node) -> Effect {
         || changes_entry(&annotations(&request), &annotations(live), true)
         || changes_entry(&request["data"], &live["data"], keeps_nulls)
     {
-        return Effect::Changed;
+        return ServerEffect::Changed;
     }
     of_value(&request.without("metadata"), &live.without("metadata"))
 }
@@ -127,39 +127,39 @@ fn changes_entry(request: &Node, live: &Node, keeps_nulls: bool) -> bool {
     request.entries().iter().any(is_set) || live.entries().iter().any(is_removed)
 }
 
-pub(super) fn of_value(request: &Node, live: &Node) -> Effect {
+pub(super) fn of_value(request: &Node, live: &Node) -> ServerEffect {
     if request.is_map() && live.is_map() {
         return of_map(request, live);
     }
     if request.is_list() && live.is_list() && request.items().len() == live.items().len() {
         let pairs = request.items().iter().zip(live.items());
         let effects = pairs.map(|(request, live)| of_value(request, live));
-        return effects.max().unwrap_or(Effect::Unchanged);
+        return effects.max().unwrap_or(ServerEffect::Unchanged);
     }
     if request == live {
-        return Effect::Unchanged;
+        return ServerEffect::Unchanged;
     }
     let turns_off = request.kind() == Kind::Bool && live.kind() == Kind::Bool;
     if !turns_off && (is_blank(request) || is_same_amount(request, live)) {
-        return Effect::Unknown;
+        return ServerEffect::Unknown;
     }
-    Effect::Changed
+    ServerEffect::Changed
 }
 
-fn of_map(request: &Node, live: &Node) -> Effect {
+fn of_map(request: &Node, live: &Node) -> ServerEffect {
     if request.is_clone_of(live) {
-        return Effect::Unchanged;
+        return ServerEffect::Unchanged;
     }
-    let mut effect = Effect::Unchanged;
+    let mut effect = ServerEffect::Unchanged;
     if request.entries().len() != live.entries().len() {
-        effect = Effect::Unknown;
+        effect = ServerEffect::Unknown;
     }
     let live = Fields::of(live);
     for entry in request.entries() {
         effect = effect.max(match live.get(&entry.key) {
             Some(value) => of_value(&entry.value, value),
-            None if is_blank(&entry.value) => Effect::Unknown,
-            None => Effect::Changed,
+            None if is_blank(&entry.value) => ServerEffect::Unknown,
+            None => ServerEffect::Changed,
         });
     }
     effect

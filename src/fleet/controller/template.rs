@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::alike::Check;
-use super::server::{Effect, effect};
+use super::server::{ServerEffect, effect};
 use crate::api::kube::object::LAST_APPLIED;
 use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::yaml::Node;
@@ -13,7 +13,7 @@ const SECURITY_CONTEXT_PREFIX: &str = "openshift.io/sa.scc.";
 
 /// An `objectDefinition`, and how it is compared.
 #[derive(Clone, Debug)]
-pub struct Template {
+pub struct WantedObject {
     object: Node,
     /// Whether it is `mustonlyhave`.
     is_exact: bool,
@@ -49,7 +49,7 @@ pub struct Comparison {
     /// The live object with the wanted values put in, which is what an update sends.
     pub request: Node,
     /// Enforcing sends the request unless this is `Unchanged`.
-    pub effect: Effect,
+    pub effect: ServerEffect,
     /// A `status` that differs is a violation, but no reason to write.
     pub status_matches: bool,
 }
@@ -60,7 +60,7 @@ struct Wanted {
     is_alike: bool,
 }
 
-impl Template {
+impl WantedObject {
     /// The two types are as a policy has them, and `metadata_compliance_type` may be empty.
     pub fn new(object: &Node, compliance_type: &str, metadata_compliance_type: &str) -> Self {
         let is_exact = |word: &str| word.eq_ignore_ascii_case("mustonlyhave");
@@ -109,7 +109,7 @@ impl Template {
         let effect = if differs || check.has_doubt {
             effect(&request, live)
         } else {
-            Effect::Unchanged
+            ServerEffect::Unchanged
         };
         Ok(Comparison {
             request,
@@ -146,7 +146,7 @@ impl Template {
         }
     }
 
-    /// Whether [`Template::carry_from`] can change anything.
+    /// Whether [`WantedObject::carry_from`] can change anything.
     pub fn can_carry(&self) -> bool {
         !self.is_exact && self.object.children().any(Node::is_list)
     }

@@ -1,5 +1,5 @@
-use super::Effect::{Changed, Unchanged, Unknown};
-use super::{Capacity, Comparison, Effect, Template, stored};
+use super::ServerEffect::{Changed, Unchanged, Unknown};
+use super::{Capacity, Comparison, ServerEffect, WantedObject, stored};
 use crate::yaml::{Node, Version, parse_first};
 
 /// The fields of a flow mapping, without its braces.
@@ -8,11 +8,11 @@ fn object(fields: &str) -> Node {
 }
 
 fn compare(compliance_type: &str, template: &str, live: &str) -> Comparison {
-    let template = Template::new(&object(template), compliance_type, "");
+    let template = WantedObject::new(&object(template), compliance_type, "");
     template.compare(&object(live)).unwrap()
 }
 
-fn assert_effects(compliance_type: &str, cases: &[(&str, &str, Effect)]) {
+fn assert_effects(compliance_type: &str, cases: &[(&str, &str, ServerEffect)]) {
     for (template, live, expected) in cases {
         let effect = compare(compliance_type, template, live).effect;
         assert_eq!(effect, *expected, "`{template}` on `{live}`");
@@ -124,7 +124,7 @@ fn metadata_has_its_own_type_and_namespaces_keep_their_security_context() {
             "apiVersion: v1, kind: Namespace, {metadata}, {more}"
         ))
     };
-    let template = Template::new(&namespace("a: x", ""), "musthave", "mustonlyhave");
+    let template = WantedObject::new(&namespace("a: x", ""), "musthave", "mustonlyhave");
     let live = namespace("b: y, openshift.io/sa.scc.mcs: s0", "spec: {}");
     let expected = namespace("a: x, openshift.io/sa.scc.mcs: s0", "spec: {}");
     assert_eq!(template.compare(&live).unwrap().request, expected);
@@ -166,7 +166,7 @@ fn what_cannot_be_compared_is_an_error() {
         ),
     ];
     for (template, live, field) in cases {
-        let result = Template::new(&object(template), "musthave", "").compare(&object(live));
+        let result = WantedObject::new(&object(template), "musthave", "").compare(&object(live));
         assert!(result.unwrap_err().contains(field), "{template}");
     }
 }
@@ -186,7 +186,7 @@ fn the_loose_check_takes_emptiness_for_absence() {
         ),
     ];
     for (template, live, expected) in cases {
-        let matches = Template::new(&object(template), "musthave", "").matches(&object(live));
+        let matches = WantedObject::new(&object(template), "musthave", "").matches(&object(live));
         assert_eq!(matches, expected, "`{template}` on `{live}`");
     }
 }
@@ -206,7 +206,7 @@ fn items_are_carried_to_the_next_object_until_the_list_outgrows_its_capacity() {
         ("m: {l: [{a: 1}]}", "m: {l: [{a: 1, z: 1}]}", Decoded, false),
     ];
     for (written, earlier, capacity, is_carried) in cases {
-        let mut template = Template::new(&object(written), "mustnothave", "");
+        let mut template = WantedObject::new(&object(written), "mustnothave", "");
         template.carry_from(&object(earlier), capacity);
         let is_hidden = !template.matches(&object(written));
         assert_eq!(is_hidden, is_carried, "`{written}` after `{earlier}`");

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::locate::Landmarks;
 use super::received::{Received, ReceivedTemplate, Remark};
+use super::source_map::SourceMap;
 use crate::api::ocm::api::name_span;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Diagnostic, Finding, Sources, Span};
@@ -28,7 +28,7 @@ pub struct Findings<'a> {
     sources: &'a Sources,
     shows_secrets: bool,
     /// For each template, once it is needed.
-    landmarks: FxHashMap<usize, Landmarks>,
+    source_maps: FxHashMap<usize, SourceMap>,
     /// The keys of results that the resolver shares, which are kept so that no address is reused.
     shared: FxHashMap<*const Received, (Rc<Received>, Vec<Key>)>,
     places: FxHashMap<(Code, Span), BTreeMap<String, Wording>>,
@@ -38,12 +38,12 @@ type Key = ((Code, Span), String);
 
 impl<'a> Findings<'a> {
     pub fn new(policy: Policy<'a>, sources: &'a Sources, shows_secrets: bool) -> Self {
-        let (landmarks, shared, places) = Default::default();
+        let (source_maps, shared, places) = Default::default();
         Self {
             policy,
             sources,
             shows_secrets,
-            landmarks,
+            source_maps,
             shared,
             places,
         }
@@ -133,12 +133,12 @@ impl<'a> Findings<'a> {
             .templates()
             .nth(index)
             .map_or(self.policy.0, |template| template.object());
-        let landmarks = self
-            .landmarks
+        let source_maps = self
+            .source_maps
             .entry(index)
-            .or_insert_with(|| Landmarks::new(written, self.sources));
+            .or_insert_with(|| SourceMap::new(written, self.sources));
         let fallback = span.or(name_span(written)).or(name_span(self.policy.0));
-        let Some(located) = landmarks.find(&note.place) else {
+        let Some(located) = source_maps.find(&note.place) else {
             return (fallback, note.message.clone());
         };
         // A password with braces in it is no template, and the parser's complaint would quote it.

@@ -101,7 +101,7 @@ impl<'a> HubSide<'a> {
         &self,
         definition: &Definition,
         cluster: Option<&Cluster>,
-        sketches_else: bool,
+        follows_else: bool,
         inputs: &mut Inputs,
     ) -> Resolution<Node> {
         let restriction = Restriction {
@@ -144,7 +144,7 @@ impl<'a> HubSide<'a> {
                 .is_empty()
                 .then_some(&restriction),
             encrypts: definition.encrypts,
-            sketches_else,
+            follows_else,
             ..self.surroundings.setting(
                 self.surroundings.hub,
                 Value::map(Type::Context, fields).watched(),

@@ -2,7 +2,7 @@
 
 use super::hub::{Surroundings, disables_templates, mentions};
 use super::plain;
-use super::received::{Managed, Remark, Sketch, refused};
+use super::received::{Managed, PartialResult, Remark, refused};
 use crate::api::ocm::api::{POLICY_GROUP, RAW_TEMPLATES};
 use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::api::secret;
@@ -20,7 +20,7 @@ pub(super) struct ManagedSide<'a> {
     pub object: &'a Node,
     pub decrypts: bool,
     pub remarks: Vec<Remark>,
-    pub sketch: Option<Sketch>,
+    pub partial: Option<PartialResult>,
 }
 
 impl<'a> ManagedSide<'a> {
@@ -38,7 +38,7 @@ impl<'a> ManagedSide<'a> {
             object,
             decrypts,
             remarks: Vec::new(),
-            sketch: None,
+            partial: None,
         }
     }
 
@@ -76,15 +76,15 @@ impl<'a> ManagedSide<'a> {
             .is_secret()
             .then(|| self.written["spec"][RAW_TEMPLATES].text().into());
         let template = self.parse(raw.text().into(), public, Dialect::Managed);
-        let (outcome, sketch) = if plain::is_plain(raw.text()) {
+        let (outcome, partial) = if plain::is_plain(raw.text()) {
             let setting = self.surroundings.setting(self.export, Value::missing());
             self.conclude(plain::read(&template, &setting))
         } else {
             self.run(&template, Value::missing())
         };
-        let entries = sketch.as_ref().map(|sketch| sketch.entries.items());
+        let entries = partial.as_ref().map(|partial| partial.entries.items());
         self.explain_needs(entries.unwrap_or_default());
-        self.sketch = sketch;
+        self.partial = partial;
         outcome.and_then(|list| {
             let list = list.unwrap_or_default();
             if list.is_null()
@@ -165,12 +165,12 @@ impl<'a> ManagedSide<'a> {
         Template::with_secrets(text, dialect, public)
     }
 
-    /// The outcome and its sketch.
+    /// The outcome and its partial result.
     pub fn run(
         &mut self,
         template: &Template,
         context: Value,
-    ) -> (Outcome<Option<Node>>, Option<Sketch>) {
+    ) -> (Outcome<Option<Node>>, Option<PartialResult>) {
         let resolution = template.resolve(&self.surroundings.setting(self.export, context));
         self.conclude(resolution)
     }
@@ -178,7 +178,7 @@ impl<'a> ManagedSide<'a> {
     fn conclude(
         &mut self,
         resolution: Resolution<Node>,
-    ) -> (Outcome<Option<Node>>, Option<Sketch>) {
+    ) -> (Outcome<Option<Node>>, Option<PartialResult>) {
         self.remarks
             .extend(resolution.notes.into_iter().map(Remark::from));
         let has_own_key = self
@@ -191,11 +191,11 @@ impl<'a> ManagedSide<'a> {
                 None,
             );
         }
-        let sketch = resolution.sketch.map(|entries| Sketch {
+        let partial = resolution.partial.map(|entries| PartialResult {
             entries,
             has_guessed: resolution.has_guessed,
         });
-        (resolution.outcome, sketch)
+        (resolution.outcome, partial)
     }
 
     /// Of the objects that the templates cannot do without, keeps those that these entries make.

@@ -9,7 +9,6 @@ mod entry;
 mod findings;
 mod hub;
 pub mod kept;
-mod locate;
 mod managed;
 mod plain;
 mod reads;
@@ -17,6 +16,7 @@ mod received;
 mod resolver;
 mod selection;
 mod shared;
+mod source_map;
 mod survey;
 
 pub use actions::follow_actions;

@@ -29,7 +29,7 @@ pub(super) fn read(template: &Template, setting: &Setting) -> Resolution<Node> {
     let resolution = template.read_plain(setting);
     Resolution {
         outcome: resolution.outcome.map(|list| list.as_ref().map(fitted)),
-        sketch: resolution.sketch.as_ref().map(fitted),
+        partial: resolution.partial.as_ref().map(fitted),
         ..resolution
     }
 }

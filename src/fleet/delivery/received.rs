@@ -15,13 +15,13 @@ pub struct ReceivedTemplate {
     /// The hub's result where it is known; elsewhere it has `template::HOLE`.
     pub known_parts: Option<Node>,
     /// What can be told of `object-templates-raw`, even if it is undetermined.
-    pub sketch: Option<Sketch>,
+    pub partial: Option<PartialResult>,
     pub(super) remarks: Vec<Remark>,
     /// Roughly how many bytes its templates have made.
     pub(super) size: usize,
 }
 
-pub struct Sketch {
+pub struct PartialResult {
     /// The entries, with `template::HOLE` for what is unknown.
     pub entries: Node,
     /// Whether it follows one of several ways through the template.
@@ -73,7 +73,7 @@ impl ReceivedTemplate {
             hub: Outcome::Undetermined(why.into()),
             managed: Outcome::Undetermined(why.into()),
             known_parts: None,
-            sketch: None,
+            partial: None,
             remarks: Vec::new(),
             size: 0,
         }

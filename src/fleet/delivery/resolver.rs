@@ -6,7 +6,7 @@ pub use super::hub::Surroundings;
 use super::hub::{Definition, HubSide, Inputs, mentions};
 use super::kept;
 use super::managed::ManagedSide;
-use super::received::{Managed, Received, ReceivedTemplate, Remark, Sketch, refused};
+use super::received::{Managed, PartialResult, Received, ReceivedTemplate, Remark, refused};
 use super::shared::Shared;
 use crate::api::ocm::policy::Policy;
 use crate::api::secret;
@@ -178,23 +178,26 @@ impl<'a> Resolver<'a> {
         let mut result = match hub {
             Outcome::Done(object) => self.on_cluster(written, object, definition.encrypts, export),
             hub => {
-                let (mut remarks, sketch) = self.on_sketch(written, &resolution, export);
+                let (mut remarks, partial) = self.on_partial(written, &resolution, export);
                 if resolution.has_guessed {
                     let other = self.hub.resolve(definition, cluster, true, inputs);
-                    remarks =
-                        common_to_both(remarks, self.on_sketch(written, &other, export).0, written);
+                    remarks = common_to_both(
+                        remarks,
+                        self.on_partial(written, &other, export).0,
+                        written,
+                    );
                 }
                 let managed = match &hub {
                     Outcome::Undetermined(why) => Outcome::Undetermined(why.clone()),
                     _ => refused("its hub templates are not resolved"),
                 };
                 let is_known = !resolution.has_guessed && hub.doubt().is_some();
-                let known_parts = resolution.sketch.clone().filter(|_| is_known);
+                let known_parts = resolution.partial.clone().filter(|_| is_known);
                 ReceivedTemplate {
                     hub,
                     managed,
                     known_parts,
-                    sketch,
+                    partial,
                     remarks,
                     size: 0,
                 }
@@ -222,12 +225,12 @@ impl<'a> Resolver<'a> {
     ) -> ReceivedTemplate {
         let mut side = ManagedSide::new(self.surroundings, export, written, &object, decrypts);
         let managed = side.resolve();
-        let (remarks, sketch) = (side.remarks, side.sketch);
+        let (remarks, partial) = (side.remarks, side.partial);
         let mut result = ReceivedTemplate {
             hub: Outcome::Done(object.clone()),
             managed,
             known_parts: Some(object),
-            sketch,
+            partial,
             remarks,
             size: 0,
         };
@@ -237,22 +240,22 @@ impl<'a> Resolver<'a> {
 
     /// What shows of the cluster's templates although the hub's result is not known: their
     /// mistakes, and their entries.
-    fn on_sketch(
+    fn on_partial(
         &self,
         written: &Node,
         hub: &Resolution<Node>,
         export: &dyn ClusterView,
-    ) -> (Vec<Remark>, Option<Sketch>) {
-        let Some(sketch) = &hub.sketch else {
+    ) -> (Vec<Remark>, Option<PartialResult>) {
+        let Some(partial) = &hub.partial else {
             return (Vec::new(), None);
         };
         let ReceivedTemplate {
             mut remarks,
-            mut sketch,
+            mut partial,
             ..
-        } = self.on_cluster(written, sketch.clone(), true, export);
-        if let Some(sketch) = &mut sketch {
-            sketch.has_guessed |= hub.has_guessed;
+        } = self.on_cluster(written, partial.clone(), true, export);
+        if let Some(partial) = &mut partial {
+            partial.has_guessed |= hub.has_guessed;
         }
         let has_failed = matches!(hub.outcome, Outcome::Failed(_));
         remarks.retain(|remark| match &remark.note.concern {
@@ -261,7 +264,7 @@ impl<'a> Resolver<'a> {
             Concern::Unbalanced => !has_failed,
             _ => !has_failed && !hub.has_guessed,
         });
-        (remarks, sketch)
+        (remarks, partial)
     }
 }
 

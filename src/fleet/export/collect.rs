@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::needs::{Side, needs};
+use super::needs::{Exported, needs};
 use super::server::{Listing, Server};
 use crate::api::secret;
 use crate::fleet::snapshot::{Coverage, Export};
@@ -12,7 +12,7 @@ use crate::yaml::{self, Node, Text};
 pub struct Request<'a> {
     /// What each build ships.
     pub builds: &'a [&'a [Node]],
-    pub side: Side,
+    pub side: Exported,
     /// Groups and kinds that are wanted whether or not the sources need them.
     pub more_kinds: &'a [(Text, Text)],
     pub keeps_secrets: bool,
@@ -56,10 +56,10 @@ pub fn gather<S: Server>(
 
 impl Gathered {
     /// Whether a kind must be asked for. `versions` become those to ask for.
-    fn lacks(&self, kind: &(Text, Text), versions: &mut Vec<Text>, side: Side) -> bool {
+    fn lacks(&self, kind: &(Text, Text), versions: &mut Vec<Text>, side: Exported) -> bool {
         let Some((asked, listing)) = self.0.get(kind) else {
             // An inventory holds each object once.
-            if side == Side::Hub {
+            if side == Exported::Hub {
                 versions.truncate(1);
             }
             return true;
@@ -67,7 +67,7 @@ impl Gathered {
         versions.retain(|version| !asked.contains(version));
         let has_new_version = !versions.is_empty();
         versions.extend(asked.iter().cloned());
-        has_new_version && side == Side::Cluster && matches!(listing, Listing::Covered(..))
+        has_new_version && side == Exported::Cluster && matches!(listing, Listing::Covered(..))
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Node> {

@@ -6,5 +6,5 @@ mod recorder;
 mod server;
 
 pub use collect::{Gathered, Request, gather};
-pub use needs::Side;
+pub use needs::Exported;
 pub use server::{Listing, Server};

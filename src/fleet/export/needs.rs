@@ -11,14 +11,14 @@ use crate::template::{Lookup, ObjectKind, Read};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Side {
+pub enum Exported {
     Hub,
     Cluster,
 }
 
 /// What some builds need of one side, where `known` is what has been exported of it so far. One
 /// object may name the kind of another, so more may be needed once more is known.
-pub(super) fn needs(builds: &[&[Node]], side: Side, known: &Export) -> Kinds {
+pub(super) fn needs(builds: &[&[Node]], side: Exported, known: &Export) -> Kinds {
     let mut all = Kinds::default();
     for (kind, versions) in builds.iter().flat_map(|it| needs_of(it, side, known)) {
         all.entry(kind).or_default().extend(versions);
@@ -26,7 +26,7 @@ pub(super) fn needs(builds: &[&[Node]], side: Side, known: &Export) -> Kinds {
     all
 }
 
-fn needs_of(objects: &[Node], side: Side, known: &Export) -> Kinds {
+fn needs_of(objects: &[Node], side: Exported, known: &Export) -> Kinds {
     let wrappers = Vec::from_iter(objects.iter().filter_map(Policy::around));
     let mut policies = Policy::distinct_among(objects);
     policies.extend(wrappers.iter().map(Policy));
@@ -34,8 +34,8 @@ fn needs_of(objects: &[Node], side: Side, known: &Export) -> Kinds {
 
     let absent = Export::absent();
     let (hub, cluster) = match side {
-        Side::Hub => (known, &absent),
-        Side::Cluster => (&absent, known),
+        Exported::Hub => (known, &absent),
+        Exported::Cluster => (&absent, known),
     };
     let hub = Overlay::new(objects, hub);
     let (hub, cluster) = (Recorder::new(&hub), Recorder::new(cluster));
@@ -64,8 +64,8 @@ fn needs_of(objects: &[Node], side: Side, known: &Export) -> Kinds {
         }
     }
     match side {
-        Side::Hub => hub.into_kinds(),
-        Side::Cluster => {
+        Exported::Hub => hub.into_kinds(),
+        Exported::Cluster => {
             // Selectors choose among them, and an object can be created only in one that exists.
             cluster.note(ObjectKind::new("v1", "Namespace"));
             cluster.into_kinds()

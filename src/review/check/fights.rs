@@ -10,7 +10,7 @@ use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::fleet::delivery::{Arrival, Doubt, Exports, Resolver, Surroundings};
 use crate::fleet::placement::{Hub, Preview};
 use crate::project::Shipment;
-use crate::review::fights::{Search, audiences};
+use crate::review::fights::{FightSearch, audiences};
 
 pub(super) fn check(
     shipment: &Shipment,
@@ -28,7 +28,7 @@ pub(super) fn check(
     };
     let exported = fleet.inventory.iter().flat_map(|it| &it.objects);
     let sets = sets_among(exported.chain(&objects));
-    let mut search = Search::new(&policies, &sets, |it| Resolver::new(it, surroundings));
+    let mut search = FightSearch::new(&policies, &sets, |it| Resolver::new(it, surroundings));
     if search.is_idle() {
         return Default::default();
     }

@@ -1,7 +1,7 @@
 //! Templates that newly fail on a cluster, or silently give nothing there.
 
-use super::effect::{Detail, Effect, Kind};
-use super::replica::{Held, Replica};
+use super::effect::{Detail, Effect, EffectKind};
+use super::replica::{Replica, ReplicaTemplate};
 use super::side::{AFTER, BEFORE};
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Severity, Sources, Span};
@@ -28,30 +28,36 @@ impl<'a> Breakage<'a> {
             && old.is_none_or(|old| old.repeated_name().is_none())
         {
             let reason = format!("Two templates are named `{name}`, so none is applied.");
-            effects.push(Effect::new(Kind::Fails, reason, Detail::None));
+            effects.push(Effect::new(EffectKind::Fails, reason, Detail::None));
         }
-        for held in &new.templates {
-            let earlier = old.and_then(|old| old.named(held.object.name()));
-            if earlier.is_some_and(Held::fails_on_hub) && held.fails_on_hub() {
+        for template in &new.templates {
+            let earlier = old.and_then(|old| old.named(template.object.name()));
+            if earlier.is_some_and(ReplicaTemplate::fails_on_hub) && template.fails_on_hub() {
                 continue;
             }
-            let mut found = self.failures(earlier, held);
-            if held.received.failures().is_empty() {
-                found = self.gaps(earlier, held);
+            let mut found = self.failures(earlier, template);
+            if template.received.failures().is_empty() {
+                found = self.gaps(earlier, template);
             }
             for (kind, reason) in found {
-                effects.push(Effect::new(kind, reason, Detail::Text(held.title())));
+                effects.push(Effect::new(kind, reason, Detail::Text(template.title())));
             }
         }
         effects
     }
 
-    fn remarks(&mut self, side: usize, held: &Held) -> Vec<(Code, Span, String)> {
+    fn remarks(&mut self, side: usize, template: &ReplicaTemplate) -> Vec<(Code, Span, String)> {
         let findings = self.findings[side].as_mut();
-        findings.map_or_else(Vec::new, |it| it.on_template(held.position, held.received))
+        findings.map_or_else(Vec::new, |it| {
+            it.on_template(template.position, template.received)
+        })
     }
 
-    fn failures(&mut self, old: Option<&Held>, new: &Held) -> Vec<(Kind, String)> {
+    fn failures(
+        &mut self,
+        old: Option<&ReplicaTemplate>,
+        new: &ReplicaTemplate,
+    ) -> Vec<(EffectKind, String)> {
         let earlier = old.map(|old| old.received.failures()).unwrap_or_default();
         let mut failures = new.received.failures();
         failures.retain(|failure| !earlier.contains(failure));
@@ -65,12 +71,19 @@ impl<'a> Breakage<'a> {
                 code.severity() == Severity::Error && failure.message.contains(message)
             });
             let span = remark.map_or(Span::NONE, |(_, span, _)| *span);
-            found.push((Kind::Fails, self.sources.located(span, &failure.message)));
+            found.push((
+                EffectKind::Fails,
+                self.sources.located(span, &failure.message),
+            ));
         }
         found
     }
 
-    fn gaps(&mut self, old: Option<&Held>, new: &Held) -> Vec<(Kind, String)> {
+    fn gaps(
+        &mut self,
+        old: Option<&ReplicaTemplate>,
+        new: &ReplicaTemplate,
+    ) -> Vec<(EffectKind, String)> {
         let mut found = Vec::new();
         let mut remarks = self.remarks(AFTER, new);
         remarks.retain(|(code, ..)| *code == Code::TemplateMissingValue);
@@ -81,18 +94,18 @@ impl<'a> Breakage<'a> {
             remarks.retain(|(.., message)| earlier.iter().all(|(.., it)| it != message));
         }
         for (_, span, message) in remarks {
-            found.push((Kind::Empties, self.sources.located(span, &message)));
+            found.push((EffectKind::Empties, self.sources.located(span, &message)));
         }
         if entry_count(new) == Some(0) && old.and_then(entry_count) > Some(0) {
             let reason = "It gives no object any more, and so is always Compliant.";
-            found.push((Kind::Empties, reason.into()));
+            found.push((EffectKind::Empties, reason.into()));
         }
         found
     }
 }
 
-fn entry_count(held: &Held) -> Option<usize> {
-    match &held.received.managed {
+fn entry_count(template: &ReplicaTemplate) -> Option<usize> {
+    match &template.received.managed {
         Outcome::Done(Managed::Objects(entries)) => Some(entries.len()),
         _ => None,
     }

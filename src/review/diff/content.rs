@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::effect::{Detail, Effect, Kind};
-use super::replica::{Held, Replica};
-use super::situation::{Delivery, Versions};
+use super::effect::{Detail, Effect, EffectKind};
+use super::replica::{Replica, ReplicaTemplate};
+use super::situation::{Delivery, PolicyVersions};
 use crate::api::compare::{FieldChange, changed_fields};
 use crate::api::ocm::policy::Policy;
 use crate::template::HOLE;
@@ -12,33 +12,36 @@ use crate::yaml::Node;
 
 /// `has_gap` says that a missing value has been reported already.
 pub(super) fn changes(
-    versions: &Versions,
+    versions: &PolicyVersions,
     old: &Replica,
     new: &Replica,
     has_gap: bool,
 ) -> Vec<Effect> {
     let kind = if new.may_be_enforced() {
-        Kind::ChangesEnforced
+        EffectKind::ChangesEnforced
     } else {
-        Kind::Changes
+        EffectKind::Changes
     };
     let mut effects = Vec::new();
     let mut has_doubt = false;
-    for held in &new.templates {
-        let earlier = old.named(held.object.name());
-        if let Some(why) = doubt(versions, earlier, held) {
-            effects.push(Effect::new(Kind::Undetermined, why, Detail::None));
+    for template in &new.templates {
+        let earlier = old.named(template.object.name());
+        if let Some(why) = doubt(versions, earlier, template) {
+            effects.push(Effect::new(EffectKind::Undetermined, why, Detail::None));
             has_doubt = true;
         }
-        if let Some(why) = earlier.and_then(|earlier| doubt_on_cluster(earlier, held)) {
-            effects.push(Effect::new(Kind::Undetermined, why, Detail::None));
+        if let Some(why) = earlier.and_then(|earlier| doubt_on_cluster(earlier, template)) {
+            effects.push(Effect::new(EffectKind::Undetermined, why, Detail::None));
         }
-        let reason = match (earlier.map(Held::fails_on_hub), held.fails_on_hub()) {
+        let reason = match (
+            earlier.map(ReplicaTemplate::fails_on_hub),
+            template.fails_on_hub(),
+        ) {
             (Some(false), true) => "It fails on the hub, so the add-on removes it without pruning.",
             (Some(true), false) => "It no longer fails on the hub, and is applied.",
             _ => continue,
         };
-        effects.push(Effect::new(kind, reason, Detail::Text(held.title())));
+        effects.push(Effect::new(kind, reason, Detail::Text(template.title())));
     }
     for mut field in changed_fields(&comparable(old, new), &comparable(new, old)) {
         let is_open = has_doubt && is_open(&field);
@@ -48,7 +51,7 @@ pub(super) fn changes(
         if !versions.is_edited && !has_gap && is_emptied(&field) {
             let reason = "A hub template now gives an empty value.";
             let place = Detail::Text(field.place.clone());
-            effects.push(Effect::new(Kind::Empties, reason, place));
+            effects.push(Effect::new(EffectKind::Empties, reason, place));
         }
         effects.push(Effect::new(kind, "", field.into()).unless(is_open.then_some("")));
     }
@@ -57,13 +60,17 @@ pub(super) fn changes(
             "Its hub templates may read {}, which a policy changes if it is enforced on the hub.",
             object.identity()
         );
-        effects.push(Effect::new(Kind::Undetermined, why, Detail::None));
+        effects.push(Effect::new(EffectKind::Undetermined, why, Detail::None));
     }
     effects
 }
 
 /// Why it cannot be told whether the hub's result for a template is the same as before.
-fn doubt(versions: &Versions, old: Option<&Held>, new: &Held) -> Option<String> {
+fn doubt(
+    versions: &PolicyVersions,
+    old: Option<&ReplicaTemplate>,
+    new: &ReplicaTemplate,
+) -> Option<String> {
     let earlier = || old?.received.hub.doubt();
     let why = new.received.hub.doubt().or_else(earlier)?;
     if let Some(object) = versions.changed_input {
@@ -77,7 +84,7 @@ fn doubt(versions: &Versions, old: Option<&Held>, new: &Held) -> Option<String> 
 }
 
 /// The same for a template that the cluster resolves, which may newly fail there.
-fn doubt_on_cluster(old: &Held, new: &Held) -> Option<String> {
+fn doubt_on_cluster(old: &ReplicaTemplate, new: &ReplicaTemplate) -> Option<String> {
     let why = new.received.managed_doubt()?;
     if new.received.hub.doubt().is_some() || old.object == new.object {
         return None;
@@ -97,9 +104,9 @@ fn actions(object: &Node) -> BTreeSet<&str> {
     actions
 }
 
-fn hub_templates<'a>(held: &Held<'a>) -> Vec<&'a str> {
+fn hub_templates<'a>(template: &ReplicaTemplate<'a>) -> Vec<&'a str> {
     let mut texts = Vec::new();
-    held.written.object().walk(&mut |node| {
+    template.written.object().walk(&mut |node| {
         let keys = node.entries().iter().map(|entry| entry.key.as_str());
         texts.extend(keys.chain([node.text()]).filter(|it| it.contains("{{hub")));
     });
@@ -109,13 +116,13 @@ fn hub_templates<'a>(held: &Held<'a>) -> Vec<&'a str> {
 /// A copy as an object, with each template resolved as far as its other version is too.
 fn comparable(copy: &Replica, other: &Replica) -> Node {
     let mut items = Vec::new();
-    for held in &copy.templates {
-        let twin = other.named(held.object.name()).unwrap_or(held);
-        let object = match (&held.received.known_parts, &twin.received.known_parts) {
+    for template in &copy.templates {
+        let twin = other.named(template.object.name()).unwrap_or(template);
+        let object = match (&template.received.known_parts, &twin.received.known_parts) {
             (Some(known), Some(_)) => known,
-            _ => held.written.object(),
+            _ => template.written.object(),
         };
-        items.push(held.written.with_object(object));
+        items.push(template.written.with_object(object));
     }
     let object = Policy(&copy.policy.with_templates(items)).with_copied_metadata();
     if copy.delivery == Delivery::EnforcedByBinding {

@@ -2,9 +2,9 @@
 
 use std::cell::OnceCell;
 
-use super::effect::{Detail, Effect, Kind};
-use super::replica::{Held, Replica};
-use super::target::{Inclusion, Target};
+use super::effect::{Detail, Effect, EffectKind};
+use super::replica::{Replica, ReplicaTemplate};
+use super::target::{Inclusion, TargetObject};
 use super::targets::Targets;
 use super::waiting::{Gate, Gates};
 use crate::api::ocm::configuration_policy::Pruning;
@@ -49,30 +49,31 @@ impl Deletions<'_> {
         let mut forbidden = Targets::default();
         let mut running = Vec::new();
         if let Some(old) = self.old {
-            let is_running = |it: &&Held| !it.fails_on_hub() && !self.gates.was_closed(it.position);
+            let is_running =
+                |it: &&ReplicaTemplate| !it.fails_on_hub() && !self.gates.was_closed(it.position);
             running.extend(old.templates.iter().filter(is_running));
             if old.templates.is_empty() && self.new.is_none() {
                 let reason = "The policy leaves. It is in neither the sources nor the inventory, \
                               so whether it prunes is not known.";
-                let effect = Effect::new(Kind::Prunes, "", Detail::None);
+                let effect = Effect::new(EffectKind::Prunes, "", Detail::None);
                 self.effects.push(effect.unless(Some(reason)));
             }
         }
-        for held in running {
-            let targets = Targets::of(held);
-            self.pruned_from(held, &targets);
+        for template in running {
+            let targets = Targets::of(template);
+            self.pruned_from(template, &targets);
             for target in targets.all {
-                if target.is_forbidden && held.is_enforced == Some(true) {
+                if target.is_forbidden && template.is_enforced == Some(true) {
                     forbidden.push(target);
                 }
             }
         }
-        for held in self.new.into_iter().flat_map(|new| &new.templates) {
-            self.forbidden_by(held, &forbidden);
+        for template in self.new.into_iter().flat_map(|new| &new.templates) {
+            self.forbidden_by(template, &forbidden);
         }
     }
 
-    fn pruned_from(&mut self, old: &Held, targets: &Targets) {
+    fn pruned_from(&mut self, old: &ReplicaTemplate, targets: &Targets) {
         let Some(copy) = self.new else {
             return self.withdraw(old, targets, "The policy leaves.", None);
         };
@@ -91,7 +92,7 @@ impl Deletions<'_> {
                 let cause = format!("It waits for {why}, so the add-on removes it.");
                 return self.withdraw(old, targets, &cause, None);
             }
-            Gate::Shaken(why) if prunes(old) => {
+            Gate::MayClose(why) if prunes(old) => {
                 let cause = format!("It waits for {why}.");
                 let doubt = "The add-on removes it whenever that is not met.";
                 self.withdraw(old, targets, &cause, Some(doubt));
@@ -105,7 +106,13 @@ impl Deletions<'_> {
     }
 
     /// The template is deleted from the cluster as it was.
-    fn withdraw(&mut self, old: &Held, targets: &Targets, cause: &str, doubt: Option<&str>) {
+    fn withdraw(
+        &mut self,
+        old: &ReplicaTemplate,
+        targets: &Targets,
+        cause: &str,
+        doubt: Option<&str>,
+    ) {
         if prunes(old) {
             let doubt = doubt.or(self.gates.doubt_of_running(old.position));
             for target in &targets.all {
@@ -120,7 +127,7 @@ impl Deletions<'_> {
     }
 
     /// The template stays, and its new version decides on the objects that it no longer has.
-    fn dropped(&mut self, old: &Held, targets: &Targets, new: &Held) {
+    fn dropped(&mut self, old: &ReplicaTemplate, targets: &Targets, new: &ReplicaTemplate) {
         let kept = Targets::of(new);
         if kept.has_failed {
             return;
@@ -158,8 +165,8 @@ impl Deletions<'_> {
     /// `pruner` is the version of the template whose settings count.
     fn prune(
         &mut self,
-        target: &Target,
-        [old, pruner]: [&Held; 2],
+        target: &TargetObject,
+        [old, pruner]: [&ReplicaTemplate; 2],
         cause: &str,
         doubt: Option<&str>,
     ) {
@@ -173,19 +180,19 @@ impl Deletions<'_> {
             _ if pruner.is_enforced.is_none() => Some(ACTION_UNKNOWN),
             _ => None,
         };
-        let effect = Effect::new(Kind::Prunes, cause, Detail::Object(target.shown()));
+        let effect = Effect::new(EffectKind::Prunes, cause, Detail::Object(target.shown()));
         self.effects.push(effect.unless(doubt).unless(by_setting));
     }
 
-    fn keep(&mut self, target: &Target) {
+    fn keep(&mut self, target: &TargetObject) {
         if target.is_forbidden || target.is_only_matched {
             return;
         }
         // An object that only moves to another template of the policy is still managed.
         let managed = self.still_managed.get_or_init(|| {
             let mut managed = Targets::default();
-            for held in self.new.iter().flat_map(|new| &new.templates) {
-                for target in Targets::of(held).all {
+            for template in self.new.iter().flat_map(|new| &new.templates) {
+                for target in Targets::of(template).all {
                     managed.push(target);
                 }
             }
@@ -196,11 +203,12 @@ impl Deletions<'_> {
         }
         let reason = "Without `pruneObjectBehavior`, an object stays when a policy lets go of it.";
         let detail = Detail::Object(target.shown());
-        self.effects.push(Effect::new(Kind::Keeps, reason, detail));
+        self.effects
+            .push(Effect::new(EffectKind::Keeps, reason, detail));
     }
 
     /// `earlier` has what the policy kept off the cluster already.
-    fn forbidden_by(&mut self, new: &Held, earlier: &Targets) {
+    fn forbidden_by(&mut self, new: &ReplicaTemplate, earlier: &Targets) {
         let gate = self.gates.after(new.position);
         if new.fails_on_hub() || !new.may_be_enforced() || matches!(gate, Gate::Closed(_)) {
             return;
@@ -222,17 +230,18 @@ impl Deletions<'_> {
                 Inclusion::None => by_dependency,
             };
             let reason = "It enforces `mustnothave`.";
-            let effect = Effect::new(Kind::Deletes, reason, Detail::Object(target.shown()));
+            let effect = Effect::new(EffectKind::Deletes, reason, Detail::Object(target.shown()));
             self.effects.push(effect.unless(doubt));
         }
     }
 }
 
-fn pruning(held: &Held) -> Pruning {
-    held.configuration()
+fn pruning(template: &ReplicaTemplate) -> Pruning {
+    template
+        .configuration()
         .map_or(Pruning::None, |it| it.pruning())
 }
 
-fn prunes(held: &Held) -> bool {
-    held.may_be_enforced() && pruning(held) != Pruning::None
+fn prunes(template: &ReplicaTemplate) -> bool {
+    template.may_be_enforced() && pruning(template) != Pruning::None
 }

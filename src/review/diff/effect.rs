@@ -6,15 +6,15 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::classes::Classes;
 use super::object_name::ObjectName;
 use crate::api::compare::FieldChange;
+use crate::fleet::per_cluster::PerCluster;
 use crate::yaml::{self, Node, Text};
 
 /// The gravest comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Kind {
+pub enum EffectKind {
     /// It deletes an object that it no longer manages.
     Prunes,
     /// It deletes an object that it forbids, or in order to create it again.
@@ -38,14 +38,14 @@ pub enum Kind {
     /// It changes, but goes to no cluster either before or after.
     Unplaced,
     Undetermined,
-    /// It enforces other content on an object. This and the next serve only to find `knock_on`
+    /// It enforces other content on an object. This and the next serve only to find `indirect_effects`
     /// effects, and are in no finished plan.
     Writes,
     /// The same, and the object's labels differ.
     Relabels,
 }
 
-impl Kind {
+impl EffectKind {
     pub fn is_deletion(self) -> bool {
         matches!(self, Self::Prunes | Self::Deletes)
     }
@@ -73,20 +73,20 @@ impl Kind {
 
 /// A changed field. Two that look the same are the same.
 #[derive(Clone)]
-pub struct Field {
+pub struct ChangedField {
     pub change: FieldChange,
     looks: String,
 }
 
-impl PartialEq for Field {
+impl PartialEq for ChangedField {
     fn eq(&self, other: &Self) -> bool {
         self.looks == other.looks
     }
 }
 
-impl Eq for Field {}
+impl Eq for ChangedField {}
 
-impl Hash for Field {
+impl Hash for ChangedField {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.looks.hash(state);
     }
@@ -97,7 +97,7 @@ impl Hash for Field {
 pub enum Detail {
     None,
     Object(ObjectName),
-    Field(Field),
+    Field(ChangedField),
     Text(String),
 }
 
@@ -105,13 +105,13 @@ impl From<FieldChange> for Detail {
     fn from(change: FieldChange) -> Self {
         let text = |value: &Option<Node>| value.as_ref().map(yaml::emit);
         let looks = format!("{:?}", (&change.path, text(&change.old), text(&change.new)));
-        Self::Field(Field { change, looks })
+        Self::Field(ChangedField { change, looks })
     }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Effect {
-    pub kind: Kind,
+    pub kind: EffectKind,
     pub is_certain: bool,
     /// Whole sentences, or nothing.
     pub reason: String,
@@ -119,7 +119,7 @@ pub(super) struct Effect {
 }
 
 impl Effect {
-    pub fn new(kind: Kind, reason: impl Into<String>, detail: Detail) -> Self {
+    pub fn new(kind: EffectKind, reason: impl Into<String>, detail: Detail) -> Self {
         Self {
             kind,
             is_certain: true,
@@ -153,8 +153,8 @@ impl Effect {
 }
 
 /// Effects that differ only in what they are on, and hold on the same clusters.
-pub struct Group {
-    pub kind: Kind,
+pub struct EffectGroup {
+    pub kind: EffectKind,
     pub is_certain: bool,
     pub reason: String,
     pub details: Vec<Detail>,
@@ -162,9 +162,9 @@ pub struct Group {
     pub clusters: Vec<usize>,
 }
 
-impl Group {
+impl EffectGroup {
     pub(super) fn new(
-        kind: Kind,
+        kind: EffectKind,
         reason: String,
         clusters: impl IntoIterator<Item = usize>,
     ) -> Self {
@@ -186,7 +186,7 @@ impl Group {
 
     /// Whether it leaves open what a cluster receives. A deletion that may happen does not.
     pub fn is_undetermined(&self) -> bool {
-        self.kind == Kind::Undetermined || !(self.is_certain || self.kind.is_deletion())
+        self.kind == EffectKind::Undetermined || !(self.is_certain || self.kind.is_deletion())
     }
 }
 
@@ -197,7 +197,7 @@ pub struct PolicyPlan {
     pub namespace: Text,
     pub name: Text,
     /// The gravest first, and then those with the most clusters.
-    pub groups: Vec<Group>,
+    pub groups: Vec<EffectGroup>,
 }
 
 impl PolicyPlan {
@@ -206,14 +206,14 @@ impl PolicyPlan {
     }
 
     /// The clusters of the groups that `test` accepts.
-    pub fn clusters(&self, test: impl Fn(&Group) -> bool) -> BTreeSet<usize> {
+    pub fn clusters(&self, test: impl Fn(&EffectGroup) -> bool) -> BTreeSet<usize> {
         let groups = self.groups.iter().filter(|group| test(group));
         groups.flat_map(|it| it.clusters.iter().copied()).collect()
     }
 }
 
 /// Lists each effect once with its clusters, and joins those that have the same ones.
-pub(super) fn group(by_cluster: &Classes<Vec<Effect>>, has_clusters: bool) -> Vec<Group> {
+pub(super) fn group(by_cluster: &PerCluster<Vec<Effect>>, has_clusters: bool) -> Vec<EffectGroup> {
     let (mut effects, mut positions) = (Vec::<(&Effect, Vec<usize>)>::new(), FxHashMap::default());
     for (class, members) in by_cluster.members() {
         for effect in class {
@@ -226,15 +226,15 @@ pub(super) fn group(by_cluster: &Classes<Vec<Effect>>, has_clusters: bool) -> Ve
             }
         }
     }
-    let (mut groups, mut positions) = (Vec::<Group>::new(), FxHashMap::default());
+    let (mut groups, mut positions) = (Vec::<EffectGroup>::new(), FxHashMap::default());
     for (effect, mut clusters) in effects {
         clusters.sort_unstable();
         clusters.dedup();
         let key = (effect.kind, effect.is_certain, &effect.reason, clusters);
         let position = *positions.entry(key).or_insert_with_key(|(.., clusters)| {
-            groups.push(Group {
+            groups.push(EffectGroup {
                 is_certain: effect.is_certain,
-                ..Group::new(effect.kind, effect.reason.clone(), clusters.clone())
+                ..EffectGroup::new(effect.kind, effect.reason.clone(), clusters.clone())
             });
             groups.len() - 1
         });

@@ -6,18 +6,17 @@
 
 mod breakage;
 mod builds;
-mod classes;
 mod content;
 mod deletion;
 mod effect;
-mod elsewhere;
 mod hub_edit;
-mod knock_on;
-mod leftovers;
+mod hub_only;
+mod indirect_effects;
+mod kept_fields;
 mod object_name;
 mod obstacles;
 mod on_cluster;
-mod outside;
+mod other_builds;
 mod planner;
 mod replica;
 mod side;
@@ -28,6 +27,6 @@ mod waiting;
 mod writes;
 
 pub use builds::{BuildChange, BuildVersion, Builds, Change, pair_builds};
-pub use effect::{Detail, Group, Kind, PolicyPlan};
+pub use effect::{Detail, EffectGroup, EffectKind, PolicyPlan};
 pub use object_name::ObjectName;
 pub use planner::{Plan, plan};

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::effect::{Group, Kind};
+use super::effect::{EffectGroup, EffectKind};
 use super::side::{AFTER, BEFORE};
-use super::situation::{Fleet, Versions};
+use super::situation::{FleetChange, PolicyVersions};
 use crate::diagnostic::Sources;
 use crate::fleet::placement::{self, Outcome};
 use crate::review::check::refusals;
 
 /// The errors of `check` that the new version has and the old one had not.
-pub(super) fn new_refusals(versions: &Versions, sources: &Sources) -> Vec<Group> {
+pub(super) fn new_refusals(versions: &PolicyVersions, sources: &Sources) -> Vec<EffectGroup> {
     let Some(reach) = versions.reaches[AFTER].filter(|_| versions.is_edited) else {
         return Vec::new();
     };
@@ -25,13 +25,17 @@ pub(super) fn new_refusals(versions: &Versions, sources: &Sources) -> Vec<Group>
     let mut groups = Vec::new();
     for error in found {
         let reason = sources.located(error.span, &error.message);
-        groups.push(Group::new(Kind::Fails, reason, clusters.clone()));
+        groups.push(EffectGroup::new(
+            EffectKind::Fails,
+            reason,
+            clusters.clone(),
+        ));
     }
     groups
 }
 
 /// Says why an edit to a policy does nothing, so that a gap in the inventory does not go unseen.
-pub(super) fn no_cluster(versions: &Versions, fleet: &Fleet) -> Option<Group> {
+pub(super) fn no_cluster(versions: &PolicyVersions, fleet: &FleetChange) -> Option<EffectGroup> {
     let clusters = fleet.clusters?;
     let reach = versions.reaches[AFTER].or(versions.reaches[BEFORE])?;
     let mut outcomes = versions
@@ -43,16 +47,16 @@ pub(super) fn no_cluster(versions: &Versions, fleet: &Fleet) -> Option<Group> {
         return None;
     }
     let why = reach.explain_none(clusters, &Vec::from_iter(0..clusters.len()));
-    Some(Group::new(
-        Kind::Unplaced,
+    Some(EffectGroup::new(
+        EffectKind::Unplaced,
         format!("It is sent nowhere: {why}."),
         [],
     ))
 }
 
 /// By a policy's full name, the clusters on which it brings a template whose name is taken.
-pub(super) fn new_collisions(fleet: &Fleet) -> BTreeMap<String, Vec<Group>> {
-    let mut groups: BTreeMap<String, Vec<Group>> = BTreeMap::new();
+pub(super) fn new_collisions(fleet: &FleetChange) -> BTreeMap<String, Vec<EffectGroup>> {
+    let mut groups: BTreeMap<String, Vec<EffectGroup>> = BTreeMap::new();
     for collision in placement::collisions(&fleet.sides[AFTER].preview) {
         // Two within one policy are found on each cluster, with their hub templates resolved.
         if collision.policies.len() < 2 {
@@ -76,7 +80,7 @@ pub(super) fn new_collisions(fleet: &Fleet) -> BTreeMap<String, Vec<Group>> {
             let mut clusters = collision.clusters.clone();
             clusters.retain(|&at| brings_it(AFTER, at) && !brings_it(BEFORE, at));
             if !clusters.is_empty() {
-                let group = Group::new(Kind::Fails, reason.clone(), clusters);
+                let group = EffectGroup::new(EffectKind::Fails, reason.clone(), clusters);
                 groups.entry(policy.clone()).or_default().push(group);
             }
         }

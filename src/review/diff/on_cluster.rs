@@ -4,24 +4,28 @@ use rustc_hash::FxHashSet;
 
 use super::breakage::Breakage;
 use super::deletion::deletions;
-use super::effect::{Detail, Effect, Kind};
-use super::replica::{Held, Replica};
+use super::effect::{Detail, Effect, EffectKind};
+use super::replica::{Replica, ReplicaTemplate};
 use super::side::{AFTER, BEFORE};
-use super::situation::{Delivery, Situation, Versions};
+use super::situation::{Delivery, PolicyVersions, Situation};
 use super::targets::Targets;
 use super::waiting::{Gate, Gates};
 use super::writes::writes;
-use super::{content, leftovers};
+use super::{content, kept_fields};
 use crate::diagnostic::Sources;
 
 pub(super) struct EffectFinder<'a> {
-    versions: &'a Versions<'a>,
+    versions: &'a PolicyVersions<'a>,
     breakage: Breakage<'a>,
     has_inventory: bool,
 }
 
 impl<'a> EffectFinder<'a> {
-    pub fn new(versions: &'a Versions<'a>, has_inventory: bool, sources: &'a Sources) -> Self {
+    pub fn new(
+        versions: &'a PolicyVersions<'a>,
+        has_inventory: bool,
+        sources: &'a Sources,
+    ) -> Self {
         Self {
             versions,
             breakage: Breakage::new([BEFORE, AFTER].map(|side| versions.policy(side)), sources),
@@ -65,13 +69,16 @@ impl<'a> EffectFinder<'a> {
                         .clone()
                         .unless(Some("That is, if its undetermined placement turns out so.")),
                 );
-            } else if self.has_inventory && !effect.kind.is_move() && effect.kind != Kind::Keeps {
+            } else if self.has_inventory
+                && !effect.kind.is_move()
+                && effect.kind != EffectKind::Keeps
+            {
                 effects.push(effect.clone().unless(Some("")));
             }
         }
         if has_doubt {
             let why = format!("Where it goes is not known: {}.", situation.doubt);
-            effects.push(Effect::new(Kind::Undetermined, why, Detail::None));
+            effects.push(Effect::new(EffectKind::Undetermined, why, Detail::None));
         }
         effects
     }
@@ -103,24 +110,36 @@ impl<'a> EffectFinder<'a> {
             return effects;
         };
         effects.extend(self.breakage.find(old, new));
-        for held in &new.templates {
-            let earlier = old.and_then(|old| old.named(held.object.name()));
-            effects.extend(writes(earlier, held));
-            match (gates.after(held.position), earlier) {
+        for template in &new.templates {
+            let earlier = old.and_then(|old| old.named(template.object.name()));
+            effects.extend(writes(earlier, template));
+            match (gates.after(template.position), earlier) {
                 (Gate::Closed(_), Some(earlier)) if gates.was_closed(earlier.position) => {}
                 (Gate::Closed(why), _) => {
                     let reason = format!("It waits for {why}.");
-                    effects.push(Effect::new(Kind::Waits, reason, Detail::Text(held.title())));
+                    effects.push(Effect::new(
+                        EffectKind::Waits,
+                        reason,
+                        Detail::Text(template.title()),
+                    ));
                 }
                 (_, Some(earlier)) if gates.was_closed(earlier.position) => {
-                    effects.push(Effect::new(Kind::Starts, "", Detail::Text(held.title())));
+                    effects.push(Effect::new(
+                        EffectKind::Starts,
+                        "",
+                        Detail::Text(template.title()),
+                    ));
                 }
-                (_, Some(earlier)) => effects.extend(leftovers::of_edited_entries(earlier, held)),
+                (_, Some(earlier)) => {
+                    effects.extend(kept_fields::of_edited_entries(earlier, template))
+                }
                 (_, None) => {}
             }
         }
         if let Some(old) = old {
-            let has_gap = effects.iter().any(|effect| effect.kind == Kind::Empties);
+            let has_gap = effects
+                .iter()
+                .any(|effect| effect.kind == EffectKind::Empties);
             effects.extend(content::changes(versions, old, new, has_gap));
         }
         effects
@@ -138,7 +157,7 @@ fn drop_what_goes_with_its_namespace(effects: &mut Vec<Effect>) {
         }
     }
     effects.retain(|effect| match &effect.detail {
-        Detail::Object(object) if effect.kind == Kind::Keeps => {
+        Detail::Object(object) if effect.kind == EffectKind::Keeps => {
             !namespaces.contains(&object.namespace)
         }
         _ => true,
@@ -157,41 +176,47 @@ fn is_same(old: &Replica, new: &Replica) -> bool {
 fn moves(old: Option<&Replica>, new: Option<&Replica>) -> Vec<Effect> {
     let plain = |kind| Effect::new(kind, "", Detail::None);
     let Some(new) = new else {
-        return Vec::from_iter(old.map(|_| plain(Kind::Leaves)));
+        return Vec::from_iter(old.map(|_| plain(EffectKind::Leaves)));
     };
     let mut effects = Vec::new();
-    let was_enforced = |held: &Held| {
-        let earlier = old.and_then(|old| old.named(held.object.name()));
-        earlier.is_some_and(Held::may_be_enforced)
+    let was_enforced = |template: &ReplicaTemplate| {
+        let earlier = old.and_then(|old| old.named(template.object.name()));
+        earlier.is_some_and(ReplicaTemplate::may_be_enforced)
     };
     let mut templates = new.templates.iter();
-    let enforces_more = templates.any(|held| held.may_be_enforced() && !was_enforced(held));
+    let enforces_more =
+        templates.any(|template| template.may_be_enforced() && !was_enforced(template));
     match (
         old.is_some_and(Replica::may_be_enforced),
         new.may_be_enforced(),
     ) {
-        (false, true) => effects.push(plain(Kind::Enforces)),
-        (true, true) if enforces_more => effects.push(plain(Kind::Enforces)),
-        (true, false) => effects.push(plain(Kind::Informs)),
+        (false, true) => effects.push(plain(EffectKind::Enforces)),
+        (true, true) if enforces_more => effects.push(plain(EffectKind::Enforces)),
+        (true, false) => effects.push(plain(EffectKind::Informs)),
         _ => {}
     }
-    if new.templates.iter().any(|held| held.is_enforced.is_none()) && !effects.is_empty() {
+    if new
+        .templates
+        .iter()
+        .any(|template| template.is_enforced.is_none())
+        && !effects.is_empty()
+    {
         let why = "Its `remediationAction` is a template whose result is not known.";
-        effects = vec![Effect::new(Kind::Undetermined, why, Detail::None)];
+        effects = vec![Effect::new(EffectKind::Undetermined, why, Detail::None)];
     }
     if old.is_none() {
-        effects.push(plain(Kind::Reaches));
-        for held in &new.templates {
-            let holds = |text| Effect::new(Kind::Reaches, "", Detail::Text(text));
-            effects.extend(holdings(held).into_iter().map(holds));
+        effects.push(plain(EffectKind::Reaches));
+        for template in &new.templates {
+            let holds = |text| Effect::new(EffectKind::Reaches, "", Detail::Text(text));
+            effects.extend(holdings(template).into_iter().map(holds));
         }
     }
     effects
 }
 
-fn holdings(held: &Held) -> Vec<String> {
+fn holdings(template: &ReplicaTemplate) -> Vec<String> {
     let mut lines = Vec::new();
-    for target in Targets::of(held).all {
+    for target in Targets::of(template).all {
         let verb = match (target.is_forbidden, &target.pattern) {
             (true, Some(_)) => "may forbid",
             (true, None) => "forbids",
@@ -200,7 +225,7 @@ fn holdings(held: &Held) -> Vec<String> {
         lines.push(format!("{verb} {}", target.shown()));
     }
     if lines.is_empty() {
-        lines.push(format!("holds {}", held.title()));
+        lines.push(format!("holds {}", template.title()));
     }
     lines
 }

@@ -6,17 +6,17 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use super::builds::{BuildChange, Change};
-use super::classes::Classes;
-use super::effect::{self, Kind, PolicyPlan};
+use super::effect::{self, EffectKind, PolicyPlan};
 use super::hub_edit::{HubEdit, differing};
 use super::on_cluster::EffectFinder;
-use super::side::Side;
-use super::situation::{Fleet, Versions};
+use super::side::HubVersion;
+use super::situation::{FleetChange, PolicyVersions};
 use super::waiting::{self, Gates};
-use super::{elsewhere, knock_on, obstacles, outside};
+use super::{hub_only, indirect_effects, obstacles, other_builds};
 use crate::api::compare::{self, ObjectChange};
 use crate::diagnostic::Sources;
 use crate::fleet::delivery::Exports;
+use crate::fleet::per_cluster::PerCluster;
 use crate::fleet::snapshot::Inventory;
 use crate::work;
 use crate::yaml::Node;
@@ -112,7 +112,7 @@ fn plan_build(build: &BuildChange, changed: &[&Node], ground: Ground) -> Plan {
         };
     };
     let objects = compare::compare(old, new);
-    let foreign = elsewhere::foreign(changed, [old, new]);
+    let foreign = other_builds::foreign(changed, [old, new]);
     if objects.is_empty() && foreign.is_empty() {
         return Plan::default();
     }
@@ -132,11 +132,11 @@ fn plan_policies([old, new]: [&[Node]; 2], foreign: &[&Node], ground: Ground) ->
     } = ground;
     let clusters = ground.has_inventory.then_some(&inventory.clusters[..]);
     let edit = HubEdit::between(old, new);
-    let outside = outside::policies(old, new, &inventory.objects);
+    let outside = hub_only::policies(old, new, &inventory.objects);
     let (old, new) = ([old, &outside].concat(), [new, &outside].concat());
-    let before = Side::new(&old, &[], inventory, &exports.hub, now);
-    let after = Side::new(&new, &edit.gone, inventory, &exports.hub, now);
-    let fleet = Fleet {
+    let before = HubVersion::new(&old, &[], inventory, &exports.hub, now);
+    let after = HubVersion::new(&new, &edit.gone, inventory, &exports.hub, now);
+    let fleet = FleetChange {
         sides: [&before, &after],
         clusters,
         exports,
@@ -148,7 +148,7 @@ fn plan_policies([old, new]: [&[Node]; 2], foreign: &[&Node], ground: Ground) ->
         names.insert((reach.policy.namespace(), reach.policy.name()));
     }
     let all = work::map(&Vec::from_iter(names), work::MANY, |(namespace, name)| {
-        Versions::new(namespace, name, &fleet)
+        PolicyVersions::new(namespace, name, &fleet)
     });
     let gates = waiting::gates(&all, &fleet);
     let mut policies = work::map(
@@ -156,10 +156,10 @@ fn plan_policies([old, new]: [&[Node]; 2], foreign: &[&Node], ground: Ground) ->
         2,
         |&(versions, gates)| plan_policy(versions, gates.as_ref(), &fleet, sources),
     );
-    let doubts = knock_on::doubts(&policies, &all, &fleet);
+    let doubts = indirect_effects::doubts(&policies, &all, &fleet);
     let mut collisions = obstacles::new_collisions(&fleet);
     for ((policy, mut doubts), versions) in policies.iter_mut().zip(doubts).zip(&all) {
-        doubts.extend(elsewhere::doubt(versions, foreign));
+        doubts.extend(other_builds::doubt(versions, foreign));
         let collisions = collisions.remove(&policy.full_name()).unwrap_or_default();
         let groups = &mut policy.groups;
         groups.retain(|group| !group.kind.is_write());
@@ -175,9 +175,9 @@ fn plan_policies([old, new]: [&[Node]; 2], foreign: &[&Node], ground: Ground) ->
 }
 
 fn plan_policy(
-    versions: &Versions,
-    gates: Option<&Classes<Gates>>,
-    fleet: &Fleet,
+    versions: &PolicyVersions,
+    gates: Option<&PerCluster<Gates>>,
+    fleet: &FleetChange,
     sources: &Sources,
 ) -> PolicyPlan {
     let mut plan = PolicyPlan {
@@ -204,7 +204,11 @@ fn plan_policy(
     plan.groups = effect::group(&by_cluster, has_inventory);
     plan.groups.extend(obstacles::no_cluster(versions, fleet));
     // A template that fails is often refused too, for the same mistake.
-    if plan.groups.iter().all(|group| group.kind != Kind::Fails) {
+    if plan
+        .groups
+        .iter()
+        .all(|group| group.kind != EffectKind::Fails)
+    {
         plan.groups
             .extend(obstacles::new_refusals(versions, sources));
     }

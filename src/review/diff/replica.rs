@@ -15,12 +15,12 @@ pub(super) struct Replica<'a> {
     pub policy: Policy<'a>,
     pub delivery: Delivery,
     action: Option<Action>,
-    pub templates: Vec<Held<'a>>,
+    pub templates: Vec<ReplicaTemplate<'a>>,
     positions: FxHashMap<&'a str, usize>,
 }
 
 /// One template of a copy.
-pub(super) struct Held<'a> {
+pub(super) struct ReplicaTemplate<'a> {
     pub position: usize,
     pub written: Template<'a>,
     pub received: &'a ReceivedTemplate,
@@ -53,7 +53,7 @@ impl<'a> Replica<'a> {
             let is_open = action != Some(Action::Inform)
                 && is_unresolved(Template(&item).stated_action().text());
             positions.insert(object.name(), position);
-            templates.push(Held {
+            templates.push(ReplicaTemplate {
                 position,
                 written,
                 received,
@@ -71,7 +71,7 @@ impl<'a> Replica<'a> {
     }
 
     /// The add-on tells templates apart by their names alone.
-    pub fn named(&self, name: &str) -> Option<&Held<'a>> {
+    pub fn named(&self, name: &str) -> Option<&ReplicaTemplate<'a>> {
         Some(&self.templates[*self.positions.get(name)?])
     }
 
@@ -81,7 +81,7 @@ impl<'a> Replica<'a> {
             return None;
         }
         let mut seen = FxHashSet::default();
-        let mut names = self.templates.iter().map(|held| held.object.name());
+        let mut names = self.templates.iter().map(|template| template.object.name());
         names.find(|name| !seen.insert(*name))
     }
 
@@ -89,11 +89,11 @@ impl<'a> Replica<'a> {
         if self.templates.is_empty() {
             return self.policy.is_enforced_under(self.action);
         }
-        self.templates.iter().any(Held::may_be_enforced)
+        self.templates.iter().any(ReplicaTemplate::may_be_enforced)
     }
 }
 
-impl<'a> Held<'a> {
+impl<'a> ReplicaTemplate<'a> {
     pub fn title(&self) -> String {
         format!("{} {}", self.object.object_kind(), self.object.name())
     }
@@ -113,13 +113,13 @@ impl<'a> Held<'a> {
 
     /// Its entries as far as they are known, which for a raw template may be only some.
     pub fn entries(&self) -> Vec<ObjectTemplate<'a>> {
-        let sketch = self.received.sketch.as_ref();
-        match (&self.received.managed, sketch, self.configuration()) {
+        let partial = self.received.partial.as_ref();
+        match (&self.received.managed, partial, self.configuration()) {
             (Outcome::Done(Managed::Objects(entries)), ..) => {
                 Vec::from_iter(entries.iter().map(|it| ObjectTemplate(&it.template)))
             }
-            (Outcome::Undetermined(_), Some(sketch), _) => {
-                Vec::from_iter(sketch.entries.items().iter().map(ObjectTemplate))
+            (Outcome::Undetermined(_), Some(partial), _) => {
+                Vec::from_iter(partial.entries.items().iter().map(ObjectTemplate))
             }
             (Outcome::Undetermined(_), _, Some(policy)) => policy.object_templates().collect(),
             _ => Vec::new(),

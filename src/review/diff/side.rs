@@ -14,13 +14,13 @@ use crate::yaml::Node;
 pub(super) const BEFORE: usize = 0;
 pub(super) const AFTER: usize = 1;
 
-pub(super) struct Side<'a> {
+pub(super) struct HubVersion<'a> {
     pub preview: Preview<'a>,
     objects: HubObjects<'a>,
     now: Option<Timestamp>,
 }
 
-impl<'a> Side<'a> {
+impl<'a> HubVersion<'a> {
     /// `gone` is what has been deleted from the hub, although the export may still have it.
     pub fn new(
         sources: &'a [Node],

@@ -5,26 +5,26 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::classes::Classes;
 use super::hub_edit::HubEdit;
-use super::side::{AFTER, BEFORE, Side};
+use super::side::{AFTER, BEFORE, HubVersion};
 use crate::api::ocm::policy::Policy;
 use crate::fleet::delivery::{Exports, Received, Resolver, kept};
+use crate::fleet::per_cluster::PerCluster;
 use crate::fleet::placement::{Outcome, PolicyReach};
 use crate::fleet::snapshot::Cluster;
 use crate::template::Read;
 use crate::yaml::Node;
 
 /// What all policies of a plan share.
-pub(super) struct Fleet<'a> {
-    pub sides: [&'a Side<'a>; 2],
+pub(super) struct FleetChange<'a> {
+    pub sides: [&'a HubVersion<'a>; 2],
     /// `None` without an inventory. One cluster then stands for any that gets a policy.
     pub clusters: Option<&'a [Cluster]>,
     pub exports: &'a Exports,
     pub edit: &'a HubEdit<'a>,
 }
 
-impl Fleet<'_> {
+impl FleetChange<'_> {
     pub fn size(&self) -> usize {
         self.clusters.map_or(1, <[Cluster]>::len)
     }
@@ -99,7 +99,7 @@ impl Situation {
 }
 
 /// A policy before and after. One side may lack it.
-pub(super) struct Versions<'a> {
+pub(super) struct PolicyVersions<'a> {
     pub namespace: &'a str,
     pub name: &'a str,
     pub reaches: [Option<&'a PolicyReach<'a>>; 2],
@@ -114,8 +114,8 @@ pub(super) struct Versions<'a> {
     is_placed_alike: bool,
 }
 
-impl<'a> Versions<'a> {
-    pub fn new(namespace: &'a str, name: &'a str, fleet: &Fleet<'a>) -> Self {
+impl<'a> PolicyVersions<'a> {
+    pub fn new(namespace: &'a str, name: &'a str, fleet: &FleetChange<'a>) -> Self {
         let reaches = fleet.sides.map(|side| side.preview.policy(namespace, name));
         let mut reads = Vec::new();
         let (mut is_edited, mut is_placed_alike) = (true, false);
@@ -156,13 +156,13 @@ impl<'a> Versions<'a> {
     /// if nothing about it differs. `size` gives the bytes that a value keeps.
     pub fn classify<Extra: Copy + Hash + Eq, T: Hash + Eq>(
         &self,
-        fleet: &Fleet,
+        fleet: &FleetChange,
         extra: impl Fn(usize) -> Option<Extra>,
         mut work_out: impl FnMut(&Situation, Option<Extra>) -> T,
         size: impl Fn(&T) -> usize,
-    ) -> Classes<T> {
+    ) -> PerCluster<T> {
         let mut resolvers = [None, None];
-        let mut classes = Classes::default();
+        let mut classes = PerCluster::default();
         // Each holds its results, so that their addresses are not used again.
         let mut known: FxHashMap<_, (u32, Situation)> = FxHashMap::default();
         for index in 0..fleet.size() {
@@ -206,7 +206,7 @@ impl<'a> Versions<'a> {
 
     fn resolve<'s>(
         &'s self,
-        fleet: &'s Fleet,
+        fleet: &'s FleetChange,
         side: usize,
         index: usize,
         resolver: &mut Option<Resolver<'s>>,
@@ -221,7 +221,7 @@ impl<'a> Versions<'a> {
     }
 
     /// The situation, with nothing resolved yet.
-    fn placed(&self, fleet: &Fleet, index: usize) -> Situation {
+    fn placed(&self, fleet: &FleetChange, index: usize) -> Situation {
         let (mut placings, mut doubt) = ([Placing::ABSENT; 2], String::new());
         for (placing, reach) in placings.iter_mut().zip(self.reaches) {
             let Some(reach) = reach else { continue };

@@ -6,8 +6,8 @@ use crate::api::kube::object::split_api_version;
 use crate::api::ocm::namespace_selector::NamespaceSelector;
 use crate::yaml::Node;
 
-pub(super) struct Target {
-    /// It may hold a secret, so only [`Target::shown`] is for reports.
+pub(super) struct TargetObject {
+    /// It may hold a secret, so only [`TargetObject::shown`] is for reports.
     pub name: ObjectName,
     pub is_secret: bool,
     /// Whether its entry is `mustnothave`.
@@ -35,7 +35,7 @@ pub(super) enum Inclusion {
     None,
 }
 
-impl Target {
+impl TargetObject {
     pub fn shown(&self) -> ObjectName {
         if self.name.kind == ANY {
             return ObjectName::of(&Node::null());
@@ -43,7 +43,7 @@ impl Target {
         self.name.clone().hidden_if(self.is_secret)
     }
 
-    pub fn includes(&self, other: &Target, has_other_data: bool) -> Inclusion {
+    pub fn includes(&self, other: &TargetObject, has_other_data: bool) -> Inclusion {
         let (own, name) = (&self.name, &other.name);
         let Some(pattern) = &self.pattern else {
             let group = |name: &ObjectName| split_api_version(&name.api_version).0.to_string();

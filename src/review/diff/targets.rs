@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::object_name::{ANY, ObjectName, has_secret_name, spelt};
-use super::replica::{Held, is_unresolved};
-use super::target::{Inclusion, Pattern, Target, is_by_name, is_open};
+use super::replica::{ReplicaTemplate, is_unresolved};
+use super::target::{Inclusion, Pattern, TargetObject, is_by_name, is_open};
 use crate::api::kube::scope;
 use crate::api::ocm::api::POLICY_GROUP;
 use crate::api::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
@@ -19,7 +19,7 @@ const BY_CONTENT: &str = "It depends on which objects match an entry that has no
 
 #[derive(Default)]
 pub(super) struct Targets {
-    pub all: Vec<Target>,
+    pub all: Vec<TargetObject>,
     /// The controller prunes nothing while one of its templates fails.
     pub has_failed: bool,
     /// An entry that the controller refuses gives no object, and may or may not stop pruning.
@@ -31,16 +31,16 @@ pub(super) struct Targets {
 }
 
 impl Targets {
-    pub fn of(held: &Held) -> Self {
+    pub fn of(template: &ReplicaTemplate) -> Self {
         let mut targets = Self::default();
-        let Some(policy) = held.configuration() else {
-            targets.add_operator(held.object);
+        let Some(policy) = template.configuration() else {
+            targets.add_operator(template.object);
             return targets;
         };
-        for item in held.entries() {
+        for item in template.entries() {
             targets.add_if_it_may_forbid(item, policy);
         }
-        match &held.received.managed {
+        match &template.received.managed {
             Outcome::Done(Managed::Objects(entries)) => {
                 for entry in entries {
                     let item = ObjectTemplate(&entry.template);
@@ -59,13 +59,13 @@ impl Targets {
                     targets.add_written(item, policy, None);
                 }
             }
-            Outcome::Undetermined(_) => targets.add_raw(held, policy),
+            Outcome::Undetermined(_) => targets.add_raw(template, policy),
             Outcome::Done(_) | Outcome::Failed(_) => targets.has_failed = true,
         }
         targets
     }
 
-    pub fn push(&mut self, target: Target) {
+    pub fn push(&mut self, target: TargetObject) {
         let ObjectName { kind, name, .. } = &target.name;
         if is_open(kind) || is_open(name) {
             self.nameless.push(self.all.len());
@@ -85,7 +85,7 @@ impl Targets {
         }
         let subscription = &spec["subscription"];
         let namespace = subscription["namespace"].non_empty();
-        self.push(Target {
+        self.push(TargetObject {
             name: ObjectName {
                 api_version: "operators.coreos.com/v1alpha1".into(),
                 kind: "Subscription".into(),
@@ -117,7 +117,7 @@ impl Targets {
             let is_only_matched = object.name().is_empty();
             // Of the objects that its selector finds, `mustnothave` takes those that match.
             let is_narrowed = item.is_must_not_have() && is_selected(item) && has_fields(item);
-            self.push(Target {
+            self.push(TargetObject {
                 name: ObjectName::of(object),
                 is_secret: has_secret_name(object),
                 is_forbidden: item.is_must_not_have(),
@@ -149,7 +149,7 @@ impl Targets {
             Some(source) => Some((BY_TEMPLATE, source.clone())),
             None => uncertainty(item, &name, policy),
         };
-        let target = |name, pattern| Target {
+        let target = |name, pattern| TargetObject {
             name,
             is_secret: has_secret_name(object)
                 || selector.is_some_and(|it| it.0.any(&Node::is_secret)),
@@ -185,22 +185,22 @@ impl Targets {
         self.push(target(name, Some(pattern(uncertainty, Some(selector)))));
     }
 
-    fn add_raw(&mut self, held: &Held, policy: ConfigurationPolicy) {
-        let (text, sketch) = (policy.raw_templates(), held.received.sketch.as_ref());
-        let is_whole = sketch.is_some_and(|it| !it.has_guessed && it.entries.is_list());
-        for item in sketch.into_iter().flat_map(|it| it.entries.items()) {
+    fn add_raw(&mut self, template: &ReplicaTemplate, policy: ConfigurationPolicy) {
+        let (text, partial) = (policy.raw_templates(), template.received.partial.as_ref());
+        let is_whole = partial.is_some_and(|it| !it.has_guessed && it.entries.is_list());
+        for item in partial.into_iter().flat_map(|it| it.entries.items()) {
             self.add_written(ObjectTemplate(item), policy, (!is_whole).then_some(text));
         }
         if is_whole {
             return;
         }
-        // It stands for the objects of the ways through the template that the sketch did not take.
+        // It stands for the objects of the ways through the template that the partial result did not take.
         let lower_case = text.text().to_ascii_lowercase();
         for is_forbidden in [false, true] {
             if is_forbidden && !lower_case.contains("mustnothave") {
                 continue;
             }
-            self.push(Target {
+            self.push(TargetObject {
                 name: ObjectName::of(&Node::null()),
                 is_secret: false,
                 is_forbidden,
@@ -215,7 +215,7 @@ impl Targets {
     }
 
     /// `has_other_data` says that a hub template may give another result for the same text.
-    pub fn include(&self, target: &Target, has_other_data: bool) -> Inclusion {
+    pub fn include(&self, target: &TargetObject, has_other_data: bool) -> Inclusion {
         let key = (target.name.kind.clone(), target.name.name.clone());
         let candidates = self.index.get(&key).into_iter().flatten();
         let mut best = match &target.pattern {
@@ -234,7 +234,7 @@ impl Targets {
     }
 
     /// Whether one of these is a pattern with the same name.
-    pub fn has_pattern_named_as(&self, Target { name, .. }: &Target) -> bool {
+    pub fn has_pattern_named_as(&self, TargetObject { name, .. }: &TargetObject) -> bool {
         let alike = self.index.get(&(name.kind.clone(), name.name.clone()));
         let mut alike = alike.into_iter().flatten().map(|&at| &self.all[at]);
         alike.any(|target| target.name == *name && target.pattern.is_some())

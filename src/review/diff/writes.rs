@@ -1,15 +1,17 @@
 //! The objects on which a template enforces something new.
 
-use super::effect::{Detail, Effect, Kind};
+use super::effect::{Detail, Effect, EffectKind};
 use super::object_name::ObjectName;
-use super::replica::Held;
+use super::replica::ReplicaTemplate;
 
-pub(super) fn writes(old: Option<&Held>, new: &Held) -> Vec<Effect> {
+pub(super) fn writes(old: Option<&ReplicaTemplate>, new: &ReplicaTemplate) -> Vec<Effect> {
     let old = old.filter(|old| old.may_be_enforced());
     if !new.may_be_enforced() || old.is_some_and(|old| old.object == new.object) {
         return Vec::new();
     }
-    let before = old.map(Held::entries_by_object).unwrap_or_default();
+    let before = old
+        .map(ReplicaTemplate::entries_by_object)
+        .unwrap_or_default();
     let mut effects = Vec::new();
     for entry in new.entries() {
         let object = entry.object();
@@ -25,9 +27,9 @@ pub(super) fn writes(old: Option<&Held>, new: &Held) -> Vec<Effect> {
                 .any(|it| it.object().labels() == object.labels()),
         };
         let kind = if has_same_labels {
-            Kind::Writes
+            EffectKind::Writes
         } else {
-            Kind::Relabels
+            EffectKind::Relabels
         };
         effects.push(Effect::new(
             kind,

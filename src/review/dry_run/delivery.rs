@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::template::judge_template;
-use super::verdict::{Compliance, Judgement, Subject, Verdict};
+use super::verdict::{Compliance, Judgement, ShownObject, Verdict};
 use crate::api::admission::templates;
 use crate::api::ocm::policy::{Policy, Template};
 use crate::fleet::delivery::{Arrival, Received, Surroundings};
@@ -56,7 +56,7 @@ impl Delivery {
             if arrival.may_be_absent {
                 judgement.cast_doubt("whether the cluster gets it is undetermined");
             }
-            let subject = Subject::of(template.object(), surroundings.shows_secrets);
+            let subject = ShownObject::of(template.object(), surroundings.shows_secrets);
             let verdict = Verdict {
                 build: Text::default(),
                 cluster: cluster.clone(),

@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::object::Inspection;
-use super::verdict::{Compliance, Judgement, Related, Subject};
+use super::verdict::{Compliance, Judgement, Related, ShownObject};
 use super::withheld::at_best;
 use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::api::secret;
-use crate::fleet::controller::{Capacity, Template};
+use crate::fleet::controller::{Capacity, WantedObject};
 use crate::fleet::delivery::{Entry, matching, missed};
 use crate::template::{Lookup, Miss, ObjectKind, Outcome, Stored};
 use crate::work;
@@ -160,7 +160,7 @@ impl Inspection<'_> {
     fn nameless(&mut self, wanted: &Node, all: &[&Stored], has_copies: bool) {
         let start = self.related.len();
         self.search(wanted, all, Capacity::Decoded);
-        if !has_copies || !Template::of(self.entry, wanted).depends_on_capacity() {
+        if !has_copies || !WantedObject::of(self.entry, wanted).depends_on_capacity() {
             return;
         }
         let decoded = self.related.split_off(start);
@@ -168,7 +168,7 @@ impl Inspection<'_> {
         let worst = |related: &[Related]| related.iter().map(|it| it.compliance).max();
         if worst(&decoded) != worst(&self.related[start..]) {
             self.related.truncate(start);
-            let any = wanted.with_path(&["metadata", "name"], Subject::ANY);
+            let any = wanted.with_path(&["metadata", "name"], ShownObject::ANY);
             let reason = "may match: it depends on which namespace the controller takes first";
             self.relate(&any, Compliance::Undetermined, reason);
         }
@@ -194,11 +194,11 @@ impl Inspection<'_> {
             }
             ([], true) => {
                 let reason = "is absent, as it must be";
-                self.relate(&named(Subject::ANY), Compliance::Compliant, reason);
+                self.relate(&named(ShownObject::ANY), Compliance::Compliant, reason);
             }
             ([], false) => {
                 let reason = "is missing, and a template without a name creates nothing";
-                self.relate(&named(Subject::ANY), Compliance::NonCompliant, reason);
+                self.relate(&named(ShownObject::ANY), Compliance::NonCompliant, reason);
             }
             ([live], false) => {
                 let count = self.writes.len();
@@ -211,10 +211,10 @@ impl Inspection<'_> {
                 } else {
                     (Compliance::Compliant, "matches")
                 };
-                let subject = Subject::of(wanted, self.shows_secrets);
+                let subject = ShownObject::of(wanted, self.shows_secrets);
                 for live in matching {
                     self.related.push(Related {
-                        subject: Subject {
+                        subject: ShownObject {
                             name: live.name().into(),
                             ..subject.clone()
                         },
@@ -235,7 +235,7 @@ fn kind_of(object: &Node) -> ObjectKind<'_> {
 /// (config-policy-controller after 0.19).
 struct Filter {
     wanted: Node,
-    template: Template,
+    template: WantedObject,
     capacity: Capacity,
 }
 
@@ -243,7 +243,7 @@ impl Filter {
     fn new(entry: ObjectTemplate, wanted: &Node, capacity: Capacity) -> Self {
         Self {
             wanted: wanted.clone(),
-            template: Template::of(entry, wanted),
+            template: WantedObject::of(entry, wanted),
             capacity,
         }
     }

@@ -14,4 +14,4 @@ mod verdict;
 mod withheld;
 
 pub use run::{Scene, dry_run};
-pub use verdict::{Compliance, Related, Subject, Verb, Verdict, Write};
+pub use verdict::{Compliance, Related, ShownObject, Verb, Verdict, Write};

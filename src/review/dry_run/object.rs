@@ -1,11 +1,11 @@
 //! One object that a template names, against the live one.
 
-use super::verdict::{Compliance, Related, Subject, Verb, Write};
+use super::verdict::{Compliance, Related, ShownObject, Verb, Write};
 use super::withheld::at_best;
 use crate::api::ocm::api::is_deleting;
 use crate::api::ocm::configuration_policy::{ObjectTemplate, RecreateOption};
 use crate::api::secret;
-use crate::fleet::controller::{self, Comparison, Effect, Remedy, Template};
+use crate::fleet::controller::{self, Comparison, Remedy, ServerEffect, WantedObject};
 use crate::fleet::snapshot::NAMESPACE;
 use crate::template::Lookup;
 use crate::yaml::Node;
@@ -29,7 +29,7 @@ struct Checked {
 impl Inspection<'_> {
     pub fn relate(&mut self, object: &Node, compliance: Compliance, reason: impl Into<String>) {
         self.related.push(Related {
-            subject: Subject::of(object, self.shows_secrets),
+            subject: ShownObject::of(object, self.shows_secrets),
             compliance,
             reason: reason.into(),
         });
@@ -38,7 +38,7 @@ impl Inspection<'_> {
     fn write(&mut self, verb: Verb, wanted: &Node, object: Option<Node>) -> &mut Write {
         self.writes.push_mut(Write {
             verb,
-            subject: Subject::of(wanted, self.shows_secrets),
+            subject: ShownObject::of(wanted, self.shows_secrets),
             object,
             before: None,
             caveat: None,
@@ -58,7 +58,9 @@ impl Inspection<'_> {
                 self.relate(wanted, Compliance::NonCompliant, "is missing");
                 self.create(wanted);
             }
-            (Some(live), false) => self.existing(&Template::of(self.entry, wanted), wanted, live),
+            (Some(live), false) => {
+                self.existing(&WantedObject::of(self.entry, wanted), wanted, live)
+            }
         }
     }
 
@@ -76,7 +78,7 @@ impl Inspection<'_> {
     }
 
     /// The full check, and what enforcing does about its result.
-    pub fn existing(&mut self, template: &Template, wanted: &Node, live: &Node) {
+    pub fn existing(&mut self, template: &WantedObject, wanted: &Node, live: &Node) {
         let wanted = &secret::mark_values(wanted);
         let live = &secret::mark_like(live, wanted);
         let checked = match check(template, wanted, live) {
@@ -92,7 +94,7 @@ impl Inspection<'_> {
         let (compliance, reason) = describe(&checked, remedy, live);
         self.relate(wanted, compliance, reason);
 
-        let caveat = if comparison.effect == Effect::Unknown {
+        let caveat = if comparison.effect == ServerEffect::Unknown {
             Some("it is sent only if the object turns out to differ")
         } else if remedy == Remedy::Update && option == RecreateOption::IfRequired {
             Some("if the server refuses it as invalid, the object is deleted and created anew")
@@ -116,13 +118,13 @@ impl Inspection<'_> {
     }
 }
 
-fn check(template: &Template, wanted: &Node, live: &Node) -> Result<Checked, String> {
+fn check(template: &WantedObject, wanted: &Node, live: &Node) -> Result<Checked, String> {
     let mut comparison = template.compare(live)?;
     comparison.request = secret::mark_like(&comparison.request, wanted);
     let mut doubt = "only the API server can tell whether it drops, defaults or respells that";
     if let Some(hoped) = at_best(live, wanted) {
         let best = template.compare(&hoped)?;
-        comparison.effect = best.effect.max(Effect::Unknown);
+        comparison.effect = best.effect.max(ServerEffect::Unknown);
         comparison.status_matches = best.status_matches;
         doubt = secret::WHY_WITHHELD;
     }
@@ -139,11 +141,11 @@ fn describe(checked: &Checked, remedy: Remedy, live: &Node) -> (Compliance, Stri
     };
     let stored_field = || field(&controller::stored(request, Some(live)));
     match (effect, remedy) {
-        (Effect::Changed, Remedy::Refused(field)) => (
+        (ServerEffect::Changed, Remedy::Refused(field)) => (
             Compliance::NonCompliant,
             format!("differs in `{field}`, which cannot change without a `recreateOption`"),
         ),
-        (Effect::Changed, _) => (
+        (ServerEffect::Changed, _) => (
             Compliance::NonCompliant,
             format!("differs{}", stored_field()),
         ),
@@ -152,10 +154,10 @@ fn describe(checked: &Checked, remedy: Remedy, live: &Node) -> (Compliance, Stri
             let reason = format!("differs{field}, which enforcing does not write");
             (Compliance::NonCompliant, reason)
         }
-        (Effect::Unknown, _) => {
+        (ServerEffect::Unknown, _) => {
             let reason = format!("may differ{}: {}", stored_field(), checked.doubt);
             (Compliance::Undetermined, reason)
         }
-        (Effect::Unchanged, _) => (Compliance::Compliant, "is as specified".into()),
+        (ServerEffect::Unchanged, _) => (Compliance::Compliant, "is as specified".into()),
     }
 }

@@ -15,7 +15,7 @@ use crate::fleet::delivery::{
 use crate::fleet::placement::{Hub, Preview};
 use crate::fleet::snapshot::{Cluster, Export, Inventory, Overlay};
 use crate::review::check;
-use crate::review::fights::Search;
+use crate::review::fights::FightSearch;
 use crate::work;
 use crate::yaml::{Node, Text};
 
@@ -145,7 +145,7 @@ fn judge_build(objects: &[Node], (scene, exports): (Scene, &Exports), sources: &
 
     let sets = sets_among(inventory.objects.iter().chain(objects));
     let names = FxHashSet::from_iter(policies.iter().map(|it| (it.namespace(), it.name())));
-    let mut search = Search::new(&policies, &sets, resolver).with_bare_templates(wrapped_from);
+    let mut search = FightSearch::new(&policies, &sets, resolver).with_bare_templates(wrapped_from);
     let mut verdicts = Vec::new();
     for (index, spoke) in spokes.iter().enumerate() {
         let mut own = Vec::from_iter(deliveries.iter_mut().filter_map(|row| row[index].take()));

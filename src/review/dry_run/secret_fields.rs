@@ -33,10 +33,10 @@ impl SecretFields {
             }
         } else if let Some(policy) = written.as_configuration_policy() {
             unresolved.extend(policy.object_templates());
-            if let Some(sketch) = received.and_then(|it| it.sketch.as_ref()) {
-                unresolved.extend(sketch.entries.items().iter().map(ObjectTemplate));
+            if let Some(partial) = received.and_then(|it| it.partial.as_ref()) {
+                unresolved.extend(partial.entries.items().iter().map(ObjectTemplate));
             }
-            // A raw template that fails has no sketch, and a sketch follows only one way through.
+            // A raw template that fails has no partial result, and a partial result follows only one way through.
             if reads_secrets {
                 self.add_raw(policy.raw_templates().text());
             }

@@ -88,7 +88,7 @@ impl Judgement {
 /// An object that has been judged. The name `-` stands for any that a nameless template matches.
 #[derive(Clone)]
 pub struct Related {
-    pub subject: Subject,
+    pub subject: ShownObject,
     pub compliance: Compliance,
     /// The rest of a sentence that starts with the subject.
     pub reason: String,
@@ -97,14 +97,14 @@ pub struct Related {
 /// An object's names, as they may be shown.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Subject {
+pub struct ShownObject {
     pub api_version: Text,
     pub kind: Text,
     pub namespace: Text,
     pub name: Text,
 }
 
-impl Subject {
+impl ShownObject {
     pub(super) const ANY: &str = "-";
 
     pub(super) fn of(object: &Node, shows_secrets: bool) -> Self {
@@ -128,7 +128,7 @@ impl Subject {
     }
 }
 
-impl fmt::Display for Subject {
+impl fmt::Display for ShownObject {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = &self.kind;
         match (&*self.namespace, &*self.name) {
@@ -162,7 +162,7 @@ impl Verb {
 #[derive(Clone)]
 pub struct Write {
     pub verb: Verb,
-    pub subject: Subject,
+    pub subject: ShownObject,
     /// What is sent; `None` for a deletion.
     pub object: Option<Node>,
     /// What an update replaces.

@@ -1,19 +1,19 @@
 //! Enforced templates that undo each other's writes for ever.
 //!
-//! There are no rules for which templates disagree. Those that claim one object are run on it in
+//! There are no rules for which templates disagree. Those that demand one object are run on it in
 //! turn, by the controller's own comparison, and they fight if the writes do not stop.
 
-mod aftermath;
+mod after_writes;
 mod audience;
-mod bout;
-mod claim;
-mod contender;
-mod contest;
+mod demand;
+mod enforcer;
 mod overlap;
 mod parties;
+mod record;
 mod search;
-mod tally;
+mod shared_object;
+mod simulation;
 mod unknown;
 
 pub use audience::audiences;
-pub use search::Search;
+pub use search::FightSearch;

@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::claim::SUBSCRIPTION;
+use super::demand::SUBSCRIPTION;
 use crate::api::kube::names::{is_templated, possible_names};
 use crate::api::ocm::policy::{Policy, Template};
 

@@ -6,13 +6,13 @@ use crate::api::ocm::policy::Policy;
 const MOST_NAMED: usize = 3;
 
 #[derive(Clone, Copy)]
-pub(super) struct Names<'a> {
+pub(super) struct PolicyNames<'a> {
     pub policies: &'a [Policy<'a>],
     /// The policies from this position on stand for bare templates.
     pub bare_from: usize,
 }
 
-impl Names<'_> {
+impl PolicyNames<'_> {
     pub fn is_bare(self, position: usize) -> bool {
         position >= self.bare_from
     }

@@ -6,15 +6,15 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::aftermath::Aftermath;
+use super::after_writes::AfterWrites;
 use super::audience::Audience;
-use super::bout::{Cause, Fight, Ring, fights};
-use super::claim::{Claim, Knowledge};
-use super::contender::{Claims, Contender, size_with_claims};
-use super::contest::{Contest, contests};
+use super::demand::{Demand, Knowledge};
+use super::enforcer::{Demands, Enforcer, size_with_demands};
 use super::overlap::Overlap;
-use super::parties::Names;
-use super::tally::Tally;
+use super::parties::PolicyNames;
+use super::record::FightRecord;
+use super::shared_object::{SharedObject, shared_objects};
+use super::simulation::{Fight, FightCause, Simulation, fights};
 use crate::api::ocm::dependency_graph::{DependencyGraph, Sets};
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::Diagnostic;
@@ -23,13 +23,13 @@ use crate::fleet::snapshot::{Cluster, Export};
 use crate::template::{Lookup, ObjectKind};
 use crate::yaml::{Node, Text};
 
-/// By position in the tally, each feud with the number of its objects.
-type Feuds = BTreeMap<usize, usize>;
+/// By position in the record, each recorded with the number of its objects.
+type FightCounts = BTreeMap<usize, usize>;
 
-/// A cluster's export, and the cluster after the writes if those may change what is claimed.
-type Ground<'a> = (&'a Export, Option<&'a Aftermath<'a>>);
+/// A cluster's export, and the cluster after the writes if those may change what is demanded.
+type ClusterObjects<'a> = (&'a Export, Option<&'a AfterWrites<'a>>);
 
-pub struct Search<'a> {
+pub struct FightSearch<'a> {
     policies: &'a [Policy<'a>],
     /// The policies from this position on stand for bare templates.
     bare_from: usize,
@@ -37,16 +37,16 @@ pub struct Search<'a> {
     /// For each template of each policy, whether it is applied while all complies.
     unconditional: Vec<Vec<bool>>,
     /// By position among the policies.
-    contenders: BTreeMap<usize, Contender<'a>>,
-    /// The feuds among some shared batches, and among some of their claims on one object.
-    by_batches: FxHashMap<Vec<*const Vec<Claim>>, Feuds>,
-    by_claims: FxHashMap<Vec<*const Claim>, Vec<usize>>,
+    enforcers: BTreeMap<usize, Enforcer<'a>>,
+    /// The recorded_fights among some shared batches, and among some of their demands on one object.
+    by_batches: FxHashMap<Vec<*const Vec<Demand>>, FightCounts>,
+    by_demands: FxHashMap<Vec<*const Demand>, Vec<usize>>,
     /// By position among the policies, for what each writes on the cluster at hand.
     slots: FxHashMap<usize, kept::Slot>,
-    tally: Tally,
+    record: FightRecord,
 }
 
-impl<'a> Search<'a> {
+impl<'a> FightSearch<'a> {
     pub fn new(
         policies: &'a [Policy<'a>],
         sets: &Sets<'a>,
@@ -56,7 +56,7 @@ impl<'a> Search<'a> {
         // A template that is applied only while something does not comply is meant to undo things.
         let graph = DependencyGraph::new(policies, sets);
         let mut conditional = graph.conditional().into_iter();
-        let (mut contenders, mut unconditional) = (BTreeMap::new(), Vec::new());
+        let (mut enforcers, mut unconditional) = (BTreeMap::new(), Vec::new());
         for (position, &policy) in policies.iter().enumerate() {
             let (mut takes_part, mut is_applied) = (Vec::new(), Vec::new());
             for (template, is_conditional) in policy.templates().zip(conditional.by_ref()) {
@@ -65,8 +65,8 @@ impl<'a> Search<'a> {
             }
             unconditional.push(is_applied);
             if takes_part.contains(&true) && !policy.is_disabled() {
-                let contender = Contender::new((position, policy), takes_part, resolver(policy));
-                contenders.insert(position, contender);
+                let enforcer = Enforcer::new((position, policy), takes_part, resolver(policy));
+                enforcers.insert(position, enforcer);
             }
         }
         Self {
@@ -74,11 +74,11 @@ impl<'a> Search<'a> {
             bare_from: policies.len(),
             resolver: Box::new(resolver),
             unconditional,
-            contenders,
+            enforcers,
             by_batches: FxHashMap::default(),
-            by_claims: FxHashMap::default(),
+            by_demands: FxHashMap::default(),
             slots: FxHashMap::default(),
-            tally: Tally::default(),
+            record: FightRecord::default(),
         }
     }
 
@@ -90,18 +90,18 @@ impl<'a> Search<'a> {
 
     /// Whether no fight is possible, wherever the policies go.
     pub fn is_idle(&self) -> bool {
-        self.contenders.is_empty()
+        self.enforcers.is_empty()
     }
 
     /// Looks at what holds on any cluster that gets these policies.
     pub fn on_any(&mut self, audience: &Audience) {
-        let mut claims = Claims::default();
+        let mut demands = Demands::default();
         for (position, &arrival) in audience {
-            if let Some(contender) = self.contenders.get_mut(position) {
-                contender.add_to(&mut claims, (None, None), arrival);
+            if let Some(enforcer) = self.enforcers.get_mut(position) {
+                enforcer.add_to(&mut demands, (None, None), arrival);
             }
         }
-        self.settle(&claims, (&Export::absent(), None), None, true);
+        self.settle(&demands, (&Export::absent(), None), None, true);
     }
 
     /// Looks at one cluster. `arrival` tells how the policy at a position gets there, if it does.
@@ -111,27 +111,27 @@ impl<'a> Search<'a> {
         export: Option<&Export>,
         arrival: impl Fn(usize) -> Option<Arrival>,
     ) {
-        self.tally.next_cluster();
-        let (mut sure, mut doubtful) = (Claims::default(), Claims::default());
-        for (&position, contender) in &mut self.contenders {
+        self.record.next_cluster();
+        let (mut sure, mut doubtful) = (Demands::default(), Demands::default());
+        for (&position, enforcer) in &mut self.enforcers {
             if let Some(arrival) = arrival(position) {
-                let claims = if arrival.may_be_absent {
+                let demands = if arrival.may_be_absent {
                     &mut doubtful
                 } else {
                     &mut sure
                 };
-                contender.add_to(claims, (Some(cluster), export), arrival);
+                enforcer.add_to(demands, (Some(cluster), export), arrival);
             }
         }
-        let mut aftermath = None;
+        let mut after_writes = None;
         if let Some(export) = export
-            && self.contenders.values().any(Contender::reads_cluster)
+            && self.enforcers.values().any(Enforcer::reads_cluster)
         {
-            let (found, claims) = self.aftermath(cluster, export, arrival);
-            (aftermath, sure.own) = (Some(found), claims);
+            let (found, demands) = self.after_writes(cluster, export, arrival);
+            (after_writes, sure.own) = (Some(found), demands);
         }
         let absent = Export::absent();
-        let export = (export.unwrap_or(&absent), aftermath.as_ref());
+        let export = (export.unwrap_or(&absent), after_writes.as_ref());
         self.settle(&sure, export, Some(&cluster.name), true);
         if !doubtful.shared.is_empty() || !doubtful.own.is_empty() {
             doubtful.shared.append(&mut sure.shared);
@@ -142,19 +142,19 @@ impl<'a> Search<'a> {
 
     /// The fights, and those that depend on something unknown.
     pub fn finish(self) -> (Vec<Diagnostic>, Vec<Doubt>) {
-        self.tally.finish(Names {
+        self.record.finish(PolicyNames {
             policies: self.policies,
             bare_from: self.bare_from,
         })
     }
 
     /// Even a policy that shares no object may write what the selector of another finds.
-    fn aftermath<'e>(
+    fn after_writes<'e>(
         &mut self,
         cluster: &Cluster,
         export: &'e Export,
         arrival: impl Fn(usize) -> Option<Arrival>,
-    ) -> (Aftermath<'e>, Vec<Claim>)
+    ) -> (AfterWrites<'e>, Vec<Demand>)
     where
         'a: 'e,
     {
@@ -164,106 +164,125 @@ impl<'a> Search<'a> {
                 continue;
             };
             let takes_part = self.unconditional[position].clone();
-            let contender = Contender::new((position, policy), takes_part, (self.resolver)(policy));
-            if let Some(writer) = contender.into_writer(cluster, export, arrival) {
+            let enforcer = Enforcer::new((position, policy), takes_part, (self.resolver)(policy));
+            if let Some(writer) = enforcer.into_writer(cluster, export, arrival) {
                 self.slots
                     .entry(position)
                     .or_default()
-                    .hold(size_with_claims(&writer.received));
+                    .hold(size_with_demands(&writer.received));
                 writers.insert(position, writer);
             }
         }
-        Aftermath::new(writers, export)
+        AfterWrites::new(writers, export)
     }
 
-    fn settle(&mut self, claims: &Claims, on: Ground, name: Option<&Text>, is_sure: bool) {
-        let shared = || claims.shared.iter().flat_map(|batch| batch.iter());
-        let key = Vec::from_iter(claims.shared.iter().map(Rc::as_ptr));
+    fn settle(
+        &mut self,
+        demands: &Demands,
+        on: ClusterObjects,
+        name: Option<&Text>,
+        is_sure: bool,
+    ) {
+        let shared = || demands.shared.iter().flat_map(|batch| batch.iter());
+        let key = Vec::from_iter(demands.shared.iter().map(Rc::as_ptr));
         if !self.by_batches.contains_key(&key) {
-            let feuds = self.shared_feuds(&Vec::from_iter(shared()));
-            self.by_batches.insert(key.clone(), feuds);
+            let recorded_fights = self.fights_in_batches(&Vec::from_iter(shared()));
+            self.by_batches.insert(key.clone(), recorded_fights);
         }
-        for (&feud, &objects) in &self.by_batches[&key] {
-            self.tally.place(feud, objects, name, is_sure);
+        for (&recorded, &objects) in &self.by_batches[&key] {
+            self.record.place(recorded, objects, name, is_sure);
         }
-        if claims.own.is_empty() {
+        if demands.own.is_empty() {
             return;
         }
-        let kinds = FxHashSet::from_iter(claims.own.iter().map(|it| &*it.kind));
-        let names = FxHashSet::from_iter(claims.own.iter().map(|it| (&*it.kind, &*it.name)));
-        let meets_own = |claim: &&Claim| match (&*claim.kind, &*claim.name) {
+        let kinds = FxHashSet::from_iter(demands.own.iter().map(|it| &*it.kind));
+        let names = FxHashSet::from_iter(demands.own.iter().map(|it| (&*it.kind, &*it.name)));
+        let meets_own = |demand: &&Demand| match (&*demand.kind, &*demand.name) {
             (kind, "") => kinds.contains(kind),
             (kind, name) => names.contains(&(kind, name)) || names.contains(&(kind, "")),
         };
         let forbidden =
-            FxHashSet::from_iter(claims.own.iter().filter_map(Claim::forbidden_namespace));
-        let is_involved = |claim: &&Claim| {
-            meets_own(claim)
-                || claim.forbidden_namespace().is_some()
-                || (!forbidden.is_empty() && forbidden.contains(claim.object.namespace()))
+            FxHashSet::from_iter(demands.own.iter().filter_map(Demand::forbidden_namespace));
+        let is_involved = |demand: &&Demand| {
+            meets_own(demand)
+                || demand.forbidden_namespace().is_some()
+                || (!forbidden.is_empty() && forbidden.contains(demand.object.namespace()))
         };
-        let involved = Vec::from_iter(shared().filter(is_involved).chain(&claims.own));
+        let involved = Vec::from_iter(shared().filter(is_involved).chain(&demands.own));
         let cluster: &dyn Lookup = match on {
-            (_, Some(aftermath)) => &aftermath.cluster,
+            (_, Some(after_writes)) => &after_writes.cluster,
             (export, None) => export,
         };
-        let mut feuds = Feuds::new();
-        for contest in contests(&involved, cluster) {
-            for feud in self.feuds_of(&contest, on) {
-                *feuds.entry(feud).or_default() += 1;
+        let mut recorded_fights = FightCounts::new();
+        for shared_object in shared_objects(&involved, cluster) {
+            for recorded in self.fights_over(&shared_object, on) {
+                *recorded_fights.entry(recorded).or_default() += 1;
             }
         }
-        for (feud, objects) in feuds {
-            self.tally.place(feud, objects, name, is_sure);
+        for (recorded, objects) in recorded_fights {
+            self.record.place(recorded, objects, name, is_sure);
         }
     }
 
-    fn shared_feuds(&mut self, claims: &[&Claim]) -> Feuds {
-        let (export, mut feuds) = (Export::absent(), Feuds::new());
-        for contest in contests(claims, &export) {
-            let key = Vec::from_iter(contest.claims.iter().copied().map(ptr::from_ref));
-            if !self.by_claims.contains_key(&key) {
-                let found = self.feuds_of(&contest, (&export, None));
-                self.by_claims.insert(key.clone(), found);
+    fn fights_in_batches(&mut self, demands: &[&Demand]) -> FightCounts {
+        let (export, mut recorded_fights) = (Export::absent(), FightCounts::new());
+        for shared_object in shared_objects(demands, &export) {
+            let key = Vec::from_iter(shared_object.demands.iter().copied().map(ptr::from_ref));
+            if !self.by_demands.contains_key(&key) {
+                let found = self.fights_over(&shared_object, (&export, None));
+                self.by_demands.insert(key.clone(), found);
             }
-            for &feud in &self.by_claims[&key] {
-                *feuds.entry(feud).or_default() += 1;
+            for &recorded in &self.by_demands[&key] {
+                *recorded_fights.entry(recorded).or_default() += 1;
             }
         }
-        feuds
+        recorded_fights
     }
 
-    fn feuds_of(&mut self, contest: &Contest, (export, aftermath): Ground) -> Vec<usize> {
-        if contest.is_over_namespace {
-            return self
-                .tally
-                .add(&[Fight::certain(vec![0, 1], Cause::Namespace)], contest);
+    fn fights_over(
+        &mut self,
+        shared_object: &SharedObject,
+        (export, after_writes): ClusterObjects,
+    ) -> Vec<usize> {
+        if shared_object.is_over_namespace {
+            return self.record.add(
+                &[Fight::certain(vec![0, 1], FightCause::Namespace)],
+                shared_object,
+            );
         }
-        let (claims, object) = (&contest.claims, &contest.claims[0].object);
+        let (demands, object) = (&shared_object.demands, &shared_object.demands[0].object);
         let kind = ObjectKind::new(object.api_version(), object.object_kind());
-        let exported = export.get(kind, contest.namespace.name, contest.name);
-        let mut ring = Ring {
+        let exported = export.get(kind, shared_object.namespace.name, shared_object.name);
+        let mut simulation = Simulation {
             start: exported.unwrap_or_default().map(|stored| &stored.object),
-            ..Ring::default()
+            ..Simulation::default()
         };
-        let mut found = fights(claims, ring);
+        let mut found = fights(demands, simulation);
 
         let mut target = object.identity();
-        (target.namespace, target.name) = (contest.namespace.name.into(), contest.name.into());
-        let renew = |claim: &Claim, live: Option<&Node>| aftermath?.renew(claim, &target, live);
+        (target.namespace, target.name) = (
+            shared_object.namespace.name.into(),
+            shared_object.name.into(),
+        );
+        let renew =
+            |demand: &Demand, live: Option<&Node>| after_writes?.renew(demand, &target, live);
         // Resolving before each write is slow, so it serves only to confirm a new fight.
-        if aftermath.is_some() && !found.iter().all(|it| self.tally.is_confirmed(it, contest)) {
-            ring.renew = Some(&renew);
-            found = fights(claims, ring);
+        if after_writes.is_some()
+            && !found
+                .iter()
+                .all(|it| self.record.is_confirmed(it, shared_object))
+        {
+            simulation.renew = Some(&renew);
+            found = fights(demands, simulation);
         }
         // Without an export most templates are undetermined, which `check` says already.
-        if !export.is_absent() && claims.iter().any(|it| it.knowledge != Knowledge::Whole) {
-            ring.supposes = true;
-            if aftermath.is_some() {
-                ring.renew = Some(&renew);
+        if !export.is_absent() && demands.iter().any(|it| it.knowledge != Knowledge::Whole) {
+            simulation.supposes = true;
+            if after_writes.is_some() {
+                simulation.renew = Some(&renew);
             }
-            found.extend(fights(claims, ring));
+            found.extend(fights(demands, simulation));
         }
-        self.tally.add(&found, contest)
+        self.record.add(&found, shared_object)
     }
 }

@@ -8,7 +8,7 @@ pub enum Gate {
     #[default]
     Open,
     /// The change may close it.
-    Shaken(String),
+    MayClose(String),
     Closed(String),
 }
 
@@ -70,7 +70,7 @@ impl Gate {
     pub(super) fn narrowness(&self) -> u8 {
         match self {
             Self::Open => 0,
-            Self::Shaken(_) => 1,
+            Self::MayClose(_) => 1,
             Self::Closed(_) => 2,
         }
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::api::ocm::dependency::{Awaited, Dependency};
 use crate::api::ocm::policy::Policy;
 use crate::review::diff::side::{AFTER, BEFORE};
-use crate::review::diff::situation::{Fleet, Versions};
+use crate::review::diff::situation::{FleetChange, PolicyVersions};
 
 /// A policy, by its position among all, or one of its templates.
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ pub struct Graph<'a> {
 type Holders<'a> = FxHashMap<(&'a str, &'a str), [Vec<Provider>; 2]>;
 
 /// The graph of each side.
-pub fn graphs<'a>(all: &[Versions<'a>], fleet: &Fleet<'a>) -> [Graph<'a>; 2] {
+pub fn graphs<'a>(all: &[PolicyVersions<'a>], fleet: &FleetChange<'a>) -> [Graph<'a>; 2] {
     let mut holders = Holders::default();
     for (policy, versions) in all.iter().enumerate() {
         for side in [BEFORE, AFTER] {
@@ -95,9 +95,9 @@ impl<'a> Graph<'a> {
 /// Finds what dependencies name.
 struct Finder<'f, 'a> {
     side: usize,
-    all: &'f [Versions<'a>],
+    all: &'f [PolicyVersions<'a>],
     holders: &'f Holders<'a>,
-    fleet: &'f Fleet<'a>,
+    fleet: &'f FleetChange<'a>,
 }
 
 impl<'a> Finder<'_, 'a> {

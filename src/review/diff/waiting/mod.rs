@@ -6,34 +6,37 @@
 mod gates;
 mod graph;
 mod settle;
-mod standing;
+mod template_states;
 
 use rustc_hash::FxHashMap;
 
 pub(super) use self::gates::{Gate, Gates};
 use self::settle::Settler;
-use self::standing::Standing;
-use super::classes::Classes;
+use self::template_states::TemplateStates;
 use super::side::{AFTER, BEFORE};
-use super::situation::{Fleet, Situation, Versions};
+use super::situation::{FleetChange, PolicyVersions, Situation};
+use crate::fleet::per_cluster::PerCluster;
 use crate::work;
 
 /// For each policy, its gates on each cluster; `None` if it waits for nothing.
-pub(super) fn gates<'a>(all: &[Versions<'a>], fleet: &Fleet<'a>) -> Vec<Option<Classes<Gates>>> {
+pub(super) fn gates<'a>(
+    all: &[PolicyVersions<'a>],
+    fleet: &FleetChange<'a>,
+) -> Vec<Option<PerCluster<Gates>>> {
     let graphs = graph::graphs(all, fleet);
     let waits = |policy: usize| graphs.iter().any(|graph| graph.waits(policy));
     let is_awaited = |policy: usize| graphs.iter().any(|it| !it.dependants[policy].is_empty());
     let involved = Vec::from_iter((0..all.len()).filter(|&it| waits(it) || is_awaited(it)));
-    let standings = work::map(&involved, 2, |&policy| {
+    let all_states = work::map(&involved, 2, |&policy| {
         let versions = &all[policy];
-        let standing = |situation: &Situation, _| Standing::new(versions, situation);
-        versions.classify(fleet, |_| None::<()>, standing, size_of_val)
+        let states = |situation: &Situation, _| TemplateStates::new(versions, situation);
+        versions.classify(fleet, |_| None::<()>, states, size_of_val)
     });
 
-    let mut gates = Vec::from_iter((0..all.len()).map(|it| waits(it).then(Classes::default)));
+    let mut gates = Vec::from_iter((0..all.len()).map(|it| waits(it).then(PerCluster::default)));
     let mut first_alike: FxHashMap<Vec<u32>, usize> = FxHashMap::default();
     for cluster in 0..fleet.size() {
-        let classes = Vec::from_iter(standings.iter().map(|it| it.by_cluster[cluster]));
+        let classes = Vec::from_iter(all_states.iter().map(|it| it.by_cluster[cluster]));
         if let Some(&earlier) = first_alike.get(&classes) {
             for own in gates.iter_mut().flatten() {
                 own.by_cluster.push(own.by_cluster[earlier]);
@@ -41,15 +44,15 @@ pub(super) fn gates<'a>(all: &[Versions<'a>], fleet: &Fleet<'a>) -> Vec<Option<C
             continue;
         }
         let mut on_cluster = FxHashMap::default();
-        for ((&policy, standings), &class) in involved.iter().zip(&standings).zip(&classes) {
-            on_cluster.insert(policy, standings.value(class));
+        for ((&policy, all_states), &class) in involved.iter().zip(&all_states).zip(&classes) {
+            on_cluster.insert(policy, all_states.value(class));
         }
         let [before, after] = [BEFORE, AFTER].map(|side| {
             let settler = Settler {
                 side,
                 all,
                 graphs: &graphs,
-                standings: &on_cluster,
+                all_states: &on_cluster,
             };
             settler.settle(&involved)
         });

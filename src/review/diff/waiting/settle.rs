@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::gates::{Gate, Waiting};
 use super::graph::{Graph, Need, Provider};
-use super::standing::{Health, Standing};
+use super::template_states::{Health, TemplateStates};
 use crate::review::diff::side::{AFTER, BEFORE};
-use crate::review::diff::situation::Versions;
+use crate::review::diff::situation::PolicyVersions;
 
 const COMPLIANT: &str = "Compliant";
 
@@ -19,9 +19,9 @@ const FAILS: &str = "has a template that fails";
 /// Works out the gates of one side on one cluster.
 pub struct Settler<'s, 'a> {
     pub side: usize,
-    pub all: &'s [Versions<'a>],
+    pub all: &'s [PolicyVersions<'a>],
     pub graphs: &'s [Graph<'a>; 2],
-    pub standings: &'s FxHashMap<usize, &'s Standing>,
+    pub all_states: &'s FxHashMap<usize, &'s TemplateStates>,
 }
 
 /// By policy and template.
@@ -91,12 +91,12 @@ impl Settler<'_, '_> {
             }
             let is_new = earlier.is_some_and(|it| !it.iter().any(|old| old.is_like(need)));
             let mut providers = need.providers.iter();
-            let why = match providers.find_map(|provider| self.why_shaken(*provider, all)) {
+            let why = match providers.find_map(|provider| self.why_may_close(*provider, all)) {
                 _ if is_new => "is a new dependency",
                 Some(why) => why,
                 None => continue,
             };
-            gate = Gate::Shaken(format!("{}, which {why}", need.what));
+            gate = Gate::MayClose(format!("{}, which {why}", need.what));
         }
         gate
     }
@@ -127,13 +127,13 @@ impl Settler<'_, '_> {
         compliance: &str,
         all: &AllWaiting,
     ) -> Option<&'static str> {
-        let standing = self.standings[&provider.policy];
-        if standing.is_placed[self.side] == Some(false) {
+        let states = self.all_states[&provider.policy];
+        if states.is_placed[self.side] == Some(false) {
             return Some(ABSENT);
         }
         let policy = self.all[provider.policy].policy(self.side)?;
         for position in self.positions(provider) {
-            let health = standing.health(self.side, position);
+            let health = states.health(self.side, position);
             let is_closed = matches!(all[provider.policy][position].gate, Gate::Closed(_));
             if provider.template.is_some() && (is_closed || health == Health::Removed) {
                 return Some(if is_closed { WAITS } else { FAILS });
@@ -154,19 +154,19 @@ impl Settler<'_, '_> {
         None
     }
 
-    fn why_shaken(&self, provider: Provider, all: &AllWaiting) -> Option<&'static str> {
+    fn why_may_close(&self, provider: Provider, all: &AllWaiting) -> Option<&'static str> {
         if self.side == BEFORE {
             return None;
         }
-        let standing = self.standings[&provider.policy];
-        if standing.may_move && standing.is_placed != [Some(true); 2] {
+        let states = self.all_states[&provider.policy];
+        if states.may_move && states.is_placed != [Some(true); 2] {
             return Some("may come or go");
         }
         for position in self.positions(provider) {
-            if standing.is_changed.get(position) == Some(&true) {
+            if states.is_changed.get(position) == Some(&true) {
                 return Some("changes");
             }
-            if matches!(all[provider.policy][position].gate, Gate::Shaken(_)) {
+            if matches!(all[provider.policy][position].gate, Gate::MayClose(_)) {
                 return Some("may come to wait itself");
             }
         }

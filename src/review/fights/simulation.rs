@@ -1,30 +1,30 @@
-//! Running the claims on one object in turn.
+//! Running the demands on one object in turn.
 
 use rustc_hash::FxHashMap;
 
-use super::claim::{Claim, Knowledge, SUBSCRIPTION};
+use super::demand::{Demand, Knowledge, SUBSCRIPTION};
 use crate::api::ocm::configuration_policy::ObjectTemplate;
-use crate::fleet::controller::{self, Effect, Remedy, Template};
+use crate::fleet::controller::{self, Remedy, ServerEffect, WantedObject};
 use crate::yaml::Node;
 
 /// Templates that agree come to rest within two or three rounds.
 const MOST_ROUNDS: usize = 12;
 
 /// Keeps the time linear where thousands write to one object.
-const MOST_OPPONENTS: usize = 8;
+const MOST_TRIED: usize = 8;
 
-/// Some claims that never come to rest.
+/// Some demands that never come to rest.
 #[derive(Clone)]
 pub(super) struct Fight {
-    /// Positions among the claims.
+    /// Positions among the demands.
     pub parties: Vec<usize>,
     /// What each of them writes.
-    pub causes: Vec<Cause>,
+    pub causes: Vec<FightCause>,
     pub certainty: Certainty,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Cause {
+pub(super) enum FightCause {
     /// With the path of a field, which may be empty.
     Field(String),
     Deletion,
@@ -47,7 +47,7 @@ pub(super) enum Certainty {
 
 /// The object that is fought over.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Ring<'a> {
+pub(super) struct Simulation<'a> {
     pub start: Option<&'a Node>,
     pub drops_zero_values: bool,
     /// Whether stand-ins take the place of undetermined values, which are otherwise left out.
@@ -55,67 +55,69 @@ pub(super) struct Ring<'a> {
     pub renew: Option<Renew<'a>>,
 }
 
-/// Resolves a claim again on the object as it is now.
-type Renew<'a> = &'a dyn Fn(&Claim, Option<&Node>) -> Option<Claim>;
+/// Resolves a demand again on the object as it is now.
+type Renew<'a> = &'a dyn Fn(&Demand, Option<&Node>) -> Option<Demand>;
 
-struct Blow {
+struct WriteResult {
     leaves: Option<Node>,
     is_certain: bool,
     is_recreation: bool,
 }
 
-/// The fights among some claims, two by two where that is enough. A claim that fights several
+/// The fights among some demands, two by two where that is enough. A demand that fights several
 /// others is paired with one.
-pub(super) fn fights(claims: &[&Claim], mut ring: Ring) -> Vec<Fight> {
-    let all = Vec::from_iter(0..claims.len());
-    if claims[0].object.object_kind() == SUBSCRIPTION {
-        return vec![Fight::certain(all, Cause::Subscription)];
+pub(super) fn fights(demands: &[&Demand], mut simulation: Simulation) -> Vec<Fight> {
+    let all = Vec::from_iter(0..demands.len());
+    if demands[0].object.object_kind() == SUBSCRIPTION {
+        return vec![Fight::certain(all, FightCause::Subscription)];
     }
-    let mut brawl = ring.in_either_order(claims, &all);
-    if brawl.is_none() && controller::may_drop_zero_values(&claims[0].object) {
-        ring.drops_zero_values = true;
-        brawl = ring.in_either_order(claims, &all);
+    let mut among_all = simulation.in_either_order(demands, &all);
+    if among_all.is_none() && controller::may_drop_zero_values(&demands[0].object) {
+        simulation.drops_zero_values = true;
+        among_all = simulation.in_either_order(demands, &all);
     }
-    let Some(brawl) = brawl else {
+    let Some(among_all) = among_all else {
         return Vec::new();
     };
-    let (mut pairs, mut is_paired) = (Vec::new(), vec![false; claims.len()]);
+    let (mut pairs, mut is_paired) = (Vec::new(), vec![false; demands.len()]);
     let mut pair = |one: usize, others: &mut dyn Iterator<Item = &usize>| {
         if is_paired[one] {
             return;
         }
         for &other in others.filter(|&&other| other != one) {
-            if let Some(pair) = ring.in_either_order(claims, &[one.min(other), one.max(other)]) {
+            if let Some(pair) =
+                simulation.in_either_order(demands, &[one.min(other), one.max(other)])
+            {
                 (is_paired[one], is_paired[other]) = (true, true);
                 return pairs.push(pair);
             }
         }
     };
     // Those that write the same field are tried first, which spares trying all pairs.
-    let mut by_cause: FxHashMap<&Cause, Vec<usize>> = FxHashMap::default();
-    for (&party, cause) in brawl.parties.iter().zip(&brawl.causes) {
+    let mut by_cause: FxHashMap<&FightCause, Vec<usize>> = FxHashMap::default();
+    for (&party, cause) in among_all.parties.iter().zip(&among_all.causes) {
         by_cause.entry(cause).or_default().push(party);
     }
-    for (&one, cause) in brawl.parties.iter().zip(&brawl.causes) {
-        pair(one, &mut by_cause[cause].iter().chain(&brawl.parties));
+    for (&one, cause) in among_all.parties.iter().zip(&among_all.causes) {
+        pair(one, &mut by_cause[cause].iter().chain(&among_all.parties));
     }
-    // One that agrees with the claim before it has nothing to write, but has the same opponents.
+    // One that agrees with the demand before it has nothing to write, but has the same opponents.
     for one in all {
-        pair(one, &mut brawl.parties.iter().take(MOST_OPPONENTS));
+        pair(one, &mut among_all.parties.iter().take(MOST_TRIED));
     }
     if pairs.is_empty() {
-        pairs.push(brawl);
+        pairs.push(among_all);
     }
     pairs
 }
 
-/// What enforcing one claim leaves of an object; `None` if it changes nothing.
-pub(super) fn enforce(claim: &Claim, live: Option<&Node>) -> Option<Option<Node>> {
-    Some(Ring::default().strike(claim, live)?.leaves)
+/// What enforcing one demand leaves of an object; `None` if it changes nothing.
+pub(super) fn enforce(demand: &Demand, live: Option<&Node>) -> Option<Option<Node>> {
+    Some(Simulation::default().write(demand, live)?.leaves)
 }
 
 impl Fight {
-    pub fn certain(parties: Vec<usize>, cause: Cause) -> Self {
+    pub fn certain(parties: Vec<usize>, cause: FightCause) -> Self {
         Self {
             causes: vec![cause; parties.len()],
             parties,
@@ -124,12 +126,12 @@ impl Fight {
     }
 }
 
-impl Ring<'_> {
-    fn in_either_order(self, claims: &[&Claim], order: &[usize]) -> Option<Fight> {
+impl Simulation<'_> {
+    fn in_either_order(self, demands: &[&Demand], order: &[usize]) -> Option<Fight> {
         let reversed = || Vec::from_iter(order.iter().rev().copied());
         let mut fight = self
-            .run(claims, order)
-            .or_else(|| self.run(claims, &reversed()))?;
+            .run(demands, order)
+            .or_else(|| self.run(demands, &reversed()))?;
         if !fight.parties.is_sorted() {
             fight.parties.reverse();
             fight.causes.reverse();
@@ -143,7 +145,7 @@ impl Ring<'_> {
     }
 
     /// What the last round shows, if it still has writes.
-    fn run(self, claims: &[&Claim], order: &[usize]) -> Option<Fight> {
+    fn run(self, demands: &[&Demand], order: &[usize]) -> Option<Fight> {
         let mut object = self.start.cloned();
         // The controller does not look at an object again until another has changed it.
         let mut last_writer = None;
@@ -155,13 +157,13 @@ impl Ring<'_> {
                 if last_writer == Some(position) {
                     continue;
                 }
-                let Some(blow) = self.strike(claims[position], object.as_ref()) else {
+                let Some(write) = self.write(demands[position], object.as_ref()) else {
                     continue;
                 };
                 parties.push(position);
-                is_certain &= blow.is_certain;
-                causes.push(blow.cause(object.as_ref()));
-                (object, last_writer) = (blow.leaves, Some(position));
+                is_certain &= write.is_certain;
+                causes.push(write.cause(object.as_ref()));
+                (object, last_writer) = (write.leaves, Some(position));
             }
             if parties.is_empty() {
                 return None;
@@ -183,28 +185,28 @@ impl Ring<'_> {
         fight
     }
 
-    /// What enforcing one claim does; `None` if it changes nothing.
-    fn strike(self, claim: &Claim, live: Option<&Node>) -> Option<Blow> {
-        let claim = match self.renew {
-            Some(renew) if claim.is_templated => &renew(claim, live)?,
-            _ => claim,
+    /// What enforcing one demand does; `None` if it changes nothing.
+    fn write(self, demand: &Demand, live: Option<&Node>) -> Option<WriteResult> {
+        let demand = match self.renew {
+            Some(renew) if demand.is_templated => &renew(demand, live)?,
+            _ => demand,
         };
-        let (entry, wanted) = match &claim.knowledge {
+        let (entry, wanted) = match &demand.knowledge {
             Knowledge::Guess if !self.supposes => return None,
             Knowledge::Part(whole) if self.supposes => {
                 (ObjectTemplate(whole), ObjectTemplate(whole).object())
             }
-            _ => (ObjectTemplate(&claim.entry), &claim.object),
+            _ => (ObjectTemplate(&demand.entry), &demand.object),
         };
-        let template = Template::of(entry, wanted);
-        if let Some(selector) = &claim.selector {
+        let template = WantedObject::of(entry, wanted);
+        if let Some(selector) = &demand.selector {
             let labels = live?.labels();
             let failure = selector.first_failure(|key| labels.get(key).map(Node::text));
             if failure.is_some() || (entry.is_must_not_have() && !template.matches(live?)) {
                 return None;
             }
         }
-        let certain = |leaves| Blow {
+        let certain = |leaves| WriteResult {
             leaves,
             is_certain: true,
             is_recreation: false,
@@ -225,9 +227,9 @@ impl Ring<'_> {
             Remedy::Update => Some(updated),
             Remedy::Recreate => created(),
         };
-        Some(Blow {
+        Some(WriteResult {
             leaves,
-            is_certain: comparison.effect == Effect::Changed,
+            is_certain: comparison.effect == ServerEffect::Changed,
             is_recreation: remedy == Remedy::Recreate,
         })
     }
@@ -241,12 +243,14 @@ impl Ring<'_> {
     }
 }
 
-impl Blow {
-    fn cause(&self, before: Option<&Node>) -> Cause {
+impl WriteResult {
+    fn cause(&self, before: Option<&Node>) -> FightCause {
         match (&self.leaves, before) {
-            _ if self.is_recreation => Cause::Recreation,
-            (Some(after), Some(before)) => Cause::Field(controller::differing_field(after, before)),
-            _ => Cause::Deletion,
+            _ if self.is_recreation => FightCause::Recreation,
+            (Some(after), Some(before)) => {
+                FightCause::Field(controller::differing_field(after, before))
+            }
+            _ => FightCause::Deletion,
         }
     }
 }

@@ -16,11 +16,11 @@ use crate::map;
 use crate::template::{ObjectKind, Outcome};
 use crate::yaml::{Node, Text};
 
-/// The kind under which OperatorPolicies claim their subscriptions. No object has it.
+/// The kind under which OperatorPolicies demand their subscriptions. No object has it.
 pub(super) const SUBSCRIPTION: &str = "the subscription";
 
 #[derive(Clone)]
-pub(super) struct Claim {
+pub(super) struct Demand {
     /// The position of its policy, and where it is written.
     pub origin: (usize, Span),
     /// The item of `object-templates`.
@@ -41,13 +41,13 @@ pub(super) struct Claim {
 #[derive(Clone, PartialEq)]
 pub(super) enum Knowledge {
     Whole,
-    /// The claim has the part that is certain. This is the entry with stand-ins for the rest.
+    /// The demand has the part that is certain. This is the entry with stand-ins for the rest.
     Part(Node),
-    /// The claim has stand-ins, and may not be made at all.
+    /// The demand has stand-ins, and may not be made at all.
     Guess,
 }
 
-impl Claim {
+impl Demand {
     fn new(origin: (usize, Span), entry: Node, object: Node, selector: Option<Selector>) -> Self {
         Self {
             origin,
@@ -101,16 +101,16 @@ pub(super) enum Namespaces {
 }
 
 /// One template of a policy on a cluster.
-pub(super) struct Claimant<'a> {
+pub(super) struct DemandFinder<'a> {
     pub policy: usize,
     pub written: Template<'a>,
     pub received: &'a ReceivedTemplate,
     pub cluster: &'a dyn ClusterView,
 }
 
-impl Claimant<'_> {
-    pub fn claims(&self) -> Vec<Claim> {
-        let mut claims = Vec::new();
+impl DemandFinder<'_> {
+    pub fn demands(&self) -> Vec<Demand> {
+        let mut demands = Vec::new();
         match (&self.received.hub, &self.received.managed) {
             (Outcome::Done(policy), Outcome::Done(Managed::Objects(entries))) => {
                 for (index, entry) in entries.iter().enumerate() {
@@ -119,17 +119,18 @@ impl Claimant<'_> {
                     match &entry.objects {
                         Outcome::Failed(_) => {}
                         Outcome::Done(objects) if !is_open => {
-                            claims.extend(objects.iter().filter_map(|it| self.on(index, item, it)));
+                            demands
+                                .extend(objects.iter().filter_map(|it| self.on(index, item, it)));
                         }
                         _ => {
                             let certain = &entry.certain_objects;
                             if !is_open {
-                                claims.extend(
+                                demands.extend(
                                     certain.iter().filter_map(|it| self.on(index, item, it)),
                                 );
                             }
                             if certain.is_empty() || is_literal(item.0) {
-                                claims.extend(self.by_text(
+                                demands.extend(self.by_text(
                                     index,
                                     item,
                                     ConfigurationPolicy(policy),
@@ -140,12 +141,12 @@ impl Claimant<'_> {
                     }
                 }
                 let is_templated = delivery::mentions(policy, "{{");
-                for claim in &mut claims {
-                    claim.is_templated = is_templated;
+                for demand in &mut demands {
+                    demand.is_templated = is_templated;
                 }
             }
             (_, Outcome::Done(Managed::Operator(fields))) => {
-                claims.extend(self.on_subscription(&fields["subscription"]));
+                demands.extend(self.on_subscription(&fields["subscription"]));
             }
             // What has no template in it is known all the same.
             (_, Outcome::Undetermined(_)) => {
@@ -153,21 +154,21 @@ impl Claimant<'_> {
                     let known = self.received.known_parts.as_ref();
                     let policy = known.map_or(policy, ConfigurationPolicy);
                     for (index, item) in policy.object_templates().enumerate() {
-                        claims.extend(self.by_text(index, item, policy, false));
+                        demands.extend(self.by_text(index, item, policy, false));
                     }
-                    if let Some(sketch) = &self.received.sketch {
-                        for (index, item) in sketch.entries.items().iter().enumerate() {
+                    if let Some(partial) = &self.received.partial {
+                        for (index, item) in partial.entries.items().iter().enumerate() {
                             let item = ObjectTemplate(item);
-                            claims.extend(self.by_text(index, item, policy, sketch.has_guessed));
+                            demands.extend(self.by_text(index, item, policy, partial.has_guessed));
                         }
                     }
                 }
                 let subscription = self.written.subscription();
-                claims.extend(subscription.and_then(|it| self.on_subscription(it)));
+                demands.extend(subscription.and_then(|it| self.on_subscription(it)));
             }
             _ => {}
         }
-        claims
+        demands
     }
 
     fn origin(&self, index: usize) -> (usize, Span) {
@@ -189,7 +190,7 @@ impl Claimant<'_> {
     }
 
     /// `None` if the controller writes nothing for it.
-    fn on(&self, index: usize, item: ObjectTemplate, object: &Node) -> Option<Claim> {
+    fn on(&self, index: usize, item: ObjectTemplate, object: &Node) -> Option<Demand> {
         let object = if self.is_cluster_scoped(object) {
             object.without_namespace()
         } else {
@@ -201,7 +202,7 @@ impl Claimant<'_> {
         } else if object.name().is_empty() {
             return None;
         }
-        Some(Claim::new(
+        Some(Demand::new(
             self.origin(index),
             item.0.clone(),
             object,
@@ -209,34 +210,34 @@ impl Claimant<'_> {
         ))
     }
 
-    /// The claim of an entry as far as its text tells, on whatever its selectors may find.
+    /// The demand of an entry as far as its text tells, on whatever its selectors may find.
     fn by_text(
         &self,
         index: usize,
         item: ObjectTemplate,
         policy: ConfigurationPolicy,
         is_guess: bool,
-    ) -> Option<Claim> {
+    ) -> Option<Demand> {
         let object = item.object();
-        let mut claim = if is_literal(item.0) && !is_guess {
+        let mut demand = if is_literal(item.0) && !is_guess {
             self.on(index, item, object)?
         } else {
             self.in_part(index, item, is_guess)?
         };
         if !object.namespace().is_empty() || self.is_cluster_scoped(object) {
-            return Some(claim);
+            return Some(demand);
         }
         match policy.namespace_selector() {
-            Some(selector) => claim.namespaces = self.namespaces(selector)?,
+            Some(selector) => demand.namespaces = self.namespaces(selector)?,
             None if kube::scope::is_namespaced(object.group(), object.object_kind()) => {
                 return None;
             }
             None => {}
         }
-        Some(claim)
+        Some(demand)
     }
 
-    fn in_part(&self, index: usize, item: ObjectTemplate, is_guess: bool) -> Option<Claim> {
+    fn in_part(&self, index: usize, item: ObjectTemplate, is_guess: bool) -> Option<Demand> {
         if !has_known_target(item) {
             return None;
         }
@@ -246,8 +247,11 @@ impl Claimant<'_> {
             _ => (whole, Knowledge::Guess),
         };
         let entry = ObjectTemplate(&entry);
-        let claim = self.on(index, entry, entry.object())?;
-        Some(Claim { knowledge, ..claim })
+        let demand = self.on(index, entry, entry.object())?;
+        Some(Demand {
+            knowledge,
+            ..demand
+        })
     }
 
     fn namespaces(&self, selector: NamespaceSelector) -> Option<Namespaces> {
@@ -261,12 +265,12 @@ impl Claimant<'_> {
         }
     }
 
-    fn on_subscription(&self, subscription: &Node) -> Option<Claim> {
+    fn on_subscription(&self, subscription: &Node) -> Option<Demand> {
         let names = subscription.filtered(|entry| matches!(&*entry.key, "name" | "namespace"));
         if names["name"].is_empty() || !is_literal(&names) {
             return None;
         }
         let object = map! { "kind" => SUBSCRIPTION, "metadata" => names };
-        Some(Claim::new(self.origin(0), Node::null(), object, None))
+        Some(Demand::new(self.origin(0), Node::null(), object, None))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::fleet::delivery::ReceivedTemplate;
 use crate::review::diff::side::{AFTER, BEFORE};
-use crate::review::diff::situation::{Situation, Versions};
+use crate::review::diff::situation::{PolicyVersions, Situation};
 use crate::template::Outcome;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -16,7 +16,7 @@ pub enum Health {
 
 /// What other policies see of one policy on one cluster.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Standing {
+pub struct TemplateStates {
     pub is_placed: [Option<bool>; 2],
     pub may_move: bool,
     /// For each side and template. It is empty if the policy was not resolved.
@@ -25,8 +25,8 @@ pub struct Standing {
     pub is_changed: Vec<bool>,
 }
 
-impl Standing {
-    pub fn new(versions: &Versions, situation: &Situation) -> Self {
+impl TemplateStates {
+    pub fn new(versions: &PolicyVersions, situation: &Situation) -> Self {
         let received = situation
             .received
             .each_ref()

@@ -4,9 +4,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::effect::{Group, Kind, PolicyPlan};
+use super::effect::{EffectGroup, EffectKind, PolicyPlan};
 use super::object_name::ObjectName;
-use super::situation::{Fleet, Versions};
+use super::situation::{FleetChange, PolicyVersions};
 use crate::api::kube::object::metadata;
 use crate::api::ocm::action::Action;
 use crate::api::ocm::configuration_policy::Pruning;
@@ -19,17 +19,21 @@ use crate::{map, work};
 /// An object that a policy writes or deletes on some clusters.
 struct Touch<'a> {
     by: &'a PolicyPlan,
-    group: &'a Group,
+    group: &'a EffectGroup,
     name: &'a ObjectName,
     /// Its name as an object, for a [`Read`].
     object: Node,
 }
 
 /// For each policy, the doubts that the plans of the others raise.
-pub(super) fn doubts(plans: &[PolicyPlan], all: &[Versions], fleet: &Fleet) -> Vec<Vec<Group>> {
+pub(super) fn doubts(
+    plans: &[PolicyPlan],
+    all: &[PolicyVersions],
+    fleet: &FleetChange,
+) -> Vec<Vec<EffectGroup>> {
     let mut by_kind: BTreeMap<&str, Vec<Touch>> = BTreeMap::new();
     for by in plans {
-        let touches = |it: &&Group| it.kind.is_deletion() || it.kind.is_write();
+        let touches = |it: &&EffectGroup| it.kind.is_deletion() || it.kind.is_write();
         for group in by.groups.iter().filter(touches) {
             for name in group.objects() {
                 let object = map! {
@@ -56,8 +60,8 @@ pub(super) fn doubts(plans: &[PolicyPlan], all: &[Versions], fleet: &Fleet) -> V
 fn doubts_on(
     reach: &PolicyReach,
     by_kind: &BTreeMap<&str, Vec<Touch>>,
-    fleet: &Fleet,
-) -> Vec<Group> {
+    fleet: &FleetChange,
+) -> Vec<EffectGroup> {
     let policy = reach.policy;
     let action = match reach.has_enforcing_binding() {
         true => Some(Action::Enforce),
@@ -100,7 +104,7 @@ fn doubts_on(
             "{how} {name}, which {by} changes or deletes. What it then enforces or prunes is not \
              followed."
         );
-        groups.push(Group::new(Kind::Undetermined, reason, clusters));
+        groups.push(EffectGroup::new(EffectKind::Undetermined, reason, clusters));
     }
     groups
 }
@@ -152,7 +156,7 @@ impl<'a> Interests<'a> {
         let (kind, name) = (touch.name.kind.as_str(), touch.name.name.as_str());
         if touch.group.kind.is_deletion() && kind == "Namespace" && self.namespaces.contains(name) {
             Some("It has objects in")
-        } else if touch.group.kind == Kind::Relabels && self.selected_kinds.contains(kind) {
+        } else if touch.group.kind == EffectKind::Relabels && self.selected_kinds.contains(kind) {
             Some("Its selectors go by the labels of")
         } else if self.reads.iter().any(|read| read.may_give(&touch.object)) {
             Some("Its templates may read")

@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::bout::{Cause, Certainty, Fight};
-use super::claim::Claim;
-use super::contest::Contest;
-use super::parties::Names;
+use super::demand::Demand;
+use super::parties::PolicyNames;
+use super::shared_object::SharedObject;
+use super::simulation::{Certainty, Fight, FightCause};
 use crate::api::kube::object::Identity;
 use crate::api::ocm::api::name_span;
 use crate::api::secret;
@@ -19,14 +19,14 @@ use crate::yaml::Text;
 type Origins = Vec<(usize, Span)>;
 
 /// The fights between the same entries, whatever the object and the cluster.
-struct Feud {
+struct RecordedFight {
     origins: Origins,
     /// The object of the surest fight, and that fight.
     object: Identity,
-    cause: Cause,
+    cause: FightCause,
     certainty: Certainty,
     /// The positions of all the policies that fight over that object, these included.
-    fighters: Rc<[usize]>,
+    policies_involved: Rc<[usize]>,
     /// Of one cluster, so that a name which differs by cluster is not many objects.
     most_objects: usize,
     /// Whether it holds on some cluster that certainly gets all parties, or on any.
@@ -36,26 +36,29 @@ struct Feud {
 }
 
 #[derive(Default)]
-pub(super) struct Tally {
-    feuds: Vec<Feud>,
+pub(super) struct FightRecord {
+    recorded_fights: Vec<RecordedFight>,
     positions: FxHashMap<Origins, usize>,
     confirmed: FxHashSet<Origins>,
 }
 
-impl Tally {
-    /// Returns the positions of the feuds that the fights over one object belong to.
-    pub fn add(&mut self, fights: &[Fight], contest: &Contest) -> Vec<usize> {
+impl FightRecord {
+    /// Returns the positions of the recorded_fights that the fights over one object belong to.
+    pub fn add(&mut self, fights: &[Fight], shared_object: &SharedObject) -> Vec<usize> {
         let known = fights.iter().filter(|it| it.certainty >= Certainty::Likely);
         let parties = known.flat_map(|fight| &fight.parties);
-        let fighters = BTreeSet::from_iter(parties.map(|&it| contest.claims[it].origin.0));
-        let fighters = Rc::from_iter(fighters);
-        let feuds = fights.iter().map(|it| self.add_one(it, contest, &fighters));
-        BTreeSet::from_iter(feuds).into_iter().collect()
+        let policies_involved =
+            BTreeSet::from_iter(parties.map(|&it| shared_object.demands[it].origin.0));
+        let policies_involved = Rc::from_iter(policies_involved);
+        let recorded_fights = fights
+            .iter()
+            .map(|it| self.add_one(it, shared_object, &policies_involved));
+        BTreeSet::from_iter(recorded_fights).into_iter().collect()
     }
 
     /// Whether the same entries are known to fight over some object of this cluster.
-    pub fn is_confirmed(&self, fight: &Fight, contest: &Contest) -> bool {
-        self.confirmed.contains(&origins(fight, contest))
+    pub fn is_confirmed(&self, fight: &Fight, shared_object: &SharedObject) -> bool {
+        self.confirmed.contains(&origins(fight, shared_object))
     }
 
     /// Starts on another cluster, where templates may resolve differently.
@@ -63,29 +66,40 @@ impl Tally {
         self.confirmed.clear();
     }
 
-    fn add_one(&mut self, fight: &Fight, contest: &Contest, fighters: &Rc<[usize]>) -> usize {
-        let parties = Vec::from_iter(fight.parties.iter().map(|&party| contest.claims[party]));
-        let origins = origins(fight, contest);
+    fn add_one(
+        &mut self,
+        fight: &Fight,
+        shared_object: &SharedObject,
+        policies_involved: &Rc<[usize]>,
+    ) -> usize {
+        let parties = Vec::from_iter(
+            fight
+                .parties
+                .iter()
+                .map(|&party| shared_object.demands[party]),
+        );
+        let origins = origins(fight, shared_object);
         if fight.certainty >= Certainty::Likely {
             self.confirmed.insert(origins.clone());
         }
         let position = *self
             .positions
             .entry(origins.clone())
-            .or_insert(self.feuds.len());
-        let object = || identity(contest, &parties);
-        match self.feuds.get_mut(position) {
-            Some(feud) if feud.certainty >= fight.certainty => {}
-            Some(feud) => {
-                (feud.object, feud.fighters) = (object(), fighters.clone());
-                (feud.cause, feud.certainty) = (fight.causes[0].clone(), fight.certainty);
+            .or_insert(self.recorded_fights.len());
+        let object = || identity(shared_object, &parties);
+        match self.recorded_fights.get_mut(position) {
+            Some(recorded) if recorded.certainty >= fight.certainty => {}
+            Some(recorded) => {
+                (recorded.object, recorded.policies_involved) =
+                    (object(), policies_involved.clone());
+                (recorded.cause, recorded.certainty) = (fight.causes[0].clone(), fight.certainty);
             }
-            None => self.feuds.push(Feud {
+            None => self.recorded_fights.push(RecordedFight {
                 origins,
                 object: object(),
                 cause: fight.causes[0].clone(),
                 certainty: fight.certainty,
-                fighters: fighters.clone(),
+                policies_involved: policies_involved.clone(),
                 most_objects: 0,
                 is_placed: false,
                 clusters: BTreeSet::new(),
@@ -95,36 +109,45 @@ impl Tally {
         position
     }
 
-    /// Records that a feud is over so many objects of a cluster, or of any.
-    pub fn place(&mut self, feud: usize, objects: usize, cluster: Option<&Text>, is_sure: bool) {
-        let feud = &mut self.feuds[feud];
-        feud.most_objects = feud.most_objects.max(objects);
-        feud.is_placed |= is_sure;
+    /// Records that a recorded is over so many objects of a cluster, or of any.
+    pub fn place(
+        &mut self,
+        recorded: usize,
+        objects: usize,
+        cluster: Option<&Text>,
+        is_sure: bool,
+    ) {
+        let recorded = &mut self.recorded_fights[recorded];
+        recorded.most_objects = recorded.most_objects.max(objects);
+        recorded.is_placed |= is_sure;
         if is_sure {
-            feud.clusters.extend(cluster.cloned())
+            recorded.clusters.extend(cluster.cloned())
         } else {
-            feud.doubtful_clusters.extend(cluster.cloned())
+            recorded.doubtful_clusters.extend(cluster.cloned())
         }
     }
 
-    pub fn finish(self, names: Names) -> (Vec<Diagnostic>, Vec<Doubt>) {
+    pub fn finish(self, names: PolicyNames) -> (Vec<Diagnostic>, Vec<Doubt>) {
         let (mut diagnostics, mut doubts) = (Vec::new(), Vec::new());
-        for feud in self.feuds {
-            let (mut clusters, parties) = (feud.clusters.clone(), names.parties(&feud.policies()));
-            let condition = if feud.certainty == Certainty::Supposed {
+        for recorded in self.recorded_fights {
+            let (mut clusters, parties) = (
+                recorded.clusters.clone(),
+                names.parties(&recorded.policies()),
+            );
+            let condition = if recorded.certainty == Certainty::Supposed {
                 "what is undetermined in their templates makes them disagree"
-            } else if feud.certainty == Certainty::Possible {
+            } else if recorded.certainty == Certainty::Possible {
                 "the API server drops the zero values that they set"
-            } else if !feud.is_placed {
+            } else if !recorded.is_placed {
                 "the cluster gets and enforces both"
             } else {
-                diagnostics.push(feud.diagnostic(names));
+                diagnostics.push(recorded.diagnostic(names));
                 continue;
             };
-            clusters.extend(feud.doubtful_clusters.iter().cloned());
+            clusters.extend(recorded.doubtful_clusters.iter().cloned());
             doubts.push(Doubt {
-                policy: names.policies[feud.origins[0].0].shown_name(),
-                reason: format!("{parties} fight over {} if {condition}", feud.objects()),
+                policy: names.policies[recorded.origins[0].0].shown_name(),
+                reason: format!("{parties} fight over {} if {condition}", recorded.objects()),
                 clusters: clusters.into_iter().collect(),
             });
         }
@@ -132,23 +155,26 @@ impl Tally {
     }
 }
 
-fn origins(fight: &Fight, contest: &Contest) -> Origins {
+fn origins(fight: &Fight, shared_object: &SharedObject) -> Origins {
     fight
         .parties
         .iter()
-        .map(|&party| contest.claims[party].origin)
+        .map(|&party| shared_object.demands[party].origin)
         .collect()
 }
 
 /// A name that came from a Secret is hidden even where values are not.
-fn identity(contest: &Contest, parties: &[&Claim]) -> Identity {
+fn identity(shared_object: &SharedObject, parties: &[&Demand]) -> Identity {
     let mut identity = secret::shown_identity(&parties[0].object, false);
-    (identity.name, identity.namespace) = (contest.name.into(), contest.namespace.name.into());
+    (identity.name, identity.namespace) = (
+        shared_object.name.into(),
+        shared_object.namespace.name.into(),
+    );
     for party in parties {
         let shown = secret::shown_identity(&party.object, false);
         if shown.name == secret::PLACEHOLDER
             && party.forbidden_namespace().is_some()
-            && contest.is_over_namespace
+            && shared_object.is_over_namespace
         {
             identity.namespace = shown.name;
         } else if shown.name == secret::PLACEHOLDER {
@@ -161,7 +187,7 @@ fn identity(contest: &Contest, parties: &[&Claim]) -> Identity {
     identity
 }
 
-impl Feud {
+impl RecordedFight {
     /// Their positions, each once.
     fn policies(&self) -> Vec<usize> {
         let mut seen = FxHashSet::default();
@@ -176,25 +202,29 @@ impl Feud {
         }
     }
 
-    fn diagnostic(&self, names: Names) -> Diagnostic {
+    fn diagnostic(&self, names: PolicyNames) -> Diagnostic {
         let (all, policies) = (names.policies, self.policies());
         let (parties, objects) = (names.parties(&policies), self.objects());
         let mut message = match &self.cause {
-            Cause::Subscription => format!("{parties} enforce {objects}, which makes each invalid"),
-            Cause::Namespace => format!("{parties} enforce {objects} and forbid its namespace"),
-            Cause::Deletion => format!("{parties} create and delete {objects} for ever"),
-            Cause::Recreation => format!("{parties} delete and recreate {objects} for ever"),
-            Cause::Field(path) if path.is_empty() => {
+            FightCause::Subscription => {
+                format!("{parties} enforce {objects}, which makes each invalid")
+            }
+            FightCause::Namespace => {
+                format!("{parties} enforce {objects} and forbid its namespace")
+            }
+            FightCause::Deletion => format!("{parties} create and delete {objects} for ever"),
+            FightCause::Recreation => format!("{parties} delete and recreate {objects} for ever"),
+            FightCause::Field(path) if path.is_empty() => {
                 format!("{parties} rewrite {objects} for ever")
             }
-            Cause::Field(path) => format!("{parties} rewrite `{path}` of {objects} for ever"),
+            FightCause::Field(path) => format!("{parties} rewrite `{path}` of {objects} for ever"),
         };
         if self.certainty == Certainty::Likely {
             message += ", unless the API server's defaults satisfy both";
         }
-        message += &names.others(&self.fighters, &policies);
+        message += &names.others(&self.policies_involved, &policies);
         let help = match self.cause {
-            Cause::Subscription => "enforce only one OperatorPolicy for it on each cluster",
+            FightCause::Subscription => "enforce only one OperatorPolicy for it on each cluster",
             _ if policies.iter().any(|&it| names.is_bare(it)) => {
                 "make them agree, or let one only inform"
             }

@@ -26,12 +26,12 @@ struct Part {
 
 /// The landmarks of an `objectDefinition` as it was written.
 #[derive(Default)]
-pub(super) struct Landmarks {
+pub(super) struct SourceMap {
     bytes: Vec<u8>,
     parts: Vec<Part>,
 }
 
-impl Landmarks {
+impl SourceMap {
     pub fn new(definition: &Node, sources: &Sources) -> Self {
         let mut landmarks = Self::default();
         landmarks.add(&secret::mark_values(definition), sources);

@@ -11,10 +11,10 @@ use crate::yaml::{self, Kind, Node};
 
 /// Stands on both sides of a value's number.
 const SLOT: &str = "zqSlotqz";
-const MOST_MOULDS: usize = 16;
+const MOST_SHAPES: usize = 16;
 const MOST_PIECES: usize = 2000;
 
-enum Mould {
+enum Cached {
     /// Making one costs a parse, which a single output would not repay.
     SeenOnce,
     Unfit,
@@ -23,11 +23,11 @@ enum Mould {
 
 /// By the starts and the ends of the pieces in the template.
 #[derive(Default)]
-pub struct Moulds(FxHashMap<Vec<(usize, usize)>, Mould>);
+pub struct OutputCache(FxHashMap<Vec<(usize, usize)>, Cached>);
 
-impl Moulds {
+impl OutputCache {
     /// What [`readback::read`] would give, if that can be told quickly.
-    pub fn cast(&mut self, output: &Output) -> Option<Node> {
+    pub fn read(&mut self, output: &Output) -> Option<Node> {
         if output.pieces.len() > MOST_PIECES || output.pieces.iter().any(|piece| piece.is_secret) {
             return None;
         }
@@ -41,16 +41,16 @@ impl Moulds {
                 .iter()
                 .map(|piece| (piece.origin.start, piece.origin.end)),
         );
-        let Some(mould) = self.0.get_mut(&shape) else {
-            if self.0.len() < MOST_MOULDS {
-                self.0.insert(shape, Mould::SeenOnce);
+        let Some(cached) = self.0.get_mut(&shape) else {
+            if self.0.len() < MOST_SHAPES {
+                self.0.insert(shape, Cached::SeenOnce);
             }
             return None;
         };
-        if matches!(mould, Mould::SeenOnce) {
-            *mould = make(output, values.len()).map_or(Mould::Unfit, Mould::Ready);
+        if matches!(cached, Cached::SeenOnce) {
+            *cached = make(output, values.len()).map_or(Cached::Unfit, Cached::Ready);
         }
-        let Mould::Ready(tree) = mould else {
+        let Cached::Ready(tree) = cached else {
             return None;
         };
         let mut is_faithful = true;

@@ -1,8 +1,8 @@
 //! What an edit to a manifest does not do, and what it does only by deleting the object.
 
-use super::effect::{Detail, Effect, Kind};
+use super::effect::{Detail, Effect, EffectKind};
 use super::object_name::ObjectName;
-use super::replica::{Held, is_unresolved};
+use super::replica::{ReplicaTemplate, is_unresolved};
 use crate::api::compare::compare_fields;
 use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::api::secret;
@@ -11,7 +11,7 @@ use crate::template::HOLE;
 use crate::yaml::{self, Node};
 
 /// The effects of the entries that two versions of a template both have.
-pub(super) fn of_edited_entries(old: &Held, new: &Held) -> Vec<Effect> {
+pub(super) fn of_edited_entries(old: &ReplicaTemplate, new: &ReplicaTemplate) -> Vec<Effect> {
     let mut effects = Vec::new();
     if !new.may_be_enforced() || old.object == new.object {
         return effects;
@@ -35,7 +35,7 @@ pub(super) fn of_edited_entries(old: &Held, new: &Held) -> Vec<Effect> {
         let name = ObjectName::shown(entry.object());
         if entry.may_recreate() {
             let doubt = "Its `recreateOption` lets it delete an object to create it anew.";
-            let effect = Effect::new(Kind::Deletes, "", Detail::Object(name));
+            let effect = Effect::new(EffectKind::Deletes, "", Detail::Object(name));
             effects.push(effect.unless(Some(doubt)));
             continue;
         }
@@ -49,14 +49,14 @@ pub(super) fn of_edited_entries(old: &Held, new: &Held) -> Vec<Effect> {
         };
         let is_guess = new
             .received
-            .sketch
+            .partial
             .as_ref()
             .is_some_and(|it| it.has_guessed);
         let doubt = is_guess.then_some("Only the cluster tells whether the template gives it.");
-        for (path, value) in leftovers(earlier.object(), entry) {
+        for (path, value) in kept_fields(earlier.object(), entry) {
             let text = format!("{name}: {path}: {}", yaml::emit_line(&value));
             let detail = Detail::Text(text.replace(HOLE, "(undetermined)"));
-            effects.push(Effect::new(Kind::Keeps, reason, detail).unless(doubt));
+            effects.push(Effect::new(EffectKind::Keeps, reason, detail).unless(doubt));
         }
     }
     effects
@@ -64,10 +64,10 @@ pub(super) fn of_edited_entries(old: &Held, new: &Held) -> Vec<Effect> {
 
 /// What enforcing an entry leaves of an object that was made from its earlier version, beyond what
 /// the entry has.
-fn leftovers(earlier: &Node, entry: ObjectTemplate) -> Vec<(String, Node)> {
+fn kept_fields(earlier: &Node, entry: ObjectTemplate) -> Vec<(String, Node)> {
     let prepared = |object: &Node| secret::mark_values(&object.without("status"));
     let wanted = prepared(entry.object());
-    let template = controller::Template::new(
+    let template = controller::WantedObject::new(
         &wanted,
         entry.0["complianceType"].text(),
         entry.0["metadataComplianceType"].text(),

@@ -1,10 +1,10 @@
-//! One policy's claims on each cluster, in batches that clusters share.
+//! One policy's demands on each cluster, in batches that clusters share.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::claim::{Claim, Claimant};
+use super::demand::{Demand, DemandFinder};
 use crate::api::ocm::configuration_policy::ConfigurationPolicy;
 use crate::api::ocm::policy::{Policy, Template};
 use crate::fleet::delivery::{Arrival, Received, ReceivedTemplate, Resolver, kept, size_of_result};
@@ -12,18 +12,18 @@ use crate::fleet::snapshot::{Cluster, ClusterView, Export};
 use crate::template::Outcome;
 use crate::yaml::Node;
 
-/// Claims that several clusters have. It lasts as long as its contender, so its address names it.
-pub(super) type Batch = Rc<Vec<Claim>>;
+/// Demands that several clusters have. It lasts as long as its enforcer, so its address names it.
+pub(super) type Batch = Rc<Vec<Demand>>;
 
-/// The claims of some policies on one cluster.
+/// The demands of some policies on one cluster.
 #[derive(Default)]
-pub(super) struct Claims {
+pub(super) struct Demands {
     pub shared: Vec<Batch>,
-    pub own: Vec<Claim>,
+    pub own: Vec<Demand>,
 }
 
 /// A policy that shares an object with another, or with itself.
-pub(super) struct Contender<'a> {
+pub(super) struct Enforcer<'a> {
     position: usize,
     policy: Policy<'a>,
     /// For each template, whether it could take part in a fight.
@@ -34,16 +34,16 @@ pub(super) struct Contender<'a> {
     by_result: FxHashMap<(*const Received, Arrival), Batch>,
     /// Those results, so that no address is used again.
     results: Vec<Rc<Received>>,
-    /// The claims on the first cluster with a result of its own. Most recur on the others.
-    usual: Option<Vec<Claim>>,
+    /// The demands on the first cluster with a result of its own. Most recur on the others.
+    usual: Option<Vec<Demand>>,
     /// By the positions of some of those.
     by_usual: FxHashMap<Vec<usize>, Batch>,
     enforces: FxHashMap<Arrival, bool>,
-    /// For the claims on the cluster at hand, and for the usual ones.
+    /// For the demands on the cluster at hand, and for the usual ones.
     slot: kept::Slot,
 }
 
-impl<'a> Contender<'a> {
+impl<'a> Enforcer<'a> {
     pub fn new(
         (position, policy): (usize, Policy<'a>),
         takes_part: Vec<bool>,
@@ -64,10 +64,10 @@ impl<'a> Contender<'a> {
         }
     }
 
-    /// Adds what it claims on a cluster, or on any.
+    /// Adds what it demands on a cluster, or on any.
     pub fn add_to(
         &mut self,
-        claims: &mut Claims,
+        demands: &mut Demands,
         (cluster, export): (Option<&Cluster>, Option<&Export>),
         arrival: Arrival,
     ) {
@@ -83,26 +83,26 @@ impl<'a> Contender<'a> {
         };
         let key = (Rc::as_ptr(&received), arrival);
         if let Some(batch) = self.by_result.get(&key) {
-            return claims.shared.push(batch.clone());
+            return demands.shared.push(batch.clone());
         }
-        let mut found = self.claims(
+        let mut found = self.demands(
             received.iter(),
             arrival,
             export.unwrap_or(&Export::absent()),
         );
         if Rc::strong_count(&received) > 1 {
-            kept::count(size_with_claims(&received));
+            kept::count(size_with_demands(&received));
             let batch = Rc::new(found);
             self.by_result.insert(key, batch.clone());
             self.results.push(received);
-            return claims.shared.push(batch);
+            return demands.shared.push(batch);
         }
-        self.slot.hold(size_with_claims(&received));
-        // With an export, even the same claims start from other objects.
+        self.slot.hold(size_with_demands(&received));
+        // With an export, even the same demands start from other objects.
         if export.is_none() {
-            claims.shared.push(self.take_usual(&mut found));
+            demands.shared.push(self.take_usual(&mut found));
         }
-        claims.own.append(&mut found);
+        demands.own.append(&mut found);
     }
 
     fn may_enforce(&mut self, arrival: Arrival) -> bool {
@@ -114,13 +114,13 @@ impl<'a> Contender<'a> {
         })
     }
 
-    fn take_usual(&mut self, claims: &mut Vec<Claim>) -> Batch {
-        let usual = self.usual.get_or_insert_with(|| claims.clone());
+    fn take_usual(&mut self, demands: &mut Vec<Demand>) -> Batch {
+        let usual = self.usual.get_or_insert_with(|| demands.clone());
         let mut positions = Vec::new();
-        for (position, claim) in std::mem::take(claims).into_iter().enumerate() {
+        for (position, demand) in std::mem::take(demands).into_iter().enumerate() {
             match usual.get(position) {
-                Some(earlier) if earlier.is_like(&claim) => positions.push(position),
-                _ => claims.push(claim),
+                Some(earlier) if earlier.is_like(&demand) => positions.push(position),
+                _ => demands.push(demand),
             }
         }
         let batch = self
@@ -138,24 +138,24 @@ impl<'a> Contender<'a> {
         cluster: &Cluster,
         export: &Export,
         arrival: Arrival,
-    ) -> Option<Writer<'a>> {
+    ) -> Option<ResolvedEnforcer<'a>> {
         if !self.may_enforce(arrival) {
             return None;
         }
-        Some(Writer {
+        Some(ResolvedEnforcer {
             received: self.resolver.on(cluster, Some(export)),
-            contender: self,
+            enforcer: self,
             arrival,
         })
     }
 
-    /// Its claims on a cluster that has changed since `received` was resolved.
-    pub fn claims_again(
+    /// Its demands on a cluster that has changed since `received` was resolved.
+    pub fn demands_again(
         &self,
         received: &Received,
         arrival: Arrival,
         cluster: &dyn ClusterView,
-    ) -> Vec<Claim> {
+    ) -> Vec<Demand> {
         let mut again = Vec::new();
         for (index, (written, received)) in self.policy.templates().zip(received).enumerate() {
             again.push(
@@ -167,10 +167,10 @@ impl<'a> Contender<'a> {
             .iter()
             .zip(received)
             .map(|(new, old)| new.as_ref().unwrap_or(old));
-        self.claims(latest, arrival, cluster)
+        self.demands(latest, arrival, cluster)
     }
 
-    /// Whether what it claims may depend on what is written.
+    /// Whether what it demands may depend on what is written.
     pub fn reads_cluster(&self) -> bool {
         let reads = |node: &Node| {
             let has = |key| node.get(key).is_some();
@@ -180,13 +180,13 @@ impl<'a> Contender<'a> {
         templates.any(|(template, &takes_part)| takes_part && template.object().any(&reads))
     }
 
-    fn claims<'r>(
+    fn demands<'r>(
         &self,
         received: impl Iterator<Item = &'r ReceivedTemplate>,
         arrival: Arrival,
         cluster: &dyn ClusterView,
-    ) -> Vec<Claim> {
-        let mut claims = Vec::new();
+    ) -> Vec<Demand> {
+        let mut demands = Vec::new();
         for (index, (written, received)) in self.policy.templates().zip(received).enumerate() {
             let item = match &received.hub {
                 Outcome::Done(object) => written.with_object(object),
@@ -200,34 +200,34 @@ impl<'a> Contender<'a> {
                 && is_enforced.unwrap_or(arrival.may_be_absent)
                 && !configuration.is_some_and(ConfigurationPolicy::rests_when_compliant)
             {
-                let claimant = Claimant {
+                let finder = DemandFinder {
                     policy: self.position,
                     written,
                     received,
                     cluster,
                 };
-                claims.append(&mut claimant.claims());
+                demands.append(&mut finder.demands());
             }
         }
-        claims
+        demands
     }
 }
 
-/// Claims copy the values of the result that they are made of.
-pub(super) fn size_with_claims(received: &Received) -> usize {
+/// Demands copy the values of the result that they are made of.
+pub(super) fn size_with_demands(received: &Received) -> usize {
     2 * size_of_result(received)
 }
 
 /// A policy that the cluster gets for certain.
-pub(super) struct Writer<'a> {
-    pub contender: Contender<'a>,
+pub(super) struct ResolvedEnforcer<'a> {
+    pub enforcer: Enforcer<'a>,
     pub received: Rc<Received>,
     pub arrival: Arrival,
 }
 
-impl Writer<'_> {
-    pub fn claims(&self, cluster: &dyn ClusterView) -> Vec<Claim> {
-        self.contender
-            .claims_again(&self.received, self.arrival, cluster)
+impl ResolvedEnforcer<'_> {
+    pub fn demands(&self, cluster: &dyn ClusterView) -> Vec<Demand> {
+        self.enforcer
+            .demands_again(&self.received, self.arrival, cluster)
     }
 }

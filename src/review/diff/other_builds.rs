@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::effect::{Group, Kind};
-use super::outside::named_policies;
+use super::effect::{EffectGroup, EffectKind};
+use super::hub_only::named_policies;
 use super::side::AFTER;
-use super::situation::Versions;
+use super::situation::PolicyVersions;
 use crate::api::ocm::api::CLUSTER_GROUP;
 use crate::api::ocm::binding::Binding;
 use crate::api::ocm::cluster_set::ClusterSet;
@@ -31,7 +31,7 @@ pub(super) fn foreign<'a>(objects: &[&'a Node], own: [&[Node]; 2]) -> Vec<&'a No
     objects.filter(|it| !own.contains(&key(it))).collect()
 }
 
-pub(super) fn doubt(versions: &Versions, foreign: &[&Node]) -> Option<Group> {
+pub(super) fn doubt(versions: &PolicyVersions, foreign: &[&Node]) -> Option<EffectGroup> {
     let reach = versions.reaches[AFTER]?;
     let is_read = |object| versions.reads.iter().any(|it| it.may_give_placed(object));
     let object = foreign
@@ -42,8 +42,8 @@ pub(super) fn doubt(versions: &Versions, foreign: &[&Node]) -> Option<Group> {
         object.identity()
     );
     // What differs may be just what puts it on other clusters.
-    Some(Group::new(
-        Kind::Undetermined,
+    Some(EffectGroup::new(
+        EffectKind::Undetermined,
         reason,
         0..reach.outcomes.len(),
     ))

@@ -1,27 +1,27 @@
-//! Sorting the claims of one cluster by the object that they are about.
+//! Sorting the demands of one cluster by the object that they are about.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::claim::{Claim, Namespaces};
+use super::demand::{Demand, Namespaces};
 use crate::api::ocm::namespace_selector::NamespaceSelector;
 use crate::template::{Lookup, ObjectKind};
 use crate::yaml::{self, Node};
 
-/// An object that several claims are about.
-pub(super) struct Contest<'a> {
+/// An object that several demands are about.
+pub(super) struct SharedObject<'a> {
     pub name: &'a str,
-    pub namespace: Namespace<'a>,
+    pub namespace: ObjectNamespace<'a>,
     /// By policy, and then by place.
-    pub claims: Vec<&'a Claim>,
-    /// Whether it is a claim on the object, followed by one that forbids its namespace.
+    pub demands: Vec<&'a Demand>,
+    /// Whether it is a demand on the object, followed by one that forbids its namespace.
     pub is_over_namespace: bool,
 }
 
 /// A namespace, or any that a selector finds.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Namespace<'a> {
+pub(super) struct ObjectNamespace<'a> {
     /// A pattern, if it comes from a selector, stands for a name that fits it.
     pub name: &'a str,
     /// The label selector that it is taken to satisfy, if any.
@@ -34,11 +34,14 @@ struct OfKind<'a> {
     nameless: Vec<usize>,
 }
 
-pub(super) fn contests<'a>(claims: &[&'a Claim], cluster: &'a dyn Lookup) -> Vec<Contest<'a>> {
+pub(super) fn shared_objects<'a>(
+    demands: &[&'a Demand],
+    cluster: &'a dyn Lookup,
+) -> Vec<SharedObject<'a>> {
     // A version does not make another object.
     let mut kinds: BTreeMap<(&str, &str), OfKind> = BTreeMap::new();
-    for (position, claim) in claims.iter().enumerate() {
-        let object = &claim.object;
+    for (position, demand) in demands.iter().enumerate() {
+        let object = &demand.object;
         let of_kind = kinds
             .entry((object.group(), object.object_kind()))
             .or_default();
@@ -47,9 +50,9 @@ pub(super) fn contests<'a>(claims: &[&'a Claim], cluster: &'a dyn Lookup) -> Vec
             name => of_kind.by_name.entry(name).or_default().push(position),
         }
     }
-    let mut contests = over_namespaces(claims);
+    let mut shared_objects = over_namespaces(demands);
     for mut of_kind in kinds.into_values() {
-        let existing = existing(claims, &of_kind.nameless, cluster);
+        let existing = existing(demands, &of_kind.nameless, cluster);
         for name in existing.keys() {
             of_kind.by_name.entry(name).or_default();
         }
@@ -58,61 +61,61 @@ pub(super) fn contests<'a>(claims: &[&'a Claim], cluster: &'a dyn Lookup) -> Vec
                 continue;
             }
             let also_in = existing.get(name).map_or(&[][..], Vec::as_slice);
-            for (namespace, mut positions) in by_namespace(claims, &named, also_in) {
+            for (namespace, mut positions) in by_namespace(demands, &named, also_in) {
                 let nameless = of_kind.nameless.iter().copied();
-                positions.extend(nameless.filter(|&it| reaches(claims[it], &namespace)));
+                positions.extend(nameless.filter(|&it| reaches(demands[it], &namespace)));
                 if positions.len() > 1 {
-                    let mut claims = Vec::from_iter(positions.iter().map(|&it| claims[it]));
-                    claims.sort_by_key(|claim| (claim.origin.0, claim.origin.1.start));
-                    contests.push(Contest {
+                    let mut demands = Vec::from_iter(positions.iter().map(|&it| demands[it]));
+                    demands.sort_by_key(|demand| (demand.origin.0, demand.origin.1.start));
+                    shared_objects.push(SharedObject {
                         name,
                         namespace,
-                        claims,
+                        demands,
                         is_over_namespace: false,
                     });
                 }
             }
         }
     }
-    contests
+    shared_objects
 }
 
-fn over_namespaces<'a>(claims: &[&'a Claim]) -> Vec<Contest<'a>> {
-    let forbidding = claims
+fn over_namespaces<'a>(demands: &[&'a Demand]) -> Vec<SharedObject<'a>> {
+    let forbidding = demands
         .iter()
         .filter_map(|&it| Some((it.forbidden_namespace()?, it)));
     let forbidding = FxHashMap::from_iter(forbidding);
-    let mut contests = Vec::new();
+    let mut shared_objects = Vec::new();
     if forbidding.is_empty() {
-        return contests;
+        return shared_objects;
     }
-    for &claim in claims {
-        if let Some(name) = claim.needed_namespace()
+    for &demand in demands {
+        if let Some(name) = demand.needed_namespace()
             && let Some(&other) = forbidding.get(name)
         {
-            contests.push(Contest {
-                name: &claim.name,
-                namespace: Namespace {
+            shared_objects.push(SharedObject {
+                name: &demand.name,
+                namespace: ObjectNamespace {
                     name,
                     labels: String::new(),
                 },
-                claims: vec![claim, other],
+                demands: vec![demand, other],
                 is_over_namespace: true,
             });
         }
     }
-    contests
+    shared_objects
 }
 
 /// By name, the namespaces of the exported objects that two selectors may both find.
 fn existing<'a>(
-    claims: &[&Claim],
+    demands: &[&Demand],
     nameless: &[usize],
     cluster: &'a dyn Lookup,
 ) -> FxHashMap<&'a str, Vec<&'a str>> {
     let mut existing: FxHashMap<_, Vec<_>> = FxHashMap::default();
     if let [first, _, ..] = nameless {
-        let object = &claims[*first].object;
+        let object = &demands[*first].object;
         let kind = ObjectKind::new(object.api_version(), object.object_kind());
         for stored in cluster.list(kind, "").unwrap_or_default() {
             let namespaces = existing.entry(stored.object.name()).or_default();
@@ -122,20 +125,20 @@ fn existing<'a>(
     existing
 }
 
-/// The claims on one name, for each namespace that any of them, or `also_in`, speaks of.
+/// The demands on one name, for each namespace that any of them, or `also_in`, speaks of.
 fn by_namespace<'a>(
-    claims: &[&'a Claim],
+    demands: &[&'a Demand],
     named: &[usize],
     also_in: &[&'a str],
-) -> BTreeMap<Namespace<'a>, Vec<usize>> {
-    let plain = |name| Namespace {
+) -> BTreeMap<ObjectNamespace<'a>, Vec<usize>> {
+    let plain = |name| ObjectNamespace {
         name,
         labels: String::new(),
     };
     let mut found = BTreeMap::from_iter(also_in.iter().map(|name| (plain(*name), Vec::new())));
     let mut selecting = Vec::new();
     for &position in named {
-        match &claims[position].namespaces {
+        match &demands[position].namespaces {
             Namespaces::Known(names) => {
                 for name in names {
                     found.entry(plain(name)).or_default().push(position);
@@ -150,20 +153,20 @@ fn by_namespace<'a>(
                 }
                 for name in patterns {
                     let labels = label_terms(selector);
-                    found.entry(Namespace { name, labels }).or_default();
+                    found.entry(ObjectNamespace { name, labels }).or_default();
                 }
             }
         }
     }
     for (namespace, positions) in &mut found {
         let selecting = selecting.iter().copied();
-        positions.extend(selecting.filter(|&it| reaches(claims[it], namespace)));
+        positions.extend(selecting.filter(|&it| reaches(demands[it], namespace)));
     }
     found
 }
 
-fn reaches(claim: &Claim, namespace: &Namespace) -> bool {
-    match &claim.namespaces {
+fn reaches(demand: &Demand, namespace: &ObjectNamespace) -> bool {
+    match &demand.namespaces {
         Namespaces::Known(names) => {
             let found = names.binary_search_by(|name| name.as_str().cmp(namespace.name));
             found.is_ok()

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub(super) struct Classes<T> {
+pub struct PerCluster<T> {
     values: Vec<Arc<T>>,
     positions: FxHashMap<Arc<T>, u32>,
     /// For each cluster so far, the position of its value.
     pub by_cluster: Vec<u32>,
 }
 
-impl<T> Default for Classes<T> {
+impl<T> Default for PerCluster<T> {
     fn default() -> Self {
         Self {
             values: Vec::new(),
@@ -22,7 +22,7 @@ impl<T> Default for Classes<T> {
     }
 }
 
-impl<T: Hash + Eq> Classes<T> {
+impl<T: Hash + Eq> PerCluster<T> {
     /// The position of a value, which is added if it is new.
     pub fn class_of(&mut self, value: T) -> u32 {
         if let Some(&known) = self.positions.get(&value) {
