@@ -93,7 +93,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             shows_secrets,
         };
         let received = Resolver::new(reach.policy, surroundings).on(cluster, exports.of(cluster));
-        kept::count(delivery::size_of_result(&received));
+        kept::count(received.size());
         kept::check()?;
         let mut findings = Findings::new(reach.policy, session.sources(), shows_secrets);
         findings.add(&received, &cluster.name);

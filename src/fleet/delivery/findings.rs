@@ -1,7 +1,6 @@
 //! From the remarks of many resolutions to diagnostics, each said once with its clusters.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
@@ -29,8 +28,8 @@ pub struct Findings<'a> {
     shows_secrets: bool,
     /// For each template, once it is needed.
     source_maps: FxHashMap<usize, SourceMap>,
-    /// The keys of results that the resolver shares, which are kept so that no address is reused.
-    shared: FxHashMap<*const Received, (Rc<Received>, Vec<Key>)>,
+    /// By the number of a result that the resolver shares.
+    shared: FxHashMap<u32, Vec<Key>>,
     places: FxHashMap<(Code, Span), BTreeMap<String, Wording>>,
 }
 
@@ -54,18 +53,14 @@ impl<'a> Findings<'a> {
         self.keys(received);
     }
 
-    pub fn add(&mut self, received: &Rc<Received>, cluster: &Text) {
+    pub fn add(&mut self, received: &Received, cluster: &Text) {
         if received.iter().all(|template| template.remarks.is_empty()) {
             return;
         }
-        let keys = match self.shared.get(&Rc::as_ptr(received)) {
-            Some((_, keys)) => keys.clone(),
-            None => self.keys(received),
-        };
-        if Rc::strong_count(received) > 1 {
-            self.shared
-                .entry(Rc::as_ptr(received))
-                .or_insert_with(|| (received.clone(), keys.clone()));
+        let known = received.shared_as.and_then(|it| self.shared.get(&it));
+        let keys = known.cloned().unwrap_or_else(|| self.keys(received));
+        if let Some(number) = received.shared_as {
+            self.shared.entry(number).or_insert_with(|| keys.clone());
         }
         for (place, message) in keys {
             let wording = self

@@ -24,7 +24,7 @@ pub use arrival::Arrival;
 pub use findings::{Findings, merge};
 pub use hub::mentions;
 pub use reads::cluster_reads;
-pub use received::{Entry, Managed, Received, ReceivedTemplate, is_unresolved, size_of_result};
+pub use received::{Entry, Managed, Received, ReceivedTemplate, is_unresolved};
 pub use resolver::{Resolver, Surroundings};
 pub use selection::{matching, missed, namespaces};
 pub use survey::{Doubt, Exports, survey};

@@ -4,8 +4,36 @@ use crate::diagnostic::Span;
 use crate::template::{ENCRYPTED, Failure, HOLE, Note, Outcome, Stage};
 use crate::yaml::Node;
 
-/// One for each item of `policy-templates`.
-pub type Received = Vec<ReceivedTemplate>;
+/// A policy's templates as one cluster receives them. It reads as a slice of those.
+pub struct Received {
+    /// One for each item of `policy-templates`.
+    pub(super) templates: Vec<ReceivedTemplate>,
+    /// The number under which its resolver gives it to several clusters, if that does. What is
+    /// worked out from it can be kept under this number.
+    pub shared_as: Option<u32>,
+}
+
+impl Received {
+    pub(super) fn new(templates: Vec<ReceivedTemplate>) -> Self {
+        Self {
+            templates,
+            shared_as: None,
+        }
+    }
+
+    /// Roughly how many bytes its templates have made.
+    pub fn size(&self) -> usize {
+        self.iter().map(|template| template.size).sum()
+    }
+}
+
+impl std::ops::Deref for Received {
+    type Target = [ReceivedTemplate];
+
+    fn deref(&self) -> &[ReceivedTemplate] {
+        &self.templates
+    }
+}
 
 pub struct ReceivedTemplate {
     /// The `objectDefinition` that the hub sends.
@@ -103,11 +131,6 @@ impl ReceivedTemplate {
             other => other.doubt(),
         }
     }
-}
-
-/// Roughly how many bytes the templates have made.
-pub fn size_of_result(received: &Received) -> usize {
-    received.iter().map(|template| template.size).sum()
 }
 
 /// Whether a scalar only stands for a value: a template, its unknown result, or an encrypted one.

@@ -58,7 +58,10 @@ impl<'a> Resolver<'a> {
 
     /// What holds whichever cluster gets the policy.
     pub fn on_any(&self) -> Received {
-        self.on_any_with(&self.no_export)
+        Received {
+            shared_as: Some(0),
+            ..self.on_any_with(&self.no_export)
+        }
     }
 
     /// The same for a cluster whose objects are known, and nothing else.
@@ -78,15 +81,16 @@ impl<'a> Resolver<'a> {
         }
         let mut inputs = Inputs::default();
         let own_objects = export.unwrap_or(&self.no_export);
-        let result = Rc::new(self.resolve(Some(cluster), own_objects, &mut inputs));
+        let result = self.resolve(Some(cluster), own_objects, &mut inputs);
         let mut remarks = result.iter().flat_map(|template| &template.remarks);
         let is_runaway = remarks.any(|remark| remark.note.concern == Concern::Limit);
         self.runaways += usize::from(is_runaway);
         if export.is_none() && !inputs.is_own {
-            self.shared
-                .insert(inputs.labels, cluster, &result, is_runaway);
+            return self
+                .shared
+                .insert(inputs.labels, cluster, result, is_runaway);
         }
-        result
+        Rc::new(result)
     }
 
     /// The template at `index` once its cluster has changed; `None` if the hub's result is lacking.
@@ -109,7 +113,7 @@ impl<'a> Resolver<'a> {
 
     fn untried(&self) -> Received {
         let templates = self.policy.templates();
-        templates.map(|_| ReceivedTemplate::untried()).collect()
+        Received::new(templates.map(|_| ReceivedTemplate::untried()).collect())
     }
 
     fn resolve(
@@ -150,7 +154,7 @@ impl<'a> Resolver<'a> {
             result.size = series::size() - size_before;
             received.push(result);
         }
-        received
+        Received::new(received)
     }
 
     fn through_hub(

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use super::received::{Received, size_of_result};
+use super::received::Received;
 use crate::fleet::snapshot::Cluster;
 use crate::yaml::Text;
 
@@ -35,6 +35,8 @@ impl Group {
 pub(super) struct Shared {
     groups: Vec<Group>,
     count: usize,
+    /// Numbers start at 1, as 0 is that of the result for any cluster.
+    last_number: u32,
     bytes: usize,
 }
 
@@ -52,12 +54,15 @@ impl Shared {
         &mut self,
         labels: Vec<String>,
         cluster: &Cluster,
-        result: &Rc<Received>,
+        mut result: Received,
         is_runaway: bool,
-    ) {
-        if !is_runaway && !self.reserve(size_of_result(result)) {
-            return;
+    ) -> Rc<Received> {
+        if !is_runaway && !self.reserve(result.size()) {
+            return Rc::new(result);
         }
+        self.last_number += 1;
+        result.shared_as = Some(self.last_number);
+        let result = Rc::new(result);
         let known = self.groups.iter().position(|group| group.labels == labels);
         let index = known.unwrap_or(self.groups.len());
         if known.is_none() {
@@ -66,6 +71,7 @@ impl Shared {
         }
         let group = &mut self.groups[index];
         group.results.insert(group.key(cluster), result.clone());
+        result
     }
 
     fn reserve(&mut self, bytes: usize) -> bool {

@@ -44,7 +44,7 @@ impl<'a> Replica<'a> {
             Delivery::EnforcedByBinding => Some(Action::Enforce),
         };
         let (mut templates, mut positions) = (Vec::new(), FxHashMap::default());
-        for (position, (written, received)) in policy.templates().zip(received).enumerate() {
+        for (position, (written, received)) in policy.templates().zip(received.iter()).enumerate() {
             let object = match &received.hub {
                 Outcome::Done(object) => object,
                 _ => written.object(),

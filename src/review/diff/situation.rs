@@ -163,8 +163,7 @@ impl<'a> PolicyVersions<'a> {
     ) -> PerCluster<T> {
         let mut resolvers = [None, None];
         let mut classes = PerCluster::default();
-        // Each holds its results, so that their addresses are not used again.
-        let mut known: FxHashMap<_, (u32, Situation)> = FxHashMap::default();
+        let mut known = FxHashMap::default();
         for index in 0..fleet.size() {
             let (mut situation, extra) = (self.placed(fleet, index), extra(index));
             if self.may_differ_in_content() || situation.may_move || extra.is_some() {
@@ -174,27 +173,19 @@ impl<'a> PolicyVersions<'a> {
                     }
                 }
             }
-            let addresses = situation
-                .received
-                .each_ref()
-                .map(|it| it.as_ref().map(Rc::as_ptr));
-            let key = (
-                situation.placings,
-                situation.doubt.clone(),
-                addresses,
-                extra,
-            );
+            let results = situation.received.each_ref();
+            let numbers = results.map(|it| it.as_ref().map(|result| result.shared_as));
+            let key = (situation.placings, situation.doubt.clone(), numbers, extra);
             let class = match known.get(&key) {
-                Some((class, _)) => *class,
+                Some(&class) => class,
                 None => {
                     let count = classes.count();
                     let class = classes.class_of(work_out(&situation, extra));
                     if classes.count() > count {
                         kept::count(size(classes.value(class)));
                     }
-                    let mut results = situation.received.iter().flatten();
-                    if results.all(|result| Rc::strong_count(result) > 1) {
-                        known.insert(key, (class, situation));
+                    if !numbers.contains(&Some(None)) {
+                        known.insert(key, class);
                     }
                     class
                 }

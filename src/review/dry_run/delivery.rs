@@ -33,14 +33,14 @@ impl Delivery {
         arrival: Arrival,
         surroundings: Surroundings,
     ) -> Self {
-        let items = policy.templates().zip(received);
+        let items = policy.templates().zip(received.iter());
         let copy = policy.with_templates(items.map(|(item, result)| match &result.hub {
             Outcome::Done(object) => item.with_object(object),
             _ => item.0.clone(),
         }));
         let has_repeated_name = has_repeated_name(Policy(&copy));
         let mut templates = Vec::new();
-        for (template, result) in Policy(&copy).templates().zip(received) {
+        for (template, result) in Policy(&copy).templates().zip(received.iter()) {
             let refusal = match &result.hub {
                 _ if has_repeated_name => {
                     Some("two templates of the policy have one name, so none is applied".into())

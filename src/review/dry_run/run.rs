@@ -128,7 +128,7 @@ fn judge_build(objects: &[Node], (scene, exports): (Scene, &Exports), sources: &
             }
             secret_fields.push((name.clone(), fields));
             deliveries.push(arrival.zip(received).map(|(arrival, received)| {
-                kept::count(delivery::size_of_result(&received));
+                kept::count(received.size());
                 findings.add(&received, name);
                 let to = (name, spoke.export as _);
                 let mut delivery = Delivery::new((policy, &received), to, arrival, surroundings);

@@ -19,8 +19,13 @@ use crate::yaml::{Node, Text};
 /// The kind under which OperatorPolicies demand their subscriptions. No object has it.
 pub(super) const SUBSCRIPTION: &str = "the subscription";
 
+/// The position of a policy, and a count of its batches.
+pub(super) type BatchNumber = (usize, usize);
+
 #[derive(Clone)]
 pub(super) struct Demand {
+    /// This tells it from all others, if it is in a batch that clusters share.
+    pub place_in_batch: (BatchNumber, usize),
     /// The position of its policy, and where it is written.
     pub origin: (usize, Span),
     /// The item of `object-templates`.
@@ -50,6 +55,7 @@ pub(super) enum Knowledge {
 impl Demand {
     fn new(origin: (usize, Span), entry: Node, object: Node, selector: Option<Selector>) -> Self {
         Self {
+            place_in_batch: Default::default(),
             origin,
             entry,
             kind: object.object_kind().into(),

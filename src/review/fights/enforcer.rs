@@ -4,16 +4,20 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::demand::{Demand, DemandFinder};
+use super::demand::{BatchNumber, Demand, DemandFinder};
 use crate::api::ocm::configuration_policy::ConfigurationPolicy;
 use crate::api::ocm::policy::{Policy, Template};
-use crate::fleet::delivery::{Arrival, Received, ReceivedTemplate, Resolver, kept, size_of_result};
+use crate::fleet::delivery::{Arrival, Received, ReceivedTemplate, Resolver, kept};
 use crate::fleet::snapshot::{Cluster, ClusterView, Export};
 use crate::template::Outcome;
 use crate::yaml::Node;
 
-/// Demands that several clusters have. It lasts as long as its enforcer, so its address names it.
-pub(super) type Batch = Rc<Vec<Demand>>;
+/// Demands that several clusters have.
+#[derive(Clone)]
+pub(super) struct Batch {
+    pub number: BatchNumber,
+    pub demands: Rc<[Demand]>,
+}
 
 /// The demands of some policies on one cluster.
 #[derive(Default)]
@@ -30,10 +34,8 @@ pub(super) struct Enforcer<'a> {
     takes_part: Vec<bool>,
     resolver: Resolver<'a>,
     on_any: Option<Rc<Received>>,
-    /// By a result that the resolver shares.
-    by_result: FxHashMap<(*const Received, Arrival), Batch>,
-    /// Those results, so that no address is used again.
-    results: Vec<Rc<Received>>,
+    /// By the number of a result that the resolver shares.
+    by_result: FxHashMap<(u32, Arrival), Batch>,
     /// The demands on the first cluster with a result of its own. Most recur on the others.
     usual: Option<Vec<Demand>>,
     /// By the positions of some of those.
@@ -56,7 +58,6 @@ impl<'a> Enforcer<'a> {
             resolver,
             on_any: None,
             by_result: FxHashMap::default(),
-            results: Vec::new(),
             usual: None,
             by_usual: FxHashMap::default(),
             enforces: FxHashMap::default(),
@@ -81,8 +82,8 @@ impl<'a> Enforcer<'a> {
                 self.on_any.get_or_insert_with(resolve).clone()
             }
         };
-        let key = (Rc::as_ptr(&received), arrival);
-        if let Some(batch) = self.by_result.get(&key) {
+        let key = received.shared_as.map(|number| (number, arrival));
+        if let Some(batch) = key.and_then(|key| self.by_result.get(&key)) {
             return demands.shared.push(batch.clone());
         }
         let mut found = self.demands(
@@ -90,11 +91,10 @@ impl<'a> Enforcer<'a> {
             arrival,
             export.unwrap_or(&Export::absent()),
         );
-        if Rc::strong_count(&received) > 1 {
+        if let Some(key) = key {
             kept::count(size_with_demands(&received));
-            let batch = Rc::new(found);
+            let batch = self.new_batch(found);
             self.by_result.insert(key, batch.clone());
-            self.results.push(received);
             return demands.shared.push(batch);
         }
         self.slot.hold(size_with_demands(&received));
@@ -123,13 +123,24 @@ impl<'a> Enforcer<'a> {
                 _ => demands.push(demand),
             }
         }
-        let batch = self
-            .by_usual
-            .entry(positions)
-            .or_insert_with_key(|positions| {
-                Rc::new(positions.iter().map(|&it| usual[it].clone()).collect())
-            });
-        batch.clone()
+        if let Some(batch) = self.by_usual.get(&positions) {
+            return batch.clone();
+        }
+        let demands = Vec::from_iter(positions.iter().map(|&it| usual[it].clone()));
+        let batch = self.new_batch(demands);
+        self.by_usual.insert(positions, batch.clone());
+        batch
+    }
+
+    fn new_batch(&self, mut demands: Vec<Demand>) -> Batch {
+        let number = (self.position, self.by_result.len() + self.by_usual.len());
+        for (index, demand) in demands.iter_mut().enumerate() {
+            demand.place_in_batch = (number, index);
+        }
+        Batch {
+            number,
+            demands: demands.into(),
+        }
     }
 
     /// `None` if the cluster enforces nothing of it.
@@ -157,7 +168,8 @@ impl<'a> Enforcer<'a> {
         cluster: &dyn ClusterView,
     ) -> Vec<Demand> {
         let mut again = Vec::new();
-        for (index, (written, received)) in self.policy.templates().zip(received).enumerate() {
+        for (index, (written, received)) in self.policy.templates().zip(received.iter()).enumerate()
+        {
             again.push(
                 self.resolver
                     .again((index, written.object()), received, cluster),
@@ -165,7 +177,7 @@ impl<'a> Enforcer<'a> {
         }
         let latest = again
             .iter()
-            .zip(received)
+            .zip(received.iter())
             .map(|(new, old)| new.as_ref().unwrap_or(old));
         self.demands(latest, arrival, cluster)
     }
@@ -215,7 +227,7 @@ impl<'a> Enforcer<'a> {
 
 /// Demands copy the values of the result that they are made of.
 pub(super) fn size_with_demands(received: &Received) -> usize {
-    2 * size_of_result(received)
+    2 * received.size()
 }
 
 /// A policy that the cluster gets for certain.

@@ -43,7 +43,7 @@ pub(super) struct FightRecord {
 }
 
 impl FightRecord {
-    /// Returns the positions of the recorded_fights that the fights over one object belong to.
+    /// Returns the positions under which the fights over one object are recorded.
     pub fn add(&mut self, fights: &[Fight], shared_object: &SharedObject) -> Vec<usize> {
         let known = fights.iter().filter(|it| it.certainty >= Certainty::Likely);
         let parties = known.flat_map(|fight| &fight.parties);
@@ -109,7 +109,7 @@ impl FightRecord {
         position
     }
 
-    /// Records that a recorded is over so many objects of a cluster, or of any.
+    /// Records that a fight is over so many objects of a cluster, or of any.
     pub fn place(
         &mut self,
         recorded: usize,

@@ -1,14 +1,12 @@
 //! Looking for fights on one cluster after another, with the work shared between them.
 
 use std::collections::BTreeMap;
-use std::ptr;
-use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::after_writes::AfterWrites;
 use super::audience::Audience;
-use super::demand::{Demand, Knowledge};
+use super::demand::{BatchNumber, Demand, Knowledge};
 use super::enforcer::{Demands, Enforcer, size_with_demands};
 use super::overlap::Overlap;
 use super::parties::PolicyNames;
@@ -23,7 +21,7 @@ use crate::fleet::snapshot::{Cluster, Export};
 use crate::template::{Lookup, ObjectKind};
 use crate::yaml::{Node, Text};
 
-/// By position in the record, each recorded with the number of its objects.
+/// By position in the record, each fight with the number of its objects.
 type FightCounts = BTreeMap<usize, usize>;
 
 /// A cluster's export, and the cluster after the writes if those may change what is demanded.
@@ -38,9 +36,9 @@ pub struct FightSearch<'a> {
     unconditional: Vec<Vec<bool>>,
     /// By position among the policies.
     enforcers: BTreeMap<usize, Enforcer<'a>>,
-    /// The recorded_fights among some shared batches, and among some of their demands on one object.
-    by_batches: FxHashMap<Vec<*const Vec<Demand>>, FightCounts>,
-    by_demands: FxHashMap<Vec<*const Demand>, Vec<usize>>,
+    /// The fights among some shared batches, and among some of their demands on one object.
+    by_batches: FxHashMap<Vec<BatchNumber>, FightCounts>,
+    by_demands: FxHashMap<Vec<(BatchNumber, usize)>, Vec<usize>>,
     /// By position among the policies, for what each writes on the cluster at hand.
     slots: FxHashMap<usize, kept::Slot>,
     record: FightRecord,
@@ -183,8 +181,8 @@ impl<'a> FightSearch<'a> {
         name: Option<&Text>,
         is_sure: bool,
     ) {
-        let shared = || demands.shared.iter().flat_map(|batch| batch.iter());
-        let key = Vec::from_iter(demands.shared.iter().map(Rc::as_ptr));
+        let shared = || demands.shared.iter().flat_map(|batch| batch.demands.iter());
+        let key = Vec::from_iter(demands.shared.iter().map(|batch| batch.number));
         if !self.by_batches.contains_key(&key) {
             let recorded_fights = self.fights_in_batches(&Vec::from_iter(shared()));
             self.by_batches.insert(key.clone(), recorded_fights);
@@ -227,7 +225,7 @@ impl<'a> FightSearch<'a> {
     fn fights_in_batches(&mut self, demands: &[&Demand]) -> FightCounts {
         let (export, mut recorded_fights) = (Export::absent(), FightCounts::new());
         for shared_object in shared_objects(demands, &export) {
-            let key = Vec::from_iter(shared_object.demands.iter().copied().map(ptr::from_ref));
+            let key = Vec::from_iter(shared_object.demands.iter().map(|it| it.place_in_batch));
             if !self.by_demands.contains_key(&key) {
                 let found = self.fights_over(&shared_object, (&export, None));
                 self.by_demands.insert(key.clone(), found);

@@ -30,7 +30,7 @@ impl TemplateStates {
         let received = situation
             .received
             .each_ref()
-            .map(|it| it.as_deref().map_or(&[][..], Vec::as_slice));
+            .map(|it| it.as_deref().map_or(&[][..], |it| it));
         let mut is_changed = Vec::new();
         for (position, new) in received[AFTER].iter().enumerate() {
             let written = |side| Some(versions.policy(side)?.templates().nth(position)?.object());
