@@ -9,7 +9,6 @@ mod kubectl;
 mod manual;
 mod output;
 mod placed;
-mod repository_diff;
 mod session;
 mod sources;
 mod versions;

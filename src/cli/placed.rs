@@ -2,51 +2,46 @@
 
 use jiff::Timestamp;
 
-use super::sources::Bundle;
 use crate::diagnostic::{Report, closest};
 use crate::fleet::placement::{self, Hub, PolicyReach, Preview};
 use crate::fleet::snapshot::Inventory;
+use crate::project::Build;
 use crate::work;
 
 #[derive(Clone, Copy)]
 pub struct Placed<'a> {
-    pub bundle: &'a Bundle,
+    pub build: &'a Build,
     pub reach: &'a PolicyReach<'a>,
 }
 
 impl Placed<'_> {
     /// Its full name, and its build where there are several.
     pub fn title(self) -> String {
-        super::output::text::in_build(&self.reach.policy.full_name(), &self.bundle.build)
+        super::output::text::in_build(&self.reach.policy.full_name(), &self.build.label)
     }
 }
 
-pub fn check_namespaces(bundles: &[Bundle], report: &mut Report) {
-    for bundle in bundles {
-        placement::check_namespaces(&bundle.objects, report);
+pub fn check_namespaces(builds: &[Build], report: &mut Report) {
+    for build in builds {
+        placement::check_namespaces(&build.objects, report);
     }
 }
 
-/// One for each bundle, as each may go to a hub of its own.
+/// One for each build, as each may go to a hub of its own.
 pub fn previews<'a>(
-    bundles: &'a [Bundle],
+    builds: &'a [Build],
     inventory: &'a Inventory,
     now: Option<Timestamp>,
 ) -> Vec<Preview<'a>> {
-    work::map(&Vec::from_iter(bundles), 2, |&bundle| {
-        Preview::new(&Hub::new(inventory, &bundle.objects, now), &bundle.objects)
+    work::map(&Vec::from_iter(builds), 2, |&build| {
+        Preview::new(&Hub::new(inventory, &build.objects, now), &build.objects)
     })
 }
 
-pub fn all<'a>(bundles: &'a [Bundle], previews: &'a [Preview<'a>]) -> Vec<Placed<'a>> {
+pub fn all<'a>(builds: &'a [Build], previews: &'a [Preview<'a>]) -> Vec<Placed<'a>> {
     let mut all = Vec::new();
-    for (bundle, preview) in bundles.iter().zip(previews) {
-        all.extend(
-            preview
-                .policies
-                .iter()
-                .map(|reach| Placed { bundle, reach }),
-        );
+    for (build, preview) in builds.iter().zip(previews) {
+        all.extend(preview.policies.iter().map(|reach| Placed { build, reach }));
     }
     all
 }

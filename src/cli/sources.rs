@@ -1,4 +1,4 @@
-//! From the sources on a command line to the objects that go to each hub.
+//! From the sources on a command line to builds.
 
 use std::path::{Path, PathBuf};
 
@@ -10,23 +10,16 @@ use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::files::{EntryKind, Resolved};
 use crate::generate::check_distinct;
-use crate::project::{self, Root, Settings};
+use crate::project::{self, Build, Root};
 use crate::yaml::Node;
 
 pub const HELP: &str =
     "Repositories, kustomization directories, generator files, rendered YAML or `-`";
 
-/// Objects that are applied to a hub together.
-pub struct Bundle {
-    /// The build, where there are several; otherwise empty.
-    pub build: String,
-    pub objects: Vec<Node>,
-}
-
-/// One bundle for each build of the repositories among the paths. The other sources go to one hub,
-/// and so are part of each.
-pub fn load(session: &Session, paths: &[PathBuf], report: &mut Report) -> Vec<Bundle> {
-    let (mut repositories, mut common) = (Vec::new(), Vec::new());
+/// Each build of the repositories among the paths. The other sources go to one hub, and so are
+/// part of each.
+pub fn load(session: &Session, paths: &[PathBuf], report: &mut Report) -> Vec<Build> {
+    let (mut repositories, mut common) = (Vec::new(), Build::empty());
     for path in paths {
         if let Some(directory) = repository(session, path) {
             repositories.push(directory);
@@ -34,75 +27,35 @@ pub fn load(session: &Session, paths: &[PathBuf], report: &mut Report) -> Vec<Bu
         }
         let loaded = load_one(session, path, report);
         if is_file(session, path)
-            && let Some(error) = misplaced_inventory(path, &loaded)
+            && let Some(error) = misplaced_inventory(path, &loaded.objects)
         {
             report.push(error);
         }
-        common.extend(loaded);
+        common.add(&loaded);
     }
-    let mut bundles = builds_below(session, &repositories, report);
-    if bundles.is_empty() {
-        bundles.push(Bundle {
-            build: String::new(),
-            objects: Vec::new(),
-        });
+    let mut builds = project::builds_below(&session.workspace, &repositories, report);
+    if builds.is_empty() {
+        builds.push(Build::empty());
     }
-    for bundle in &mut bundles {
-        bundle.objects.extend(common.iter().cloned());
+    for build in &mut builds {
+        build.add(&common);
         if paths.len() > 1 {
-            check_distinct(&bundle.objects, report);
+            check_distinct(&build.objects, report);
         }
     }
-    bundles
+    builds
 }
 
-/// The directory that a path names, if it is to be searched for builds and is not just one.
+/// The directory that a path names, if it is to be searched for builds.
 pub fn repository(session: &Session, path: &Path) -> Option<Resolved> {
-    let workspace = &session.workspace;
     let found = session.find(path).ok().filter(Resolved::is_directory)?;
-    let is_searched = !has_kustomization(session, &found.path)
-        || Settings::is_root(workspace.engine.files, &found.path);
-    (is_searched && path != Path::new("-")).then_some(found)
+    (path != "-" && project::is_searched(&session.workspace, &found.path)).then_some(found)
 }
 
-/// Whether a resolved directory has a kustomization, or a file that was meant to be one.
-pub fn has_kustomization(session: &Session, directory: &Path) -> bool {
-    let names = session.workspace.engine.files.tree.list(directory);
-    names.unwrap_or_default().iter().any(|name| {
-        let stem = Path::new(name).file_stem();
-        stem.is_some_and(|stem| stem.eq_ignore_ascii_case("kustomization"))
-    })
-}
-
-/// The builds that `check` would find. It is an error if there is none.
-pub fn builds_below(
-    session: &Session,
-    directories: &[Resolved],
-    report: &mut Report,
-) -> Vec<Bundle> {
+/// The build of a kustomization's directory, a file or a pipe. Its diagnostics go into `report`.
+pub fn load_one(session: &Session, path: &Path, report: &mut Report) -> Build {
     let workspace = &session.workspace;
-    let found = project::discover(workspace, directories, report);
-    let shipments = project::ship(workspace, &found, project::load);
-    if shipments.is_empty() && !directories.is_empty() && !report.has_errors() {
-        report.push(project::no_policy());
-    }
-    let are_several = shipments.len() > 1;
-    let mut bundles = Vec::new();
-    for shipment in shipments {
-        let build = are_several.then(|| shipment.found.root.name());
-        bundles.push(Bundle {
-            build: build.unwrap_or_default(),
-            objects: shipment.build.into_objects(report),
-        });
-    }
-    bundles
-}
-
-/// The objects of a kustomization's directory, a file or a pipe.
-pub fn load_one(session: &Session, path: &Path, report: &mut Report) -> Vec<Node> {
-    let workspace = &session.workspace;
-    let found = session.find(path).ok().filter(|_| path != Path::new("-"));
-    let build = match found {
+    let build = match session.find(path).ok().filter(|_| path != "-") {
         Some(found) if found.is_directory() => {
             project::load(workspace, &Root::Kustomization(found.path))
         }
@@ -114,13 +67,14 @@ pub fn load_one(session: &Session, path: &Path, report: &mut Report) -> Vec<Node
             project::load_documents(workspace, &documents)
         }
     };
-    build.into_objects(report)
+    report.append(build.report.clone());
+    build
 }
 
 /// Sources without a policy would pass for ones with which all complies.
-pub fn require_policies(bundles: &[Bundle], report: &mut Report) {
+pub fn require_policies(builds: &[Build], report: &mut Report) {
     let is_policy = |object| Policy::of(object).is_some() || Policy::around(object).is_some();
-    let mut objects = bundles.iter().flat_map(|bundle| &bundle.objects);
+    let mut objects = builds.iter().flat_map(|build| &build.objects);
     if !objects.any(is_policy) && !report.has_errors() {
         let error = Code::NotAGenerator.at(Span::NONE, "the sources have no policy");
         report.push(error.help("name a repository, a kustomization, a generator or Policies"));

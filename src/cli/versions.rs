@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::git::Revision;
 use super::session::Session;
-use super::{repository_diff, sources};
+use super::sources;
 use crate::diagnostic::{Code, Report, Span};
 use crate::files::{self, Resolved};
 use crate::generate::Engine;
-use crate::project::{Settings, Start, Workspace};
-use crate::review::diff::{BuildChange, Change};
+use crate::project::{self, Settings, Start, Workspace};
+use crate::review::diff::{BuildChange, Change, compare_repositories};
 use crate::yaml::Node;
 
 /// Two sources, or two versions of a repository.
@@ -28,7 +28,7 @@ pub fn of_paths(
         let settings = now.settings.for_copy(&before.path, &after.path);
         let then = Workspace::new(now.engine, now.start, settings);
         let sides = [(&then, &*before.path), (now, &*after.path)];
-        return Ok(repository_diff::compare(sides, &[PathBuf::new()], report));
+        return Ok(compare_repositories(sides, &[PathBuf::new()], report));
     }
     let old = only_build(session, old, report)?;
     // The old side's warnings are the new side's too, or have been dealt with.
@@ -42,17 +42,18 @@ pub fn of_paths(
 
 fn only_build(session: &Session, path: &Path, report: &mut Report) -> anyhow::Result<Vec<Node>> {
     let directory = sources::repository(session, path);
-    let Some(directory) = directory.filter(|it| !sources::has_kustomization(session, &it.path))
+    let Some(directory) =
+        directory.filter(|it| !project::has_kustomization(&session.workspace, &it.path))
     else {
-        return Ok(sources::load_one(session, path, report));
+        return Ok(sources::load_one(session, path, report).objects);
     };
-    let mut bundles = sources::builds_below(session, &[directory], report);
+    let mut builds = project::builds_below(&session.workspace, &[directory], report);
     anyhow::ensure!(
-        bundles.len() < 2,
+        builds.len() < 2,
         "`{}` holds several builds, and the other side one; name one of them",
         path.display()
     );
-    Ok(bundles.pop().map(|it| it.objects).unwrap_or_default())
+    Ok(builds.pop().map(|it| it.objects).unwrap_or_default())
 }
 
 /// Some paths of the working tree, and the same at a revision. Either may lack a path.
@@ -103,7 +104,7 @@ pub fn of_revision(
     let settings = now.settings.for_copy(&revision.copy, &revision.top);
     let then = Workspace::new(engine, start, settings);
     let sides = [(&then, &*revision.copy), (now, &*revision.top)];
-    let mut change = repository_diff::compare(sides, &within, report);
+    let mut change = compare_repositories(sides, &within, report);
     if let Some(root) = &now.settings.root {
         let earlier = Settings::find(engine, &revision.locate(root), &mut Report::default());
         let mut patterns = now.settings.exclusions.clone();

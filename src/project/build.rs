@@ -1,93 +1,83 @@
-//! A kustomization with its generators, as `kustomize build --enable-alpha-plugins` gives it.
+//! What one root ships. Every command starts from this type.
 
-use std::path::Path;
-use std::sync::Mutex;
+use rustc_hash::FxHashMap;
 
-use super::original;
-use super::shipped::{Build, Shipped};
-use super::workspace::Workspace;
-use crate::api::kube::object::function_annotation;
-use crate::diagnostic::{Code, Report, Span};
-use crate::generate::config::allowed_warnings;
-use crate::kustomize::{self, Builder, Generators, Purpose, Reason, Stop};
+use super::root::Root;
+use super::roots::Found;
+use super::shipped::Shipped;
+use crate::api::ocm::policy::Policy;
+use crate::diagnostic::{Diagnostic, Report};
 use crate::yaml::Node;
 
-/// The objects of a resolved directory, in kustomize's order.
-pub(super) fn build(workspace: &Workspace, directory: &Path) -> Build {
-    let engine = workspace.engine;
-    let shared = Mutex::new(Report::default());
-    let run = |generator: &Node, base: &Path| generate(workspace, generator, base, &shared);
-    let builder = Builder::new(engine.files, &engine.program.settings, Purpose::Build(&run));
-    let built = builder.build_with_origins(directory, Span::NONE);
-    let mut report = std::mem::take(&mut *shared.lock().expect("no thread panics"));
-    match built {
-        Ok(mut objects) => {
-            kustomize::sort_like_kustomize(&mut objects, |(object, _)| object);
-            let shipped = objects.into_iter().map(|(object, origin)| Shipped {
-                object,
-                origin: Some(origin),
-            });
-            Build::new(shipped.collect(), report)
+/// Objects that are applied to a hub together.
+pub struct Build {
+    /// Its root, and what was found in its files without building them.
+    pub found: Found,
+    /// What tells it from the other builds of the run; empty if there is no other.
+    pub label: String,
+    /// Empty if the report has an error.
+    pub shipped: Vec<Shipped>,
+    /// The same objects without their origins.
+    pub objects: Vec<Node>,
+    pub report: Report,
+}
+
+impl Build {
+    pub(super) fn new(root: &Root, mut shipped: Vec<Shipped>, report: Report) -> Self {
+        if report.has_errors() {
+            shipped.clear();
         }
-        Err(Stop::Error(error)) => {
-            // A patch that misses what a broken generator would have made is no mistake of its own.
-            if !report.has_errors() || error.code != Code::InvalidPatch {
-                report.push(error);
+        Self {
+            found: Found::new(root.clone()),
+            label: String::new(),
+            objects: Vec::from_iter(shipped.iter().map(|each| each.object.clone())),
+            shipped,
+            report,
+        }
+    }
+
+    /// A build of no file, to which sources can be added.
+    pub fn empty() -> Self {
+        Self::new(&Root::PIPE, Vec::new(), Report::default())
+    }
+
+    pub fn add(&mut self, other: &Build) {
+        self.shipped.extend_from_slice(&other.shipped);
+        self.objects.extend_from_slice(&other.objects);
+    }
+
+    pub fn root(&self) -> &Root {
+        &self.found.root
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.report.has_errors()
+    }
+
+    /// The objects, with the diagnostics moved into `report`.
+    pub fn into_objects(self, report: &mut Report) -> Vec<Node> {
+        report.append(self.report);
+        self.objects
+    }
+
+    /// Some diagnostics on its policies, less the warnings that one of their policies allows. One
+    /// that has no place gets that of its last policy.
+    pub fn without_allowed(&self, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        if diagnostics.is_empty() {
+            return diagnostics;
+        }
+        let mut by_name = FxHashMap::default();
+        for each in &self.shipped {
+            by_name.extend(Policy::of(&each.object).map(|policy| (policy.full_name(), each)));
+        }
+        diagnostics.retain_mut(|diagnostic| {
+            let names = diagnostic.details.policies.iter();
+            let policies = Vec::from_iter(names.filter_map(|name| by_name.get(name)));
+            if let Some(last) = policies.last() {
+                diagnostic.span = diagnostic.span.or(last.span());
             }
-            Build::new(Vec::new(), report)
-        }
-        Err(Stop::HandOver(reason)) => hand_over(workspace, directory, &reason),
+            !policies.iter().any(|policy| policy.allows(diagnostic))
+        });
+        diagnostics
     }
-}
-
-fn generate(
-    workspace: &Workspace,
-    generator: &Node,
-    base: &Path,
-    report: &Mutex<Report>,
-) -> Vec<Node> {
-    let output = workspace.generate(generator, base);
-    let mut report = report.lock().expect("no thread panics");
-    report.append(output.report.clone());
-    warn_if_function(generator, &mut report);
-    output.objects.clone()
-}
-
-fn warn_if_function(generator: &Node, report: &mut Report) {
-    let Some(function) = function_annotation(generator.annotations()) else {
-        return;
-    };
-    if !allowed_warnings(generator, &mut Report::default()).contains(&Code::FunctionSkipped) {
-        let warning = Code::FunctionSkipped.at(
-            function.key_span,
-            "kustomize silently skips this generator without `--enable-exec`",
-        );
-        report.push(warning.help("pass that flag to kustomize; this build has run it"));
-    }
-}
-
-fn hand_over(workspace: &Workspace, directory: &Path, reason: &Reason) -> Build {
-    let engine = workspace.engine;
-    let shared = Mutex::new(Report::default());
-    let generators = Generators {
-        run: &|generator, base| generate(workspace, generator, base, &shared),
-        recover: &|generator, base| {
-            let mut report = shared.lock().expect("no thread panics");
-            original::recover(generator, engine.files, base, &mut report)
-        },
-    };
-    let built = engine
-        .program
-        .build_with_generators(engine.files, directory, reason, generators);
-    let mut report = shared.into_inner().expect("no thread panics");
-    // A patch that misses what a broken generator would have made is no mistake of its own.
-    if report.has_errors() {
-        return Build::new(Vec::new(), report);
-    }
-    let objects = report.accept(built).unwrap_or_default();
-    let shipped = objects.into_iter().map(|object| Shipped {
-        object,
-        origin: None,
-    });
-    Build::new(shipped.collect(), report)
 }

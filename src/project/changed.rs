@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::inputs::Inputs;
+use super::root::Root;
 use super::roots::{Found, discover};
 use super::settings::SETTINGS_FILE;
-use super::shipped::Root;
 use super::workspace::{Start, Workspace};
 use crate::diagnostic::Report;
 use crate::files::{self, Resolved};

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
+use super::root::Root;
 use super::roots::Found;
-use super::shipped::Root;
 use super::workspace::Workspace;
 use crate::kustomize::Target;
 

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
-use super::shipped::{Build, Root, Shipped};
+use super::build::Build;
+use super::root::Root;
+use super::shipped::Shipped;
 use super::workspace::Workspace;
-use super::{base, build};
+use super::{base, kustomization};
 use crate::api::kube::object::{expand_lists, is_object_list};
 use crate::diagnostic::{Code, Report};
 use crate::files::{Files, Resolved};
@@ -14,7 +16,10 @@ use crate::yaml::Node;
 
 pub fn load(workspace: &Workspace, root: &Root) -> Build {
     let paths = match root {
-        Root::Kustomization(directory) => return build::build(workspace, directory),
+        Root::Kustomization(directory) => {
+            let (shipped, report) = kustomization::build(workspace, directory);
+            return Build::new(root, shipped, report);
+        }
         Root::Files(paths) => paths,
     };
     // The generators of a package share one view of it, and so each build by kustomize.
@@ -27,20 +32,20 @@ pub fn load(workspace: &Workspace, root: &Root) -> Build {
         let file = Some((path.as_path(), &kpt_files));
         add_documents(workspace, &documents, file, &mut shipped, &mut report);
     }
-    finish(shipped, report)
+    finish(root, shipped, report)
 }
 
 /// The same for documents that came through a pipe.
 pub fn load_documents(workspace: &Workspace, documents: &[Node]) -> Build {
     let (mut shipped, mut report) = (Vec::new(), Report::default());
     add_documents(workspace, documents, None, &mut shipped, &mut report);
-    finish(shipped, report)
+    finish(&Root::PIPE, shipped, report)
 }
 
-fn finish(shipped: Vec<Shipped>, mut report: Report) -> Build {
+fn finish(root: &Root, shipped: Vec<Shipped>, mut report: Report) -> Build {
     let objects: Vec<Node> = shipped.iter().map(|each| each.object.clone()).collect();
     check_distinct(&objects, &mut report);
-    Build::new(shipped, report)
+    Build::new(root, shipped, report)
 }
 
 /// Adds what the generators among the documents make, and the other documents as they are.

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::base;
+use super::root::Root;
 use super::scan::scan;
-use super::shipped::Root;
 use super::survey::{Survey, survey};
 use super::workspace::{Start, Workspace};
 use crate::api::ocm::api::POLICY_GROUP;
@@ -21,6 +21,7 @@ use crate::work;
 use crate::yaml::Node;
 
 /// A root, and what its files hold.
+#[derive(Clone)]
 pub struct Found {
     pub root: Root,
     pub generators: Vec<Generator>,
@@ -321,7 +322,7 @@ fn is_path_field(key: &str) -> bool {
 }
 
 impl Found {
-    fn new(root: Root) -> Self {
+    pub(super) fn new(root: Root) -> Self {
         Self {
             root,
             generators: Vec::new(),

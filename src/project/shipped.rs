@@ -1,37 +1,12 @@
-//! What is built, and what comes of it.
+//! An object of a build, with where it came from and the warnings that it allows.
 
-use std::path::{Path, PathBuf};
-
-use crate::diagnostic::{Report, Span};
-use crate::files;
+use crate::diagnostic::{Diagnostic, Report, Span};
+use crate::generate::config::allowed_warnings;
 use crate::kustomize::Origin;
 use crate::yaml::Node;
 
-/// Something that is applied to a hub as a whole. Its paths are resolved.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Root {
-    /// A directory with a kustomization.
-    Kustomization(PathBuf),
-    /// A file of generators or finished objects, or the generator files of one kpt package.
-    Files(Vec<PathBuf>),
-}
-
-impl Root {
-    /// Its path as the user would type it.
-    pub fn name(&self) -> String {
-        files::display(self.path())
-    }
-
-    /// Its directory, or the first of its files.
-    pub fn path(&self) -> &Path {
-        match self {
-            Self::Kustomization(directory) => directory,
-            Self::Files(paths) => paths.first().map_or(Path::new(""), |path| path),
-        }
-    }
-}
-
 /// An object as the hub gets it.
+#[derive(Clone)]
 pub struct Shipped {
     pub object: Node,
     /// `None` if the real kustomize built it, unless it has been traced.
@@ -68,30 +43,16 @@ impl Shipped {
             .span
             .or(self.object.span)
     }
-}
 
-/// What a root ships.
-#[derive(Default)]
-pub struct Build {
-    /// Empty if the report has an error.
-    pub shipped: Vec<Shipped>,
-    pub report: Report,
-}
-
-impl Build {
-    pub(super) fn new(mut shipped: Vec<Shipped>, report: Report) -> Self {
-        if report.has_errors() {
-            shipped.clear();
-        }
-        Self { shipped, report }
-    }
-
-    /// The objects, with the diagnostics moved into `report`.
-    pub fn into_objects(self, report: &mut Report) -> Vec<Node> {
-        report.append(self.report);
-        self.shipped
-            .into_iter()
-            .map(|shipped| shipped.object)
-            .collect()
+    /// Whether the annotation on it, or on the generator that made it, silences a warning.
+    pub fn allows(&self, diagnostic: &Diagnostic) -> bool {
+        let allows =
+            |node| allowed_warnings(node, &mut Report::default()).contains(&diagnostic.code);
+        !diagnostic.is_error()
+            && self
+                .generator()
+                .into_iter()
+                .chain([&self.object])
+                .any(allows)
     }
 }

@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::build::Build;
 use super::load::load;
-use super::shipped::{Build, Root, Shipped};
+use super::root::Root;
+use super::shipped::Shipped;
 use super::workspace::Workspace;
 use crate::api::kube::object::{expand_lists, is_object_list};
 use crate::diagnostic::{Report, Span};
@@ -18,7 +20,7 @@ use crate::yaml::{Entry, Node};
 pub fn load_traced(workspace: &Workspace, root: &Root) -> Build {
     let mut build = load(workspace, root);
     trace(workspace, root, &mut build);
-    build
+    Build::new(root, build.shipped, build.report)
 }
 
 /// Gives each object of a build its origin and its positions, where it lacks them.

@@ -22,7 +22,8 @@ pub(super) fn values_in_text(text: &str) -> Vec<Range<usize>> {
             .iter()
             .any(|it| text.contains(it))
     };
-    if !holds_secret(text) && !(has_templated_kind(text) && may_name_kind()) {
+    let may_hold_secret = holds_secret(text) || (has_templated_kind(text) && may_name_kind());
+    if !may_hold_secret {
         return Vec::new();
     }
     let Some(masked) = MaskedText::of(text) else {

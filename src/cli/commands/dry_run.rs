@@ -34,12 +34,12 @@ enum Format {
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     arguments.fleet.require_spoke(session);
     let mut report = Report::default();
-    let bundles = sources::load(session, &arguments.sources, &mut report);
+    let builds = sources::load(session, &arguments.sources, &mut report);
     let (inventory, knows_hub) = arguments.fleet.load_or_spokes(session, &mut report);
     if knows_hub {
-        placed::check_namespaces(&bundles, &mut report);
+        placed::check_namespaces(&builds, &mut report);
     }
-    sources::require_policies(&bundles, &mut report);
+    sources::require_policies(&builds, &mut report);
     let printer = Printer {
         shows_secrets: arguments.show_secrets,
     };
@@ -60,7 +60,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         shows_secrets: arguments.show_secrets,
     };
     let exports = scene.exports();
-    let builds = bundles.iter().map(|it| (&*it.build, &it.objects[..]));
+    let builds = builds.iter().map(|it| (&*it.label, &it.objects[..]));
     let mut outcome = dry_run::dry_run(
         &Vec::from_iter(builds),
         (scene, &exports),

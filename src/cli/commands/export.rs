@@ -70,8 +70,8 @@ fn kind_name(group: &str, kind: &str) -> String {
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
-    let bundles = sources::load(session, &arguments.sources, &mut report);
-    sources::require_policies(&bundles, &mut report);
+    let builds = sources::load(session, &arguments.sources, &mut report);
+    sources::require_policies(&builds, &mut report);
     if !session.show(&report) {
         return Ok(Exit::Failure);
     }
@@ -82,7 +82,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         files::refuse_links(start, &start.join(path)).with_context(|| cannot_write(path))?;
     }
     let request = Request {
-        builds: &Vec::from_iter(bundles.iter().map(|it| &it.objects[..])),
+        builds: &Vec::from_iter(builds.iter().map(|it| &it.objects[..])),
         side: if arguments.hub {
             Exported::Hub
         } else {

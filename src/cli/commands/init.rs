@@ -11,12 +11,11 @@ use crate::api::kube::selector::parse_string;
 use crate::cli::exit::Exit;
 use crate::cli::output::text::{count, printable};
 use crate::cli::session::Session;
-use crate::cli::sources;
 use crate::diagnostic::{Report, Span};
 use crate::files::interrupt;
 use crate::files::{self, Resolved};
-use crate::project::Workspace;
 use crate::project::init::{self, FILE_NAMES, Manifest, Scaffold};
+use crate::project::{Workspace, has_kustomization};
 use crate::review::check;
 
 #[derive(clap::Args)]
@@ -62,14 +61,14 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     refuse_existing(&found.path, &FILE_NAMES[..1])?;
     // A kustomization is wrapped whole, from outside.
     let start = session.workspace.start.directory();
-    let is_kustomization = sources::has_kustomization(session, &found.path);
+    let is_kustomization = has_kustomization(&session.workspace, &found.path);
     let (target, manifests) = if is_kustomization {
         anyhow::ensure!(
             found.path != start && found.path.starts_with(start),
             "`{name}` has a kustomization; run `init` from a directory above it"
         );
         anyhow::ensure!(
-            !sources::has_kustomization(session, start),
+            !has_kustomization(&session.workspace, start),
             "`{name}` has a kustomization, so the generator goes in the current directory, which \
              has one too; run `init` from a directory above `{name}` that has none"
         );

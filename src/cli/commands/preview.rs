@@ -44,13 +44,13 @@ enum Format {
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     arguments.fleet.require_inventory(session);
-    let ((bundles, mut report), (inventory, inventory_report)) = work::both(
+    let ((builds, mut report), (inventory, inventory_report)) = work::both(
         true,
         || Report::gather(|report| sources::load(session, &arguments.sources, report)),
         || Report::gather(|report| arguments.fleet.load(session, report).unwrap_or_default()),
     );
     report.append(inventory_report);
-    placed::check_namespaces(&bundles, &mut report);
+    placed::check_namespaces(&builds, &mut report);
     let view = match &arguments.clusterset_id {
         Some(id) => keep_to_cluster_set(&inventory.clusters, id, &mut report),
         None => Vec::from_iter(0..inventory.clusters.len()),
@@ -64,15 +64,15 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     }
 
     let (now, sources) = (arguments.fleet.now, session.sources());
-    let mut previews = placed::previews(&bundles, &inventory, now);
+    let mut previews = placed::previews(&builds, &inventory, now);
     let (exports, mut failures) = (LazyCell::new(|| Exports::new(Some(&inventory))), Vec::new());
-    for (preview, bundle) in previews.iter_mut().zip(&bundles) {
+    for (preview, build) in previews.iter_mut().zip(&builds) {
         if preview
             .policies
             .iter()
             .any(|it| Resolver::is_needed(it.policy))
         {
-            let objects = &bundle.objects;
+            let objects = &build.objects;
             failures.extend(delivery::follow_actions(
                 preview, &exports, objects, now, sources,
             ));
@@ -82,7 +82,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     findings.extend(placement::review_clusters(&inventory.clusters, &view));
     let mut selection = Selection {
         clusters: &inventory.clusters,
-        policies: placed::all(&bundles, &previews),
+        policies: placed::all(&builds, &previews),
         findings,
         view,
         explains: arguments.policy.is_some() || arguments.cluster.is_some(),

@@ -46,12 +46,12 @@ enum Format {
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     arguments.fleet.require_inventory(session);
     let mut report = Report::default();
-    let bundles = sources::load(session, &arguments.sources, &mut report);
+    let builds = sources::load(session, &arguments.sources, &mut report);
     let inventory = arguments
         .fleet
         .load(session, &mut report)
         .unwrap_or_default();
-    placed::check_namespaces(&bundles, &mut report);
+    placed::check_namespaces(&builds, &mut report);
     let index = if report.has_errors() {
         None
     } else {
@@ -71,8 +71,8 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         arguments.fleet.now,
         arguments.show_secrets,
     );
-    let previews = placed::previews(&bundles, &inventory, now);
-    let mut policies = placed::all(&bundles, &previews);
+    let previews = placed::previews(&builds, &inventory, now);
+    let mut policies = placed::all(&builds, &previews);
     match &arguments.policy {
         Some(name) => placed::keep_named(&mut policies, name)?,
         None => policies.retain(|it| it.reach.outcomes[index] != Outcome::Absent),
@@ -80,15 +80,15 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
 
     let exports = Exports::new(Some(&inventory));
     let hubs = Vec::from_iter(
-        bundles
+        builds
             .iter()
             .map(|it| Overlay::new(&it.objects, &exports.hub)),
     );
-    let hubs = FxHashMap::from_iter(bundles.iter().map(|it| &it.build).zip(&hubs));
+    let hubs = FxHashMap::from_iter(builds.iter().map(|it| &it.label).zip(&hubs));
     let (mut delivered, mut diagnostics) = (Vec::new(), Vec::new());
-    for Placed { bundle, reach } in policies {
+    for Placed { build, reach } in policies {
         let surroundings = Surroundings {
-            hub: hubs[&bundle.build],
+            hub: hubs[&build.label],
             now,
             shows_secrets,
         };
@@ -99,7 +99,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         findings.add(&received, &cluster.name);
         diagnostics.extend(findings.finish());
         delivered.push(Delivered {
-            build: &bundle.build,
+            build: &build.label,
             policy: reach.policy,
             received,
             is_enforced_by_binding: reach.is_enforced_by_binding(&inventory.clusters, index)

@@ -13,12 +13,11 @@ use crate::cli::output::test_results as results;
 use crate::cli::output::text::count;
 use crate::cli::session::Session;
 use crate::diagnostic::{Code, Report};
-use crate::files::interrupt;
-use crate::files::{self, Resolved};
+use crate::files::{self, Resolved, interrupt};
 use crate::fleet::placement;
-use crate::project::{self, Expectation, Found, Inputs, SETTINGS_FILE};
+use crate::project::{self, Build, Expectation, Found, Inputs, SETTINGS_FILE};
 use crate::review::dry_run::Scene;
-use crate::review::test::{self, Built, golden};
+use crate::review::test::{self, golden};
 use crate::work;
 
 const UPDATE: &str = "`policy-generator test --update`";
@@ -48,7 +47,11 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     }
     let mut found = project::discover(&session.workspace, &[Resolved::directory(top)], &mut report);
     let elsewhere = take_others(session, &mut found, top, &paths);
-    let (builds, golden_files) = build_all(session, &found, top, &mut report);
+    let builds = project::load_all(&session.workspace, &found, project::load);
+    for build in &builds {
+        report.append(build.report.clone());
+    }
+    let golden_files = Vec::from_iter(builds.iter().map(|it| golden::path_of(top, it.root())));
     let others = elsewhere.iter().map(|it| golden::path_of(top, &it.root));
     let stale = stale_files(top, &paths, &others.chain(golden_files.clone()).collect());
     note_unread_settings(session, top, &builds);
@@ -145,10 +148,10 @@ fn take_others(
 }
 
 /// Expectations in such a file would otherwise seem to have been met.
-fn note_unread_settings(session: &Session, top: &Path, builds: &[Built]) {
+fn note_unread_settings(session: &Session, top: &Path, builds: &[Build]) {
     let directories = builds
         .iter()
-        .flat_map(|build| build.found.root.path().ancestors());
+        .flat_map(|build| build.root().path().ancestors());
     let directories = directories.filter(|it| it.starts_with(top) && *it != top);
     for directory in BTreeSet::from_iter(directories) {
         if let Ok(file) = session.find(&directory.join(SETTINGS_FILE)) {
@@ -158,26 +161,6 @@ fn note_unread_settings(session: &Session, top: &Path, builds: &[Built]) {
             ));
         }
     }
-}
-
-/// The builds, and the golden file of each.
-fn build_all<'a>(
-    session: &Session,
-    found: &'a [Found],
-    top: &Path,
-    report: &mut Report,
-) -> (Vec<Built<'a>>, Vec<PathBuf>) {
-    let (mut builds, mut golden_files) = (Vec::new(), Vec::new());
-    for shipment in project::ship(&session.workspace, found, project::load) {
-        let root = &shipment.found.root;
-        golden_files.push(golden::path_of(top, root));
-        builds.push(Built {
-            found: shipment.found,
-            name: root.name(),
-            objects: shipment.build.into_objects(report),
-        });
-    }
-    (builds, golden_files)
 }
 
 /// The golden files of builds that would lie below the paths, but do not exist.
@@ -196,11 +179,15 @@ fn expectations_below<'a>(
     session: &'a Session,
     top: &Path,
     paths: &[Resolved],
-    builds: &[Built],
+    builds: &[Build],
 ) -> Vec<&'a Expectation> {
     let mut all = Vec::from_iter(&session.workspace.settings.expectations);
     if paths.iter().all(|path| path.path != top) {
-        all.retain(|expectation| builds.iter().any(|build| build.has_subject_of(expectation)));
+        all.retain(|expectation| {
+            builds
+                .iter()
+                .any(|build| test::is_about(expectation, build))
+        });
     }
     let left_out = session.workspace.settings.expectations.len() - all.len();
     if left_out > 0 {
@@ -220,9 +207,9 @@ struct Compared {
     has_digests: bool,
 }
 
-fn compare(session: &Session, top: &Path, build: &Built, file: &Path) -> Compared {
+fn compare(session: &Session, top: &Path, build: &Build, file: &Path) -> Compared {
     let workspace = &session.workspace;
-    let generated_secrets = || Inputs::of(workspace, [build.found]).generated_secrets(workspace);
+    let generated_secrets = || Inputs::of(workspace, [&build.found]).generated_secrets(workspace);
     let text = golden::text_of(&build.objects, generated_secrets);
     let name = files::display(file);
     let comparison = golden::compare(workspace.engine.files, top, file, &build.objects, &text);
@@ -244,7 +231,7 @@ fn compare(session: &Session, top: &Path, build: &Built, file: &Path) -> Compare
     };
     let case = Case {
         suite: results::GOLDEN_FILES,
-        name: build.name.clone(),
+        name: build.root().name(),
         failure,
     };
     Compared {

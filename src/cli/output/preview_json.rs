@@ -67,7 +67,7 @@ struct PolicyEntry<'a> {
 }
 
 impl<'a> PolicyEntry<'a> {
-    fn new(Placed { bundle, reach }: Placed<'a>, selection: &Selection<'a>) -> Self {
+    fn new(Placed { build, reach }: Placed<'a>, selection: &Selection<'a>) -> Self {
         let (mut clusters, mut undetermined, mut absent) = (Vec::new(), Vec::new(), Vec::new());
         for &index in &selection.view {
             let list = match reach.outcomes[index] {
@@ -79,7 +79,7 @@ impl<'a> PolicyEntry<'a> {
             list.push(OutcomeEntry::new(reach, selection, index));
         }
         Self {
-            build: &bundle.build,
+            build: &build.label,
             namespace: reach.policy.namespace(),
             name: reach.policy.name(),
             clusters,

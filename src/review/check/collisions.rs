@@ -4,25 +4,24 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::silencing::is_silenced;
 use crate::api::ocm::api::POLICY_GROUP;
 use crate::diagnostic::{Code, Diagnostic, Report};
-use crate::project::{Shipment, Shipped};
+use crate::project::{Build, Shipped};
 use crate::yaml::Node;
 
-/// Two objects of one name, each with the index of its shipment.
+/// Two objects of one name, each with the index of its build.
 struct Collision<'a> {
     first: (usize, &'a Shipped),
     second: (usize, &'a Shipped),
 }
 
-pub(super) fn check(shipments: &[Shipment], report: &mut Report) {
+pub(super) fn check(builds: &[Build], report: &mut Report) {
     // Two builds that collide at all often do so on many names, so each pair gets one warning.
     let mut by_pair: BTreeMap<(usize, usize), Vec<Diagnostic>> = BTreeMap::new();
-    for Collision { first, second } in collisions(shipments) {
+    for Collision { first, second } in collisions(builds) {
         let (this, other) = (
-            shipments[second.0].found.root.name(),
-            shipments[first.0].found.root.name(),
+            builds[second.0].root().name(),
+            builds[first.0].root().name(),
         );
         let message = format!(
             "`{this}` and `{other}` each ship a different {}",
@@ -32,7 +31,7 @@ pub(super) fn check(shipments: &[Shipment], report: &mut Report) {
             .at(second.1.span(), message)
             .related(first.1.span(), "the other is here")
             .help("rename one, unless the two go to different hubs");
-        if !is_silenced(&warning, first.1) && !is_silenced(&warning, second.1) {
+        if !first.1.allows(&warning) && !second.1.allows(&warning) {
             by_pair
                 .entry((first.0, second.0))
                 .or_default()
@@ -53,13 +52,12 @@ pub(super) fn check(shipments: &[Shipment], report: &mut Report) {
 
 const MOST_PLACES: usize = 5;
 
-fn collisions<'a>(shipments: &'a [Shipment]) -> Vec<Collision<'a>> {
+fn collisions<'a>(builds: &'a [Build]) -> Vec<Collision<'a>> {
     let mut first_holders = FxHashMap::default();
     let mut places = FxHashSet::default();
     let mut found = Vec::new();
-    for (index, shipment) in shipments.iter().enumerate() {
-        for shipped in shipment
-            .build
+    for (index, build) in builds.iter().enumerate() {
+        for shipped in build
             .shipped
             .iter()
             .filter(|shipped| has_a_known_place(&shipped.object))

@@ -3,21 +3,20 @@
 use rustc_hash::FxHashMap;
 
 use super::go_templates::{Fleet, on_hub};
-use super::silencing::is_silenced;
 use crate::api::ocm::dependency_graph::sets_among;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::fleet::delivery::{Arrival, Doubt, Exports, Resolver, Surroundings};
 use crate::fleet::placement::{Hub, Preview};
-use crate::project::Shipment;
+use crate::project::Build;
 use crate::review::fights::{FightSearch, audiences};
 
 pub(super) fn check(
-    shipment: &Shipment,
+    build: &Build,
     fleet: Fleet,
     exports: &Exports,
 ) -> (Vec<Diagnostic>, Vec<Doubt>) {
-    let shipped = &shipment.build.shipped;
+    let shipped = &build.shipped;
     let objects = Vec::from_iter(shipped.iter().map(|each| each.object.clone()));
     let policies = Policy::distinct_among(&objects);
     let hub = on_hub(&objects, fleet, exports);
@@ -52,11 +51,7 @@ pub(super) fn check(
         by_name.extend(Policy::of(&each.object).map(|policy| (policy.full_name(), each)));
     }
     let any_fight = Code::PoliciesFight.at(Span::NONE, "");
-    let allows = |name: &String| {
-        by_name
-            .get(name)
-            .is_some_and(|it| is_silenced(&any_fight, it))
-    };
+    let allows = |name: &String| by_name.get(name).is_some_and(|it| it.allows(&any_fight));
     found.retain(|fight| !fight.details.policies.iter().any(allows));
     doubts.retain(|doubt| !allows(&doubt.policy));
     for fight in &mut found {

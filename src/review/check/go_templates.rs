@@ -2,13 +2,12 @@
 
 use jiff::Timestamp;
 
-use super::silencing::is_silenced;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Diagnostic, Sources};
 use crate::fleet::delivery::{self, Doubt, Exports, Resolver, Surroundings};
 use crate::fleet::placement::{Hub, Preview};
 use crate::fleet::snapshot::{Inventory, Overlay};
-use crate::project::{Shipment, Shipped};
+use crate::project::{Build, Shipped};
 use crate::work;
 use crate::yaml::Node;
 
@@ -30,12 +29,12 @@ pub(super) fn on_hub<'a>(objects: &'a [Node], fleet: Fleet, exports: &'a Exports
 }
 
 pub(super) fn check(
-    shipment: &Shipment,
+    build: &Build,
     fleet: Fleet,
     exports: &Exports,
     sources: &Sources,
 ) -> (Vec<Diagnostic>, Vec<Doubt>) {
-    let shipped = &shipment.build.shipped;
+    let shipped = &build.shipped;
     let is_templated = |each: &&Shipped| Policy::of(&each.object).is_some_and(Resolver::is_needed);
     let templated = Vec::from_iter(shipped.iter().filter(is_templated));
     if templated.is_empty() {
@@ -65,7 +64,7 @@ pub(super) fn check(
             sources,
             |_, _| {},
         );
-        found.retain(|diagnostic| !is_silenced(diagnostic, shipped));
+        found.retain(|diagnostic| !shipped.allows(diagnostic));
         (
             Vec::from_iter(found.into_iter().map(|each| each.or_at(shipped.span()))),
             doubts,

@@ -7,7 +7,6 @@ mod hub_objects;
 mod placements;
 mod references;
 mod run;
-mod silencing;
 
 pub use go_templates::Fleet;
 pub use hub_objects::refusals;

@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::silencing::is_silenced;
 use crate::api::kube::names::is_templated;
 use crate::api::ocm::api::{POLICY_GROUP, PlacementKind};
 use crate::api::ocm::binding::{Binding, Subject};
@@ -14,7 +13,7 @@ use crate::api::ocm::dependency::Awaited;
 use crate::api::ocm::policy::Policy;
 use crate::api::ocm::policy_set::PolicySet;
 use crate::diagnostic::{Code, Diagnostic, Names, Report, Span};
-use crate::project::{Shipment, Shipped};
+use crate::project::{Build, Shipped};
 use crate::yaml::Node;
 
 /// A name in one object that is meant to be that of another.
@@ -146,20 +145,20 @@ pub(super) struct Context<'a> {
 
 impl<'a> Context<'a> {
     /// `unbuilt` are further objects of the repository, whose final namespaces are not known.
-    pub fn new(shipments: &'a [Shipment], unbuilt: &[&'a Node], is_whole_repository: bool) -> Self {
+    pub fn new(builds: &'a [Build], unbuilt: &[&'a Node], is_whole_repository: bool) -> Self {
         let mut everything = Index::default();
         let mut unbuilt_words = FxHashSet::default();
-        for shipment in shipments {
-            for shipped in &shipment.build.shipped {
+        for build in builds {
+            for shipped in &build.shipped {
                 everything.add(&shipped.object, shipped.object.namespace());
             }
-            if shipment.has_failed() {
-                let generators = shipment
+            if build.has_failed() {
+                let generators = build
                     .found
                     .generators
                     .iter()
                     .map(|generator| &generator.document);
-                for document in generators.chain(&shipment.found.written) {
+                for document in generators.chain(&build.found.written) {
                     document.walk(&mut |node| unbuilt_words.extend([node.text()]));
                 }
             }
@@ -178,7 +177,7 @@ impl<'a> Context<'a> {
             names_by_kind: by_kind.into_iter().map(searchable).collect(),
             everything,
             unbuilt_words,
-            is_complete: is_whole_repository && !shipments.iter().any(Shipment::has_failed),
+            is_complete: is_whole_repository && !builds.iter().any(Build::has_failed),
         }
     }
 
@@ -253,8 +252,8 @@ impl<'a> Context<'a> {
     }
 }
 
-pub(super) fn check<'a>(shipment: &'a Shipment, context: &Context<'a>, report: &mut Report) {
-    let shipped = &shipment.build.shipped;
+pub(super) fn check<'a>(build: &'a Build, context: &Context<'a>, report: &mut Report) {
+    let shipped = &build.shipped;
     let mut own = Index::default();
     let mut changed: FxHashMap<(&str, &str), Vec<&Shipped>> = FxHashMap::default();
     for each in shipped {
@@ -269,8 +268,7 @@ pub(super) fn check<'a>(shipment: &'a Shipment, context: &Context<'a>, report: &
         }
     }
     let is_similar_name = |diagnostic: &&Diagnostic| diagnostic.code == Code::SimilarName;
-    let said: FxHashSet<Span> = shipment
-        .build
+    let said: FxHashSet<Span> = build
         .report
         .iter()
         .filter(is_similar_name)
@@ -291,7 +289,7 @@ pub(super) fn check<'a>(shipment: &'a Shipment, context: &Context<'a>, report: &
         {
             broken.push((reference, *target));
         } else if let Some(warning) = context.judge(&reference, &own)
-            && !is_silenced(&warning, reference.from)
+            && !reference.from.allows(&warning)
         {
             report.push(warning);
         }
@@ -340,7 +338,7 @@ fn report_overlays(broken: &[(Reference, &Shipped)], report: &mut Report) {
             .at(cause, format!("this {change}, so a {holder} names nothing"))
             .related(reference.span, format!("the {holder} comes from here"))
             .help(help);
-        if !is_silenced(&warning, reference.from) {
+        if !reference.from.allows(&warning) {
             let count = counts.entry(cause).or_default();
             *count += 1;
             if *count == 1 {

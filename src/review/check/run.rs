@@ -6,14 +6,13 @@ use rustc_hash::FxHashSet;
 
 use super::go_templates::{self, Fleet};
 use super::references::{self, Context};
-use super::silencing::is_silenced;
 use super::{collisions, fights, hub_objects};
 use crate::api::ocm::policy::Policy;
 use crate::api::secret;
 use crate::diagnostic::{Code, Report, Sources, Span};
 use crate::files::{self, Resolved};
 use crate::fleet::delivery::{self, Doubt, Exports};
-use crate::project::{self, Shipment, Shipped, Workspace};
+use crate::project::{self, Build, Shipped, Workspace};
 use crate::work;
 use crate::yaml::Node;
 
@@ -38,45 +37,43 @@ pub fn check(
 ) -> Checked {
     let reached = project::discover_users(workspace, paths, report);
     let (found, unused) = (reached.found, reached.unused);
-    let shipments = project::ship(workspace, &found, project::load_traced);
-    if shipments.is_empty() && unused.is_empty() && !report.has_errors() {
+    let builds = project::load_all(workspace, &found, project::load_traced);
+    if builds.is_empty() && unused.is_empty() && !report.has_errors() {
         report.push(project::no_policy());
     }
 
     let others = found.iter().filter(|found| !found.holds_policies());
     let unbuilt: Vec<&Node> = others.flat_map(|found| &found.written).collect();
     let is_whole = is_whole_repository(workspace, paths);
-    let context = Context::new(&shipments, &unbuilt, is_whole);
-    let reports = work::map(&Vec::from_iter(&shipments), 2, |shipment| {
-        judge(shipment, &context)
-    });
+    let context = Context::new(&builds, &unbuilt, is_whole);
+    let reports = work::map(&Vec::from_iter(&builds), 2, |build| judge(build, &context));
     for own in reports {
         report.append(own);
     }
-    collisions::check(&shipments, report);
+    collisions::check(&builds, report);
     // Beyond the paths, a kustomization may list one of these roots under `generators`.
     if is_whole {
-        warn_of_idle_generators(&shipments, report);
+        warn_of_idle_generators(&builds, report);
     }
     let (exports, sources) = (
         Exports::new(fleet.inventory),
         workspace.engine.files.sources,
     );
-    let mut doubts = check_templates(&shipments, (fleet, &exports), sources, report);
-    doubts.extend(check_fights(&shipments, (fleet, &exports), report));
+    let mut doubts = check_templates(&builds, (fleet, &exports), sources, report);
+    doubts.extend(check_fights(&builds, (fleet, &exports), report));
     Checked {
         doubts,
         unused,
-        ..count(&shipments)
+        ..count(&builds)
     }
 }
 
 fn check_fights(
-    shipments: &[Shipment],
+    builds: &[Build],
     (fleet, exports): (Fleet, &Exports),
     report: &mut Report,
 ) -> Vec<Doubt> {
-    let results = work::map(shipments, 2, |it| fights::check(it, fleet, exports));
+    let results = work::map(builds, 2, |it| fights::check(it, fleet, exports));
     let (found, doubts): (Vec<_>, Vec<_>) = results.into_iter().unzip();
     for diagnostic in delivery::merge(found.into_iter().flatten()) {
         report.push(diagnostic);
@@ -85,21 +82,21 @@ fn check_fights(
 }
 
 fn check_templates(
-    shipments: &[Shipment],
+    builds: &[Build],
     (fleet, exports): (Fleet, &Exports),
     sources: &Sources,
     report: &mut Report,
 ) -> Vec<Doubt> {
     let no_exports = Exports::new(None);
-    let results = work::map(shipments, 2, |shipment| {
-        let (mut found, doubts) = go_templates::check(shipment, fleet, exports, sources);
+    let results = work::map(builds, 2, |build| {
+        let (mut found, doubts) = go_templates::check(build, fleet, exports, sources);
         if fleet.inventory.is_some() {
             // A failure on the fleet's data ends a run before it meets the text's later mistakes.
             let no_fleet = Fleet {
                 inventory: None,
                 ..fleet
             };
-            let (mut in_text, _) = go_templates::check(shipment, no_fleet, &no_exports, sources);
+            let (mut in_text, _) = go_templates::check(build, no_fleet, &no_exports, sources);
             let places: FxHashSet<Span> = found.iter().map(|each| each.span).collect();
             in_text.retain(|each| each.is_error() && !places.contains(&each.span));
             found.append(&mut in_text);
@@ -121,30 +118,30 @@ fn check_templates(
     doubts.into_iter().flatten().collect()
 }
 
-fn warn_of_idle_generators(shipments: &[Shipment], report: &mut Report) {
-    for shipped in shipments.iter().flat_map(|each| &each.build.shipped) {
+fn warn_of_idle_generators(builds: &[Build], report: &mut Report) {
+    for shipped in builds.iter().flat_map(|each| &each.shipped) {
         if shipped.object.is_generator() {
             let message = "this generator is listed as a resource, so it is not run, and none \
                            of its policies ships";
             let warning = Code::NoEffect.at(shipped.span(), message);
             let warning = warning.help("in the kustomization, move it under `generators`");
-            if !is_silenced(&warning, shipped) {
+            if !shipped.allows(&warning) {
                 report.push(warning);
             }
         }
     }
 }
 
-fn judge<'a>(shipment: &'a Shipment, context: &Context<'a>) -> Report {
-    let mut report = shipment.build.report.clone();
+fn judge<'a>(build: &'a Build, context: &Context<'a>) -> Report {
+    let mut report = build.report.clone();
     // An overlay may have replaced the generator's namespace, so the final one is judged instead.
-    if !shipment.has_failed() {
+    if !build.has_failed() {
         report.silence(&[Code::InvalidNamespace]);
     }
-    for own in work::map(&shipment.build.shipped, 4 * work::MANY, judge_object) {
+    for own in work::map(&build.shipped, 4 * work::MANY, judge_object) {
         report.append(own);
     }
-    references::check(shipment, context, &mut report);
+    references::check(build, context, &mut report);
     report
 }
 
@@ -154,7 +151,7 @@ fn judge_object(shipped: &Shipped) -> Report {
     let mut report = Report::default();
     for diagnostic in found
         .iter()
-        .filter(|diagnostic| !is_silenced(diagnostic, shipped))
+        .filter(|diagnostic| !shipped.allows(diagnostic))
     {
         let mut diagnostic = diagnostic.clone().or_at(shipped.span());
         // Without an origin, its place is only that of the kustomization.
@@ -178,9 +175,9 @@ fn is_whole_repository(workspace: &Workspace, paths: &[Resolved]) -> bool {
     )
 }
 
-fn count(shipments: &[Shipment]) -> Checked {
+fn count(builds: &[Build]) -> Checked {
     let (mut generators, mut policies) = (FxHashSet::default(), FxHashSet::default());
-    for Shipment { found, .. } in shipments {
+    for Build { found, .. } in builds {
         generators.extend(
             found
                 .generators

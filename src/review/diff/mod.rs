@@ -19,6 +19,7 @@ mod on_cluster;
 mod other_builds;
 mod planner;
 mod replica;
+mod repository;
 mod side;
 mod situation;
 mod target;
@@ -26,7 +27,8 @@ mod targets;
 mod waiting;
 mod writes;
 
-pub use builds::{BuildChange, BuildVersion, Builds, Change, pair_builds};
+pub use builds::{BuildChange, Change};
 pub use effect::{Detail, EffectGroup, EffectKind, PolicyPlan};
 pub use object_name::ObjectName;
 pub use planner::{Plan, plan};
+pub use repository::compare_repositories;

@@ -7,24 +7,14 @@ use crate::diagnostic::{Sources, closest};
 use crate::fleet::delivery::follow_actions;
 use crate::fleet::placement::{Hub, Outcome, PolicyReach, Preview};
 use crate::fleet::snapshot::Cluster;
-use crate::project::{Claim, Clusters, Expectation, Found};
+use crate::project::{Build, Claim, Clusters, Expectation};
 use crate::review::dry_run::{self, Compliance, Scene, Verdict};
 use crate::work;
-use crate::yaml::{Node, Text};
+use crate::yaml::Text;
 
-/// What one build ships.
-pub struct Built<'a> {
-    pub found: &'a Found,
-    pub name: String,
-    pub objects: Vec<Node>,
-}
-
-impl Built<'_> {
-    pub fn has_subject_of(&self, expectation: &Expectation) -> bool {
-        let mut policies = self.objects.iter().filter_map(Policy::of);
-        expectation.is_about(self.found.root.path())
-            && policies.any(|it| it.is_named(&expectation.policy))
-    }
+pub fn is_about(expectation: &Expectation, build: &Build) -> bool {
+    let mut policies = build.objects.iter().filter_map(Policy::of);
+    expectation.is_about(build.root().path()) && policies.any(|it| it.is_named(&expectation.policy))
 }
 
 /// Why an expectation is not met.
@@ -38,7 +28,7 @@ pub struct Miss {
 /// For each expectation, all that keeps it from being met.
 pub fn check_expectations(
     expectations: &[&Expectation],
-    builds: &[Built],
+    builds: &[Build],
     scene: Scene,
     sources: &Sources,
 ) -> Vec<Vec<Miss>> {
@@ -47,11 +37,10 @@ pub fn check_expectations(
         let hub = Hub::new(scene.inventory, &build.objects, scene.now);
         let mut preview = Preview::new(&hub, &build.objects);
         let is_meant = |expectation: &Expectation, reach: &PolicyReach| {
-            expectation.is_about(build.found.root.path())
-                && reach.policy.is_named(&expectation.policy)
+            expectation.is_about(build.root().path()) && reach.policy.is_named(&expectation.policy)
         };
         let mut needed = expectations.to_vec();
-        needed.retain(|expectation| build.has_subject_of(expectation));
+        needed.retain(|expectation| is_about(expectation, build));
         let mut verdicts = Vec::new();
         if needed.iter().any(|it| it.claim == Claim::CompliesOn) {
             verdicts =
@@ -60,7 +49,7 @@ pub fn check_expectations(
         if needed.iter().any(|it| it.claim == Claim::EnforcedOnlyOn) {
             follow_actions(&mut preview, &exports, &build.objects, scene.now, sources);
         }
-        let name = if builds.len() > 1 { &*build.name } else { "" };
+        let name = &build.label;
         let results = expectations.iter().map(|expectation| {
             let meant = preview
                 .policies
@@ -103,7 +92,7 @@ pub fn check_expectations(
 fn obstacle(
     expectation: &Expectation,
     has_policy: bool,
-    builds: &[Built],
+    builds: &[Build],
     scene: Scene,
 ) -> Option<String> {
     let clusters = &scene.inventory.clusters;

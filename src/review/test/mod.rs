@@ -4,4 +4,4 @@ mod digests;
 mod expectations;
 pub mod golden;
 
-pub use expectations::{Built, Miss, check_expectations};
+pub use expectations::{Miss, check_expectations, is_about};

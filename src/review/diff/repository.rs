@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::builds::{BuildVersion, Builds, Change, pair_builds};
 use crate::diagnostic::Report;
 use crate::files::{self, Resolved};
 use crate::project::{self, Found, Inputs, Root, Workspace};
-use crate::review::diff::{BuildVersion, Builds, Change, pair_builds};
 use crate::work;
 use crate::yaml::Node;
 
 /// One version. All paths between the two are from their tops.
-struct Side<'a> {
+struct RepositoryVersion<'a> {
     workspace: &'a Workspace<'a>,
     top: &'a Path,
     /// The roots that hold policies, and what each is built from.
@@ -21,12 +21,16 @@ struct Side<'a> {
 }
 
 /// Compares the builds that lie below some paths, or read something there.
-pub fn compare(
+pub fn compare_repositories(
     [old, new]: [(&Workspace, &Path); 2],
     paths: &[PathBuf],
     report: &mut Report,
 ) -> Change {
-    let (mut old, mut new) = work::both(true, || Side::find(old), || Side::find(new));
+    let (mut old, mut new) = work::both(
+        true,
+        || RepositoryVersion::find(old),
+        || RepositoryVersion::find(new),
+    );
     let chosen = &old.roots_around(paths) | &new.roots_around(paths);
     let unread = &old.unread_files(paths) | &new.unread_files(paths);
     old.keep(&chosen);
@@ -50,7 +54,7 @@ pub fn compare(
 }
 
 /// The objects in both versions of a file, unless it is the same.
-fn objects_if_different(sides: [&Side; 2], path: &Path) -> Vec<Node> {
+fn objects_if_different(sides: [&RepositoryVersion; 2], path: &Path) -> Vec<Node> {
     let files = sides[0].workspace.engine.files;
     let versions = sides.map(|side| {
         side.resolve(path)
@@ -72,7 +76,7 @@ fn objects_if_different(sides: [&Side; 2], path: &Path) -> Vec<Node> {
     objects
 }
 
-impl<'a> Side<'a> {
+impl<'a> RepositoryVersion<'a> {
     fn find((workspace, top): (&'a Workspace<'a>, &'a Path)) -> Self {
         let mut report = Report::default();
         let mut found = project::discover(workspace, &[Resolved::directory(top)], &mut report);
@@ -133,13 +137,13 @@ impl<'a> Side<'a> {
             .unzip();
     }
 
-    fn load(&self, other: &Side) -> (Builds, Report) {
+    fn load(&self, other: &RepositoryVersion) -> (Builds, Report) {
         let own = BTreeSet::from_iter(self.found.iter().map(|found| self.path_of(found)));
         let mut theirs = Vec::from_iter(other.found.iter().map(|found| other.path_of(found)));
         theirs.retain(|path| !own.contains(path));
         let (mut builds, mut report) = (Builds::new(), Report::default());
-        for shipment in project::ship(self.workspace, &self.found, project::load) {
-            let (root, path) = (&shipment.found.root, self.path_of(shipment.found));
+        for build in project::load_all(self.workspace, &self.found, project::load) {
+            let (root, path) = (build.root(), self.path_of(&build.found));
             let position = self.found.partition_point(|found| found.root < *root);
             let mut parts = theirs.clone();
             parts.retain(|part| self.inputs[position].have_part(&self.top.join(part)));
@@ -149,8 +153,8 @@ impl<'a> Side<'a> {
                 }
                 (found, _) => found.is_some(),
             };
-            let is_built = !shipment.has_failed();
-            let objects = shipment.build.into_objects(&mut report);
+            let is_built = !build.has_failed();
+            let objects = build.into_objects(&mut report);
             let version = BuildVersion {
                 objects: is_built.then_some(objects),
                 parts,
