@@ -8,6 +8,7 @@ use super::fault::{Evaluated, Fault, check_bytes, check_items};
 use super::host::Host;
 use super::meter;
 use super::note::{Note, redact};
+use super::opaque;
 use super::parameter::{Parameter, Reading};
 use super::steps;
 use super::time::Time;
@@ -164,9 +165,12 @@ impl<'c, 'a> Call<'c, 'a> {
     }
 
     pub fn run(&mut self) -> Evaluated {
-        let result = self
+        let mut result = self
             .read_arguments()
             .and_then(|()| (self.function.run)(self));
+        if matches!(result, Err(Fault::Unknown(_))) {
+            result = opaque::result_of(self).unwrap_or(result);
+        }
         meter::check()?;
         let value = match result {
             Err(Fault::Unknown(mut why)) => {
@@ -193,7 +197,12 @@ impl<'c, 'a> Call<'c, 'a> {
             self.host.test(self.marks);
             self.marks.remark = None;
         }
-        Ok(value.marked(self.marks))
+        let value = value.marked(self.marks);
+        Ok(if self.marks.is_secret {
+            opaque::sealed(value)
+        } else {
+            value
+        })
     }
 
     fn read_arguments(&mut self) -> Evaluated<()> {
@@ -203,7 +212,7 @@ impl<'c, 'a> Call<'c, 'a> {
                 Reading::Carried => {}
                 Reading::Top => {
                     self.marks = self.marks.and(value.marks());
-                    if let Data::String(bytes) = &value.data {
+                    if let Data::String(bytes) | Data::Opaque(bytes) = &value.data {
                         self.pay_for_text(bytes.len())?;
                     }
                 }

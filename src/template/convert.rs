@@ -1,25 +1,41 @@
 //! Between the values of a template and YAML or JSON.
 
+use super::dialect::Dialect;
 use super::fault::{Evaluated, Fault, check_bytes};
 use super::time::{RFC_3339, Time};
 use super::value::{Data, Marks, Type, Value};
-use super::{meter, steps};
+use super::{meter, opaque, steps};
 use crate::api::secret;
 use crate::diagnostic::Span;
 use crate::yaml::{self, Entry, Kind, Node};
 
 /// An object of an API server, whose whole numbers are int64. Its secrets stay marked.
-pub fn from_object(node: &Node) -> Value {
+pub fn from_object(object: &Node, dialect: Dialect) -> Value {
+    if !object.is_a("", "Secret") || !object["data"].any(&secret::is_withheld) {
+        return from_node(object);
+    }
+    let data = object["data"].entries().iter().map(|entry| {
+        if secret::is_withheld(&entry.value) {
+            entry.with_value(Node::from(opaque::of_key(dialect, object, &entry.key)))
+        } else {
+            entry.clone()
+        }
+    });
+    from_node(&object.with("data", Node::map(data)))
+}
+
+fn from_node(node: &Node) -> Value {
     let value = match node.kind() {
         Kind::Map | Kind::FixedMap => {
             let entries = node.entries().iter();
             Value::map(
                 Type::Map,
-                entries.map(|entry| (entry.key.as_str(), from_object(&entry.value))),
+                entries.map(|entry| (entry.key.as_str(), from_node(&entry.value))),
             )
         }
-        Kind::List => Value::list(Type::List, node.items().iter().map(from_object)),
+        Kind::List => Value::list(Type::List, node.items().iter().map(from_node)),
         _ if secret::is_withheld(node) => Value::unknown(secret::WHY_WITHHELD, Type::String),
+        _ if let Some(text) = secret::opaque_text(node) => opaque::sealed(text.into()),
         _ => scalar(node, Type::Int64),
     };
     value.marked(Marks {

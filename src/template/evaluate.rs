@@ -121,7 +121,7 @@ impl<'a> Machine<'a> {
     /// The value of a pipeline, which its variables get too.
     pub fn pipeline(&mut self, pipeline: &'a Pipeline, dot: &Value) -> Running<Value> {
         let mut value = None;
-        if pipeline.is_opaque {
+        if pipeline.is_unreadable {
             value = Some(Value::unknown(
                 "a part of the template is undetermined",
                 Type::Any,

@@ -20,6 +20,7 @@ mod literal;
 mod lookup;
 mod meter;
 mod note;
+mod opaque;
 mod output;
 mod output_cache;
 mod parameter;

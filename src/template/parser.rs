@@ -112,7 +112,7 @@ impl<'a> Parser<'a> {
         };
         let (mut pipeline, error) = reader.read(most_variables);
         if action.error.is_some() {
-            pipeline.is_opaque = true;
+            pipeline.is_unreadable = true;
         } else if let Some(error) = error {
             self.report(error);
         }

@@ -10,7 +10,8 @@ use super::limits::MAX_DEPTH;
 use super::note::{Concern, Note, quoted};
 use super::syntax::{Operand, Pipeline, Term};
 use super::value::{Marks, Type, Value};
-use super::{functions, literal};
+use super::{functions, literal, opaque};
+use crate::api::secret::has_stand_in;
 use crate::diagnostic::{closest, overlaps};
 use crate::yaml::Text;
 
@@ -75,17 +76,18 @@ impl<'a> Reader<'a> {
         &self.text[token.at.clone()]
     }
 
-    /// The pipeline that fills the rest of the action. One with a mistake is opaque, and still
+    /// The pipeline that fills the rest of the action. One with a mistake is unreadable, and still
     /// declares its variables.
     pub fn read(&mut self, most_variables: usize) -> (Pipeline, Option<Note>) {
         let mut pipeline = Pipeline::default();
         let has_hole = self.tokens.iter().any(|token| {
-            !matches!(token.kind, Kind::Quoted | Kind::End) && self.spelling(token).contains(HOLE)
+            let is_unknown = |word: &str| word.contains(HOLE) || has_stand_in(word);
+            !matches!(token.kind, Kind::Quoted | Kind::End) && is_unknown(self.spelling(token))
         });
         let error = self
             .pipeline(&mut pipeline, most_variables, Kind::End)
             .err();
-        pipeline.is_opaque = has_hole || error.is_some();
+        pipeline.is_unreadable = has_hole || error.is_some();
         (pipeline, if has_hole { None } else { error })
     }
 
@@ -224,7 +226,7 @@ impl<'a> Reader<'a> {
                 "the hub's result is undetermined",
                 Type::String,
             )),
-            (Kind::Quoted, _) => Term::Literal(literal::unquote(spelling)?),
+            (Kind::Quoted, _) => Term::Literal(opaque::sealed(literal::unquote(spelling)?)),
             (_, "true" | "false") => Term::Literal((spelling == "true").into()),
             (_, "nil") => Term::Nil,
             _ => match functions::find(spelling, self.dialect) {

@@ -44,6 +44,7 @@ impl<'a> Program<'a> {
         machine.spend(survey.text_size / 64, at)?;
         let written;
         let bytes: &[u8] = match (&survey.doubt, &value.data) {
+            (_, Data::Opaque(stand_in)) => stand_in,
             (Some(why), _) => {
                 machine.host.cast_doubt(why);
                 HOLE.as_bytes()

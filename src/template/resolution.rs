@@ -15,7 +15,8 @@ use super::note::{Concern, Note, Place, redact};
 use super::output::Output;
 use super::output_cache::OutputCache;
 use super::syntax::Tree;
-use super::{parser, readback, rewrite, series, steps};
+use super::{opaque, parser, readback, rewrite, series, steps};
+use crate::api::secret;
 use crate::diagnostic::overlaps;
 use crate::yaml::{self, Kind, Node, Version};
 
@@ -106,7 +107,7 @@ impl Template {
     pub fn text_of(object: &Node) -> String {
         // It has been through JSON, which has no dates.
         let as_string = |node: &Node| (node.kind() == Kind::Timestamp).then(|| node.text().into());
-        yaml::emit_for_template(&object.map_scalars(&as_string))
+        opaque::as_emitted(yaml::emit_for_template(&object.map_scalars(&as_string)))
     }
 
     pub fn new(text: String, dialect: Dialect) -> Self {
@@ -135,7 +136,7 @@ impl Template {
 
     /// The result as data.
     pub fn resolve(&self, setting: &Setting) -> Resolution<Node> {
-        self.resolve_with(setting, |output| {
+        self.resolve_with(setting, opaque::are_contained, |output| {
             // The cache is kept with the template, so a tree in it must not be much larger than that.
             if output.bytes.len() <= 4 * self.text.len() + 4096
                 && let Some(node) = self.output_cache.borrow_mut().read(output)
@@ -152,7 +153,7 @@ impl Template {
 
     /// The same for a text without actions, which the controller reads as Kubernetes does.
     pub fn read_plain(&self, setting: &Setting) -> Resolution<Node> {
-        self.resolve_with(setting, |output| {
+        self.resolve_with(setting, opaque::are_contained, |output| {
             let node = readback::read(output, Version::Kubernetes)?;
             series::add(0, series::size_of_tree(&node));
             Ok(node)
@@ -161,12 +162,13 @@ impl Template {
 
     /// The result as text, in which no secret is marked.
     pub fn render(&self, setting: &Setting) -> Resolution<Vec<u8>> {
-        self.resolve_with(setting, |output| Ok(output.bytes.clone()))
+        self.resolve_with(setting, |_, _, _| false, |output| Ok(output.bytes.clone()))
     }
 
     fn resolve_with<T: Clone>(
         &self,
         setting: &Setting,
+        contains_stand_ins: fn(&Output, &T, Dialect) -> bool,
         read: impl Fn(&Output) -> Result<T, Note>,
     ) -> Resolution<T> {
         let mut machine = Machine {
@@ -210,7 +212,16 @@ impl Template {
             self.blame_field_of_hub(failed, &mut notes);
         }
         let mut partial = None;
-        let result = ending.map(|()| read(&output));
+        let mut result = ending.map(|()| read(&output));
+        if let Ok(first) = &mut result
+            && secret::has_stand_in(&output.bytes)
+            && !first
+                .as_ref()
+                .is_ok_and(|it| contains_stand_ins(&output, it, self.dialect))
+        {
+            *first = read(&opaque::given_up(&output));
+            doubt.get_or_insert_with(|| secret::WHY_WITHHELD.into());
+        }
         let reason_size = doubt.as_ref().map_or(0, String::len);
         series::add(steps::taken(), notes.len() * NOTE_SIZE + reason_size);
         match result {

@@ -8,6 +8,7 @@ use regex::{Captures, Regex};
 
 use super::dialect::{Dialect, HOLE};
 use super::note::{Concern, Note, Place};
+use crate::api::secret::STAND_IN_PREFIX;
 use crate::yaml::Node;
 
 /// What an encrypted value starts with.
@@ -158,6 +159,11 @@ pub fn decrypt(text: &str) -> String {
     let mut parts = text.split(ENCRYPTED);
     let mut out = String::from(parts.next().unwrap_or_default());
     for part in parts {
+        // An opaque value has its stand-in in place of the cipher text.
+        if part.starts_with(STAND_IN_PREFIX) {
+            out += part;
+            continue;
+        }
         let rest =
             part.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "+/=".contains(c));
         let plain = BASE64_STANDARD

@@ -40,7 +40,7 @@ pub struct Pipeline {
     /// Each is a function or a value, and then the arguments.
     pub commands: Vec<Vec<Operand>>,
     /// Whether it could not be parsed, or has a [`HOLE`] where anything may stand.
-    pub is_opaque: bool,
+    pub is_unreadable: bool,
 }
 
 pub struct Operand {

@@ -9,6 +9,7 @@ mod mark;
 mod masked;
 mod messages;
 mod name_hashes;
+mod stand_in;
 mod text;
 mod withheld;
 
@@ -21,5 +22,9 @@ pub use mark::{has_value_in_key, mark, mark_values};
 pub use masked::entries_with_actions_marked;
 pub use messages::conceal;
 pub use name_hashes::hide_name_hashes;
+pub use stand_in::{
+    STAND_IN_PREFIX, Shape, has_stand_in, is_opaque, opaque_text, replace_stand_ins, stand_in,
+    stand_ins,
+};
 pub use text::{SecretText, secrets_in};
 pub use withheld::{WHY_WITHHELD, is_withheld, recognize_elided, withhold};

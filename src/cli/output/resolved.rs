@@ -66,6 +66,12 @@ impl Printer<'_> {
                 add("whether and how the cluster gets it; `preview` says why");
             }
             for (written, template) in each.templates() {
+                if template.has_opaque_values() {
+                    let (kind, name) = (written.object_kind(), written.name());
+                    add(&format!(
+                        "{kind} {name}: some values are of Secrets that are not exported"
+                    ));
+                }
                 if wants_objects && let Outcome::Done(Managed::Objects(entries)) = &template.managed
                 {
                     for entry in entries {
@@ -209,6 +215,7 @@ impl Printer<'_> {
         map! {
             "kind" => named.object_kind(),
             "name" => named.name(),
+            "notExported" => result.has_opaque_values().then_some(true),
             "hub" => hub,
             "managed" => self.has_export.then_some(managed),
         }

@@ -1,5 +1,6 @@
 //! The results of resolving a Policy.
 
+use crate::api::secret::{STAND_IN_PREFIX, is_opaque};
 use crate::diagnostic::Span;
 use crate::template::{ENCRYPTED, Failure, HOLE, Note, Outcome, Stage};
 use crate::yaml::Node;
@@ -122,6 +123,15 @@ impl ReceivedTemplate {
         }
     }
 
+    /// Whether a result has stand-ins for values of Secrets that are not at hand.
+    pub fn has_opaque_values(&self) -> bool {
+        let is_in = |node: &Node| node.any(&is_opaque);
+        let is_in_entry =
+            |it: &Entry| matches!(&it.objects, Outcome::Done(all) if all.iter().any(is_in));
+        matches!(&self.hub, Outcome::Done(object) if is_in(object))
+            || matches!(&self.managed, Outcome::Done(Managed::Objects(all)) if all.iter().any(is_in_entry))
+    }
+
     /// Why the cluster's result is not known in full, if it is not.
     pub fn managed_doubt(&self) -> Option<&str> {
         match &self.managed {
@@ -133,9 +143,9 @@ impl ReceivedTemplate {
     }
 }
 
-/// Whether a scalar only stands for a value: a template, its unknown result, or an encrypted one.
+/// Whether a scalar only stands for a value: a template, or an unknown, encrypted or opaque one.
 pub fn is_unresolved(scalar: &Node) -> bool {
-    ["{{", HOLE, ENCRYPTED]
+    ["{{", HOLE, ENCRYPTED, STAND_IN_PREFIX]
         .iter()
         .any(|sign| scalar.text().contains(sign))
 }

@@ -32,7 +32,7 @@ pub(super) struct ReplicaTemplate<'a> {
 
 /// Whether text has a part that is still to be resolved, or that could not be.
 pub(super) fn is_unresolved(text: &str) -> bool {
-    text.contains("{{") || text.contains(HOLE)
+    text.contains("{{") || text.contains(HOLE) || crate::api::secret::has_stand_in(text)
 }
 
 impl<'a> Replica<'a> {

@@ -24,6 +24,8 @@ struct Checked {
     comparison: Comparison,
     /// Why the effect is unknown, where it is.
     doubt: &'static str,
+    /// The field that differs whatever the lacking values are, if some are lacking.
+    certain_field: Option<String>,
 }
 
 impl Inspection<'_> {
@@ -119,16 +121,29 @@ impl Inspection<'_> {
 }
 
 fn check(template: &WantedObject, wanted: &Node, live: &Node) -> Result<Checked, String> {
-    let mut comparison = template.compare(live)?;
+    let hoped = at_best(live, wanted);
+    // The real value of a stand-in may be of the type that the live one has.
+    let mut comparison = match (template.compare(live), &hoped) {
+        (Err(_), Some(hoped)) => template.compare(hoped)?,
+        (result, _) => result?,
+    };
+    let mut certain_field = None;
     comparison.request = secret::mark_like(&comparison.request, wanted);
     let mut doubt = "only the API server can tell whether it drops, defaults or respells that";
-    if let Some(hoped) = at_best(live, wanted) {
+    if let Some(hoped) = hoped {
         let best = template.compare(&hoped)?;
         comparison.effect = best.effect.max(ServerEffect::Unknown);
         comparison.status_matches = best.status_matches;
         doubt = secret::WHY_WITHHELD;
+        let request = controller::stored(&secret::mark_like(&best.request, wanted), Some(&hoped));
+        certain_field =
+            Some(controller::differing_field(&request, &hoped)).filter(|it| !it.is_empty());
     }
-    Ok(Checked { comparison, doubt })
+    Ok(Checked {
+        comparison,
+        doubt,
+        certain_field,
+    })
 }
 
 fn describe(checked: &Checked, remedy: Remedy, live: &Node) -> (Compliance, String) {
@@ -145,6 +160,9 @@ fn describe(checked: &Checked, remedy: Remedy, live: &Node) -> (Compliance, Stri
             Compliance::NonCompliant,
             format!("differs in `{field}`, which cannot change without a `recreateOption`"),
         ),
+        (ServerEffect::Changed, _) if let Some(field) = &checked.certain_field => {
+            (Compliance::NonCompliant, format!("differs in `{field}`"))
+        }
         (ServerEffect::Changed, _) => (
             Compliance::NonCompliant,
             format!("differs{}", stored_field()),

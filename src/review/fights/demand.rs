@@ -125,14 +125,19 @@ impl DemandFinder<'_> {
                     match &entry.objects {
                         Outcome::Failed(_) => {}
                         Outcome::Done(objects) if !is_open => {
-                            demands
-                                .extend(objects.iter().filter_map(|it| self.on(index, item, it)));
+                            demands.extend(
+                                objects
+                                    .iter()
+                                    .filter_map(|it| self.on_resolved(index, item, it)),
+                            );
                         }
                         _ => {
                             let certain = &entry.certain_objects;
                             if !is_open {
                                 demands.extend(
-                                    certain.iter().filter_map(|it| self.on(index, item, it)),
+                                    certain
+                                        .iter()
+                                        .filter_map(|it| self.on_resolved(index, item, it)),
                                 );
                             }
                             if certain.is_empty() || is_literal(item.0) {
@@ -193,6 +198,16 @@ impl DemandFinder<'_> {
     fn is_cluster_scoped(&self, object: &Node) -> bool {
         let kind = ObjectKind::new(object.api_version(), object.object_kind());
         matches!(self.cluster.is_namespaced(kind), Ok(false))
+    }
+
+    /// An opaque value is left out of the demand, like any other that is unknown.
+    fn on_resolved(&self, index: usize, item: ObjectTemplate, object: &Node) -> Option<Demand> {
+        let whole = self.on(index, item, object)?;
+        if !object.any(&crate::api::secret::is_opaque) {
+            return Some(whole);
+        }
+        let item = item.0.with("objectDefinition", object);
+        self.in_part(index, ObjectTemplate(&item), false)
     }
 
     /// `None` if the controller writes nothing for it.

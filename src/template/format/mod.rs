@@ -23,7 +23,7 @@ fn write_plain(value: &Value, out: &mut Vec<u8>) {
     let text = match &value.data {
         Data::String(bytes) => return out.extend_from_slice(bytes),
         Data::List(_) | Data::Map(_) => return write_collection(value, out, &mut write_plain),
-        Data::Missing | Data::Nil | Data::Unknown(..) => "<nil>".into(),
+        Data::Missing | Data::Nil | Data::Unknown(..) | Data::Opaque(_) => "<nil>".into(),
         Data::Bool(value) => value.to_string(),
         Data::Int(number, Type::Duration) => format_duration(*number),
         Data::Int(month @ 1..=12, Type::Month) => MONTHS[*month as usize - 1].into(),

@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use crate::api::secret::{Shape, has_stand_in, stand_in};
 use crate::template::call::Call;
 use crate::template::dialect::Dialect;
 use crate::template::fault::{Evaluated, Fault};
@@ -30,7 +31,13 @@ pub(super) fn encrypted_if_on(call: &mut Call, value: Value) -> Evaluated {
                 is_encrypted: true,
                 ..Marks::SECRET
             });
-            Ok(format!("{ENCRYPTED}{}", BASE64_STANDARD.encode(&**bytes)).into())
+            // Decrypting writes line breaks as `\n`, so an opaque value stays within its field.
+            let cipher = if has_stand_in(&**bytes) {
+                stand_in(Shape::Word, &[bytes])
+            } else {
+                BASE64_STANDARD.encode(&**bytes)
+            };
+            Ok(format!("{ENCRYPTED}{cipher}").into())
         }
         _ => Ok(value),
     }

@@ -11,7 +11,7 @@ use crate::template::fault::{Evaluated, Fault};
 use crate::template::lookup::{Miss, ObjectKind, Stored};
 use crate::template::note::{Concern, quoted};
 use crate::template::value::{Bytes, Type, Value};
-use crate::template::{meter, steps};
+use crate::template::{meter, opaque, steps};
 use crate::yaml::Node;
 
 pub const TABLE: &[Row] = &[
@@ -49,7 +49,7 @@ pub const TABLE: &[Row] = &[
     }),
     ("getNodesWithExactRoles", "string... -> map", |call| {
         let nodes = nodes(call)?;
-        as_list(&nodes)
+        as_list(call, &nodes)
     }),
     ("hasNodesWithExactRoles", "string... -> bool", |call| {
         Ok((!nodes(call)?.is_empty()).into())
@@ -175,13 +175,16 @@ fn pay_for_labels(objects: &[&Stored], words: usize) -> Evaluated<()> {
     meter::check()
 }
 
-fn converted(stored: &Stored) -> Evaluated {
+fn converted(call: &Call, stored: &Stored) -> Evaluated {
     meter::check()?;
-    Ok(from_object(&stored.object))
+    Ok(from_object(&stored.object, call.host.dialect))
 }
 
-fn as_list(objects: &[&Stored]) -> Evaluated {
-    let items: Evaluated<Vec<_>> = objects.iter().map(|stored| converted(stored)).collect();
+fn as_list(call: &Call, objects: &[&Stored]) -> Evaluated {
+    let items: Evaluated<Vec<_>> = objects
+        .iter()
+        .map(|stored| converted(call, stored))
+        .collect();
     Ok(Value::map(
         Type::Map,
         [("items", Value::list(Type::List, items?))],
@@ -210,7 +213,7 @@ fn lookup(call: &mut Call) -> Evaluated {
             let label = |key: &str| stored.object.labels().get(key).map(|value| value.text());
             selector.first_failure(label).is_none()
         });
-        return as_list(&all);
+        return as_list(call, &all);
     }
     let is_namespaced = call
         .host
@@ -225,7 +228,7 @@ fn lookup(call: &mut Call) -> Evaluated {
     } else {
         get(call, kind, namespace, name)?
     };
-    found.map_or(Ok(Value::nil_map(Type::Map)), converted)
+    found.map_or(Ok(Value::nil_map(Type::Map)), |it| converted(call, it))
 }
 
 fn selector(call: &Call) -> Evaluated<Selector> {
@@ -297,7 +300,7 @@ fn required<'a>(call: &mut Call<'_, 'a>, kind: ObjectKind) -> Evaluated<&'a Stor
 fn data_value(call: &mut Call, kind: ObjectKind) -> Evaluated {
     let (stored, key) = (required(call, kind)?, call.text(2)?);
     if let Some(value) = stored.data(key) {
-        return data_text(call, value);
+        return Ok(data_text(call, stored, key, value));
     }
     let (name, missing) = (quoted(stored.object.name()), quoted(key));
     let message = format!(
@@ -323,22 +326,26 @@ fn data_value(call: &mut Call, kind: ObjectKind) -> Evaluated {
     Ok("".into())
 }
 
-fn data_text(call: &mut Call, value: &Node) -> Evaluated {
-    call.marks.is_secret |= value.is_secret();
-    if secret::is_withheld(value) {
-        return Err(Fault::unknown(secret::WHY_WITHHELD));
-    }
-    Ok(value.text().into())
+/// A value of `data`, or its stand-in.
+fn data_text(call: &mut Call, stored: &Stored, key: &str, value: &Node) -> Value {
+    let stand_in = if secret::is_withheld(value) {
+        Some(opaque::of_key(call.host.dialect, &stored.object, key))
+    } else {
+        secret::opaque_text(value)
+    };
+    call.marks.is_secret |= value.is_secret() || stand_in.is_some();
+    stand_in.map_or_else(|| value.text().into(), Value::from)
 }
 
 fn copy_data(call: &mut Call, kind: ObjectKind) -> Evaluated {
-    let data = &required(call, kind)?.object["data"];
+    let stored = required(call, kind)?;
+    let data = &stored.object["data"];
     if data.is_null() {
         return Ok("null".into());
     }
     let mut entries = Vec::new();
     for entry in data.entries() {
-        let mut value = data_text(call, &entry.value)?;
+        let mut value = data_text(call, stored, &entry.key, &entry.value);
         if kind.kind == SECRET.kind {
             value = encrypted_if_on(call, value)?;
         }

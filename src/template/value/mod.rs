@@ -11,6 +11,7 @@ pub use types::Type;
 
 use super::time::Time;
 use super::version::Version;
+use crate::api::secret::WHY_WITHHELD;
 
 /// Why something cannot be known.
 pub type Why = Rc<str>;
@@ -36,6 +37,8 @@ pub enum Data {
     Time(Rc<Time>),
     Version(Rc<Version>),
     Unknown(Why, Type),
+    /// An unknown string that can be printed, as this text with stand-ins. See `opaque`.
+    Opaque(Bytes),
 }
 
 /// What a value passes on to all that is made of it.
@@ -154,6 +157,7 @@ impl Value {
     pub(super) fn doubt(&self) -> Option<Why> {
         match &self.data {
             Data::Unknown(why, _) => Some(why.clone()),
+            Data::Opaque(_) => Some(WHY_WITHHELD.into()),
             Data::Map(map) => map.doubt(),
             _ => None,
         }
@@ -166,7 +170,7 @@ impl Value {
             Data::Bool(_) => Type::Bool,
             Data::Int(_, of_type) | Data::Unknown(_, of_type) => *of_type,
             Data::Float(_) => Type::Float,
-            Data::String(_) => Type::String,
+            Data::String(_) | Data::Opaque(_) => Type::String,
             Data::List(list) => list.of_type,
             Data::Map(map) => map.of_type,
             Data::Time(_) => Type::Time,

@@ -32,7 +32,7 @@ impl Survey {
             self.doubt = value.doubt();
         }
         match &value.data {
-            Data::String(bytes) => self.text_size += bytes.len(),
+            Data::String(bytes) | Data::Opaque(bytes) => self.text_size += bytes.len(),
             Data::List(list) => {
                 for item in list.items() {
                     self.add(item, depth + 1)?;
