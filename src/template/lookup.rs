@@ -37,6 +37,12 @@ pub trait Lookup {
         false
     }
 
+    /// A ClusterClaim's value as the hub has it. The agent reports only some claims, so `None`
+    /// does not mean that the cluster lacks it.
+    fn reported_claim(&self, _name: &str) -> Option<&str> {
+        None
+    }
+
     fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss>;
 
     /// The namespace is empty for a cluster-scoped kind.

@@ -1,6 +1,7 @@
 //! The hub's part: each `objectDefinition` of a Policy, for one cluster.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
@@ -41,6 +42,7 @@ pub(super) struct Inputs {
     /// Its name, or all of its labels, which no two clusters share.
     pub is_own: bool,
     pub labels: Vec<String>,
+    pub claims: BTreeSet<String>,
 }
 
 /// An `objectDefinition` with hub templates.

@@ -10,7 +10,7 @@ use super::received::{Managed, PartialResult, Received, ReceivedTemplate, Remark
 use super::shared::Shared;
 use crate::api::ocm::policy::Policy;
 use crate::api::secret;
-use crate::fleet::snapshot::{Cluster, ClusterView, Export};
+use crate::fleet::snapshot::{Cluster, ClusterView, Export, Unexported};
 use crate::template::{Concern, Failure, Outcome, Read, Resolution, Stage, redact, series};
 use crate::yaml::Node;
 
@@ -69,7 +69,7 @@ impl<'a> Resolver<'a> {
         self.resolve(None, export, &mut Inputs::default())
     }
 
-    /// What a cluster receives. Without its export, what its own templates read is undetermined.
+    /// What a cluster receives. Without its export, its own templates can read only its claims.
     pub fn on(&mut self, cluster: &Cluster, export: Option<&Export>) -> Rc<Received> {
         if export.is_none()
             && let Some(result) = self.shared.get(cluster)
@@ -80,15 +80,22 @@ impl<'a> Resolver<'a> {
             return Rc::new(self.untried());
         }
         let mut inputs = Inputs::default();
-        let own_objects = export.unwrap_or(&self.no_export);
+        let unexported = Unexported {
+            cluster,
+            absent: &self.no_export,
+            claims_read: Default::default(),
+        };
+        let own_objects: &dyn ClusterView = match export {
+            Some(export) => export,
+            None => &unexported,
+        };
         let result = self.resolve(Some(cluster), own_objects, &mut inputs);
+        inputs.claims = unexported.claims_read.into_inner();
         let mut remarks = result.iter().flat_map(|template| &template.remarks);
         let is_runaway = remarks.any(|remark| remark.note.concern == Concern::Limit);
         self.runaways += usize::from(is_runaway);
         if export.is_none() && !inputs.is_own {
-            return self
-                .shared
-                .insert(inputs.labels, cluster, result, is_runaway);
+            return self.shared.insert(inputs, cluster, result, is_runaway);
         }
         Rc::new(result)
     }

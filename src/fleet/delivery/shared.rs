@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
+use super::hub::Inputs;
 use super::received::Received;
 use crate::fleet::snapshot::Cluster;
 use crate::yaml::Text;
@@ -16,18 +17,17 @@ const MOST_BYTES: usize = 64 << 20;
 
 static BYTES: AtomicUsize = AtomicUsize::new(0);
 
-/// The results that depend on these labels, by their values.
+/// The results that depend on these labels and claims, by their values.
 struct Group {
-    labels: Vec<String>,
+    inputs: Inputs,
     results: FxHashMap<Vec<Option<Text>>, Rc<Received>>,
 }
 
 impl Group {
     fn key(&self, cluster: &Cluster) -> Vec<Option<Text>> {
-        self.labels
-            .iter()
-            .map(|key| cluster.label(key).map(Text::from))
-            .collect()
+        let labels = self.inputs.labels.iter().map(|key| cluster.label(key));
+        let claims = self.inputs.claims.iter().map(|name| cluster.claim(name));
+        labels.chain(claims).map(|it| it.map(Text::from)).collect()
     }
 }
 
@@ -46,13 +46,13 @@ impl Shared {
         groups.find_map(|group| group.results.get(&group.key(cluster)).cloned())
     }
 
-    /// Keeps a result that depends on these labels of the cluster, if there is room.
+    /// Keeps a result that depends on these inputs of the cluster, if there is room.
     ///
     /// One that went past a limit needs no room. Resolving it again would count as another runaway,
     /// and what is reported must not depend on what other threads keep.
     pub fn insert(
         &mut self,
-        labels: Vec<String>,
+        inputs: Inputs,
         cluster: &Cluster,
         mut result: Received,
         is_runaway: bool,
@@ -63,11 +63,11 @@ impl Shared {
         self.last_number += 1;
         result.shared_as = Some(self.last_number);
         let result = Rc::new(result);
-        let known = self.groups.iter().position(|group| group.labels == labels);
+        let known = self.groups.iter().position(|group| group.inputs == inputs);
         let index = known.unwrap_or(self.groups.len());
         if known.is_none() {
             let results = FxHashMap::default();
-            self.groups.push(Group { labels, results });
+            self.groups.push(Group { inputs, results });
         }
         let group = &mut self.groups[index];
         group.results.insert(group.key(cluster), result.clone());

@@ -12,6 +12,7 @@ mod gathered;
 mod inventory;
 mod overlay;
 mod store;
+mod unexported;
 mod view;
 
 pub use changed::Changed;
@@ -23,4 +24,5 @@ pub use gathered::GatheredNamespaces;
 pub use inventory::{Inventory, Spoke};
 pub use overlay::Overlay;
 pub use store::Export;
+pub use unexported::Unexported;
 pub use view::{ClusterView, KnownNamespaces, NAMESPACE};

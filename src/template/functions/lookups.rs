@@ -361,6 +361,11 @@ fn claim(call: &mut Call, is_required: bool) -> Evaluated {
             "give it one",
         ));
     }
+    if let Ok(name) = call.text(0)
+        && let Some(value) = call.host.setting.lookup.reported_claim(name)
+    {
+        return Ok(value.into());
+    }
     allowed_namespace(call, CLAIM, None)?;
     match call.text(0).and_then(|name| get(call, CLAIM, "", name)) {
         Ok(Some(stored)) => Ok(stored.object["spec"]["value"].text().into()),
