@@ -13,6 +13,7 @@ use super::meter;
 use super::note::{Concern, Note};
 use super::steps;
 use super::value::{Map, Marks, Value, Why};
+use crate::api::secret::Maker;
 
 /// More notes than this are not read, and a loop could make millions.
 const MAX_NOTES: usize = 200;
@@ -23,6 +24,7 @@ const NOTE_COST: usize = 32;
 #[derive(Clone)]
 pub struct Setting<'a> {
     pub lookup: &'a dyn Lookup,
+    pub secret_makers: &'a [Maker],
     /// The first dot.
     pub context: Value,
     pub now: Option<Timestamp>,
@@ -38,6 +40,7 @@ impl<'a> Setting<'a> {
     pub fn new(lookup: &'a dyn Lookup, context: Value) -> Self {
         Self {
             lookup,
+            secret_makers: &[],
             context,
             now: None,
             restriction: None,

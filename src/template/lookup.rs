@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use crate::api::kube::object::{LAST_APPLIED, split_api_version};
+use crate::api::secret::Maker;
 use crate::yaml::{Node, Text};
 
 #[derive(Clone, Copy)]
@@ -41,6 +42,11 @@ pub trait Lookup {
     /// does not mean that the cluster lacks it.
     fn reported_claim(&self, _name: &str) -> Option<&str> {
         None
+    }
+
+    /// On a hub, what in the sources makes Secrets, there or on the clusters.
+    fn secret_makers(&self) -> &[Maker] {
+        &[]
     }
 
     fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss>;

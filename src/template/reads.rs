@@ -4,6 +4,7 @@ use super::resolution::Template;
 use super::syntax::{Item, Operand, Pipeline, Term};
 use super::value::Data;
 use crate::api::kube::object::split_api_version;
+use crate::api::secret;
 use crate::yaml::{Node, Text};
 
 /// One call that reads objects. A part is `None` if the template computes it.
@@ -25,17 +26,21 @@ impl Read {
             && (!object.namespace().is_empty() || self.name.as_deref() == Some(object.name()))
     }
 
-    /// Whether the call may give this object, on some cluster.
+    /// Whether the call may give this object, or a Secret that is made of it, on some cluster.
     pub fn may_give(&self, object: &Node) -> bool {
         let allows = |part: &Option<Text>, value: &str| {
             part.as_ref()
                 .is_none_or(|part| part.is_empty() || value.is_empty() || part == value)
         };
         let group = self.api_version.as_ref().map(|it| split_api_version(it).0);
-        group.is_none_or(|group| group == object.group())
-            && allows(&self.kind, object.object_kind())
-            && allows(&self.namespace, object.namespace())
-            && allows(&self.name, object.name())
+        let may_be = |own_group: &str, kind: &str, name: &str| {
+            group.is_none_or(|group| group == own_group)
+                && allows(&self.kind, kind)
+                && allows(&self.namespace, object.namespace())
+                && allows(&self.name, name)
+        };
+        may_be(object.group(), object.object_kind(), object.name())
+            || secret::made_by(object).is_some_and(|name| may_be("", "Secret", name))
     }
 }
 

@@ -5,6 +5,7 @@ mod copies;
 mod embedded;
 mod hide;
 mod like;
+mod maker;
 mod mark;
 mod masked;
 mod messages;
@@ -18,6 +19,7 @@ pub use hide::{
     PLACEHOLDER, has_braces_in_value, hide, hide_change, mark_and_hide, shown_identity,
 };
 pub use like::mark_like;
+pub use maker::{Maker, made_by};
 pub use mark::{has_value_in_key, mark, mark_values};
 pub use masked::entries_with_actions_marked;
 pub use messages::conceal;

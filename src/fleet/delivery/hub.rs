@@ -27,9 +27,13 @@ pub struct Surroundings<'a> {
 }
 
 impl<'a> Surroundings<'a> {
-    pub(super) fn setting<'s>(&self, lookup: &'s dyn Lookup, context: Value) -> Setting<'s> {
+    pub(super) fn setting<'s>(&self, lookup: &'s dyn Lookup, context: Value) -> Setting<'s>
+    where
+        'a: 's,
+    {
         Setting {
             now: self.now,
+            secret_makers: self.hub.secret_makers(),
             shows_secrets: self.shows_secrets,
             ..Setting::new(lookup, context)
         }

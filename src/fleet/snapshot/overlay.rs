@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::coverage::Coverage;
 use super::store::Export;
+use crate::api::secret::Maker;
 use crate::template::{Lookup, Miss, ObjectKind, Stored};
 use crate::yaml::Node;
 
@@ -12,11 +13,14 @@ pub struct Overlay<'a> {
     sources: Export,
     /// The kinds and names of those whose namespace is up to `kubectl -n`.
     unplaced: Vec<&'a Node>,
+    makers: Vec<Maker>,
     below: &'a Export,
 }
 
 impl<'a> Overlay<'a> {
     pub fn new(sources: impl IntoIterator<Item = &'a Node>, below: &'a Export) -> Self {
+        let sources = Vec::from_iter(sources);
+        let makers = Maker::all_among(sources.iter().copied());
         let (mut placed, mut unplaced) = (Vec::new(), Vec::new());
         for object in sources {
             let kind = ObjectKind::new(object.api_version(), object.object_kind());
@@ -30,6 +34,7 @@ impl<'a> Overlay<'a> {
         Self {
             sources,
             unplaced,
+            makers,
             below,
         }
     }
@@ -49,6 +54,10 @@ impl<'a> Overlay<'a> {
 }
 
 impl Lookup for Overlay<'_> {
+    fn secret_makers(&self) -> &[Maker] {
+        &self.makers
+    }
+
     fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss> {
         match self.below.is_namespaced(kind) {
             // An object without a namespace may only be waiting for one.

@@ -68,6 +68,10 @@ impl HubObjects<'_> {
 }
 
 impl Lookup for HubObjects<'_> {
+    fn secret_makers(&self) -> &[crate::api::secret::Maker] {
+        self.all.secret_makers()
+    }
+
     fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss> {
         self.all.is_namespaced(kind)
     }

@@ -1,6 +1,7 @@
 //! OCM's functions that read objects.
 
 use super::encryption::{encrypted_if_on, hand_over_secret, protect};
+use super::made_secrets::{self, SECRET, check_none_is_due};
 use crate::api::kube::object::Identity;
 use crate::api::kube::selector::{Selector, parse_string};
 use crate::api::secret;
@@ -58,7 +59,6 @@ pub const TABLE: &[Row] = &[
 ];
 
 const CONFIG_MAP: ObjectKind = ObjectKind::new("v1", "ConfigMap");
-const SECRET: ObjectKind = ObjectKind::new("v1", "Secret");
 const NODE: ObjectKind = ObjectKind::new("v1", "Node");
 const CLAIM: ObjectKind = ObjectKind::new(
     "cluster.open-cluster-management.io/v1alpha1",
@@ -142,6 +142,7 @@ fn get<'a>(
     namespace: &str,
     name: &str,
 ) -> Evaluated<Option<&'a Stored>> {
+    check_none_is_due(call, kind, namespace, name)?;
     call.host
         .setting
         .lookup
@@ -154,6 +155,7 @@ fn list<'a>(
     kind: ObjectKind,
     namespace: &str,
 ) -> Evaluated<Vec<&'a Stored>> {
+    check_none_is_due(call, kind, namespace, "")?;
     let all = call
         .host
         .setting
@@ -298,6 +300,16 @@ fn required<'a>(call: &mut Call<'_, 'a>, kind: ObjectKind) -> Evaluated<&'a Stor
 }
 
 fn data_value(call: &mut Call, kind: ObjectKind) -> Evaluated {
+    if kind.kind == SECRET.kind
+        && let (Ok(namespace), Ok(name), Ok(key)) = (
+            allowed_namespace(call, kind, Some(0)),
+            call.text(1),
+            call.text(2),
+        )
+        && let Some(stand_in) = made_secrets::stand_in(call, namespace, name, key)
+    {
+        return Ok(stand_in.into());
+    }
     let (stored, key) = (required(call, kind)?, call.text(2)?);
     if let Some(value) = stored.data(key) {
         return Ok(data_text(call, stored, key, value));

@@ -9,6 +9,7 @@ mod encryption;
 mod general;
 mod lists;
 mod lookups;
+mod made_secrets;
 mod numbers;
 mod patterns;
 mod strings;
