@@ -180,7 +180,7 @@ impl<'c, 'a> Call<'c, 'a> {
                     why = redact(&why).into();
                 }
                 let is_untyped = |value: &Value| matches!(value.data, Data::Unknown(_, Type::Any));
-                // Its argument may turn out to be one that it refuses.
+                // The unknown argument may have a type on which the function fails.
                 if self.arguments.iter().any(is_untyped) && self.function.may_refuse() {
                     self.host.cast_doubt(&why);
                 }
@@ -242,7 +242,7 @@ impl<'c, 'a> Call<'c, 'a> {
         survey.doubt.map_or(Ok(()), |why| Err(why.into()))
     }
 
-    /// Has this said if the result reaches the output.
+    /// Adds a note that is reported only if the result is printed.
     pub fn remark(&mut self, mut note: Note) {
         if self.marks.is_secret && !self.host.setting.shows_secrets {
             note.message = redact(&note.message);

@@ -1,4 +1,4 @@
-//! Running the items of a template. Where a condition is unknown, both branches are supposed.
+//! Running the items of a template. Where a condition is unknown, both branches are run.
 
 use std::mem;
 use std::ops::Range;
@@ -107,7 +107,7 @@ impl<'a> Program<'a> {
         Ok(Flow::Next)
     }
 
-    /// Supposes some items. What they write makes the result unknown, and is kept as a partial result.
+    /// Runs items under an unknown condition. Their output is kept only as a partial result.
     fn branch(
         self,
         machine: &mut Machine<'a>,
@@ -216,7 +216,7 @@ impl<'a> Program<'a> {
         flow
     }
 
-    /// One round stands for all, once it makes nothing more unknown.
+    /// Runs a loop over unknown items, until a round makes no further variable or map unknown.
     fn range_over_unknown(
         self,
         machine: &mut Machine<'a>,
@@ -243,7 +243,7 @@ impl<'a> Program<'a> {
                     unknown(subject.type_of().element()),
                 )
             })?;
-            // What the round itself made is made anew by the next.
+            // Variables and maps made in this round do not count, as the next makes its own.
             let host = &machine.host;
             if host.spoiled_maps[maps..]
                 .iter()

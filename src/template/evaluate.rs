@@ -15,7 +15,7 @@ use super::steps;
 use super::syntax::{Operand, Pipeline, Term};
 use super::value::{Data, Type, Value, Why};
 
-/// The steps for wording why there is no value.
+/// The steps that building the message of a fault costs.
 const FAULT_COST: usize = 4;
 
 /// Why a run, or a supposed part of it, goes no further.
@@ -61,7 +61,7 @@ impl<'a> Machine<'a> {
         } else if concern == Concern::Mistake
             || (concern == Concern::Limit && self.depth <= MAX_DEPTH)
         {
-            // Depth is left out, as a recursion through unknown data never ends.
+            // The depth limit does not count here, as recursion on unknown data always reaches it.
             self.host.note(note);
         }
         match concern {
@@ -170,7 +170,7 @@ impl<'a> Machine<'a> {
             if !matches!(old.data, Data::Unknown(_, Type::Any)) {
                 self.host.spoiled_variables.push(index);
             }
-            // Either may now be changed through the variable, unseen.
+            // The variable may hold the old or the new value, so a later change could hit either.
             for candidate in [&old, &value] {
                 if let Data::Map(map) = &candidate.data
                     && map.of_type == Type::Map

@@ -1,4 +1,4 @@
-//! What a run is given, and the part of its state that functions can reach.
+//! The inputs of a run, and the part of its state that functions use.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -15,7 +15,7 @@ use super::steps;
 use super::value::{Map, Marks, Value, Why};
 use crate::api::secret::Maker;
 
-/// More notes than this are not read, and a loop could make millions.
+/// The most notes that a run keeps, as a loop could make millions.
 const MAX_NOTES: usize = 200;
 /// The work of wording a note, in items.
 const NOTE_COST: usize = 32;
@@ -25,7 +25,7 @@ const NOTE_COST: usize = 32;
 pub struct Setting<'a> {
     pub lookup: &'a dyn Lookup,
     pub secret_makers: &'a [Maker],
-    /// The first dot.
+    /// The value of `.` at the start of the template.
     pub context: Value,
     pub now: Option<Timestamp>,
     pub restriction: Option<&'a Restriction<'a>>,
@@ -61,13 +61,13 @@ pub struct Restriction<'a> {
     pub has_read_cluster: Cell<bool>,
 }
 
-/// A stretch of the run that the real controller may or may not go through.
+/// A branch under an unknown condition, which the real controller may or may not run.
 #[derive(Clone)]
 pub struct Supposition {
     pub why: Why,
     /// How many variables there were at its start. Changing one of those makes it unknown.
     pub variables: usize,
-    /// The same for maps, by their serial number.
+    /// The serial number of the first map made in it. Changing an older map makes that unknown.
     pub first_map: u64,
 }
 
@@ -85,7 +85,7 @@ pub struct Host<'a> {
     /// Why the result of the run is unknown, if it is.
     pub doubt: Option<Why>,
     pub is_skipped: bool,
-    /// Whether the controller may have no use for the rest of the run.
+    /// Whether the controller may discard the result, after `skipObject` or a syntax error.
     pub may_be_ignored: bool,
     /// The serial numbers of the maps that have been made unknown, and the positions of such
     /// variables, in order of time.
@@ -94,7 +94,7 @@ pub struct Host<'a> {
     pub notes: Vec<Note>,
     pub patterns_paid_for: Vec<String>,
     remarks: Vec<Remark>,
-    /// The maps that may hold themselves, which counting references would never free.
+    /// The maps that were changed. They may form cycles, so they are emptied when the run ends.
     changed_maps: Vec<Weak<Map>>,
 }
 
@@ -134,7 +134,7 @@ impl<'a> Host<'a> {
         }
     }
 
-    /// The marks of a value that is to be remarked on if it reaches the output.
+    /// Keeps a note, and returns the marks that report it once a value with them is printed.
     pub fn remark(&mut self, note: Note, at: &Range<usize>) -> Marks {
         steps::count_items(NOTE_COST + self.remarks.len());
         let note = note.at(at.clone());

@@ -308,7 +308,7 @@ impl<'a> Lexer<'a> {
         Err(Concern::Syntax.note("this quote is never closed", "close it on the same line"))
     }
 
-    /// Takes in all that could belong to a number. The parser judges it.
+    /// Consumes every character that could belong to a number. The parser validates it.
     fn number(&mut self) -> Kind {
         self.accept(&['+', '-']);
         let is_hex = self.rest().starts_with("0x") || self.rest().starts_with("0X");

@@ -1,4 +1,4 @@
-//! The one way in which a template reaches data.
+//! The trait through which templates read objects.
 
 use std::sync::OnceLock;
 

@@ -1,10 +1,10 @@
-//! What a run has to say about a template.
+//! The errors and warnings of a run, and their places in the template.
 
 use std::ops::Range;
 
 use crate::api::kube::object::Identity;
 
-/// How much text on either side tells a place from those like it.
+/// How much text is kept on either side of a place, to tell it from similar ones.
 const CONTEXT: usize = 400;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -9,13 +9,13 @@ use super::output::Output;
 use super::readback;
 use crate::yaml::{self, Kind, Node};
 
-/// Stands on both sides of a value's number.
+/// Encloses a value's index, to mark its place in the cached tree.
 const SLOT: &str = "zqSlotqz";
 const MOST_SHAPES: usize = 16;
 const MOST_PIECES: usize = 2000;
 
 enum Cached {
-    /// Making one costs a parse, which a single output would not repay.
+    /// No tree yet: building one costs a parse, which pays only from the second output on.
     SeenOnce,
     Unfit,
     Ready(Node),
@@ -59,7 +59,7 @@ impl OutputCache {
     }
 }
 
-/// A value that is no syntax in any place where a word can stand.
+/// The value as text, if none of its characters has a meaning in YAML.
 fn tame(bytes: &[u8]) -> Option<&str> {
     let is_tame = bytes.first().is_some_and(u8::is_ascii_alphanumeric)
         && bytes

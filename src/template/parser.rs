@@ -13,7 +13,7 @@ use super::syntax::{Block, Item, Pipeline, Tree};
 use super::value::Data;
 use crate::yaml::Text;
 
-/// After so many, the text is hardly a template, and looking further only takes time.
+/// Parsing stops after this many errors, as such a text is probably no template.
 const MAX_MISTAKES: usize = 50;
 
 pub fn parse(text: &str, dialect: Dialect, secrets: &[Range<usize>]) -> (Tree, Vec<Note>) {

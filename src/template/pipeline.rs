@@ -53,7 +53,7 @@ pub struct Reader<'a> {
     pub dialect: Dialect,
     /// The parts of the text whose literals are secret, in order.
     pub secrets: &'a [Range<usize>],
-    /// Those that are left. The last is [`Kind::End`], which is never taken.
+    /// The tokens that are left. The last is [`Kind::End`], which is never taken.
     pub tokens: &'a [Token],
     pub scope: &'a mut Scope,
     pub depth: usize,

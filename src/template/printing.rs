@@ -1,4 +1,4 @@
-//! Writing text and values to the output, and noticing what should not be there.
+//! Writing text and values to the output, with notes on missing or garbled values.
 
 use std::ops::Range;
 

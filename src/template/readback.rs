@@ -50,7 +50,7 @@ pub fn read(output: &Output, version: Version) -> Result<Node, Note> {
 }
 
 /// The output's `object-templates-raw` with a placeholder for each secret that the hub has printed
-/// into it. The rest of that text is worth showing.
+/// into it. The rest of that text can then be shown.
 fn raw_templates_without(secrets: &[Range<usize>], bytes: &[u8], version: Version) -> Option<Text> {
     let (mut shown, mut at) = (Vec::new(), 0);
     for secret in secrets {

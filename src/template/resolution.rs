@@ -95,7 +95,7 @@ impl<T> Outcome<T> {
 pub struct Resolution<T> {
     /// `None` within it if `skipObject` drops the object.
     pub outcome: Outcome<Option<T>>,
-    /// The result, or else a likeness of it with [`HOLE`] for what is unknown or wrong.
+    /// The result, or else an approximation with [`HOLE`] for what is unknown or wrong.
     pub partial: Option<T>,
     /// Whether the partial result follows one of several ways through the template.
     pub has_guessed: bool,
@@ -269,7 +269,7 @@ impl Template {
         }
     }
 
-    /// A field of the hub in the action that fails is the cause, and no second mistake.
+    /// Merges a note on a hub-only field into the failure of the same action, which it causes.
     fn blame_field_of_hub(&self, failed: &mut Note, notes: &mut Vec<Note>) {
         let is_cause = |note: &Note| {
             let between = self.text.get(failed.at.start..note.at.start);

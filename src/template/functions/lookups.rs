@@ -80,7 +80,7 @@ fn missed(miss: Miss, kind: ObjectKind) -> Fault {
     }
 }
 
-/// The namespace that is searched, once the hub's restriction has had its say. The arguments at
+/// The namespace that is searched, after applying the hub's restriction. The arguments at
 /// `position` and after it are the namespace and the name; some functions have neither.
 fn allowed_namespace<'c, 'a: 'c>(
     call: &Call<'c, 'a>,
@@ -166,7 +166,7 @@ fn list<'a>(
     Ok(all)
 }
 
-/// Pays for holding each label of these objects against so many words.
+/// Counts the steps for comparing each label of these objects with `words` words.
 fn pay_for_labels(objects: &[&Stored], words: usize) -> Evaluated<()> {
     if words > 0 {
         for stored in objects {

@@ -77,7 +77,7 @@ pub fn is_true(text: &str) -> bool {
     matches!(text, "1" | "t" | "T" | "true" | "True" | "TRUE")
 }
 
-/// sprig's reading of anything as an integer, in which nonsense is 0.
+/// sprig's conversion to an integer, which gives 0 for what it cannot convert.
 pub(super) fn to_int(value: &Value) -> Evaluated<i64> {
     Ok(match &value.data {
         Data::Int(number, _) => *number,

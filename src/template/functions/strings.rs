@@ -165,7 +165,7 @@ pub const TABLE: &[Row] = &[
     }),
 ];
 
-/// An argument of a function that sprig lets loose on the bytes of other characters.
+/// An argument that must be ASCII, as sprig would split other characters into bytes.
 fn ascii<'c>(call: &Call<'c, '_>, index: usize) -> Evaluated<&'c str> {
     let why = || {
         Fault::unknown(format!(

@@ -111,7 +111,7 @@ impl List {
 pub struct Map {
     pub of_type: Type,
     pub is_nil: bool,
-    /// Tells whether it was made before some point of the run.
+    /// Rises with each new map, to tell those that are older than an unknown branch.
     pub serial: u64,
     pub has_secret_key: Cell<bool>,
     entries: RefCell<BTreeMap<Bytes, Value>>,
@@ -143,7 +143,7 @@ impl Map {
         {
             keys.push(key.into());
         }
-        // So many keys are as good as all, and would make the search above slow. No label has so
+        // Many keys count as reading all, to keep the search above quick. No label has so
         // long a key, and it would be kept with the result.
         self.keys_read
             .borrow_mut()
@@ -203,7 +203,7 @@ impl Map {
         self.doubt.borrow().clone()
     }
 
-    /// Makes it unknown, and says whether that is news.
+    /// Makes the map unknown, and returns whether it was known until now.
     pub fn spoil(&self, why: &Why) -> bool {
         self.doubt.replace(Some(why.clone())).is_none()
     }
@@ -241,7 +241,7 @@ impl Drop for Map {
     }
 }
 
-/// A loop can nest values deeper than the stack could follow.
+/// A loop can nest values so deeply that dropping them recursively would overflow the stack.
 fn drop_flat(mut pending: Vec<Value>) {
     while let Some(value) = pending.pop() {
         match value.data {

@@ -41,12 +41,12 @@ pub enum Data {
     Opaque(Bytes),
 }
 
-/// What a value passes on to all that is made of it.
+/// Flags that a value passes on to every value computed from it.
 #[derive(Clone, Copy, Default)]
 pub struct Marks {
     pub is_secret: bool,
     pub is_encrypted: bool,
-    /// The run's remark that is to be made if this is printed.
+    /// The index of the note that is reported if this value is printed.
     pub remark: Option<u16>,
 }
 
@@ -141,7 +141,7 @@ impl Value {
         }
     }
 
-    /// This value as a list or a map holds it.
+    /// This value as an item of a list or a map, where a missing value becomes nil.
     pub(super) fn stored(mut self) -> Self {
         if matches!(self.data, Data::Missing) {
             self.data = Data::Nil;

@@ -1,4 +1,4 @@
-//! Looking through the whole of a value.
+//! Collecting the marks, doubts and size of a value at every depth.
 
 use super::{Data, Marks, Value, Why};
 use crate::template::fault::Fault;
