@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     else {
         return;
     };
-    let schema = CustomSchema::read(&documents[..1], object.span).ok();
+    let schema = CustomSchema::read(&documents[..1]).ok();
     for each in patches {
         let patched = if each.is_list() {
             patch::apply_operations(object, each.items(), &mut Budget::default()).ok()

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::api::kube::names;
-use crate::diagnostic::{Code, Diagnostic, Result, Span};
+use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::yaml::{Node, Text};
 
 /// What a taint does to a Placement that does not tolerate it.
@@ -34,7 +34,7 @@ impl From<&str> for Effect {
 pub struct Taint {
     pub key: Text,
     pub effect: Effect,
-    pub span: Span,
+
     value: Text,
     added: Option<Timestamp>,
 }
@@ -44,7 +44,6 @@ impl From<&Node> for Taint {
         Self {
             key: node["key"].text().into(),
             effect: node["effect"].text().into(),
-            span: node.span,
             value: node["value"].text().into(),
             added: node["timeAdded"].text().parse().ok(),
         }

@@ -268,7 +268,7 @@ impl<'a> Loader<'a> {
     fn schema(&self, path: &Str) -> Result<Arc<CustomSchema>> {
         let file = self.boundary.resolve(self.files, &path.value, path.span)?;
         let documents = self.files.documents(&file, path.span)?;
-        let read = || CustomSchema::read(&documents, Span::NONE).map(Arc::new);
+        let read = || CustomSchema::read(&documents).map(Arc::new);
         self.schemas
             .once(file.path.into(), read)
             .map_err(|error| error.or_at(path.span))

@@ -19,8 +19,8 @@ pub struct CustomSchema {
 }
 
 impl CustomSchema {
-    /// Reads the documents of the schema file that was named at `span`.
-    pub fn read(documents: &[Node], span: Span) -> Result<Self> {
+    /// Reads the documents of a schema file.
+    pub fn read(documents: &[Node]) -> Result<Self> {
         let mut schema = Self::default();
         for document in documents {
             if document.object_kind() == "CustomResourceDefinition" {
@@ -31,7 +31,7 @@ impl CustomSchema {
         }
         let has_definitions = |document: &Node| document["definitions"].is_map();
         if schema.kinds.is_empty() && !documents.iter().any(has_definitions) {
-            let error = Code::InvalidPatch.at(span, "this file describes no kind");
+            let error = Code::InvalidPatch.at(Span::NONE, "this file describes no kind");
             return Err(error.help(
                 "name a CustomResourceDefinition, or an OpenAPI document with `definitions`",
             ));
