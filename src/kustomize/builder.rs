@@ -160,7 +160,7 @@ impl<'a> Builder<'a> {
             self.apply_component(directory, entry, parents, gathered)?;
         }
         for transformer in transformers {
-            transformer.apply(&mut gathered.resources)?;
+            transformer.apply(&mut gathered.resources, self.files.sources)?;
         }
         Ok(())
     }

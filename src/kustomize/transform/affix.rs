@@ -1,6 +1,7 @@
 //! `namePrefix`, `nameSuffix` and their transformers.
 
 use super::transformer::{Transformer, Transformers, only_settings};
+use crate::diagnostic::Sources;
 use crate::kustomize::directory::Directory;
 use crate::kustomize::field_spec::{FieldSpec, existing};
 use crate::kustomize::id::Gvk;
@@ -26,21 +27,15 @@ struct Affix {
     specs: Vec<FieldSpec>,
 }
 
-pub(super) fn from_prefix_field<'a>(
-    prefix: &Node,
-    _: Directory<'a>,
-) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_prefix_field(prefix: &Node, _: Directory) -> Result<Transformers, Stop> {
     from_field(Side::Prefix, prefix)
 }
 
-pub(super) fn from_suffix_field<'a>(
-    suffix: &Node,
-    _: Directory<'a>,
-) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_suffix_field(suffix: &Node, _: Directory) -> Result<Transformers, Stop> {
     from_field(Side::Suffix, suffix)
 }
 
-fn from_field<'a>(side: Side, text: &Node) -> Result<Transformers<'a>, Stop> {
+fn from_field(side: Side, text: &Node) -> Result<Transformers, Stop> {
     let text = optional_string(text)?.clone();
     if text.is_empty() {
         return Ok(Vec::new());
@@ -49,7 +44,7 @@ fn from_field<'a>(side: Side, text: &Node) -> Result<Transformers<'a>, Stop> {
     Ok(vec![Box::new(Affix { side, text, specs })])
 }
 
-pub(super) fn from_config<'a>(config: &Node, _: Directory<'a>) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_config(config: &Node, _: Directory) -> Result<Transformers, Stop> {
     only_settings(config, &["prefix", "suffix", "fieldSpecs"])?;
     if config["fieldSpecs"].is_null() {
         return hand_over(config.span, "a transformer without `fieldSpecs`");
@@ -72,7 +67,7 @@ pub(super) fn from_config<'a>(config: &Node, _: Directory<'a>) -> Result<Transfo
 }
 
 impl Transformer for Affix {
-    fn apply(&self, resources: &mut ResourceSet) -> Result<(), Stop> {
+    fn apply(&self, resources: &mut ResourceSet, _: &Sources) -> Result<(), Stop> {
         resources.edit_all(|resource| {
             if EXEMPT.iter().any(|exempt| exempt.matches(&resource.id)) {
                 return Ok(());

@@ -2,7 +2,7 @@
 
 use super::transformer::Transformer;
 use crate::api::secret;
-use crate::diagnostic::Code;
+use crate::diagnostic::{Code, Sources};
 use crate::kustomize::folded;
 use crate::kustomize::output::with_text_annotations;
 use crate::kustomize::patch::{self, through_json};
@@ -67,7 +67,7 @@ impl JsonPatch {
 }
 
 impl Transformer for JsonPatch {
-    fn apply(&self, resources: &mut ResourceSet) -> Result<(), Stop> {
+    fn apply(&self, resources: &mut ResourceSet, _: &Sources) -> Result<(), Stop> {
         let selects = |resource: &Resource| self.target.selects_for_patch(resource);
         for position in resources.find(&self.target.clues, selects) {
             resources.edit(position, |resource, _| self.patch(resource))?;

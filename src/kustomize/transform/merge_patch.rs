@@ -1,7 +1,7 @@
 //! A strategic merge patch, as a step of a build.
 
 use super::transformer::Transformer;
-use crate::diagnostic::{Code, Result};
+use crate::diagnostic::{Code, Result, Sources};
 use crate::kustomize::folded;
 use crate::kustomize::id::Id;
 use crate::kustomize::patch;
@@ -100,7 +100,7 @@ impl MergePatch {
 }
 
 impl Transformer for MergePatch {
-    fn apply(&self, resources: &mut ResourceSet) -> Result<(), Stop> {
+    fn apply(&self, resources: &mut ResourceSet, _: &Sources) -> Result<(), Stop> {
         let selected = match &self.target {
             Some(target) => resources.find(&target.clues, |each| target.selects_for_patch(each)),
             None => vec![named_by(&self.patch, resources)?],

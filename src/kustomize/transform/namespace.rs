@@ -1,6 +1,7 @@
 //! `namespace` and the NamespaceTransformer.
 
 use super::transformer::{Transformer, Transformers, only_settings};
+use crate::diagnostic::Sources;
 use crate::kustomize::directory::Directory;
 use crate::kustomize::field_spec::{FieldSpec, created, existing, update_items};
 use crate::kustomize::id::Gvk;
@@ -38,7 +39,7 @@ struct Namespace {
     subjects: Option<SubjectTest>,
 }
 
-pub(super) fn from_field<'a>(field: &Node, _: Directory<'a>) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_field(field: &Node, _: Directory) -> Result<Transformers, Stop> {
     Ok(vec![Box::new(Namespace {
         namespace: optional_string(field)?.clone(),
         specs: OTHER_FIELDS.to_vec(),
@@ -47,7 +48,7 @@ pub(super) fn from_field<'a>(field: &Node, _: Directory<'a>) -> Result<Transform
     })])
 }
 
-pub(super) fn from_config<'a>(config: &Node, _: Directory<'a>) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_config(config: &Node, _: Directory) -> Result<Transformers, Stop> {
     only_settings(
         config,
         &["fieldSpecs", "unsetOnly", "setRoleBindingSubjects"],
@@ -68,7 +69,7 @@ pub(super) fn from_config<'a>(config: &Node, _: Directory<'a>) -> Result<Transfo
 }
 
 impl Transformer for Namespace {
-    fn apply(&self, resources: &mut ResourceSet) -> Result<(), Stop> {
+    fn apply(&self, resources: &mut ResourceSet, _: &Sources) -> Result<(), Stop> {
         if self.namespace.is_empty() {
             return Ok(());
         }

@@ -2,6 +2,7 @@
 
 use super::pair_fields::{ANNOTATIONS, OWN_LABELS, TEMPLATE_LABELS, selector_labels};
 use super::transformer::{Transformer, Transformers, only_settings};
+use crate::diagnostic::Sources;
 use crate::kustomize::directory::Directory;
 use crate::kustomize::field_spec::FieldSpec;
 use crate::kustomize::resource::{Resource, SharedPairs};
@@ -17,7 +18,7 @@ struct Pairs {
     specs: Vec<FieldSpec>,
 }
 
-fn transformer<'a>(pairs: &Node, specs: Vec<FieldSpec>) -> Result<Transformers<'a>, Stop> {
+fn transformer(pairs: &Node, specs: Vec<FieldSpec>) -> Result<Transformers, Stop> {
     let pairs = string_map(pairs)?.clone();
     if pairs.is_empty() {
         return Ok(Vec::new());
@@ -25,10 +26,7 @@ fn transformer<'a>(pairs: &Node, specs: Vec<FieldSpec>) -> Result<Transformers<'
     Ok(vec![Box::new(Pairs { pairs, specs })])
 }
 
-pub(super) fn from_labels_field<'a>(
-    field: &Node,
-    _: Directory<'a>,
-) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_labels_field(field: &Node, _: Directory) -> Result<Transformers, Stop> {
     let mut transformers = Vec::new();
     for entry in list(field)? {
         only_fields(
@@ -53,10 +51,7 @@ pub(super) fn from_labels_field<'a>(
     Ok(transformers)
 }
 
-pub(super) fn from_common_labels_field<'a>(
-    pairs: &Node,
-    _: Directory<'a>,
-) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_common_labels_field(pairs: &Node, _: Directory) -> Result<Transformers, Stop> {
     transformer(pairs, label_specs(true, true))
 }
 
@@ -71,28 +66,19 @@ fn label_specs(in_templates: bool, in_selectors: bool) -> Vec<FieldSpec> {
     specs
 }
 
-pub(super) fn from_annotations_field<'a>(
-    pairs: &Node,
-    _: Directory<'a>,
-) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_annotations_field(pairs: &Node, _: Directory) -> Result<Transformers, Stop> {
     transformer(pairs, ANNOTATIONS.to_vec())
 }
 
-pub(super) fn from_labels_config<'a>(
-    config: &Node,
-    _: Directory<'a>,
-) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_labels_config(config: &Node, _: Directory) -> Result<Transformers, Stop> {
     from_config(config, "labels")
 }
 
-pub(super) fn from_annotations_config<'a>(
-    config: &Node,
-    _: Directory<'a>,
-) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_annotations_config(config: &Node, _: Directory) -> Result<Transformers, Stop> {
     from_config(config, "annotations")
 }
 
-fn from_config<'a>(config: &Node, field: &str) -> Result<Transformers<'a>, Stop> {
+fn from_config(config: &Node, field: &str) -> Result<Transformers, Stop> {
     only_settings(config, &[field, "fieldSpecs"])?;
     transformer(
         &config[field],
@@ -101,7 +87,7 @@ fn from_config<'a>(config: &Node, field: &str) -> Result<Transformers<'a>, Stop>
 }
 
 impl Transformer for Pairs {
-    fn apply(&self, resources: &mut ResourceSet) -> Result<(), Stop> {
+    fn apply(&self, resources: &mut ResourceSet, _: &Sources) -> Result<(), Stop> {
         resources.edit_all(|resource| self.add_to_resource(resource))?;
         resources.hand_over_duplicates(self.pairs.span)
     }

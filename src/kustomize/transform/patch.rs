@@ -15,10 +15,7 @@ use crate::yaml::{self, Node};
 
 const FIELDS: [&str; 4] = ["path", "patch", "target", "options"];
 
-pub(super) fn from_merge_field<'a>(
-    field: &Node,
-    directory: Directory<'a>,
-) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_merge_field(field: &Node, directory: Directory) -> Result<Transformers, Stop> {
     let mut transformers: Transformers = Vec::new();
     for entry in strings(field)? {
         for patch in documents(entry, is_inline(entry), directory)?.iter() {
@@ -28,10 +25,7 @@ pub(super) fn from_merge_field<'a>(
     Ok(transformers)
 }
 
-pub(super) fn from_json_field<'a>(
-    field: &Node,
-    directory: Directory<'a>,
-) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_json_field(field: &Node, directory: Directory) -> Result<Transformers, Stop> {
     let mut transformers: Transformers = Vec::new();
     for entry in list(field)? {
         only_fields(entry, &["path", "patch", "target"])?;
@@ -49,10 +43,7 @@ pub(super) fn from_json_field<'a>(
     Ok(transformers)
 }
 
-pub(super) fn from_field<'a>(
-    field: &Node,
-    directory: Directory<'a>,
-) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_field(field: &Node, directory: Directory) -> Result<Transformers, Stop> {
     let mut transformers = Vec::new();
     for entry in list(field)? {
         only_fields(entry, &FIELDS)?;
@@ -61,15 +52,12 @@ pub(super) fn from_field<'a>(
     Ok(transformers)
 }
 
-pub(super) fn from_config<'a>(
-    config: &Node,
-    directory: Directory<'a>,
-) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_config(config: &Node, directory: Directory) -> Result<Transformers, Stop> {
     only_settings(config, &FIELDS)?;
     from_entry(config, directory)
 }
 
-fn from_entry<'a>(entry: &Node, directory: Directory<'a>) -> Result<Transformers<'a>, Stop> {
+fn from_entry(entry: &Node, directory: Directory) -> Result<Transformers, Stop> {
     let options = &entry["options"];
     only_fields(options, &["allowNameChange", "allowKindChange"])?;
     if flag(&options["allowKindChange"])? {

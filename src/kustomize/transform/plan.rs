@@ -8,7 +8,7 @@ use crate::kustomize::stop::{Stop, hand_over};
 use crate::kustomize::unusual::check_scalars;
 use crate::yaml::Node;
 
-type Parse = for<'a> fn(&Node, Directory<'a>) -> Result<Transformers<'a>, Stop>;
+type Parse = fn(&Node, Directory) -> Result<Transformers, Stop>;
 
 /// The fields of a kustomization that transform, in the order in which kustomize applies them.
 const FIELDS: [(&str, Parse); 10] = [
@@ -36,10 +36,7 @@ const KINDS: [(&str, Parse); 8] = [
     ("SuffixTransformer", affix::from_config),
 ];
 
-pub fn from_fields<'a>(
-    kustomization: &Node,
-    directory: Directory<'a>,
-) -> Result<Transformers<'a>, Stop> {
+pub fn from_fields(kustomization: &Node, directory: Directory) -> Result<Transformers, Stop> {
     let mut transformers = Vec::new();
     for (field, parse) in FIELDS {
         if let Some(value) = kustomization[field].non_null() {
@@ -49,7 +46,7 @@ pub fn from_fields<'a>(
     Ok(transformers)
 }
 
-pub fn from_config<'a>(config: &Node, directory: Directory<'a>) -> Result<Transformers<'a>, Stop> {
+pub fn from_config(config: &Node, directory: Directory) -> Result<Transformers, Stop> {
     let kind = config.object_kind();
     match KINDS.iter().find(|(known, _)| *known == kind) {
         Some((_, parse)) if config.api_version() == "builtin" => {

@@ -14,9 +14,8 @@ use crate::kustomize::stop::{Stop, hand_over};
 use crate::yaml::Node;
 
 /// One list of replacements. Two objects may share a name between one of them and the next.
-struct Replacements<'a> {
+struct Replacements {
     replacements: Vec<Replacement>,
-    sources: &'a Sources,
     span: Span,
 }
 
@@ -38,18 +37,12 @@ struct Target {
     options: Options,
 }
 
-pub(super) fn from_config<'a>(
-    config: &Node,
-    directory: Directory<'a>,
-) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_config(config: &Node, directory: Directory) -> Result<Transformers, Stop> {
     only_settings(config, &["replacements"])?;
     from_field(&config["replacements"], directory)
 }
 
-pub(super) fn from_field<'a>(
-    field: &Node,
-    directory: Directory<'a>,
-) -> Result<Transformers<'a>, Stop> {
+pub(super) fn from_field(field: &Node, directory: Directory) -> Result<Transformers, Stop> {
     let mut replacements = Vec::new();
     for entry in list(field)? {
         let Some(path) = entry.get("path") else {
@@ -66,15 +59,15 @@ pub(super) fn from_field<'a>(
     }
     Ok(vec![Box::new(Replacements {
         replacements,
-        sources: directory.files.sources,
+
         span: field.span,
     })])
 }
 
-impl Transformer for Replacements<'_> {
-    fn apply(&self, resources: &mut ResourceSet) -> Result<(), Stop> {
+impl Transformer for Replacements {
+    fn apply(&self, resources: &mut ResourceSet, sources: &Sources) -> Result<(), Stop> {
         for replacement in &self.replacements {
-            replacement.apply(resources, self.sources)?;
+            replacement.apply(resources, sources)?;
         }
         resources.hand_over_duplicates(self.span)
     }
