@@ -122,6 +122,12 @@ impl<'a> Files<'a> {
             .map_err(|error| error.or_at(span))
     }
 
+    /// The documents of the file at an absolute path, unless it is missing or unreadable.
+    pub fn documents_at(&self, path: &Path) -> Option<Documents> {
+        let file = self.tree.resolve(path).ok()?;
+        self.documents(&file, Span::NONE).ok()
+    }
+
     /// The documents of a regular file that nothing names, such as rendered output, which may be
     /// larger than any manifest.
     pub fn export(&self, file: &Resolved) -> Result<Documents> {

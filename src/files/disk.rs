@@ -121,9 +121,7 @@ pub fn data_files_below(
                 continue;
             }
             let path = directory.join(below.strip_prefix(&real).unwrap_or(&below));
-            let name = path.as_os_str().to_ascii_lowercase();
-            let is_data = super::has_yaml_extension(name) || super::has_json_extension(&path);
-            if !is_data && !path.is_dir() {
+            if !super::has_data_extension(&path) && !path.is_dir() {
                 continue;
             }
             if let Some(boundary) = boundary

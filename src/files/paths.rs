@@ -66,6 +66,11 @@ pub fn has_yaml_extension(path: impl AsRef<Path>) -> bool {
     name.ends_with(b".yaml") || name.ends_with(b".yml")
 }
 
+/// Whether a name ends in `.yaml`, `.yml` or `.json`, in any letter case.
+pub fn has_data_extension(path: &Path) -> bool {
+    has_yaml_extension(path.as_os_str().to_ascii_lowercase()) || has_json_extension(path)
+}
+
 pub fn has_json_extension(path: &Path) -> bool {
     path.extension()
         .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))

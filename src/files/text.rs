@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::git::is_in_git_directory;
 use super::paths::{display, shortest};
-use super::tree::{Resolved, unreadable};
+use super::tree::{EntryKind, Resolved, unreadable};
 use crate::diagnostic::{Code, Diagnostic, Result, Source, Sources, Span};
 
 /// The most that one file, or standard input, may hold.
@@ -75,9 +75,12 @@ pub fn read_bytes(Resolved { path, size, .. }: &Resolved) -> Result<(String, Vec
     Ok((name, bytes))
 }
 
-/// The text of a file that is only searched, in which a bad byte does no harm. It is empty if the
-/// file cannot be read.
+/// The text of a file that is only searched, in which a bad byte does no harm. It is empty for
+/// anything but a regular file that can be read.
 pub fn text_to_search(file: &Resolved) -> String {
+    if file.kind != EntryKind::File {
+        return String::new();
+    }
     match read_bytes(file) {
         Ok((_, bytes)) => encoding_rs::UTF_8.decode(&bytes).0.into(),
         Err(_) => String::new(),

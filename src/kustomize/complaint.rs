@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::graph::{Graph, Listing, Target};
+use super::graph::{Graph, Listing};
 use crate::api::secret;
-use crate::diagnostic::{Source, Sources};
-use crate::files::{self, Resolved};
+use crate::diagnostic::Source;
+use crate::files::{self};
 
 /// With these, kustomize starts to print a whole object or patch, in which a value may be respelt
 /// or encoded.
@@ -42,13 +42,7 @@ pub(super) fn complaint(stderr: &str, graph: &Graph, directory: &Path) -> String
 
 /// The texts of a kustomization and of the files that it names.
 fn texts(graph: &Graph, listing: &Listing) -> Vec<Arc<Source>> {
-    let mut files = graph.auxiliary_files(listing);
-    files.push(Resolved::file(&listing.file));
-    for edge in &listing.edges {
-        if let Target::File(file) = &edge.target {
-            files.push(file.clone());
-        }
-    }
+    let files = graph.all_files(listing);
     let sources = files.iter().map(|file| graph.files.source(&file.path));
     sources.flatten().collect()
 }
@@ -58,10 +52,7 @@ fn may_give_secret(graph: &Graph, listing: &Listing) -> bool {
     let has_unseen_objects = ["generators", "helmCharts", "helmChartInflationGenerator"]
         .iter()
         .any(|field| !listing.document[field].is_empty())
-        || listing
-            .edges
-            .iter()
-            .any(|edge| matches!(edge.target, Target::Remote));
+        || listing.has_remote_entry();
     let mentions_one = |source: &Arc<Source>| {
         let text = source.text.to_ascii_lowercase();
         text.contains("secret") || text.contains("stringdata")
@@ -122,12 +113,8 @@ fn secret_values(graph: &Graph, listings: &[Arc<Listing>]) -> Vec<String> {
             let path = listing
                 .directory
                 .join(node.text().rsplit('=').next().unwrap_or_default());
-            if let Ok(file) = graph.files.tree.resolve(&path)
-                && file.kind == files::EntryKind::File
-                && let Ok((name, bytes)) = files::read_bytes(&file)
-                && let Ok(source) = files::decode(name, bytes, &Sources::default())
-            {
-                values.push(source.text.clone());
+            if let Ok(file) = graph.files.tree.resolve(&path) {
+                values.push(files::text_to_search(&file));
             }
         });
     }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::copy::PrivateCopy;
 use super::directory::Directory;
 use super::entry::{field, is_inline};
 use super::generate::generated_secrets;
-use super::graph::{Graph, Listing, Target};
-use super::settings::Settings;
+use super::graph::{Graph, Listing};
 use crate::api::secret::{self, Copies};
 use crate::diagnostic::{Report, Span};
 use crate::yaml::{self, Node};
@@ -18,10 +18,12 @@ use crate::yaml::{self, Node};
 pub(super) fn with_copies_marked(
     objects: Vec<Node>,
     generated: &[Node],
-    graph: &Graph,
-    settings: &Settings,
+    copy: &PrivateCopy,
     directory: &Path,
 ) -> Vec<Node> {
+    let PrivateCopy {
+        graph, settings, ..
+    } = copy;
     let listings = graph.with_all_parts(directory);
     if !listings.iter().any(may_copy) && !generated.iter().any(|it| it.any(&Node::is_secret)) {
         return objects;
@@ -58,9 +60,8 @@ pub(super) fn with_copies_marked(
 
 fn may_copy(listing: &Arc<Listing>) -> bool {
     let has = |name: &&str| !field(&listing.document, name).is_empty();
-    let mut targets = listing.edges.iter().map(|edge| &edge.target);
-    ["replacements", "transformers", "vars"].iter().any(has)
-        || targets.any(|target| matches!(target, Target::Remote))
+
+    ["replacements", "transformers", "vars"].iter().any(has) || listing.has_remote_entry()
 }
 
 /// The documents that a kustomization is, names or holds as text.

@@ -22,7 +22,7 @@ use crate::yaml::{self, Node};
 /// The copy for one build. Its files are removed when it is dropped.
 pub(super) struct PrivateCopy<'a> {
     pub graph: &'a Graph<'a>,
-    settings: &'a Settings,
+    pub settings: &'a Settings,
     pub scratch: ScratchDirectory,
     /// This stands for the root of the file system.
     pub root: PathBuf,

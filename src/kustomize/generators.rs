@@ -92,7 +92,7 @@ fn configs(run: &Run, kustomization: &Kustomization, generators: Generators) -> 
     let listing = copy.graph.listing(directory);
     let document = listing.as_ref().map(|it| &it.document);
     let entries = field(document.unwrap_or(&kustomization.document), "generators");
-    let builder = Builder::new(copy.files(), run.settings, Purpose::Manifest);
+    let builder = Builder::new(copy.files(), copy.settings, Purpose::Manifest);
     match builder.generators_as_written(directory, entries) {
         Ok(configs) => return Ok(configs),
         Err(Stop::Error(error)) => return Err(error),

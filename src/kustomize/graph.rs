@@ -60,6 +60,11 @@ impl Listing {
         self.document.object_kind() == "Component"
     }
 
+    pub(super) fn has_remote_entry(&self) -> bool {
+        let mut targets = self.edges.iter().map(|edge| &edge.target);
+        targets.any(|target| matches!(target, Target::Remote))
+    }
+
     /// The files that it lists for their objects.
     pub fn resource_files(&self) -> impl Iterator<Item = &Resolved> {
         self.edges.iter().filter_map(|edge| match &edge.target {
@@ -240,6 +245,18 @@ impl<'a> Graph<'a> {
                 is_built,
             });
         }
+    }
+
+    /// A kustomization's own file and every file that it names.
+    pub fn all_files(&self, listing: &Listing) -> Vec<Resolved> {
+        let mut files = vec![Resolved::file(&listing.file)];
+        for edge in &listing.edges {
+            if let Target::File(file) = &edge.target {
+                files.push(file.clone());
+            }
+        }
+        files.extend(self.auxiliary_files(listing));
+        files
     }
 
     /// The files that a kustomization names other than in its lists of content and plugins:

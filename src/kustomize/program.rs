@@ -40,10 +40,7 @@ impl Program {
         files.built_once(directory, || {
             self.with_copy(files, directory, reason, |run| {
                 let objects = run.objects(directory, &["--reorder", "none"])?;
-                Ok(
-                    with_copies_marked(objects, &[], run.copy.graph, &self.settings, directory)
-                        .into(),
-                )
+                Ok(with_copies_marked(objects, &[], run.copy, directory).into())
             })
         })
     }
@@ -63,13 +60,7 @@ impl Program {
                 objects.push(with_generator_as_origin(object, &generated));
             }
             let generated = Vec::from_iter(generated.into_iter().flat_map(|it| it.objects));
-            Ok(with_copies_marked(
-                objects,
-                &generated,
-                run.copy.graph,
-                &self.settings,
-                directory,
-            ))
+            Ok(with_copies_marked(objects, &generated, run.copy, directory))
         })
     }
 
@@ -92,7 +83,6 @@ impl Program {
         let graph = &Graph::new(files);
         let result = PrivateCopy::of(graph, &self.settings, directory).and_then(|copy| {
             work(&Run {
-                settings: &self.settings,
                 copy: &copy,
                 path,
                 reason,

@@ -6,7 +6,6 @@ use std::process::Command;
 use super::complaint::complaint;
 use super::copy::{PrivateCopy, cannot_write};
 use super::guard;
-use super::settings::Settings;
 use super::stop::Reason;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::files;
@@ -15,7 +14,6 @@ use crate::yaml::{self, Node};
 
 /// The real kustomize with the copy that it works on.
 pub(super) struct Run<'a> {
-    pub settings: &'a Settings,
     pub copy: &'a PrivateCopy<'a>,
     pub path: &'a Path,
     pub reason: &'a Reason,
@@ -32,7 +30,7 @@ impl Run<'_> {
     pub fn output(&self, directory: &Path, options: &[&str]) -> Result<String> {
         let (program, reason) = (self.path, self.reason);
         let name = files::display(directory);
-        if self.settings.debug {
+        if self.copy.settings.debug {
             let place = self.copy.graph.files.sources.location(reason.span);
             let place = place.map(|place| format!(" at {:?}", place.to_string()));
             eprintln!(
@@ -85,10 +83,10 @@ impl Run<'_> {
             // kustomize leaves its own temporary files behind when it is stopped.
             .env("TMPDIR", scratch)
             .env_remove("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL");
-        if self.settings.enable_helm {
+        if self.copy.settings.enable_helm {
             command.arg("--enable-helm");
         }
-        if self.settings.load_anywhere {
+        if self.copy.settings.load_anywhere {
             command.arg("--load-restrictor=LoadRestrictionsNone");
         }
         guard::set_up(&mut command, scratch).map_err(cannot_write)?;

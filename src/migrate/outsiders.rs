@@ -8,7 +8,7 @@ use super::site::Site;
 use super::units::Unit;
 use crate::api::kube::names::{self, possible_names};
 use crate::diagnostic::{Code, Report, Span};
-use crate::files::{self, EntryKind, Files, Resolved};
+use crate::files::{self, Files, Resolved};
 use crate::project::Root;
 use crate::work;
 use crate::yaml::Node;
@@ -82,9 +82,7 @@ impl Outsider {
 
 fn read_text(path: &Path, top: &Path, files: &Files) -> String {
     match files.tree.resolve(path) {
-        Ok(file) if file.kind == EntryKind::File && file.path.starts_with(top) => {
-            files::text_to_search(&file)
-        }
+        Ok(file) if file.path.starts_with(top) => files::text_to_search(&file),
         _ => String::new(),
     }
 }
@@ -92,10 +90,7 @@ fn read_text(path: &Path, top: &Path, files: &Files) -> String {
 fn outsiders_in(path: &Path, top: &Path, files: &Files) -> Vec<Outsider> {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     let is_template = TEMPLATE_EXTENSIONS.iter().any(|known| extension == *known);
-    let is_data = ["yaml", "yml", "json"]
-        .iter()
-        .any(|known| extension == *known);
-    if !is_template && !is_data {
+    if !is_template && !files::has_data_extension(path) {
         return Vec::new();
     }
     let mut text = read_text(path, top, files);

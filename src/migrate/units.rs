@@ -184,16 +184,8 @@ impl Collector<'_> {
     }
 
     fn included_rule(&self, found: &Generator, path: &Node) -> Option<Node> {
-        let file = self
-            .files
-            .tree
-            .resolve(&found.base.as_ref()?.join(path.text()))
-            .ok()?;
-        let objects = expand_lists(
-            &self.files.documents(&file, path.span).ok()?,
-            is_object_list,
-        );
-        objects
+        let file = found.base.as_ref()?.join(path.text());
+        expand_lists(&self.files.documents_at(&file)?, is_object_list)
             .into_iter()
             .find(|object| object.placement_kind() == Some(PlacementKind::PlacementRule))
     }

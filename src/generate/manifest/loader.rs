@@ -283,16 +283,9 @@ fn manifest_paths(generator: &Generator) -> impl Iterator<Item = &Str> {
     manifests.map(|manifest| &manifest.path)
 }
 
-fn looks_like_manifest(name: &str) -> bool {
-    let extension = Path::new(name).extension().unwrap_or_default();
-    ["yaml", "yml", "json"]
-        .iter()
-        .any(|known| extension.eq_ignore_ascii_case(known))
-}
-
 fn warn_of_skipped(directory: &Str, names: &[&OsString], report: &mut Report) {
     let names = names.iter().filter_map(|name| name.to_str());
-    let skipped: Vec<&str> = names.filter(|name| looks_like_manifest(name)).collect();
+    let skipped = Vec::from_iter(names.filter(|name| files::has_data_extension(name.as_ref())));
     if !skipped.is_empty() {
         let warning = Code::SkippedFile.at(
             directory.span,

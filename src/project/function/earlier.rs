@@ -154,7 +154,7 @@ fn is_gone<'a>(
     let Some(disk) = package.stored() else {
         return generators.is_config_file(&file);
     };
-    let is_readable = disk.documents(&file).is_some();
+    let is_readable = package.stored_documents(&file).is_some();
     !disk.exists(&file) || (is_readable && disk.generator(&file, owner.name).is_none())
 }
 

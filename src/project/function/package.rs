@@ -128,6 +128,6 @@ impl<'a> Package<'a> {
 
     /// A file's documents as the disk has them, if the package's directory is known.
     pub fn stored_documents(&self, file: &Path) -> Option<Documents> {
-        self.stored()?.documents(file)
+        self.stored()?.disk.documents_at(file)
     }
 }

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::Span;
-use crate::files::{Documents, Files};
+use crate::files::Files;
 use crate::work::Memo;
 use crate::yaml::{Node, Text};
 
@@ -28,12 +27,6 @@ impl<'a> Stored<'a> {
         self.disk.tree.resolve(path).is_ok()
     }
 
-    /// The documents of a file, or `None` if it cannot be read.
-    pub fn documents(&self, file: &Path) -> Option<Documents> {
-        let found = self.disk.tree.resolve(file).ok()?;
-        self.disk.documents(&found, Span::NONE).ok()
-    }
-
     /// The first generator of this name in a file.
     pub fn generator(&self, file: &Path, name: &str) -> Option<Node> {
         let by_name = self
@@ -44,7 +37,7 @@ impl<'a> Stored<'a> {
 
     fn generators_in(&self, file: &Path) -> FxHashMap<Text, Node> {
         let mut by_name = FxHashMap::default();
-        for document in self.documents(file).unwrap_or_default().iter() {
+        for document in self.disk.documents_at(file).unwrap_or_default().iter() {
             if document.is_generator() && !by_name.contains_key(document.name()) {
                 by_name.insert(document.name().into(), document.clone());
             }

@@ -13,7 +13,7 @@ use super::package::Package;
 use super::withheld;
 use crate::diagnostic::{Result, Sources, or_list};
 use crate::files::{self, Files, Resolved, Tree};
-use crate::kustomize::{Graph, Target};
+use crate::kustomize::Graph;
 use crate::project::kpt::bookkeeping;
 use crate::project::kpt::ignore::IgnoreFile;
 use crate::project::kpt::sources::{
@@ -110,13 +110,7 @@ impl<'a> PackageTree<'a> {
         let files = Files::new(self, self.disk.sources);
         let graph = Graph::new(&files);
         for listing in graph.with_all_parts(directory) {
-            self.admit(&listing.file)?;
-            for edge in &listing.edges {
-                if let Target::File(file) = &edge.target {
-                    self.admit(&file.path)?;
-                }
-            }
-            for file in graph.auxiliary_files(&listing) {
+            for file in graph.all_files(&listing) {
                 self.admit(&file.path)?;
             }
         }

@@ -49,9 +49,8 @@ pub fn manifests_in(workspace: &Workspace, directory: &Path, report: &mut Report
     );
     let files = workspace.engine.files;
     for path in &paths {
-        let lower_case = path.as_os_str().to_ascii_lowercase();
-        let is_manifest = files::has_yaml_extension(lower_case) || files::has_json_extension(path);
-        if !is_manifest || holders.iter().any(|holder| path.starts_with(holder)) {
+        if !files::has_data_extension(path) || holders.iter().any(|holder| path.starts_with(holder))
+        {
             continue;
         }
         let file = files.resolve(directory, path, Span::NONE);

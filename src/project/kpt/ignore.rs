@@ -4,16 +4,18 @@ use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::files::{self, EntryKind, Files};
+use crate::diagnostic::Span;
+use crate::files::Files;
 
 pub struct IgnoreFile(Gitignore);
 
 impl IgnoreFile {
     /// The patterns of the package in a directory. It need not have any.
     pub fn read(disk: &Files, package: &Path) -> Self {
-        let bytes = bytes_of(disk, &package.join(".krmignore")).unwrap_or_default();
+        let file = disk.resolve(package, ".krmignore", Span::NONE);
+        let bytes = file.and_then(|file| disk.bytes(&file, Span::NONE));
         let mut builder = GitignoreBuilder::new("");
-        for line in String::from_utf8_lossy(&bytes).lines() {
+        for line in String::from_utf8_lossy(&bytes.unwrap_or_default()).lines() {
             // kpt has accepted the file, so a pattern that is refused here is just skipped.
             builder.add_line(None, line.trim()).ok();
         }
@@ -37,13 +39,4 @@ impl IgnoreFile {
         }
         false
     }
-}
-
-fn bytes_of(disk: &Files, path: &Path) -> Option<Vec<u8>> {
-    let file = disk.tree.resolve(path).ok()?;
-    if file.kind != EntryKind::File {
-        return None;
-    }
-    let (_, bytes) = files::read_bytes(&file).ok()?;
-    Some(bytes)
 }

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::Span;
 use crate::files::{self, Files};
 use crate::yaml::Node;
 
@@ -10,7 +9,8 @@ use crate::yaml::Node;
 pub fn package_running(files: &Files, generator: &Path) -> Option<PathBuf> {
     let mut innermost = None;
     for directory in generator.ancestors().skip(1) {
-        let Some(kptfile) = read(files, directory) else {
+        let documents = files.documents_at(&directory.join("Kptfile"));
+        let Some([kptfile, ..]) = documents.as_deref() else {
             continue;
         };
         let package = *innermost.get_or_insert(directory);
@@ -20,11 +20,6 @@ pub fn package_running(files: &Files, generator: &Path) -> Option<PathBuf> {
         }
     }
     None
-}
-
-fn read(files: &Files, directory: &Path) -> Option<Node> {
-    let file = files.tree.resolve(&directory.join("Kptfile")).ok()?;
-    files.documents(&file, Span::NONE).ok()?.first().cloned()
 }
 
 fn runs(function: &Node, package: &Path, generator: &Path) -> bool {
