@@ -12,7 +12,7 @@ use crate::api::kube::names;
 use crate::api::kube::object::metadata;
 use crate::api::ocm::api::PlacementKind;
 use crate::diagnostic::{Code, Report, Spanned};
-use crate::generate::config::{Choice, Destination, Generator, Placement, WrittenSelector};
+use crate::generate::config::{Choice, Generator, Placement, WrittenSelector};
 use crate::generate::manifest::Loader;
 use crate::map;
 use crate::yaml::{self, Node, Str, Text};
@@ -82,19 +82,13 @@ pub(super) fn build<'a>(
 /// The policies, then the sets, that have a placement in this role.
 fn requests<'a>(generator: &'a Generator, role: Role) -> Vec<(Subject<'a>, &'a Placement)> {
     let mut requests = Vec::new();
-    let mut add = |kind, name, destination: &'a Destination| {
+    for (kind, name, destination) in generator.subjects() {
         let placement = match (role, &destination.enforcement) {
             (Role::Place, _) if destination.is_placed => &destination.placement,
             (Role::Enforce, Some(enforcement)) => enforcement,
-            _ => return,
+            _ => continue,
         };
         requests.push((Subject { kind, name }, &**placement));
-    };
-    for policy in &generator.policies {
-        add("Policy", &policy.name, &policy.destination);
-    }
-    for set in &generator.sets {
-        add("PolicySet", &set.name, &set.destination);
     }
     requests
 }

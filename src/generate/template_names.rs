@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::api::kube::names;
+use crate::api::ocm::api::name_span;
 use crate::api::ocm::policy::Template;
 use crate::diagnostic::{Code, Report};
 use crate::yaml::Node;
@@ -27,8 +28,7 @@ pub(super) fn check_unique_names(templates: &[Node], report: &mut Report) {
         };
         let message =
             format!("the policy has {both} named `{name}`, so no cluster applies any of it");
-        let error =
-            Code::DuplicateName.at(object["metadata"]["name"].span.or(object.span), message);
+        let error = Code::DuplicateName.at(name_span(object), message);
         report.push(error.help("rename one; a manifest's `name` names its ConfigurationPolicy"));
     }
 }
@@ -36,7 +36,7 @@ pub(super) fn check_unique_names(templates: &[Node], report: &mut Report) {
 /// A template becomes an object on the cluster, so it needs a valid name.
 pub(super) fn check_template_name(object: &Node, report: &mut Report) {
     let (kind, name) = (object.object_kind(), object.name());
-    let span = object["metadata"]["name"].span.or(object.span);
+    let span = name_span(object);
     if name.is_empty() {
         let error = Code::InvalidManifest.at(
             span,

@@ -278,8 +278,7 @@ impl Editor {
             return;
         };
         let below = Node::default().with_path(rest, value);
-        let mut entries = mapping.entries().iter();
-        match entries.find(|entry| entry.key.eq_ignore_ascii_case(key)) {
+        match mapping.entry_in_any_case(key) {
             Some(entry) if !entry.value.is_empty() => self.set(&entry.value, rest, value),
             Some(entry) => self.replace(mapping, entry, &Node::map([entry.with_value(below)])),
             None => {

@@ -49,16 +49,10 @@ impl Field {
     }
 }
 
-/// Fields match in any letter case, as they do when the generator is read.
-fn entry<'a>(mapping: &'a Node, key: &str) -> Option<&'a Entry> {
-    mapping
-        .entries()
-        .iter()
-        .find(|entry| entry.key.eq_ignore_ascii_case(key))
-}
-
+/// A field of a generator, in any letter case.
 fn field<'a>(mapping: &'a Node, key: &str) -> &'a Node {
-    entry(mapping, key).map_or(&mapping[key], |entry| &entry.value)
+    let entry = mapping.entry_in_any_case(key);
+    entry.map_or(&mapping[key], |entry| &entry.value)
 }
 
 const ROLES: [&str; 2] = ["placement", "enforcementPlacement"];
@@ -108,7 +102,7 @@ pub(super) fn rewrite(
     model: &Generator,
     tolerations: Tolerations,
 ) {
-    if let Some(kind) = entry(document, "placementKind") {
+    if let Some(kind) = document.entry_in_any_case("placementKind") {
         editor.remove(document, kind);
     }
     for mapping in placement_mappings(document) {

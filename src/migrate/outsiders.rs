@@ -9,7 +9,6 @@ use super::units::Unit;
 use crate::api::kube::names::{self, possible_names};
 use crate::diagnostic::{Code, Report, Span};
 use crate::files::{self, Files, Resolved};
-use crate::project::Root;
 use crate::work;
 use crate::yaml::Node;
 
@@ -64,10 +63,8 @@ impl Outsider {
             Self::Patch { span, directory } => {
                 let is_patched =
                     |path: &Path| directory.as_ref().is_none_or(|own| path.starts_with(own));
-                let is_patched_site = |&site: &usize| match &sites[site].found.root {
-                    Root::Kustomization(root) => is_patched(root),
-                    Root::Files(_) => false,
-                };
+                let is_patched_site =
+                    |&site: &usize| sites[site].kustomization().is_some_and(is_patched);
                 if is_patched(&unit.file) || unit.sites.iter().any(is_patched_site) {
                     let why = "this patch is applied after the build, and may treat a rule and \
                                its Placement differently";

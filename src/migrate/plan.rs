@@ -16,7 +16,7 @@ use crate::api::kube::object::Identity;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Report, Span};
 use crate::files::Resolved;
-use crate::project::{Root, Workspace};
+use crate::project::Workspace;
 use crate::yaml::Text;
 
 /// What a migration would do.
@@ -231,12 +231,11 @@ impl<'a> Scope<'a> {
     /// Whether a unit is a legacy document below the paths, or one that a kustomization below them
     /// takes in.
     fn wants(&self, unit: &Unit, sites: &[Site]) -> bool {
-        let is_built_here = |&site: &usize| match &sites[site].found.root {
-            Root::Kustomization(root) => self.contains(root),
-            Root::Files(_) => false,
-        };
-        !unit.sites.is_empty()
-            && (self.contains(&unit.file) || unit.sites.iter().any(is_built_here))
+        let mut roots = unit
+            .sites
+            .iter()
+            .filter_map(|&site| sites[site].kustomization());
+        !unit.sites.is_empty() && (self.contains(&unit.file) || roots.any(|it| self.contains(it)))
     }
 }
 

@@ -371,9 +371,7 @@ impl SiteCheck<'_> {
     }
 
     fn suspect_patch(&self) -> Option<Span> {
-        let Root::Kustomization(root) = &self.site().found.root else {
-            return None;
-        };
+        let root = self.site().kustomization()?;
         for listing in self.proof.workspace.graph.with_bases(root) {
             let mut patches = listing.document["patches"].items().iter();
             if let Some(patch) = patches.find(|patch| mentions_placements(patch)) {

@@ -12,13 +12,12 @@ use super::edit::{Edit, Editor};
 use super::pending::FileChange;
 use super::site::Site;
 use super::units::{ShippedRule, Unit};
-use crate::api::kube::object::metadata;
 use crate::api::ocm::cluster_set::ClusterSetBinding;
+use crate::files;
 use crate::kustomize::Listing;
 use crate::project::kpt::kptfile;
 use crate::project::{Root, Workspace};
 use crate::yaml::{Node, Text};
-use crate::{files, map};
 
 /// The set that holds every cluster, as a rule's reach does.
 pub(super) const GLOBAL: &str = "global";
@@ -48,12 +47,7 @@ pub(super) struct Added {
 
 /// The binding of a namespace, which may be empty, to the set of all clusters.
 pub(super) fn global_binding(namespace: &str) -> Node {
-    map! {
-        "apiVersion" => "cluster.open-cluster-management.io/v1beta2",
-        "kind" => "ManagedClusterSetBinding",
-        "metadata" => metadata(GLOBAL, namespace).filtered(|entry| !entry.value.is_empty()),
-        "spec" => map! { "clusterSet" => GLOBAL },
-    }
+    ClusterSetBinding::object(GLOBAL, namespace)
 }
 
 /// The namespaces that some objects bind to the set of all clusters.

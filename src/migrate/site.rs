@@ -23,6 +23,14 @@ impl Site {
         self.build.report.has_errors()
     }
 
+    /// The root's directory, if the root is a kustomization.
+    pub fn kustomization(&self) -> Option<&Path> {
+        match &self.found.root {
+            Root::Kustomization(directory) => Some(directory),
+            Root::Files(_) => None,
+        }
+    }
+
     /// The namespaces in which its files may put a Placement, for a site that cannot be built.
     pub fn namespaces_of_placements(&self, workspace: &Workspace) -> BTreeSet<Text> {
         let mut namespaces = BTreeSet::new();
@@ -36,7 +44,7 @@ impl Site {
                 namespaces.insert(generator::namespace(&each.document).into());
             }
         }
-        if let Root::Kustomization(root) = &self.found.root
+        if let Some(root) = self.kustomization()
             && !namespaces.is_empty()
         {
             for listing in workspace.graph.with_bases(root) {

@@ -60,6 +60,21 @@ pub(super) struct Reference {
 }
 
 impl Unit {
+    fn add_site(&mut self, site: usize) {
+        if self.sites.last() != Some(&site) {
+            self.sites.push(site);
+        }
+    }
+
+    fn add_reference(&mut self, site: usize, namespace: Option<&str>, name: &str, span: Span) {
+        self.references.push(Reference {
+            site,
+            namespace: namespace.map(Text::from),
+            name: name.into(),
+            span,
+        });
+    }
+
     pub fn refuse(&mut self, span: Span, why: impl Into<String>, help: &str) {
         self.obstacles.push(
             Code::NotMigrated
@@ -194,9 +209,7 @@ impl Collector<'_> {
     /// rule that it names.
     fn add_site(&mut self, unit: usize, index: usize, site: &Site) {
         let unit = &mut self.units[unit];
-        if unit.sites.last() != Some(&index) {
-            unit.sites.push(index);
-        }
+        unit.add_site(index);
         let Some(error) = site.build.report.first_error() else {
             return;
         };
@@ -206,14 +219,10 @@ impl Collector<'_> {
             error.message
         );
         unit.refuse(error.span, why, "mend it, then migrate again");
-        let bound = Binding::of(&unit.document).map(|binding| &binding.placement_ref()["name"]);
-        for name in generator::references(&unit.document, "placementRuleName").chain(bound) {
-            unit.references.push(Reference {
-                site: index,
-                namespace: None,
-                name: name.text().into(),
-                span: name.span,
-            });
+        let document = unit.document.clone();
+        let bound = Binding::of(&document).map(|binding| &binding.placement_ref()["name"]);
+        for name in generator::references(&document, "placementRuleName").chain(bound) {
+            unit.add_reference(index, None, name.text(), name.span);
         }
     }
 
@@ -232,13 +241,8 @@ impl Collector<'_> {
                 );
             });
             // What a policy creates may be in any namespace.
-            let namespace = std::ptr::eq(user, object).then(|| object.namespace().into());
-            self.units[index].references.push(Reference {
-                site,
-                namespace,
-                name: name.into(),
-                span: user.span,
-            });
+            let namespace = std::ptr::eq(user, object).then(|| object.namespace());
+            self.units[index].add_reference(site, namespace, name, user.span);
         }
     }
 
@@ -252,18 +256,10 @@ impl Collector<'_> {
             unit.refuse(source.span, why, "migrate it by hand");
         });
         let unit = &mut self.units[index];
-        if unit.sites.last() != Some(&site) {
-            unit.sites.push(site);
-        }
+        unit.add_site(site);
         if let Some(binding) = Binding::of(object) {
             let name = &binding.placement_ref()["name"];
-            let namespace = Some(object.namespace().into());
-            unit.references.push(Reference {
-                site,
-                namespace,
-                name: name.text().into(),
-                span: name.span,
-            });
+            unit.add_reference(site, Some(object.namespace()), name.text(), name.span);
             return;
         }
         let placement = rule::translate(object, self.tolerations).unwrap_or_else(|obstacle| {

@@ -282,6 +282,12 @@ impl Node {
         self.entries().iter().find(|entry| entry.key == key)
     }
 
+    /// The first entry with this key in any letter case, which is how a generator's fields match.
+    pub fn entry_in_any_case(&self, key: &str) -> Option<&Entry> {
+        let mut entries = self.entries().iter();
+        entries.find(|entry| entry.key.eq_ignore_ascii_case(key))
+    }
+
     /// The value of a key, which may be null.
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entry(key).map(|entry| &entry.value)

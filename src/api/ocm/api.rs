@@ -85,12 +85,8 @@ pub fn is_deleting(object: &Node) -> bool {
 
 impl Node {
     pub fn is_generator(&self) -> bool {
-        let field = |name: &str| {
-            self.entries()
-                .iter()
-                .find(|entry| entry.key.eq_ignore_ascii_case(name))
-        };
-        field("kind").is_some_and(|kind| kind.value.text().eq_ignore_ascii_case("PolicyGenerator"))
+        let kind = self.entry_in_any_case("kind");
+        kind.is_some_and(|kind| kind.value.text().eq_ignore_ascii_case("PolicyGenerator"))
     }
 
     /// Which kind of placement this object is, if any.

@@ -2,7 +2,9 @@
 
 use super::api::{CLUSTER_GROUP, CLUSTER_SET_LABEL, DEFAULT_CLUSTER_SET};
 use super::selector::{InvalidSelector, hub_selector};
+use crate::api::kube::object::metadata;
 use crate::api::kube::selector::Selector;
+use crate::map;
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]
@@ -61,9 +63,21 @@ impl Membership<'_> {
 pub struct ClusterSetBinding<'a>(pub &'a Node);
 
 impl<'a> ClusterSetBinding<'a> {
+    pub const KIND: &'static str = "ManagedClusterSetBinding";
+
+    /// A new binding of a set to a namespace. An empty namespace is left out.
+    pub fn object(set: &str, namespace: &str) -> Node {
+        map! {
+            "apiVersion" => format!("{CLUSTER_GROUP}/v1beta2"),
+            "kind" => Self::KIND,
+            "metadata" => metadata(set, namespace).filtered(|entry| !entry.value.is_empty()),
+            "spec" => map! { "clusterSet" => set },
+        }
+    }
+
     pub fn of(object: &'a Node) -> Option<Self> {
         object
-            .is_a(CLUSTER_GROUP, "ManagedClusterSetBinding")
+            .is_a(CLUSTER_GROUP, Self::KIND)
             .then_some(Self(object))
     }
 

@@ -27,19 +27,9 @@ pub fn merged_rules(generator: &Generator) -> Vec<MergedRule<'_>> {
     if generator.placement_kind != PlacementKind::PlacementRule {
         return Vec::new();
     }
-    let policies = generator
-        .policies
-        .iter()
-        .map(|policy| (&policy.name, &policy.destination));
-    let subjects = policies.chain(
-        generator
-            .sets
-            .iter()
-            .map(|set| (&set.name, &set.destination)),
-    );
     let mut latest: FxHashMap<Option<String>, Rule> = FxHashMap::default();
     let mut merged = Vec::new();
-    for (name, destination) in subjects {
+    for (_, name, destination) in generator.subjects() {
         if !destination.is_placed {
             continue;
         }

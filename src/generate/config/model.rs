@@ -21,6 +21,19 @@ pub struct Generator {
     pub sets: Vec<PolicySet>,
 }
 
+impl Generator {
+    /// The kind, name and destination of each policy, then of each set.
+    pub fn subjects(&self) -> impl Iterator<Item = (&'static str, &Str, &Destination)> {
+        let (policies, sets) = (self.policies.iter(), self.sets.iter());
+        let policies = policies.map(|it| ("Policy", &it.name, &it.destination));
+        policies.chain(sets.map(|it| ("PolicySet", &it.name, &it.destination)))
+    }
+
+    pub fn manifests(&self) -> impl Iterator<Item = &Manifest> {
+        self.policies.iter().flat_map(|policy| &policy.manifests)
+    }
+}
+
 #[derive(Debug)]
 pub struct Policy {
     pub name: Str,

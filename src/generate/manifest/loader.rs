@@ -60,7 +60,7 @@ impl<'a> Loader<'a> {
         if generator.policies.len() < work::MANY {
             return;
         }
-        for path in manifest_paths(generator) {
+        for Manifest { path, .. } in generator.manifests() {
             *self.uses.entry(path).or_default() += 1;
         }
     }
@@ -73,7 +73,7 @@ impl<'a> Loader<'a> {
         }
         let mut seen = FxHashSet::default();
         let mut paths = Vec::new();
-        for path in manifest_paths(generator) {
+        for Manifest { path, .. } in generator.manifests() {
             if !files::has_yaml_extension(&path.value) && seen.insert(path.as_str()) {
                 paths.push(path);
             }
@@ -273,14 +273,6 @@ impl<'a> Loader<'a> {
             .once(file.path.into(), read)
             .map_err(|error| error.or_at(path.span))
     }
-}
-
-fn manifest_paths(generator: &Generator) -> impl Iterator<Item = &Str> {
-    let manifests = generator
-        .policies
-        .iter()
-        .flat_map(|policy| &policy.manifests);
-    manifests.map(|manifest| &manifest.path)
 }
 
 fn warn_of_skipped(directory: &Str, names: &[&OsString], report: &mut Report) {

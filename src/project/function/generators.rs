@@ -10,6 +10,7 @@ use super::package::Package;
 use super::{respelling, withheld};
 use crate::api::kube::names::SUBDOMAIN_RULE;
 use crate::api::kube::object::Identity;
+use crate::api::ocm::api::name_span;
 use crate::diagnostic::{Code, Report, Result};
 use crate::generate::Engine;
 use crate::generate::config;
@@ -194,7 +195,7 @@ impl<'a> Generators<'a> {
     pub fn check_name(&self, generator: &Generator<'a>) -> Result<()> {
         let Generator { config, owner, .. } = generator;
         let name = owner.name;
-        let span = config["metadata"]["name"].span.or(config.span);
+        let span = name_span(config);
         if name.is_empty() || name.starts_with('.') || name.contains(['/', '\\']) {
             let message = "under kpt a generator needs a `metadata.name` that can name a directory";
             return Err(Code::InvalidName.at(span, message).help(SUBDOMAIN_RULE));

@@ -79,8 +79,7 @@ pub(super) fn check_ignored(
     let Some(generator) = config::resolve(config, &mut Report::default()) else {
         return;
     };
-    let policies = generator.policies.iter();
-    let manifests: Vec<&Manifest> = policies.flat_map(|policy| &policy.manifests).collect();
+    let manifests = Vec::from_iter(generator.manifests());
     for manifest in &manifests {
         report.accept(check_directory(manifest, base, files));
     }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::manifests::Manifest;
-use crate::api::kube::object::metadata;
 use crate::api::kube::{names, scope};
-use crate::api::ocm::api::{CLUSTER_GROUP, POLICY_V1};
+use crate::api::ocm::api::POLICY_V1;
+use crate::api::ocm::cluster_set::ClusterSetBinding;
 use crate::map;
 use crate::yaml::{self, Node};
 
@@ -79,12 +79,7 @@ impl Scaffold<'_> {
             "kind" => "Namespace",
             "metadata" => map! { "name" => self.namespace },
         };
-        let binding = map! {
-            "apiVersion" => format!("{CLUSTER_GROUP}/v1beta2"),
-            "kind" => "ManagedClusterSetBinding",
-            "metadata" => metadata(self.cluster_set, self.namespace),
-            "spec" => map! { "clusterSet" => self.cluster_set },
-        };
+        let binding = ClusterSetBinding::object(self.cluster_set, self.namespace);
         let mut text =
             "# A placement selects only from the cluster sets that are bound to its namespace.\n"
                 .to_string();
