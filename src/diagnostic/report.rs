@@ -30,6 +30,8 @@ pub struct Details {
     pub clusters: Vec<CompactString>,
     /// The policies that it is about, as `namespace/name`.
     pub policies: Vec<String>,
+    /// The kind of the object that a build fails on, if the failure is about one object.
+    pub object_kind: Option<CompactString>,
     /// Whether the message names one cause with many places, of which only the first is to be
     /// shown.
     pub is_said_once: bool,
@@ -72,6 +74,11 @@ impl Diagnostic {
 
     pub fn about_policies(mut self, policies: Vec<String>) -> Self {
         self.details.policies = policies;
+        self
+    }
+
+    pub fn about_kind(mut self, kind: &str) -> Self {
+        self.details.object_kind = Some(kind.into());
         self
     }
 

@@ -25,7 +25,8 @@ pub(super) fn check_distinct_by(
         {
             let message = format!("there is another, different {}", object.identity());
             let help = "rename one, or the later would overwrite the earlier on the hub";
-            report.push(Code::DuplicateName.at(object.span, message).help(help));
+            let error = Code::DuplicateName.at(object.span, message).help(help);
+            report.push(error.about_kind(object.object_kind()));
         }
     }
 }

@@ -141,6 +141,7 @@ pub(super) fn twice(first: &Node, second: &Node, cause: Span) -> Diagnostic {
             cause.or(second.span),
             format!("the kustomization has {what} twice"),
         )
+        .about_kind(second.object_kind())
         .related(first.span, "one is here")
         .related(second.span, "the other is here")
         .help("remove or rename one")

@@ -96,12 +96,7 @@ pub(super) fn references<'a>(document: &'a Node, key: &'a str) -> impl Iterator<
         .filter(|value| !value.is_empty())
 }
 
-pub(super) fn rewrite(
-    editor: &mut Editor,
-    document: &Node,
-    model: &Generator,
-    tolerations: Tolerations,
-) {
+pub(super) fn rewrite(editor: &mut Editor, document: &Node) {
     if let Some(kind) = document.entry_in_any_case("placementKind") {
         editor.remove(document, kind);
     }
@@ -109,9 +104,6 @@ pub(super) fn rewrite(
         for field in &FIELDS {
             rename(editor, mapping, field);
         }
-    }
-    if tolerations == Tolerations::All && model.placement_kind == PlacementKind::PlacementRule {
-        tolerate(editor, document, model, &toleration_list(tolerations));
     }
 }
 
@@ -139,7 +131,16 @@ fn is_generated(placement: &Placement) -> bool {
 
 /// Adds tolerations once to the defaults, or else, where those name a ready-made placement, to each
 /// selector.
-fn tolerate(editor: &mut Editor, document: &Node, model: &Generator, tolerations: &Node) {
+pub(super) fn tolerate(
+    editor: &mut Editor,
+    document: &Node,
+    model: &Generator,
+    wanted: Tolerations,
+) {
+    if wanted != Tolerations::All || model.placement_kind != PlacementKind::PlacementRule {
+        return;
+    }
+    let tolerations = &toleration_list(wanted);
     let destinations = [
         model
             .policies

@@ -264,14 +264,7 @@ impl Plan {
                     .insert(shipped.rule.name().into());
             }
         }
-        let adds_tolerations = |unit: &&Unit| {
-            unit.base.is_some()
-                && unit
-                    .edits
-                    .iter()
-                    .any(|edit| edit.text.contains("tolerations"))
-        };
-        self.needs_this_program = units.iter().any(adds_tolerations);
+        self.needs_this_program = units.iter().any(|unit| unit.gains_tolerations);
         self.bound_namespaces = added
             .bound
             .iter()

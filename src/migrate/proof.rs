@@ -262,6 +262,15 @@ pub(super) fn would_use_global(object: &Node) -> bool {
     sets.is_some_and(|sets| sets.is_empty() || sets.contains(&GLOBAL))
 }
 
+fn is_about_set_binding(error: &Diagnostic) -> bool {
+    let kind = ClusterSetBinding::KIND;
+    // The real kustomize gives its errors only as text.
+    if error.code == Code::KustomizeFailed {
+        return error.message.contains(kind);
+    }
+    error.details.object_kind.as_deref() == Some(kind)
+}
+
 fn refusal(span: Span, why: impl Into<String>, help: &str) -> Diagnostic {
     Code::NotMigrated.at(span, why).help(help)
 }
@@ -307,7 +316,7 @@ impl SiteCheck<'_> {
 
     fn failure(&self, error: &Diagnostic, files: &Files) -> Fault {
         // A binding that is listed in a base may meet another, or itself, in an overlay.
-        if error.message.contains("ManagedClusterSetBinding") && !self.newly_bound().is_empty() {
+        if is_about_set_binding(error) && !self.newly_bound().is_empty() {
             return Fault::Position(self.index);
         }
         let file = files.path_of(error.span);

@@ -36,6 +36,8 @@ pub(super) struct Unit {
     /// For a rule, what its own text becomes.
     pub translation: Option<Node>,
     pub edits: Vec<Edit>,
+    /// Whether the edits give a generator `tolerations`, which the Go generator does not have.
+    pub gains_tolerations: bool,
     /// Why it cannot be changed.
     pub obstacles: Vec<Diagnostic>,
 }
@@ -184,7 +186,10 @@ impl Collector<'_> {
                 unit.obstacles
                     .extend(generator::check_not_merged(&model).err());
                 let mut editor = Editor::new(this.files.sources, document);
-                generator::rewrite(&mut editor, document, &model, this.tolerations);
+                generator::rewrite(&mut editor, document);
+                let renames = editor.edits.len();
+                generator::tolerate(&mut editor, document, &model, this.tolerations);
+                unit.gains_tolerations = editor.edits.len() > renames;
                 unit.edits = editor.edits;
             }
         });

@@ -427,6 +427,36 @@ fn only_a_set_binding_that_is_applied_counts() {
 }
 
 #[test]
+fn a_set_binding_that_would_break_an_overlay_is_listed_outermost() {
+    let renaming = |name: &str| {
+        format!(
+            "resources: [../base]\npatches: [{{target: {{name: edge}}, \
+             patch: '- {{op: replace, path: /metadata/name, value: {name}}}'}}]"
+        )
+    };
+    let replacing = "resources: [../base]\nreplacements: [{sourceValue: x, \
+        targets: [{select: {namespace: hub}, fieldPaths: [metadata.labels.team]}]}]";
+    let labelled = rule("{}").replace("hub}", "hub, labels: {team: a}}");
+    // The root would hold the binding twice, or the replacement would find no label on it.
+    for overlays in [vec![renaming("a"), renaming("b")], vec![replacing.into()]] {
+        let names = &["a", "b"][..overlays.len()];
+        let sandbox = Sandbox::new(&[
+            ("kustomization.yaml", &format!("resources: {names:?}")),
+            ("base/kustomization.yaml", "resources: [rule.yaml]"),
+            ("base/rule.yaml", &labelled),
+        ]);
+        for (name, overlay) in names.iter().zip(overlays) {
+            sandbox.write(&format!("{name}/kustomization.yaml"), overlay);
+        }
+        sandbox
+            .run(&["migrate", "."])
+            .ok()
+            .prints("+++ b/managedclustersetbinding.yaml")
+            .never_shows("base/managedclustersetbinding.yaml");
+    }
+}
+
+#[test]
 fn what_a_kustomization_lists_is_followed() {
     let sandbox = Sandbox::copy_of("testdata/migration/before");
     sandbox.write(

@@ -141,7 +141,9 @@ fn named_by(patch: &Node, resources: &mut ResourceSet) -> Result<usize> {
         _ => "more than one object",
     };
     let message = format!("this patch for {} matches {count}", patch.identity());
-    let error = Code::InvalidPatch.at(patch.span, message);
+    let error = Code::InvalidPatch
+        .at(patch.span, message)
+        .about_kind(patch.object_kind());
     Err(error.help("its apiVersion, kind, name and namespace must be those of one object"))
 }
 

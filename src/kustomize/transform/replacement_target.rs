@@ -81,6 +81,7 @@ impl Writer<'_> {
             let message = format!("a target, a {}, has no such field", object.object_kind());
             let error = Code::InvalidPatch
                 .at(path.span, message)
+                .about_kind(object.object_kind())
                 .related(object.span, "this is the target")
                 .help("narrow `select`, or set `create: true` under `options`");
             return Err(error.into());
