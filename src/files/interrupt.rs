@@ -20,18 +20,18 @@ use signal_hook::iterator::Signals;
 /// How long a child gets to clean up after itself.
 const GRACE: Duration = Duration::from_secs(2);
 
-struct Leftovers {
+struct Cleanup {
     directories: Vec<PathBuf>,
     children: Vec<Pid>,
 }
 
 /// Whoever holds this keeps a signal waiting. The thread that handles one never lets go of it.
-static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers {
+static CLEANUP: Mutex<Cleanup> = Mutex::new(Cleanup {
     directories: Vec::new(),
     children: Vec::new(),
 });
 
-fn leftovers() -> MutexGuard<'static, Leftovers> {
+fn cleanup() -> MutexGuard<'static, Cleanup> {
     static WATCH: Once = Once::new();
     WATCH.call_once(|| {
         let heeded = [SIGHUP, SIGINT, SIGTERM]
@@ -42,7 +42,7 @@ fn leftovers() -> MutexGuard<'static, Leftovers> {
             thread::spawn(move || signals.forever().next().map(clean_up_and_stop));
         }
     });
-    LEFTOVERS.lock().unwrap_or_else(PoisonError::into_inner)
+    CLEANUP.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Whether the parent told this process to ignore a signal, as `nohup` does. Only Linux says.
@@ -54,10 +54,10 @@ fn is_ignored(signal: i32) -> bool {
 }
 
 fn clean_up_and_stop(signal: i32) {
-    let leftovers = leftovers();
+    let cleanup = cleanup();
     // A child or a directory that is gone already needs no cleaning up, so failures mean nothing
     // here.
-    for &child in &leftovers.children {
+    for &child in &cleanup.children {
         let _ =
             kill_process_group(child, Signal::TERM).or_else(|_| kill_process(child, Signal::TERM));
     }
@@ -67,13 +67,13 @@ fn clean_up_and_stop(signal: i32) {
             .or_else(|_| rustix::process::test_kill_process(child))
             .is_ok()
     };
-    while leftovers.children.iter().any(is_running) && started.elapsed() < GRACE {
+    while cleanup.children.iter().any(is_running) && started.elapsed() < GRACE {
         thread::sleep(Duration::from_millis(5));
     }
-    for &child in &leftovers.children {
+    for &child in &cleanup.children {
         let _ = kill_process_group(child, Signal::KILL);
     }
-    for directory in &leftovers.directories {
+    for directory in &cleanup.directories {
         let _ = fs::remove_dir_all(directory);
     }
     let _ = signal_hook::low_level::emulate_default_handler(signal);
@@ -83,7 +83,7 @@ fn clean_up_and_stop(signal: i32) {
 ///
 /// The work must start no program and make no scratch directory, as those wait for it.
 pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
-    let _keeps_signals_waiting = leftovers();
+    let _keeps_signals_waiting = cleanup();
     work()
 }
 
@@ -98,13 +98,13 @@ pub fn output_of(command: &mut Command) -> io::Result<Output> {
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
-    let mut known = leftovers();
+    let mut known = cleanup();
     let child = command.spawn()?;
     let id = Pid::from_child(&child);
     known.children.push(id);
     drop(known);
     let output = child.wait_with_output();
-    leftovers().children.retain(|&other| other != id);
+    cleanup().children.retain(|&other| other != id);
     output
 }
 
@@ -116,7 +116,7 @@ pub struct ScratchDirectory(PathBuf);
 
 impl ScratchDirectory {
     pub fn new() -> io::Result<Self> {
-        let mut known = leftovers();
+        let mut known = cleanup();
         let directory = tempfile::Builder::new()
             .prefix(SCRATCH_PREFIX)
             .permissions(Permissions::from_mode(0o700))
@@ -141,7 +141,7 @@ impl ScratchDirectory {
 
 impl Drop for ScratchDirectory {
     fn drop(&mut self) {
-        let mut known = leftovers();
+        let mut known = cleanup();
         // There is nobody to tell of a failure.
         let _ = fs::remove_dir_all(&self.0);
         known.directories.retain(|other| *other != self.0);

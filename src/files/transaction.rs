@@ -19,23 +19,23 @@ const JOURNAL: &str = ".policy-generator-journal";
 
 /// One replacement of one file. A file may be replaced several times in a row.
 #[derive(Serialize, Deserialize)]
-pub struct Step {
+pub struct FileStep {
     pub path: PathBuf,
     /// `None` if the file does not exist yet.
-    pub before: Option<Bytes>,
-    pub after: Bytes,
+    pub before: Option<FileContent>,
+    pub after: FileContent,
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Bytes(pub Vec<u8>);
+pub struct FileContent(pub Vec<u8>);
 
-impl Serialize for Bytes {
+impl Serialize for FileContent {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&BASE64_STANDARD.encode(&self.0))
     }
 }
 
-impl<'de> Deserialize<'de> for Bytes {
+impl<'de> Deserialize<'de> for FileContent {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let decoded = BASE64_STANDARD.decode(String::deserialize(deserializer)?);
         decoded.map(Self).map_err(serde::de::Error::custom)
@@ -43,7 +43,7 @@ impl<'de> Deserialize<'de> for Bytes {
 }
 
 /// Takes the steps in order, or none of them. `directory` is a resolved one above all their files.
-pub fn commit(directory: &Path, steps: &[Step]) -> io::Result<()> {
+pub fn commit(directory: &Path, steps: &[FileStep]) -> io::Result<()> {
     for step in steps.iter().filter(|step| step.path.exists()) {
         check_writable(&step.path).map_err(|cause| about(&step.path, cause))?;
     }
@@ -90,8 +90,8 @@ fn create_private(path: &Path) -> io::Result<File> {
         .open(path)
 }
 
-fn write_journal(journal: &Path, directory: &Path, steps: &[Step]) -> io::Result<()> {
-    let portable = |step: &Step| Step {
+fn write_journal(journal: &Path, directory: &Path, steps: &[FileStep]) -> io::Result<()> {
+    let portable = |step: &FileStep| FileStep {
         path: relative(directory, &step.path),
         before: step.before.clone(),
         after: step.after.clone(),
@@ -105,7 +105,7 @@ fn write_journal(journal: &Path, directory: &Path, steps: &[Step]) -> io::Result
 }
 
 /// Every new text is on disk before the first file changes, so a full disk changes none.
-fn take_steps(steps: &[Step]) -> io::Result<()> {
+fn take_steps(steps: &[FileStep]) -> io::Result<()> {
     for (index, step) in steps.iter().enumerate() {
         stage(&step.path, index, &step.after).map_err(|cause| about(&step.path, cause))?;
     }
@@ -128,7 +128,7 @@ fn staging_path(target: &Path, index: usize) -> PathBuf {
 
 /// Writes a file beside `target` with the target's owner and mode. A new file gets the owner of its
 /// directory.
-fn stage(target: &Path, index: usize, content: &Bytes) -> io::Result<()> {
+fn stage(target: &Path, index: usize, content: &FileContent) -> io::Result<()> {
     let path = staging_path(target, index);
     let mut file = match fs::metadata(target) {
         Ok(original) => {
@@ -151,16 +151,16 @@ fn stage(target: &Path, index: usize, content: &Bytes) -> io::Result<()> {
     file.write_all(&content.0)
 }
 
-fn read(path: &Path) -> io::Result<Option<Bytes>> {
+fn read(path: &Path) -> io::Result<Option<FileContent>> {
     match fs::read(path) {
-        Ok(bytes) => Ok(Some(Bytes(bytes))),
+        Ok(bytes) => Ok(Some(FileContent(bytes))),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(cause) => Err(cause),
     }
 }
 
 /// Goes back through the same states that the steps went through, as far as they came.
-fn undo(steps: &[Step]) -> io::Result<()> {
+fn undo(steps: &[FileStep]) -> io::Result<()> {
     for (index, step) in steps.iter().enumerate().rev() {
         let staged = staging_path(&step.path, index);
         if staged.exists() {
@@ -193,7 +193,7 @@ pub fn find_journal(path: &Path) -> Option<PathBuf> {
 pub fn recover(journal: &Path) -> io::Result<()> {
     let directory = journal.parent().unwrap_or(journal);
     // A journal that was cut short was never acted on.
-    let mut steps: Vec<Step> = serde_json::from_slice(&fs::read(journal)?).unwrap_or_default();
+    let mut steps: Vec<FileStep> = serde_json::from_slice(&fs::read(journal)?).unwrap_or_default();
     for step in &mut steps {
         let is_plain = step
             .path

@@ -4,7 +4,7 @@ use compact_str::format_compact;
 use rustc_hash::FxHashSet;
 
 use super::naming::numbered;
-use super::placement::{PlacementUse, Role, Subject, Uses};
+use super::placement::{BindingRole, BindingSubject, PlacementUse, Uses};
 use crate::api::kube::object::metadata;
 use crate::api::ocm::api::{POLICY_GROUP, POLICY_V1};
 use crate::diagnostic::{Code, Report, Result, Spanned};
@@ -18,8 +18,8 @@ pub(super) fn build(generator: &Generator, uses: &Uses, report: &mut Report) -> 
     let (mut shared_placing, mut shared_enforcing) = (0, 0);
     for (&(role, _), used) in uses {
         let shared_so_far = match role {
-            Role::Place => &mut shared_placing,
-            Role::Enforce => &mut shared_enforcing,
+            BindingRole::Place => &mut shared_placing,
+            BindingRole::Enforce => &mut shared_enforcing,
         };
         let Some(name) = report.accept(name(generator, role, used, shared_so_far)) else {
             continue;
@@ -34,9 +34,9 @@ pub(super) fn build(generator: &Generator, uses: &Uses, report: &mut Report) -> 
     bindings
 }
 
-fn binding(generator: &Generator, name: &Str, role: Role, used: &PlacementUse) -> Node {
+fn binding(generator: &Generator, name: &Str, role: BindingRole, used: &PlacementUse) -> Node {
     let kind = generator.placement_kind;
-    let enforces = role == Role::Enforce;
+    let enforces = role == BindingRole::Enforce;
     let binding = map! {
         "apiVersion" => Text::const_new(POLICY_V1),
         "bindingOverrides" => enforces.then(|| map! { "remediationAction" => "enforce" }),
@@ -53,7 +53,7 @@ fn binding(generator: &Generator, name: &Str, role: Role, used: &PlacementUse) -
     binding.at(name.span)
 }
 
-fn subject_ref(subject: &Subject) -> Node {
+fn subject_ref(subject: &BindingSubject) -> Node {
     map! {
         "apiGroup" => Text::const_new(POLICY_GROUP),
         "kind" => subject.kind,
@@ -63,7 +63,7 @@ fn subject_ref(subject: &Subject) -> Node {
 
 fn name(
     generator: &Generator,
-    role: Role,
+    role: BindingRole,
     used: &PlacementUse,
     shared_so_far: &mut usize,
 ) -> Result<Str> {
@@ -72,8 +72,8 @@ fn name(
         subjects,
     } = used;
     let (shared_name, field, suffix) = match role {
-        Role::Place => (&generator.binding_name, "name", ""),
-        Role::Enforce => (
+        BindingRole::Place => (&generator.binding_name, "name", ""),
+        BindingRole::Enforce => (
             &generator.enforcement_binding_name,
             "enforcementName",
             "-enforcement",

@@ -3,14 +3,14 @@
 //! Policies are built independently, on all cores if there are many. Placements are named and
 //! shared in one ordered pass beside that, so threads change no output.
 
-use super::risks::{self, Outline};
+use super::risks::{self, TemplateSummary};
 use super::unused::Usage;
 use super::{binding, placement, policy};
 use crate::api::kube::object::metadata;
 use crate::api::ocm::api::POLICY_V1BETA1;
 use crate::api::secret;
 use crate::diagnostic::{Code, Report};
-use crate::generate::config::{Generator, Policy, PolicySet};
+use crate::generate::config::{Generator, Policy, PolicySetConfig};
 use crate::generate::manifest::Loader;
 use crate::yaml::Node;
 use crate::{map, work};
@@ -18,7 +18,7 @@ use crate::{map, work};
 /// A finished policy, and what the checks over all policies need of it.
 struct BuiltPolicy<T> {
     object: T,
-    templates: Vec<Outline>,
+    templates: Vec<TemplateSummary>,
     usage: Usage,
     report: Report,
 }
@@ -37,7 +37,7 @@ pub(super) fn build<T: Send>(
         let object = policy::build(policy, generator, loader, &mut usage, &mut report);
         secret::conceal(&mut report, std::slice::from_ref(&object));
         BuiltPolicy {
-            templates: risks::outline(&object),
+            templates: risks::summarize(&object),
             object: finish(object),
             usage,
             report,
@@ -58,17 +58,17 @@ pub(super) fn build<T: Send>(
         work::map(&generator.policies, work::MANY, build_policy)
     });
 
-    let mut outlines = Vec::with_capacity(policies.len());
+    let mut summaries = Vec::with_capacity(policies.len());
     let mut objects = Vec::with_capacity(policies.len() + others.len());
     let mut usage = Usage::default();
     for policy in policies {
         objects.push(policy.object);
-        outlines.push(policy.templates);
+        summaries.push(policy.templates);
         usage.append(policy.usage);
         report.append(policy.report);
     }
     usage.report(report);
-    risks::check(generator, &outlines, report);
+    risks::check(generator, &summaries, report);
     report.append(others_report);
     objects.extend(others);
     objects
@@ -86,7 +86,7 @@ fn sets_and_placements(generator: &Generator, loader: &Loader, report: &mut Repo
     objects
 }
 
-fn policy_set(set: &PolicySet, generator: &Generator) -> Node {
+fn policy_set(set: &PolicySetConfig, generator: &Generator) -> Node {
     let object = map! {
         "apiVersion" => POLICY_V1BETA1,
         "kind" => "PolicySet",

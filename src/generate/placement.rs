@@ -12,21 +12,21 @@ use crate::api::kube::names;
 use crate::api::kube::object::metadata;
 use crate::api::ocm::api::PlacementKind;
 use crate::diagnostic::{Code, Report, Spanned};
-use crate::generate::config::{Choice, Generator, Placement, WrittenSelector};
+use crate::generate::config::{Choice, Generator, PlacementConfig, WrittenSelector};
 use crate::generate::manifest::Loader;
 use crate::map;
 use crate::yaml::{self, Node, Str, Text};
 
 /// What a binding does for its subjects.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Role {
+pub(super) enum BindingRole {
     Place,
     Enforce,
 }
 
 /// A policy or a policy set.
 #[derive(Clone, Copy)]
-pub(super) struct Subject<'a> {
+pub(super) struct BindingSubject<'a> {
     pub kind: &'static str,
     pub name: &'a Str,
 }
@@ -35,11 +35,11 @@ pub(super) struct Subject<'a> {
 pub(super) struct PlacementUse<'a> {
     /// Its name, at the place where the first subject gives it.
     pub placement: Str,
-    pub subjects: Vec<Subject<'a>>,
+    pub subjects: Vec<BindingSubject<'a>>,
 }
 
 /// Sorted by role, then by the placement's name.
-pub(super) type Uses<'a> = BTreeMap<(Role, Text), PlacementUse<'a>>;
+pub(super) type Uses<'a> = BTreeMap<(BindingRole, Text), PlacementUse<'a>>;
 
 /// The placements to emit, and who uses which.
 pub(super) fn build<'a>(
@@ -58,7 +58,7 @@ pub(super) fn build<'a>(
         latest: None,
     };
     let mut uses = Uses::new();
-    for role in [Role::Place, Role::Enforce] {
+    for role in [BindingRole::Place, BindingRole::Enforce] {
         let requests = requests(generator, role);
         let may_share = requests
             .iter()
@@ -80,22 +80,25 @@ pub(super) fn build<'a>(
 }
 
 /// The policies, then the sets, that have a placement in this role.
-fn requests<'a>(generator: &'a Generator, role: Role) -> Vec<(Subject<'a>, &'a Placement)> {
+fn requests<'a>(
+    generator: &'a Generator,
+    role: BindingRole,
+) -> Vec<(BindingSubject<'a>, &'a PlacementConfig)> {
     let mut requests = Vec::new();
     for (kind, name, destination) in generator.subjects() {
         let placement = match (role, &destination.enforcement) {
-            (Role::Place, _) if destination.is_placed => &destination.placement,
-            (Role::Enforce, Some(enforcement)) => enforcement,
+            (BindingRole::Place, _) if destination.is_placed => &destination.placement,
+            (BindingRole::Enforce, Some(enforcement)) => enforcement,
             _ => continue,
         };
-        requests.push((Subject { kind, name }, &**placement));
+        requests.push((BindingSubject { kind, name }, &**placement));
     }
     requests
 }
 
 /// What holds a name.
 #[derive(Clone, Copy)]
-struct Holder {
+struct NameHolder {
     /// The placement's index in `objects`.
     index: usize,
     /// Whether the user chose the name.
@@ -108,7 +111,7 @@ struct PlacementBuilder<'a> {
     report: &'a mut Report,
     tolerations: Node,
     objects: Vec<Node>,
-    taken: FxHashMap<Text, Holder>,
+    taken: FxHashMap<Text, NameHolder>,
     /// The name of the placement in each file that has been read.
     files: FxHashMap<Text, Option<Str>>,
     /// The latest generated placement for each way of writing one. The keys are slow to make, so
@@ -118,7 +121,12 @@ struct PlacementBuilder<'a> {
 
 impl PlacementBuilder<'_> {
     /// The name to bind to, making the placement if need be.
-    fn name_for(&mut self, placement: &Placement, subject: Subject, role: Role) -> Option<Str> {
+    fn name_for(
+        &mut self,
+        placement: &PlacementConfig,
+        subject: BindingSubject,
+        role: BindingRole,
+    ) -> Option<Str> {
         let selector = match placement.target.as_ref().map(|target| &target.choice) {
             None => None,
             Some(Choice::Selector(selector)) => Some(selector),
@@ -191,23 +199,24 @@ impl PlacementBuilder<'_> {
                 .push(error.help("give the placement a shorter `name`"));
         }
         let index = self.objects.len();
-        self.taken.insert(name.into(), Holder { index, is_chosen });
+        self.taken
+            .insert(name.into(), NameHolder { index, is_chosen });
         self.objects.push(object);
     }
 }
 
 /// The name of a placement that the user did not name.
-fn name_after(subject: Subject, role: Role) -> Str {
+fn name_after(subject: BindingSubject, role: BindingRole) -> Str {
     let prefix = match role {
-        Role::Place => "placement",
-        Role::Enforce => "enforcement",
+        BindingRole::Place => "placement",
+        BindingRole::Enforce => "enforcement",
     };
     let name = subject.name;
     Spanned::new(format_compact!("{prefix}-{name}"), name.span)
 }
 
 /// Equal for two placements exactly when all of each was written the same way.
-fn sharing_key(placement: &Placement, selector: Option<&WrittenSelector>) -> String {
+fn sharing_key(placement: &PlacementConfig, selector: Option<&WrittenSelector>) -> String {
     let labels = match selector {
         Some(selector) => Some(selector.written.clone()),
         None if placement.has_empty_selector => Some(Node::map([])),

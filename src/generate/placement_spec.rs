@@ -2,7 +2,7 @@
 
 use crate::api::kube::selector::Selector;
 use crate::api::ocm::api::{PlacementKind, UNAVAILABLE_TAINT, UNREACHABLE_TAINT};
-use crate::generate::config::Placement;
+use crate::generate::config::PlacementConfig;
 use crate::map;
 use crate::yaml::Node;
 
@@ -17,7 +17,7 @@ pub fn standard_tolerations() -> Node {
 
 pub(super) fn spec(
     kind: PlacementKind,
-    placement: &Placement,
+    placement: &PlacementConfig,
     labels: Option<&Selector>,
     default_tolerations: &Node,
 ) -> Node {

@@ -6,31 +6,35 @@ use super::action::remediation_action;
 use crate::api::ocm::action::Action;
 use crate::api::ocm::policy::Policy as PolicyView;
 use crate::diagnostic::{Code, Report, Spanned};
-use crate::generate::config::{Choice, EVERY_CLUSTER_HELP, Generator, Placement, Policy};
+use crate::generate::config::{Choice, EVERY_CLUSTER_HELP, Generator, PlacementConfig, Policy};
 use crate::yaml::{Node, Str, Text};
 
 /// What these checks need to know of a template.
-pub(super) struct Outline {
+pub(super) struct TemplateSummary {
     kind: Text,
     name: Str,
     action: Option<Action>,
 }
 
-pub(super) fn outline(policy: &Node) -> Vec<Outline> {
-    let mut outlines = Vec::new();
+pub(super) fn summarize(policy: &Node) -> Vec<TemplateSummary> {
+    let mut summaries = Vec::new();
     for template in PolicyView(policy).templates() {
         let object = template.object();
-        outlines.push(Outline {
+        summaries.push(TemplateSummary {
             kind: object.object_kind().into(),
             name: Spanned::new(object.name(), object["metadata"]["name"].span),
             action: Action::of(remediation_action(object)),
         });
     }
-    outlines
+    summaries
 }
 
 /// `outlines` are those of the generator's policies, in order.
-pub(super) fn check(generator: &Generator, outlines: &[Vec<Outline>], report: &mut Report) {
+pub(super) fn check(
+    generator: &Generator,
+    summaries: &[Vec<TemplateSummary>],
+    report: &mut Report,
+) {
     let mut in_open_set = FxHashSet::default();
     for set in &generator.sets {
         if set.destination.falls_everywhere() {
@@ -38,14 +42,14 @@ pub(super) fn check(generator: &Generator, outlines: &[Vec<Outline>], report: &m
         }
     }
     let mut owners = FxHashMap::default();
-    for (policy, templates) in generator.policies.iter().zip(outlines) {
+    for (policy, templates) in generator.policies.iter().zip(summaries) {
         if policy.options.disabled {
             continue;
         }
         let is_in_open_set = in_open_set.contains(policy.name.as_str());
         check_reach(policy, templates, is_in_open_set, report);
         check_enforcement_placement(policy, templates, report);
-        for Outline { kind, name, .. } in templates {
+        for TemplateSummary { kind, name, .. } in templates {
             if let Some(other) = owners.insert((kind, &name.value), policy)
                 && other.name != policy.name
                 && surely_meet(other, policy, generator)
@@ -62,7 +66,12 @@ pub(super) fn check(generator: &Generator, outlines: &[Vec<Outline>], report: &m
     }
 }
 
-fn check_reach(policy: &Policy, templates: &[Outline], is_in_open_set: bool, report: &mut Report) {
+fn check_reach(
+    policy: &Policy,
+    templates: &[TemplateSummary],
+    is_in_open_set: bool,
+    report: &mut Report,
+) {
     let falls_everywhere = policy.destination.falls_everywhere();
     let enforces = templates
         .iter()
@@ -81,7 +90,11 @@ fn check_reach(policy: &Policy, templates: &[Outline], is_in_open_set: bool, rep
 }
 
 /// A binding can only turn `inform` into `enforce`.
-fn check_enforcement_placement(policy: &Policy, templates: &[Outline], report: &mut Report) {
+fn check_enforcement_placement(
+    policy: &Policy,
+    templates: &[TemplateSummary],
+    report: &mut Report,
+) {
     if policy.destination.enforcement.is_none() || templates.is_empty() {
         return;
     }
@@ -109,7 +122,7 @@ fn surely_meet(a: &Policy, b: &Policy, generator: &Generator) -> bool {
 }
 
 /// The placements that a policy is bound to, by itself or through its sets.
-fn placements_of<'a>(policy: &'a Policy, generator: &'a Generator) -> Vec<&'a Placement> {
+fn placements_of<'a>(policy: &'a Policy, generator: &'a Generator) -> Vec<&'a PlacementConfig> {
     let mut placements = Vec::new();
     for set in &generator.sets {
         let found = set
@@ -125,7 +138,7 @@ fn placements_of<'a>(policy: &'a Policy, generator: &'a Generator) -> Vec<&'a Pl
     placements
 }
 
-fn surely_overlap(a: &Placement, b: &Placement) -> bool {
+fn surely_overlap(a: &PlacementConfig, b: &PlacementConfig) -> bool {
     if a.is_everywhere_by_omission() || b.is_everywhere_by_omission() {
         return true;
     }
@@ -133,7 +146,7 @@ fn surely_overlap(a: &Placement, b: &Placement) -> bool {
     target.is_some() && target == written_target(b)
 }
 
-fn written_target(placement: &Placement) -> Option<Node> {
+fn written_target(placement: &PlacementConfig) -> Option<Node> {
     match &placement.target.as_ref()?.choice {
         Choice::Selector(selector) => Some(selector.written.clone()),
         Choice::File(text) | Choice::Existing(text) => Some(text.into()),

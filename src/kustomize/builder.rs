@@ -43,19 +43,19 @@ pub struct Builder<'a> {
     files: &'a Files<'a>,
     settings: &'a Settings,
     purpose: Purpose<'a>,
-    bases: Memo<OsString, Result<Arc<Part>, Stop>>,
+    bases: Memo<OsString, Result<Arc<BuildPart>, Stop>>,
 }
 
 /// What a kustomization and its components work on.
 #[derive(Default)]
-struct Gathered {
+struct Accumulator {
     resources: ResourceSet,
     rules: ReferenceRules,
     components_applied: usize,
 }
 
 /// What a file or a base adds to the kustomization that lists it.
-struct Part {
+struct BuildPart {
     resources: Vec<Resource>,
     rules: ReferenceRules,
 }
@@ -86,11 +86,16 @@ impl<'a> Builder<'a> {
             return hand_over(span, "POLICY_GEN_FORCE_KUSTOMIZE");
         }
         let directory = self.directory(directory);
-        let mut gathered = Gathered::default();
-        self.apply(directory, &file::read(directory, span)?, &[], &mut gathered)?;
-        add_hashes(&mut gathered.resources, span)?;
-        let mut resources = gathered.resources.into_vec();
-        follow_references(&mut resources, &gathered.rules)?;
+        let mut accumulator = Accumulator::default();
+        self.apply(
+            directory,
+            &file::read(directory, span)?,
+            &[],
+            &mut accumulator,
+        )?;
+        add_hashes(&mut accumulator.resources, span)?;
+        let mut resources = accumulator.resources.into_vec();
+        follow_references(&mut resources, &accumulator.rules)?;
         let mut shipped = Vec::with_capacity(resources.len());
         for resource in resources {
             if !resource.node.is_local_config() {
@@ -126,7 +131,7 @@ impl<'a> Builder<'a> {
         directory: Directory,
         kustomization: &Node,
         parents: &[&Path],
-        gathered: &mut Gathered,
+        accumulator: &mut Accumulator,
     ) -> Result<(), Stop> {
         let parents = &[parents, &[directory.path]].concat();
         // These are read first, so that no generator runs for a build that they hand over.
@@ -141,26 +146,26 @@ impl<'a> Builder<'a> {
         }) {
             let part = part?;
             for resource in &part.resources {
-                gathered.resources.append(resource.clone())?;
+                accumulator.resources.append(resource.clone())?;
             }
-            gathered.rules.merge(&part.rules)?;
+            accumulator.rules.merge(&part.rules)?;
         }
         for entry in strings(&kustomization["configurations"])? {
-            gathered.rules.read(&directory.settings_file(entry)?)?;
+            accumulator.rules.read(&directory.settings_file(entry)?)?;
         }
-        generate_data(kustomization, directory, &mut gathered.resources)?;
+        generate_data(kustomization, directory, &mut accumulator.resources)?;
         if let Some(first) = strings(&kustomization["generators"])?.first() {
             let Purpose::Build(run) = self.purpose else {
                 return hand_over(first.span, "a generator within a manifest");
             };
             let configs = self.configs(directory, &kustomization["generators"], parents)?;
-            generate_policies(&configs, run, directory.path, &mut gathered.resources)?;
+            generate_policies(&configs, run, directory.path, &mut accumulator.resources)?;
         }
         for entry in strings(&kustomization["components"])? {
-            self.apply_component(directory, entry, parents, gathered)?;
+            self.apply_component(directory, entry, parents, accumulator)?;
         }
         for transformer in transformers {
-            transformer.apply(&mut gathered.resources, self.files.sources)?;
+            transformer.apply(&mut accumulator.resources, self.files.sources)?;
         }
         Ok(())
     }
@@ -171,7 +176,7 @@ impl<'a> Builder<'a> {
         parent: Directory,
         entry: &Node,
         parents: &[&Path],
-        gathered: &mut Gathered,
+        accumulator: &mut Accumulator,
     ) -> Result<(), Stop> {
         let found = parent.locate(entry)?;
         if !found.is_directory() {
@@ -182,8 +187,8 @@ impl<'a> Builder<'a> {
             ));
         }
         check_nesting(entry, &found, parents)?;
-        gathered.components_applied += 1;
-        if gathered.components_applied > MAX_COMPONENTS {
+        accumulator.components_applied += 1;
+        if accumulator.components_applied > MAX_COMPONENTS {
             let message = format!("components are applied more than {MAX_COMPONENTS} times");
             return Err(Code::LimitExceeded.at(entry.span, message).into());
         }
@@ -193,14 +198,19 @@ impl<'a> Builder<'a> {
             let help = "list it under `resources`, or give it `kind: Component`";
             return Err(invalid(entry, "is not a component", help));
         }
-        self.apply(directory, &kustomization, parents, gathered)
+        self.apply(directory, &kustomization, parents, accumulator)
     }
 
     /// One entry of `resources`: a file or a base.
-    fn part(&self, parent: Directory, entry: &Node, parents: &[&Path]) -> Result<Arc<Part>, Stop> {
+    fn part(
+        &self,
+        parent: Directory,
+        entry: &Node,
+        parents: &[&Path],
+    ) -> Result<Arc<BuildPart>, Stop> {
         let found = parent.locate(entry)?;
         if !found.is_directory() {
-            return Ok(Arc::new(Part {
+            return Ok(Arc::new(BuildPart {
                 resources: load::resources(
                     &parent.documents_in(&found, entry)?,
                     self.files.sources,
@@ -219,11 +229,11 @@ impl<'a> Builder<'a> {
                     "list it under `components`",
                 ));
             }
-            let mut gathered = Gathered::default();
-            self.apply(directory, &kustomization, parents, &mut gathered)?;
-            Ok(Arc::new(Part {
-                resources: gathered.resources.into_vec(),
-                rules: gathered.rules,
+            let mut accumulator = Accumulator::default();
+            self.apply(directory, &kustomization, parents, &mut accumulator)?;
+            Ok(Arc::new(BuildPart {
+                resources: accumulator.resources.into_vec(),
+                rules: accumulator.rules,
             }))
         })
     }

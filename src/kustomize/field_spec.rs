@@ -9,7 +9,7 @@ use super::stop::{Stop, hand_over};
 use crate::yaml::{MAX_DEPTH, Node, Text};
 
 /// Gives a field's new value, or `None` to leave it. A field that is to be created reads as null.
-pub(super) type Change<'a> = &'a mut dyn FnMut(&Node) -> Result<Option<Node>, Stop>;
+pub(super) type Setter<'a> = &'a mut dyn FnMut(&Node) -> Result<Option<Node>, Stop>;
 
 #[derive(Clone, PartialEq)]
 pub(super) struct FieldSpec {
@@ -79,11 +79,11 @@ impl FieldSpec {
     }
 
     /// The object with the field changed, whatever its kind; `None` if nothing changes.
-    pub fn update(&self, object: &Node, change: Change) -> Result<Option<Node>, Stop> {
+    pub fn update(&self, object: &Node, change: Setter) -> Result<Option<Node>, Stop> {
         self.update_below(object, self.relative_path(), change)
     }
 
-    fn update_below(&self, node: &Node, path: &str, change: Change) -> Result<Option<Node>, Stop> {
+    fn update_below(&self, node: &Node, path: &str, change: Setter) -> Result<Option<Node>, Stop> {
         if node.is_list() {
             return update_items(node, &mut |item| self.update_below(item, path, change));
         }
@@ -117,7 +117,7 @@ impl FieldSpec {
 }
 
 /// The list with each item changed; `None` if none changes.
-pub(super) fn update_items(list: &Node, change: Change) -> Result<Option<Node>, Stop> {
+pub(super) fn update_items(list: &Node, change: Setter) -> Result<Option<Node>, Stop> {
     let mut items: Option<Vec<Node>> = None;
     for (index, item) in list.items().iter().enumerate() {
         if let Some(changed) = change(item)? {

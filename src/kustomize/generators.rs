@@ -9,7 +9,7 @@ use super::builder::{Builder, Purpose};
 use super::copy::{Kustomization, PrivateCopy};
 use super::entry::{field, is_inline};
 use super::generate::{RunGenerator, is_policy_generator};
-use super::run::Run;
+use super::run::KustomizeRun;
 use super::stop::Stop;
 use crate::api::kube::object::LOCAL_CONFIG;
 use crate::diagnostic::{Code, Result};
@@ -47,7 +47,10 @@ pub(super) struct Generated {
 }
 
 /// Runs each generator of the copy, and puts its output in its place.
-pub(super) fn replace_generators(run: &Run, generators: Generators) -> Result<Vec<Generated>> {
+pub(super) fn replace_generators(
+    run: &KustomizeRun,
+    generators: Generators,
+) -> Result<Vec<Generated>> {
     let mut generated = Vec::new();
     for kustomization in &run.copy.kustomizations {
         let Kustomization {
@@ -86,7 +89,11 @@ pub(super) fn replace_generators(run: &Run, generators: Generators) -> Result<Ve
 }
 
 /// The configurations under `generators`, as kustomize would pass them to their plugins.
-fn configs(run: &Run, kustomization: &Kustomization, generators: Generators) -> Result<Vec<Node>> {
+fn configs(
+    run: &KustomizeRun,
+    kustomization: &Kustomization,
+    generators: Generators,
+) -> Result<Vec<Node>> {
     let (copy, directory) = (run.copy, &kustomization.directory);
     // The listing has the positions that other findings on an inline generator have.
     let listing = copy.graph.listing(directory);

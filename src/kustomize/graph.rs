@@ -40,7 +40,7 @@ pub enum Target {
 }
 
 /// An item of one of a kustomization's lists.
-pub struct Edge {
+pub struct ListingEdge {
     pub field: &'static str,
     pub role: Role,
     pub written: Node,
@@ -52,7 +52,7 @@ pub struct Listing {
     pub directory: PathBuf,
     pub file: PathBuf,
     pub document: Node,
-    pub edges: Vec<Edge>,
+    pub edges: Vec<ListingEdge>,
 }
 
 impl Listing {
@@ -127,7 +127,7 @@ impl<'a> Graph<'a> {
         for (field, role) in FIELDS {
             let items = entry::field(&document, field).items();
             for written in items.iter().filter(|item| !item.text().is_empty()) {
-                edges.push(Edge {
+                edges.push(ListingEdge {
                     field,
                     role,
                     written: written.clone(),
@@ -224,7 +224,7 @@ impl<'a> Graph<'a> {
 
     fn add_configs(
         &self,
-        edge: &Edge,
+        edge: &ListingEdge,
         is_built: bool,
         configs: &mut Vec<Config>,
         report: &mut Report,

@@ -13,7 +13,7 @@ use crate::yaml::{Node, Text};
 const FEW: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Facet {
+pub(super) enum IndexKey {
     Name,
     Namespace,
     Kind,
@@ -23,17 +23,17 @@ pub(super) enum Facet {
 }
 
 /// Something that holds, or once held, for every resource that a selector matches.
-pub(super) struct Clue {
-    pub facet: Facet,
+pub(super) struct IndexTerm {
+    pub key: IndexKey,
     pub text: Text,
     /// Whether the value only starts with the text.
     pub is_prefix: bool,
 }
 
-impl Clue {
-    pub fn exactly(facet: Facet, text: impl Into<Text>) -> Self {
+impl IndexTerm {
+    pub fn exactly(key: IndexKey, text: impl Into<Text>) -> Self {
         Self {
-            facet,
+            key,
             text: text.into(),
             is_prefix: false,
         }
@@ -45,35 +45,35 @@ type Positions = BTreeMap<Text, BTreeSet<usize>>;
 /// Positions by value, for each facet that has been asked for. Nothing is ever taken out, so an
 /// answer may hold too much but never too little.
 #[derive(Default)]
-pub(super) struct Index(BTreeMap<Facet, Positions>);
+pub(super) struct ResourceIndex(BTreeMap<IndexKey, Positions>);
 
-impl Index {
+impl ResourceIndex {
     /// Notes a resource that is new or has changed.
     pub fn add(&mut self, position: usize, resource: &Resource) {
-        for (facet, positions) in &mut self.0 {
-            add_values(positions, *facet, position, resource);
+        for (key, positions) in &mut self.0 {
+            add_values(positions, *key, position, resource);
         }
     }
 
     /// The positions that the most telling clue allows, in order.
-    pub fn candidates(&mut self, clues: &[Clue], slots: &[Option<Resource>]) -> Vec<usize> {
+    pub fn candidates(&mut self, terms: &[IndexTerm], slots: &[Option<Resource>]) -> Vec<usize> {
         let mut best = None;
         let mut fewest = slots.len();
-        for clue in clues {
+        for term in terms {
             if fewest <= FEW {
                 break;
             }
-            let positions = self.0.entry(clue.facet);
-            let positions = positions.or_insert_with(|| gather(clue.facet, slots));
-            let count = matching(positions, clue).map(BTreeSet::len).sum();
+            let positions = self.0.entry(term.key);
+            let positions = positions.or_insert_with(|| gather(term.key, slots));
+            let count = matching(positions, term).map(BTreeSet::len).sum();
             if count < fewest {
-                (best, fewest) = (Some(clue), count);
+                (best, fewest) = (Some(term), count);
             }
         }
-        let Some(clue) = best else {
+        let Some(term) = best else {
             return (0..slots.len()).collect();
         };
-        let sets = matching(&self.0[&clue.facet], clue);
+        let sets = matching(&self.0[&term.key], term);
         let mut found: Vec<usize> = sets.flatten().copied().collect();
         found.sort_unstable();
         found.dedup();
@@ -83,43 +83,43 @@ impl Index {
 
 fn matching<'a>(
     positions: &'a Positions,
-    clue: &'a Clue,
+    term: &'a IndexTerm,
 ) -> impl Iterator<Item = &'a BTreeSet<usize>> {
-    let text = clue.text.as_str();
+    let text = term.text.as_str();
     positions
         .range::<str, _>((Bound::Included(text), Bound::Unbounded))
-        .take_while(move |(value, _)| **value == text || clue.is_prefix && value.starts_with(text))
+        .take_while(move |(value, _)| **value == text || term.is_prefix && value.starts_with(text))
         .map(|(_, set)| set)
 }
 
-fn gather(facet: Facet, slots: &[Option<Resource>]) -> Positions {
+fn gather(key: IndexKey, slots: &[Option<Resource>]) -> Positions {
     let mut positions = Positions::new();
     for (position, slot) in slots.iter().enumerate() {
         if let Some(resource) = slot {
-            add_values(&mut positions, facet, position, resource);
+            add_values(&mut positions, key, position, resource);
         }
     }
     positions
 }
 
-fn add_values(positions: &mut Positions, facet: Facet, position: usize, resource: &Resource) {
+fn add_values(positions: &mut Positions, key: IndexKey, position: usize, resource: &Resource) {
     let pairs = |mapping: &Node| {
         let entries = mapping.entries().iter();
         entries
             .map(|entry| format_compact!("{}={}", entry.key, entry.value.text()))
             .collect()
     };
-    let values: Vec<Text> = match facet {
-        Facet::Name => resource.ids().map(|id| id.name.clone()).collect(),
-        Facet::Namespace => {
+    let values: Vec<Text> = match key {
+        IndexKey::Name => resource.ids().map(|id| id.name.clone()).collect(),
+        IndexKey::Namespace => {
             // A replacement goes by the namespace that is written, even on a kind that has none.
             let written = or_default(resource.node.namespace());
             let known = resource.ids().map(|id| id.selectable_namespace());
             known.chain([written]).map(Text::from).collect()
         }
-        Facet::Kind => vec![resource.id.kind.clone()],
-        Facet::Label => pairs(resource.node.labels()),
-        Facet::Annotation => pairs(resource.node.annotations()),
+        IndexKey::Kind => vec![resource.id.kind.clone()],
+        IndexKey::Label => pairs(resource.node.labels()),
+        IndexKey::Annotation => pairs(resource.node.annotations()),
     };
     for value in values {
         positions.entry(value).or_default().insert(position);

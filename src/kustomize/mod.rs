@@ -5,7 +5,6 @@ mod complaint;
 mod copied_secrets;
 mod copy;
 mod directory;
-mod doubts;
 mod entry;
 mod field_spec;
 mod file;
@@ -32,6 +31,7 @@ mod settings;
 mod shape;
 mod stop;
 mod transform;
+mod uncertain_types;
 mod unusual;
 
 pub use builder::{Builder, Purpose};

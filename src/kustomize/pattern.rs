@@ -2,13 +2,13 @@
 
 use regex::Regex;
 
-use super::index::{Clue, Facet};
+use super::index::{IndexKey, IndexTerm};
 use super::shape::optional_string;
 use super::stop::{Stop, hand_over};
 use crate::yaml::{Node, Text};
 
 /// An expression that must match the whole of a text.
-pub(super) enum Pattern {
+pub(super) enum SelectorRegex {
     Any,
     Exactly(Text),
     /// Its only operator is `.`, as in most groups. Compiling it would take longer than the patch.
@@ -19,7 +19,7 @@ pub(super) enum Pattern {
     },
 }
 
-impl Pattern {
+impl SelectorRegex {
     pub fn parse(node: &Node) -> Result<Self, Stop> {
         let text = optional_string(node)?.text();
         if text.is_empty() {
@@ -57,18 +57,18 @@ impl Pattern {
         }
     }
 
-    pub fn clue(&self, facet: Facet) -> Option<Clue> {
+    pub fn index_term(&self, key: IndexKey) -> Option<IndexTerm> {
         let prefix = match self {
             Self::Any => return None,
-            Self::Exactly(text) => return Some(Clue::exactly(facet, text.clone())),
+            Self::Exactly(text) => return Some(IndexTerm::exactly(key, text.clone())),
             Self::Dotted(pattern) => literal_prefix(pattern),
             Self::Matching { prefix, .. } => prefix,
         };
         if prefix.is_empty() {
             return None;
         }
-        Some(Clue {
-            facet,
+        Some(IndexTerm {
+            key,
             text: prefix.into(),
             is_prefix: true,
         })

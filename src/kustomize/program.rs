@@ -8,7 +8,7 @@ use super::copied_secrets::with_copies_marked;
 use super::copy::PrivateCopy;
 use super::generators::{Generators, replace_generators, with_generator_as_origin};
 use super::graph::Graph;
-use super::run::{Run, failed, subcommand};
+use super::run::{KustomizeRun, failed, subcommand};
 use super::settings::Settings;
 use super::stop::Reason;
 use crate::diagnostic::Result;
@@ -69,7 +69,7 @@ impl Program {
         files: &Files,
         directory: &Path,
         reason: &Reason,
-        work: impl FnOnce(&Run) -> Result<T>,
+        work: impl FnOnce(&KustomizeRun) -> Result<T>,
     ) -> Result<T> {
         let Some(path) = self.path.get_or_init(|| find(&self.settings)) else {
             let name = files::display(directory);
@@ -82,7 +82,7 @@ impl Program {
         };
         let graph = &Graph::new(files);
         let result = PrivateCopy::of(graph, &self.settings, directory).and_then(|copy| {
-            work(&Run {
+            work(&KustomizeRun {
                 copy: &copy,
                 path,
                 reason,

@@ -1,8 +1,8 @@
 //! An object on its way through kustomizations.
 
-use super::doubts::TypeDoubts;
 use super::id::Id;
 use super::stop::{Stop, hand_over};
+use super::uncertain_types::UncertainTypes;
 use super::unusual::check_object;
 use crate::diagnostic::Span;
 use crate::yaml::{Node, Text};
@@ -25,7 +25,7 @@ pub(super) struct SharedPairs {
 
 /// An end of a name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Side {
+pub(super) enum AffixSide {
     Prefix,
     Suffix,
 }
@@ -45,7 +45,7 @@ pub(super) struct Resource {
     /// Whether its name is to end in a hash of its content.
     pub needs_hash: bool,
     pub shared: Vec<SharedPairs>,
-    pub doubts: TypeDoubts,
+    pub uncertain_types: UncertainTypes,
 }
 
 impl Resource {
@@ -63,7 +63,7 @@ impl Resource {
             is_generated: false,
             needs_hash: false,
             shared: Vec::new(),
-            doubts: TypeDoubts::default(),
+            uncertain_types: UncertainTypes::default(),
         }
     }
 
@@ -75,10 +75,10 @@ impl Resource {
         self.previous.iter().chain([&self.id])
     }
 
-    pub fn affixes(&self, side: Side) -> &[Text] {
+    pub fn affixes(&self, side: AffixSide) -> &[Text] {
         match side {
-            Side::Prefix => &self.prefixes,
-            Side::Suffix => &self.suffixes,
+            AffixSide::Prefix => &self.prefixes,
+            AffixSide::Suffix => &self.suffixes,
         }
     }
 

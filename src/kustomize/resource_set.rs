@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::id::Id;
-use super::index::{Clue, Facet, Index};
+use super::index::{IndexKey, IndexTerm, ResourceIndex};
 use super::resource::Resource;
 use super::stop::{Stop, hand_over};
 use crate::diagnostic::{Code, Diagnostic, Result, Span};
@@ -16,7 +16,7 @@ pub(super) struct ResourceSet {
     /// How many resources have each identity. A step may leave two with the same.
     holders: FxHashMap<Id, usize>,
     count: usize,
-    index: Index,
+    index: ResourceIndex,
     /// Limits what replacements and generators add, as each replacement can double an object.
     pub budget: Budget,
 }
@@ -49,19 +49,19 @@ impl ResourceSet {
     }
 
     /// The positions of the resources that pass a test, which none does without all the `clues`.
-    pub fn find(&mut self, clues: &[Clue], test: impl Fn(&Resource) -> bool) -> Vec<usize> {
-        let mut found = self.index.candidates(clues, &self.slots);
+    pub fn find(&mut self, terms: &[IndexTerm], test: impl Fn(&Resource) -> bool) -> Vec<usize> {
+        let mut found = self.index.candidates(terms, &self.slots);
         found.retain(|&position| self.slots[position].as_ref().is_some_and(&test));
         found
     }
 
     /// The positions of the resources that have, or had, an identity.
     pub fn find_id(&mut self, id: &Id) -> Vec<usize> {
-        let clues = [
-            Clue::exactly(Facet::Name, id.name.clone()),
-            Clue::exactly(Facet::Namespace, id.selectable_namespace()),
+        let terms = [
+            IndexTerm::exactly(IndexKey::Name, id.name.clone()),
+            IndexTerm::exactly(IndexKey::Namespace, id.selectable_namespace()),
         ];
-        self.find(&clues, |resource| resource.ids().any(|known| known == id))
+        self.find(&terms, |resource| resource.ids().any(|known| known == id))
     }
 
     pub fn edit<T>(

@@ -13,13 +13,13 @@ use crate::files::interrupt;
 use crate::yaml::{self, Node};
 
 /// The real kustomize with the copy that it works on.
-pub(super) struct Run<'a> {
+pub(super) struct KustomizeRun<'a> {
     pub copy: &'a PrivateCopy<'a>,
     pub path: &'a Path,
     pub reason: &'a Reason,
 }
 
-impl Run<'_> {
+impl KustomizeRun<'_> {
     /// The objects of a resolved directory. They take the position of the reason for this run.
     pub fn objects(&self, directory: &Path, options: &[&str]) -> Result<Vec<Node>> {
         let text = self.output(directory, options)?;

@@ -1,8 +1,8 @@
 //! The `target` of a patch, and the `select` and `reject` of a replacement.
 
 use super::id::Id;
-use super::index::{Clue, Facet};
-use super::pattern::Pattern;
+use super::index::{IndexKey, IndexTerm};
+use super::pattern::SelectorRegex;
 use super::resource::Resource;
 use super::shape::{only_fields, optional_string};
 use super::stop::{Stop, hand_over};
@@ -21,39 +21,39 @@ const FIELDS: [&str; 7] = [
 ];
 
 pub(super) struct ResourceSelector {
-    group: Pattern,
-    version: Pattern,
-    kind: Pattern,
-    name: Pattern,
-    namespace: Pattern,
+    group: SelectorRegex,
+    version: SelectorRegex,
+    kind: SelectorRegex,
+    name: SelectorRegex,
+    namespace: SelectorRegex,
     labels: Option<Selector>,
     annotations: Option<Selector>,
-    pub clues: Vec<Clue>,
+    pub terms: Vec<IndexTerm>,
 }
 
 impl ResourceSelector {
     pub fn parse(node: &Node) -> Result<Self, Stop> {
         only_fields(node, &FIELDS)?;
-        let kind = Pattern::parse(&node["kind"])?;
-        let name = Pattern::parse(&node["name"])?;
-        let namespace = Pattern::parse(&node["namespace"])?;
-        let mut clues = Vec::from_iter(name.clue(Facet::Name));
-        clues.extend(namespace.clue(Facet::Namespace));
-        clues.extend(equalities(Facet::Label, node["labelSelector"].text()));
-        clues.extend(equalities(
-            Facet::Annotation,
+        let kind = SelectorRegex::parse(&node["kind"])?;
+        let name = SelectorRegex::parse(&node["name"])?;
+        let namespace = SelectorRegex::parse(&node["namespace"])?;
+        let mut terms = Vec::from_iter(name.index_term(IndexKey::Name));
+        terms.extend(namespace.index_term(IndexKey::Namespace));
+        terms.extend(equalities(IndexKey::Label, node["labelSelector"].text()));
+        terms.extend(equalities(
+            IndexKey::Annotation,
             node["annotationSelector"].text(),
         ));
-        clues.extend(kind.clue(Facet::Kind));
+        terms.extend(kind.index_term(IndexKey::Kind));
         Ok(Self {
-            group: Pattern::parse(&node["group"])?,
-            version: Pattern::parse(&node["version"])?,
+            group: SelectorRegex::parse(&node["group"])?,
+            version: SelectorRegex::parse(&node["version"])?,
             kind,
             name,
             namespace,
             labels: pair_selector(&node["labelSelector"])?,
             annotations: pair_selector(&node["annotationSelector"])?,
-            clues,
+            terms,
         })
     }
 
@@ -82,7 +82,7 @@ impl ResourceSelector {
             &self.name,
             &self.namespace,
         ];
-        let has_identity = !patterns.into_iter().all(Pattern::is_any);
+        let has_identity = !patterns.into_iter().all(SelectorRegex::is_any);
         let has_pairs = self.labels.is_some() || self.annotations.is_some();
         (has_identity && self.matches_any_id(resource))
             || (has_pairs && self.matches_pairs(resource))
@@ -131,15 +131,18 @@ fn pair_selector(node: &Node) -> Result<Option<Selector>, Stop> {
 }
 
 /// The terms of a selector that ask for one value.
-fn equalities(facet: Facet, selector: &str) -> Vec<Clue> {
-    let mut clues = Vec::new();
+fn equalities(index_key: IndexKey, selector: &str) -> Vec<IndexTerm> {
+    let mut terms = Vec::new();
     for term in selector.split(',') {
         if let Some((key, value)) = term.split_once('=')
             && !term.contains(['!', '(', ')', '<', '>'])
         {
             let value = value.trim_start_matches('=').trim();
-            clues.push(Clue::exactly(facet, format!("{}={value}", key.trim())));
+            terms.push(IndexTerm::exactly(
+                index_key,
+                format!("{}={value}", key.trim()),
+            ));
         }
     }
-    clues
+    terms
 }

@@ -9,16 +9,16 @@ use crate::yaml::{self, Entry, Node};
 
 /// Text to put in place of a span.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Edit {
+pub(super) struct TextEdit {
     pub span: Span,
     pub text: String,
 }
 
 /// The text with edits applied. Those at one position keep their order, and a repeated one, as
 /// through an alias, counts once.
-pub(super) fn apply<'a>(text: &str, edits: impl IntoIterator<Item = &'a Edit>) -> String {
+pub(super) fn apply<'a>(text: &str, edits: impl IntoIterator<Item = &'a TextEdit>) -> String {
     let mut seen = rustc_hash::FxHashSet::default();
-    let mut edits: Vec<&Edit> = edits
+    let mut edits: Vec<&TextEdit> = edits
         .into_iter()
         .filter(|edit| seen.insert(*edit))
         .collect();
@@ -39,7 +39,7 @@ pub(super) struct Editor {
     newline: &'static str,
     /// The file's own width of one level.
     step: usize,
-    pub edits: Vec<Edit>,
+    pub edits: Vec<TextEdit>,
 }
 
 impl Editor {
@@ -66,7 +66,7 @@ impl Editor {
     }
 
     fn put(&mut self, range: Range<usize>, text: &str) {
-        self.edits.push(Edit {
+        self.edits.push(TextEdit {
             span: self.source.span.with_range(range),
             text: text.replace('\n', self.newline),
         });

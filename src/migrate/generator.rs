@@ -5,32 +5,32 @@ use super::options::Tolerations;
 use super::rule::toleration_list;
 use crate::api::ocm::api::PlacementKind;
 use crate::diagnostic::{Code, Result};
-use crate::generate::config::{Choice, Generator, MergedRule, Placement, merged_rules};
+use crate::generate::config::{Choice, Generator, MergedRule, PlacementConfig, merged_rules};
 use crate::yaml::{Entry, Node};
 
 /// One of today's fields, and the legacy ones that become it.
-struct Field {
+struct RenamedField {
     name: &'static str,
     legacy: &'static [&'static str],
 }
 
-const SELECTOR: Field = Field {
+const SELECTOR: RenamedField = RenamedField {
     name: "labelSelector",
     legacy: &["clusterSelector", "clusterSelectors"],
 };
-const FIELDS: [Field; 3] = [
+const FIELDS: [RenamedField; 3] = [
     SELECTOR,
-    Field {
+    RenamedField {
         name: "placementPath",
         legacy: &["placementRulePath"],
     },
-    Field {
+    RenamedField {
         name: "placementName",
         legacy: &["placementRuleName"],
     },
 ];
 
-impl Field {
+impl RenamedField {
     fn is_legacy(&self, entry: &Entry) -> bool {
         let mut names = self.legacy.iter();
         names.any(|name| entry.key.eq_ignore_ascii_case(name))
@@ -108,7 +108,7 @@ pub(super) fn rewrite(editor: &mut Editor, document: &Node) {
 }
 
 /// Gives a field today's name. Of several spellings, all but one are empty, and those go.
-fn rename(editor: &mut Editor, mapping: &Node, field: &Field) {
+fn rename(editor: &mut Editor, mapping: &Node, field: &RenamedField) {
     let spellings = field.entries(mapping);
     let with_value = spellings.iter().find(|entry| !entry.value.is_empty());
     let Some(kept) = with_value.or(spellings.first()) else {
@@ -122,7 +122,7 @@ fn rename(editor: &mut Editor, mapping: &Node, field: &Field) {
     }
 }
 
-fn is_generated(placement: &Placement) -> bool {
+fn is_generated(placement: &PlacementConfig) -> bool {
     placement
         .target
         .as_ref()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::units::{Reference, Unit};
+use super::units::{RuleReference, Unit};
 use crate::diagnostic::{Code, Diagnostic};
 
 /// A unit that ships a rule of some name.
@@ -91,7 +91,7 @@ fn links(units: &[Unit]) -> (Vec<Link>, Vec<(usize, Diagnostic)>) {
 /// The units whose rule a reference may mean, and an obstacle unless it certainly means one of
 /// them.
 fn in_other_sites(
-    reference: &Reference,
+    reference: &RuleReference,
     namesakes: &[Definer],
 ) -> (Vec<usize>, Option<Diagnostic>) {
     let (name, namespace) = (&reference.name, reference.namespace.as_deref());

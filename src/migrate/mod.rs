@@ -10,7 +10,6 @@ mod fleet_proof;
 mod generator;
 mod groups;
 mod options;
-mod outsiders;
 mod pending;
 mod plan;
 mod proof;
@@ -18,6 +17,7 @@ mod rule;
 mod set_binding;
 mod site;
 mod steps;
+mod unbuilt_uses;
 mod units;
 
 pub use options::{Options, Tolerations};

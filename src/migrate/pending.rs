@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::edit::{self, Edit};
+use super::edit::{self, TextEdit};
 use crate::diagnostic::{Result, Sources};
 use crate::files::{self, Files, Resolved, Tree};
 use crate::yaml::{self, Node};
@@ -28,10 +28,10 @@ pub(super) struct Pending<'a> {
 impl<'a> Pending<'a> {
     pub fn new<'e>(
         today: &'a Files<'a>,
-        edits: impl Iterator<Item = &'e Edit>,
+        edits: impl Iterator<Item = &'e TextEdit>,
         new_files: &[FileChange],
     ) -> Self {
-        let mut by_file: BTreeMap<PathBuf, Vec<&Edit>> = BTreeMap::new();
+        let mut by_file: BTreeMap<PathBuf, Vec<&TextEdit>> = BTreeMap::new();
         for edit in edits {
             by_file
                 .entry(today.path_of(edit.span).unwrap_or_default())

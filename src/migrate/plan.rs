@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use super::options::Options;
 use super::pending::{FileChange, Pending};
-use super::proof::{Fault, Proof, would_use_global};
+use super::proof::{Proof, ProofFailure, would_use_global};
 use super::rule::{self, Caveat};
-use super::set_binding::{self, Added, Position};
+use super::set_binding::{self, Added, BindingPosition};
 use super::site::{self, Site};
 use super::steps::{self, Interim};
 use super::units::{self, Unit};
-use super::{fleet_proof, groups, outsiders};
+use super::{fleet_proof, groups, unbuilt_uses};
 use crate::api::kube::object::Identity;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Report, Span};
@@ -57,11 +57,11 @@ pub fn plan(
     if report.has_errors() {
         return Plan::default();
     }
-    let scope = Scope::new(paths, &sites);
+    let scope = RequestedPaths::new(paths, &sites);
     let files = workspace.engine.files;
     let mut units = units::collect(&sites, files, options.tolerations);
     if !units.is_empty() {
-        outsiders::refuse(&mut units, &sites, &site::tops(workspace, paths), files);
+        unbuilt_uses::refuse(&mut units, &sites, &site::tops(workspace, paths), files);
     }
     let mut groups = groups::connect(units);
     groups.retain(|group| group.iter().any(|unit| scope.wants(unit, &sites)));
@@ -78,7 +78,7 @@ pub fn plan(
     }
 
     let mut plan = Plan::default();
-    let mut positions = vec![Position::default(); sites.len()];
+    let mut positions = vec![BindingPosition::default(); sites.len()];
     // Each round leaves a group alone or moves a set binding outwards, so this ends.
     loop {
         plan.leave_alone(&mut groups);
@@ -101,11 +101,11 @@ pub fn plan(
             added: &added,
             options,
         };
-        let mut faults = proof.check_names();
-        if faults.is_empty() {
-            faults = proof.check_builds(&pending);
+        let mut failures = proof.check_names();
+        if failures.is_empty() {
+            failures = proof.check_builds(&pending);
         }
-        if faults.is_empty() {
+        if failures.is_empty() {
             if let Some(inventory) = options.inventory {
                 fleet_proof::prove(&sites, &units, inventory, options, report);
             }
@@ -115,7 +115,7 @@ pub fn plan(
             return plan;
         }
         drop(pending);
-        act_on(faults, &mut groups, &mut positions);
+        act_on(failures, &mut groups, &mut positions);
     }
 }
 
@@ -153,11 +153,15 @@ fn refuse_unreadable_rules(workspace: &Workspace, sites: &[Site], report: &mut R
     }
 }
 
-fn act_on(faults: Vec<Fault>, groups: &mut [Vec<Unit>], positions: &mut [Position]) {
+fn act_on(
+    failures: Vec<ProofFailure>,
+    groups: &mut [Vec<Unit>],
+    positions: &mut [BindingPosition],
+) {
     let mut units: Vec<&mut Unit> = groups.iter_mut().flatten().collect();
-    for fault in faults {
-        match fault {
-            Fault::Units(indexes, obstacle) => {
+    for failure in failures {
+        match failure {
+            ProofFailure::Units(indexes, obstacle) => {
                 for index in indexes {
                     // One reason is enough for a document, however many objects it shows in.
                     if units[index].obstacles.is_empty() {
@@ -166,24 +170,24 @@ fn act_on(faults: Vec<Fault>, groups: &mut [Vec<Unit>], positions: &mut [Positio
                     }
                 }
             }
-            Fault::Position(site) if positions[site] == Position::BesideRule => {
-                positions[site] = Position::Outermost
+            ProofFailure::Position(site) if positions[site] == BindingPosition::BesideRule => {
+                positions[site] = BindingPosition::Outermost
             }
-            Fault::Position(site) if positions[site] == Position::Outermost => {
-                positions[site] = Position::Nowhere
+            ProofFailure::Position(site) if positions[site] == BindingPosition::Outermost => {
+                positions[site] = BindingPosition::Nowhere
             }
             // The site adds nothing itself, so a base of it has gained a binding for the sake of
             // another site.
-            Fault::Position(_) => {
-                let is_last_resort = !positions.contains(&Position::BesideRule);
+            ProofFailure::Position(_) => {
+                let is_last_resort = !positions.contains(&BindingPosition::BesideRule);
                 for position in positions
                     .iter_mut()
-                    .filter(|position| **position != Position::Nowhere)
+                    .filter(|position| **position != BindingPosition::Nowhere)
                 {
                     *position = if is_last_resort {
-                        Position::Nowhere
+                        BindingPosition::Nowhere
                     } else {
-                        Position::Outermost
+                        BindingPosition::Outermost
                     };
                 }
             }
@@ -192,14 +196,14 @@ fn act_on(faults: Vec<Fault>, groups: &mut [Vec<Unit>], positions: &mut [Positio
 }
 
 /// What the user asked to migrate.
-struct Scope<'a> {
+struct RequestedPaths<'a> {
     paths: &'a [Resolved],
     /// The base directories of the generators below the paths, whose rule files may lie beside the
     /// paths.
     bases: BTreeSet<&'a Path>,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> RequestedPaths<'a> {
     fn new(paths: &'a [Resolved], sites: &'a [Site]) -> Self {
         let mut scope = Self {
             paths,

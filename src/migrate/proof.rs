@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::options::Options;
-use super::outsiders::mentions_placements;
 use super::pending::Pending;
 use super::rule;
 use super::set_binding::{Added, GLOBAL, bound_namespaces};
 use super::site::Site;
+use super::unbuilt_uses::mentions_placements;
 use super::units::{Unit, source_of};
 use crate::api::compare::{self, Change};
 use crate::api::kube::object::Identity;
@@ -25,7 +25,7 @@ use crate::work;
 use crate::yaml::Node;
 
 /// What keeps a plan from being proved.
-pub(super) enum Fault {
+pub(super) enum ProofFailure {
     /// The units at these indexes cannot change.
     Units(Vec<usize>, Diagnostic),
     /// The site at this index does not get its set bindings from where they are listed.
@@ -42,9 +42,9 @@ pub(super) struct Proof<'a> {
 
 impl Proof<'_> {
     /// The faults that the files show without being built again.
-    pub fn check_names(&self) -> Vec<Fault> {
-        let mut faults = self.check_clashes();
-        faults.extend(self.check_widening());
+    pub fn check_names(&self) -> Vec<ProofFailure> {
+        let mut failures = self.check_clashes();
+        failures.extend(self.check_widening());
         let on_hub = bound_namespaces(self.options.on_hub());
         for (site, namespace) in self
             .added
@@ -61,19 +61,21 @@ impl Proof<'_> {
                 bind the namespace on the hub first, and pass `--inventory`";
             let units =
                 self.units_shipping(|own, rule| own == *site && rule.namespace() == namespace);
-            faults.push(Fault::Units(units, refusal(Span::NONE, why, help)));
+            failures.push(ProofFailure::Units(units, refusal(Span::NONE, why, help)));
         }
         if self.options.inventory.is_some() {
             let why =
                 "this rule has no known namespace, so nothing can be proved of it on the fleet";
             let help = "set `metadata.namespace`, or `namespace` in a kustomization that lists it";
-            faults.push(Fault::Units(
+            failures.push(ProofFailure::Units(
                 self.units_shipping(|_, rule| rule.namespace().is_empty()),
                 refusal(Span::NONE, why, help),
             ));
         }
-        faults.retain(|fault| !matches!(fault, Fault::Units(units, _) if units.is_empty()));
-        faults
+        failures.retain(
+            |failure| !matches!(failure, ProofFailure::Units(units, _) if units.is_empty()),
+        );
+        failures
     }
 
     /// The indexes of the units with a rule that passes a test of its site and itself.
@@ -95,7 +97,7 @@ impl Proof<'_> {
     }
 
     /// A new Placement must not overwrite another.
-    fn check_clashes(&self) -> Vec<Fault> {
+    fn check_clashes(&self) -> Vec<ProofFailure> {
         let mut existing: FxHashMap<PlacementKey, Vec<&Node>> = FxHashMap::default();
         for placement in self.everything().filter_map(Placement::of) {
             existing
@@ -103,7 +105,7 @@ impl Proof<'_> {
                 .or_default()
                 .push(placement.0);
         }
-        let mut faults = Vec::new();
+        let mut failures = Vec::new();
         for (index, unit) in self.units.iter().enumerate() {
             for shipped in &unit.rules {
                 let key = PlacementKey {
@@ -124,19 +126,19 @@ impl Proof<'_> {
                         other.identity()
                     );
                     let obstacle = refusal(Span::NONE, why, "rename the rule or the Placement");
-                    faults.push(Fault::Units(
+                    failures.push(ProofFailure::Units(
                         vec![index],
                         obstacle.related(other.span, "it is here"),
                     ));
                 }
             }
         }
-        faults
+        failures
     }
 
     /// Binding a namespace lets its other Placements choose from every cluster, in any site that
     /// shares its hub.
-    fn check_widening(&self) -> Vec<Fault> {
+    fn check_widening(&self) -> Vec<ProofFailure> {
         let on_hub = bound_namespaces(self.options.on_hub());
         let mut newly_bound: BTreeSet<&str> = self
             .added
@@ -150,13 +152,16 @@ impl Proof<'_> {
             .filter_map(Binding::of)
             .filter_map(Binding::placement)
             .collect();
-        let mut faults = Vec::new();
+        let mut failures = Vec::new();
         let mut refuse = |namespace: &str, obstacle: Diagnostic| {
             let needs_binding = |site, rule: &Node| {
                 rule.namespace() == namespace
                     && self.added.bound.contains(&(site, namespace.into()))
             };
-            faults.push(Fault::Units(self.units_shipping(needs_binding), obstacle));
+            failures.push(ProofFailure::Units(
+                self.units_shipping(needs_binding),
+                obstacle,
+            ));
         };
         for site in self.sites {
             let carried = bound_namespaces(site.objects());
@@ -192,11 +197,11 @@ impl Proof<'_> {
                 }
             }
         }
-        faults
+        failures
     }
 
     /// The faults of the sites that build today, as they would be built afterwards.
-    pub fn check_builds(&self, pending: &Pending) -> Vec<Fault> {
+    pub fn check_builds(&self, pending: &Pending) -> Vec<ProofFailure> {
         let files = Files::new(pending, self.workspace.engine.files.sources);
         let after = Workspace::new(
             Engine {
@@ -221,7 +226,7 @@ impl Proof<'_> {
         let indexes: Vec<usize> = (0..self.sites.len())
             .filter(|&index| !self.sites[index].has_failed())
             .collect();
-        let faults = work::map(&indexes, 2, |&index| {
+        let failures = work::map(&indexes, 2, |&index| {
             let (objects, report) = Report::gather(|report| {
                 project::load(&after, &self.sites[index].found.root).into_objects(report)
             });
@@ -236,7 +241,7 @@ impl Proof<'_> {
                 None => check.compare(objects),
             }
         });
-        faults.into_iter().flatten().collect()
+        failures.into_iter().flatten().collect()
     }
 }
 
@@ -304,20 +309,20 @@ impl SiteCheck<'_> {
     }
 
     /// The units at fault: the suspects, else all that the site reads, else all.
-    fn blame(&self, mut suspects: Vec<usize>, obstacle: Diagnostic) -> Fault {
+    fn blame(&self, mut suspects: Vec<usize>, obstacle: Diagnostic) -> ProofFailure {
         if suspects.is_empty() {
             suspects = self.own_units.into();
         }
         if suspects.is_empty() {
             suspects = (0..self.proof.units.len()).collect();
         }
-        Fault::Units(suspects, obstacle)
+        ProofFailure::Units(suspects, obstacle)
     }
 
-    fn failure(&self, error: &Diagnostic, files: &Files) -> Fault {
+    fn failure(&self, error: &Diagnostic, files: &Files) -> ProofFailure {
         // A binding that is listed in a base may meet another, or itself, in an overlay.
         if is_about_set_binding(error) && !self.newly_bound().is_empty() {
-            return Fault::Position(self.index);
+            return ProofFailure::Position(self.index);
         }
         let file = files.path_of(error.span);
         let in_that_file = self
@@ -340,7 +345,7 @@ impl SiteCheck<'_> {
         self.blame(in_that_file.copied().collect(), refusal(span, why, help))
     }
 
-    fn compare(&self, mut built: Vec<Node>) -> Vec<Fault> {
+    fn compare(&self, mut built: Vec<Node>) -> Vec<ProofFailure> {
         let shipped = &self.site().build.shipped;
         let expected: Vec<Node> = shipped.iter().map(|each| self.successor(each)).collect();
         let by_identity: FxHashMap<Identity, &Shipped> =
@@ -349,10 +354,10 @@ impl SiteCheck<'_> {
             ClusterSetBinding::of(object).is_some() && !by_identity.contains_key(&object.identity())
         };
         let added: Vec<Node> = built.extract_if(.., is_added).collect();
-        let mut faults = Vec::new();
+        let mut failures = Vec::new();
         let wanted = self.newly_bound();
         if added.len() != wanted.len() || BTreeSet::from_iter(bound_namespaces(&added)) != wanted {
-            faults.push(Fault::Position(self.index));
+            failures.push(ProofFailure::Position(self.index));
         }
         for change in compare::compare(&expected, &built) {
             let (root, object) = (self.site().found.root.name(), &change.identity);
@@ -374,9 +379,9 @@ impl SiteCheck<'_> {
             if let Some(patch) = self.suspect_patch() {
                 obstacle = obstacle.related(patch, "this patch may be the cause");
             }
-            faults.push(self.blame(suspects, obstacle));
+            failures.push(self.blame(suspects, obstacle));
         }
-        faults
+        failures
     }
 
     fn suspect_patch(&self) -> Option<Span> {

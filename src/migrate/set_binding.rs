@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::edit::{Edit, Editor};
+use super::edit::{Editor, TextEdit};
 use super::pending::FileChange;
 use super::site::Site;
 use super::units::{ShippedRule, Unit};
@@ -25,7 +25,7 @@ pub(super) const GLOBAL: &str = "global";
 /// Where a site's binding is listed. Each is tried if the one before does not give the binding in
 /// the build.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Position {
+pub(super) enum BindingPosition {
     /// In the kustomization that lists the rule, so that it also serves that base when that is
     /// applied alone.
     #[default]
@@ -38,7 +38,7 @@ pub(super) enum Position {
 #[derive(Default)]
 pub(super) struct Added {
     pub files: Vec<FileChange>,
-    pub edits: Vec<Edit>,
+    pub edits: Vec<TextEdit>,
     /// Each site with a namespace that it newly binds.
     pub bound: BTreeSet<(usize, Text)>,
     /// The same for those that need a binding and can have none.
@@ -64,7 +64,7 @@ pub(super) fn bound_namespaces<'a>(
 pub(super) fn add(
     workspace: &Workspace,
     sites: &[Site],
-    positions: &[Position],
+    positions: &[BindingPosition],
     units: &[&Unit],
     may_edit: &dyn Fn(&Path) -> bool,
 ) -> Added {
@@ -96,7 +96,7 @@ pub(super) fn add(
 struct Adder<'a> {
     workspace: &'a Workspace<'a>,
     sites: &'a [Site],
-    positions: &'a [Position],
+    positions: &'a [BindingPosition],
     may_edit: &'a dyn Fn(&Path) -> bool,
     /// For each site, the namespaces that it binds today.
     carried: Vec<FxHashSet<&'a str>>,
@@ -123,8 +123,8 @@ impl Adder<'_> {
     fn add_for(&mut self, unit: &Unit, shipped: &ShippedRule) -> bool {
         let (site, namespace) = (&self.sites[shipped.site], shipped.rule.namespace());
         match (&site.found.root, self.positions[shipped.site]) {
-            (_, Position::Nowhere) => return false,
-            (Root::Kustomization(_), Position::BesideRule)
+            (_, BindingPosition::Nowhere) => return false,
+            (Root::Kustomization(_), BindingPosition::BesideRule)
                 if self.add_beside_rule(unit, shipped) =>
             {
                 return true;
@@ -167,7 +167,7 @@ impl Adder<'_> {
     /// it twice.
     fn add_beside_rule(&mut self, unit: &Unit, shipped: &ShippedRule) -> bool {
         let wants_it_there = |other: &ShippedRule| {
-            self.needs(other) && self.positions[other.site] == Position::BesideRule
+            self.needs(other) && self.positions[other.site] == BindingPosition::BesideRule
         };
         if !unit.rules.iter().all(wants_it_there) {
             return false;

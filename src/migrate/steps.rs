@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
-use super::edit::Edit;
+use super::edit::TextEdit;
 use super::pending::FileChange;
 use super::units::Unit;
-use crate::files::transaction::{self, Bytes, Step};
+use crate::files::transaction::{self, FileContent, FileStep};
 use crate::files::{self, Files, Resolved};
 use crate::yaml;
 
@@ -27,7 +27,7 @@ pub struct Interim {
 }
 
 /// `added_edits` are those that add set bindings.
-pub(super) fn interims(files: &Files, units: &[&Unit], added_edits: &[Edit]) -> Vec<Interim> {
+pub(super) fn interims(files: &Files, units: &[&Unit], added_edits: &[TextEdit]) -> Vec<Interim> {
     let mut by_file: BTreeMap<&Path, Interim> = BTreeMap::new();
     for unit in units.iter().filter(|unit| unit.is_shared) {
         let interim = by_file.entry(&unit.file).or_insert_with(|| Interim {
@@ -119,9 +119,9 @@ fn common_directory<'a>(path: &'a Resolved, files: impl Iterator<Item = &'a Path
 
 #[derive(Default)]
 struct Sequence {
-    steps: Vec<Step>,
+    steps: Vec<FileStep>,
     /// What each file holds after the steps so far.
-    contents: BTreeMap<PathBuf, Bytes>,
+    contents: BTreeMap<PathBuf, FileContent>,
 }
 
 impl Sequence {
@@ -131,12 +131,12 @@ impl Sequence {
             (None, Some(old)) => Some(unchanged_bytes(&change.path, old)?),
             (None, None) => None,
         };
-        let after = Bytes(encode_like(
+        let after = FileContent(encode_like(
             before.as_ref().map_or(&[], |bytes| &bytes.0),
             text,
         ));
         self.contents.insert(change.path.clone(), after.clone());
-        self.steps.push(Step {
+        self.steps.push(FileStep {
             path: change.path.clone(),
             before,
             after,
@@ -146,7 +146,7 @@ impl Sequence {
 }
 
 /// A file's bytes, which must still be the text that the plan was made from.
-fn unchanged_bytes(path: &Path, text: &str) -> io::Result<Bytes> {
+fn unchanged_bytes(path: &Path, text: &str) -> io::Result<FileContent> {
     let (name, bytes) = files::read_bytes(&Resolved::file(path))
         .map_err(|error| io::Error::other(error.message))?;
     if bytes != encode_like(&bytes, text) {
@@ -154,7 +154,7 @@ fn unchanged_bytes(path: &Path, text: &str) -> io::Result<Bytes> {
             "`{name}` has changed since it was read; nothing is written"
         )));
     }
-    Ok(Bytes(bytes))
+    Ok(FileContent(bytes))
 }
 
 /// Text in the encoding, and with the byte order mark, of a file's old bytes.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
-use super::edit::{Edit, Editor};
+use super::edit::{Editor, TextEdit};
 use super::options::Tolerations;
 use super::site::{Site, is_legacy};
 use super::{generator, rule};
@@ -28,14 +28,14 @@ pub(super) struct Unit {
     /// The indexes of the sites that read it.
     pub sites: Vec<usize>,
     pub rules: Vec<ShippedRule>,
-    pub references: Vec<Reference>,
+    pub references: Vec<RuleReference>,
     /// The rule documents that it emits through `placementRulePath`.
     pub included: Vec<Span>,
     /// Whether something in another file depends on a rule that it is or ships.
     pub is_shared: bool,
     /// For a rule, what its own text becomes.
     pub translation: Option<Node>,
-    pub edits: Vec<Edit>,
+    pub edits: Vec<TextEdit>,
     /// Whether the edits give a generator `tolerations`, which the Go generator does not have.
     pub gains_tolerations: bool,
     /// Why it cannot be changed.
@@ -53,7 +53,7 @@ pub(super) struct ShippedRule {
 }
 
 /// A use of a rule by its name.
-pub(super) struct Reference {
+pub(super) struct RuleReference {
     pub site: usize,
     /// Its namespace is `None` where that cannot be told.
     pub namespace: Option<Text>,
@@ -69,7 +69,7 @@ impl Unit {
     }
 
     fn add_reference(&mut self, site: usize, namespace: Option<&str>, name: &str, span: Span) {
-        self.references.push(Reference {
+        self.references.push(RuleReference {
             site,
             namespace: namespace.map(Text::from),
             name: name.into(),

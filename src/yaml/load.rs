@@ -17,14 +17,14 @@ pub fn parse(source: &Source) -> Result<Vec<Node>> {
 }
 
 pub fn parse_as(version: Version, source: &Source) -> Result<Vec<Node>> {
-    let mut loader = Loader::new(&source.text, source.span, true);
+    let mut loader = DocumentReader::new(&source.text, source.span, true);
     loader.version = version;
     loader.documents()
 }
 
 /// The same for a source that may hold only so many values.
 pub fn parse_within(source: &Source, max_values: usize) -> Result<Vec<Node>> {
-    let mut loader = Loader::new(&source.text, source.span, true);
+    let mut loader = DocumentReader::new(&source.text, source.span, true);
     loader.max_values = max_values;
     loader.documents()
 }
@@ -36,7 +36,7 @@ pub fn parse_embedded(node: &Node) -> Result<Vec<Node>> {
 }
 
 pub fn parse_embedded_as(version: Version, node: &Node) -> Result<Vec<Node>> {
-    let mut loader = Loader::new(node.text(), node.span, false);
+    let mut loader = DocumentReader::new(node.text(), node.span, false);
     loader.version = version;
     loader.documents()
 }
@@ -52,14 +52,14 @@ pub fn parse_first_counted(
     text: &str,
     max_values: usize,
 ) -> (Result<Node>, usize) {
-    let mut loader = Loader::new(text, Span::NONE, true);
+    let mut loader = DocumentReader::new(text, Span::NONE, true);
     loader.version = version;
     loader.max_values = max_values;
     let document = loader.first_document();
     (document, loader.values + loader.budget.spent())
 }
 
-struct Loader<'a> {
+struct DocumentReader<'a> {
     text: &'a str,
     parser: Parser<'a, StrInput<'a>>,
     origin: Span,
@@ -78,7 +78,7 @@ struct Loader<'a> {
     entries: Vec<Entry>,
 }
 
-impl<'a> Loader<'a> {
+impl<'a> DocumentReader<'a> {
     fn new(text: &'a str, origin: Span, has_positions: bool) -> Self {
         let options = granit_parser::options! {
             block_scalar_eof_without_line_feed: true,

@@ -18,7 +18,7 @@ pub type Text = CompactString;
 pub type Str = Spanned<Text>;
 
 #[derive(Clone, Debug)]
-enum Data {
+enum NodeData {
     Scalar(Text),
     /// A marked text, and the same with a placeholder for each secret in it.
     PartlySecret(Arc<[Text; 2]>),
@@ -32,7 +32,7 @@ enum Data {
 /// mapping.
 #[derive(Clone, Debug)]
 pub struct Node {
-    data: Data,
+    data: NodeData,
     kind: Kind,
     /// Set by [`crate::api::secret::mark`]. It stays with the value wherever that is copied to.
     is_secret: bool,
@@ -67,7 +67,7 @@ impl Entry {
 }
 
 static MISSING: Node = Node {
-    data: Data::Scalar(Text::const_new("")),
+    data: NodeData::Scalar(Text::const_new("")),
     kind: Kind::Null,
     is_secret: false,
     span: Span::NONE,
@@ -76,7 +76,7 @@ static MISSING: Node = Node {
 impl Node {
     pub fn scalar(kind: Kind, text: impl Into<Text>, span: Span) -> Self {
         Self {
-            data: Data::Scalar(text.into()),
+            data: NodeData::Scalar(text.into()),
             kind,
             is_secret: false,
             span,
@@ -89,7 +89,7 @@ impl Node {
 
     pub fn list<T: Into<Node>>(items: impl IntoIterator<Item = T>) -> Self {
         Self {
-            data: Data::List(items.into_iter().map(Into::into).collect()),
+            data: NodeData::List(items.into_iter().map(Into::into).collect()),
             kind: Kind::List,
             is_secret: false,
             span: Span::NONE,
@@ -98,7 +98,7 @@ impl Node {
 
     pub fn map(entries: impl IntoIterator<Item = Entry>) -> Self {
         Self {
-            data: Data::Map(entries.into_iter().collect()),
+            data: NodeData::Map(entries.into_iter().collect()),
             kind: Kind::Map,
             is_secret: false,
             span: Span::NONE,
@@ -138,7 +138,7 @@ impl Node {
     /// This text, marked as a whole, with what may be shown of it.
     pub fn into_partly_secret(self, shown: &str) -> Self {
         Self {
-            data: Data::PartlySecret(Arc::new([self.text().into(), shown.into()])),
+            data: NodeData::PartlySecret(Arc::new([self.text().into(), shown.into()])),
             ..self.into_secret()
         }
     }
@@ -146,7 +146,7 @@ impl Node {
     /// What may be shown of a marked text, if that is known.
     pub fn shown_part(&self) -> Option<&str> {
         match &self.data {
-            Data::PartlySecret(texts) if self.is_secret => Some(&texts[1]),
+            NodeData::PartlySecret(texts) if self.is_secret => Some(&texts[1]),
             _ => None,
         }
     }
@@ -180,7 +180,7 @@ impl Node {
     }
 
     pub fn is_map(&self) -> bool {
-        matches!(self.data, Data::Map(_))
+        matches!(self.data, NodeData::Map(_))
     }
 
     pub fn is_list(&self) -> bool {
@@ -231,8 +231,8 @@ impl Node {
     /// As [`Node::text`], but also tells `~` and `null` from nothing at all.
     pub fn spelling(&self) -> &str {
         match &self.data {
-            Data::Scalar(text) => text,
-            Data::PartlySecret(texts) => &texts[0],
+            NodeData::Scalar(text) => text,
+            NodeData::PartlySecret(texts) => &texts[0],
             _ => "",
         }
     }
@@ -251,14 +251,14 @@ impl Node {
 
     pub fn items(&self) -> &[Node] {
         match &self.data {
-            Data::List(items) => items,
+            NodeData::List(items) => items,
             _ => &[],
         }
     }
 
     pub fn entries(&self) -> &[Entry] {
         match &self.data {
-            Data::Map(entries) => entries,
+            NodeData::Map(entries) => entries,
             _ => &[],
         }
     }
@@ -332,9 +332,9 @@ impl Node {
                 continue;
             };
             match &mut copy.get_or_insert_with(|| self.clone()).data {
-                Data::List(items) => Arc::make_mut(items)[index] = changed,
-                Data::Map(entries) => Arc::make_mut(entries)[index].value = changed,
-                Data::Scalar(_) | Data::PartlySecret(_) => {}
+                NodeData::List(items) => Arc::make_mut(items)[index] = changed,
+                NodeData::Map(entries) => Arc::make_mut(entries)[index].value = changed,
+                NodeData::Scalar(_) | NodeData::PartlySecret(_) => {}
             }
         }
         copy
@@ -345,7 +345,7 @@ impl Node {
     pub fn map_scalars(&self, change: &impl Fn(&Node) -> Option<Node>) -> Node {
         fn changed(node: &Node, change: &impl Fn(&Node) -> Option<Node>) -> Option<Node> {
             match node.data {
-                Data::Scalar(_) | Data::PartlySecret(_) => change(node),
+                NodeData::Scalar(_) | NodeData::PartlySecret(_) => change(node),
                 _ => node.map_children(|child| changed(child, change)),
             }
         }
@@ -360,9 +360,9 @@ impl Node {
     /// Whether this is a clone of `other`, which is much quicker to tell than equality.
     pub fn is_clone_of(&self, other: &Node) -> bool {
         match (&self.data, &other.data) {
-            (Data::List(a), Data::List(b)) => Arc::ptr_eq(a, b),
-            (Data::Map(a), Data::Map(b)) => Arc::ptr_eq(a, b),
-            (Data::Scalar(a), Data::Scalar(b)) => self.kind == other.kind && a == b,
+            (NodeData::List(a), NodeData::List(b)) => Arc::ptr_eq(a, b),
+            (NodeData::Map(a), NodeData::Map(b)) => Arc::ptr_eq(a, b),
+            (NodeData::Scalar(a), NodeData::Scalar(b)) => self.kind == other.kind && a == b,
             _ => false,
         }
     }
@@ -403,9 +403,10 @@ impl PartialEq for Node {
             return true;
         }
         match (&self.data, &other.data) {
-            (Data::List(a), Data::List(b)) => a == b,
-            (Data::Map(a), Data::Map(b)) => same_entries(a, b),
-            (Data::List(_) | Data::Map(_), _) | (_, Data::List(_) | Data::Map(_)) => false,
+            (NodeData::List(a), NodeData::List(b)) => a == b,
+            (NodeData::Map(a), NodeData::Map(b)) => same_entries(a, b),
+            (NodeData::List(_) | NodeData::Map(_), _)
+            | (_, NodeData::List(_) | NodeData::Map(_)) => false,
             _ => same_scalar(self, other),
         }
     }

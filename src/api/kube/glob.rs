@@ -7,7 +7,7 @@ use std::str::Chars;
 #[derive(Debug, PartialEq)]
 pub struct BadPattern;
 
-enum Token {
+enum GlobToken {
     Star,
     One {
         ranges: Vec<RangeInclusive<char>>,
@@ -28,12 +28,12 @@ pub fn matches(pattern: &str, name: &str) -> Result<bool, BadPattern> {
         match token(first, &mut rest) {
             None if is_reached => return Err(BadPattern),
             None => return Ok(false),
-            Some(Token::Star) => {
+            Some(GlobToken::Star) => {
                 let first = fits.iter().position(|&does| does).unwrap_or(fits.len());
                 is_reached = first < fits.len();
                 fits[first..].fill(true);
             }
-            Some(Token::One { ranges, is_negated }) => {
+            Some(GlobToken::One { ranges, is_negated }) => {
                 for (index, c) in name.iter().enumerate().rev() {
                     let is_listed = ranges.iter().any(|range| range.contains(c));
                     fits[index + 1] = fits[index] && is_listed != is_negated;
@@ -45,10 +45,10 @@ pub fn matches(pattern: &str, name: &str) -> Result<bool, BadPattern> {
     Ok(fits[name.len()])
 }
 
-fn token(first: char, rest: &mut Peekable<Chars>) -> Option<Token> {
+fn token(first: char, rest: &mut Peekable<Chars>) -> Option<GlobToken> {
     let (mut ranges, mut is_negated) = (Vec::new(), false);
     match first {
-        '*' => return Some(Token::Star),
+        '*' => return Some(GlobToken::Star),
         '?' => is_negated = true,
         '[' => {
             is_negated = rest.next_if_eq(&'^').is_some();
@@ -64,7 +64,7 @@ fn token(first: char, rest: &mut Peekable<Chars>) -> Option<Token> {
         '\\' => ranges.push(rest.next().map(|c| c..=c)?),
         c => ranges.push(c..=c),
     }
-    Some(Token::One { ranges, is_negated })
+    Some(GlobToken::One { ranges, is_negated })
 }
 
 fn class_member(rest: &mut Peekable<Chars>) -> Option<char> {

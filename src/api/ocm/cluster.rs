@@ -11,12 +11,12 @@ pub struct ManagedCluster<'a>(pub &'a Node);
 
 /// Something that clusters are ranked by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Resource {
+pub enum ClusterResource {
     Cpu,
     Memory,
 }
 
-impl Resource {
+impl ClusterResource {
     pub(super) fn named(word: &str) -> Option<Self> {
         [Self::Cpu, Self::Memory]
             .into_iter()
@@ -100,11 +100,11 @@ impl<'a> ManagedCluster<'a> {
         self.status()["conditions"].items().iter().map(Condition)
     }
 
-    pub fn allocatable(self, resource: Resource) -> Option<f64> {
+    pub fn allocatable(self, resource: ClusterResource) -> Option<f64> {
         quantity::parse(self.status()["allocatable"][resource.name()].text())
     }
 
-    pub fn capacity(self, resource: Resource) -> Option<f64> {
+    pub fn capacity(self, resource: ClusterResource) -> Option<f64> {
         quantity::parse(self.status()["capacity"][resource.name()].text())
     }
 

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::api::PlacementKind;
-use super::cluster::{Condition, Resource};
+use super::cluster::{ClusterResource, Condition};
 use super::placement_shape::{list, mapping};
 use super::selector::placement_selector;
 use crate::api::kube::selector::Selector;
@@ -27,8 +27,8 @@ pub struct PlacementRule<'a>(pub &'a Node);
 /// How a rule ranks clusters when it may not take them all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ResourceHint {
-    Most(Resource),
-    Least(Resource),
+    Most(ClusterResource),
+    Least(ClusterResource),
 }
 
 impl<'a> PlacementRule<'a> {
@@ -76,7 +76,7 @@ impl<'a> PlacementRule<'a> {
 
     pub fn resource_hint(self) -> Option<ResourceHint> {
         let hint = &self.spec()["resourceHint"];
-        let resource = Resource::named(hint["type"].text())?;
+        let resource = ClusterResource::named(hint["type"].text())?;
         match hint["order"].text() {
             "asc" => Some(ResourceHint::Least(resource)),
             _ => Some(ResourceHint::Most(resource)),

@@ -1,6 +1,6 @@
 //! A Placement's `prioritizerPolicy`.
 
-use super::cluster::Resource;
+use super::cluster::ClusterResource;
 use crate::diagnostic::{Code, Result, Span};
 use crate::yaml::Node;
 
@@ -14,7 +14,7 @@ pub enum Prioritizer {
     /// Prefers the clusters that it chose before.
     Steady,
     AddOn,
-    Allocatable(Resource),
+    Allocatable(ClusterResource),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,8 +87,8 @@ impl Written<'_> {
             "Balance" => Prioritizer::Balance,
             "Steady" => Prioritizer::Steady,
             ADD_ON => Prioritizer::AddOn,
-            "ResourceAllocatableCPU" => Prioritizer::Allocatable(Resource::Cpu),
-            "ResourceAllocatableMemory" => Prioritizer::Allocatable(Resource::Memory),
+            "ResourceAllocatableCPU" => Prioritizer::Allocatable(ClusterResource::Cpu),
+            "ResourceAllocatableMemory" => Prioritizer::Allocatable(ClusterResource::Memory),
             name => {
                 let message = format!("`{name}` is not a prioritizer");
                 let help = "write `Balance`, `Steady`, `ResourceAllocatableCPU` or \

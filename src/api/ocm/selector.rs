@@ -1,6 +1,6 @@
 //! A label selector as the hub reads it.
 
-use crate::api::kube::selector::{self, Dialect, Selector};
+use crate::api::kube::selector::{self, Selector, SelectorDialect};
 use crate::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::yaml::Node;
 
@@ -20,7 +20,7 @@ impl InvalidSelector {
 /// Reads a selector. Null matches everything, and one bad key, value or operator spoils the whole.
 pub fn hub_selector(node: &Node) -> Result<Selector, InvalidSelector> {
     let mut report = Report::default();
-    let selector = selector::read(node, Dialect::Hub, &mut report).unwrap_or_default();
+    let selector = selector::read(node, SelectorDialect::Hub, &mut report).unwrap_or_default();
     let mut mistakes: Vec<Diagnostic> = report.iter().cloned().collect();
     mistakes.extend(selector.invalid_labels());
     if mistakes.is_empty() {

@@ -52,7 +52,7 @@ impl From<&Node> for Taint {
 
 /// What a toleration asks of a taint's value.
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Operator {
+enum TaintValueTest {
     Exists,
     Equal(Text),
     /// The hub admits any other word, such as `exists`, and never matches it.
@@ -66,7 +66,7 @@ pub struct Toleration {
     key: Option<Text>,
     /// `None` for any effect.
     effect: Option<Effect>,
-    operator: Operator,
+    operator: TaintValueTest,
     seconds: Option<i64>,
 }
 
@@ -80,20 +80,20 @@ impl TryFrom<&Node> for Toleration {
         };
         let (key, value) = (node["key"].text(), node["value"].text());
         let operator = match node["operator"].text() {
-            "Exists" => Operator::Exists,
-            "Equal" | "" => Operator::Equal(value.into()),
-            _ => Operator::Other,
+            "Exists" => TaintValueTest::Exists,
+            "Equal" | "" => TaintValueTest::Equal(value.into()),
+            _ => TaintValueTest::Other,
         };
         if node["key"].is_scalar() && !names::is_label_key(key) {
             return invalid("an invalid key", "name a taint, or leave `key` out");
         }
-        if operator == Operator::Exists && !value.is_empty() {
+        if operator == TaintValueTest::Exists && !value.is_empty() {
             return invalid(
                 "both `Exists` and a value",
                 "remove the value, or use `Equal`",
             );
         }
-        if operator != Operator::Exists && key.is_empty() {
+        if operator != TaintValueTest::Exists && key.is_empty() {
             return invalid(
                 "neither a key nor `Exists`",
                 "add `key` or `operator: Exists`",
@@ -128,9 +128,9 @@ impl Toleration {
         let has_key = self.key.as_ref().is_none_or(|key| *key == taint.key);
         let has_effect = self.effect.as_ref().is_none_or(|own| *own == taint.effect);
         let has_value = match &self.operator {
-            Operator::Exists => true,
-            Operator::Equal(value) => *value == taint.value,
-            Operator::Other => false,
+            TaintValueTest::Exists => true,
+            TaintValueTest::Equal(value) => *value == taint.value,
+            TaintValueTest::Other => false,
         };
         has_key && has_effect && has_value
     }

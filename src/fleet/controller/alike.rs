@@ -6,19 +6,19 @@ use crate::api::kube::quantity::Amount;
 use crate::yaml::Node;
 
 /// One comparison in progress.
-pub(super) struct Check {
+pub(super) struct Comparer {
     /// Whether more kinds of emptiness pass for absence.
     pub is_loose: bool,
     /// Whether the template has something that the object lacks. The controller then asks the
     /// server, even if the two are alike.
-    pub has_doubt: bool,
+    pub has_missing_key: bool,
 }
 
-impl Check {
+impl Comparer {
     pub fn new(is_loose: bool) -> Self {
         Self {
             is_loose,
-            has_doubt: false,
+            has_missing_key: false,
         }
     }
 
@@ -72,7 +72,7 @@ impl Check {
             Some(live) => printed(wanted) == printed(live),
             None if wanted.is_null() => true,
             None => {
-                self.has_doubt = true;
+                self.has_missing_key = true;
                 is_zero(wanted)
             }
         }

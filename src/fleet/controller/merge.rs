@@ -5,12 +5,12 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::alike::Check;
+use super::alike::Comparer;
 use super::fields::Fields;
 use super::printed::printed;
 use crate::yaml::Node;
 
-impl Check {
+impl Comparer {
     pub fn merge(&mut self, template: &Node, live: &Node) -> Node {
         if template.is_map() && live.is_map() {
             self.merge_maps(template, live)
@@ -34,7 +34,7 @@ impl Check {
         }
         for entry in template.entries() {
             if live_fields.get(&entry.key).is_none() {
-                self.has_doubt = true;
+                self.has_missing_key = true;
                 entries.push(entry.clone());
             }
         }
@@ -51,18 +51,19 @@ impl Check {
     pub fn merge_lists(&mut self, template: &Node, live: &Node, limit: usize) -> Node {
         let mut items = template.items().to_vec();
         let mut unclaimed: VecDeque<usize> = (0..items.len()).collect();
-        let mut has_doubt = false;
+        let mut has_missing_key = false;
         for (live_item, mut copies) in distinct(live) {
             let mut next = 0;
             while copies > 0 && next < unclaimed.len() {
                 let index = unclaimed[next];
-                let mut attempt = Check::new(self.is_loose);
+                let mut attempt = Comparer::new(self.is_loose);
                 let Some(merged) = attempt.claim(&items[index], live_item) else {
                     next += 1;
                     continue;
                 };
                 // The controller forgets the doubts of earlier items at each mapping.
-                has_doubt = attempt.has_doubt || (has_doubt && !live_item.is_map());
+                has_missing_key =
+                    attempt.has_missing_key || (has_missing_key && !live_item.is_map());
                 items[index] = merged;
                 unclaimed.remove(next);
                 copies -= 1;
@@ -72,7 +73,7 @@ impl Check {
                 break;
             }
         }
-        self.has_doubt |= has_doubt;
+        self.has_missing_key |= has_missing_key;
         Node::list(items).at(template.span)
     }
 
@@ -96,7 +97,7 @@ fn differs_in_a_scalar(template: &Node, live: &Node) -> bool {
     let live = Fields::of(live);
     template.entries().iter().any(|entry| {
         let value = &entry.value;
-        value.is_scalar() && !Check::new(false).field_alike(value, live.get(&entry.key), false)
+        value.is_scalar() && !Comparer::new(false).field_alike(value, live.get(&entry.key), false)
     })
 }
 

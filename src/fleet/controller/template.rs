@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::alike::Check;
+use super::alike::Comparer;
 use super::server::{ServerEffect, effect};
 use crate::api::kube::object::LAST_APPLIED;
 use crate::api::ocm::configuration_policy::ObjectTemplate;
@@ -83,7 +83,7 @@ impl WantedObject {
     /// The full check, which a named or selected object gets. An error says why the controller
     /// cannot compare the two, which is a violation for which it writes nothing.
     pub fn compare(&self, live: &Node) -> Result<Comparison, String> {
-        let mut check = Check::new(false);
+        let mut comparer = Comparer::new(false);
         let mut request = live.clone();
         let (mut differs, mut status_matches) = (false, true);
         for key in compared_keys(&self.object) {
@@ -91,7 +91,7 @@ impl WantedObject {
                 "metadata" => self.is_metadata_exact,
                 _ => self.is_exact,
             };
-            let wanted = self.wanted(key, live, is_exact, &mut check)?;
+            let wanted = self.wanted(key, live, is_exact, &mut comparer)?;
             request = match key {
                 "metadata" => with_metadata(&request, &wanted.value)?,
                 _ => request.with(key, wanted.value),
@@ -106,7 +106,7 @@ impl WantedObject {
             request = request.filtered(|entry| self.keeps(&entry.key));
             differs |= request.entries().len() < before;
         }
-        let effect = if differs || check.has_doubt {
+        let effect = if differs || comparer.has_missing_key {
             effect(&request, live)
         } else {
             ServerEffect::Unchanged
@@ -121,7 +121,7 @@ impl WantedObject {
     /// The loose check, by which a template without a name finds its objects.
     pub fn matches(&self, live: &Node) -> bool {
         compared_keys(&self.object).all(|key| {
-            let wanted = self.wanted(key, live, self.is_exact, &mut Check::new(true));
+            let wanted = self.wanted(key, live, self.is_exact, &mut Comparer::new(true));
             wanted.is_ok_and(|wanted| wanted.is_alike)
         })
     }
@@ -140,7 +140,7 @@ impl WantedObject {
             let (written, found) = (&before[key], &live[key]);
             if written.is_list() && found.is_list() {
                 let length = written.items().len();
-                let merged = Check::new(true).merge_lists(written, found, capacity.of(length));
+                let merged = Comparer::new(true).merge_lists(written, found, capacity.of(length));
                 self.object = self.object.with(key, Node::list(&merged.items()[..length]));
             }
         }
@@ -171,39 +171,39 @@ impl WantedObject {
         key: &str,
         live: &Node,
         is_exact: bool,
-        check: &mut Check,
+        comparer: &mut Comparer,
     ) -> Result<Wanted, String> {
         if key == "metadata" {
-            return Ok(self.wanted_metadata(live, is_exact, check));
+            return Ok(self.wanted_metadata(live, is_exact, comparer));
         }
         let (written, found) = (&self.object[key], &live[key]);
-        check.has_doubt |= live.get(key).is_none();
+        comparer.has_missing_key |= live.get(key).is_none();
         let is_collection = written.is_map() || written.is_list();
         if is_collection && !found.is_null() && written.describe() != found.describe() {
             let (written, found) = (written.describe(), found.describe());
             return Err(format!("`{key}` is {found}, but {written} in the template"));
         }
         let value = if is_collection && !is_exact {
-            check.merge(written, found)
+            comparer.merge(written, found)
         } else {
             written.clone()
         };
         let is_alike = if key == "stringData" && live.object_kind() == "Secret" {
-            check.alike(&value, &decoded(&live["data"]))
+            comparer.alike(&value, &decoded(&live["data"]))
         } else {
-            check.alike(&value, found)
+            comparer.alike(&value, found)
         };
         Ok(Wanted { value, is_alike })
     }
 
-    fn wanted_metadata(&self, live: &Node, is_exact: bool, check: &mut Check) -> Wanted {
+    fn wanted_metadata(&self, live: &Node, is_exact: bool, comparer: &mut Comparer) -> Wanted {
         let mut value = compared_metadata(&self.object);
         let mut found = compared_metadata(live);
         if found["annotations"].is_empty() {
             found = found.without("annotations");
         }
         if !is_exact {
-            value = check.merge(&value, &found);
+            value = comparer.merge(&value, &found);
         } else if self.object.is_a("", "Namespace") && value["annotations"].is_map() {
             for entry in found["annotations"].entries() {
                 let key = &*entry.key;
@@ -215,7 +215,7 @@ impl WantedObject {
             }
         }
         let found = found.filtered(|entry| value.get(&entry.key).is_some());
-        let is_alike = check.alike(&value, &found);
+        let is_alike = comparer.alike(&value, &found);
         Wanted { value, is_alike }
     }
 }

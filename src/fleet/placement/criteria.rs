@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::cel::evaluate::{Evaluator, Expression};
 use super::ranking::Limit;
 use super::scope::Scope;
-use super::verdict::{Cause, Doubt, Verdict, any_holds};
+use super::verdict::{Cause, UnknownCause, Verdict, any_holds};
 use crate::api::kube::selector::Selector;
 use crate::api::ocm::cluster::Condition;
 use crate::api::ocm::taint::{Effect, Taint, Toleration};
@@ -21,7 +21,7 @@ pub(super) struct Criteria {
     /// `None` for every cluster.
     pub scope: Option<Arc<Scope>>,
     /// One must hold; there is at least one.
-    pub filters: Vec<Filter>,
+    pub filters: Vec<ClusterFilter>,
     /// A rule's status for each type of condition.
     pub conditions: FxHashMap<Text, Text>,
     /// `None` for a rule, which ignores taints.
@@ -35,7 +35,7 @@ pub(super) struct Criteria {
 
 /// A Placement's predicate or a rule's selector, ready to run.
 #[derive(Default)]
-pub(super) struct Filter {
+pub(super) struct ClusterFilter {
     pub labels: Selector,
     pub claims: Selector,
     pub expressions: Vec<Expression>,
@@ -58,7 +58,7 @@ impl Criteria {
         let mut verdict = match any_holds(filters.map(|filter| filter.holds(cluster, evaluator))) {
             Some(true) => Verdict::In,
             Some(false) => return Verdict::Out(Cause::Predicates),
-            None => Verdict::Unknown(Doubt::Cel),
+            None => Verdict::Unknown(UnknownCause::Cel),
         };
         if self.failed_condition(cluster).is_some() {
             return Verdict::Out(Cause::Condition);
@@ -71,7 +71,7 @@ impl Criteria {
             }
         }
         if self.doubt.is_some() {
-            return Verdict::Unknown(Doubt::Placement);
+            return Verdict::Unknown(UnknownCause::Placement);
         }
         verdict
     }
@@ -89,10 +89,10 @@ impl Criteria {
         match any_holds(answers) {
             Some(true) => Verdict::In,
             Some(false) if taint.effect == Effect::NoSelectIfNew => {
-                Verdict::Unknown(Doubt::NewTaint)
+                Verdict::Unknown(UnknownCause::NewTaint)
             }
             Some(false) => Verdict::Out(Cause::Taint),
-            None => Verdict::Unknown(Doubt::Time),
+            None => Verdict::Unknown(UnknownCause::Time),
         }
     }
 
@@ -108,7 +108,7 @@ impl Criteria {
     }
 }
 
-impl Filter {
+impl ClusterFilter {
     /// `None` if only the hub can tell.
     fn holds(&self, cluster: &Cluster, evaluator: &mut Evaluator) -> Option<bool> {
         let failure = self

@@ -2,7 +2,7 @@
 
 use super::cel::evaluate::Expressions;
 use super::cel::inspect::Problem;
-use super::criteria::{Criteria, Filter};
+use super::criteria::{ClusterFilter, Criteria};
 use super::ranking::Limit;
 use super::verdict::Fault;
 use crate::api::ocm::placement::{Placement, Predicate};
@@ -33,7 +33,7 @@ pub(super) fn placement(
         add_filter(&mut criteria, predicate, expressions)?;
     }
     if criteria.filters.is_empty() {
-        criteria.filters.push(Filter::default());
+        criteria.filters.push(ClusterFilter::default());
     }
     Ok(criteria)
 }
@@ -43,10 +43,10 @@ fn add_filter(
     predicate: Predicate,
     expressions: &mut Expressions,
 ) -> Result<(), Fault> {
-    let mut filter = Filter {
+    let mut filter = ClusterFilter {
         labels: predicate.label_selector()?,
         claims: predicate.claim_selector()?,
-        ..Filter::default()
+        ..ClusterFilter::default()
     };
     for source in predicate.cel_expressions()? {
         match expressions.compile(source.text()) {
@@ -70,9 +70,9 @@ pub(super) fn rule(rule: PlacementRule) -> Result<Criteria, Fault> {
         return Err(Fault::Unknowable(why));
     }
     check_fields(rule.0)?;
-    let filter = Filter {
+    let filter = ClusterFilter {
         labels: rule.selector()?,
-        ..Filter::default()
+        ..ClusterFilter::default()
     };
     let mut criteria = Criteria {
         filters: vec![filter],

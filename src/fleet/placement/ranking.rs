@@ -1,7 +1,7 @@
 //! Choosing a number of the clusters that pass.
 
-use super::verdict::{Cause, Doubt, Fault, Verdict};
-use crate::api::ocm::cluster::Resource;
+use super::verdict::{Cause, Fault, UnknownCause, Verdict};
+use crate::api::ocm::cluster::ClusterResource;
 use crate::api::ocm::placement::{NumberOfClusters, Placement};
 use crate::api::ocm::placement_rule::{PlacementRule, ResourceHint};
 use crate::api::ocm::prioritizer::{Prioritizer, Weighted};
@@ -63,7 +63,7 @@ impl Limit {
             .all(|&index| verdicts[index] == Verdict::In);
         match self.rank(clusters, &candidates) {
             Some(ranking) if are_certain => self.keep_first(&ranking, verdicts),
-            _ => set_all(verdicts, &candidates, Verdict::Unknown(Doubt::Count)),
+            _ => set_all(verdicts, &candidates, Verdict::Unknown(UnknownCause::Count)),
         }
     }
 
@@ -93,7 +93,7 @@ impl Limit {
             matches!(self.order, Order::Amount(_)) && ranking[self.count].score == last_score;
         for (rank, ranked) in ranking.iter().enumerate() {
             if cuts_a_tie && ranked.score == last_score {
-                verdicts[ranked.index] = Verdict::Unknown(Doubt::Count);
+                verdicts[ranked.index] = Verdict::Unknown(UnknownCause::Count);
             } else if rank >= self.count {
                 verdicts[ranked.index] = Verdict::Out(Cause::Count);
             }
@@ -130,7 +130,7 @@ fn total_scores(prioritizers: &[Weighted], candidates: &[&Cluster]) -> Option<Ve
 }
 
 /// Scores from -100 for the least to 100 for the most. A cluster that lacks a figure gets 0.
-fn resource_scores(resource: Resource, candidates: &[&Cluster]) -> Vec<f64> {
+fn resource_scores(resource: ClusterResource, candidates: &[&Cluster]) -> Vec<f64> {
     let mut amounts = Vec::with_capacity(candidates.len());
     for cluster in candidates {
         let view = cluster.view();

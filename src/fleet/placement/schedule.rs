@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::cel::evaluate::Expressions;
-use super::criteria::{Criteria, Filter};
+use super::criteria::{ClusterFilter, Criteria};
 use super::scope::Scope;
-use super::verdict::{Cause, Doubt, Fault, Verdict};
+use super::verdict::{Cause, Fault, UnknownCause, Verdict};
 use crate::api::kube::selector::Requirement;
 use crate::diagnostic::Diagnostic;
 use crate::fleet::snapshot::Cluster;
@@ -92,7 +92,7 @@ impl Schedule {
         }
     }
 
-    fn explain_failure(&self, filter: &Filter, cluster: &Cluster) -> Option<String> {
+    fn explain_failure(&self, filter: &ClusterFilter, cluster: &Cluster) -> Option<String> {
         if let Some(failed) = filter.labels.first_failure(|key| cluster.label(key)) {
             return Some(unmet(failed, "label", cluster.label(&failed.key)));
         }
@@ -109,22 +109,22 @@ impl Schedule {
     }
 }
 
-fn explain_doubt(criteria: &Criteria, cluster: &Cluster, doubt: Doubt) -> String {
+fn explain_doubt(criteria: &Criteria, cluster: &Cluster, doubt: UnknownCause) -> String {
     match doubt {
-        Doubt::Placement => criteria.doubt.clone().unwrap_or_default(),
-        Doubt::Cel => {
+        UnknownCause::Placement => criteria.doubt.clone().unwrap_or_default(),
+        UnknownCause::Cel => {
             let known = criteria.filters.iter().find_map(|each| each.doubt.clone());
             known.unwrap_or_else(|| "its CEL cannot be evaluated offline".into())
         }
-        Doubt::NewTaint => {
+        UnknownCause::NewTaint => {
             let key = taint_behind(Verdict::Unknown(doubt), criteria, cluster);
             format!("the taint `{key}` keeps out only clusters that were not chosen before")
         }
-        Doubt::Time => {
+        UnknownCause::Time => {
             let key = taint_behind(Verdict::Unknown(doubt), criteria, cluster);
             format!("the taint `{key}` is tolerated for a limited time; pass --now")
         }
-        Doubt::Count => format!(
+        UnknownCause::Count => format!(
             "it takes {} of the matching clusters, by a ranking that only the hub has",
             count(criteria)
         ),
@@ -161,7 +161,7 @@ fn values_named_in(source: &str, cluster: &Cluster) -> String {
     text
 }
 
-fn filter_in_words(filter: &Filter) -> String {
+fn filter_in_words(filter: &ClusterFilter) -> String {
     let mut terms = Vec::new();
     terms.extend(filter.labels.requirements().map(Requirement::to_string));
     terms.extend(filter.claims.requirements().map(Requirement::to_string));

@@ -7,7 +7,7 @@ use crate::diagnostic::Diagnostic;
 pub enum Verdict {
     In,
     Out(Cause),
-    Unknown(Doubt),
+    Unknown(UnknownCause),
 }
 
 /// Why a cluster is not selected, in the order of the hub's steps.
@@ -24,7 +24,7 @@ pub enum Cause {
 
 /// Why a cluster is undetermined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Doubt {
+pub enum UnknownCause {
     /// One that holds for the placement as a whole.
     Placement,
     Cel,
@@ -61,7 +61,7 @@ impl Fault {
     pub fn verdict(&self) -> Verdict {
         match self {
             Self::Invalid(_) => Verdict::Out(Cause::Invalid),
-            Self::Unknowable(_) => Verdict::Unknown(Doubt::Placement),
+            Self::Unknowable(_) => Verdict::Unknown(UnknownCause::Placement),
         }
     }
 

@@ -16,7 +16,7 @@ pub struct MergedRule<'a> {
 }
 
 /// A rule that the Go generator made.
-struct Rule<'a> {
+struct GeneratedRule<'a> {
     owner: &'a Str,
     terms: Vec<String>,
 }
@@ -27,7 +27,7 @@ pub fn merged_rules(generator: &Generator) -> Vec<MergedRule<'_>> {
     if generator.placement_kind != PlacementKind::PlacementRule {
         return Vec::new();
     }
-    let mut latest: FxHashMap<Option<String>, Rule> = FxHashMap::default();
+    let mut latest: FxHashMap<Option<String>, GeneratedRule> = FxHashMap::default();
     let mut merged = Vec::new();
     for (_, name, destination) in generator.subjects() {
         if !destination.is_placed {
@@ -54,7 +54,7 @@ pub fn merged_rules(generator: &Generator) -> Vec<MergedRule<'_>> {
                 });
             }
         } else {
-            latest.insert(key, Rule { owner: name, terms });
+            latest.insert(key, GeneratedRule { owner: name, terms });
         }
     }
     merged

@@ -18,7 +18,7 @@ pub struct Generator {
     pub binding_name: Option<Str>,
     pub enforcement_binding_name: Option<Str>,
     pub policies: Vec<Policy>,
-    pub sets: Vec<PolicySet>,
+    pub sets: Vec<PolicySetConfig>,
 }
 
 impl Generator {
@@ -217,7 +217,7 @@ impl Dependency {
 }
 
 #[derive(Debug)]
-pub struct PolicySet {
+pub struct PolicySetConfig {
     pub name: Str,
     pub description: Text,
     /// Sorted and distinct.
@@ -230,10 +230,10 @@ pub struct PolicySet {
 /// Where a policy or a set goes.
 #[derive(Clone, Debug, Default)]
 pub struct Destination {
-    pub placement: Arc<Placement>,
+    pub placement: Arc<PlacementConfig>,
     /// Whether it is bound to `placement`.
     pub is_placed: bool,
-    pub enforcement: Option<Arc<Placement>>,
+    pub enforcement: Option<Arc<PlacementConfig>>,
 }
 
 impl Destination {
@@ -244,11 +244,11 @@ impl Destination {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Placement {
+pub struct PlacementConfig {
     /// Its own `name`, and the one that the defaults offer for sharing.
     pub name: Option<Str>,
     pub default_name: Option<Str>,
-    pub target: Option<Target>,
+    pub target: Option<PlacementTarget>,
     pub claims: Option<WrittenSelector>,
     /// Lists as they go into the Placement.
     pub cluster_sets: Option<Node>,
@@ -258,7 +258,7 @@ pub struct Placement {
     pub has_empty_selector: bool,
 }
 
-impl Placement {
+impl PlacementConfig {
     /// The first field that only a generated Placement can have.
     pub(super) fn refinement(&self) -> Option<(&'static str, Span)> {
         let fields = [
@@ -296,7 +296,7 @@ impl Placement {
 
 /// The one field of a placement that says how clusters are chosen.
 #[derive(Clone, Debug)]
-pub struct Target {
+pub struct PlacementTarget {
     pub field: &'static str,
     pub span: Span,
     pub kind: PlacementKind,

@@ -15,7 +15,7 @@ const MAX_POLICY_BYTES: usize = 64 << 20;
 const WRAPPING_DEPTH: usize = 6;
 
 /// What one policy has taken in so far.
-pub struct Allowance<'a> {
+pub struct SizeAllowance<'a> {
     values: AtomicUsize,
     bytes: AtomicUsize,
     /// The bytes of all the generator's policies.
@@ -47,7 +47,7 @@ impl Size {
     }
 }
 
-impl<'a> Allowance<'a> {
+impl<'a> SizeAllowance<'a> {
     pub(super) fn new(total_bytes: &'a AtomicUsize) -> Self {
         Self {
             values: AtomicUsize::new(0),

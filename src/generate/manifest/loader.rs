@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicUsize;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::allowance::Allowance;
+use super::allowance::SizeAllowance;
 use super::object::check_object;
 use super::patches;
 use crate::api::kube::object::{expand_lists, is_object_list};
@@ -49,8 +49,8 @@ impl<'a> Loader<'a> {
     }
 
     /// What one more policy may read.
-    pub fn allowance(&self) -> Allowance<'_> {
-        Allowance::new(&self.total_bytes)
+    pub fn allowance(&self) -> SizeAllowance<'_> {
+        SizeAllowance::new(&self.total_bytes)
     }
 
     /// Keeps out of the cache each path that only one entry names, so that its tree is freed with
@@ -106,7 +106,7 @@ impl<'a> Loader<'a> {
     pub fn objects(
         &self,
         manifest: &Manifest,
-        allowance: &Allowance,
+        allowance: &SizeAllowance,
         report: &mut Report,
     ) -> Option<Vec<Node>> {
         let mut own = Report::default();
@@ -128,7 +128,7 @@ impl<'a> Loader<'a> {
         &self,
         manifest: &Manifest,
         objects: Vec<Node>,
-        allowance: &Allowance,
+        allowance: &SizeAllowance,
         report: &mut Report,
     ) -> Result<Vec<Node>> {
         let schema = match &manifest.schema_path {
@@ -148,7 +148,7 @@ impl<'a> Loader<'a> {
     fn documents(
         &self,
         path: &Str,
-        allowance: &Allowance,
+        allowance: &SizeAllowance,
         report: &mut Report,
     ) -> Result<Documents> {
         let found = self.boundary.resolve(self.files, &path.value, path.span)?;
@@ -175,7 +175,7 @@ impl<'a> Loader<'a> {
         &self,
         written: &Str,
         directory: &Path,
-        allowance: &Allowance,
+        allowance: &SizeAllowance,
         report: &mut Report,
     ) -> Result<Documents> {
         // Asking for the file is much quicker than listing the directory.
@@ -212,7 +212,7 @@ impl<'a> Loader<'a> {
         &self,
         written: &Str,
         directory: &Path,
-        allowance: &Allowance,
+        allowance: &SizeAllowance,
     ) -> Result<Documents> {
         allowance.check(written.span)?;
         let built = match self.uses.get(written.as_str()) {
@@ -238,7 +238,7 @@ impl<'a> Loader<'a> {
         &self,
         directory: &Str,
         name: &OsString,
-        allowance: &Allowance,
+        allowance: &SizeAllowance,
     ) -> Result<Documents> {
         let path = Path::new(&directory.value).join(name);
         let found = self.boundary.resolve(self.files, path, directory.span)?;
@@ -249,7 +249,7 @@ impl<'a> Loader<'a> {
     }
 
     /// A file that is, or lies in, the path `written`.
-    fn read(&self, file: &Resolved, written: &Str, allowance: &Allowance) -> Result<Documents> {
+    fn read(&self, file: &Resolved, written: &Str, allowance: &SizeAllowance) -> Result<Documents> {
         allowance.check(written.span)?;
         let documents = match self.uses.get(written.as_str()) {
             Some(1) => self.files.documents_once(file, written.span)?,

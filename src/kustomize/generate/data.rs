@@ -53,7 +53,7 @@ pub fn generate_data(
             resource.is_generated = true;
             resource.needs_hash &= !draft.is_unhashed;
             resource.shared.clear();
-            resource.doubts = Default::default();
+            resource.uncertain_types = Default::default();
             let span = draft.span;
             resource.set(draft.into_object(), span)
         })?;

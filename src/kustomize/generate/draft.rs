@@ -17,17 +17,17 @@ use crate::yaml::{Budget, Entry, Kind, Node, Text};
 const BASE64_WIDTH: usize = 70;
 
 /// Entries by key, so that merging costs only as much as is merged in.
-pub(super) type Pairs = BTreeMap<Text, Entry>;
+pub(super) type EntriesByKey = BTreeMap<Text, Entry>;
 
 #[derive(Default)]
 pub(super) struct Draft {
     pub kind: &'static str,
     pub name: Node,
     pub namespace: Node,
-    pub labels: Pairs,
-    pub annotations: Pairs,
-    pub data: Pairs,
-    pub binary_data: Pairs,
+    pub labels: EntriesByKey,
+    pub annotations: EntriesByKey,
+    pub data: EntriesByKey,
+    pub binary_data: EntriesByKey,
     pub secret_type: Option<Node>,
     pub is_immutable: bool,
     pub is_unhashed: bool,
@@ -109,7 +109,7 @@ impl Draft {
 
     pub fn into_object(self) -> Node {
         let span = self.span;
-        let mapping = |pairs: Pairs| Node::map(pairs.into_values()).at(span);
+        let mapping = |pairs: EntriesByKey| Node::map(pairs.into_values()).at(span);
         let unless_empty = |node: Node| if node.is_empty() { None } else { Some(node) };
         let metadata = map! {
             "name" => self.name,
@@ -136,11 +136,11 @@ impl Draft {
 }
 
 /// The entries of a mapping, with each value as a new string.
-fn text_pairs(mapping: &Node) -> Result<Pairs, Stop> {
+fn text_pairs(mapping: &Node) -> Result<EntriesByKey, Stop> {
     if !mapping.is_map() && !mapping.is_null() {
         return hand_over(mapping.span, "data that is not a mapping");
     }
-    let mut pairs = Pairs::new();
+    let mut pairs = EntriesByKey::new();
     for entry in mapping.entries() {
         let value = &entry.value;
         check_new_key(&entry.key, entry.key_span)?;

@@ -6,13 +6,13 @@ use crate::yaml::Node;
 pub(super) const DIRECTIVE: &str = "$patch";
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Directive {
+pub(super) enum PatchDirective {
     Merge,
     Replace,
     Delete,
 }
 
-impl Directive {
+impl PatchDirective {
     /// What a mapping's `$patch` asks for.
     pub fn of(patch: Option<&Node>) -> Result<Self> {
         let Some(word) = patch.and_then(|patch| patch.get(DIRECTIVE)) else {

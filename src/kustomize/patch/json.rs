@@ -26,7 +26,7 @@ pub(super) fn touched_paths(operation: &Node) -> Vec<Vec<String>> {
     valid.map(|pointer| pointer.steps).collect()
 }
 
-enum Edit {
+enum JsonEdit {
     Add(Node),
     Replace(Node),
     Remove,
@@ -44,17 +44,17 @@ fn apply(object: &Node, operation: &Node, budget: &mut Budget) -> Result<Node> {
         Err(error) => Err(error.or_at(operation.span)),
     };
     match op.text() {
-        "add" => path.edit(object, Edit::Add(charged(field("value")?)?)),
-        "replace" => path.edit(object, Edit::Replace(charged(field("value")?)?)),
-        "remove" => path.edit(object, Edit::Remove),
+        "add" => path.edit(object, JsonEdit::Add(charged(field("value")?)?)),
+        "replace" => path.edit(object, JsonEdit::Replace(charged(field("value")?)?)),
+        "remove" => path.edit(object, JsonEdit::Remove),
         "copy" => {
             let from = Pointer::parse(field("from")?)?;
-            path.edit(object, Edit::Add(charged(from.find(object)?)?))
+            path.edit(object, JsonEdit::Add(charged(from.find(object)?)?))
         }
         "move" => {
             let from = Pointer::parse(field("from")?)?;
             let value = charged(from.find(object)?)?;
-            path.edit(&from.edit(object, Edit::Remove)?, Edit::Add(value))
+            path.edit(&from.edit(object, JsonEdit::Remove)?, JsonEdit::Add(value))
         }
         "test" if path.find(object)? == field("value")? => Ok(object.clone()),
         "test" => Err(Code::InvalidPatch.at(
@@ -109,13 +109,13 @@ impl<'a> Pointer<'a> {
         Ok(node)
     }
 
-    fn edit(&self, object: &Node, edit: Edit) -> Result<Node> {
+    fn edit(&self, object: &Node, edit: JsonEdit) -> Result<Node> {
         edited(object, &self.steps, edit).ok_or_else(|| self.not_found())
     }
 }
 
 /// The node with the edit made at the end of `steps`; `None` if they lead nowhere.
-fn edited(node: &Node, steps: &[String], edit: Edit) -> Option<Node> {
+fn edited(node: &Node, steps: &[String], edit: JsonEdit) -> Option<Node> {
     let (step, rest) = steps.split_first()?;
     if node.is_map() {
         edited_mapping(node, step, rest, edit)
@@ -126,19 +126,19 @@ fn edited(node: &Node, steps: &[String], edit: Edit) -> Option<Node> {
     }
 }
 
-fn edited_mapping(node: &Node, key: &str, rest: &[String], edit: Edit) -> Option<Node> {
+fn edited_mapping(node: &Node, key: &str, rest: &[String], edit: JsonEdit) -> Option<Node> {
     if !rest.is_empty() {
         return Some(node.with(key, edited(node.get(key)?, rest, edit)?));
     }
     match edit {
         // Like kustomize, and unlike the RFC, `replace` may set a key that is not there yet.
-        Edit::Add(value) | Edit::Replace(value) => Some(node.with(key, value)),
-        Edit::Remove if node.get(key).is_some() => Some(node.without(key)),
-        Edit::Remove => None,
+        JsonEdit::Add(value) | JsonEdit::Replace(value) => Some(node.with(key, value)),
+        JsonEdit::Remove if node.get(key).is_some() => Some(node.without(key)),
+        JsonEdit::Remove => None,
     }
 }
 
-fn edited_list(node: &Node, step: &str, rest: &[String], edit: Edit) -> Option<Node> {
+fn edited_list(node: &Node, step: &str, rest: &[String], edit: JsonEdit) -> Option<Node> {
     let mut items = node.items().to_vec();
     let index = if step == "-" {
         items.len()
@@ -147,9 +147,9 @@ fn edited_list(node: &Node, step: &str, rest: &[String], edit: Edit) -> Option<N
     };
     if rest.is_empty() {
         match edit {
-            Edit::Add(value) if index <= items.len() => items.insert(index, value),
-            Edit::Replace(value) if index < items.len() => items[index] = value,
-            Edit::Remove if index < items.len() => {
+            JsonEdit::Add(value) if index <= items.len() => items.insert(index, value),
+            JsonEdit::Replace(value) if index < items.len() => items[index] = value,
+            JsonEdit::Remove if index < items.len() => {
                 items.remove(index);
             }
             _ => return None,

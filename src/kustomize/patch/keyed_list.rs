@@ -6,7 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::directive::{DIRECTIVE, Directive};
+use super::directive::{DIRECTIVE, PatchDirective};
 use super::notes::Notes;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::yaml::Node;
@@ -16,21 +16,21 @@ type MergeItem<'a> = &'a dyn Fn(&mut Notes, Option<&Node>, Option<&Node>) -> Res
 
 /// An item, and its index in its own list.
 #[derive(Clone, Copy)]
-struct Item<'a> {
+struct ListItem<'a> {
     index: usize,
     node: &'a Node,
 }
 
 /// The items, of the object and of the patch, that agree in some of their keys.
 #[derive(Default)]
-struct Group<'a> {
-    old: Vec<Item<'a>>,
-    patch: Vec<Item<'a>>,
+struct SameKeyItems<'a> {
+    old: Vec<ListItem<'a>>,
+    patch: Vec<ListItem<'a>>,
 }
 
 /// Where an item goes: by its place in the patch, and after all those, by its place in the object.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Position {
+enum MergedOrder {
     Patch(usize),
     Old(usize),
 }
@@ -50,10 +50,10 @@ pub(super) fn merge(
     if directives.len() > 1 || (old.is_none() && !directives.is_empty()) {
         notes.is_inexact = true;
     }
-    let old_items = match Directive::of(directives.first().copied())? {
-        Directive::Delete => return Ok(None),
-        Directive::Replace => &[],
-        Directive::Merge => old.map(Node::items).unwrap_or_default(),
+    let old_items = match PatchDirective::of(directives.first().copied())? {
+        PatchDirective::Delete => return Ok(None),
+        PatchDirective::Replace => &[],
+        PatchDirective::Merge => old.map(Node::items).unwrap_or_default(),
     };
     let items = if keys.is_empty() {
         merge_scalars(notes, old_items, &patch_items)
@@ -109,25 +109,25 @@ struct ListBuilder<'a> {
     merge_item: MergeItem<'a>,
     /// The keys after the first that some item has.
     further_keys: Vec<&'a str>,
-    items: Vec<(Position, Node)>,
+    items: Vec<(MergedOrder, Node)>,
 }
 
 impl ListBuilder<'_> {
     fn build(mut self, old: &[Node], patch: &[&Node], keys: &[&str]) -> Result<Vec<Node>> {
-        let mut groups: FxHashMap<&str, Group> = FxHashMap::default();
+        let mut groups: FxHashMap<&str, SameKeyItems> = FxHashMap::default();
         // kustomize garbles a list in which an item lacks its key. Here such an item of the object
         // just stays.
         for (index, node) in old.iter().enumerate() {
-            let item = Item { index, node };
+            let item = ListItem { index, node };
             match node[keys[0]].text() {
                 "" => self.keep(item),
                 value => groups.entry(value).or_default().old.push(item),
             }
         }
         for (index, &node) in patch.iter().enumerate() {
-            let item = Item { index, node };
+            let item = ListItem { index, node };
             match node[keys[0]].text() {
-                "" if old.is_empty() => self.items.push((Position::Patch(index), node.clone())),
+                "" if old.is_empty() => self.items.push((MergedOrder::Patch(index), node.clone())),
                 "" => return Err(missing_key(node, keys[0])),
                 value => groups.entry(value).or_default().patch.push(item),
             }
@@ -142,18 +142,18 @@ impl ListBuilder<'_> {
         Ok(self.items.into_iter().map(|(_, item)| item).collect())
     }
 
-    fn keep(&mut self, old: Item) {
+    fn keep(&mut self, old: ListItem) {
         self.items
-            .push((Position::Old(old.index), old.node.clone()));
+            .push((MergedOrder::Old(old.index), old.node.clone()));
     }
 
     /// Adds the items that have one value of the first key.
-    fn add_group(&mut self, group: &Group) -> Result<()> {
+    fn add_group(&mut self, group: &SameKeyItems) -> Result<()> {
         // kustomize deletes only an item that has every key in use in its list, and may even add
         // one that lacks some.
         if let [patch] = group.patch[..]
             && self.both_lack_a_key(&group.old, patch.node)
-            && Directive::of(Some(patch.node))? == Directive::Delete
+            && PatchDirective::of(Some(patch.node))? == PatchDirective::Delete
         {
             self.ignore_deletion(&group.old, patch.node);
             return Ok(());
@@ -174,20 +174,23 @@ impl ListBuilder<'_> {
         Ok(())
     }
 
-    fn both_lack_a_key(&self, old: &[Item], patch: &Node) -> bool {
+    fn both_lack_a_key(&self, old: &[ListItem], patch: &Node) -> bool {
         let is_lacking =
             |key: &&str| patch[key].is_null() && old.iter().all(|old| old.node[key].is_null());
         self.further_keys.iter().any(is_lacking)
     }
 
-    fn split_by_further_keys<'n>(&self, group: &Group<'n>) -> FxHashMap<Vec<&'n str>, Group<'n>> {
+    fn split_by_further_keys<'n>(
+        &self,
+        group: &SameKeyItems<'n>,
+    ) -> FxHashMap<Vec<&'n str>, SameKeyItems<'n>> {
         let values = |node: &'n Node| -> Vec<&'n str> {
             self.further_keys
                 .iter()
                 .map(|key| node[key].text())
                 .collect()
         };
-        let mut parts: FxHashMap<_, Group> = FxHashMap::default();
+        let mut parts: FxHashMap<_, SameKeyItems> = FxHashMap::default();
         for &item in &group.old {
             parts.entry(values(item.node)).or_default().old.push(item);
         }
@@ -197,7 +200,7 @@ impl ListBuilder<'_> {
         parts
     }
 
-    fn ignore_deletion(&mut self, old: &[Item], patch: &Node) {
+    fn ignore_deletion(&mut self, old: &[ListItem], patch: &Node) {
         if old.len() != 1 {
             self.notes.is_inexact = true;
         }
@@ -212,7 +215,7 @@ impl ListBuilder<'_> {
 
     /// Keeps an item that the patch matches in its first key, but of which only one side has the
     /// others.
-    fn ignore_half_match(&mut self, old: Item, patch: &Node) -> Result<()> {
+    fn ignore_half_match(&mut self, old: ListItem, patch: &Node) -> Result<()> {
         let keys = self.further_keys.join("`, `");
         let message = format!("this item changes nothing: only one side sets `{keys}`");
         let help = "write the same keys as the item that it should change";
@@ -224,14 +227,14 @@ impl ListBuilder<'_> {
         if self.further_keys.iter().any(|key| old.node[key].is_null()) {
             self.keep(old);
         } else if let Some(tidied) = (self.merge_item)(self.notes, Some(old.node), None)? {
-            self.items.push((Position::Old(old.index), tidied));
+            self.items.push((MergedOrder::Old(old.index), tidied));
         }
         Ok(())
     }
 
     /// Merges items whose keys are all equal into at most one. The first of the patch's is the one
     /// that counts.
-    fn add_merged(&mut self, same: &Group) -> Result<()> {
+    fn add_merged(&mut self, same: &SameKeyItems) -> Result<()> {
         let old = same.old.first().map(|item| item.node);
         let patch = same.patch.first().map(|item| item.node);
         let Some(mut merged) = (self.merge_item)(self.notes, old, patch)? else {
@@ -244,7 +247,7 @@ impl ListBuilder<'_> {
         // kustomize writes the object's items back over the merged ones. That undoes a replacement,
         // and lets the last of several with one key win.
         if let Some(last) = same.old.last()
-            && (same.old.len() > 1 || Directive::of(patch)? == Directive::Replace)
+            && (same.old.len() > 1 || PatchDirective::of(patch)? == PatchDirective::Replace)
         {
             merged = last.node.clone();
             ignored = &same.patch;
@@ -259,18 +262,18 @@ impl ListBuilder<'_> {
         Ok(())
     }
 
-    fn position(&self, same: &Group) -> Position {
+    fn position(&self, same: &SameKeyItems) -> MergedOrder {
         let has_one_key = self.further_keys.is_empty();
         if let Some(patch) = same.patch.first()
             && (has_one_key || same.old.is_empty())
         {
-            return Position::Patch(patch.index);
+            return MergedOrder::Patch(patch.index);
         }
         let old = if has_one_key {
             same.old.first()
         } else {
             same.old.last()
         };
-        Position::Old(old.map_or(0, |old| old.index))
+        MergedOrder::Old(old.map_or(0, |old| old.index))
     }
 }

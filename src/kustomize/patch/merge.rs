@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::directive::{DIRECTIVE, Directive};
+use super::directive::{DIRECTIVE, PatchDirective};
 use super::keyed_list;
 use super::notes::{Notes, SchemaUse};
 use super::schema::{Cursor, CustomSchema};
@@ -125,10 +125,10 @@ fn merge_mapping(
     patch: Option<&Node>,
     cursor: Cursor,
 ) -> Result<Option<Node>> {
-    let old = match Directive::of(patch)? {
-        Directive::Delete => return Ok(None),
-        Directive::Replace => None,
-        Directive::Merge => old,
+    let old = match PatchDirective::of(patch)? {
+        PatchDirective::Delete => return Ok(None),
+        PatchDirective::Replace => None,
+        PatchDirective::Merge => old,
     };
     let old_entries = old.map(Node::entries).unwrap_or_default();
     let patch_entries = patch.map(Node::entries).unwrap_or_default();

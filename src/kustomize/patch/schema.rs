@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::builtin::{KINDS, TYPES};
-use super::field::Field;
+use super::field::MergeField;
 use crate::api::kube::object::split_api_version;
 use crate::diagnostic::{Code, Result, Span};
 use crate::yaml::{Entry, Node, Text};
@@ -85,7 +85,7 @@ impl CustomSchema {
 pub(super) struct Cursor<'a> {
     schema: Option<&'a CustomSchema>,
     custom: Option<&'a Node>,
-    builtin: Option<&'static Field>,
+    builtin: Option<&'static MergeField>,
 }
 
 impl<'a> Cursor<'a> {

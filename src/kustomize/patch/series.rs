@@ -33,28 +33,28 @@ pub fn apply_series(
     }
     let (first, second) = patches.split_at(patches.len() / 2);
     for half in [first, second] {
-        let reach = Reach::of(half);
-        let Some(whole) = object.as_ref().filter(|_| !reach.is_whole) else {
+        let fields = TouchedFields::of(half);
+        let Some(whole) = object.as_ref().filter(|_| !fields.is_whole) else {
             object = apply_series(object, half, schema, apply);
             continue;
         };
-        let (touched, mut rest) = reach.split(whole);
+        let (touched, mut rest) = fields.split(whole);
         if !half.iter().all(is_operation) {
             // A merge also tidies the parts that it does not touch.
             let tidied = merge(&rest, &Node::map([]), schema).ok();
             rest = tidied.and_then(|merged| merged.object).unwrap_or(rest);
         }
         let patched = apply_series(Some(touched), half, schema, apply);
-        object = patched.map(|patched| reach.join(&patched, &rest));
+        object = patched.map(|patched| fields.join(&patched, &rest));
     }
     object
 }
 
 /// The parts of a value that some patches read or change.
 #[derive(Default)]
-struct Reach {
+struct TouchedFields {
     is_whole: bool,
-    below: FxHashMap<Text, Reach>,
+    below: FxHashMap<Text, TouchedFields>,
 }
 
 /// These choose the schema of a mapping, so both of its parts need them.
@@ -62,23 +62,23 @@ fn is_type_key(key: &str) -> bool {
     key == "apiVersion" || key == "kind"
 }
 
-impl Reach {
+impl TouchedFields {
     fn of(patches: &[Node]) -> Self {
-        let mut reach = Self::default();
+        let mut fields = Self::default();
         for field in ["name", "namespace"] {
-            reach.at("metadata").at(field).is_whole = true;
+            fields.at("metadata").at(field).is_whole = true;
         }
         for patch in patches {
             if !is_operation(patch) {
-                reach.add_merge(patch);
+                fields.add_merge(patch);
                 continue;
             }
             for path in touched_paths(patch) {
-                let end = path.iter().fold(&mut reach, |above, step| above.at(step));
+                let end = path.iter().fold(&mut fields, |above, step| above.at(step));
                 end.is_whole = true;
             }
         }
-        reach
+        fields
     }
 
     fn at(&mut self, key: &str) -> &mut Self {
@@ -122,7 +122,7 @@ impl Reach {
         )
     }
 
-    /// The reverse of [`Reach::split`].
+    /// The reverse of [`TouchedFields::split`].
     fn join(&self, touched: &Node, rest: &Node) -> Node {
         let mut entries = Vec::new();
         let mut joined = FxHashSet::default();

@@ -7,7 +7,7 @@ use crate::kustomize::id::Gvk;
 
 /// A field that holds the name of an object of the `referent` type.
 #[derive(Clone, PartialEq)]
-pub(super) struct Rule {
+pub(super) struct ReferenceRule {
     pub referent: Gvk,
     pub field: FieldSpec,
 }
@@ -53,10 +53,10 @@ static POD_SETUP: [(&str, Gvk); 3] = [
 ];
 
 /// A referrer, the path to some of its fields, and those fields with what each names.
-type Row = (Gvk, &'static str, &'static [(&'static str, Gvk)]);
+type ReferrerRow = (Gvk, &'static str, &'static [(&'static str, Gvk)]);
 
 #[rustfmt::skip]
-static REFERRERS: &[Row] = &[
+static REFERRERS: &[ReferrerRow] = &[
     (Gvk::v1("Pod"), "spec/", &POD_DATA),
     (Gvk::kind("Pod"), "spec/", &POD_SETUP),
     (Gvk::kind("PodTemplate"), "template/spec/", &POD_DATA),
@@ -143,14 +143,14 @@ static REFERRERS: &[Row] = &[
 ];
 
 /// The rules for the referrers that pass a test.
-pub(super) fn built_in_rules(is_wanted: impl Fn(&Gvk) -> bool) -> Vec<Rule> {
+pub(super) fn built_in_rules(is_wanted: impl Fn(&Gvk) -> bool) -> Vec<ReferenceRule> {
     let mut rules = Vec::new();
     for (referrer, start, fields) in REFERRERS {
         if !is_wanted(referrer) {
             continue;
         }
         for (path, referent) in *fields {
-            rules.push(Rule {
+            rules.push(ReferenceRule {
                 referent: referent.clone(),
                 field: FieldSpec {
                     gvk: referrer.clone(),

@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::built_in::Rule;
-use super::referents::{Reference, Referents};
+use super::built_in::ReferenceRule;
+use super::referents::{NameReference, Referents};
 use super::rules::ReferenceRules;
 use crate::kustomize::field_spec::update_items;
 use crate::kustomize::id::{Gvk, Id};
@@ -42,7 +42,7 @@ pub fn follow_references(resources: &mut [Resource], rules: &ReferenceRules) -> 
 /// The referrer's new object; `None` if it stays as it is.
 fn follow_all(
     referrer: &Resource,
-    rules: &[Rule],
+    rules: &[ReferenceRule],
     referents: &Referents,
 ) -> Result<Option<Node>, Stop> {
     if rules.is_empty() {
@@ -51,7 +51,7 @@ fn follow_all(
     let subject_namespaces = subject_namespaces(&referrer.node)?;
     let mut node = referrer.node.clone();
     for rule in rules {
-        let follower = Follower {
+        let updater = ReferenceUpdater {
             referents,
             referrer,
             subject_namespaces: &subject_namespaces,
@@ -60,14 +60,14 @@ fn follow_all(
         };
         let Some(changed) = rule
             .field
-            .update(&node, &mut |field| follower.field(field))?
+            .update(&node, &mut |field| updater.field(field))?
         else {
             continue;
         };
         // kustomize has some rules twice, so a new name that another object once had may move on.
         let again = rule
             .field
-            .update(&changed, &mut |field| follower.field(field))?;
+            .update(&changed, &mut |field| updater.field(field))?;
         if again.is_some() {
             return hand_over(node.span, "a reference to a name that two objects have had");
         }
@@ -102,7 +102,7 @@ fn subject_namespaces(object: &Node) -> Result<Vec<&str>, Stop> {
     Ok(namespaces)
 }
 
-fn role_type(rule: &Rule, object: &Node) -> Result<Option<Gvk>, Stop> {
+fn role_type(rule: &ReferenceRule, object: &Node) -> Result<Option<Gvk>, Stop> {
     if !rule.field.path.ends_with("roleRef/name") {
         return Ok(None);
     }
@@ -121,7 +121,7 @@ fn role_type(rule: &Rule, object: &Node) -> Result<Option<Gvk>, Stop> {
 }
 
 /// Applies one rule to one referrer.
-struct Follower<'a> {
+struct ReferenceUpdater<'a> {
     referents: &'a Referents<'a>,
     referrer: &'a Resource,
     subject_namespaces: &'a [&'a str],
@@ -129,7 +129,7 @@ struct Follower<'a> {
     role: Option<Gvk>,
 }
 
-impl Follower<'_> {
+impl ReferenceUpdater<'_> {
     fn field(&self, field: &Node) -> Result<Option<Node>, Stop> {
         if field.is_list() {
             update_items(field, &mut |item| self.reference(item))
@@ -148,7 +148,7 @@ impl Follower<'_> {
         if !name.is_scalar() || namespace.is_some_and(|namespace| !namespace.is_string()) {
             return hand_over(node.span, "an incomplete reference");
         }
-        let reference = Reference {
+        let reference = NameReference {
             referrer: self.referrer,
             subject_namespaces: self.subject_namespaces,
             referent: self.referent,

@@ -4,12 +4,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::Span;
 use crate::kustomize::id::{Gvk, or_default};
-use crate::kustomize::resource::{Resource, Side};
+use crate::kustomize::resource::{AffixSide, Resource};
 use crate::kustomize::stop::{Stop, hand_over};
 use crate::yaml::Text;
 
 /// A name, and all else that decides what it means.
-pub(super) struct Reference<'a> {
+pub(super) struct NameReference<'a> {
     pub referrer: &'a Resource,
     /// The namespaces of a RoleBinding's service accounts, into which it can see.
     pub subject_namespaces: &'a [&'a str],
@@ -25,20 +25,20 @@ pub(super) struct Reference<'a> {
 
 /// A part of the objects that had one kind and name. Overlays can make very many of those.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Group<'a> {
+enum CandidateGroup<'a> {
     All,
     /// By the first or the present namespace.
     Namespace(Option<&'a str>),
     /// By all that was added on one side of the name.
-    Affixes(Side, &'a [Text]),
+    Affixes(AffixSide, &'a [Text]),
     /// By what was added there last.
-    LastAffixes(Side, &'a [Text]),
+    LastAffixes(AffixSide, &'a [Text]),
 }
 
 /// The objects that a step may have renamed or moved.
 pub(super) struct Referents<'a> {
     resources: &'a [Resource],
-    by_former_name: FxHashMap<(&'a str, &'a str, Group<'a>), Vec<usize>>,
+    by_former_name: FxHashMap<(&'a str, &'a str, CandidateGroup<'a>), Vec<usize>>,
     /// For each first namespace of any object, the namespaces that are now written on those.
     moves: FxHashMap<&'a str, FxHashSet<&'a str>>,
 }
@@ -60,15 +60,15 @@ impl<'a> Referents<'a> {
                 continue;
             }
             let mut groups = vec![
-                Group::All,
-                Group::Namespace(first_namespace),
-                Group::Namespace(resource.id.namespace.as_deref()),
+                CandidateGroup::All,
+                CandidateGroup::Namespace(first_namespace),
+                CandidateGroup::Namespace(resource.id.namespace.as_deref()),
             ];
-            for side in [Side::Prefix, Side::Suffix] {
+            for side in [AffixSide::Prefix, AffixSide::Suffix] {
                 let affixes = resource.affixes(side);
-                groups.push(Group::Affixes(side, affixes));
+                groups.push(CandidateGroup::Affixes(side, affixes));
                 for start in 1..affixes.len() {
-                    groups.push(Group::LastAffixes(side, &affixes[start..]));
+                    groups.push(CandidateGroup::LastAffixes(side, &affixes[start..]));
                 }
             }
             for id in &resource.previous {
@@ -88,8 +88,8 @@ impl<'a> Referents<'a> {
         }
     }
 
-    pub fn find(&self, reference: &Reference) -> Result<Option<&'a Resource>, Stop> {
-        if self.positions(reference, Group::All).is_empty() {
+    pub fn find(&self, reference: &NameReference) -> Result<Option<&'a Resource>, Stop> {
+        if self.positions(reference, CandidateGroup::All).is_empty() {
             return Ok(None);
         }
         let groups = reference.namespace_groups();
@@ -112,17 +112,17 @@ impl<'a> Referents<'a> {
     /// The smallest groups that hold every namesake whose affixes can agree with the referrer's.
     fn narrowed_by_affixes<'r>(
         &self,
-        reference: &Reference<'r>,
-        mut groups: Vec<Group<'r>>,
-    ) -> Vec<Group<'r>> {
-        for side in [Side::Prefix, Side::Suffix] {
+        reference: &NameReference<'r>,
+        mut groups: Vec<CandidateGroup<'r>>,
+    ) -> Vec<CandidateGroup<'r>> {
+        for side in [AffixSide::Prefix, AffixSide::Suffix] {
             let affixes = reference.referrer.affixes(side);
             if affixes.is_empty() {
                 continue;
             }
-            let mut choice = vec![Group::LastAffixes(side, affixes)];
+            let mut choice = vec![CandidateGroup::LastAffixes(side, affixes)];
             for start in 0..=affixes.len() {
-                choice.push(Group::Affixes(side, &affixes[start..]));
+                choice.push(CandidateGroup::Affixes(side, &affixes[start..]));
             }
             if self.size(reference, &choice) < self.size(reference, &groups) {
                 groups = choice;
@@ -131,12 +131,16 @@ impl<'a> Referents<'a> {
         groups
     }
 
-    fn positions<'s>(&'s self, reference: &Reference<'s>, group: Group<'s>) -> &'s [usize] {
+    fn positions<'s>(
+        &'s self,
+        reference: &NameReference<'s>,
+        group: CandidateGroup<'s>,
+    ) -> &'s [usize] {
         let key = (reference.referent.kind.as_str(), reference.name, group);
         self.by_former_name.get(&key).map_or(&[], Vec::as_slice)
     }
 
-    fn size(&self, reference: &Reference, groups: &[Group]) -> usize {
+    fn size(&self, reference: &NameReference, groups: &[CandidateGroup]) -> usize {
         let sizes = groups
             .iter()
             .map(|group| self.positions(reference, *group).len());
@@ -146,8 +150,8 @@ impl<'a> Referents<'a> {
     /// An object comes up once for each of its groups.
     fn members<'s>(
         &'s self,
-        reference: &'s Reference,
-        groups: &'s [Group],
+        reference: &'s NameReference,
+        groups: &'s [CandidateGroup],
     ) -> impl Iterator<Item = &'a Resource> + 's {
         let positions = groups
             .iter()
@@ -156,7 +160,7 @@ impl<'a> Referents<'a> {
     }
 
     /// A written namespace is a first one if any object that the referrer sees came from there.
-    fn means_first_namespace(&self, reference: &Reference) -> bool {
+    fn means_first_namespace(&self, reference: &NameReference) -> bool {
         let Some(now) = reference
             .namespace
             .and_then(|written| self.moves.get(written))
@@ -175,18 +179,21 @@ impl<'a> Referents<'a> {
     }
 }
 
-impl<'r> Reference<'r> {
+impl<'r> NameReference<'r> {
     /// Groups that hold every object whose namespace can fit.
-    fn namespace_groups(&self) -> Vec<Group<'r>> {
+    fn namespace_groups(&self) -> Vec<CandidateGroup<'r>> {
         if self.namespace.is_some() {
-            return vec![Group::Namespace(self.namespace)];
+            return vec![CandidateGroup::Namespace(self.namespace)];
         }
         let Some(own) = self.referrer.id.namespace.as_deref() else {
-            return vec![Group::All];
+            return vec![CandidateGroup::All];
         };
-        let mut groups = vec![Group::Namespace(None), Group::Namespace(Some(own))];
+        let mut groups = vec![
+            CandidateGroup::Namespace(None),
+            CandidateGroup::Namespace(Some(own)),
+        ];
         for namespace in self.subject_namespaces {
-            groups.push(Group::Namespace(Some(or_default(namespace))));
+            groups.push(CandidateGroup::Namespace(Some(or_default(namespace))));
         }
         groups
     }

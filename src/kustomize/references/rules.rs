@@ -1,6 +1,6 @@
 //! The `nameReference` rules of `configurations`.
 
-use super::built_in::{Rule, built_in_rules};
+use super::built_in::{ReferenceRule, built_in_rules};
 use crate::diagnostic::Span;
 use crate::kustomize::field_spec::FieldSpec;
 use crate::kustomize::id::Id;
@@ -11,7 +11,7 @@ use crate::yaml::Node;
 
 /// The user's rules. Those of any base or component hold for the whole build.
 #[derive(Default)]
-pub struct ReferenceRules(Vec<(Rule, Span)>);
+pub struct ReferenceRules(Vec<(ReferenceRule, Span)>);
 
 impl ReferenceRules {
     /// Adds the rules of a file under `configurations`.
@@ -24,7 +24,7 @@ impl ReferenceRules {
                 return hand_over(entry.span, "a `nameReference` without a kind");
             }
             for spec in list(&entry["fieldSpecs"])? {
-                let rule = Rule {
+                let rule = ReferenceRule {
                     referent: referent.clone(),
                     field: FieldSpec::parse(spec)?,
                 };
@@ -47,7 +47,7 @@ impl ReferenceRules {
         Ok(())
     }
 
-    fn add(&mut self, rule: &Rule, span: Span) -> Result<(), Stop> {
+    fn add(&mut self, rule: &ReferenceRule, span: Span) -> Result<(), Stop> {
         if is_new(rule, span, self.0.iter().map(|(known, _)| known))? {
             self.0.push((rule.clone(), span));
         }
@@ -55,14 +55,14 @@ impl ReferenceRules {
     }
 
     /// All rules for the type of a referrer, in the order in which kustomize applies them.
-    pub(super) fn for_referrer(&self, id: &Id) -> Vec<Rule> {
+    pub(super) fn for_referrer(&self, id: &Id) -> Vec<ReferenceRule> {
         let mut rules = built_in_rules(|referrer| referrer.matches(id));
         for (rule, _) in &self.0 {
             if rule.field.gvk.matches(id) {
                 rules.push(rule.clone());
             }
         }
-        rules.sort_by_cached_key(|Rule { referent, .. }| {
+        rules.sort_by_cached_key(|ReferenceRule { referent, .. }| {
             type_order(&referent.group, &referent.version, &referent.kind)
         });
         rules
@@ -71,9 +71,9 @@ impl ReferenceRules {
 
 /// Whether kustomize keeps a rule that widens an earlier one depends on how the two came together.
 fn is_new<'a>(
-    rule: &Rule,
+    rule: &ReferenceRule,
     span: Span,
-    earlier: impl IntoIterator<Item = &'a Rule>,
+    earlier: impl IntoIterator<Item = &'a ReferenceRule>,
 ) -> Result<bool, Stop> {
     for known in earlier {
         if known == rule {

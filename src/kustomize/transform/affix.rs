@@ -5,7 +5,7 @@ use crate::diagnostic::Sources;
 use crate::kustomize::directory::Directory;
 use crate::kustomize::field_spec::{FieldSpec, existing};
 use crate::kustomize::id::Gvk;
-use crate::kustomize::resource::{Resource, Side};
+use crate::kustomize::resource::{AffixSide, Resource};
 use crate::kustomize::resource_set::ResourceSet;
 use crate::kustomize::scalar::{made_from, untyped_in_place_of};
 use crate::kustomize::shape::{list_of, optional_string};
@@ -22,20 +22,20 @@ static EXEMPT: [Gvk; 3] = [
 ];
 
 struct Affix {
-    side: Side,
+    side: AffixSide,
     text: Node,
     specs: Vec<FieldSpec>,
 }
 
 pub(super) fn from_prefix_field(prefix: &Node, _: Directory) -> Result<Transformers, Stop> {
-    from_field(Side::Prefix, prefix)
+    from_field(AffixSide::Prefix, prefix)
 }
 
 pub(super) fn from_suffix_field(suffix: &Node, _: Directory) -> Result<Transformers, Stop> {
-    from_field(Side::Suffix, suffix)
+    from_field(AffixSide::Suffix, suffix)
 }
 
-fn from_field(side: Side, text: &Node) -> Result<Transformers, Stop> {
+fn from_field(side: AffixSide, text: &Node) -> Result<Transformers, Stop> {
     let text = optional_string(text)?.clone();
     if text.is_empty() {
         return Ok(Vec::new());
@@ -52,8 +52,8 @@ pub(super) fn from_config(config: &Node, _: Directory) -> Result<Transformers, S
     let specs = list_of(&config["fieldSpecs"], FieldSpec::parse)?;
     let mut transformers: Transformers = Vec::new();
     for (side, field, word) in [
-        (Side::Prefix, "prefix", "Prefix"),
-        (Side::Suffix, "suffix", "Suffix"),
+        (AffixSide::Prefix, "prefix", "Prefix"),
+        (AffixSide::Suffix, "suffix", "Suffix"),
     ] {
         if config.object_kind().contains(word) {
             transformers.push(Box::new(Affix {
@@ -91,14 +91,14 @@ impl Affix {
         } else if !self.text.is_empty() {
             resource.remember_id();
             match self.side {
-                Side::Prefix => resource.prefixes.push(self.text.text().into()),
-                Side::Suffix => resource.suffixes.push(self.text.text().into()),
+                AffixSide::Prefix => resource.prefixes.push(self.text.text().into()),
+                AffixSide::Suffix => resource.suffixes.push(self.text.text().into()),
             }
         }
         let changed = spec.update(&resource.node, &mut |old| {
             let new = self.joined_with(old)?;
             if !is_name {
-                resource.doubts.add_untyped(&new);
+                resource.uncertain_types.add_untyped(&new);
             }
             Ok(Some(new))
         })?;
@@ -118,8 +118,8 @@ impl Affix {
             return hand_over(old.span.or(span), "a prefix or suffix on what is not text");
         }
         let text = match self.side {
-            Side::Prefix => [self.text.text(), old.text()].concat(),
-            Side::Suffix => [old.text(), self.text.text()].concat(),
+            AffixSide::Prefix => [self.text.text(), old.text()].concat(),
+            AffixSide::Suffix => [old.text(), self.text.text()].concat(),
         };
         let new = untyped_in_place_of(old, &text, span)?;
         Ok(made_from(made_from(new, old), &self.text))

@@ -6,7 +6,7 @@ use crate::kustomize::shape::string;
 use crate::kustomize::stop::{Stop, hand_over};
 use crate::yaml::{MAX_DEPTH, Node, Text};
 
-pub(super) enum Step {
+pub(super) enum PathStep {
     Key(Text),
     Index(usize),
     /// `[key=value]`
@@ -16,14 +16,17 @@ pub(super) enum Step {
 }
 
 pub(super) struct FieldPath {
-    pub steps: Vec<Step>,
+    pub steps: Vec<PathStep>,
     pub span: Span,
 }
 
 impl FieldPath {
     /// The path where none is given. `span` is where it could have been.
     pub fn name(span: Span) -> Self {
-        let steps = vec![Step::Key("metadata".into()), Step::Key("name".into())];
+        let steps = vec![
+            PathStep::Key("metadata".into()),
+            PathStep::Key("name".into()),
+        ];
         Self { steps, span }
     }
 
@@ -49,7 +52,8 @@ impl FieldPath {
     }
 
     pub fn is(&self, keys: &[&str]) -> bool {
-        let is_key = |(step, key): (&Step, &&str)| matches!(step, Step::Key(own) if own == key);
+        let is_key =
+            |(step, key): (&PathStep, &&str)| matches!(step, PathStep::Key(own) if own == key);
         self.steps.len() == keys.len() && self.steps.iter().zip(keys).all(is_key)
     }
 }
@@ -86,23 +90,23 @@ fn split(path: &str) -> Vec<String> {
     joined
 }
 
-fn step(part: &str) -> Option<Step> {
+fn step(part: &str) -> Option<PathStep> {
     if part == "*" {
-        return Some(Step::Every);
+        return Some(PathStep::Every);
     }
     if let Some(inner) = part.strip_prefix('[') {
         let (key, value) = inner.strip_suffix(']')?.split_once('=')?;
-        return ItemMatch::new(key, value).map(Step::Item);
+        return ItemMatch::new(key, value).map(PathStep::Item);
     }
     if part.bytes().all(|byte| byte.is_ascii_digit()) {
         return part
             .parse::<u32>()
             .ok()
-            .map(|index| Step::Index(index as usize));
+            .map(|index| PathStep::Index(index as usize));
     }
     // kustomize reads these in one way for a source and in another for a target.
     if part == "-" || part.trim() != part || part.parse::<i64>().is_ok() {
         return None;
     }
-    Some(Step::Key(part.into()))
+    Some(PathStep::Key(part.into()))
 }

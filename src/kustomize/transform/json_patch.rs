@@ -59,7 +59,7 @@ impl JsonPatch {
         };
         // JSON has neither shared values nor any without a type.
         resource.shared.clear();
-        resource.doubts = Default::default();
+        resource.uncertain_types = Default::default();
         resource.set(patched, self.operations.span)?;
         resource.node = with_text_annotations(&resource.node);
         Ok(())
@@ -69,7 +69,7 @@ impl JsonPatch {
 impl Transformer for JsonPatch {
     fn apply(&self, resources: &mut ResourceSet, _: &Sources) -> Result<(), Stop> {
         let selects = |resource: &Resource| self.target.selects_for_patch(resource);
-        for position in resources.find(&self.target.clues, selects) {
+        for position in resources.find(&self.target.terms, selects) {
             resources.edit(position, |resource, _| self.patch(resource))?;
         }
         resources.hand_over_duplicates(self.operations.span)

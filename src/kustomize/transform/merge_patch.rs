@@ -59,7 +59,7 @@ impl MergePatch {
                 }
             }
         }
-        if resource.doubts.has_untyped_number {
+        if resource.uncertain_types.has_untyped_number {
             return hand_over(
                 patch.span,
                 "a patch after a replacement that created a number",
@@ -87,13 +87,13 @@ impl MergePatch {
         // A number that took the quotes of an old value is still a number to kustomize.
         self.patch.walk(&mut |node| {
             if node.is_scalar() && !node.is_string() {
-                resource.doubts.add_text(node.text());
-                resource.doubts.add_text(&node.canonical());
+                resource.uncertain_types.add_text(node.text());
+                resource.uncertain_types.add_text(&node.canonical());
             }
         });
         // The merge makes these anew, with no type.
         for finalizer in merged["metadata"]["finalizers"].items() {
-            resource.doubts.add_text(finalizer.text());
+            resource.uncertain_types.add_text(finalizer.text());
         }
         resource.set(merged, self.patch.span)
     }
@@ -102,7 +102,7 @@ impl MergePatch {
 impl Transformer for MergePatch {
     fn apply(&self, resources: &mut ResourceSet, _: &Sources) -> Result<(), Stop> {
         let selected = match &self.target {
-            Some(target) => resources.find(&target.clues, |each| target.selects_for_patch(each)),
+            Some(target) => resources.find(&target.terms, |each| target.selects_for_patch(each)),
             None => vec![named_by(&self.patch, resources)?],
         };
         for position in selected {

@@ -13,7 +13,7 @@ use crate::kustomize::stop::{Stop, hand_over};
 use crate::yaml::{Node, Text};
 
 /// Adds keys and values to the mappings that the specs lead to.
-struct Pairs {
+struct PairsTransformer {
     pairs: Node,
     specs: Vec<FieldSpec>,
 }
@@ -23,7 +23,7 @@ fn transformer(pairs: &Node, specs: Vec<FieldSpec>) -> Result<Transformers, Stop
     if pairs.is_empty() {
         return Ok(Vec::new());
     }
-    Ok(vec![Box::new(Pairs { pairs, specs })])
+    Ok(vec![Box::new(PairsTransformer { pairs, specs })])
 }
 
 pub(super) fn from_labels_field(field: &Node, _: Directory) -> Result<Transformers, Stop> {
@@ -86,14 +86,14 @@ fn from_config(config: &Node, field: &str) -> Result<Transformers, Stop> {
     )
 }
 
-impl Transformer for Pairs {
+impl Transformer for PairsTransformer {
     fn apply(&self, resources: &mut ResourceSet, _: &Sources) -> Result<(), Stop> {
         resources.edit_all(|resource| self.add_to_resource(resource))?;
         resources.hand_over_duplicates(self.pairs.span)
     }
 }
 
-impl Pairs {
+impl PairsTransformer {
     fn add_to_resource(&self, resource: &mut Resource) -> Result<(), Stop> {
         let mut node = resource.with_room_for_notes();
         // The path of each mapping that was reached, so one that leads through a list may repeat.

@@ -1,7 +1,7 @@
 //! `replacements` and the ReplacementTransformer.
 
 use super::field_path::FieldPath;
-use super::replacement_source::{Options, Source};
+use super::replacement_source::{FieldOptions, SourceSelector};
 use super::replacement_target::{Copied, write};
 use super::transformer::{Transformer, Transformers, only_settings};
 use crate::diagnostic::{Sources, Span};
@@ -20,21 +20,21 @@ struct Replacements {
 }
 
 struct Replacement {
-    value: Value,
-    targets: Vec<Target>,
+    value: ValueSource,
+    targets: Vec<TargetSelector>,
 }
 
-enum Value {
+enum ValueSource {
     /// `sourceValue`
     Given(Node),
-    Read(Box<Source>),
+    Read(Box<SourceSelector>),
 }
 
-struct Target {
+struct TargetSelector {
     select: ResourceSelector,
     reject: Vec<ResourceSelector>,
     paths: Vec<FieldPath>,
-    options: Options,
+    options: FieldOptions,
 }
 
 pub(super) fn from_config(config: &Node, directory: Directory) -> Result<Transformers, Stop> {
@@ -77,11 +77,11 @@ impl Replacement {
     fn parse(node: &Node) -> Result<Self, Stop> {
         only_fields(node, &["source", "sourceValue", "targets"])?;
         let value = match (node["source"].non_null(), node["sourceValue"].non_null()) {
-            (Some(source), None) => Value::Read(Box::new(Source::parse(source)?)),
-            (None, Some(given)) => Value::Given(string(given)?.clone()),
+            (Some(source), None) => ValueSource::Read(Box::new(SourceSelector::parse(source)?)),
+            (None, Some(given)) => ValueSource::Given(string(given)?.clone()),
             _ => return hand_over(node.span, "a replacement without one source"),
         };
-        let targets = list_of(&node["targets"], Target::parse)?;
+        let targets = list_of(&node["targets"], TargetSelector::parse)?;
         if targets.is_empty() {
             return hand_over(node.span, "a replacement without a target");
         }
@@ -93,8 +93,8 @@ impl Replacement {
         // the later ones get.
         let mut live_source = None;
         let value = match &self.value {
-            Value::Given(value) => Copied::given(value),
-            Value::Read(source) => {
+            ValueSource::Given(value) => Copied::given(value),
+            ValueSource::Read(source) => {
                 let position = source.find(resources)?;
                 if source.options.delimiter.is_empty() {
                     live_source = Some((position, source));
@@ -104,7 +104,7 @@ impl Replacement {
         };
         let mut has_changed = false;
         for target in &self.targets {
-            for position in resources.find(&target.select.clues, |each| target.selects(each)) {
+            for position in resources.find(&target.select.terms, |each| target.selects(each)) {
                 for path in &target.paths {
                     if has_changed {
                         return changed_source(path);
@@ -132,7 +132,7 @@ fn changed_source(path: &FieldPath) -> Result<(), Stop> {
     hand_over(path.span, "a replacement that changes its own source")
 }
 
-impl Target {
+impl TargetSelector {
     fn parse(node: &Node) -> Result<Self, Stop> {
         only_fields(node, &["select", "reject", "fieldPaths", "options"])?;
         if node["select"].is_null() || node["reject"].items().iter().any(Node::is_null) {
@@ -146,7 +146,7 @@ impl Target {
             select: ResourceSelector::parse(&node["select"])?,
             reject: list_of(&node["reject"], ResourceSelector::parse)?,
             paths,
-            options: Options::parse(&node["options"])?,
+            options: FieldOptions::parse(&node["options"])?,
         })
     }
 

@@ -1,10 +1,10 @@
 //! Where a replacement takes its value from.
 
-use super::field_path::{FieldPath, Step};
+use super::field_path::{FieldPath, PathStep};
 use crate::api::secret;
 use crate::diagnostic::{Code, Span};
 use crate::kustomize::id::{Gvk, Id, is_any_or, or_default};
-use crate::kustomize::index::{Clue, Facet};
+use crate::kustomize::index::{IndexKey, IndexTerm};
 use crate::kustomize::resource::Resource;
 use crate::kustomize::resource_set::ResourceSet;
 use crate::kustomize::shape::{flag, gvk, only_fields, optional_string, wrong_type};
@@ -22,14 +22,14 @@ const FIELDS: [&str; 7] = [
 ];
 
 /// The `options` of a source or a target.
-pub(super) struct Options {
+pub(super) struct FieldOptions {
     /// If this is not empty, only the part of the value at `index` is meant.
     pub delimiter: Text,
     pub index: i64,
     pub creates: bool,
 }
 
-impl Options {
+impl FieldOptions {
     pub fn parse(node: &Node) -> Result<Self, Stop> {
         only_fields(node, &["delimiter", "index", "create"])?;
         let index = &node["index"];
@@ -46,16 +46,16 @@ impl Options {
     }
 }
 
-pub(super) struct Source {
+pub(super) struct SourceSelector {
     gvk: Gvk,
     name: Text,
     namespace: Text,
     path: FieldPath,
-    pub options: Options,
+    pub options: FieldOptions,
     span: Span,
 }
 
-impl Source {
+impl SourceSelector {
     pub fn parse(node: &Node) -> Result<Self, Stop> {
         only_fields(node, &FIELDS)?;
         let path = if optional_string(&node["fieldPath"])?.is_empty() {
@@ -68,24 +68,24 @@ impl Source {
             name: optional_string(&node["name"])?.text().into(),
             namespace: optional_string(&node["namespace"])?.text().into(),
             path,
-            options: Options::parse(&node["options"])?,
+            options: FieldOptions::parse(&node["options"])?,
             span: node.span,
         })
     }
 
     /// The position of the one resource that this names.
     pub fn find(&self, resources: &mut ResourceSet) -> Result<usize, Stop> {
-        let mut clues = Vec::new();
-        for (facet, text) in [
-            (Facet::Name, &self.name),
-            (Facet::Namespace, &self.namespace),
-            (Facet::Kind, &self.gvk.kind),
+        let mut terms = Vec::new();
+        for (key, text) in [
+            (IndexKey::Name, &self.name),
+            (IndexKey::Namespace, &self.namespace),
+            (IndexKey::Kind, &self.gvk.kind),
         ] {
             if !text.is_empty() {
-                clues.push(Clue::exactly(facet, text.clone()));
+                terms.push(IndexTerm::exactly(key, text.clone()));
             }
         }
-        let error = match resources.find(&clues, |resource| self.selects(resource))[..] {
+        let error = match resources.find(&terms, |resource| self.selects(resource))[..] {
             [position] => return Ok(position),
             [] => Code::InvalidPatch.at(self.span, "this source matches no object"),
             [first, second, ..] => Code::InvalidPatch
@@ -149,9 +149,9 @@ impl Source {
                 node = secret::mark(&node);
             }
             let next = match step {
-                Step::Key(key) if node.is_map() => node.get(key),
-                Step::Index(index) if node.is_list() => node.items().get(*index),
-                Step::Item(wanted) if node.is_list() => {
+                PathStep::Key(key) if node.is_map() => node.get(key),
+                PathStep::Index(index) if node.is_list() => node.items().get(*index),
+                PathStep::Item(wanted) if node.is_list() => {
                     node.items().iter().find(|item| wanted.is_source(item))
                 }
                 _ => return hand_over(self.path.span, "a path that does not fit its source"),

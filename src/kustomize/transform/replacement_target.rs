@@ -1,15 +1,15 @@
 //! Writing a replacement's value at one path of one object.
 
-use super::field_path::{FieldPath, Step};
+use super::field_path::{FieldPath, PathStep};
 use super::item_match::ItemMatch;
-use super::replacement_source::{Options, Source};
+use super::replacement_source::{FieldOptions, SourceSelector};
 use crate::diagnostic::{Code, Sources};
-use crate::kustomize::doubts::TypeDoubts;
 use crate::kustomize::field_spec::update_items;
 use crate::kustomize::folded;
 use crate::kustomize::resource::Resource;
 use crate::kustomize::scalar::{check_new_key, made_from, untyped_in_place_of, with_type_of};
 use crate::kustomize::stop::{Stop, hand_over};
+use crate::kustomize::uncertain_types::UncertainTypes;
 use crate::kustomize::unusual::is_omitted;
 use crate::yaml::{self, Budget, Entry, Kind, Node};
 
@@ -17,21 +17,21 @@ use crate::yaml::{self, Budget, Entry, Kind, Node};
 pub(super) struct Copied {
     pub node: Node,
     /// For a collection, those of the resource that it came from.
-    doubts: TypeDoubts,
+    uncertain_types: UncertainTypes,
 }
 
 impl Copied {
     pub fn given(value: &Node) -> Self {
         Self {
             node: value.clone(),
-            doubts: TypeDoubts::default(),
+            uncertain_types: UncertainTypes::default(),
         }
     }
 
-    pub fn read(source: &Source, resource: &Resource) -> Result<Self, Stop> {
+    pub fn read(source: &SourceSelector, resource: &Resource) -> Result<Self, Stop> {
         let mut copied = Self::given(&source.value(&resource.node)?);
         if !copied.node.is_scalar() {
-            copied.doubts = resource.doubts.clone();
+            copied.uncertain_types = resource.uncertain_types.clone();
         }
         Ok(copied)
     }
@@ -41,12 +41,12 @@ impl Copied {
 pub(super) fn write(
     value: &Copied,
     path: &FieldPath,
-    options: &Options,
+    options: &FieldOptions,
     resource: &mut Resource,
     budget: &mut Budget,
     sources: &Sources,
 ) -> Result<usize, Stop> {
-    let mut writer = Writer {
+    let mut writer = TargetWriter {
         value,
         path,
         options,
@@ -59,20 +59,20 @@ pub(super) fn write(
     Ok(writer.written)
 }
 
-struct Writer<'a> {
+struct TargetWriter<'a> {
     value: &'a Copied,
     path: &'a FieldPath,
-    options: &'a Options,
+    options: &'a FieldOptions,
     resource: &'a mut Resource,
     budget: &'a mut Budget,
     sources: &'a Sources,
     written: usize,
 }
 
-impl Writer<'_> {
+impl TargetWriter<'_> {
     fn write(&mut self) -> Result<(), Stop> {
         let (object, path) = (self.resource.node.clone(), self.path);
-        if let Some(Step::Key(key)) = path.steps.last()
+        if let Some(PathStep::Key(key)) = path.steps.last()
             && !self.renames()
         {
             self.resource.check_not_shared(key, path.span)?;
@@ -95,17 +95,21 @@ impl Writer<'_> {
 
     /// `node` with the value written; `None` if the steps lead nowhere. No `node` means that it is
     /// being created.
-    fn write_below(&mut self, node: Option<&Node>, steps: &[Step]) -> Result<Option<Node>, Stop> {
+    fn write_below(
+        &mut self,
+        node: Option<&Node>,
+        steps: &[PathStep],
+    ) -> Result<Option<Node>, Stop> {
         let Some((step, rest)) = steps.split_first() else {
             return self.new_field(node).map(Some);
         };
         let node = match (node, step) {
             (Some(node), _) => node,
-            (None, Step::Index(_) | Step::Item(_)) => &Node::list::<Node>([]),
+            (None, PathStep::Index(_) | PathStep::Item(_)) => &Node::list::<Node>([]),
             (None, _) => &Node::map([]),
         };
         match step {
-            Step::Key(key) if node.is_map() => {
+            PathStep::Key(key) if node.is_map() => {
                 let child = node.get(key);
                 if child.is_none() {
                     if !self.options.creates {
@@ -117,9 +121,9 @@ impl Writer<'_> {
                     .write_below(child, rest)?
                     .map(|child| node.with(key, child)))
             }
-            Step::Index(index) if node.is_list() => self.write_at_index(node, *index, rest),
-            Step::Item(wanted) if node.is_list() => self.write_in_matches(node, wanted, rest),
-            Step::Every if node.is_list() && !(node.is_empty() && self.options.creates) => {
+            PathStep::Index(index) if node.is_list() => self.write_at_index(node, *index, rest),
+            PathStep::Item(wanted) if node.is_list() => self.write_in_matches(node, wanted, rest),
+            PathStep::Every if node.is_list() && !(node.is_empty() && self.options.creates) => {
                 update_items(node, &mut |item| self.write_below(Some(item), rest))
             }
             _ if node.is_string() => hand_over(self.path.span, "a path that leads into text"),
@@ -131,7 +135,7 @@ impl Writer<'_> {
         &mut self,
         list: &Node,
         index: usize,
-        rest: &[Step],
+        rest: &[PathStep],
     ) -> Result<Option<Node>, Stop> {
         let mut items = list.items().to_vec();
         if index > items.len() || (index == items.len() && !self.options.creates) {
@@ -153,7 +157,7 @@ impl Writer<'_> {
         &mut self,
         list: &Node,
         wanted: &ItemMatch,
-        rest: &[Step],
+        rest: &[PathStep],
     ) -> Result<Option<Node>, Stop> {
         let object = self.resource.origin.object.span;
         wanted.check_comments(list, object, self.sources)?;
@@ -169,7 +173,7 @@ impl Writer<'_> {
         let span = self.path.span;
         check_new_key(&wanted.key, span)?;
         let field = untyped_in_place_of(&Node::default(), &wanted.value, span)?;
-        self.resource.doubts.add_untyped(&field);
+        self.resource.uncertain_types.add_untyped(&field);
         let item = Node::map([Entry::new(wanted.key.clone(), field)]).at(span);
         let item = self.write_below(Some(&item), rest)?;
         let items = list.items().iter().cloned().chain(item);
@@ -182,7 +186,9 @@ impl Writer<'_> {
         let new = match (is_collection(value), is_collection(old.unwrap_or(value))) {
             (false, false) => self.new_scalar(old)?,
             (true, true) if self.options.delimiter.is_empty() && !depends_on_braces(value) => {
-                self.resource.doubts.add_all(&self.value.doubts);
+                self.resource
+                    .uncertain_types
+                    .add_all(&self.value.uncertain_types);
                 value.clone()
             }
             _ => {
@@ -201,21 +207,21 @@ impl Writer<'_> {
     fn new_scalar(&mut self, old: Option<&Node>) -> Result<Node, Stop> {
         let missing = Node::default();
         let text = self.text_in_place_of(old.unwrap_or(&missing))?;
-        let doubts = &mut self.resource.doubts;
+        let uncertain_types = &mut self.resource.uncertain_types;
         let mut new = match old {
             Some(old) => {
-                if doubts.covers(old) {
+                if uncertain_types.covers(old) {
                     let is_word = |text: &str| yaml::classify(text) == Kind::Plain;
                     if !is_word(old.text()) || !is_word(&text) {
                         return hand_over(self.path.span, "a target of uncertain type");
                     }
-                    doubts.add_text(&text);
+                    uncertain_types.add_text(&text);
                 }
                 with_type_of(old, &text, self.path.span)?
             }
             None => {
                 let created = untyped_in_place_of(&missing, &text, self.path.span)?;
-                doubts.add_untyped(&created);
+                uncertain_types.add_untyped(&created);
                 created
             }
         };

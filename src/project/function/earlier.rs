@@ -4,32 +4,32 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
-use super::generators::{Generator, Generators, Owner};
+use super::generators::{Owner, PackageGenerator, PackageGenerators};
 use super::package::Package;
 use crate::diagnostic::{Code, Report};
 use crate::project::kpt::marks;
 use crate::yaml::Node;
 
 /// What a running generator has made now.
-pub(super) struct Made<'a, 'g> {
-    pub generator: &'g Generator<'a>,
+pub(super) struct GeneratorOutput<'a, 'g> {
+    pub generator: &'g PackageGenerator<'a>,
     pub objects: Vec<Node>,
 }
 
 /// The items that have the marks of a generator which is running, or is known to be gone.
 #[derive(Default)]
-pub(super) struct Earlier {
+pub(super) struct MarkedItems {
     /// These are ours to replace or prune.
     pub output: Vec<usize>,
     /// These are the user's.
     pub copies: Vec<usize>,
 }
 
-impl Earlier {
+impl MarkedItems {
     pub fn find<'a>(
         package: &'a Package,
-        generators: &Generators<'a>,
-        made: &[Made<'a, '_>],
+        generators: &PackageGenerators<'a>,
+        made: &[GeneratorOutput<'a, '_>],
         report: &mut Report,
     ) -> Self {
         let mut objects_by_owner = FxHashMap::default();
@@ -142,7 +142,7 @@ fn is_gone<'a>(
     owner: Owner<'a>,
     index: usize,
     package: &Package,
-    generators: &Generators<'a>,
+    generators: &PackageGenerators<'a>,
 ) -> bool {
     let Some(file) = vacated_file(owner, index, package, generators) else {
         return false;
@@ -163,7 +163,7 @@ fn vacated_file<'a>(
     owner: Owner<'a>,
     index: usize,
     package: &Package,
-    generators: &Generators<'a>,
+    generators: &PackageGenerators<'a>,
 ) -> Option<PathBuf> {
     if generators.idle(owner).is_some() {
         return None;
@@ -176,7 +176,7 @@ fn warn_if_missing<'a>(
     owner: Owner<'a>,
     index: usize,
     package: &Package,
-    generators: &Generators<'a>,
+    generators: &PackageGenerators<'a>,
     report: &mut Report,
 ) {
     if package.stored().is_none() && vacated_file(owner, index, package, generators).is_some() {

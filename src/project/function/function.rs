@@ -16,7 +16,7 @@ use crate::project::original::Originals;
 use crate::yaml::Node;
 
 /// The function's answer. If there is an error, the list holds the input items unchanged.
-pub struct Answer {
+pub struct FunctionOutput {
     pub list: String,
     pub findings: Vec<Finding>,
     /// The files of earlier output that no generator makes any more.
@@ -24,7 +24,7 @@ pub struct Answer {
 }
 
 /// Runs the generator that is the list's `functionConfig`, or else those among its items.
-pub fn run(engine: Engine, source: &Source, root: &Node, start: Start) -> Answer {
+pub fn run(engine: Engine, source: &Source, root: &Node, start: Start) -> FunctionOutput {
     let mut report = Report::default();
     let list = ResourceList::new(source, root, &mut report);
     let sources = engine.files.sources;
@@ -39,7 +39,7 @@ pub fn run(engine: Engine, source: &Source, root: &Node, start: Start) -> Answer
     if findings.iter().any(Finding::is_error) {
         edits = Edits::default();
     }
-    Answer {
+    FunctionOutput {
         list: list.write(&edits, &findings),
         findings,
         pruned: Vec::from_iter(edits.pruned),

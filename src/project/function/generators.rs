@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::host::Fallback;
+use super::host::DiskFallback;
 use super::package::Package;
 use super::{respelling, withheld};
 use crate::api::kube::names::SUBDOMAIN_RULE;
@@ -50,7 +50,7 @@ impl Owner<'_> {
     }
 }
 
-pub(super) struct Generator<'a> {
+pub(super) struct PackageGenerator<'a> {
     /// It has no bookkeeping, and its selectors are as its file spells them, if that can be read.
     pub config: Node,
     pub owner: Owner<'a>,
@@ -62,7 +62,7 @@ pub(super) struct Generator<'a> {
     is_spelling_certain: bool,
 }
 
-impl<'a> Generator<'a> {
+impl<'a> PackageGenerator<'a> {
     fn new(received: &'a Node, item: Option<usize>, package: &'a Package) -> Self {
         let name = received.name();
         let home = item.map_or(package.root(), |index| package.home_of(index));
@@ -71,7 +71,7 @@ impl<'a> Generator<'a> {
             None => package.host.file_of(received),
         };
         let mut config = bookkeeping::strip(received);
-        let mut is_spelling_certain = package.host.fallback == Fallback::Everything;
+        let mut is_spelling_certain = package.host.fallback == DiskFallback::Everything;
         if let (Some(stored), Some(file)) = (package.stored(), &file)
             && let Some(original) = stored.generator(file, name)
         {
@@ -104,20 +104,20 @@ impl<'a> Generator<'a> {
 type Objects = FxHashMap<Identity, Node>;
 
 /// A generator that is consulted only when it and a running one may make the same object.
-pub(super) struct Idle<'a> {
-    pub generator: Generator<'a>,
+pub(super) struct IdleGenerator<'a> {
+    pub generator: PackageGenerator<'a>,
     objects: OnceCell<Option<Objects>>,
 }
 
-pub(super) struct Generators<'a> {
+pub(super) struct PackageGenerators<'a> {
     engine: Engine<'a>,
     package: &'a Package<'a>,
     /// The kustomizations that may list generators.
     graph: Graph<'a>,
-    pub running: Vec<Generator<'a>>,
+    pub running: Vec<PackageGenerator<'a>>,
     /// Whether the `functionConfig` is the one that runs.
     is_one_chosen: bool,
-    idle: Vec<Idle<'a>>,
+    idle: Vec<IdleGenerator<'a>>,
     by_owner: FxHashMap<Owner<'a>, Namesakes>,
     /// The first idle generator that makes each object.
     idle_makers: OnceCell<FxHashMap<Identity, usize>>,
@@ -131,7 +131,7 @@ struct Namesakes {
     first_idle: Option<usize>,
 }
 
-impl<'a> Generators<'a> {
+impl<'a> PackageGenerators<'a> {
     /// The `functionConfig` runs if it is a generator. Otherwise all among the items do.
     pub fn new(engine: Engine<'a>, function_config: &'a Node, package: &'a Package) -> Self {
         // A kustomization decides where a generator's paths start even if it is not selected.
@@ -152,13 +152,13 @@ impl<'a> Generators<'a> {
         };
         if is_one_chosen {
             let item = item_of_config(function_config, package);
-            generators.add_running(Generator::new(function_config, item, package));
+            generators.add_running(PackageGenerator::new(function_config, item, package));
         }
         for (index, item) in package.items.iter().enumerate() {
             if !item.is_generator() {
                 continue;
             }
-            let generator = Generator::new(item, Some(index), package);
+            let generator = PackageGenerator::new(item, Some(index), package);
             let namesakes = generators.by_owner.entry(generator.owner).or_default();
             namesakes.items += 1;
             if !is_one_chosen {
@@ -166,13 +166,13 @@ impl<'a> Generators<'a> {
             } else if !namesakes.is_running {
                 namesakes.first_idle.get_or_insert(generators.idle.len());
                 let objects = OnceCell::new();
-                generators.idle.push(Idle { generator, objects });
+                generators.idle.push(IdleGenerator { generator, objects });
             }
         }
         generators
     }
 
-    fn add_running(&mut self, generator: Generator<'a>) {
+    fn add_running(&mut self, generator: PackageGenerator<'a>) {
         self.by_owner.entry(generator.owner).or_default().is_running = true;
         self.running.push(generator);
     }
@@ -187,13 +187,13 @@ impl<'a> Generators<'a> {
         self.is_one_chosen && self.running[0].file.as_deref() == Some(file)
     }
 
-    pub fn idle(&self, owner: Owner<'a>) -> Option<&Idle<'a>> {
+    pub fn idle(&self, owner: Owner<'a>) -> Option<&IdleGenerator<'a>> {
         Some(&self.idle[self.by_owner.get(&owner)?.first_idle?])
     }
 
     /// The name marks the output and names its directory, so it must be fit for both.
-    pub fn check_name(&self, generator: &Generator<'a>) -> Result<()> {
-        let Generator { config, owner, .. } = generator;
+    pub fn check_name(&self, generator: &PackageGenerator<'a>) -> Result<()> {
+        let PackageGenerator { config, owner, .. } = generator;
         let name = owner.name;
         let span = name_span(config);
         if name.is_empty() || name.starts_with('.') || name.contains(['/', '\\']) {
@@ -208,7 +208,7 @@ impl<'a> Generators<'a> {
         Ok(())
     }
 
-    pub fn generate(&self, generator: &Generator, report: &mut Report) -> Vec<Node> {
+    pub fn generate(&self, generator: &PackageGenerator, report: &mut Report) -> Vec<Node> {
         let base = self.base_of(generator);
         let config = &generator.config;
         if !generator.is_spelling_certain {
@@ -225,7 +225,7 @@ impl<'a> Generators<'a> {
     }
 
     /// The directory of the kustomization that lists a generator, else its package's.
-    fn base_of(&self, generator: &Generator) -> PathBuf {
+    fn base_of(&self, generator: &PackageGenerator) -> PathBuf {
         if let Some(file) = &generator.file
             && let Some(directory) = project::kustomization_running(&self.graph, file)
             && directory.starts_with(generator.owner.home)
@@ -236,12 +236,12 @@ impl<'a> Generators<'a> {
     }
 
     /// What an idle generator would make now, or `None` if it has an error.
-    pub fn objects_of<'i>(&self, idle: &'i Idle) -> Option<&'i Objects> {
+    pub fn objects_of<'i>(&self, idle: &'i IdleGenerator) -> Option<&'i Objects> {
         let generate = || self.try_generate(&idle.generator);
         idle.objects.get_or_init(generate).as_ref()
     }
 
-    fn try_generate(&self, generator: &Generator) -> Option<Objects> {
+    fn try_generate(&self, generator: &PackageGenerator) -> Option<Objects> {
         let mut report = Report::default();
         let mut objects = Objects::default();
         for object in self.generate(generator, &mut report) {
@@ -251,7 +251,7 @@ impl<'a> Generators<'a> {
     }
 
     /// The first idle generator that makes an object, and that object.
-    pub fn idle_maker_of(&self, identity: &Identity) -> Option<(&Generator<'a>, &Node)> {
+    pub fn idle_maker_of(&self, identity: &Identity) -> Option<(&PackageGenerator<'a>, &Node)> {
         let makers = self.idle_makers.get_or_init(|| self.find_idle_makers());
         let idle = &self.idle[*makers.get(identity)?];
         Some((&idle.generator, self.objects_of(idle)?.get(identity)?))

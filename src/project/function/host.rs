@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::list::ResourceList;
-use super::stored::Stored;
+use super::stored::StoredPackage;
 use crate::files;
 use crate::project::Start;
 use crate::project::kpt::bookkeeping;
@@ -15,7 +15,7 @@ const STAND_IN_ROOT: &str = "/package";
 
 /// Which files may come from disk.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Fallback {
+pub(super) enum DiskFallback {
     /// None may, as the package's directory is unknown. That is so in a container.
     Nothing,
     /// Those that kpt never makes items of. A function or a selector has removed any other.
@@ -24,18 +24,18 @@ pub(super) enum Fallback {
     Everything,
 }
 
-pub(super) struct Host<'a> {
+pub(super) struct FunctionHost<'a> {
     /// The directory of the package whose pipeline is running, or a stand-in for it.
     pub root: PathBuf,
-    pub fallback: Fallback,
+    pub fallback: DiskFallback,
     /// That directory as `kpt fn render` names it. In a container it does not exist.
     named_root: Option<&'a Path>,
     /// Whether the function has `selectors` or `exclude`. A package is never empty without them.
     pub has_selectors: bool,
 }
 
-impl<'a> Host<'a> {
-    pub fn of(list: &ResourceList<'a>, stored: &Stored, start: Start) -> Self {
+impl<'a> FunctionHost<'a> {
+    pub fn of(list: &ResourceList<'a>, stored: &StoredPackage, start: Start) -> Self {
         let objects: Vec<&Node> = list.items.iter().chain([list.config]).collect();
         let named_root = objects
             .iter()
@@ -53,20 +53,20 @@ impl<'a> Host<'a> {
         match named_root {
             Some(named) => {
                 if let Some(root) = find_package(named, &objects, stored) {
-                    return host(&root, Fallback::Ignored);
+                    return host(&root, DiskFallback::Ignored);
                 }
             }
             None if !objects.into_iter().any(bookkeeping::is_from_kpt) => {
-                return host(here, Fallback::Everything);
+                return host(here, DiskFallback::Everything);
             }
             None if are_generators_in(here, list.items, stored) => {
-                return host(here, Fallback::Ignored);
+                return host(here, DiskFallback::Ignored);
             }
             None => {}
         }
         match start {
-            Start::Chosen(directory) => host(directory, Fallback::Ignored),
-            Start::WorkingDirectory(_) => host(Path::new(STAND_IN_ROOT), Fallback::Nothing),
+            Start::Chosen(directory) => host(directory, DiskFallback::Ignored),
+            Start::WorkingDirectory(_) => host(Path::new(STAND_IN_ROOT), DiskFallback::Nothing),
         }
     }
 
@@ -86,7 +86,7 @@ impl<'a> Host<'a> {
 
 /// The resolved directory that kpt named, if the package is there. A container may have another
 /// directory of that name, as our image has an empty `/work`.
-fn find_package(named: &Path, objects: &[&Node], stored: &Stored) -> Option<PathBuf> {
+fn find_package(named: &Path, objects: &[&Node], stored: &StoredPackage) -> Option<PathBuf> {
     let root = stored.disk.tree.resolve(named).ok()?.path;
     let paths = objects.iter().filter_map(|each| bookkeeping::path(each));
     let mut telltales = paths.chain(["Kptfile"]);
@@ -95,13 +95,13 @@ fn find_package(named: &Path, objects: &[&Node], stored: &Stored) -> Option<Path
 }
 
 /// `kpt fn eval` does not say where the package is. It is where its generators are, unchanged.
-fn are_generators_in(directory: &Path, items: &[Node], stored: &Stored) -> bool {
+fn are_generators_in(directory: &Path, items: &[Node], stored: &StoredPackage) -> bool {
     let generators: Vec<&Node> = items.iter().filter(|item| item.is_generator()).collect();
     let is_there = |generator: &&Node| is_stored_in(directory, generator, stored);
     !generators.is_empty() && generators.iter().all(is_there)
 }
 
-fn is_stored_in(directory: &Path, generator: &Node, stored: &Stored) -> bool {
+fn is_stored_in(directory: &Path, generator: &Node, stored: &StoredPackage) -> bool {
     let Some(path) = bookkeeping::path(generator) else {
         return false;
     };

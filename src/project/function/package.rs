@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::host::{Fallback, Host};
+use super::host::{DiskFallback, FunctionHost};
 use super::list::ResourceList;
-use super::stored::Stored;
+use super::stored::StoredPackage;
 use crate::diagnostic::Source;
 use crate::files::{Documents, Files};
 use crate::project::Start;
@@ -20,8 +20,8 @@ pub(super) struct Package<'a> {
     /// The text of the ResourceList.
     pub source: &'a Source,
     pub items: &'a [Node],
-    pub host: Host<'a>,
-    stored: Stored<'a>,
+    pub host: FunctionHost<'a>,
+    stored: StoredPackage<'a>,
     /// The file of each item.
     paths: Vec<Option<PathBuf>>,
     /// How many items come before each item in its file.
@@ -36,8 +36,8 @@ pub(super) struct Package<'a> {
 
 impl<'a> Package<'a> {
     pub fn new(list: &ResourceList<'a>, disk: &'a Files<'a>, start: Start) -> Self {
-        let stored = Stored::new(disk);
-        let host = Host::of(list, &stored, start);
+        let stored = StoredPackage::new(disk);
+        let host = FunctionHost::of(list, &stored, start);
         let mut package = Self {
             source: list.source,
             items: list.items,
@@ -119,8 +119,8 @@ impl<'a> Package<'a> {
     }
 
     /// The disk, if the package's directory is known.
-    pub fn stored(&self) -> Option<&Stored<'a>> {
-        if self.host.fallback == Fallback::Nothing {
+    pub fn stored(&self) -> Option<&StoredPackage<'a>> {
+        if self.host.fallback == DiskFallback::Nothing {
             return None;
         }
         Some(&self.stored)

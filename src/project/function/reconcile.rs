@@ -4,8 +4,8 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::earlier::{self, Earlier, Made};
-use super::generators::{Generator, Generators};
+use super::earlier::{self, GeneratorOutput, MarkedItems};
+use super::generators::{PackageGenerator, PackageGenerators};
 use super::list::Edits;
 use super::package::Package;
 use crate::api::kube::object::Identity;
@@ -19,7 +19,7 @@ pub(super) const HIDDEN_OUTPUT_HELP: &str = "the function must see `generated/`:
 
 pub(super) struct Reconciler<'a, 'g> {
     package: &'a Package<'a>,
-    generators: &'g Generators<'a>,
+    generators: &'g PackageGenerators<'a>,
     /// Earlier output that nothing has replaced yet, by its package and identity.
     earlier: FxHashMap<(&'a Path, Identity), usize>,
     /// Items that have a generator's marks, but are the user's.
@@ -27,13 +27,13 @@ pub(super) struct Reconciler<'a, 'g> {
     /// What the running generators make now.
     made: FxHashSet<Identity>,
     /// What else is in the package for the hub.
-    others: FxHashMap<Identity, Other>,
+    others: FxHashMap<Identity, OtherObject>,
     edits: Edits,
 }
 
 /// An object that a generated one must not clash with.
 #[derive(Clone)]
-struct Other {
+struct OtherObject {
     object: Node,
     /// Its index, if it is an input item.
     item: Option<usize>,
@@ -50,11 +50,11 @@ enum Clash {
 impl<'a, 'g> Reconciler<'a, 'g> {
     pub fn new(
         package: &'a Package<'a>,
-        generators: &'g Generators<'a>,
-        made: &[Made<'a, 'g>],
+        generators: &'g PackageGenerators<'a>,
+        made: &[GeneratorOutput<'a, 'g>],
         report: &mut Report,
     ) -> Self {
-        let Earlier { output, copies } = Earlier::find(package, generators, made, report);
+        let MarkedItems { output, copies } = MarkedItems::find(package, generators, made, report);
         let objects = made.iter().flat_map(|each| &each.objects);
         let mut reconciler = Self {
             package,
@@ -72,7 +72,7 @@ impl<'a, 'g> Reconciler<'a, 'g> {
         }
         for (index, item) in package.items.iter().enumerate() {
             if !reconciler.edits.removed.contains(&index) && !item.is_local_config() {
-                let other = Other {
+                let other = OtherObject {
                     object: item.clone(),
                     item: Some(index),
                 };
@@ -83,14 +83,14 @@ impl<'a, 'g> Reconciler<'a, 'g> {
     }
 
     /// The first error is enough, as one cause, such as `selectors`, makes every object fail.
-    pub fn put_all(&mut self, made: &Made<'a, 'g>) -> Result<()> {
+    pub fn put_all(&mut self, made: &GeneratorOutput<'a, 'g>) -> Result<()> {
         for object in &made.objects {
             self.put(object, made.generator)?;
         }
         Ok(())
     }
 
-    fn put(&mut self, object: &Node, generator: &Generator<'a>) -> Result<()> {
+    fn put(&mut self, object: &Node, generator: &PackageGenerator<'a>) -> Result<()> {
         let identity = object.identity();
         let file = generator.owner.file_for(object);
         let key = (generator.owner.home, identity.clone());
@@ -120,7 +120,7 @@ impl<'a, 'g> Reconciler<'a, 'g> {
             }
             _ => self.edits.added.push(placed.clone()),
         }
-        let other = Other {
+        let other = OtherObject {
             object: placed,
             item: None,
         };
@@ -139,7 +139,7 @@ impl<'a, 'g> Reconciler<'a, 'g> {
         Some(index)
     }
 
-    fn settle(&self, object: &Node, other: &Other) -> Result<Clash> {
+    fn settle(&self, object: &Node, other: &OtherObject) -> Result<Clash> {
         let mut rival = &other.object;
         // An idle generator's output may be out of date, so what it would make now counts.
         if let Some(index) = other.item

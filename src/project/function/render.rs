@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::earlier::Made;
-use super::generators::Generators;
+use super::earlier::GeneratorOutput;
+use super::generators::PackageGenerators;
 use super::list::{Edits, ResourceList};
 use super::local_config;
 use super::package::Package;
@@ -21,7 +21,7 @@ pub(super) fn render(
 ) -> Edits {
     let tree = PackageTree::new(package, engine.files);
     let files = &Files::new(&tree, engine.files.sources);
-    let generators = Generators::new(Engine { files, ..engine }, list.config, package);
+    let generators = PackageGenerators::new(Engine { files, ..engine }, list.config, package);
     if generators.running.is_empty() {
         report.push(list.no_generator());
     }
@@ -32,7 +32,7 @@ pub(super) fn render(
             continue;
         }
         let objects = generators.generate(generator, report);
-        made.push(Made { generator, objects });
+        made.push(GeneratorOutput { generator, objects });
         let mut sources = tree.take_used();
         sources.extend(generator.item);
         sources.retain(|&index| local_config::is_exposed(&list.items[index]));
@@ -58,7 +58,7 @@ pub(super) fn render(
 }
 
 /// Without the disk, a first render looks just like one whose earlier output kpt has left out.
-fn warn_of_hidden_output(package: &Package, generators: &Generators, report: &mut Report) {
+fn warn_of_hidden_output(package: &Package, generators: &PackageGenerators, report: &mut Report) {
     if !package.host.has_selectors || package.stored().is_some() {
         return;
     }

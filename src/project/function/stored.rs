@@ -9,13 +9,13 @@ use crate::files::Files;
 use crate::work::Memo;
 use crate::yaml::{Node, Text};
 
-pub(super) struct Stored<'a> {
+pub(super) struct StoredPackage<'a> {
     pub disk: &'a Files<'a>,
     /// One file may hold many generators, so each file is searched once.
     generators: Memo<PathBuf, Arc<FxHashMap<Text, Node>>>,
 }
 
-impl<'a> Stored<'a> {
+impl<'a> StoredPackage<'a> {
     pub fn new(disk: &'a Files<'a>) -> Self {
         Self {
             disk,

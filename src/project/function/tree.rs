@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::host::Fallback;
+use super::host::DiskFallback;
 use super::package::Package;
 use super::withheld;
 use crate::diagnostic::{Result, Sources, or_list};
@@ -55,13 +55,13 @@ impl<'a> PackageTree<'a> {
     /// Whether a file that is not among the items may be read from disk.
     fn may_come_from_disk(&self, file: &Path) -> bool {
         match self.package.host.fallback {
-            Fallback::Nothing => false,
-            Fallback::Ignored => {
+            DiskFallback::Nothing => false,
+            DiskFallback::Ignored => {
                 !is_yaml_or_json(file)
                     || !file.starts_with(self.package.root())
                     || self.is_ignored(file)
             }
-            Fallback::Everything => true,
+            DiskFallback::Everything => true,
         }
     }
 
@@ -196,7 +196,7 @@ impl Tree for PackageTree<'_> {
     }
 
     fn changed_text(&self, file: &Resolved) -> Option<String> {
-        if self.package.host.fallback == Fallback::Everything {
+        if self.package.host.fallback == DiskFallback::Everything {
             return None;
         }
         if !self.package.has_file(&file.path) || self.check_whole(&file.path).is_err() {

@@ -89,14 +89,14 @@ impl fmt::Display for Requirement {
 
 /// One of a LabelSelector's two fields. Users' bytes depend on which way an empty one was written.
 #[derive(Clone, Debug, Default)]
-pub(super) enum Part {
+pub(super) enum SelectorField {
     #[default]
     Absent,
     Null,
     Given(Vec<Requirement>),
 }
 
-impl Part {
+impl SelectorField {
     fn requirements(&self) -> &[Requirement] {
         match self {
             Self::Given(requirements) => requirements,
@@ -109,8 +109,8 @@ impl Part {
 #[derive(Clone, Debug, Default)]
 pub struct Selector {
     /// Each is `In` with one value.
-    pub(super) match_labels: Part,
-    pub(super) match_expressions: Part,
+    pub(super) match_labels: SelectorField,
+    pub(super) match_expressions: SelectorField,
 }
 
 /// In kubectl's syntax.
@@ -129,8 +129,8 @@ impl Selector {
 
     pub(super) fn of(requirements: Vec<Requirement>) -> Self {
         Self {
-            match_labels: Part::Absent,
-            match_expressions: Part::Given(requirements),
+            match_labels: SelectorField::Absent,
+            match_expressions: SelectorField::Given(requirements),
         }
     }
 

@@ -3,7 +3,7 @@
 
 use std::mem;
 
-use super::model::{Part, Requirement, Selector, Test, bound};
+use super::model::{Requirement, Selector, SelectorField, Test, bound};
 use super::string::parse_string;
 use crate::diagnostic::{Code, Diagnostic, Report, Result, Span, closest, did_you_mean};
 use crate::yaml::{self, Entry, Kind, Node, Text};
@@ -13,7 +13,7 @@ const MATCH_EXPRESSIONS: &str = "matchExpressions";
 
 /// Who reads the selector.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Dialect {
+pub enum SelectorDialect {
     /// This program: every spelling, in any letter case.
     Generator,
     /// The hub: exactly a LabelSelector.
@@ -21,8 +21,8 @@ pub enum Dialect {
 }
 
 /// Reads a selector, reporting every mistake in it. Null matches everything.
-pub fn read(node: &Node, dialect: Dialect, report: &mut Report) -> Option<Selector> {
-    let mut reader = Reader {
+pub fn read(node: &Node, dialect: SelectorDialect, report: &mut Report) -> Option<Selector> {
+    let mut reader = SelectorReader {
         dialect,
         errors: Report::default(),
     };
@@ -78,14 +78,14 @@ const OPERATORS: [(&str, Operator); 15] = [
     ("<", Operator::Lt),
 ];
 
-struct Reader {
-    dialect: Dialect,
+struct SelectorReader {
+    dialect: SelectorDialect,
     errors: Report,
 }
 
-impl Reader {
+impl SelectorReader {
     fn is_word(&self, written: &str, word: &str) -> bool {
-        if self.dialect == Dialect::Hub {
+        if self.dialect == SelectorDialect::Hub {
             written == word
         } else {
             written.eq_ignore_ascii_case(word)
@@ -93,7 +93,7 @@ impl Reader {
     }
 
     fn selector(&mut self, node: &Node) -> Selector {
-        let is_lenient = self.dialect == Dialect::Generator;
+        let is_lenient = self.dialect == SelectorDialect::Generator;
         let result = match node.kind() {
             Kind::Null => Ok(Selector::default()),
             Kind::Map | Kind::FixedMap if self.is_structured(node) => Ok(self.structured(node)),
@@ -114,7 +114,9 @@ impl Reader {
         let is_part = |entry: &Entry| {
             self.is_word(&entry.key, MATCH_LABELS) || self.is_word(&entry.key, MATCH_EXPRESSIONS)
         };
-        self.dialect == Dialect::Hub || node.is_empty() || node.entries().iter().any(is_part)
+        self.dialect == SelectorDialect::Hub
+            || node.is_empty()
+            || node.entries().iter().any(is_part)
     }
 
     fn text(&mut self, node: &Node) -> Result<Selector> {
@@ -145,13 +147,13 @@ impl Reader {
                 self.errors.push(stray_field(entry));
                 continue;
             };
-            if !matches!(earlier, Part::Absent) {
+            if !matches!(earlier, SelectorField::Absent) {
                 self.errors.push(set_twice(entry));
             }
         }
         // Commenting out the last term leaves a null behind, and a selector of nothing but nulls
         // matches everything.
-        if self.dialect == Dialect::Generator
+        if self.dialect == SelectorDialect::Generator
             && node.children().all(Node::is_null)
             && let Some(entry) = node.entries().first()
         {
@@ -165,7 +167,7 @@ impl Reader {
         selector
     }
 
-    fn match_labels(&mut self, part: &Entry) -> Part {
+    fn match_labels(&mut self, part: &Entry) -> SelectorField {
         if !part.value.is_map() {
             return self.null_or_mistake(part, "`key: value` pairs");
         }
@@ -176,23 +178,27 @@ impl Reader {
                 labels.push(Requirement::new(&*entry.key, test, entry.key_span));
             }
         }
-        Part::Given(labels)
+        SelectorField::Given(labels)
     }
 
-    fn match_expressions(&mut self, part: &Entry) -> Part {
+    fn match_expressions(&mut self, part: &Entry) -> SelectorField {
         if !part.value.is_list() {
             return self.null_or_mistake(part, "a list of `{key, operator, values}`");
         }
-        Part::Given(self.requirements(&part.value))
+        SelectorField::Given(self.requirements(&part.value))
     }
 
-    fn null_or_mistake(&mut self, Entry { key, value, .. }: &Entry, expected: &str) -> Part {
+    fn null_or_mistake(
+        &mut self,
+        Entry { key, value, .. }: &Entry,
+        expected: &str,
+    ) -> SelectorField {
         if value.is_null() {
-            return Part::Null;
+            return SelectorField::Null;
         }
         let message = format!("`{key}` takes {expected}, not {}", value.describe());
         self.errors.push(invalid(value.span, message));
-        Part::Absent
+        SelectorField::Absent
     }
 
     /// The legacy form: `key: value`, `key: ""` and `key: [a, b]`.
@@ -250,7 +256,9 @@ impl Reader {
             Kind::List if node.is_empty() => {
                 Err(invalid(span, format!("`{key}` has no values")).help("list at least one"))
             }
-            _ if node.is_string() || (node.is_scalar() && self.dialect == Dialect::Generator) => {
+            _ if node.is_string()
+                || (node.is_scalar() && self.dialect == SelectorDialect::Generator) =>
+            {
                 Ok(node.text().into())
             }
             _ => Err(invalid(
@@ -318,8 +326,8 @@ impl Reader {
     fn test(&self, operator: &Node, values: Vec<Text>, span: Span) -> Result<Test> {
         let written = self.scalar("operator", operator, span)?;
         let known = match self.dialect {
-            Dialect::Hub => &OPERATORS[..HUB_OPERATORS],
-            Dialect::Generator => &OPERATORS[..],
+            SelectorDialect::Hub => &OPERATORS[..HUB_OPERATORS],
+            SelectorDialect::Generator => &OPERATORS[..],
         };
         let Some((_, meaning)) = known.iter().find(|(word, _)| self.is_word(&written, word)) else {
             let usual = known.iter().take(USUAL_OPERATORS);

@@ -11,7 +11,7 @@ const SYMBOLS: [char; 7] = ['=', '!', '(', ')', ',', '>', '<'];
 
 /// Parses a string selector. Like Kubernetes, it sorts terms by key and values by text.
 pub fn parse_string(text: &str, span: Span) -> Result<Selector> {
-    let mut parser = Parser {
+    let mut parser = SelectorParser {
         tokens: tokens(text).peekable(),
         span,
     };
@@ -51,12 +51,12 @@ fn expected(what: &str, found: Option<&str>) -> String {
     }
 }
 
-struct Parser<I: Iterator> {
+struct SelectorParser<I: Iterator> {
     tokens: Peekable<I>,
     span: Span,
 }
 
-impl<'a, I: Iterator<Item = &'a str>> Parser<I> {
+impl<'a, I: Iterator<Item = &'a str>> SelectorParser<I> {
     fn word(&mut self) -> Option<&'a str> {
         self.tokens.next_if(|token| !token.starts_with(SYMBOLS))
     }

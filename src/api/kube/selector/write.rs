@@ -1,6 +1,6 @@
 //! A selector in each of the places where it is written out.
 
-use super::model::{Part, Requirement, Selector, Test};
+use super::model::{Requirement, Selector, SelectorField, Test};
 use crate::map;
 use crate::yaml::{Entry, Node};
 
@@ -39,7 +39,7 @@ fn labels(requirements: &[Requirement]) -> Node {
     )
 }
 
-impl Part {
+impl SelectorField {
     fn as_given(&self, write: impl Fn(&[Requirement]) -> Node) -> Option<Node> {
         match self {
             Self::Absent => None,

@@ -7,8 +7,8 @@ use cel::common::ast::{
 };
 
 use super::pattern;
-use super::signatures::{Misfit, is_among, result_type};
-use super::types::{BOOL, NULL, STRING, Type};
+use super::signatures::{CallMismatch, is_among, result_type};
+use super::types::{BOOL, CelType, NULL, STRING};
 
 /// Expressions are followed this deep, which keeps the stack small.
 const DEEPEST: usize = 100;
@@ -47,7 +47,7 @@ impl Problem {
 /// Readies an expression to run, or gives the gravest reason that it cannot.
 pub(super) fn inspect(expression: &mut IdedExpr) -> Result<(), Problem> {
     let mut inspector = Inspector {
-        variables: vec![(VARIABLE.into(), Type::map(STRING, Type::Dyn))],
+        variables: vec![(VARIABLE.into(), CelType::map(STRING, CelType::Dyn))],
         depth: 0,
         has_met_loop: false,
         gravest: None,
@@ -60,7 +60,7 @@ pub(super) fn inspect(expression: &mut IdedExpr) -> Result<(), Problem> {
 }
 
 struct Inspector {
-    variables: Vec<(String, Type)>,
+    variables: Vec<(String, CelType)>,
     depth: usize,
     has_met_loop: bool,
     gravest: Option<Problem>,
@@ -68,24 +68,24 @@ struct Inspector {
 
 impl Inspector {
     /// Gives the type to go on with, which causes no further problem.
-    fn note(&mut self, found: Problem) -> Type {
+    fn note(&mut self, found: Problem) -> CelType {
         let gravest = self.gravest.as_ref();
         if gravest.is_none_or(|gravest| gravest.gravity() < found.gravity()) {
             self.gravest = Some(found);
         }
-        Type::Dyn
+        CelType::Dyn
     }
 
-    fn note_unknown(&mut self, why: impl Into<String>) -> Type {
+    fn note_unknown(&mut self, why: impl Into<String>) -> CelType {
         self.note(Problem::Unknown(why.into()))
     }
 
-    fn note_invalid(&mut self, what: String) -> Type {
+    fn note_invalid(&mut self, what: String) -> CelType {
         let why = format!("CEL {what}, which the hub does not compile");
         self.note(Problem::Invalid(why))
     }
 
-    fn visit(&mut self, expression: &mut IdedExpr) -> Type {
+    fn visit(&mut self, expression: &mut IdedExpr) -> CelType {
         if self.depth > DEEPEST {
             return self.note_unknown("a CEL expression is nested too deeply");
         }
@@ -98,7 +98,7 @@ impl Inspector {
             Expr::Comprehension(each) => self.visit_loop(each),
             Expr::List(list) if list.optional_indices.is_empty() => {
                 let items = list.elements.iter_mut().map(|item| self.visit(item));
-                Type::list(Type::of_items(items))
+                CelType::list(CelType::of_items(items))
             }
             Expr::Map(map) => self.visit_map(map),
             _ => self.note_unknown("CEL builds a value that is not worked out here"),
@@ -107,25 +107,25 @@ impl Inspector {
         found
     }
 
-    fn visit_name(&mut self, name: &str) -> Type {
+    fn visit_name(&mut self, name: &str) -> CelType {
         match self.variables.iter().rfind(|(known, _)| known == name) {
             Some((_, found)) => found.clone(),
             None => self.note_unknown(format!("CEL uses the unknown name `{name}`")),
         }
     }
 
-    fn visit_field(&mut self, select: &mut SelectExpr) -> Type {
+    fn visit_field(&mut self, select: &mut SelectExpr) -> CelType {
         let field = match self.visit(&mut select.operand) {
-            Type::Dyn | Type::Open => Type::Dyn,
-            Type::Map(_, value) => *value,
-            Type::Optional(inner) if *inner == Type::Dyn => Type::Optional(inner),
-            Type::Optional(_) => self.note_unknown("CEL reads a field of an optional"),
+            CelType::Dyn | CelType::Open => CelType::Dyn,
+            CelType::Map(_, value) => *value,
+            CelType::Optional(inner) if *inner == CelType::Dyn => CelType::Optional(inner),
+            CelType::Optional(_) => self.note_unknown("CEL reads a field of an optional"),
             other => self.note_invalid(format!("reads the field `{}` of {other}", select.field)),
         };
         if select.test { BOOL } else { field }
     }
 
-    fn visit_map(&mut self, map: &mut MapExpr) -> Type {
+    fn visit_map(&mut self, map: &mut MapExpr) -> CelType {
         let (mut keys, mut values) = (Vec::new(), Vec::new());
         for entry in &mut map.entries {
             match &mut entry.expr {
@@ -139,14 +139,14 @@ impl Inspector {
         if keys.iter().any(|key| *key != STRING) {
             return self.note_unknown("CEL builds a map whose keys may not be strings");
         }
-        Type::map(Type::of_items(keys), Type::of_items(values))
+        CelType::map(CelType::of_items(keys), CelType::of_items(values))
     }
 
     /// What `all`, `exists`, `exists_one`, `map` and `filter` are expanded to.
-    fn visit_loop(&mut self, each: &mut ComprehensionExpr) -> Type {
+    fn visit_loop(&mut self, each: &mut ComprehensionExpr) -> CelType {
         let item = match self.visit(&mut each.iter_range) {
-            Type::Dyn | Type::Open => Type::Dyn,
-            Type::List(item) | Type::Map(item, _) => *item,
+            CelType::Dyn | CelType::Open => CelType::Dyn,
+            CelType::List(item) | CelType::Map(item, _) => *item,
             other => self.note_invalid(format!("loops over {other}")),
         };
         let start = self.visit(&mut each.accu_init);
@@ -159,14 +159,14 @@ impl Inspector {
         let appended = self.visit(&mut each.loop_step);
         let result = self.visit(&mut each.result);
         self.variables.truncate(outer_variables);
-        if matches!(result, Type::List(_)) {
+        if matches!(result, CelType::List(_)) {
             appended
         } else {
             result
         }
     }
 
-    fn visit_call(&mut self, call: &mut CallExpr) -> Type {
+    fn visit_call(&mut self, call: &mut CallExpr) -> CelType {
         let operands = call.target.as_deref_mut().into_iter().chain(&mut call.args);
         let arguments = Vec::from_iter(operands.map(|operand| self.visit(operand)));
         let function = call.func_name.clone();
@@ -177,28 +177,28 @@ impl Inspector {
         let dot = if call.target.is_some() { "." } else { "" };
         match result_type(&format!("{dot}{function}"), &arguments) {
             Ok(_) if function == "matches" => self.check_pattern(call),
-            Ok(Type::Dyn) if function == "_?._" => Type::Optional(Type::Dyn.into()),
+            Ok(CelType::Dyn) if function == "_?._" => CelType::Optional(CelType::Dyn.into()),
             Ok(result) => result,
             // From the first loop on, the hub lets numbers of different types be compared.
-            Err(Misfit::Refused) if self.has_met_loop && function.contains(['<', '>']) => {
+            Err(CallMismatch::Refused) if self.has_met_loop && function.contains(['<', '>']) => {
                 self.note_unknown("CEL compares values of different types")
             }
-            Err(Misfit::Refused) => {
+            Err(CallMismatch::Refused) => {
                 let name = function.replace(['_', '@'], "");
-                let types = Vec::from_iter(arguments.iter().map(Type::to_string));
+                let types = Vec::from_iter(arguments.iter().map(CelType::to_string));
                 self.note_invalid(format!("applies `{name}` to {}", types.join(" and ")))
             }
-            Err(Misfit::Unlisted) if is_among(&function, HUB_ONLY) => {
+            Err(CallMismatch::Unlisted) if is_among(&function, HUB_ONLY) => {
                 let why = format!("CEL calls `{function}`, which only the hub can evaluate");
                 self.note(Problem::NeedsHub(why))
             }
-            Err(Misfit::Unlisted) => self.note_unknown(format!(
+            Err(CallMismatch::Unlisted) => self.note_unknown(format!(
                 "CEL calls `{function}` in a form that is not known here"
             )),
         }
     }
 
-    fn check_pattern(&mut self, call: &mut CallExpr) -> Type {
+    fn check_pattern(&mut self, call: &mut CallExpr) -> CelType {
         if let Some(argument) = call.args.last()
             && let Expr::Literal(LiteralValue::String(text)) = &argument.expr
             && pattern::compiled(text.inner()).is_some()
@@ -212,14 +212,16 @@ impl Inspector {
 }
 
 /// Whether an operation is one on which the `cel` crate and the hub are known to disagree.
-fn is_unusual(call: &CallExpr, arguments: &[Type]) -> bool {
+fn is_unusual(call: &CallExpr, arguments: &[CelType]) -> bool {
     match call.func_name.as_str() {
-        "_==_" | "_!=_" => arguments.iter().any(|it| matches!(it, Type::Optional(_))),
-        "_[_]" if matches!(arguments.first(), Some(Type::Optional(_))) => true,
+        "_==_" | "_!=_" => arguments
+            .iter()
+            .any(|it| matches!(it, CelType::Optional(_))),
+        "_[_]" if matches!(arguments.first(), Some(CelType::Optional(_))) => true,
         // The hub evaluates the alternative only if it needs it, so one that may fail differs.
         "orValue" => call.args.iter().any(|it| !is_constant(&it.expr)),
         // It may give NaN, which they order differently.
-        "_/_" if arguments.contains(&Type::Simple("double")) => true,
+        "_/_" if arguments.contains(&CelType::Simple("double")) => true,
         _ => arguments.contains(&NULL),
     }
 }
@@ -233,14 +235,14 @@ fn is_constant(expression: &Expr) -> bool {
     }
 }
 
-fn literal_type(literal: &LiteralValue) -> Type {
+fn literal_type(literal: &LiteralValue) -> CelType {
     match literal {
         LiteralValue::Boolean(_) => BOOL,
-        LiteralValue::Bytes(_) => Type::Simple("bytes"),
-        LiteralValue::Double(_) => Type::Simple("double"),
-        LiteralValue::Int(_) => Type::Simple("int"),
+        LiteralValue::Bytes(_) => CelType::Simple("bytes"),
+        LiteralValue::Double(_) => CelType::Simple("double"),
+        LiteralValue::Int(_) => CelType::Simple("int"),
         LiteralValue::Null => NULL,
         LiteralValue::String(_) => STRING,
-        LiteralValue::UInt(_) => Type::Simple("uint"),
+        LiteralValue::UInt(_) => CelType::Simple("uint"),
     }
 }

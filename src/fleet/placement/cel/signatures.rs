@@ -1,6 +1,6 @@
 //! The calls that are known to compile on the hub, and to give the same result here.
 
-use super::types::Type;
+use super::types::CelType;
 
 /// Names, and the forms that they all have. A method's name starts with a dot, and its target is
 /// the first parameter. `A` and `B` are any type, the same throughout a form. `[A]` is a list,
@@ -73,7 +73,7 @@ const TABLE: &[(&str, &str)] = &[
 const COMPLETE: &str = "size .size matches .matches .startsWith .endsWith .contains";
 
 /// Why a call has no result type.
-pub(super) enum Misfit {
+pub(super) enum CallMismatch {
     /// The hub has no such form.
     Refused,
     /// The table lacks it, but the hub may have it.
@@ -91,22 +91,22 @@ pub(super) fn is_among(word: &str, words: &str) -> bool {
 }
 
 /// The type of a call's result. It is `dyn` if the arguments fit forms with different results.
-pub(super) fn result_type(function: &str, arguments: &[Type]) -> Result<Type, Misfit> {
+pub(super) fn result_type(function: &str, arguments: &[CelType]) -> Result<CelType, CallMismatch> {
     let rows = TABLE.iter().filter(|(names, _)| is_among(function, names));
     let forms = rows.flat_map(|(_, forms)| forms.split(", "));
     let results = Vec::from_iter(forms.filter_map(|form| apply(form, arguments)));
     match results.first() {
         Some(only) if results.len() == 1 => Ok(only.clone()),
-        Some(first @ Type::Simple(_)) if results.iter().all(|result| result == first) => {
+        Some(first @ CelType::Simple(_)) if results.iter().all(|result| result == first) => {
             Ok(first.clone())
         }
-        Some(_) => Ok(Type::Dyn),
-        None if is_operator(function) || is_among(function, COMPLETE) => Err(Misfit::Refused),
-        None => Err(Misfit::Unlisted),
+        Some(_) => Ok(CelType::Dyn),
+        None if is_operator(function) || is_among(function, COMPLETE) => Err(CallMismatch::Refused),
+        None => Err(CallMismatch::Unlisted),
     }
 }
 
-fn apply(form: &'static str, arguments: &[Type]) -> Option<Type> {
+fn apply(form: &'static str, arguments: &[CelType]) -> Option<CelType> {
     let (parameters, result) = form.split_once(" > ")?;
     let mut variables = Variables::default();
     if parameters.split(' ').count() != arguments.len() {
@@ -120,23 +120,23 @@ fn apply(form: &'static str, arguments: &[Type]) -> Option<Type> {
 
 /// What `A` and `B` stand for in one call.
 #[derive(Default)]
-struct Variables([Option<Type>; 2]);
+struct Variables([Option<CelType>; 2]);
 
 impl Variables {
-    fn fit(&mut self, pattern: &'static str, argument: &Type) -> Option<()> {
-        match (Shape::of(pattern), argument) {
-            (Shape::Variable(index), _) => {
+    fn fit(&mut self, pattern: &'static str, argument: &CelType) -> Option<()> {
+        match (TypePattern::of(pattern), argument) {
+            (TypePattern::Variable(index), _) => {
                 self.0[index] = Some(match &self.0[index] {
                     Some(earlier) => earlier.common(argument)?,
                     None => argument.clone(),
                 });
                 Some(())
             }
-            (_, Type::Dyn | Type::Open) => Some(()),
-            (Shape::Simple(name), Type::Simple(given)) if name == *given => Some(()),
-            (Shape::List(inner), Type::List(given))
-            | (Shape::Optional(inner), Type::Optional(given)) => self.fit(inner, given),
-            (Shape::Map(key, value), Type::Map(given_key, given_value)) => {
+            (_, CelType::Dyn | CelType::Open) => Some(()),
+            (TypePattern::Simple(name), CelType::Simple(given)) if name == *given => Some(()),
+            (TypePattern::List(inner), CelType::List(given))
+            | (TypePattern::Optional(inner), CelType::Optional(given)) => self.fit(inner, given),
+            (TypePattern::Map(key, value), CelType::Map(given_key, given_value)) => {
                 self.fit(key, given_key)?;
                 self.fit(value, given_value)
             }
@@ -144,20 +144,20 @@ impl Variables {
         }
     }
 
-    fn fill(&self, pattern: &'static str) -> Type {
-        match Shape::of(pattern) {
-            Shape::Variable(index) => self.0[index].clone().unwrap_or(Type::Open),
-            Shape::Simple("dyn") => Type::Dyn,
-            Shape::Simple(name) => Type::Simple(name),
-            Shape::List(item) => Type::list(self.fill(item)),
-            Shape::Map(key, value) => Type::map(self.fill(key), self.fill(value)),
-            Shape::Optional(inner) => Type::Optional(self.fill(inner).into()),
+    fn fill(&self, pattern: &'static str) -> CelType {
+        match TypePattern::of(pattern) {
+            TypePattern::Variable(index) => self.0[index].clone().unwrap_or(CelType::Open),
+            TypePattern::Simple("dyn") => CelType::Dyn,
+            TypePattern::Simple(name) => CelType::Simple(name),
+            TypePattern::List(item) => CelType::list(self.fill(item)),
+            TypePattern::Map(key, value) => CelType::map(self.fill(key), self.fill(value)),
+            TypePattern::Optional(inner) => CelType::Optional(self.fill(inner).into()),
         }
     }
 }
 
 /// The outermost part of a type as the table writes it.
-enum Shape {
+enum TypePattern {
     Variable(usize),
     Simple(&'static str),
     List(&'static str),
@@ -165,7 +165,7 @@ enum Shape {
     Optional(&'static str),
 }
 
-impl Shape {
+impl TypePattern {
     fn of(pattern: &'static str) -> Self {
         if let Some(index) = ["A", "B"].iter().position(|name| *name == pattern) {
             Self::Variable(index)

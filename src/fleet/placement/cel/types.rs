@@ -3,33 +3,33 @@
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Type {
+pub(super) enum CelType {
     /// Known only at run time, so it fits everywhere.
     Dyn,
     /// Not settled yet, as for an empty list's items. It takes the type of whatever it meets.
     Open,
     /// A type without parts, such as `int` or `cidr`.
     Simple(&'static str),
-    List(Box<Type>),
-    Map(Box<Type>, Box<Type>),
-    Optional(Box<Type>),
+    List(Box<CelType>),
+    Map(Box<CelType>, Box<CelType>),
+    Optional(Box<CelType>),
 }
 
-pub(super) const BOOL: Type = Type::Simple("bool");
-pub(super) const STRING: Type = Type::Simple("string");
-pub(super) const NULL: Type = Type::Simple("null");
+pub(super) const BOOL: CelType = CelType::Simple("bool");
+pub(super) const STRING: CelType = CelType::Simple("string");
+pub(super) const NULL: CelType = CelType::Simple("null");
 
-impl Type {
-    pub fn list(item: Type) -> Self {
+impl CelType {
+    pub fn list(item: CelType) -> Self {
         Self::List(item.into())
     }
 
-    pub fn map(key: Type, value: Type) -> Self {
+    pub fn map(key: CelType, value: CelType) -> Self {
         Self::Map(key.into(), value.into())
     }
 
     /// The more general of two types, if one may stand where the other is needed.
-    pub fn common(&self, other: &Type) -> Option<Type> {
+    pub fn common(&self, other: &CelType) -> Option<CelType> {
         match (self, other) {
             (Self::Open, known) | (known, Self::Open) => Some(known.clone()),
             (Self::Dyn, _) | (_, Self::Dyn) => Some(Self::Dyn),
@@ -48,7 +48,7 @@ impl Type {
     }
 
     /// The type of a literal's items. Those that have nothing in common are `dyn`.
-    pub fn of_items(types: impl IntoIterator<Item = Type>) -> Type {
+    pub fn of_items(types: impl IntoIterator<Item = CelType>) -> CelType {
         let common = types
             .into_iter()
             .reduce(|a, b| a.common(&b).unwrap_or(Self::Dyn));
@@ -56,7 +56,7 @@ impl Type {
     }
 }
 
-impl fmt::Display for Type {
+impl fmt::Display for CelType {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Dyn | Self::Open => "dyn",

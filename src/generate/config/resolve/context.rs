@@ -9,7 +9,7 @@ use crate::generate::config::raw::given;
 use crate::generate::config::word::Word;
 use crate::yaml::Str;
 
-pub(super) struct Context<'a> {
+pub(super) struct ResolveContext<'a> {
     pub report: &'a mut Report,
     /// The mappings with a mistake that has been reported, whose missing fields are no news.
     pub flawed: FxHashSet<Span>,
@@ -18,7 +18,7 @@ pub(super) struct Context<'a> {
     pub asks_for_placements: bool,
 }
 
-impl Context<'_> {
+impl ResolveContext<'_> {
     pub fn word<V: Vocabulary>(&mut self, field: &Option<Word<V>>) -> Option<Str> {
         self.report.accept(field.as_ref()?.checked()?)
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::context::Context;
+use super::context::ResolveContext;
 use crate::api::ocm::api::{POLICY_V1, POLICY_V1BETA1};
 use crate::diagnostic::{Code, Spanned};
 use crate::generate::config::model::Dependency;
@@ -10,7 +10,7 @@ use crate::generate::config::raw::{self, given};
 use crate::yaml::{Str, Text};
 
 pub(super) fn dependencies(
-    context: &mut Context,
+    context: &mut ResolveContext,
     list: &[Spanned<raw::Dependency>],
 ) -> Arc<[Dependency]> {
     let mut dependencies = Vec::new();
@@ -20,7 +20,7 @@ pub(super) fn dependencies(
     dependencies.into()
 }
 
-fn dependency(context: &mut Context, raw: &Spanned<raw::Dependency>) -> Option<Dependency> {
+fn dependency(context: &mut ResolveContext, raw: &Spanned<raw::Dependency>) -> Option<Dependency> {
     let text = |field: &Option<Str>, default: &str| {
         given(field).map_or(default.into(), |text| text.value.clone())
     };

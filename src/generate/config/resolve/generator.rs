@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::context::Context;
+use super::context::ResolveContext;
 use super::placement::destination;
 use super::placement_kind::placement_kind;
 use super::policy::{Defaults, order, policy};
@@ -39,7 +39,7 @@ pub fn resolve(document: &Node, report: &mut Report) -> Option<Generator> {
         return None;
     }
     let decoded = yaml::decode::<raw::PolicyGenerator>(document, misplaced::advise_move, report);
-    let mut context = Context {
+    let mut context = ResolveContext {
         report,
         flawed: decoded.flawed,
         namespace: Str::default(),
@@ -50,7 +50,7 @@ pub fn resolve(document: &Node, report: &mut Report) -> Option<Generator> {
     Some(generator)
 }
 
-fn generator(context: &mut Context, raw: raw::PolicyGenerator, span: Span) -> Generator {
+fn generator(context: &mut ResolveContext, raw: raw::PolicyGenerator, span: Span) -> Generator {
     check_api_version(context, &raw.api_version, span);
     let asked_kind = asked_kind(context, &raw);
     context.asks_for_placements = asked_kind.as_deref() == Some(&PlacementKind::Placement);
@@ -99,7 +99,7 @@ fn generator(context: &mut Context, raw: raw::PolicyGenerator, span: Span) -> Ge
     }
 }
 
-fn check_api_version(context: &mut Context, field: &Option<Str>, owner: Span) {
+fn check_api_version(context: &mut ResolveContext, field: &Option<Str>, owner: Span) {
     if let Some(version) = context.required(field, owner, "apiVersion")
         && !version.eq_ignore_ascii_case(POLICY_V1)
     {
@@ -111,12 +111,15 @@ fn check_api_version(context: &mut Context, field: &Option<Str>, owner: Span) {
     }
 }
 
-fn asked_kind(context: &mut Context, raw: &raw::PolicyGenerator) -> Option<Spanned<PlacementKind>> {
+fn asked_kind(
+    context: &mut ResolveContext,
+    raw: &raw::PolicyGenerator,
+) -> Option<Spanned<PlacementKind>> {
     let word = context.word(&raw.placement_kind)?;
     Some(Spanned::new(PlacementKind::named(&word)?, word.span))
 }
 
-fn defaults(context: &mut Context, raw: &raw::PolicyDefaults) -> Defaults {
+fn defaults(context: &mut ResolveContext, raw: &raw::PolicyDefaults) -> Defaults {
     let policy = Arc::new(PolicyOptions::built_in());
     let template = Arc::new(TemplateOptions::built_in());
     let nowhere = Destination::default();

@@ -6,12 +6,12 @@
 
 use std::sync::Arc;
 
-use super::context::Context;
+use super::context::ResolveContext;
 use super::target::{selector, target, written};
 use crate::api::kube::names;
 use crate::api::ocm::api::PlacementKind;
 use crate::diagnostic::{Code, Span, Spanned};
-use crate::generate::config::model::{Choice, Destination, Placement};
+use crate::generate::config::model::{Choice, Destination, PlacementConfig};
 use crate::generate::config::raw::{self, given};
 use crate::map;
 use crate::yaml::{Node, Str};
@@ -19,9 +19,9 @@ use crate::yaml::{Node, Str};
 impl Destination {
     /// What the policies or sets below these defaults inherit: a `name` only as one to share.
     pub(super) fn for_children(&self, fallback: &Destination) -> Destination {
-        let inherited = |own: &Placement, fallback: Option<&Placement>| {
+        let inherited = |own: &PlacementConfig, fallback: Option<&PlacementConfig>| {
             let default_name = own.name.clone().or_else(|| fallback?.default_name.clone());
-            Arc::new(Placement {
+            Arc::new(PlacementConfig {
                 name: None,
                 default_name,
                 has_empty_selector: false,
@@ -39,7 +39,7 @@ impl Destination {
 /// The placements of a level. An inherited `enforcementPlacement` applies only to what is
 /// placed by itself.
 pub(super) fn destination(
-    context: &mut Context,
+    context: &mut ResolveContext,
     raw: &raw::Placements,
     parent: &Destination,
     is_placed: bool,
@@ -64,11 +64,11 @@ pub(super) fn destination(
 }
 
 fn enforcement(
-    context: &mut Context,
+    context: &mut ResolveContext,
     raw: &raw::Placement,
     span: Span,
     parent: &Destination,
-) -> Arc<Placement> {
+) -> Arc<PlacementConfig> {
     let reported = context.report.iter().count();
     let inherited = parent.enforcement.clone().unwrap_or_default();
     let placement = resolve_placement(context, raw, &inherited);
@@ -86,25 +86,29 @@ fn enforcement(
     Arc::new(placement)
 }
 
-fn resolve_placement(context: &mut Context, raw: &raw::Placement, parent: &Placement) -> Placement {
+fn resolve_placement(
+    context: &mut ResolveContext,
+    raw: &raw::Placement,
+    parent: &PlacementConfig,
+) -> PlacementConfig {
     let mut own = written_placement(context, raw, parent);
     let target = own.target.as_ref().or(parent.target.as_ref()).cloned();
     if let Some(target) = &target
         && matches!(target.choice, Choice::File(_) | Choice::Existing(_))
     {
         check_ready_made(context, &own, target.field);
-        return Placement {
+        return PlacementConfig {
             target: Some(target.clone()),
             name: own.name,
             default_name: own.default_name,
-            ..Placement::default()
+            ..PlacementConfig::default()
         };
     }
     // A number that is written as null clears the inherited one.
     if raw.number_of_clusters.is_none() {
         own.number_of_clusters = parent.number_of_clusters.clone();
     }
-    Placement {
+    PlacementConfig {
         target,
         claims: own.claims.or_else(|| parent.claims.clone()),
         cluster_sets: own.cluster_sets.or_else(|| parent.cluster_sets.clone()),
@@ -114,12 +118,16 @@ fn resolve_placement(context: &mut Context, raw: &raw::Placement, parent: &Place
 }
 
 /// What this level says itself.
-fn written_placement(context: &mut Context, raw: &raw::Placement, parent: &Placement) -> Placement {
-    let mut own = Placement {
+fn written_placement(
+    context: &mut ResolveContext,
+    raw: &raw::Placement,
+    parent: &PlacementConfig,
+) -> PlacementConfig {
+    let mut own = PlacementConfig {
         name: context.optional_name(&raw.name, "placement"),
         default_name: parent.default_name.clone(),
         target: target(context, raw, parent),
-        ..Placement::default()
+        ..PlacementConfig::default()
     };
     if let Some(node) = &raw.label_selector {
         own.has_empty_selector = node.is_map() && node.is_empty();
@@ -145,7 +153,7 @@ fn written_placement(context: &mut Context, raw: &raw::Placement, parent: &Place
 }
 
 /// A placement from a file or the hub is used as it is, so nothing written beside it can apply.
-fn check_ready_made(context: &mut Context, own: &Placement, target_field: &str) {
+fn check_ready_made(context: &mut ResolveContext, own: &PlacementConfig, target_field: &str) {
     if let Some((field, span)) = own.refinement() {
         let origin = if own.target.is_some() {
             ""
@@ -171,7 +179,7 @@ fn check_ready_made(context: &mut Context, own: &Placement, target_field: &str) 
     }
 }
 
-fn count(context: &mut Context, number: &Spanned<Option<i64>>) -> Option<Node> {
+fn count(context: &mut ResolveContext, number: &Spanned<Option<i64>>) -> Option<Node> {
     let count = number.value?;
     if !(0..=i64::from(i32::MAX)).contains(&count) {
         let error = Code::InvalidValue.at(
@@ -185,7 +193,7 @@ fn count(context: &mut Context, number: &Spanned<Option<i64>>) -> Option<Node> {
     Some(Node::from(count).at(number.span))
 }
 
-fn toleration(context: &mut Context, raw: &Spanned<raw::Toleration>) -> Node {
+fn toleration(context: &mut ResolveContext, raw: &Spanned<raw::Toleration>) -> Node {
     let (key, value) = (given(&raw.key), given(&raw.value.value));
     let (operator, effect) = (context.word(&raw.operator), context.word(&raw.effect));
     let is_exists = operator

@@ -2,13 +2,13 @@
 
 use crate::api::ocm::api::PlacementKind;
 use crate::diagnostic::{Code, Report, Spanned};
-use crate::generate::config::model::{Placement, Policy, PolicySet};
+use crate::generate::config::model::{PlacementConfig, Policy, PolicySetConfig};
 
 /// The one kind of placement that a generator uses. `asked` is its `placementKind`.
 pub(super) fn placement_kind(
     asked: Option<Spanned<PlacementKind>>,
     policies: &[Policy],
-    sets: &[PolicySet],
+    sets: &[PolicySetConfig],
     report: &mut Report,
 ) -> PlacementKind {
     let placements = placements(policies, sets);
@@ -45,7 +45,7 @@ pub(super) fn placement_kind(
     kind
 }
 
-fn placements<'a>(policies: &'a [Policy], sets: &'a [PolicySet]) -> Vec<&'a Placement> {
+fn placements<'a>(policies: &'a [Policy], sets: &'a [PolicySetConfig]) -> Vec<&'a PlacementConfig> {
     let of_policies = policies.iter().map(|policy| &policy.destination);
     let of_sets = sets.iter().map(|set| &set.destination);
     let mut placements = Vec::new();

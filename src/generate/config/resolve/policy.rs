@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::context::Context;
+use super::context::ResolveContext;
 use super::placement::destination;
 use super::policy_options::policy_options;
 use super::template_options::template_options;
@@ -24,7 +24,7 @@ pub(super) struct Defaults {
 
 /// `listed` are the policies that some set lists.
 pub(super) fn policy(
-    context: &mut Context,
+    context: &mut ResolveContext,
     raw: Spanned<raw::Policy>,
     defaults: &Defaults,
     listed: &FxHashSet<&str>,
@@ -79,7 +79,7 @@ fn unused_placement(span: Span, is_in_set: bool) -> Diagnostic {
 }
 
 fn manifest(
-    context: &mut Context,
+    context: &mut ResolveContext,
     raw: Spanned<raw::Manifest>,
     parent: &Arc<TemplateOptions>,
 ) -> Option<Manifest> {
@@ -99,7 +99,7 @@ fn manifest(
 }
 
 /// Makes each policy wait for the one before it.
-pub(super) fn order(context: &mut Context, policies: &mut [Policy]) {
+pub(super) fn order(context: &mut ResolveContext, policies: &mut [Policy]) {
     let mut previous: Option<Str> = None;
     for policy in policies {
         if let Some(written) = policy.dependencies.first() {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::context::{Context, set};
+use super::context::{ResolveContext, set};
 use super::dependency::dependencies;
 use crate::api::kube::names;
 use crate::diagnostic::{Code, Diagnostic, Span, Spanned};
@@ -36,7 +36,7 @@ impl PolicyOptions {
 }
 
 pub(super) fn policy_options(
-    context: &mut Context,
+    context: &mut ResolveContext,
     raw: &raw::PolicyOptions,
     parent: &Arc<PolicyOptions>,
 ) -> Arc<PolicyOptions> {
@@ -70,7 +70,11 @@ pub(super) fn policy_options(
     Arc::new(options)
 }
 
-fn set_metadata(context: &mut Context, options: &mut PolicyOptions, raw: &raw::PolicyOptions) {
+fn set_metadata(
+    context: &mut ResolveContext,
+    options: &mut PolicyOptions,
+    raw: &raw::PolicyOptions,
+) {
     let joined = |list: &Option<Vec<Text>>| list.as_ref().map(|list| list.join(","));
     set(&mut options.categories, joined(&raw.categories));
     set(&mut options.controls, joined(&raw.controls));
@@ -107,7 +111,7 @@ fn set_switches(options: &mut PolicyOptions, raw: &raw::PolicyOptions) {
     }
 }
 
-fn annotations(context: &mut Context, pairs: &StringMap) -> Node {
+fn annotations(context: &mut ResolveContext, pairs: &StringMap) -> Node {
     for (key, value) in pairs.iter() {
         // The prefix of an annotation's key may have capitals.
         if !names::is_label_key(&key.to_lowercase()) {
@@ -117,7 +121,7 @@ fn annotations(context: &mut Context, pairs: &StringMap) -> Node {
     mapping(pairs)
 }
 
-fn labels(context: &mut Context, pairs: &StringMap) -> Node {
+fn labels(context: &mut ResolveContext, pairs: &StringMap) -> Node {
     for (key, value) in pairs.iter() {
         if !names::is_label_key(key) {
             context.report.push(invalid(value.span, key, "key"));

@@ -2,21 +2,21 @@
 
 use rustc_hash::FxHashMap;
 
-use super::context::Context;
+use super::context::ResolveContext;
 use super::placement::destination;
 use crate::diagnostic::Spanned;
-use crate::generate::config::model::{Destination, Policy, PolicySet};
+use crate::generate::config::model::{Destination, Policy, PolicySetConfig};
 use crate::generate::config::raw::{self, flag};
 use crate::yaml::Text;
 
 /// The declared sets, then those that policies only name.
 pub(super) fn sets(
-    context: &mut Context,
+    context: &mut ResolveContext,
     declared: &[Spanned<raw::PolicySet>],
     defaults: &raw::SetOptions,
     policy_defaults: &Destination,
     policies: &[Policy],
-) -> Vec<PolicySet> {
+) -> Vec<PolicySetConfig> {
     let is_placed = flag(&defaults.generate_policy_set_placement).unwrap_or(true);
     let inherited = destination(context, &defaults.placements, &Destination::default(), true)
         .for_children(policy_defaults);
@@ -35,11 +35,11 @@ pub(super) fn sets(
 }
 
 fn declared_set(
-    context: &mut Context,
+    context: &mut ResolveContext,
     raw: &Spanned<raw::PolicySet>,
     inherited: &Destination,
     is_placed_by_default: bool,
-) -> Option<PolicySet> {
+) -> Option<PolicySetConfig> {
     let switch = flag(&raw.options.generate_policy_set_placement);
     let is_placed = switch.unwrap_or(is_placed_by_default);
     let destination = destination(context, &raw.options.placements, inherited, is_placed);
@@ -48,7 +48,7 @@ fn declared_set(
     for member in &members {
         context.check_name(member, "policy");
     }
-    Some(PolicySet {
+    Some(PolicySetConfig {
         name,
         description: raw.description.clone().unwrap_or_default().value,
         members,
@@ -58,7 +58,7 @@ fn declared_set(
 }
 
 /// Puts each policy into the sets that it names. One that is not declared goes to `destination`.
-fn add_members(sets: &mut Vec<PolicySet>, policies: &[Policy], destination: &Destination) {
+fn add_members(sets: &mut Vec<PolicySetConfig>, policies: &[Policy], destination: &Destination) {
     let mut index_of = FxHashMap::default();
     for (index, set) in sets.iter().enumerate() {
         index_of.insert(set.name.value.clone(), index);
@@ -67,7 +67,7 @@ fn add_members(sets: &mut Vec<PolicySet>, policies: &[Policy], destination: &Des
         for name in policy.options.sets.iter() {
             let index = *index_of.entry(name.value.clone()).or_insert(sets.len());
             if index == sets.len() {
-                sets.push(PolicySet {
+                sets.push(PolicySetConfig {
                     name: name.clone(),
                     description: Text::default(),
                     members: Vec::new(),

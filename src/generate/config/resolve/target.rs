@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::context::Context;
-use crate::api::kube::selector::{self, Dialect, Selector};
+use super::context::ResolveContext;
+use crate::api::kube::selector::{self, Selector, SelectorDialect};
 use crate::api::ocm::api::PlacementKind;
 use crate::diagnostic::{Code, Diagnostic, Report};
-use crate::generate::config::model::{Choice, Placement, Target, WrittenSelector};
+use crate::generate::config::model::{Choice, PlacementConfig, PlacementTarget, WrittenSelector};
 use crate::generate::config::raw::{self, given};
 use crate::yaml::{Node, Str};
 
@@ -16,10 +16,10 @@ pub(super) fn written(field: &Option<Node>) -> Option<&Node> {
 }
 
 pub(super) fn target(
-    context: &mut Context,
+    context: &mut ResolveContext,
     raw: &raw::Placement,
-    parent: &Placement,
-) -> Option<Target> {
+    parent: &PlacementConfig,
+) -> Option<PlacementTarget> {
     let mut targets = selector_targets(context, raw, parent.target.is_some());
     targets.extend(ready_made_targets(raw));
     if let [first, second, ..] = &targets[..] {
@@ -32,7 +32,7 @@ pub(super) fn target(
                 .at(second.span, message)
                 .help("keep one"),
         );
-        return Some(Target {
+        return Some(PlacementTarget {
             choice: Choice::Invalid,
             ..first.clone()
         });
@@ -51,7 +51,7 @@ pub(super) fn target(
                 .at(target.span, message)
                 .help("convert the rule with `policy-generator migrate`"),
         );
-        return Some(Target {
+        return Some(PlacementTarget {
             choice: Choice::Invalid,
             kind: PlacementKind::Placement,
             ..target
@@ -60,7 +60,11 @@ pub(super) fn target(
     Some(target)
 }
 
-fn selector_targets(context: &mut Context, raw: &raw::Placement, overrides: bool) -> Vec<Target> {
+fn selector_targets(
+    context: &mut ResolveContext,
+    raw: &raw::Placement,
+    overrides: bool,
+) -> Vec<PlacementTarget> {
     let legacy_kind = if context.asks_for_placements {
         PlacementKind::Placement
     } else {
@@ -84,7 +88,7 @@ fn selector_targets(context: &mut Context, raw: &raw::Placement, overrides: bool
             Some(selector) => Choice::Selector(selector),
             None => Choice::Invalid,
         };
-        targets.push(Target {
+        targets.push(PlacementTarget {
             field,
             span: node.span,
             kind,
@@ -95,11 +99,11 @@ fn selector_targets(context: &mut Context, raw: &raw::Placement, overrides: bool
 }
 
 /// The fields that name a file, or a placement that exists.
-fn ready_made_targets(raw: &raw::Placement) -> Vec<Target> {
+fn ready_made_targets(raw: &raw::Placement) -> Vec<PlacementTarget> {
     let mut targets = Vec::new();
     let mut add = |field, text: &Option<Str>, kind, choice: fn(Str) -> Choice| {
         if let Some(text) = given(text) {
-            targets.push(Target {
+            targets.push(PlacementTarget {
                 field,
                 span: text.span,
                 kind,
@@ -129,13 +133,17 @@ fn ready_made_targets(raw: &raw::Placement) -> Vec<Target> {
 /// The one way in for `labelSelector`, `clusterSelector`, `clusterSelectors` and
 /// `claimSelector`.
 pub(super) fn selector(
-    context: &mut Context,
+    context: &mut ResolveContext,
     node: &Node,
     kind: PlacementKind,
     overrides: bool,
 ) -> Option<WrittenSelector> {
     let own = WrittenSelector {
-        selector: Arc::new(selector::read(node, Dialect::Generator, context.report)?),
+        selector: Arc::new(selector::read(
+            node,
+            SelectorDialect::Generator,
+            context.report,
+        )?),
         written: node.clone(),
     };
     if overrides && own.is_empty_list() {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::context::{Context, set};
+use super::context::{ResolveContext, set};
 use super::dependency::dependencies;
 use super::template_selector::{namespace_selector, template_selector};
 use crate::api::ocm::vocabulary::interval;
@@ -25,7 +25,7 @@ impl TemplateOptions {
 }
 
 pub(super) fn template_options(
-    context: &mut Context,
+    context: &mut ResolveContext,
     raw: &raw::TemplateOptions,
     parent: &Arc<TemplateOptions>,
     level: Level,
@@ -50,7 +50,7 @@ pub(super) fn template_options(
 
 /// The settings that apply to a ConfigurationPolicy as a whole.
 fn set_for_policy(
-    context: &mut Context,
+    context: &mut ResolveContext,
     options: &mut TemplateOptions,
     raw: &raw::TemplateOptions,
     level: Level,
@@ -82,7 +82,7 @@ fn set_for_policy(
 
 /// The settings that apply to each object.
 fn set_for_objects(
-    context: &mut Context,
+    context: &mut ResolveContext,
     options: &mut TemplateOptions,
     raw: &raw::TemplateOptions,
     level: Level,

@@ -1,15 +1,15 @@
 //! The selectors that a managed cluster evaluates.
 
-use super::context::Context;
+use super::context::ResolveContext;
 use crate::api::kube::names;
-use crate::api::kube::selector::{self, Dialect};
+use crate::api::kube::selector::{self, SelectorDialect};
 use crate::diagnostic::{Code, Spanned};
 use crate::generate::config::raw;
 use crate::map;
 use crate::yaml::{Entry, Node};
 
 pub(super) fn namespace_selector(
-    context: &mut Context,
+    context: &mut ResolveContext,
     raw: &Spanned<raw::NamespaceSelector>,
 ) -> Option<Node> {
     if raw.is_unset() {
@@ -41,7 +41,7 @@ pub(super) fn namespace_selector(
 }
 
 /// A selector that the managed cluster evaluates. One with nothing written in it is unset.
-pub(super) fn template_selector(context: &mut Context, node: &Node) -> Option<Node> {
+pub(super) fn template_selector(context: &mut ResolveContext, node: &Node) -> Option<Node> {
     let is_null_part = |entry: &Entry| {
         entry.value.is_null() && matches!(&*entry.key, "matchLabels" | "matchExpressions")
     };
@@ -49,7 +49,7 @@ pub(super) fn template_selector(context: &mut Context, node: &Node) -> Option<No
     if selector::is_blank(&node) || (node.is_list() && node.is_empty()) {
         return None;
     }
-    let selector = selector::read(&node, Dialect::Generator, context.report)?;
+    let selector = selector::read(&node, SelectorDialect::Generator, context.report)?;
     for comparison in selector.comparisons() {
         let error = Code::InvalidSelector.at(
             comparison.span,

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::{Code, Names, Report};
-use crate::generate::config::model::{Choice, Generator, Placement, Policy, PolicySet};
+use crate::generate::config::model::{Choice, Generator, PlacementConfig, Policy, PolicySetConfig};
 use crate::yaml::{self, Node, Str};
 
 /// How to say that every cluster is meant.
@@ -44,7 +44,7 @@ pub(super) fn validate(generator: &Generator, report: &mut Report) {
 
 /// Reports each member that is not generated here, but looks like a slip for a policy that is.
 fn check_member_names(
-    set: &PolicySet,
+    set: &PolicySetConfig,
     generator: &Generator,
     policies: &FxHashMap<&str, &Policy>,
     policy_names: &Names,
@@ -97,7 +97,11 @@ fn report_near_miss(
 }
 
 /// A set's placement replaces its members', so a set with none undoes their selectors.
-fn check_narrow_members(set: &PolicySet, policies: &FxHashMap<&str, &Policy>, report: &mut Report) {
+fn check_narrow_members(
+    set: &PolicySetConfig,
+    policies: &FxHashMap<&str, &Policy>,
+    report: &mut Report,
+) {
     for member in &set.members {
         let Some(policy) = policies.get(member.as_str()) else {
             continue;
@@ -133,7 +137,7 @@ fn check_narrow_members(set: &PolicySet, policies: &FxHashMap<&str, &Policy>, re
 }
 
 /// The field that keeps a placement from selecting every cluster, and its value.
-fn narrowing_field(placement: &Placement) -> Option<(&'static str, Node)> {
+fn narrowing_field(placement: &PlacementConfig) -> Option<(&'static str, Node)> {
     if let Some(target) = &placement.target {
         match &target.choice {
             Choice::File(text) | Choice::Existing(text) => {

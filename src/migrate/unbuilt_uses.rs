@@ -24,7 +24,7 @@ const TEMPLATE_EXTENSIONS: [&str; 7] = [
 ];
 
 /// Something outside the builds that a migration could break.
-enum Outsider {
+enum UnbuiltUse {
     /// A template with a binding to a rule. Any of these words may be the rule's name.
     Template {
         file: PathBuf,
@@ -41,16 +41,16 @@ enum Outsider {
 pub(super) fn refuse(units: &mut [Unit], sites: &[Site], tops: &[PathBuf], files: &Files) {
     for top in tops {
         let paths = files::files_below(top, &mut Report::default());
-        let found = work::map(&paths, work::MANY, |path| outsiders_in(path, top, files));
-        for outsider in found.iter().flatten() {
+        let found = work::map(&paths, work::MANY, |path| uses_in(path, top, files));
+        for unbuilt_use in found.iter().flatten() {
             for unit in units.iter_mut().filter(|unit| unit.obstacles.is_empty()) {
-                outsider.refuse(unit, sites);
+                unbuilt_use.refuse(unit, sites);
             }
         }
     }
 }
 
-impl Outsider {
+impl UnbuiltUse {
     fn refuse(&self, unit: &mut Unit, sites: &[Site]) {
         match self {
             Self::Template { file, words } => {
@@ -84,14 +84,14 @@ fn read_text(path: &Path, top: &Path, files: &Files) -> String {
     }
 }
 
-fn outsiders_in(path: &Path, top: &Path, files: &Files) -> Vec<Outsider> {
+fn uses_in(path: &Path, top: &Path, files: &Files) -> Vec<UnbuiltUse> {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     let is_template = TEMPLATE_EXTENSIONS.iter().any(|known| extension == *known);
     if !is_template && !files::has_data_extension(path) {
         return Vec::new();
     }
     let mut text = read_text(path, top, files);
-    let mut outsiders = Vec::new();
+    let mut uses = Vec::new();
     if text.contains("Placement") && DEPLOYER_GROUPS.iter().any(|group| text.contains(group)) {
         for document in files
             .export(&Resolved::file(path))
@@ -99,24 +99,24 @@ fn outsiders_in(path: &Path, top: &Path, files: &Files) -> Vec<Outsider> {
             .iter()
         {
             if DEPLOYER_GROUPS.contains(&document.group()) {
-                document.walk(&mut |node| add_patches(node, top, files, &mut outsiders));
+                document.walk(&mut |node| add_patches(node, top, files, &mut uses));
             }
         }
     }
     if !text.contains("placementRef") || !text.contains("PlacementRule") {
-        return outsiders;
+        return uses;
     }
     let chart = chart_of(path, files);
     if let Some(chart) = chart {
         text += &read_text(&chart.join("values.yaml"), top, files);
     }
     if is_template || chart.is_some() {
-        outsiders.push(Outsider::Template {
+        uses.push(UnbuiltUse::Template {
             file: path.into(),
             words: possible_names(&text).map(String::from).collect(),
         });
     }
-    outsiders
+    uses
 }
 
 /// The directory of the Helm chart that a file is a template of.
@@ -129,7 +129,7 @@ fn chart_of<'a>(path: &'a Path, files: &Files) -> Option<&'a Path> {
 }
 
 /// Adds the patches of a mapping that names a directory to deploy.
-fn add_patches(source: &Node, top: &Path, files: &Files, outsiders: &mut Vec<Outsider>) {
+fn add_patches(source: &Node, top: &Path, files: &Files, uses: &mut Vec<UnbuiltUse>) {
     if source.get("kustomize").is_none() && source.get("sourceRef").is_none() {
         return;
     }
@@ -143,7 +143,7 @@ fn add_patches(source: &Node, top: &Path, files: &Files, outsiders: &mut Vec<Out
     let lists = [&source["patches"], &source["kustomize"]["patches"]];
     for patch in lists.into_iter().flat_map(Node::items) {
         if mentions_placements(patch) {
-            outsiders.push(Outsider::Patch {
+            uses.push(UnbuiltUse::Patch {
                 span: patch.span,
                 directory: directory.clone(),
             });

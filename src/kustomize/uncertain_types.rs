@@ -7,13 +7,13 @@ use rustc_hash::FxHashSet;
 use crate::yaml::{Node, Text};
 
 #[derive(Clone, Default)]
-pub(super) struct TypeDoubts {
+pub(super) struct UncertainTypes {
     texts: FxHashSet<Text>,
     /// Whether a number or a Boolean has no type. Any merge would make a string of it.
     pub has_untyped_number: bool,
 }
 
-impl TypeDoubts {
+impl UncertainTypes {
     /// Notes a scalar that kustomize has written without a type.
     pub fn add_untyped(&mut self, scalar: &Node) {
         self.add_text(scalar.text());
@@ -25,7 +25,7 @@ impl TypeDoubts {
         self.texts.insert(text.into());
     }
 
-    pub fn add_all(&mut self, other: &TypeDoubts) {
+    pub fn add_all(&mut self, other: &UncertainTypes) {
         self.texts.extend(other.texts.iter().cloned());
         self.has_untyped_number |= other.has_untyped_number;
     }
