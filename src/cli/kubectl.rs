@@ -7,7 +7,7 @@ use anyhow::{Context, bail};
 
 use crate::api::kube::object::{exported_objects, split_api_version};
 use crate::files::interrupt;
-use crate::fleet::export::{Listing, Server};
+use crate::fleet::export::{ApiServer, Listing};
 use crate::fleet::snapshot::CoveredKind;
 use crate::yaml::{Node, Text};
 
@@ -175,7 +175,7 @@ impl Kubectl {
     }
 }
 
-impl Server for Kubectl {
+impl ApiServer for Kubectl {
     type Error = anyhow::Error;
 
     fn list(&mut self, group: &str, kind: &str, versions: &[Text]) -> anyhow::Result<Listing> {

@@ -15,7 +15,7 @@ use crate::diagnostic::{Code, Finding, Location, Report, Result, Source, Sources
 use crate::files::{self, Disk, Files, Resolved, Tree};
 use crate::fleet::delivery::kept;
 use crate::generate::Engine;
-use crate::kustomize::{Program, Settings};
+use crate::kustomize::{BuildSettings, KustomizeProgram};
 use crate::project::{self, Start, Workspace};
 use crate::yaml::{self, Node};
 
@@ -50,11 +50,11 @@ pub fn path_variable(name: &str) -> Option<PathBuf> {
         .map(PathBuf::from)
 }
 
-fn kustomize_settings(global: &Global) -> Settings {
+fn kustomize_settings(global: &Global) -> BuildSettings {
     let is_on = |name: &str| {
         env::var(name).is_ok_and(|value| value == "1" || yaml::boolean(&value) == Some(true))
     };
-    Settings {
+    BuildSettings {
         enable_helm: is_on("POLICY_GEN_ENABLE_HELM"),
         load_anywhere: is_on("POLICY_GEN_DISABLE_LOAD_RESTRICTORS"),
         always_hand_over: is_on(FORCE_KUSTOMIZE),
@@ -103,7 +103,7 @@ impl<'a> Session<'a> {
         let sources = Arc::new(Sources::default());
         let (files, program) = (
             Files::new(&disk, &sources),
-            Program::new(kustomize_settings(global)),
+            KustomizeProgram::new(kustomize_settings(global)),
         );
         let engine = Engine {
             files: &files,

@@ -23,14 +23,14 @@ pub struct Finding {
     pub message: String,
     pub help: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub related: Vec<Related>,
+    pub related: Vec<RelatedPlace>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub clusters: Vec<CompactString>,
 }
 
 /// Another place that bears on a finding.
 #[derive(Clone, Debug, Serialize)]
-pub struct Related {
+pub struct RelatedPlace {
     #[serde(flatten)]
     pub location: Location,
     pub message: String,
@@ -64,7 +64,7 @@ impl Finding {
         let mut related = Vec::new();
         for (span, message) in &diagnostic.details.related {
             if let Some(location) = sources.location(*span) {
-                related.push(Related {
+                related.push(RelatedPlace {
                     location,
                     message: message.clone(),
                 });
@@ -105,7 +105,7 @@ impl Finding {
     }
 }
 
-impl fmt::Display for Related {
+impl fmt::Display for RelatedPlace {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}: {}", self.location, self.message)
     }

@@ -11,7 +11,7 @@ mod span;
 mod suggest;
 
 pub use code::{Code, Severity};
-pub use finding::{Finding, Related};
+pub use finding::{Finding, RelatedPlace};
 pub use report::{Diagnostic, Report, Result};
 pub use source::{LONGEST_LINE, Location, Source, Sources};
 pub use span::{Span, Spanned, overlaps};

@@ -10,7 +10,7 @@ use crate::diagnostic::{Code, Report};
 use crate::files::{Boundary, Files};
 use crate::generate::config::{self, Generator};
 use crate::generate::manifest::Loader;
-use crate::kustomize::Program;
+use crate::kustomize::KustomizeProgram;
 use crate::work;
 use crate::yaml::{self, Node};
 
@@ -18,7 +18,7 @@ use crate::yaml::{self, Node};
 #[derive(Clone, Copy)]
 pub struct Engine<'a> {
     pub files: &'a Files<'a>,
-    pub program: &'a Program,
+    pub program: &'a KustomizeProgram,
     /// A resolved directory whose files may be read besides those of the base directory.
     pub root: Option<&'a Path>,
 }

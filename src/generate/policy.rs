@@ -4,7 +4,7 @@ use super::unused::Usage;
 use super::{action, template};
 use crate::api::ocm::api::POLICY_V1;
 use crate::diagnostic::Report;
-use crate::generate::config::{Dependency, Generator, Policy, PolicyOptions};
+use crate::generate::config::{DependencyConfig, Generator, Policy, PolicyOptions};
 use crate::generate::manifest::Loader;
 use crate::map;
 use crate::yaml::{Entry, Node, Text};
@@ -36,7 +36,7 @@ pub(super) fn build(
         },
         "spec" => map! {
             "copyPolicyMetadata" => (!options.copy_metadata).then_some(false),
-            "dependencies" => Dependency::list(&policy.dependencies),
+            "dependencies" => DependencyConfig::list(&policy.dependencies),
             "disabled" => options.disabled,
             "hubTemplateOptions" => account.map(|name| map! { "serviceAccountName" => name }),
             "policy-templates" => Node::list(templates),

@@ -11,7 +11,7 @@ use super::{direct, expanders};
 use crate::api::ocm::api::{CONSTRAINT_GROUP, POLICY_V1, RAW_TEMPLATES};
 use crate::api::ocm::policy::Template;
 use crate::diagnostic::{Code, Diagnostic, Report};
-use crate::generate::config::{Dependency, Manifest, Policy, TemplateOptions};
+use crate::generate::config::{DependencyConfig, Manifest, Policy, TemplateOptions};
 use crate::generate::manifest::{self, Loader};
 use crate::map;
 use crate::yaml::{Node, Str, Text};
@@ -193,7 +193,7 @@ fn object_template(object: Node, options: &TemplateOptions) -> Node {
 
 fn wrap(object: Node, options: &TemplateOptions) -> Node {
     map! {
-        "extraDependencies" => Dependency::list(&options.extra_dependencies),
+        "extraDependencies" => DependencyConfig::list(&options.extra_dependencies),
         "ignorePending" => options.ignore_pending.then_some(true),
         "objectDefinition" => object,
     }

@@ -8,15 +8,15 @@ use crate::api::kube::names::is_templated;
 use crate::api::ocm::action::Action;
 use crate::api::ocm::api::{CONSTRAINT_GROUP, RAW_TEMPLATES};
 use crate::diagnostic::{Code, Report};
-use crate::generate::config::{Level, Origin, Setting, TemplateOptions};
+use crate::generate::config::{Level, Setting, SettingOrigin, TemplateOptions};
 use crate::yaml::Node;
 
 /// Which of the written settings have had an effect so far.
 #[derive(Default)]
 pub(super) struct Usage {
-    honoured: Vec<Origin>,
+    honoured: Vec<SettingOrigin>,
     /// With the kind of object that ignored it.
-    ignored: Vec<(Origin, Wrapping)>,
+    ignored: Vec<(SettingOrigin, Wrapping)>,
 }
 
 impl Usage {

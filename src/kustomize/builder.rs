@@ -13,7 +13,7 @@ use super::output::printed;
 use super::references::{ReferenceRules, follow_references};
 use super::resource::{Origin, Resource};
 use super::resource_set::ResourceSet;
-use super::settings::Settings;
+use super::settings::BuildSettings;
 use super::shape::strings;
 use super::stop::{Stop, hand_over};
 use super::{file, load, transform};
@@ -41,7 +41,7 @@ pub enum Purpose<'a> {
 /// Builds kustomizations in process, each base once.
 pub struct Builder<'a> {
     files: &'a Files<'a>,
-    settings: &'a Settings,
+    settings: &'a BuildSettings,
     purpose: Purpose<'a>,
     bases: Memo<OsString, Result<Arc<BuildPart>, Stop>>,
 }
@@ -61,7 +61,7 @@ struct BuildPart {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(files: &'a Files<'a>, settings: &'a Settings, purpose: Purpose<'a>) -> Self {
+    pub fn new(files: &'a Files<'a>, settings: &'a BuildSettings, purpose: Purpose<'a>) -> Self {
         Self {
             files,
             settings,

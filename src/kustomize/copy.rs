@@ -12,8 +12,8 @@ use std::path::{Component, Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::entry::{candidates, field, is_remote};
-use super::graph::{FIELDS, Graph, Role, Target, read_like_kustomize};
-use super::settings::Settings;
+use super::graph::{EdgeTarget, FIELDS, Graph, Role, read_like_kustomize};
+use super::settings::BuildSettings;
 use crate::diagnostic::{Code, Diagnostic, Report, Result, Span};
 use crate::files::interrupt::{self, ScratchDirectory};
 use crate::files::{self, EntryKind, Files, Resolved};
@@ -22,7 +22,7 @@ use crate::yaml::{self, Node};
 /// The copy for one build. Its files are removed when it is dropped.
 pub(super) struct PrivateCopy<'a> {
     pub graph: &'a Graph<'a>,
-    pub settings: &'a Settings,
+    pub settings: &'a BuildSettings,
     pub scratch: ScratchDirectory,
     /// This stands for the root of the file system.
     pub root: PathBuf,
@@ -41,7 +41,7 @@ pub(super) struct Kustomization {
 
 impl<'a> PrivateCopy<'a> {
     /// Copies what building a resolved directory can read.
-    pub fn of(graph: &'a Graph<'a>, settings: &'a Settings, directory: &Path) -> Result<Self> {
+    pub fn of(graph: &'a Graph<'a>, settings: &'a BuildSettings, directory: &Path) -> Result<Self> {
         graph.files.tree.check_hand_over(directory)?;
         let scratch = ScratchDirectory::new().map_err(cannot_write)?;
         let mut copy = Self {
@@ -146,7 +146,7 @@ impl<'a> PrivateCopy<'a> {
         }
         let has_unread_configs = listing.edges.iter().any(|edge| {
             edge.role == Role::Plugin
-                && matches!(edge.target, Target::Directory(_) | Target::Remote)
+                && matches!(edge.target, EdgeTarget::Directory(_) | EdgeTarget::Remote)
         });
         if has_unread_configs || errors.has_errors() {
             self.add_all_below(directory)?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::entry::is_remote;
-use super::settings::Settings;
+use super::settings::BuildSettings;
 use super::stop::{Stop, hand_over};
 use crate::diagnostic::{Code, Span};
 use crate::files::{Documents, Files, Resolved};
@@ -13,7 +13,7 @@ use crate::yaml::Node;
 #[derive(Clone, Copy)]
 pub(super) struct Directory<'a> {
     pub files: &'a Files<'a>,
-    pub settings: &'a Settings,
+    pub settings: &'a BuildSettings,
     pub path: &'a Path,
 }
 

@@ -30,7 +30,7 @@ pub(super) const FIELDS: [(&str, Role); 6] = [
     ("validators", Role::Plugin),
 ];
 
-pub enum Target {
+pub enum EdgeTarget {
     File(Resolved),
     Directory(PathBuf),
     /// YAML text in the kustomization itself.
@@ -44,7 +44,7 @@ pub struct ListingEdge {
     pub field: &'static str,
     pub role: Role,
     pub written: Node,
-    pub target: Target,
+    pub target: EdgeTarget,
 }
 
 /// One kustomization. One that cannot be read has a null document.
@@ -62,13 +62,13 @@ impl Listing {
 
     pub(super) fn has_remote_entry(&self) -> bool {
         let mut targets = self.edges.iter().map(|edge| &edge.target);
-        targets.any(|target| matches!(target, Target::Remote))
+        targets.any(|target| matches!(target, EdgeTarget::Remote))
     }
 
     /// The files that it lists for their objects.
     pub fn resource_files(&self) -> impl Iterator<Item = &Resolved> {
         self.edges.iter().filter_map(|edge| match &edge.target {
-            Target::File(file) if edge.role == Role::Content => Some(file),
+            EdgeTarget::File(file) if edge.role == Role::Content => Some(file),
             _ => None,
         })
     }
@@ -143,15 +143,15 @@ impl<'a> Graph<'a> {
         })
     }
 
-    fn target(&self, directory: &Path, written: &Node) -> Target {
+    fn target(&self, directory: &Path, written: &Node) -> EdgeTarget {
         if is_inline(written) {
-            return Target::Inline;
+            return EdgeTarget::Inline;
         }
         match self.files.resolve(directory, written.text(), written.span) {
-            Ok(found) if found.is_directory() => Target::Directory(found.path),
-            Ok(found) => Target::File(found),
-            Err(_) if is_remote(written.text()) => Target::Remote,
-            Err(error) => Target::Missing(error),
+            Ok(found) if found.is_directory() => EdgeTarget::Directory(found.path),
+            Ok(found) => EdgeTarget::File(found),
+            Err(_) if is_remote(written.text()) => EdgeTarget::Remote,
+            Err(error) => EdgeTarget::Missing(error),
         }
     }
 
@@ -176,7 +176,7 @@ impl<'a> Graph<'a> {
                 .iter()
                 .filter(|edge| roles.contains(&edge.role))
             {
-                if let Target::Directory(inner) = &edge.target
+                if let EdgeTarget::Directory(inner) = &edge.target
                     && seen.insert(inner.clone())
                 {
                     found.extend(self.listing(inner));
@@ -195,7 +195,7 @@ impl<'a> Graph<'a> {
             .iter()
             .filter(|edge| edge.role == Role::Plugin)
         {
-            let Target::Directory(directory) = &edge.target else {
+            let EdgeTarget::Directory(directory) = &edge.target else {
                 self.add_configs(edge, false, &mut configs, report);
                 continue;
             };
@@ -230,13 +230,13 @@ impl<'a> Graph<'a> {
         report: &mut Report,
     ) {
         let (documents, file) = match &edge.target {
-            Target::Inline => (yaml::parse_embedded(&edge.written).map(Into::into), None),
-            Target::File(file) => (
+            EdgeTarget::Inline => (yaml::parse_embedded(&edge.written).map(Into::into), None),
+            EdgeTarget::File(file) => (
                 self.files.documents(file, edge.written.span),
                 Some(&file.path),
             ),
-            Target::Missing(error) => (Err(error.clone()), None),
-            Target::Directory(_) | Target::Remote => return,
+            EdgeTarget::Missing(error) => (Err(error.clone()), None),
+            EdgeTarget::Directory(_) | EdgeTarget::Remote => return,
         };
         for document in report.accept(documents).unwrap_or_default().iter() {
             configs.push(Config {
@@ -251,7 +251,7 @@ impl<'a> Graph<'a> {
     pub fn all_files(&self, listing: &Listing) -> Vec<Resolved> {
         let mut files = vec![Resolved::file(&listing.file)];
         for edge in &listing.edges {
-            if let Target::File(file) = &edge.target {
+            if let EdgeTarget::File(file) = &edge.target {
                 files.push(file.clone());
             }
         }

@@ -9,7 +9,7 @@ use super::copy::PrivateCopy;
 use super::generators::{Generators, replace_generators, with_generator_as_origin};
 use super::graph::Graph;
 use super::run::{KustomizeRun, failed, subcommand};
-use super::settings::Settings;
+use super::settings::BuildSettings;
 use super::stop::Reason;
 use crate::diagnostic::Result;
 use crate::files::{self, Documents, Files};
@@ -17,13 +17,13 @@ use crate::yaml::Node;
 
 /// The real kustomize.
 #[derive(Default)]
-pub struct Program {
-    pub settings: Settings,
+pub struct KustomizeProgram {
+    pub settings: BuildSettings,
     path: OnceLock<Option<PathBuf>>,
 }
 
-impl Program {
-    pub fn new(settings: Settings) -> Self {
+impl KustomizeProgram {
+    pub fn new(settings: BuildSettings) -> Self {
         Self {
             settings,
             ..Self::default()
@@ -93,7 +93,7 @@ impl Program {
 }
 
 /// The user's choice, else the program that started this one, else the first on PATH.
-fn find(settings: &Settings) -> Option<PathBuf> {
+fn find(settings: &BuildSettings) -> Option<PathBuf> {
     // The program is started in another directory, where a relative path would not find it.
     let on_path = |name: &Path| std::path::absolute(which::which(name).ok()?).ok();
     if let Some(chosen) = &settings.program {

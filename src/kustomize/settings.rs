@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 /// How kustomizations are built.
 #[derive(Clone, Debug, Default)]
-pub struct Settings {
+pub struct BuildSettings {
     pub enable_helm: bool,
     /// Lifts kustomize's rule that files lie below their kustomization.
     pub load_anywhere: bool,

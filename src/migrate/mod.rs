@@ -22,6 +22,6 @@ mod units;
 
 pub use options::{Options, Tolerations};
 pub use pending::FileChange;
-pub use plan::{Plan, plan};
+pub use plan::{Migration, plan};
 pub use rule::Caveat;
 pub use steps::write;

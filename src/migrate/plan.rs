@@ -21,7 +21,7 @@ use crate::yaml::Text;
 
 /// What a migration would do.
 #[derive(Default)]
-pub struct Plan {
+pub struct Migration {
     /// New files first, then the kustomizations that list them, then the rest.
     pub changes: Vec<FileChange>,
     pub interims: Vec<Interim>,
@@ -51,11 +51,11 @@ pub fn plan(
     paths: &[Resolved],
     options: &Options,
     report: &mut Report,
-) -> Plan {
+) -> Migration {
     let sites = site::build_all(workspace, paths, options.exports, report);
     refuse_unreadable_rules(workspace, &sites, report);
     if report.has_errors() {
-        return Plan::default();
+        return Migration::default();
     }
     let scope = RequestedPaths::new(paths, &sites);
     let files = workspace.engine.files;
@@ -77,7 +77,7 @@ pub fn plan(
         );
     }
 
-    let mut plan = Plan::default();
+    let mut plan = Migration::default();
     let mut positions = vec![BindingPosition::default(); sites.len()];
     // Each round leaves a group alone or moves a set binding outwards, so this ends.
     loop {
@@ -243,7 +243,7 @@ impl<'a> RequestedPaths<'a> {
     }
 }
 
-impl Plan {
+impl Migration {
     /// Takes out each group that has an obstacle.
     fn leave_alone(&mut self, groups: &mut Vec<Vec<Unit>>) {
         let has_obstacle =

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::root::Root;
 use super::roots::Found;
 use super::workspace::Workspace;
-use crate::kustomize::Target;
+use crate::kustomize::EdgeTarget;
 
 #[derive(Default)]
 pub struct Inputs {
@@ -87,7 +87,7 @@ impl Inputs {
             }
             self.paths.insert(listing.file.clone());
             for edge in &listing.edges {
-                if let Target::File(file) = &edge.target {
+                if let EdgeTarget::File(file) = &edge.target {
                     self.paths.insert(file.path.clone());
                 }
             }

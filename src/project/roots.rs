@@ -15,7 +15,7 @@ use super::workspace::{Start, Workspace};
 use crate::api::ocm::api::POLICY_GROUP;
 use crate::diagnostic::{Report, closest};
 use crate::files::{EntryKind, Resolved};
-use crate::kustomize::{Listing, Role, Target};
+use crate::kustomize::{EdgeTarget, Listing, Role};
 use crate::project::kpt::kptfile;
 use crate::work;
 use crate::yaml::Node;
@@ -97,7 +97,7 @@ impl Finder<'_> {
     fn add_outermost(&mut self, listings: &[Arc<Listing>]) {
         let mut is_part = FxHashSet::default();
         for edge in listings.iter().flat_map(|listing| &listing.edges) {
-            if let Target::Directory(directory) = &edge.target {
+            if let EdgeTarget::Directory(directory) = &edge.target {
                 is_part.insert(directory);
             }
         }
@@ -216,8 +216,9 @@ impl Finder<'_> {
                 .iter()
                 .filter(|edge| edge.role == Role::Plugin);
             is_resource
-                || plugins
-                    .any(|edge| matches!(&edge.target, Target::File(listed) if listed.path == file))
+                || plugins.any(
+                    |edge| matches!(&edge.target, EdgeTarget::File(listed) if listed.path == file),
+                )
                 || graph
                     .configs(listing, &mut Report::default())
                     .iter()

@@ -14,7 +14,7 @@ use crate::cli::session::Session;
 use crate::diagnostic::{Report, Span};
 use crate::files::interrupt;
 use crate::files::{self, Resolved};
-use crate::project::init::{self, FILE_NAMES, Manifest, Scaffold};
+use crate::project::init::{self, FILE_NAMES, FoundManifest, Scaffold};
 use crate::project::{Workspace, has_kustomization};
 use crate::review::check;
 
@@ -74,7 +74,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         );
         (
             start,
-            vec![Manifest::whole(&session.workspace, start, &found.path)],
+            vec![FoundManifest::whole(&session.workspace, start, &found.path)],
         )
     } else {
         let manifests = init::manifests_in(&session.workspace, &found.path, &mut report);

@@ -10,7 +10,7 @@ use super::text::{count, line, printable, some_of};
 use crate::api::secret;
 use crate::diagnostic::Sources;
 use crate::files::{self, Resolved};
-use crate::migrate::{Caveat, FileChange, Options, Plan, Tolerations};
+use crate::migrate::{Caveat, FileChange, Migration, Options, Tolerations};
 use crate::work;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -80,7 +80,7 @@ fn printable_lines(lines: impl Iterator<Item = impl AsRef<str>>) -> String {
 }
 
 /// The paragraphs after the patches.
-pub fn summary(plan: &Plan, options: &Options, is_written: bool, sources: &Sources) -> String {
+pub fn summary(plan: &Migration, options: &Options, is_written: bool, sources: &Sources) -> String {
     let mut paragraphs = Vec::new();
     if !plan.rules.is_empty() {
         paragraphs.extend([
@@ -116,7 +116,7 @@ pub fn summary(plan: &Plan, options: &Options, is_written: bool, sources: &Sourc
     format!("{separator}{}", texts.join("\n"))
 }
 
-fn proof(plan: &Plan, options: &Options) -> Vec<String> {
+fn proof(plan: &Migration, options: &Options) -> Vec<String> {
     let mut lines = vec![
         "Every build gives what it gave before, with a Placement for each of these rules."
             .to_string(),
@@ -150,7 +150,7 @@ fn proof(plan: &Plan, options: &Options) -> Vec<String> {
     lines
 }
 
-fn needs(plan: &Plan) -> Vec<String> {
+fn needs(plan: &Migration) -> Vec<String> {
     let mut lines = Vec::new();
     if plan.needs_this_program {
         lines.push(
@@ -185,7 +185,7 @@ fn needs(plan: &Plan) -> Vec<String> {
     lines
 }
 
-fn set_bindings(plan: &Plan) -> Vec<String> {
+fn set_bindings(plan: &Migration) -> Vec<String> {
     if plan.bound_namespaces.is_empty() {
         return Vec::new();
     }
@@ -215,7 +215,7 @@ fn set_bindings(plan: &Plan) -> Vec<String> {
     lines
 }
 
-fn order(plan: &Plan) -> Vec<String> {
+fn order(plan: &Migration) -> Vec<String> {
     let rules: Vec<String> = plan
         .rules
         .iter()

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{Code, Finding, Related};
+use crate::diagnostic::{Code, Finding, RelatedPlace};
 
 /// Fewer than this are easier to read apart.
 const LEAST_REPEATS: usize = 3;
@@ -38,7 +38,7 @@ fn counted(group: &[&Finding]) -> Finding {
     let places = group[1..].iter().filter_map(|it| it.location.clone());
     first
         .related
-        .extend(places.take(MOST_PLACES).map(|location| Related {
+        .extend(places.take(MOST_PLACES).map(|location| RelatedPlace {
             location,
             message: "here too".into(),
         }));

@@ -15,4 +15,4 @@ mod tests;
 pub use difference::differing_field;
 pub use remedy::Remedy;
 pub use server::{ServerEffect, may_drop_zero_values, stored, without_zero_values};
-pub use template::{Capacity, Comparison, WantedObject};
+pub use template::{Capacity, ObjectComparison, WantedObject};

@@ -1,7 +1,7 @@
 //! What enforcing does about an object that differs.
 
 use super::server::{ServerEffect, of_value, stored};
-use super::template::Comparison;
+use super::template::ObjectComparison;
 use crate::api::kube::immutable::immutable_fields;
 use crate::api::ocm::configuration_policy::RecreateOption;
 use crate::yaml::Node;
@@ -17,7 +17,7 @@ pub enum Remedy {
     Refused(&'static str),
 }
 
-impl Comparison {
+impl ObjectComparison {
     pub fn remedy(&self, live: &Node, option: RecreateOption) -> Remedy {
         if self.effect == ServerEffect::Unchanged {
             return Remedy::Nothing;

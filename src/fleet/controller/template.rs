@@ -45,7 +45,7 @@ impl Capacity {
 
 /// What the controller finds when it checks an object in full.
 #[derive(Debug)]
-pub struct Comparison {
+pub struct ObjectComparison {
     /// The live object with the wanted values put in, which is what an update sends.
     pub request: Node,
     /// Enforcing sends the request unless this is `Unchanged`.
@@ -82,7 +82,7 @@ impl WantedObject {
 
     /// The full check, which a named or selected object gets. An error says why the controller
     /// cannot compare the two, which is a violation for which it writes nothing.
-    pub fn compare(&self, live: &Node) -> Result<Comparison, String> {
+    pub fn compare(&self, live: &Node) -> Result<ObjectComparison, String> {
         let mut comparer = Comparer::new(false);
         let mut request = live.clone();
         let (mut differs, mut status_matches) = (false, true);
@@ -111,7 +111,7 @@ impl WantedObject {
         } else {
             ServerEffect::Unchanged
         };
-        Ok(Comparison {
+        Ok(ObjectComparison {
             request,
             effect,
             status_matches,

@@ -1,5 +1,5 @@
 use super::ServerEffect::{Changed, Unchanged, Unknown};
-use super::{Capacity, Comparison, ServerEffect, WantedObject, stored};
+use super::{Capacity, ObjectComparison, ServerEffect, WantedObject, stored};
 use crate::yaml::{Node, Version, parse_first};
 
 /// The fields of a flow mapping, without its braces.
@@ -7,7 +7,7 @@ fn object(fields: &str) -> Node {
     parse_first(Version::Usual, &format!("{{{fields}}}"), 10_000).unwrap()
 }
 
-fn compare(compliance_type: &str, template: &str, live: &str) -> Comparison {
+fn compare(compliance_type: &str, template: &str, live: &str) -> ObjectComparison {
     let template = WantedObject::new(&object(template), compliance_type, "");
     template.compare(&object(live)).unwrap()
 }

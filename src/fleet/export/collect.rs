@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::needs::{Exported, needs};
-use super::server::{Listing, Server};
+use super::server::{ApiServer, Listing};
 use crate::api::secret;
 use crate::fleet::snapshot::{Coverage, Export};
 use crate::work;
@@ -22,7 +22,7 @@ pub struct Request<'a> {
 pub struct Gathered(BTreeMap<(Text, Text), (Vec<Text>, Listing)>);
 
 /// `progress` is told of each kind, with how many are still to come as far as that is known.
-pub fn gather<S: Server>(
+pub fn gather<S: ApiServer>(
     request: &Request,
     server: &mut S,
     mut progress: impl FnMut((&str, &str), &Listing, usize),

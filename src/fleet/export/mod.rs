@@ -7,4 +7,4 @@ mod server;
 
 pub use collect::{Gathered, Request, gather};
 pub use needs::Exported;
-pub use server::{Listing, Server};
+pub use server::{ApiServer, Listing};

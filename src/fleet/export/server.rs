@@ -10,7 +10,7 @@ pub enum Listing {
     NotCovered(String),
 }
 
-pub trait Server {
+pub trait ApiServer {
     type Error;
 
     /// The objects of a kind, in each of `versions` that is served, or else in the preferred one.

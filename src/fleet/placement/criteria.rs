@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::cel::evaluate::{Evaluator, Expression};
 use super::ranking::Limit;
-use super::scope::Scope;
+use super::scope::EligibleClusters;
 use super::verdict::{Cause, UnknownCause, Verdict, any_holds};
 use crate::api::kube::selector::Selector;
 use crate::api::ocm::cluster::Condition;
@@ -19,7 +19,7 @@ use crate::yaml::Text;
 #[derive(Default)]
 pub(super) struct Criteria {
     /// `None` for every cluster.
-    pub scope: Option<Arc<Scope>>,
+    pub scope: Option<Arc<EligibleClusters>>,
     /// One must hold; there is at least one.
     pub filters: Vec<ClusterFilter>,
     /// A rule's status for each type of condition.

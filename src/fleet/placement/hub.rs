@@ -9,8 +9,8 @@ use super::cel::evaluate::Expressions;
 use super::criteria::Criteria;
 use super::prepare;
 use super::schedule::Schedule;
-use super::scope::{ClusterSets, Scope};
-use super::verdict::{Fault, Verdict};
+use super::scope::{ClusterSets, EligibleClusters};
+use super::verdict::{ScheduleError, Verdict};
 use crate::api::ocm::api::{PlacementKey, name_span};
 use crate::api::ocm::cluster_set::ClusterSet;
 use crate::api::ocm::placement::Placement;
@@ -36,14 +36,14 @@ pub struct Hub<'a> {
 /// A placement that is ready to meet the clusters.
 struct Prepared {
     spec: Option<Node>,
-    criteria: Result<Criteria, Fault>,
+    criteria: Result<Criteria, ScheduleError>,
 }
 
 /// What the placements of one run have in common, and so is worked out once.
 #[derive(Default)]
 struct Shared<'a> {
     expressions: Expressions,
-    scopes: FxHashMap<ScopeKey<'a>, Result<Arc<Scope>, Fault>>,
+    scopes: FxHashMap<ScopeKey<'a>, Result<Arc<EligibleClusters>, ScheduleError>>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -110,7 +110,7 @@ impl<'a> Hub<'a> {
             }
             let criteria = self.criteria(key, &mut shared);
             // A mistake points into its own placement, so an invalid one is not shared.
-            if !matches!(criteria, Err(Fault::Invalid(_))) {
+            if !matches!(criteria, Err(ScheduleError::Invalid(_))) {
                 index_of_content.insert(content, distinct.len());
             }
             indexes.push(distinct.len());
@@ -124,14 +124,18 @@ impl<'a> Hub<'a> {
             .collect()
     }
 
-    fn criteria(&self, key: &PlacementKey, shared: &mut Shared<'a>) -> Result<Criteria, Fault> {
+    fn criteria(
+        &self,
+        key: &PlacementKey,
+        shared: &mut Shared<'a>,
+    ) -> Result<Criteria, ScheduleError> {
         if self.removed.contains(key) {
             let error = Code::InvalidPlacement.at(Span::NONE, "it is removed");
             return Err(error.help("remove its bindings too").into());
         }
         let Some(&object) = self.placements.get(key) else {
             let why = "the placement is neither in the sources nor in the inventory";
-            return Err(Fault::Unknowable(why.into()));
+            return Err(ScheduleError::Unknowable(why.into()));
         };
         match Placement::of(object) {
             Some(placement) => self.placement_criteria(placement, shared),
@@ -143,7 +147,7 @@ impl<'a> Hub<'a> {
         &self,
         placement: Placement<'a>,
         shared: &mut Shared<'a>,
-    ) -> Result<Criteria, Fault> {
+    ) -> Result<Criteria, ScheduleError> {
         let mut criteria = prepare::placement(placement, &mut shared.expressions)?;
         criteria.now = self.now;
         let namespace = placement.0.namespace();

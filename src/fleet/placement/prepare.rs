@@ -4,7 +4,7 @@ use super::cel::evaluate::Expressions;
 use super::cel::inspect::Problem;
 use super::criteria::{ClusterFilter, Criteria};
 use super::ranking::Limit;
-use super::verdict::Fault;
+use super::verdict::ScheduleError;
 use crate::api::ocm::placement::{Placement, Predicate};
 use crate::api::ocm::placement_rule::PlacementRule;
 use crate::api::ocm::placement_shape::{unknown_field, unknown_field_risk};
@@ -15,10 +15,10 @@ use crate::yaml::Node;
 pub(super) fn placement(
     placement: Placement,
     expressions: &mut Expressions,
-) -> Result<Criteria, Fault> {
+) -> Result<Criteria, ScheduleError> {
     if placement.is_frozen() {
         let why = "the hub does not schedule it, so its earlier decisions stand";
-        return Err(Fault::Unknowable(why.into()));
+        return Err(ScheduleError::Unknowable(why.into()));
     }
     placement.check_name()?;
     check_fields(placement.0)?;
@@ -42,7 +42,7 @@ fn add_filter(
     criteria: &mut Criteria,
     predicate: Predicate,
     expressions: &mut Expressions,
-) -> Result<(), Fault> {
+) -> Result<(), ScheduleError> {
     let mut filter = ClusterFilter {
         labels: predicate.label_selector()?,
         claims: predicate.claim_selector()?,
@@ -64,10 +64,10 @@ fn add_filter(
     Ok(())
 }
 
-pub(super) fn rule(rule: PlacementRule) -> Result<Criteria, Fault> {
+pub(super) fn rule(rule: PlacementRule) -> Result<Criteria, ScheduleError> {
     if let Some(scheduler) = rule.foreign_scheduler() {
         let why = format!("it is left to the scheduler `{scheduler}`");
-        return Err(Fault::Unknowable(why));
+        return Err(ScheduleError::Unknowable(why));
     }
     check_fields(rule.0)?;
     let filter = ClusterFilter {
@@ -104,14 +104,14 @@ pub fn invalidity(object: &Node) -> Option<Diagnostic> {
         None => placement(Placement(object), &mut Expressions::default()),
     };
     match criteria {
-        Err(Fault::Invalid(mistake)) => Some(mistake),
+        Err(ScheduleError::Invalid(mistake)) => Some(mistake),
         _ => None,
     }
 }
 
-fn check_fields(object: &Node) -> Result<(), Fault> {
+fn check_fields(object: &Node) -> Result<(), ScheduleError> {
     match unknown_field(object) {
-        Some(entry) => Err(Fault::Unknowable(unknown_field_risk(entry))),
+        Some(entry) => Err(ScheduleError::Unknowable(unknown_field_risk(entry))),
         None => Ok(()),
     }
 }

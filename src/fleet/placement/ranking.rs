@@ -1,6 +1,6 @@
 //! Choosing a number of the clusters that pass.
 
-use super::verdict::{Cause, Fault, UnknownCause, Verdict};
+use super::verdict::{Cause, ScheduleError, UnknownCause, Verdict};
 use crate::api::ocm::cluster::ClusterResource;
 use crate::api::ocm::placement::{NumberOfClusters, Placement};
 use crate::api::ocm::placement_rule::{PlacementRule, ResourceHint};
@@ -28,13 +28,13 @@ struct Ranked {
 }
 
 impl Limit {
-    pub fn of_placement(placement: Placement) -> Result<Option<Self>, Fault> {
+    pub fn of_placement(placement: Placement) -> Result<Option<Self>, ScheduleError> {
         // The hub checks the prioritizers even where there is no count.
         let order = Order::Scores(placement.prioritizers()?);
         match placement.number_of_clusters() {
             NumberOfClusters::All => Ok(None),
             NumberOfClusters::AtMost(count) => Ok(Some(Self { count, order })),
-            NumberOfClusters::NotACount => Err(Fault::Unknowable(
+            NumberOfClusters::NotACount => Err(ScheduleError::Unknowable(
                 "its `numberOfClusters` is not a count".into(),
             )),
         }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::cel::evaluate::Expressions;
 use super::criteria::{ClusterFilter, Criteria};
-use super::scope::Scope;
-use super::verdict::{Cause, Fault, UnknownCause, Verdict};
+use super::scope::EligibleClusters;
+use super::verdict::{Cause, ScheduleError, UnknownCause, Verdict};
 use crate::api::kube::selector::Requirement;
 use crate::diagnostic::Diagnostic;
 use crate::fleet::snapshot::Cluster;
@@ -17,7 +17,7 @@ pub struct Schedule {
     pub verdicts: Vec<Verdict>,
     /// `None` if the placement is nowhere to be found.
     pub(super) spec: Option<Node>,
-    pub(super) criteria: Result<Criteria, Fault>,
+    pub(super) criteria: Result<Criteria, ScheduleError>,
     pub(super) expressions: Arc<Expressions>,
 }
 
@@ -38,7 +38,7 @@ impl Schedule {
     /// What makes the hub select nothing with this placement, if anything does.
     pub(super) fn invalidity(&self) -> Option<&Diagnostic> {
         match &self.criteria {
-            Err(Fault::Invalid(diagnostic)) => Some(diagnostic),
+            Err(ScheduleError::Invalid(diagnostic)) => Some(diagnostic),
             _ => None,
         }
     }
@@ -67,7 +67,7 @@ impl Schedule {
         match cause {
             Cause::Invalid | Cause::NotInSets => {
                 let scope = criteria.scope.as_deref();
-                scope.map(Scope::explain).unwrap_or_default()
+                scope.map(EligibleClusters::explain).unwrap_or_default()
             }
             Cause::Deleting => "the cluster is being deleted".into(),
             Cause::Predicates => {

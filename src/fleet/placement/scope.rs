@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::verdict::Fault;
+use super::verdict::ScheduleError;
 use crate::api::ocm::cluster_set::{ClusterSet, ClusterSetBinding};
 use crate::fleet::snapshot::Cluster;
 use crate::yaml::{Node, Text};
@@ -34,8 +34,8 @@ impl<'a> ClusterSets<'a> {
         namespace: &str,
         wanted: &[&str],
         clusters: &[Cluster],
-    ) -> Result<Scope, Fault> {
-        let mut scope = Scope {
+    ) -> Result<EligibleClusters, ScheduleError> {
+        let mut scope = EligibleClusters {
             sets: Vec::new(),
             has_bindings: false,
             members: vec![false; clusters.len()],
@@ -54,18 +54,18 @@ impl<'a> ClusterSets<'a> {
 }
 
 /// The members of the sets that a Placement uses.
-pub(super) struct Scope {
+pub(super) struct EligibleClusters {
     sets: Vec<Text>,
     has_bindings: bool,
     /// One for each cluster of the inventory.
     members: Vec<bool>,
 }
 
-impl Scope {
-    fn add(&mut self, set: ClusterSet, clusters: &[Cluster]) -> Result<(), Fault> {
+impl EligibleClusters {
+    fn add(&mut self, set: ClusterSet, clusters: &[Cluster]) -> Result<(), ScheduleError> {
         let name = set.name();
         let Ok(membership) = set.membership() else {
-            return Err(Fault::Unknowable(format!(
+            return Err(ScheduleError::Unknowable(format!(
                 "the cluster set `{name}` has an invalid selector, so earlier decisions stand"
             )));
         };

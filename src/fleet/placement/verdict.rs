@@ -44,20 +44,20 @@ impl Verdict {
 
 /// Why a placement has one verdict for all clusters.
 #[derive(Clone)]
-pub(super) enum Fault {
+pub(super) enum ScheduleError {
     /// It selects nothing.
     Invalid(Diagnostic),
     /// It may select anything.
     Unknowable(String),
 }
 
-impl From<Diagnostic> for Fault {
+impl From<Diagnostic> for ScheduleError {
     fn from(diagnostic: Diagnostic) -> Self {
         Self::Invalid(diagnostic)
     }
 }
 
-impl Fault {
+impl ScheduleError {
     pub fn verdict(&self) -> Verdict {
         match self {
             Self::Invalid(_) => Verdict::Out(Cause::Invalid),

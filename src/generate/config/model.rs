@@ -40,7 +40,7 @@ pub struct Policy {
     pub options: Arc<PolicyOptions>,
     pub template: Arc<TemplateOptions>,
     /// With `orderPolicies`, the policy before it.
-    pub dependencies: Arc<[Dependency]>,
+    pub dependencies: Arc<[DependencyConfig]>,
     pub manifests: Vec<Manifest>,
     pub destination: Destination,
 }
@@ -67,7 +67,7 @@ pub struct PolicyOptions {
     pub disabled: bool,
     pub copy_metadata: bool,
     pub hub_service_account: Option<Str>,
-    pub dependencies: Arc<[Dependency]>,
+    pub dependencies: Arc<[DependencyConfig]>,
     pub order_manifests: Spanned<bool>,
     pub consolidate_manifests: bool,
     pub inform_gatekeeper: bool,
@@ -85,7 +85,7 @@ pub struct TemplateOptions {
     pub evaluation_interval: ByCompliance,
     pub custom_message: ByCompliance,
     pub namespace_selector: Option<Node>,
-    pub extra_dependencies: Arc<[Dependency]>,
+    pub extra_dependencies: Arc<[DependencyConfig]>,
     pub ignore_pending: Spanned<bool>,
     pub compliance_type: Str,
     pub metadata_compliance_type: Option<Str>,
@@ -94,7 +94,7 @@ pub struct TemplateOptions {
     pub object_selector: Option<Node>,
     pub gatekeeper_action: Option<Str>,
     /// Where each option that is not built in was written.
-    pub origins: Vec<Origin>,
+    pub origins: Vec<SettingOrigin>,
 }
 
 impl TemplateOptions {
@@ -102,7 +102,7 @@ impl TemplateOptions {
         Action::named(&self.remediation_action) == Some(Action::Enforce)
     }
 
-    pub fn origin(&self, setting: Setting) -> Option<Origin> {
+    pub fn origin(&self, setting: Setting) -> Option<SettingOrigin> {
         self.origins
             .iter()
             .copied()
@@ -120,7 +120,7 @@ pub enum Level {
 
 /// One place in the document that sets a template option.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Origin {
+pub struct SettingOrigin {
     pub setting: Setting,
     pub level: Level,
     pub span: Span,
@@ -181,7 +181,7 @@ impl ByCompliance {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Dependency {
+pub struct DependencyConfig {
     pub api_version: Text,
     pub kind: Text,
     pub name: Str,
@@ -189,7 +189,7 @@ pub struct Dependency {
     pub compliance: Text,
 }
 
-impl Dependency {
+impl DependencyConfig {
     /// Waiting for a Policy to be compliant.
     pub fn on_policy(name: &Str, namespace: &str) -> Self {
         Self {

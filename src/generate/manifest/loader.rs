@@ -15,7 +15,7 @@ use crate::diagnostic::{Code, Report, Result, Span, or_list};
 use crate::files::{self, Boundary, Documents, Files, Resolved};
 use crate::generate::config::{Generator, Manifest};
 use crate::kustomize::patch::CustomSchema;
-use crate::kustomize::{self, Builder, Program, Purpose, Reason, Stop};
+use crate::kustomize::{self, Builder, KustomizeProgram, Purpose, Reason, Stop};
 use crate::work::{self, Memo};
 use crate::yaml::{Node, Str};
 
@@ -23,7 +23,7 @@ use crate::yaml::{Node, Str};
 pub struct Loader<'a> {
     pub files: &'a Files<'a>,
     pub boundary: &'a Boundary,
-    program: &'a Program,
+    program: &'a KustomizeProgram,
     builder: Builder<'a>,
     /// How many entries name each path. Empty unless [`Loader::forget_after_single_use`] was
     /// called.
@@ -35,7 +35,11 @@ pub struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(files: &'a Files<'a>, boundary: &'a Boundary, program: &'a Program) -> Self {
+    pub fn new(
+        files: &'a Files<'a>,
+        boundary: &'a Boundary,
+        program: &'a KustomizeProgram,
+    ) -> Self {
         Self {
             files,
             boundary,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::manifests::Manifest;
+use super::manifests::FoundManifest;
 use crate::api::kube::{names, scope};
 use crate::api::ocm::api::POLICY_V1;
 use crate::api::ocm::cluster_set::ClusterSetBinding;
@@ -24,7 +24,7 @@ pub struct Scaffold<'a> {
     pub namespace: &'a str,
     pub selector: &'a str,
     pub cluster_set: &'a str,
-    pub manifests: &'a [Manifest],
+    pub manifests: &'a [FoundManifest],
 }
 
 impl Scaffold<'_> {

@@ -11,13 +11,13 @@ use crate::yaml::Node;
 use crate::{files, kustomize};
 
 /// A file of manifests or a kustomization, which becomes one policy.
-pub struct Manifest {
+pub struct FoundManifest {
     /// From the directory that the generator is written to.
     pub path: String,
     pub objects: Vec<Node>,
 }
 
-impl Manifest {
+impl FoundManifest {
     pub fn whole(workspace: &Workspace, from: &Path, kustomization: &Path) -> Self {
         // What keeps it from being built is reported when the result is checked.
         let build = project::load(workspace, &Root::Kustomization(kustomization.into()));
@@ -31,7 +31,11 @@ impl Manifest {
 }
 
 /// Each YAML file with objects, and each outermost kustomization. Hidden paths are left out.
-pub fn manifests_in(workspace: &Workspace, directory: &Path, report: &mut Report) -> Vec<Manifest> {
+pub fn manifests_in(
+    workspace: &Workspace,
+    directory: &Path,
+    report: &mut Report,
+) -> Vec<FoundManifest> {
     let mut paths = files::files_below(directory, report);
     paths.retain(|path| {
         let within = files::relative(directory, path);
@@ -45,7 +49,7 @@ pub fn manifests_in(workspace: &Workspace, directory: &Path, report: &mut Report
     let mut manifests = Vec::from_iter(
         kustomizations
             .iter()
-            .map(|it| Manifest::whole(workspace, directory, it)),
+            .map(|it| FoundManifest::whole(workspace, directory, it)),
     );
     let files = workspace.engine.files;
     for path in &paths {
@@ -71,7 +75,7 @@ pub fn manifests_in(workspace: &Workspace, directory: &Path, report: &mut Report
             .any(|it| !it.object_kind().is_empty() || has_raw_templates(it))
         {
             let path = files::relative(directory, path).to_string_lossy().into();
-            manifests.push(Manifest { path, objects });
+            manifests.push(FoundManifest { path, objects });
         } else if let Some(first) = objects.first() {
             let warning = Code::SkippedFile.at(first.span, "this has no `kind`, and is left out");
             report.push(warning.help("if it is a manifest, add its `kind` and list it"));

@@ -4,4 +4,4 @@ mod layout;
 mod manifests;
 
 pub use layout::{FILE_NAMES, Scaffold};
-pub use manifests::{Manifest, manifests_in};
+pub use manifests::{FoundManifest, manifests_in};

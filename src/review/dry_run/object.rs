@@ -5,7 +5,7 @@ use super::withheld::at_best;
 use crate::api::ocm::api::is_deleting;
 use crate::api::ocm::configuration_policy::{ObjectTemplate, RecreateOption};
 use crate::api::secret;
-use crate::fleet::controller::{self, Comparison, Remedy, ServerEffect, WantedObject};
+use crate::fleet::controller::{self, ObjectComparison, Remedy, ServerEffect, WantedObject};
 use crate::fleet::snapshot::NAMESPACE;
 use crate::template::Lookup;
 use crate::yaml::Node;
@@ -21,7 +21,7 @@ pub(super) struct Inspection<'a> {
 
 /// The outcome of the full check.
 struct Checked {
-    comparison: Comparison,
+    comparison: ObjectComparison,
     /// Why the effect is unknown, where it is.
     doubt: &'static str,
     /// The field that differs whatever the lacking values are, if some are lacking.
@@ -147,7 +147,7 @@ fn check(template: &WantedObject, wanted: &Node, live: &Node) -> Result<Checked,
 }
 
 fn describe(checked: &Checked, remedy: Remedy, live: &Node) -> (Compliance, String) {
-    let Comparison {
+    let ObjectComparison {
         request, effect, ..
     } = &checked.comparison;
     let field = |request: &Node| match controller::differing_field(request, live) {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use super::context::ResolveContext;
 use crate::api::ocm::api::{POLICY_V1, POLICY_V1BETA1};
 use crate::diagnostic::{Code, Spanned};
-use crate::generate::config::model::Dependency;
+use crate::generate::config::model::DependencyConfig;
 use crate::generate::config::raw::{self, given};
 use crate::yaml::{Str, Text};
 
 pub(super) fn dependencies(
     context: &mut ResolveContext,
     list: &[Spanned<raw::Dependency>],
-) -> Arc<[Dependency]> {
+) -> Arc<[DependencyConfig]> {
     let mut dependencies = Vec::new();
     for raw in list {
         dependencies.extend(dependency(context, raw));
@@ -20,7 +20,10 @@ pub(super) fn dependencies(
     dependencies.into()
 }
 
-fn dependency(context: &mut ResolveContext, raw: &Spanned<raw::Dependency>) -> Option<Dependency> {
+fn dependency(
+    context: &mut ResolveContext,
+    raw: &Spanned<raw::Dependency>,
+) -> Option<DependencyConfig> {
     let text = |field: &Option<Str>, default: &str| {
         given(field).map_or(default.into(), |text| text.value.clone())
     };
@@ -48,7 +51,7 @@ fn dependency(context: &mut ResolveContext, raw: &Spanned<raw::Dependency>) -> O
     } else {
         POLICY_V1
     };
-    Some(Dependency {
+    Some(DependencyConfig {
         api_version: text(&raw.api_version, served),
         kind,
         name,

@@ -10,7 +10,7 @@ use super::policy_options::policy_options;
 use super::template_options::template_options;
 use crate::diagnostic::{Code, Diagnostic, Span, Spanned};
 use crate::generate::config::model::{
-    Dependency, Destination, Level, Manifest, Policy, PolicyOptions, TemplateOptions,
+    DependencyConfig, Destination, Level, Manifest, Policy, PolicyOptions, TemplateOptions,
 };
 use crate::generate::config::raw::{self, given};
 use crate::yaml::Str;
@@ -112,7 +112,7 @@ pub(super) fn order(context: &mut ResolveContext, policies: &mut [Policy]) {
         policy.dependencies = match previous {
             Some(before) => {
                 let name = Spanned::new(before.value, policy.name.span);
-                [Dependency::on_policy(&name, &context.namespace)].into()
+                [DependencyConfig::on_policy(&name, &context.namespace)].into()
             }
             None => Arc::default(),
         };

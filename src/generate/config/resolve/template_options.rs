@@ -7,7 +7,9 @@ use super::dependency::dependencies;
 use super::template_selector::{namespace_selector, template_selector};
 use crate::api::ocm::vocabulary::interval;
 use crate::diagnostic::{Span, Spanned};
-use crate::generate::config::model::{ByCompliance, Level, Origin, Setting, TemplateOptions};
+use crate::generate::config::model::{
+    ByCompliance, Level, Setting, SettingOrigin, TemplateOptions,
+};
 use crate::generate::config::raw;
 use crate::yaml::Str;
 
@@ -116,9 +118,9 @@ fn set_for_objects(
     }
 }
 
-fn record_origin(origins: &mut Vec<Origin>, setting: Setting, level: Level, span: Span) {
+fn record_origin(origins: &mut Vec<SettingOrigin>, setting: Setting, level: Level, span: Span) {
     origins.retain(|origin| origin.setting != setting);
-    origins.push(Origin {
+    origins.push(SettingOrigin {
         setting,
         level,
         span,

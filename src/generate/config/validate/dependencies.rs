@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Code, Report, Span};
-use crate::generate::config::model::{Dependency, Generator, Policy};
+use crate::generate::config::model::{DependencyConfig, Generator, Policy};
 use crate::yaml::Str;
 
 /// A policy that is waited for, by its index, and the dependency that says so.
@@ -14,7 +14,7 @@ struct Edge {
 }
 
 /// What must come about before a policy can be anything but pending.
-fn awaited(policy: &Policy) -> impl Iterator<Item = &Dependency> {
+fn awaited(policy: &Policy) -> impl Iterator<Item = &DependencyConfig> {
     let templates = policy
         .manifests
         .iter()
@@ -86,7 +86,7 @@ fn edges(generator: &Generator) -> Vec<Vec<Edge>> {
 
 /// The policies of `namespace` that a dependency stands for.
 fn policy_names<'a>(
-    dependency: &'a Dependency,
+    dependency: &'a DependencyConfig,
     namespace: &str,
     members_of: &FxHashMap<&str, &'a [Str]>,
 ) -> &'a [Str] {
