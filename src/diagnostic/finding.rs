@@ -86,7 +86,7 @@ impl Finding {
         self.severity == Severity::Error
     }
 
-    /// Its own place and the related ones.
+    /// The finding's own place and the related ones.
     pub fn locations_mut(&mut self) -> impl Iterator<Item = &mut Location> {
         let related = self.related.iter_mut().map(|related| &mut related.location);
         self.location.iter_mut().chain(related)

@@ -24,11 +24,12 @@ pub struct Diagnostic {
 /// What only some diagnostics have.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Details {
-    /// Other places that bear on it, each with what is there.
+    /// Other places that bear on the diagnostic, each with what is there.
     pub related: Vec<(Span, String)>,
-    /// The clusters on which it holds, sorted; empty if it does not depend on the cluster.
+    /// The clusters on which the diagnostic holds, sorted; empty if it does not depend on the
+    /// cluster.
     pub clusters: Vec<CompactString>,
-    /// The policies that it is about, as `namespace/name`.
+    /// The policies that the diagnostic is about, as `namespace/name`.
     pub policies: Vec<String>,
     /// The kind of the object that a build fails on, if the failure is about one object.
     pub object_kind: Option<CompactString>,
@@ -59,7 +60,7 @@ impl Diagnostic {
         }
     }
 
-    /// Adds another place that bears on it, unless nobody wrote that.
+    /// Adds a related place, unless that is in no source or is the diagnostic's own.
     pub fn related(mut self, span: Span, what: impl Into<String>) -> Self {
         if span != Span::NONE && span != self.span {
             self.details.related.push((span, what.into()));

@@ -56,8 +56,8 @@ impl<'a> Files<'a> {
             })
     }
 
-    /// The error for a path that does not exist. All the paths in one missing directory get the
-    /// same.
+    /// The error for a path that does not exist. All the paths in one missing directory share one
+    /// error.
     fn not_found(&self, directory: &Path, written: &Path, cause: &io::Error) -> Diagnostic {
         let is_missing = |part: &&Path| {
             part.file_name().is_some() && self.tree.resolve(&directory.join(part)).is_err()
@@ -116,7 +116,8 @@ impl<'a> Files<'a> {
     /// The documents of a file that was named at `span`.
     pub fn documents(&self, file: &Resolved, span: Span) -> Result<Documents> {
         let read = || self.documents_once(file, Span::NONE);
-        // The cache may hold the file as an export.
+        // The size is checked each time, as the file may have been cached as an export, which has a
+        // higher limit.
         check_manifest_size(file)
             .and_then(|()| self.parsed.once(file.path.clone().into(), read))
             .map_err(|error| error.or_at(span))

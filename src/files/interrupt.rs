@@ -25,7 +25,7 @@ struct Cleanup {
     children: Vec<Pid>,
 }
 
-/// Whoever holds this keeps a signal waiting. The thread that handles one never lets go of it.
+/// What a signal must clean up. Holding the lock delays the handler, which never releases it.
 static CLEANUP: Mutex<Cleanup> = Mutex::new(Cleanup {
     directories: Vec::new(),
     children: Vec::new(),
@@ -133,7 +133,7 @@ impl ScratchDirectory {
             .starts_with(SCRATCH_PREFIX.as_bytes())
     }
 
-    /// Its resolved path.
+    /// The directory's resolved path.
     pub fn path(&self) -> &Path {
         &self.0
     }

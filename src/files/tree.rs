@@ -20,7 +20,8 @@ pub enum EntryKind {
 pub struct Resolved {
     pub path: PathBuf,
     pub kind: EntryKind,
-    /// Its length if that is known, which saves asking again when it is read; otherwise zero.
+    /// The file's length if that is known, which saves asking again when it is read; otherwise
+    /// zero.
     pub(super) size: u64,
 }
 
@@ -65,7 +66,7 @@ pub trait Tree: Sync {
     /// The non-empty documents of a resolved file.
     fn load(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>>;
 
-    /// The same for a file that may be larger than any manifest.
+    /// [`Tree::load`] for a file that may be larger than any manifest.
     fn load_export(&self, file: &Resolved, sources: &Sources) -> Result<Vec<Node>> {
         self.load(file, sources)
     }

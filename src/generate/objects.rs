@@ -44,7 +44,8 @@ pub(super) fn build<T: Send>(
         }
     };
     let mut others_report = Report::default();
-    // Placements take their names from these, so one repeated name would be reported three times.
+    // Placements are named after policies and sets, so one repeated name would be reported three
+    // times.
     let has_repeated_name = report.iter().any(|error| error.code == Code::DuplicateName);
     let build_others = || -> Vec<T> {
         if has_repeated_name {

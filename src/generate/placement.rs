@@ -33,7 +33,7 @@ pub(super) struct BindingSubject<'a> {
 
 /// A placement, and what one binding joins to it.
 pub(super) struct PlacementUse<'a> {
-    /// Its name, at the place where the first subject gives it.
+    /// The placement's name, at the place where the first subject gives it.
     pub placement: Str,
     pub subjects: Vec<BindingSubject<'a>>,
 }
@@ -96,7 +96,7 @@ fn requests<'a>(
     requests
 }
 
-/// What holds a name.
+/// The placement that has taken a name.
 #[derive(Clone, Copy)]
 struct NameHolder {
     /// The placement's index in `objects`.

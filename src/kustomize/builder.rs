@@ -76,7 +76,7 @@ impl<'a> Builder<'a> {
         Ok(built.into_iter().map(|(object, _)| object).collect())
     }
 
-    /// The same objects, each with what it was made from.
+    /// The objects of [`Self::build`], each with what it was made from.
     pub fn build_with_origins(
         &self,
         directory: &Path,
@@ -134,7 +134,7 @@ impl<'a> Builder<'a> {
         accumulator: &mut Accumulator,
     ) -> Result<(), Stop> {
         let parents = &[parents, &[directory.path]].concat();
-        // These are read first, so that no generator runs for a build that they hand over.
+        // Transformers are read first, so that no generator runs for a build that they hand over.
         let mut transformers = transform::from_fields(kustomization, directory)?;
         for config in self.configs(directory, &kustomization["transformers"], parents)? {
             transformers.extend(transform::from_config(&config.node, directory)?);

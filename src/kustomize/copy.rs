@@ -24,7 +24,7 @@ pub(super) struct PrivateCopy<'a> {
     pub graph: &'a Graph<'a>,
     pub settings: &'a BuildSettings,
     pub scratch: ScratchDirectory,
-    /// This stands for the root of the file system.
+    /// The directory that stands for the root of the file system.
     pub root: PathBuf,
     /// The top of the git repository that is built, if it is one.
     repository: Option<PathBuf>,
@@ -125,7 +125,8 @@ impl<'a> PrivateCopy<'a> {
         for entry in FIELDS.iter().flat_map(|it| field(document, it.0).items()) {
             match self.walk_to(directory, entry.text())? {
                 Some(found) if found.is_directory() => directories.push(found.path),
-                // This is refused here, as kustomize would only say that the copy lacks it.
+                // A special file is refused here, as kustomize would only say that the copy lacks
+                // it.
                 Some(found) if found.kind == EntryKind::Special => {
                     self.files().documents(&found, entry.span)?;
                 }

@@ -29,7 +29,7 @@ impl Directory<'_> {
         self.documents_in(&self.locate(entry)?, entry)
     }
 
-    /// The same for an entry that has been located.
+    /// [`Self::documents`] for an entry that has been located.
     pub fn documents_in(&self, file: &Resolved, entry: &Node) -> Result<Documents, Stop> {
         self.check_within(file, entry)?;
         Ok(self.files.documents(file, entry.span)?)

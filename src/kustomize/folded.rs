@@ -1,7 +1,7 @@
 //! What becomes of `>` scalars when kustomize writes an object and reads it back.
 //!
-//! Its writer follows every line that is not indented with an empty one. Reading folds that away
-//! again only before another such line, so the text gains line breaks.
+//! kustomize's writer follows every line that is not indented with an empty one. Reading folds that
+//! away again only before another such line, so the text gains line breaks.
 
 use super::stop::{Stop, hand_over};
 use crate::yaml::{Kind, Node};

@@ -41,7 +41,7 @@ pub struct Generators<'a> {
 /// A generator that has run.
 pub(super) struct Generated {
     generator: Node,
-    /// Its file, from the directory of its kustomization.
+    /// The generator's file, from the directory of its kustomization.
     file: PathBuf,
     pub objects: Vec<Node>,
 }
@@ -105,7 +105,7 @@ fn configs(
         Err(Stop::Error(error)) => return Err(error),
         Err(Stop::HandOver(_)) => {}
     }
-    // kustomize gathers these as it does resources, the inline ones first.
+    // kustomize gathers configurations as it does resources, the inline ones first.
     let (inline, paths): (Vec<&Node>, _) = entries.items().iter().partition(|it| is_inline(it));
     let mut resources = Vec::new();
     for (index, entry) in inline.iter().enumerate() {

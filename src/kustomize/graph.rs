@@ -15,9 +15,9 @@ use crate::yaml::{self, Node, Version};
 /// Why a kustomization lists something.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
-    /// Its objects, or for a component its changes, go into the result.
+    /// The entry's objects, or for a component its changes, go into the result.
     Content,
-    /// It configures a generator, transformer or validator.
+    /// The entry configures a generator, transformer or validator.
     Plugin,
 }
 
@@ -77,9 +77,10 @@ impl Listing {
 /// The configuration of a generator, transformer or validator.
 pub struct Config {
     pub document: Node,
-    /// The file that holds it; `None` if it stands in a kustomization.
+    /// The file that holds the document; `None` if it stands in a kustomization.
     pub file: Option<PathBuf>,
-    /// Whether it comes out of a kustomization of configurations, which may have changed it.
+    /// Whether the document comes out of a kustomization of configurations, which may have changed
+    /// it.
     pub is_built: bool,
 }
 
@@ -160,7 +161,8 @@ impl<'a> Graph<'a> {
         self.reach(directory, &[Role::Content])
     }
 
-    /// The same with the kustomizations of plugin configurations: all that building it reads.
+    /// [`Self::with_bases`] and the kustomizations of plugin configurations: all that a build
+    /// reads.
     pub fn with_all_parts(&self, directory: &Path) -> Vec<Arc<Listing>> {
         self.reach(directory, &[Role::Content, Role::Plugin])
     }
@@ -212,7 +214,7 @@ impl<'a> Graph<'a> {
         configs
     }
 
-    /// Whether a file holds one of those configurations.
+    /// Whether a file holds one of a kustomization's plugin configurations.
     pub fn lists_config(&self, listing: &Listing, file: &Path) -> bool {
         let key = listing.directory.clone().into();
         let files = self.config_files.recursive(key, || {

@@ -22,7 +22,7 @@ pub(super) enum IndexKey {
     Annotation,
 }
 
-/// Something that holds, or once held, for every resource that a selector matches.
+/// A name, kind or label that is, or once was, on every resource that a selector matches.
 pub(super) struct IndexTerm {
     pub key: IndexKey,
     pub text: Text,
@@ -42,7 +42,7 @@ impl IndexTerm {
 
 type Positions = BTreeMap<Text, BTreeSet<usize>>;
 
-/// Positions by value, for each facet that has been asked for. Nothing is ever taken out, so an
+/// Positions by value, for each key that has been asked for. Nothing is ever taken out, so an
 /// answer may hold too much but never too little.
 #[derive(Default)]
 pub(super) struct ResourceIndex(BTreeMap<IndexKey, Positions>);
@@ -55,7 +55,7 @@ impl ResourceIndex {
         }
     }
 
-    /// The positions that the most telling clue allows, in order.
+    /// The positions that the narrowest term allows, in order.
     pub fn candidates(&mut self, terms: &[IndexTerm], slots: &[Option<Resource>]) -> Vec<usize> {
         let mut best = None;
         let mut fewest = slots.len();

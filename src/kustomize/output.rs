@@ -10,7 +10,7 @@ pub fn as_output(node: &Node) -> Node {
     through_json(&with_text_annotations(node))
 }
 
-/// The same for an object that still has the styles of its file.
+/// [`as_output`] for an object that still has the styles of its file.
 pub(super) fn printed(node: &Node) -> Result<Node, Stop> {
     Ok(through_json(&folded::rewritten(&with_text_annotations(
         node,

@@ -11,7 +11,8 @@ use crate::yaml::{Node, Text};
 pub(super) enum SelectorRegex {
     Any,
     Exactly(Text),
-    /// Its only operator is `.`, as in most groups. Compiling it would take longer than the patch.
+    /// An expression whose only operator is `.`, as in most groups. Compiling it would take longer
+    /// than the patch.
     Dotted(Text),
     Matching {
         regex: Regex,

@@ -1,4 +1,4 @@
-//! Finding and running the real kustomize. It gets a copy of the files, and no leave to run plugins.
+//! Finding and running the real kustomize. It gets a copy of the files, and may run no plugins.
 
 use std::fs;
 use std::path::{Path, PathBuf};

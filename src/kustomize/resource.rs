@@ -35,14 +35,15 @@ pub(super) struct Resource {
     pub node: Node,
     pub origin: Origin,
     pub id: Id,
-    /// Its identity before each step that could have changed it, oldest first. Patches and
+    /// The object's identity before each step that could have changed it, oldest first. Patches and
     /// references may still use these.
     pub previous: Vec<Id>,
-    /// What was added to its name, oldest first. This settles which namesake a reference means.
+    /// What was added to the object's name, oldest first. This settles which namesake a reference
+    /// means.
     pub prefixes: Vec<Text>,
     pub suffixes: Vec<Text>,
     pub is_generated: bool,
-    /// Whether its name is to end in a hash of its content.
+    /// Whether the object's name is to end in a hash of its content.
     pub needs_hash: bool,
     pub shared: Vec<SharedPairs>,
     pub uncertain_types: UncertainTypes,

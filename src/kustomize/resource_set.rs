@@ -48,7 +48,7 @@ impl ResourceSet {
         self.slots[position].as_ref().expect("it was just found")
     }
 
-    /// The positions of the resources that pass a test, which none does without all the `clues`.
+    /// The positions of the resources that pass a test, which none does without all the `terms`.
     pub fn find(&mut self, terms: &[IndexTerm], test: impl Fn(&Resource) -> bool) -> Vec<usize> {
         let mut found = self.index.candidates(terms, &self.slots);
         found.retain(|&position| self.slots[position].as_ref().is_some_and(&test));
@@ -118,8 +118,8 @@ impl ResourceSet {
         Ok(())
     }
 
-    /// The same after a step at which kustomize does not look. It minds a duplicate only if that is
-    /// still there at some later step.
+    /// [`Self::check_unique`] for a step after which kustomize does not check. A duplicate is an
+    /// error there only if a later step still finds it.
     pub fn hand_over_duplicates(&self, cause: Span) -> Result<(), Stop> {
         if self.holders.len() != self.count {
             return hand_over(cause, "a step that gives two objects one name");

@@ -10,7 +10,7 @@ pub enum Stop {
     HandOver(Reason),
 }
 
-/// What it is that needs the real program.
+/// The feature that needs the real kustomize, and where it is written.
 #[derive(Clone, Debug)]
 pub struct Reason {
     pub span: Span,

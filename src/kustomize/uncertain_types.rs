@@ -1,6 +1,6 @@
 //! The scalars of an object whose type in kustomize may not be the one that the tree shows.
 //!
-//! They read the same until a later step works on them, which is then handed over.
+//! The difference shows only when a later step works on such a scalar, so that step is handed over.
 
 use rustc_hash::FxHashSet;
 

@@ -18,7 +18,7 @@ pub struct Options<'a> {
     pub tolerations: Tolerations,
     /// A fleet on which to prove that nothing moves.
     pub inventory: Option<&'a Inventory>,
-    /// The files that it came from, resolved.
+    /// The files that the inventory came from, resolved.
     pub exports: &'a [PathBuf],
     pub now: Option<jiff::Timestamp>,
 }

@@ -16,7 +16,7 @@ pub struct FileChange {
     /// `None` for a new file.
     pub old: Option<String>,
     pub new: String,
-    /// Whether it only adds a set binding, or lists one.
+    /// Whether the change only adds a set binding, or lists one.
     pub is_preparation: bool,
 }
 

@@ -31,7 +31,7 @@ pub struct Migration {
     /// that this widens.
     pub bound_namespaces: BTreeSet<Text>,
     pub widened: BTreeSet<Identity>,
-    /// Whether a generator gets a field that the Go generator does not have.
+    /// Whether any generator gets a field that the Go generator does not have.
     pub needs_this_program: bool,
     /// The names of the rules that each caveat holds for.
     pub caveats: BTreeMap<Caveat, BTreeSet<Text>>,

@@ -108,12 +108,12 @@ pub(super) fn translate(rule: &Node, tolerations: Tolerations) -> Result<Node> {
 /// What is special about a translation.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Caveat {
-    /// It has CEL, which `--tolerations standard` would avoid.
+    /// The Placement has CEL, which `--tolerations standard` would avoid.
     AvoidableCel,
     Cel,
-    /// It tolerates nothing, in place of asking for available clusters.
+    /// The Placement tolerates nothing, in place of asking for available clusters.
     OnlineOnly,
-    /// It matches a list of clusters by a label.
+    /// The Placement matches a list of clusters by a label.
     NameLabel,
 }
 

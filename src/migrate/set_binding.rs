@@ -19,7 +19,7 @@ use crate::project::kpt::kptfile;
 use crate::project::{Root, Workspace};
 use crate::yaml::{Node, Text};
 
-/// The set that holds every cluster, as a rule's reach does.
+/// The set that holds every cluster, which is what a rule chooses from.
 pub(super) const GLOBAL: &str = "global";
 
 /// Where a site's binding is listed. Each is tried if the one before does not give the binding in
@@ -41,7 +41,7 @@ pub(super) struct Added {
     pub edits: Vec<TextEdit>,
     /// Each site with a namespace that it newly binds.
     pub bound: BTreeSet<(usize, Text)>,
-    /// The same for those that need a binding and can have none.
+    /// Each site with a namespace that needs a binding, but has no place for one.
     pub lacking: BTreeSet<(usize, Text)>,
 }
 

@@ -12,7 +12,7 @@ use crate::project::{self, Build, Found, Root, Workspace};
 use crate::work;
 use crate::yaml::{Node, Text};
 
-/// One root. Each may go to a hub of its own, so each is proved by itself.
+/// One root and its build. Each site may go to a hub of its own, so each is proved by itself.
 pub(super) struct Site {
     pub found: Found,
     pub build: Build,

@@ -37,7 +37,7 @@ enum UnbuiltUse {
     },
 }
 
-/// Gives an obstacle to each unit that an outsider below one of the `tops` may depend on.
+/// Gives an obstacle to each unit that an unbuilt use below one of the `tops` may depend on.
 pub(super) fn refuse(units: &mut [Unit], sites: &[Site], tops: &[PathBuf], files: &Files) {
     for top in tops {
         let paths = files::files_below(top, &mut Report::default());

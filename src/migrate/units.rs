@@ -23,22 +23,22 @@ use crate::yaml::{Node, Text};
 pub(super) struct Unit {
     pub document: Node,
     pub file: PathBuf,
-    /// The directory that its paths start at, if it is a generator.
+    /// For a generator, the directory that its paths start at.
     pub base: Option<PathBuf>,
-    /// The indexes of the sites that read it.
+    /// The indexes of the sites that read the document.
     pub sites: Vec<usize>,
     pub rules: Vec<ShippedRule>,
     pub references: Vec<RuleReference>,
-    /// The rule documents that it emits through `placementRulePath`.
+    /// The rule documents that a generator emits through `placementRulePath`.
     pub included: Vec<Span>,
-    /// Whether something in another file depends on a rule that it is or ships.
+    /// Whether something in another file depends on a rule that the document is or generates.
     pub is_shared: bool,
     /// For a rule, what its own text becomes.
     pub translation: Option<Node>,
     pub edits: Vec<TextEdit>,
     /// Whether the edits give a generator `tolerations`, which the Go generator does not have.
     pub gains_tolerations: bool,
-    /// Why it cannot be changed.
+    /// Why the document cannot be changed.
     pub obstacles: Vec<Diagnostic>,
 }
 
@@ -46,16 +46,16 @@ pub(super) struct Unit {
 pub(super) struct ShippedRule {
     pub site: usize,
     pub rule: Node,
-    /// Its namespace before any kustomization changed that.
+    /// The rule's namespace before any kustomization changed that.
     pub original_namespace: Text,
-    /// What must take its place; null if nothing can.
+    /// The Placement that replaces the rule; null if nothing can.
     pub placement: Node,
 }
 
 /// A use of a rule by its name.
 pub(super) struct RuleReference {
     pub site: usize,
-    /// Its namespace is `None` where that cannot be told.
+    /// The rule's namespace; `None` where that cannot be told.
     pub namespace: Option<Text>,
     pub name: Text,
     pub span: Span,
@@ -210,7 +210,7 @@ impl Collector<'_> {
             .find(|object| object.placement_kind() == Some(PlacementKind::PlacementRule))
     }
 
-    /// Records that a site reads a unit. One that does not build proves nothing, and may use any
+    /// Records that a site reads a unit. A site that does not build proves nothing, and may use any
     /// rule that it names.
     fn add_site(&mut self, unit: usize, index: usize, site: &Site) {
         let unit = &mut self.units[unit];

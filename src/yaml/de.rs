@@ -31,8 +31,8 @@ thread_local! {
 /// A decoded value.
 pub struct Decoded<T> {
     pub value: T,
-    /// The mappings in which a field was misspelt or replaced by a stand-in. What they seem to lack
-    /// is no news.
+    /// The mappings in which a field was misspelt or replaced by a stand-in. A field that they seem
+    /// to lack needs no second error.
     pub flawed: FxHashSet<Span>,
 }
 

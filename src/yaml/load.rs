@@ -22,7 +22,7 @@ pub fn parse_as(version: Version, source: &Source) -> Result<Vec<Node>> {
     loader.documents()
 }
 
-/// The same for a source that may hold only so many values.
+/// [`parse`] for a source that may hold only so many values.
 pub fn parse_within(source: &Source, max_values: usize) -> Result<Vec<Node>> {
     let mut loader = DocumentReader::new(&source.text, source.span, true);
     loader.max_values = max_values;
@@ -46,7 +46,8 @@ pub fn parse_first(version: Version, text: &str, max_values: usize) -> Result<No
     parse_first_counted(version, text, max_values).0
 }
 
-/// The same, and how many values were read or added by aliases, even if it fails.
+/// The result of [`parse_first`], and how many values were read or added by aliases, even if it
+/// fails.
 pub fn parse_first_counted(
     version: Version,
     text: &str,

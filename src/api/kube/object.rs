@@ -72,12 +72,12 @@ impl Node {
         }
     }
 
-    /// Whether it has all that every object on a server has.
+    /// Whether this has an `apiVersion`, a `kind` and a name.
     pub fn has_identity(&self) -> bool {
         ![self.api_version(), self.object_kind(), self.name()].contains(&"")
     }
 
-    /// Whether it is meant as an object, although it may lack a part of its identity.
+    /// Whether this is meant as an object, although it may lack a part of its identity.
     pub fn resembles_object(&self) -> bool {
         let parts = [self.api_version(), self.object_kind(), self.namespace()];
         !self.name().is_empty() && parts != [""; 3]

@@ -69,7 +69,7 @@ pub fn is_namespaced(group: &str, kind: &str) -> bool {
         .any(|(known, kinds)| *known == group && kinds.contains(&kind))
 }
 
-/// The same for the kinds that are in none.
+/// The cluster-scoped kinds of Kubernetes, OpenShift and OCM that policies commonly hold.
 const CLUSTER_SCOPED: [(&str, &[&str]); 10] = [
     ("", &["Namespace", "Node", "PersistentVolume"]),
     (

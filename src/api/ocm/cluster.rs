@@ -9,7 +9,7 @@ use crate::yaml::{self, Node};
 #[derive(Clone, Copy)]
 pub struct ManagedCluster<'a>(pub &'a Node);
 
-/// Something that clusters are ranked by.
+/// An allocatable resource that clusters are ranked by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ClusterResource {
     Cpu,
@@ -36,7 +36,7 @@ impl ClusterResource {
 pub struct Condition<'a>(pub &'a Node);
 
 impl<'a> Condition<'a> {
-    /// Its `type`.
+    /// The condition's `type`.
     pub fn kind(self) -> &'a str {
         self.0["type"].text()
     }
@@ -83,7 +83,7 @@ impl<'a> ManagedCluster<'a> {
         yaml::boolean(self.0["spec"]["hubAcceptsClient"].text()) != Some(false)
     }
 
-    /// Its claims in order. Of two with one name, the last counts.
+    /// The cluster's claims in order. Of two with one name, the last counts.
     pub fn claims(self) -> impl Iterator<Item = Claim<'a>> {
         let claims = self.status()["clusterClaims"].items();
         claims.iter().map(|claim| Claim {

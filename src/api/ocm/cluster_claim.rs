@@ -28,7 +28,7 @@ impl<'a> ClusterClaim<'a> {
         }
     }
 
-    /// Whether the agent keeps it from the hub.
+    /// Whether the agent keeps this claim from the hub.
     pub fn is_spoke_only(self) -> bool {
         let labels = self.0.labels();
         labels

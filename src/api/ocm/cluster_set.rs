@@ -12,7 +12,7 @@ pub struct ClusterSet<'a>(pub &'a Node);
 
 /// Which clusters a set holds.
 pub enum Membership<'a> {
-    /// Those whose cluster set label has this value.
+    /// The clusters whose cluster set label has this value.
     Labelled(&'a str),
     Selected(Selector),
     /// A set that goes by a selector and has none is empty.

@@ -54,7 +54,7 @@ impl<'a> ConfigurationPolicy<'a> {
         }
     }
 
-    /// Whether the controller stops looking once it complies.
+    /// Whether the controller stops evaluating the policy once it is compliant.
     pub fn rests_when_compliant(self) -> bool {
         self.spec()["evaluationInterval"]["compliant"].text() == "never"
     }
@@ -66,7 +66,7 @@ pub enum Pruning {
     None,
     IfCreated,
     All,
-    /// It is a template.
+    /// The value is a Go template.
     Unknown,
 }
 

@@ -12,7 +12,7 @@ impl<'a> NamespaceSelector<'a> {
         self.0["include"].items()
     }
 
-    /// Whether it is certain to select all that another one does, on any cluster.
+    /// Whether this is certain to select every namespace that `other` does, on any cluster.
     pub fn covers(self, other: Self) -> bool {
         let is_within = |some: &[Node], all: &[Node]| some.iter().all(|it| all.contains(it));
         let includes_all = self.included().is_empty() || self.included().contains(&"*".into());
@@ -38,7 +38,7 @@ impl<'a> NamespaceSelector<'a> {
         Ok(is_included && !is_among(self.0["exclude"].items(), name)?)
     }
 
-    /// Whether it takes namespaces that are being deleted, with the controller's default flags.
+    /// Whether this selects namespaces that are being deleted, with the controller's default flags.
     pub fn takes_terminating(self) -> bool {
         self.0["terminatingInclusion"].text() != "Never"
     }

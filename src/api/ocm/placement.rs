@@ -21,7 +21,7 @@ pub struct Placement<'a>(pub &'a Node);
 pub enum NumberOfClusters {
     All,
     AtMost(usize),
-    /// It is negative, which the scheduler does not guard against, or no number at all.
+    /// The value is negative, which the scheduler does not guard against, or no number at all.
     NotACount,
 }
 
@@ -49,13 +49,15 @@ impl<'a> Placement<'a> {
             .help("give it a shorter name"))
     }
 
-    /// The names of the sets that it keeps to. With none, it uses all that are bound.
+    /// The names of the sets that the Placement chooses from. With none, it uses all that are
+    /// bound.
     pub fn cluster_sets(self) -> Result<Vec<&'a str>> {
         let names = list(&mapping(self.spec())?["clusterSets"])?;
         Ok(names.iter().map(Node::text).collect())
     }
 
-    /// Groups only divide the chosen clusters, but an invalid one spoils the Placement.
+    /// Decision groups only divide the chosen clusters, but an invalid group makes the whole
+    /// Placement invalid.
     pub fn check_decision_groups(self) -> Result<()> {
         let strategy = &self.spec()["decisionStrategy"]["groupStrategy"];
         let size = &strategy["clustersPerDecisionGroup"];
@@ -72,7 +74,7 @@ impl<'a> Placement<'a> {
         Ok(())
     }
 
-    /// A cluster must meet one of them, unless there is none.
+    /// A cluster must meet one of the predicates, unless there is none.
     pub fn predicates(self) -> Result<impl Iterator<Item = Predicate<'a>>> {
         Ok(list(&self.spec()["predicates"])?.iter().map(Predicate))
     }

@@ -40,7 +40,7 @@ impl<'a> PlacementRule<'a> {
         &self.0["spec"]
     }
 
-    /// Its `clusterSelector` as it is written.
+    /// The rule's `clusterSelector` as it is written.
     pub fn stated_selector(self) -> &'a Node {
         &self.spec()["clusterSelector"]
     }
@@ -63,13 +63,13 @@ impl<'a> PlacementRule<'a> {
         placement_selector(&self.effective_selector())
     }
 
-    /// Its `clusterConditions` in order. Of two with one type, the last counts.
+    /// The rule's `clusterConditions` in order. Of two with one type, the last counts.
     pub fn conditions(self) -> Result<impl Iterator<Item = Condition<'a>>> {
         let conditions = list(&self.spec()["clusterConditions"])?;
         Ok(conditions.iter().map(Condition))
     }
 
-    /// The most clusters that it takes.
+    /// The most clusters that the rule selects.
     pub fn replicas(self) -> Option<usize> {
         self.spec()["clusterReplicas"].as_i64()?.try_into().ok()
     }
@@ -83,7 +83,7 @@ impl<'a> PlacementRule<'a> {
         }
     }
 
-    /// The controller that it is left to, if that is not the usual one.
+    /// The controller that the rule is left to, if that is not the usual one.
     pub fn foreign_scheduler(self) -> Option<&'a str> {
         match self.spec()["schedulerName"].text() {
             "" | "default" | "mcm" => None,
@@ -91,7 +91,7 @@ impl<'a> PlacementRule<'a> {
         }
     }
 
-    /// Whether the hub limits it to the clusters that the user in its annotations may read.
+    /// Whether the hub limits the rule to the clusters that the user in its annotations may read.
     pub fn is_narrowed_by_user(self) -> bool {
         let annotations = self.0.annotations();
         annotations.get(USER).is_some()

@@ -42,7 +42,7 @@ pub fn unknown_field(object: &Node) -> Option<&Entry> {
     find_unknown("spec", &object["spec"], shapes)
 }
 
-/// What comes of an unknown field. It depends on how the placement is applied.
+/// The consequence of an unknown field, which depends on how the placement is applied.
 pub fn unknown_field_risk(entry: &Entry) -> String {
     let key = &entry.key;
     format!("the hub refuses the unknown field `{key}`, or drops it and selects more")

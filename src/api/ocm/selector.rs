@@ -32,7 +32,7 @@ pub fn hub_selector(node: &Node) -> Result<Selector, InvalidSelector> {
     })
 }
 
-/// The same for a selector in a placement, which is invalid if its selector is.
+/// [`hub_selector`] for a placement, which is invalid if its selector is.
 pub(super) fn placement_selector(node: &Node) -> Result<Selector> {
     hub_selector(node).map_err(|InvalidSelector { first, .. }| {
         let message = format!("invalid selector: {}", first.message);

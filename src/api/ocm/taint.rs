@@ -10,7 +10,7 @@ use crate::yaml::{Node, Text};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Effect {
     NoSelect,
-    /// The scheduler ignores it, in the ranking too.
+    /// The scheduler ignores the taint, in the ranking too.
     PreferNoSelect,
     /// Keeps out only a cluster that the Placement had not chosen before.
     NoSelectIfNew,
@@ -113,7 +113,7 @@ fn non_empty(text: &str) -> Option<&str> {
 }
 
 impl Toleration {
-    /// Whether it tolerates a taint; `None` if that depends on a time that is not known.
+    /// Whether this tolerates a taint; `None` if that depends on a time that is not known.
     pub fn tolerates(&self, taint: &Taint, now: Option<Timestamp>) -> Option<bool> {
         if !self.matches(taint) {
             return Some(false);

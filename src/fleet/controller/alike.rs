@@ -7,7 +7,7 @@ use crate::yaml::Node;
 
 /// One comparison in progress.
 pub(super) struct Comparer {
-    /// Whether more kinds of emptiness pass for absence.
+    /// Whether a zero value equals a missing one: the controller's `zeroValueEqualsNil`.
     pub is_loose: bool,
     /// Whether the template has something that the object lacks. The controller then asks the
     /// server, even if the two are alike.
@@ -22,7 +22,7 @@ impl Comparer {
         }
     }
 
-    /// For the value of a top-level key, and for an item that is being claimed.
+    /// For the value of a top-level key, and for an item that is being paired with a live one.
     pub fn alike(&mut self, wanted: &Node, live: &Node) -> bool {
         if wanted.is_map() {
             return live.is_map() && self.maps_alike(wanted, live, self.is_loose);
@@ -31,7 +31,7 @@ impl Comparer {
             if live.is_null() {
                 return wanted.is_empty();
             }
-            // The controller has the two the wrong way round here.
+            // The controller swaps the two lists here.
             return live.is_list() && self.lists_alike(live, wanted);
         }
         if self.is_loose && wanted.is_null() != live.is_null() {

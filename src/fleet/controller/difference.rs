@@ -5,7 +5,7 @@ use super::server::{ServerEffect, of_value};
 use crate::api::secret;
 use crate::yaml::Node;
 
-/// The dotted path of a field that differs, for choice one whose change is certain. It ends at a
+/// The dotted path of a field that differs, preferably one whose change is certain. It ends at a
 /// list, and before any key that is secret.
 pub fn differing_field(new: &Node, old: &Node) -> String {
     let mut path = Vec::new();

@@ -46,7 +46,7 @@ impl Comparer {
     }
 
     /// The template's items come first, in their places. Each live item is merged into the first
-    /// that it can claim, with no second try, or else is appended. The merge stops once the list is
+    /// that it matches, with no second try, or else is appended. The merge stops once the list is
     /// longer than `limit`.
     pub fn merge_lists(&mut self, template: &Node, live: &Node, limit: usize) -> Node {
         let mut items = template.items().to_vec();
@@ -61,7 +61,7 @@ impl Comparer {
                     next += 1;
                     continue;
                 };
-                // The controller forgets the doubts of earlier items at each mapping.
+                // Each mapping overwrites the `missingKey` that earlier items have set.
                 has_missing_key =
                     attempt.has_missing_key || (has_missing_key && !live_item.is_map());
                 items[index] = merged;

@@ -9,9 +9,9 @@ use crate::yaml::Node;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Remedy {
     Nothing,
-    /// It sends the request.
+    /// The controller sends the request.
     Update,
-    /// It deletes the object, and creates it from the template alone.
+    /// The controller deletes the object, and creates it from the template alone.
     Recreate,
     /// The server refuses a change to this field, so nothing is written.
     Refused(&'static str),

@@ -19,7 +19,7 @@ pub enum ServerEffect {
     Unchanged,
     /// Only the server can tell.
     Unknown,
-    /// It changes the object, or is refused.
+    /// The update changes the object, or is refused.
     Changed,
 }
 

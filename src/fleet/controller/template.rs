@@ -15,7 +15,7 @@ const SECURITY_CONTEXT_PREFIX: &str = "openshift.io/sa.scc.";
 #[derive(Clone, Debug)]
 pub struct WantedObject {
     object: Node,
-    /// Whether it is `mustonlyhave`.
+    /// Whether the compliance type is `mustonlyhave`.
     is_exact: bool,
     is_metadata_exact: bool,
 }
@@ -61,7 +61,8 @@ struct Wanted {
 }
 
 impl WantedObject {
-    /// The two types are as a policy has them, and `metadata_compliance_type` may be empty.
+    /// The compliance types are spelt as in the policy, and `metadata_compliance_type` may be
+    /// empty.
     pub fn new(object: &Node, compliance_type: &str, metadata_compliance_type: &str) -> Self {
         let is_exact = |word: &str| word.eq_ignore_ascii_case("mustonlyhave");
         Self {
@@ -128,8 +129,8 @@ impl WantedObject {
 
     /// Changes the template as the loose check of `live` does, before it meets the next object.
     ///
-    /// `mergeArrays` (config-policy-controller after 0.19) writes merged items into the template's
-    /// own top-level list, until an appended live item exceeds the capacity and Go moves the list.
+    /// `mergeArrays` (config-policy-controller v0.19.0) writes merged items into the template's own
+    /// top-level list, until an appended live item exceeds the capacity and Go moves the list.
     /// Lists inside a mapping are safe, as `mergeSpecs` copies the mapping first.
     pub fn carry_from(&mut self, live: &Node, capacity: Capacity) {
         if self.is_exact {

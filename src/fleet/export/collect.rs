@@ -84,7 +84,7 @@ impl Gathered {
         }))
     }
 
-    /// Whether it asked for objects, and was refused each time.
+    /// Whether every request for objects was refused.
     pub fn is_all_refused(&self) -> bool {
         let is_listed = |it: &Listing| matches!(it, Listing::Covered(kind, _) if kind.is_served());
         self.not_covered().next().is_some() && !self.0.values().any(|(_, it)| is_listed(it))

@@ -1,4 +1,4 @@
-//! What is asked of an API server. All of it only reads.
+//! What is asked of an API server. No request writes.
 
 use crate::fleet::snapshot::CoveredKind;
 use crate::yaml::{Node, Text};

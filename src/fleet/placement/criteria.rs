@@ -20,7 +20,7 @@ use crate::yaml::Text;
 pub(super) struct Criteria {
     /// `None` for every cluster.
     pub scope: Option<Arc<EligibleClusters>>,
-    /// One must hold; there is at least one.
+    /// A cluster must pass one filter. There is at least one.
     pub filters: Vec<ClusterFilter>,
     /// A rule's status for each type of condition.
     pub conditions: FxHashMap<Text, Text>,

@@ -89,7 +89,7 @@ pub(super) fn rule(rule: PlacementRule) -> Result<Criteria, ScheduleError> {
     Ok(criteria)
 }
 
-/// What keeps a rule's clusters from following from its own text, if anything does.
+/// Why a rule's clusters cannot be told from its own text, if they cannot.
 pub fn rule_obstacle(object: &Node) -> Option<String> {
     match rule(PlacementRule(object)) {
         Ok(criteria) => criteria.doubt,

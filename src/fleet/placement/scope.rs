@@ -80,7 +80,7 @@ impl EligibleClusters {
         self.members[index]
     }
 
-    /// Why a cluster is outside it.
+    /// Why a cluster is not eligible.
     pub fn explain(&self) -> String {
         if !self.sets.is_empty() {
             let sets = self.sets.join(", ");

@@ -2,7 +2,8 @@
 
 use crate::diagnostic::Diagnostic;
 
-/// Two bytes, as there is one for every placement and cluster. The words are made on demand.
+/// Whether a placement selects a cluster. It takes two bytes, as there is one for every pair; the
+/// explanation is made on demand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     In,
@@ -25,7 +26,7 @@ pub enum Cause {
 /// Why a cluster is undetermined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UnknownCause {
-    /// One that holds for the placement as a whole.
+    /// The cause holds for the placement as a whole.
     Placement,
     Cel,
     NewTaint,
@@ -45,9 +46,9 @@ impl Verdict {
 /// Why a placement has one verdict for all clusters.
 #[derive(Clone)]
 pub(super) enum ScheduleError {
-    /// It selects nothing.
+    /// The placement selects nothing.
     Invalid(Diagnostic),
-    /// It may select anything.
+    /// The placement may select any cluster.
     Unknowable(String),
 }
 

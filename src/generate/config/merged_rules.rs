@@ -21,8 +21,8 @@ struct GeneratedRule<'a> {
     terms: Vec<String>,
 }
 
-/// Under a default `name`, it shared rules by `clusterSelectors` alone, so all that lack that field
-/// counted as equal.
+/// Under a default `name`, the Go generator shared rules by `clusterSelectors` alone, so all that
+/// lack that field counted as equal.
 pub fn merged_rules(generator: &Generator) -> Vec<MergedRule<'_>> {
     if generator.placement_kind != PlacementKind::PlacementRule {
         return Vec::new();

@@ -39,13 +39,13 @@ pub(super) fn advise_move(siblings: &[&str], field: &str) -> Option<String> {
             _ => {}
         }
     }
-    // A holder that can stand right here needs only one more level of indentation. A set has
-    // `policies` too, but not those.
+    // A holder that can stand right here needs only one more level of indentation. A set's
+    // `policies` is a list of names, so it does not count as one.
     let is_policy_field = holders.contains(&"policyDefaults") || holders.contains(&"policies");
     if !is_policy_field && holders.iter().any(|holder| siblings.contains(holder)) {
         holders.retain(|holder| siblings.contains(holder));
     }
-    // The two have the same fields, and the second is far rarer.
+    // `enforcementPlacement` has the same fields as `placement`, and is far rarer.
     if holders.contains(&"placement") {
         holders.retain(|holder| *holder != "enforcementPlacement");
     }

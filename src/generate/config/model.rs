@@ -56,7 +56,7 @@ pub struct Manifest {
 
 #[derive(Clone, Debug)]
 pub struct PolicyOptions {
-    /// Each joined by commas.
+    /// The three lists, each joined by commas.
     pub categories: Text,
     pub controls: Text,
     pub standards: Text,
@@ -231,7 +231,7 @@ pub struct PolicySetConfig {
 #[derive(Clone, Debug, Default)]
 pub struct Destination {
     pub placement: Arc<PlacementConfig>,
-    /// Whether it is bound to `placement`.
+    /// Whether the policy or set is bound to `placement`.
     pub is_placed: bool,
     pub enforcement: Option<Arc<PlacementConfig>>,
 }
@@ -245,7 +245,7 @@ impl Destination {
 
 #[derive(Clone, Debug, Default)]
 pub struct PlacementConfig {
-    /// Its own `name`, and the one that the defaults offer for sharing.
+    /// The placement's own `name`, and the one that the defaults offer for sharing.
     pub name: Option<Str>,
     pub default_name: Option<Str>,
     pub target: Option<PlacementTarget>,
@@ -275,7 +275,7 @@ impl PlacementConfig {
             .find_map(|(field, node)| Some((field, node?.span)))
     }
 
-    /// Whether it goes to every cluster only because nothing says otherwise.
+    /// Whether this selects every cluster only because nothing says otherwise.
     pub fn is_everywhere_by_omission(&self) -> bool {
         let has_target = match self.target.as_ref().map(|target| &target.choice) {
             None => false,

@@ -15,7 +15,7 @@ pub fn json_schema() -> Value {
     schema
 }
 
-/// The same schema in the structural form that a CRD uses, where a field has one type or none.
+/// [`json_schema`] in the structural form that a CRD uses, where a field has one type or none.
 pub fn openapi_schema() -> Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.meta_schema = None);
     generate(settings, make_structural)

@@ -60,7 +60,7 @@ impl<'a> Loader<'a> {
     /// Keeps out of the cache each path that only one entry names, so that its tree is freed with
     /// the policy that holds it.
     pub fn forget_after_single_use(&mut self, generator: &'a Generator) {
-        // It is not worth it for a few policies, whose kustomizations are built ahead and kept.
+        // Counting does not pay for a few policies, whose kustomizations are built ahead and kept.
         if generator.policies.len() < work::MANY {
             return;
         }

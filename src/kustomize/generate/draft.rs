@@ -101,7 +101,7 @@ impl Draft {
         self.is_immutable = later.is_immutable;
         self.is_unhashed |= later.is_unhashed;
         self.keeps_empty_data = later.keeps_empty_data && !merges;
-        // kustomize sets these anew without quotes.
+        // kustomize sets the name and namespace anew without quotes.
         for part in [&mut self.name, &mut self.namespace] {
             *part = part.respelt(Kind::Plain, part.text());
         }

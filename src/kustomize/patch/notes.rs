@@ -23,7 +23,7 @@ impl Notes {
 #[derive(Clone, Copy, Default)]
 pub struct SchemaUse {
     pub describes_object: bool,
-    /// Whether it gave the merge keys of a list in the patch.
+    /// Whether the schema gave the merge keys of a list in the patch.
     pub merged_list: bool,
     /// Whether the patch replaced a list of mappings, for want of merge keys.
     pub replaced_list: bool,

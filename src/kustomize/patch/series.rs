@@ -57,7 +57,7 @@ struct TouchedFields {
     below: FxHashMap<Text, TouchedFields>,
 }
 
-/// These choose the schema of a mapping, so both of its parts need them.
+/// `apiVersion` and `kind` choose the schema of a mapping, so both of its parts need them.
 fn is_type_key(key: &str) -> bool {
     key == "apiVersion" || key == "kind"
 }
@@ -92,7 +92,7 @@ impl TouchedFields {
         }
     }
 
-    /// The reach below an entry, if only part of its value is touched.
+    /// The touched fields below an entry, if only part of its value is touched.
     fn within(&self, entry: &Entry) -> Option<&Self> {
         let inner = self.below.get(&entry.key)?;
         (!inner.is_whole && entry.value.is_map()).then_some(inner)

@@ -97,7 +97,7 @@ fn check_operations(operations: &Node) -> Result<(), Stop> {
             "test" => &operation["path"],
             _ => &operation["from"],
         };
-        // These would show kustomize's own annotations.
+        // These two paths would show kustomize's own annotations.
         if matches!(read.text(), "/metadata" | "/metadata/annotations") {
             return hand_over(read.span, "a JSON patch that reads all annotations");
         }

@@ -91,7 +91,7 @@ impl MergePatch {
                 resource.uncertain_types.add_text(&node.canonical());
             }
         });
-        // The merge makes these anew, with no type.
+        // The merge makes finalizers anew, with no type.
         for finalizer in merged["metadata"]["finalizers"].items() {
             resource.uncertain_types.add_text(finalizer.text());
         }
@@ -173,7 +173,7 @@ fn check_metadata(patch: &Node) -> Result<(), Stop> {
     if !is_named || !has_type {
         return hand_over(patch.span, "a patch without a kind or a name");
     }
-    // Each of these would take kustomize's own annotations with it.
+    // A patch that replaces or deletes the annotations would drop kustomize's own too.
     let is_directed = |node: &Node| node.get("$patch").is_some();
     let drops_annotations = patch["$patch"].text() == "replace"
         || is_directed(metadata)

@@ -16,7 +16,7 @@ use crate::yaml::{self, Budget, Entry, Kind, Node};
 /// The value of a replacement.
 pub(super) struct Copied {
     pub node: Node,
-    /// For a collection, those of the resource that it came from.
+    /// For a collection, the uncertain types of the resource that it came from.
     uncertain_types: UncertainTypes,
 }
 

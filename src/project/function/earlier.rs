@@ -19,9 +19,9 @@ pub(super) struct GeneratorOutput<'a, 'g> {
 /// The items that have the marks of a generator which is running, or is known to be gone.
 #[derive(Default)]
 pub(super) struct MarkedItems {
-    /// These are ours to replace or prune.
+    /// Earlier output, which is replaced or pruned.
     pub output: Vec<usize>,
-    /// These are the user's.
+    /// The user's copies of output, which are kept.
     pub copies: Vec<usize>,
 }
 
@@ -110,8 +110,8 @@ pub(super) fn is_in_place(owner: Owner, index: usize, package: &Package) -> bool
 
 /// The one namespace that a generator's output had after the last render, if that can be told.
 ///
-/// It is the present one, unless the user or a later function has changed it. Then it is the one
-/// that most of the output has.
+/// That is the namespace of the new output, unless the user or a later function has changed it.
+/// Then it is the one that most of the output has.
 fn last_namespace<'p>(
     owner: Owner,
     indexes: &[usize],

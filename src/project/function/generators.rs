@@ -51,12 +51,13 @@ impl Owner<'_> {
 }
 
 pub(super) struct PackageGenerator<'a> {
-    /// It has no bookkeeping, and its selectors are as its file spells them, if that can be read.
+    /// The generator without kpt's annotations, and with its selectors as its file spells them, if
+    /// that can be read.
     pub config: Node,
     pub owner: Owner<'a>,
-    /// Its own item, unless it came from outside the package.
+    /// The generator's own item, unless it came from outside the package.
     pub item: Option<usize>,
-    /// Its file. `kpt fn render` names that even if `selectors` leave out the item.
+    /// The generator's file. `kpt fn render` names that even if `selectors` leave out the item.
     file: Option<PathBuf>,
     /// Whether kpt is known to have passed its selectors as they were written.
     is_spelling_certain: bool,
@@ -87,7 +88,7 @@ impl<'a> PackageGenerator<'a> {
         }
     }
 
-    /// Whether it silences a warning.
+    /// Whether the generator silences a warning.
     pub fn allows(&self, code: Code) -> bool {
         config::allowed_warnings(&self.config, &mut Report::default()).contains(&code)
     }

@@ -16,11 +16,11 @@ const STAND_IN_ROOT: &str = "/package";
 /// Which files may come from disk.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum DiskFallback {
-    /// None may, as the package's directory is unknown. That is so in a container.
+    /// No file, as the package's directory is unknown. That is so in a container.
     Nothing,
-    /// Those that kpt never makes items of. A function or a selector has removed any other.
+    /// The files that kpt never makes items of. A function or a selector has removed any other.
     Ignored,
-    /// All may, as the host is not kpt and the items are only some of the files.
+    /// Every file, as the host is not kpt and the items are only some of the files.
     Everything,
 }
 
@@ -28,7 +28,7 @@ pub(super) struct FunctionHost<'a> {
     /// The directory of the package whose pipeline is running, or a stand-in for it.
     pub root: PathBuf,
     pub fallback: DiskFallback,
-    /// That directory as `kpt fn render` names it. In a container it does not exist.
+    /// The package's directory as `kpt fn render` names it. In a container it does not exist.
     named_root: Option<&'a Path>,
     /// Whether the function has `selectors` or `exclude`. A package is never empty without them.
     pub has_selectors: bool,

@@ -1,4 +1,4 @@
-//! Moving diagnostics from the ResourceList, whose lines are nobody's, to the package's files.
+//! Moving diagnostics from the ResourceList, which the user never sees, to the package's files.
 
 use std::path::Path;
 

@@ -35,7 +35,7 @@ pub(super) struct Reconciler<'a, 'g> {
 #[derive(Clone)]
 struct OtherObject {
     object: Node,
-    /// Its index, if it is an input item.
+    /// The object's index, if it is an input item.
     item: Option<usize>,
 }
 

@@ -1,4 +1,4 @@
-//! Saying which file a syntax error in a ResourceList is in. kpt lets duplicate keys by.
+//! Saying which file a syntax error in a ResourceList is in. kpt passes on duplicate keys.
 
 use crate::diagnostic::{Diagnostic, Source};
 use crate::project::kpt::bookkeeping;

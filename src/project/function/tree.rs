@@ -1,6 +1,6 @@
 //! A package as the tree that its generators read.
 //!
-//! It is made from the items, so that earlier functions count and no disk is needed.
+//! The tree is made from the items, so that earlier functions count and no disk is needed.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -83,7 +83,7 @@ impl<'a> PackageTree<'a> {
         indexes
     }
 
-    /// Those items as they go into a policy.
+    /// The user's items of a file, as they go into a policy.
     fn sources_in(&self, file: &Path) -> Vec<Node> {
         let strip = |index: usize| bookkeeping::strip(&self.package.items[index]);
         self.source_items(file).into_iter().map(strip).collect()
@@ -105,7 +105,7 @@ impl<'a> PackageTree<'a> {
         Ok(())
     }
 
-    /// The same for each file that the real kustomize will read to build a directory.
+    /// Admits each file that the real kustomize will read to build a directory.
     fn admit_kustomization(&self, directory: &Path) -> Result<()> {
         let files = Files::new(self, self.disk.sources);
         let graph = Graph::new(&files);

@@ -87,7 +87,7 @@ impl fmt::Display for Requirement {
     }
 }
 
-/// One of a LabelSelector's two fields. Users' bytes depend on which way an empty one was written.
+/// One of a LabelSelector's two fields. The output keeps an absent, a null and an empty one apart.
 #[derive(Clone, Debug, Default)]
 pub(super) enum SelectorField {
     #[default]
@@ -108,7 +108,7 @@ impl SelectorField {
 /// Requirements that must all hold. With none, everything matches.
 #[derive(Clone, Debug, Default)]
 pub struct Selector {
-    /// Each is `In` with one value.
+    /// Each requirement here is `In` with one value.
     pub(super) match_labels: SelectorField,
     pub(super) match_expressions: SelectorField,
 }
@@ -164,7 +164,7 @@ impl Selector {
         self.invalid_labels_except(|_| false).into_iter()
     }
 
-    /// The same, without the keys and values that `is_exempt` accepts.
+    /// [`Self::invalid_labels`], without the keys and values that `is_exempt` accepts.
     pub fn invalid_labels_except(&self, is_exempt: fn(&str) -> bool) -> Vec<Diagnostic> {
         let mut errors = Vec::new();
         for requirement in self.requirements() {

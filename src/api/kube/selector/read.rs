@@ -11,7 +11,7 @@ use crate::yaml::{self, Entry, Kind, Node, Text};
 const MATCH_LABELS: &str = "matchLabels";
 const MATCH_EXPRESSIONS: &str = "matchExpressions";
 
-/// Who reads the selector.
+/// Whose rules a selector is read by.
 #[derive(Clone, Copy, PartialEq)]
 pub enum SelectorDialect {
     /// This program: every spelling, in any letter case.

@@ -26,11 +26,11 @@ const HUB_ONLY: &str = "scores parseJSON find findAll isSorted sum min max url i
 
 /// Why an expression does not run here.
 pub enum Problem {
-    /// The hub can run it, but this program cannot.
+    /// The hub can run the expression, but this program cannot.
     NeedsHub(String),
-    /// The hub may not even compile it.
+    /// The hub may not even compile the expression.
     Unknown(String),
-    /// The hub does not compile it.
+    /// The hub does not compile the expression.
     Invalid(String),
 }
 
@@ -67,7 +67,7 @@ struct Inspector {
 }
 
 impl Inspector {
-    /// Gives the type to go on with, which causes no further problem.
+    /// Records a problem, and returns `dyn` so that the same mistake causes no further one.
     fn note(&mut self, found: Problem) -> CelType {
         let gravest = self.gravest.as_ref();
         if gravest.is_none_or(|gravest| gravest.gravity() < found.gravity()) {
@@ -220,7 +220,7 @@ fn is_unusual(call: &CallExpr, arguments: &[CelType]) -> bool {
         "_[_]" if matches!(arguments.first(), Some(CelType::Optional(_))) => true,
         // The hub evaluates the alternative only if it needs it, so one that may fail differs.
         "orValue" => call.args.iter().any(|it| !is_constant(&it.expr)),
-        // It may give NaN, which they order differently.
+        // Division may give NaN, which the crate and the hub order differently.
         "_/_" if arguments.contains(&CelType::Simple("double")) => true,
         _ => arguments.contains(&NULL),
     }

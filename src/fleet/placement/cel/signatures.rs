@@ -69,14 +69,15 @@ const TABLE: &[(&str, &str)] = &[
     (".containsCIDR", "cidr string > bool, cidr cidr > bool"),
 ];
 
-/// Of these and of the operators, the table has all the hub's forms for the types that it knows.
+/// For these functions and for the operators, the table has all the hub's forms for the types that
+/// it knows.
 const COMPLETE: &str = "size .size matches .matches .startsWith .endsWith .contains";
 
 /// Why a call has no result type.
 pub(super) enum CallMismatch {
     /// The hub has no such form.
     Refused,
-    /// The table lacks it, but the hub may have it.
+    /// The table lacks the form, but the hub may have it.
     Unlisted,
 }
 

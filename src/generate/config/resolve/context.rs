@@ -11,7 +11,8 @@ use crate::yaml::Str;
 
 pub(super) struct ResolveContext<'a> {
     pub report: &'a mut Report,
-    /// The mappings with a mistake that has been reported, whose missing fields are no news.
+    /// The mappings with a mistake that has been reported, whose missing fields need no second
+    /// error.
     pub flawed: FxHashSet<Span>,
     pub namespace: Str,
     /// Whether `placementKind: Placement` is set.

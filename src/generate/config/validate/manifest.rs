@@ -1,4 +1,4 @@
-//! Options of a manifest entry that its policy's rule out.
+//! Options of a manifest entry that conflict with those of its policy.
 
 use std::sync::Arc;
 

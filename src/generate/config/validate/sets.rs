@@ -125,7 +125,8 @@ fn check_narrow_members(
         };
         let help =
             format!("{remedy}, or give `policySetDefaults` that placement; {EVERY_CLUSTER_HELP}");
-        // That warning advises removing the member's placement, which would only hide this.
+        // The `no-effect` warning advises removing the member's placement, which would only hide
+        // this error.
         report.silence(&[Code::NoEffect]);
         report.push(
             Code::SetOnEveryCluster
