@@ -8,8 +8,8 @@ use crate::api::ocm::policy::Template;
 use crate::diagnostic::{Code, Report};
 use crate::yaml::Node;
 
-/// The add-on compares the names of templates without their kinds, and applies nothing of a Policy
-/// that repeats one.
+/// The add-on applies nothing of a Policy that repeats a template's name, whatever the kinds: see
+/// `getDupName` (governance-policy-framework-addon v0.19.0).
 pub(super) fn check_unique_names(templates: &[Node], report: &mut Report) {
     let mut kinds = FxHashMap::default();
     for template in templates {

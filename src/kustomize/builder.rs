@@ -1,4 +1,5 @@
-//! Building a kustomization in process.
+//! Building a kustomization in process. Follows `makeCustomizedResMap` and `accumulateTarget`
+//! (kustomize v5.8.1).
 //!
 //! This has no side effects, so it can give up at any point that is not known to match kustomize.
 

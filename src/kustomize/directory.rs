@@ -1,4 +1,4 @@
-//! Reading what a kustomization names, under kustomize's load restriction.
+//! Reading what a kustomization names, under `RestrictionRootOnly` (kustomize v5.8.1).
 
 use std::path::Path;
 

@@ -1,4 +1,5 @@
-//! A field spec: which field of which kinds a transformer changes.
+//! A field spec: which field of which kinds a transformer changes. Follows `fieldspec.Filter`
+//! (kustomize v5.8.1).
 
 use std::borrow::Cow;
 

@@ -1,4 +1,4 @@
-//! How kustomize tells objects apart.
+//! How `ResId.Equals` (kustomize v5.8.1) tells objects apart.
 
 use crate::api::kube::object::split_api_version;
 use crate::yaml::{Node, Text};

@@ -1,4 +1,4 @@
-//! The documents of a file, as kustomize takes them in.
+//! The documents of a file, as `RNodesFromBytes` (kustomize v5.8.1) takes them in.
 
 use std::collections::VecDeque;
 

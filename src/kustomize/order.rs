@@ -1,4 +1,5 @@
-//! The order in which `kustomize build` prints objects.
+//! The order in which `kustomize build` prints objects. Follows `legacyIDSorter` (kustomize
+//! v5.8.1).
 
 use crate::api::kube::object::split_api_version;
 use crate::yaml::Node;

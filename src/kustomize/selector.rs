@@ -1,4 +1,5 @@
-//! The `target` of a patch, and the `select` and `reject` of a replacement.
+//! The `target` of a patch, and the `select` and `reject` of a replacement. Follows
+//! `resWrangler.Select` and the replacement filter's `applyReplacement` (kustomize v5.8.1).
 
 use super::id::Id;
 use super::index::{IndexKey, IndexTerm};

@@ -29,7 +29,8 @@ impl Action {
         Self::named(node.text())
     }
 
-    /// The `enforcementAction` that a Gatekeeper constraint gets under a Policy with this action.
+    /// The `enforcementAction` that a Gatekeeper constraint gets under a Policy with this action,
+    /// from `overrideRemediationAction` (governance-policy-framework-addon v0.19.0).
     pub fn for_constraint(self) -> &'static str {
         match self {
             Self::Enforce => "deny",

@@ -25,7 +25,8 @@ impl<'a> Binding<'a> {
         &self.0["placementRef"]
     }
 
-    /// The placement that it refers to, if the group and the kind belong together.
+    /// The placement that it refers to, if the group and the kind belong together, as
+    /// `HasValidPlacementRef` (governance-policy-propagator v0.19.0) asks.
     pub fn placement(self) -> Option<PlacementKey> {
         let reference = self.placement_ref();
         let kind = PlacementKind::named(reference.object_kind())?;

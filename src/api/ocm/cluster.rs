@@ -118,6 +118,7 @@ impl<'a> ManagedCluster<'a> {
     }
 
     /// The object as a hub that keeps the set `default` admits it: in that set, if in no other.
+    /// Follows `addDefaultClusterSetLabel` (ocm v1.3.1).
     pub fn with_default_set(self) -> Node {
         if !self.0.labels()[CLUSTER_SET_LABEL].is_empty() {
             return self.0.clone();

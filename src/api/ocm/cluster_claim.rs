@@ -28,7 +28,7 @@ impl<'a> ClusterClaim<'a> {
         }
     }
 
-    /// Whether the agent keeps this claim from the hub.
+    /// Whether the agent keeps this claim from the hub, in `exposeClaims` (ocm v1.3.1).
     pub fn is_spoke_only(self) -> bool {
         let labels = self.0.labels();
         labels

@@ -1,4 +1,5 @@
-//! A ConfigurationPolicy's `namespaceSelector`.
+//! A ConfigurationPolicy's `namespaceSelector`. Follows `filter` and `Matches` in `pkg/common`
+//! (config-policy-controller v0.19.0).
 
 use crate::api::kube::glob::{self, BadPattern};
 use crate::yaml::Node;

@@ -34,7 +34,8 @@ impl<'a> Placement<'a> {
         &self.0["spec"]
     }
 
-    /// Whether the hub leaves its decisions as they are.
+    /// Whether the hub leaves its decisions as they are: `syncPlacement` (ocm v1.3.1) returns
+    /// early.
     pub fn is_frozen(self) -> bool {
         self.0.annotations()[SCHEDULING_DISABLED].text() == "true" || is_deleting(self.0)
     }

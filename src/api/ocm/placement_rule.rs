@@ -1,4 +1,5 @@
-//! A PlacementRule, which ignores cluster sets and taints.
+//! A PlacementRule, which ignores cluster sets and taints. Follows `hubReconcile` and
+//! `PlaceByGenericPlacmentFields` (multicloud-operators-subscription v0.16.0).
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;

@@ -1,4 +1,4 @@
-//! A Placement's `prioritizerPolicy`.
+//! A Placement's `prioritizerPolicy`. Follows `getWeights` and `mergeWeights` (ocm v1.3.1).
 
 use super::cluster::ClusterResource;
 use crate::diagnostic::{Code, Result, Span};

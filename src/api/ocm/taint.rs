@@ -1,4 +1,4 @@
-//! A cluster's taints, and a Placement's tolerations of them.
+//! A cluster's taints, and a Placement's tolerations of them. Follows `isTolerated` (ocm v1.3.1).
 
 use jiff::{SignedDuration, Timestamp};
 

@@ -1,4 +1,5 @@
-//! Whether a wanted value is close enough to the live one.
+//! Whether a wanted value is close enough to the live one. Follows `deeplyEquivalent`,
+//! `checkFieldsAreEquivalent` and `checkListsAreEquivalent` (config-policy-controller v0.19.0).
 
 use super::fields::Fields;
 use super::printed::{is_zero, printed, sorted};

@@ -1,4 +1,5 @@
-//! What `musthave` wants: the template's value, with all that only the live one has.
+//! What `musthave` wants: the template's value, with all that only the live one has. Follows
+//! `mergeSpecsHelper` and `mergeArrays` (config-policy-controller v0.19.0).
 
 use std::borrow::Cow;
 use std::collections::VecDeque;

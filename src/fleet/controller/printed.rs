@@ -8,7 +8,8 @@ pub(super) fn printed(value: &Node) -> Cow<'_, str> {
     print(value, false)
 }
 
-/// The items in the order in which the controller pairs them.
+/// The items in the order of `sortAndSprint` (config-policy-controller v0.19.0), in which the
+/// controller pairs them.
 pub(super) fn sorted(list: &Node) -> Vec<&Node> {
     let mut items: Vec<&Node> = list.items().iter().collect();
     items.sort_by_cached_key(|item| print(item, true));

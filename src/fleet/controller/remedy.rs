@@ -1,4 +1,5 @@
-//! What enforcing does about an object that differs.
+//! What enforcing does about an object that differs. Follows `checkAndUpdateResource`
+//! (config-policy-controller v0.19.0).
 
 use super::server::{ServerEffect, of_value, stored};
 use super::template::ObjectComparison;

@@ -1,4 +1,6 @@
-//! A whole template against a whole object, one top-level key at a time.
+//! A whole template against a whole object, one top-level key at a time. Follows `handleKeys`,
+//! `handleSingleKey` and, for a template without a name, `buildNameList` (config-policy-controller
+//! v0.19.0).
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 

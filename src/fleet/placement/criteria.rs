@@ -1,4 +1,6 @@
-//! What a placement of either kind asks of a cluster, and whether a cluster meets it.
+//! What a placement of either kind asks of a cluster, and whether a cluster meets it. A Placement
+//! follows `pluginScheduler.Schedule` and `isTaintTolerated` (ocm v1.3.1), and a rule
+//! `hubReconcile` (multicloud-operators-subscription v0.16.0).
 
 use std::sync::Arc;
 

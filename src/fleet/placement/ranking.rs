@@ -1,4 +1,6 @@
-//! Choosing a number of the clusters that pass.
+//! Choosing a number of the clusters that pass. A Placement follows `pluginScheduler.Schedule` and
+//! `mostResourceAllocatableScores` (ocm v1.3.1), and a rule `pickClustersByReplicas`
+//! (multicloud-operators-subscription v0.16.0).
 
 use super::verdict::{Cause, ScheduleError, UnknownCause, Verdict};
 use crate::api::ocm::cluster::ClusterResource;

@@ -1,4 +1,5 @@
-//! The clusters that a Placement may choose from.
+//! The clusters that a Placement may choose from. Follows `GetValidManagedClusterSetBindings`,
+//! `GetEligibleClusterSets` and `GetAvailableClusters` (ocm v1.3.1).
 
 use std::collections::BTreeMap;
 

@@ -149,7 +149,8 @@ fn read_entry(
     Ok(draft)
 }
 
-/// Adds the object, or revises the one that has or had its name, as `behavior` says.
+/// Adds the object, or revises the one that has or had its name, as `behavior` says. Follows
+/// `appendReplaceOrMerge` (kustomize v5.8.1).
 fn add(
     entry: &Node,
     draft: Draft,

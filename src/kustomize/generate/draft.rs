@@ -83,7 +83,8 @@ impl Draft {
         Ok(())
     }
 
-    /// Takes all but the name from a later generator. `merges` keeps the data that it does not set.
+    /// Takes all but the name from a later generator, like `CopyMergeMetaDataFieldsFrom` (kustomize
+    /// v5.8.1). `merges` keeps the data that it does not set.
     pub fn absorb(&mut self, later: Draft, merges: bool) {
         if !merges {
             self.data.clear();

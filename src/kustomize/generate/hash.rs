@@ -1,4 +1,5 @@
-//! The hash of its content that ends the name of a generated ConfigMap or Secret.
+//! The hash of its content that ends the name of a generated ConfigMap or Secret. Follows
+//! `Hasher.Hash` (kustomize v5.8.1).
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,5 @@
-//! The `envs`, `literals` and `files` of a generated ConfigMap or Secret.
+//! The `envs`, `literals` and `files` of a generated ConfigMap or Secret. Follows `Load` in
+//! `api/kv` (kustomize v5.8.1).
 //!
 //! Any of these may hold a password, so no message here quotes one.
 

@@ -1,4 +1,4 @@
-//! The `$patch` key of a strategic merge patch.
+//! The `$patch` key of a strategic merge patch. Follows `determineSmpDirective` (kustomize v5.8.1).
 
 use crate::diagnostic::{Code, Result, did_you_mean};
 use crate::yaml::Node;

@@ -1,4 +1,5 @@
-//! The strategic merge of lists whose items have merge keys.
+//! The strategic merge of lists whose items have merge keys. Follows
+//! `setAssociativeSequenceElements` (kustomize v5.8.1).
 //!
 //! With one key, the patch's items come first, in its order. With two (a port and its protocol),
 //! only new items come first, and an item that omits the second key matches only if every item with

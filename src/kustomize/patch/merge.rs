@@ -1,4 +1,4 @@
-//! The strategic merge of mappings and scalars.
+//! The strategic merge of mappings and scalars. Follows `merge2.Merger` (kustomize v5.8.1).
 //!
 //! kustomize walks the whole object, not just the patched parts, and tidies as it goes: it drops
 //! keys with nothing after them and repeated items of keyed lists. Users' output depends on that,

@@ -1,4 +1,4 @@
-//! The references that kustomize knows of without being told.
+//! The built-in references of `nameReferenceFieldSpecs` (kustomize v5.8.1).
 
 use compact_str::format_compact;
 

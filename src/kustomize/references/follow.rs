@@ -1,4 +1,5 @@
-//! Pointing each reference at the name and namespace that its object has in the end.
+//! Pointing each reference at the name and namespace that its object has in the end. Follows
+//! `nameref.Filter` (kustomize v5.8.1).
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -1,4 +1,5 @@
-//! Which object a reference means.
+//! Which object a reference means. Follows `SubsetThatCouldBeReferencedByResource` and
+//! `selectReferral` (kustomize v5.8.1).
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

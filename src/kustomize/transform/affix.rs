@@ -1,4 +1,5 @@
-//! `namePrefix`, `nameSuffix` and their transformers.
+//! `namePrefix`, `nameSuffix` and their transformers. Follows `prefix.Filter` and `suffix.Filter`
+//! (kustomize v5.8.1).
 
 use super::transformer::{Transformer, Transformers, only_settings};
 use crate::diagnostic::Sources;

@@ -58,7 +58,8 @@ impl FieldPath {
     }
 }
 
-/// Splits at each dot that is neither escaped nor in brackets. Brackets that only protect dots go.
+/// Splits at each dot that is neither escaped nor in brackets, like `SmarterPathSplitter`
+/// (kustomize v5.8.1). Brackets that only protect dots go.
 fn split(path: &str) -> Vec<String> {
     let mut parts: Vec<String> = Vec::new();
     for piece in path.strip_prefix('.').unwrap_or(path).split('.') {

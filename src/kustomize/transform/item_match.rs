@@ -1,7 +1,8 @@
 //! `[key=value]` in the path of a replacement.
 //!
 //! A source takes the first item with that very value. A target takes the value for a regular
-//! expression, and every item in whose field, written out as YAML, it is found.
+//! expression, and every item in whose field, written out as YAML, it is found: see
+//! `PathMatcher.visitElem` (kustomize v5.8.1).
 
 use regex::Regex;
 

@@ -1,4 +1,4 @@
-//! A JSON patch, as a step of a build.
+//! A JSON patch, as a step of a build. Follows `patchjson6902.Filter` (kustomize v5.8.1).
 
 use super::transformer::Transformer;
 use crate::api::secret;

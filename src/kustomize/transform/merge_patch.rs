@@ -1,4 +1,4 @@
-//! A strategic merge patch, as a step of a build.
+//! A strategic merge patch, as a step of a build. Follows `ApplySmPatch` (kustomize v5.8.1).
 
 use super::transformer::Transformer;
 use crate::diagnostic::{Code, Result, Sources};

@@ -1,4 +1,4 @@
-//! `namespace` and the NamespaceTransformer.
+//! `namespace` and the NamespaceTransformer. Follows `namespace.Filter` (kustomize v5.8.1).
 
 use super::transformer::{Transformer, Transformers, only_settings};
 use crate::diagnostic::Sources;

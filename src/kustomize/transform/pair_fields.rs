@@ -1,4 +1,5 @@
-//! Where the labels and annotations of a kustomization go.
+//! Where the labels and annotations of a kustomization go. Follows `commonLabelFieldSpecs`,
+//! `templateLabelFieldSpecs` and `commonAnnotationFieldSpecs` (kustomize v5.8.1).
 
 use crate::kustomize::field_spec::{FieldSpec, created, existing};
 use crate::kustomize::id::Gvk;

@@ -1,4 +1,5 @@
-//! `labels`, `commonLabels`, `commonAnnotations` and their transformers.
+//! `labels`, `commonLabels`, `commonAnnotations` and their transformers. Follows `labels.Filter`
+//! and `annotations.Filter` (kustomize v5.8.1).
 
 use super::pair_fields::{ANNOTATIONS, OWN_LABELS, TEMPLATE_LABELS, selector_labels};
 use super::transformer::{Transformer, Transformers, only_settings};

@@ -10,7 +10,8 @@ use crate::yaml::Node;
 
 type Parse = fn(&Node, Directory) -> Result<Transformers, Stop>;
 
-/// The fields of a kustomization that transform, in the order in which kustomize applies them.
+/// The fields of a kustomization that transform, in the order of `configureBuiltinTransformers`
+/// (kustomize v5.8.1).
 const FIELDS: [(&str, Parse); 10] = [
     ("patchesStrategicMerge", patch::from_merge_field),
     ("patches", patch::from_field),

@@ -1,4 +1,4 @@
-//! `replacements` and the ReplacementTransformer.
+//! `replacements` and the ReplacementTransformer. Follows `replacement.Filter` (kustomize v5.8.1).
 
 use super::field_path::FieldPath;
 use super::replacement_source::{FieldOptions, SourceSelector};

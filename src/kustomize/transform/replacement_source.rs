@@ -1,4 +1,4 @@
-//! Where a replacement takes its value from.
+//! Where a replacement takes its value from. Follows `getReplacement` (kustomize v5.8.1).
 
 use super::field_path::{FieldPath, PathStep};
 use crate::api::secret;

@@ -1,4 +1,5 @@
-//! Writing a replacement's value at one path of one object.
+//! Writing a replacement's value at one path of one object. Follows `copyValueToTarget` (kustomize
+//! v5.8.1).
 
 use super::field_path::{FieldPath, PathStep};
 use super::item_match::ItemMatch;

@@ -1,5 +1,5 @@
-//! Checking an expression before it runs, as the hub does. Only what is known to give the hub's
-//! answer runs here.
+//! Checking an expression before it runs, as `CELSelector.Compile` (ocm v1.3.1) does on the hub.
+//! Only what is known to give the hub's answer runs here.
 
 use cel::IdedExpr;
 use cel::common::ast::{
