@@ -1,7 +1,6 @@
 //! The KRM function: a ResourceList in, a ResourceList out.
 
 mod earlier;
-mod function;
 mod generators;
 mod host;
 mod layout;
@@ -12,11 +11,12 @@ mod package;
 mod reconcile;
 mod render;
 mod respelling;
+mod run;
 mod stored;
 mod syntax;
 mod tree;
 mod withheld;
 
-pub use function::run;
 pub use list::is_resource_list;
+pub use run::run;
 pub use syntax::name_the_file;
