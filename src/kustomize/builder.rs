@@ -16,7 +16,7 @@ use super::resource::{Origin, Resource};
 use super::resource_set::ResourceSet;
 use super::settings::BuildSettings;
 use super::shape::strings;
-use super::stop::{Stop, hand_over};
+use super::stop::{Stop, hand_over, invalid};
 use super::{file, load, transform};
 use crate::diagnostic::{Code, Span};
 use crate::files::{Files, Resolved};
@@ -181,11 +181,7 @@ impl<'a> Builder<'a> {
     ) -> Result<(), Stop> {
         let found = parent.locate(entry)?;
         if !found.is_directory() {
-            return Err(invalid(
-                entry,
-                "is a file, not a component",
-                "name its directory",
-            ));
+            return wrong_entry(entry, "is a file, not a component", "name its directory");
         }
         check_nesting(entry, &found, parents)?;
         accumulator.components_applied += 1;
@@ -197,7 +193,7 @@ impl<'a> Builder<'a> {
         let kustomization = file::read(directory, entry.span)?;
         if !file::is_component(&kustomization) {
             let help = "list it under `resources`, or give it `kind: Component`";
-            return Err(invalid(entry, "is not a component", help));
+            return wrong_entry(entry, "is not a component", help);
         }
         self.apply(directory, &kustomization, parents, accumulator)
     }
@@ -224,11 +220,7 @@ impl<'a> Builder<'a> {
             let directory = self.directory(&found.path);
             let kustomization = file::read(directory, entry.span)?;
             if file::is_component(&kustomization) {
-                return Err(invalid(
-                    entry,
-                    "is a component",
-                    "list it under `components`",
-                ));
+                return wrong_entry(entry, "is a component", "list it under `components`");
             }
             let mut accumulator = Accumulator::default();
             self.apply(directory, &kustomization, parents, &mut accumulator)?;
@@ -278,8 +270,7 @@ fn check_nesting(entry: &Node, found: &Resolved, parents: &[&Path]) -> Result<()
             "cycle: `{}` is, or contains, a kustomization that leads here",
             entry.text()
         );
-        let error = Code::InvalidKustomization.at(entry.span, message);
-        return Err(error.help("remove this entry").into());
+        return invalid(entry.span, message, "remove this entry");
     }
     if parents.len() >= MAX_NESTING {
         let message = format!("bases are nested more than {MAX_NESTING} deep");
@@ -288,8 +279,6 @@ fn check_nesting(entry: &Node, found: &Resolved, parents: &[&Path]) -> Result<()
     Ok(())
 }
 
-fn invalid(entry: &Node, problem: &str, help: &str) -> Stop {
-    let message = format!("`{}` {problem}", entry.text());
-    let error = Code::InvalidKustomization.at(entry.span, message);
-    error.help(help).into()
+fn wrong_entry<T>(entry: &Node, problem: &str, help: &str) -> Result<T, Stop> {
+    invalid(entry.span, format!("`{}` {problem}", entry.text()), help)
 }

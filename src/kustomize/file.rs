@@ -3,8 +3,8 @@
 use super::directory::Directory;
 use super::entry::candidates;
 use super::shape::{only_fields, optional_string, string_map};
-use super::stop::{Stop, hand_over};
-use crate::diagnostic::{Code, Span};
+use super::stop::{Stop, hand_over, invalid};
+use crate::diagnostic::Span;
 use crate::files;
 use crate::yaml::Node;
 
@@ -36,19 +36,16 @@ const FIELDS: [&str; 22] = [
 
 /// Reads the kustomization of a directory that was named at `span`.
 pub(super) fn read(directory: Directory, span: Span) -> Result<Node, Stop> {
-    let invalid = |problem: &str, help: &str| {
+    let refuse = |problem: &str, help: &str| {
         let message = format!("`{}` {problem}", files::display(directory.path));
-        Err(Code::InvalidKustomization
-            .at(span, message)
-            .help(help)
-            .into())
+        invalid(span, message, help)
     };
     let found: Vec<_> = candidates(directory.files, directory.path).collect();
     let file = match &found[..] {
-        [] => return invalid("has no kustomization.yaml", "add one, or list its files"),
+        [] => return refuse("has no kustomization.yaml", "add one, or list its files"),
         [(_, file)] if file.path.starts_with(directory.path) => file,
         [_] => return hand_over(span, "a kustomization file that is a link"),
-        _ => return invalid("has more than one kustomization file", "keep one"),
+        _ => return refuse("has more than one kustomization file", "keep one"),
     };
     let kustomization = directory.only_document(file, span)?;
     check(&kustomization)?;

@@ -1,6 +1,6 @@
 //! Why building in process ends early.
 
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, Span};
 
 #[derive(Clone, Debug)]
 pub enum Stop {
@@ -21,6 +21,12 @@ impl From<Diagnostic> for Stop {
     fn from(error: Diagnostic) -> Self {
         Self::Error(error)
     }
+}
+
+/// A mistake in a kustomization, on which kustomize would fail too.
+pub(super) fn invalid<T>(span: Span, message: impl Into<String>, help: &str) -> Result<T, Stop> {
+    let error = Code::InvalidKustomization.at(span, message);
+    Err(error.help(help).into())
 }
 
 pub(super) fn hand_over<T>(span: Span, what: impl Into<String>) -> Result<T, Stop> {

@@ -12,7 +12,7 @@ use crate::kustomize::resource::Resource;
 use crate::kustomize::resource_set::ResourceSet;
 use crate::kustomize::scalar::new_string;
 use crate::kustomize::shape::{flag, list, only_fields, optional_string, string_map};
-use crate::kustomize::stop::{Stop, hand_over};
+use crate::kustomize::stop::{Stop, hand_over, invalid};
 use crate::kustomize::unusual::check_object;
 use crate::map;
 use crate::yaml::{Budget, Node};
@@ -127,8 +127,7 @@ fn read_entry(
         ..Draft::default()
     };
     if draft.name.is_empty() {
-        let error = Code::InvalidKustomization.at(entry.span, format!("this {kind} has no name"));
-        return Err(error.help("add `name`").into());
+        return invalid(entry.span, format!("this {kind} has no name"), "add `name`");
     }
     if is_secret {
         let mut secret_type = text("type")?;

@@ -7,9 +7,9 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::inputs::Input;
 use crate::api::secret;
-use crate::diagnostic::{Code, Span};
+use crate::diagnostic::Span;
 use crate::kustomize::scalar::{check_new_key, made_from, new_string};
-use crate::kustomize::stop::{Stop, hand_over};
+use crate::kustomize::stop::{Stop, hand_over, invalid};
 use crate::map;
 use crate::yaml::{Budget, Entry, Kind, Node, Text};
 
@@ -61,9 +61,8 @@ impl Draft {
             } else {
                 format!("`{key}`")
             };
-            let error =
-                Code::InvalidKustomization.at(span, format!("this gives {name} a second value"));
-            return Err(error.help("remove one, or rename it").into());
+            let message = format!("this gives {name} a second value");
+            return invalid(span, message, "remove one, or rename it");
         }
         check_new_key(&key, span)?;
         let (pairs, value) = match str::from_utf8(&value) {

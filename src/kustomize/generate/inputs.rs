@@ -3,10 +3,10 @@
 //!
 //! Any of these may hold a password, so no message here quotes one.
 
-use crate::diagnostic::{Code, Span};
+use crate::diagnostic::Span;
 use crate::kustomize::directory::Directory;
 use crate::kustomize::shape::{optional_string, strings};
-use crate::kustomize::stop::{Stop, hand_over};
+use crate::kustomize::stop::{Stop, hand_over, invalid};
 use crate::yaml::{Node, Text};
 
 /// kustomize stops reading an env file, without a word, at a line of about this length.
@@ -71,11 +71,7 @@ fn read_env_file(bytes: &[u8], span: Span, take: Take) -> Result<(), Stop> {
         return hand_over(span, "a very long line in an env file");
     }
     let Ok(text) = str::from_utf8(bytes) else {
-        return Err(invalid(
-            span,
-            "this file is not valid UTF-8",
-            "save it as UTF-8",
-        ));
+        return invalid(span, "this file is not valid UTF-8", "save it as UTF-8");
     };
     for line in text.strip_prefix('\u{FEFF}').unwrap_or(text).split('\n') {
         let line = line.strip_suffix('\r').unwrap_or(line).trim_start();
@@ -94,11 +90,11 @@ fn read_env_file(bytes: &[u8], span: Span, take: Take) -> Result<(), Stop> {
 fn literal(item: &Node) -> Result<Input, Stop> {
     let (key, mut value) = item.text().split_once('=').unwrap_or_default();
     if key.is_empty() {
-        return Err(invalid(
+        return invalid(
             item.span,
             "this literal has no key",
             "write it as `key=value`",
-        ));
+        );
     }
     if let [b'"', .., b'"'] | [b'\'', .., b'\''] = value.as_bytes() {
         value = &value[1..value.len() - 1];
@@ -119,14 +115,7 @@ fn key_and_path(item: &Node) -> Result<(&str, &str), Stop> {
     let (key, path) = text.split_once('=').unwrap_or((file_name, text));
     if key.is_empty() || path.is_empty() || path.contains('=') {
         let help = "write it as `path` or `key=path`";
-        return Err(invalid(item.span, "this does not name a file", help));
+        return invalid(item.span, "this does not name a file", help);
     }
     Ok((key, path))
-}
-
-fn invalid(span: Span, message: &str, help: &str) -> Stop {
-    Code::InvalidKustomization
-        .at(span, message)
-        .help(help)
-        .into()
 }
