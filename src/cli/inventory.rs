@@ -10,7 +10,7 @@ use crate::api::kube::object::exported_objects;
 use crate::api::ocm::cluster::ManagedCluster;
 use crate::diagnostic::{Code, Report, Span};
 use crate::files;
-use crate::fleet::snapshot::{self, Agent, Coverage, GatheredNamespaces, Inventory};
+use crate::fleet::snapshot::{self, Agent, Coverage, GatheredNamespaces, Inventory, Snapshot};
 use crate::project::{SETTINGS_FILE, repository_boundary};
 use crate::yaml::{self, Node};
 
@@ -116,13 +116,13 @@ impl Arguments {
         }
     }
 
-    /// The inventory, if there is one.
-    pub fn load(&self, session: &Session, report: &mut Report) -> Option<Inventory> {
+    /// The hub and its clusters. Without an inventory it is empty.
+    pub fn load(&self, session: &Session, report: &mut Report) -> Snapshot {
         if !self.spoke.is_empty() {
             self.require_inventory(session);
         }
         if self.files(session).is_empty() {
-            return None;
+            return Snapshot::empty(self.now);
         }
         // An empty inventory is reported unless an error explains it, which only its own can.
         let mut own_report = Report::default();
@@ -132,24 +132,24 @@ impl Arguments {
         inventory.coverage.gathered = gathered;
         self.apply_spokes(&mut inventory, session, &mut own_report);
         report.append(own_report);
-        Some(inventory)
+        Snapshot::new(inventory, true, self.now)
     }
 
-    /// The inventory and `true`. Without one, it is just the clusters that have exports.
-    pub fn load_or_spokes(&self, session: &Session, report: &mut Report) -> (Inventory, bool) {
+    /// The same, but without an inventory it has the clusters that have exports.
+    pub fn load_or_spokes(&self, session: &Session, report: &mut Report) -> Snapshot {
         if !self.files(session).is_empty() {
-            return (self.load(session, report).unwrap_or_default(), true);
+            return self.load(session, report);
         }
         let spokes = self.spokes(session);
         if spokes.is_empty() {
-            return Default::default();
+            return Snapshot::empty(self.now);
         }
         let clusters = spokes.iter().map(|(name, _)| ManagedCluster::named(name));
         let mut inventory = Inventory::new(clusters.collect(), report);
         for (name, spoke) in self.read_spokes(session, report) {
             inventory.spokes.insert(name.into(), spoke);
         }
-        (inventory, false)
+        Snapshot::new(inventory, false, self.now)
     }
 
     fn read_spokes<'a>(

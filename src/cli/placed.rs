@@ -1,16 +1,15 @@
 //! The policies of all builds, each with its clusters.
 
-use jiff::Timestamp;
-
 use crate::diagnostic::{Report, closest};
-use crate::fleet::placement::{self, Hub, PolicyReach, Preview};
-use crate::fleet::snapshot::Inventory;
+use crate::fleet::snapshot::Snapshot;
+use crate::fleet::{self, Fleet, FleetOptions, PolicyReach};
 use crate::project::Build;
 use crate::work;
 
 #[derive(Clone, Copy)]
 pub struct Placed<'a> {
     pub build: &'a Build,
+    pub fleet: &'a Fleet<'a>,
     pub reach: &'a PolicyReach<'a>,
 }
 
@@ -23,25 +22,33 @@ impl Placed<'_> {
 
 pub fn check_namespaces(builds: &[Build], report: &mut Report) {
     for build in builds {
-        placement::check_namespaces(&build.objects, report);
+        fleet::check_namespaces(&build.objects, report);
     }
 }
 
 /// One for each build, as each may go to a hub of its own.
-pub fn previews<'a>(
+pub fn fleets<'a>(
     builds: &'a [Build],
-    inventory: &'a Inventory,
-    now: Option<Timestamp>,
-) -> Vec<Preview<'a>> {
+    snapshot: &'a Snapshot,
+    options: FleetOptions<'a>,
+) -> Vec<Fleet<'a>> {
     work::map(&Vec::from_iter(builds), 2, |&build| {
-        Preview::new(&Hub::new(inventory, &build.objects, now), &build.objects)
+        Fleet::with(&build.objects, snapshot, options)
     })
 }
 
-pub fn all<'a>(builds: &'a [Build], previews: &'a [Preview<'a>]) -> Vec<Placed<'a>> {
+/// By build, namespace and name.
+pub fn all<'a>(builds: &'a [Build], fleets: &'a [Fleet<'a>]) -> Vec<Placed<'a>> {
     let mut all = Vec::new();
-    for (build, preview) in builds.iter().zip(previews) {
-        all.extend(preview.policies.iter().map(|reach| Placed { build, reach }));
+    for (build, fleet) in builds.iter().zip(fleets) {
+        for position in fleet.sorted() {
+            let reach = &fleet.policies[position];
+            all.push(Placed {
+                build,
+                fleet,
+                reach,
+            });
+        }
     }
     all
 }

@@ -93,6 +93,7 @@ codes! {
         TemplateNameShared = "template-name-shared",
         WaitsForDisabled = "waits-for-disabled",
         EmbeddedEnforce = "embedded-enforce",
+        EmbeddedInform = "embedded-inform",
         NumberChanged = "number-changed",
         NamelessMustnothave = "nameless-mustnothave",
         PlainSecret = "plain-secret",

@@ -42,6 +42,11 @@ impl<T: Hash + Eq> PerCluster<T> {
         &self.values[class as usize]
     }
 
+    /// The value of the cluster at `index`.
+    pub fn on(&self, index: usize) -> &T {
+        self.value(self.by_cluster[index])
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &T> {
         self.values.iter().map(|value| &**value)
     }

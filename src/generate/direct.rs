@@ -45,6 +45,24 @@ fn check_action(object: &Node, options: &TemplateOptions, report: &mut Report) {
         let warning = Code::EmbeddedEnforce.at(own.span, message);
         report.push(warning.help("change one of the two, so that they agree"));
     }
+    if is_stated && options.enforces() && is_informing_operator(object) {
+        let message = format!(
+            "the generator's `enforce` does not reach the OperatorPolicy `{}`, which only informs",
+            object.name()
+        );
+        let help = "set `remediationAction: enforce` in the OperatorPolicy; if it is meant to \
+                    inform, set `remediationAction: inform` on its manifest in the generator";
+        let span = own.span.or(object["metadata"]["name"].span);
+        report.push(Code::EmbeddedInform.at(span, message).help(help));
+    }
+}
+
+/// A ConfigurationPolicy that informs beside enforced ones is usually a check of their status, but
+/// an OperatorPolicy that informs installs nothing.
+pub(super) fn is_informing_operator(object: &Node) -> bool {
+    let own = remediation_action(object);
+    object.object_kind() == "OperatorPolicy"
+        && (own.is_null() || Action::of(own) == Some(Action::Inform))
 }
 
 /// A field, and what checks its text.

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::action::denies;
+use super::direct::is_informing_operator;
 use super::wrapping::Wrapping;
 use crate::api::kube::names::is_templated;
 use crate::api::ocm::action::Action;
@@ -78,6 +79,8 @@ fn is_honoured(
         }
         (Wrapping::Object, _) => true,
         (Wrapping::Raw, _) => is_honoured_by_raw(setting, object[RAW_TEMPLATES].text(), options),
+        // This has a warning of its own.
+        (Wrapping::Direct, Setting::RemediationAction) if is_informing_operator(object) => true,
         (Wrapping::Direct, _) => is_honoured_by_policy(setting, &object["spec"], options),
         (Wrapping::Gatekeeper, Setting::Severity) => true,
         (Wrapping::Gatekeeper, Setting::ExtraDependencies) => options.extra_dependencies.is_empty(),

@@ -1,5 +1,6 @@
 //! An object of a build, with where it came from and the warnings that it allows.
 
+use crate::api::admission::hub::Sent;
 use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::generate::config::allowed_warnings;
 use crate::kustomize::Origin;
@@ -39,9 +40,14 @@ impl Shipped {
 
     /// Where the user named it.
     pub fn span(&self) -> Span {
-        self.original()["metadata"]["name"]
-            .span
-            .or(self.object.span)
+        self.as_sent().span()
+    }
+
+    pub fn as_sent(&self) -> Sent<'_> {
+        Sent {
+            object: &self.object,
+            original: self.original(),
+        }
     }
 
     /// Whether the annotation on it, or on the generator that made it, silences a warning.

@@ -4,4 +4,5 @@ pub mod check;
 pub mod diff;
 pub mod dry_run;
 pub mod fights;
+pub mod preview;
 pub mod test;

@@ -50,7 +50,8 @@ fn assert_agreement(name: &str, sandbox: &Sandbox) -> bool {
         return false;
     }
     let of_output = sandbox.pipe(&preview("-"), &built.stdout).json();
-    for part in ["policies", "placements"] {
+    for part in ["policies", "clusters"] {
+        assert!(of_output[part].is_array(), "{name}: {part}");
         assert_eq!(previewed.json()[part], of_output[part], "{name}: {part}");
     }
     let shipped = built

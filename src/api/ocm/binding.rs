@@ -2,6 +2,7 @@
 
 use super::action::Action;
 use super::api::{POLICY_GROUP, PlacementKey, PlacementKind};
+use super::policy_set::PolicySet;
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]
@@ -59,4 +60,19 @@ impl<'a> Binding<'a> {
     pub fn enforces(self) -> bool {
         Action::of(&self.0["bindingOverrides"]["remediationAction"]) == Some(Action::Enforce)
     }
+}
+
+/// The names of the policies that a binding or a set has.
+pub fn named_policies(object: &Node) -> Vec<&Node> {
+    let mut names = Vec::new();
+    if let Some(set) = PolicySet::of(object) {
+        names.extend(set.members());
+    } else if let Some(binding) = Binding::of(object) {
+        for subject in binding.subjects() {
+            if let Subject::Policy(name) = subject {
+                names.push(name);
+            }
+        }
+    }
+    names
 }

@@ -3,6 +3,7 @@
 use super::api::POLICY_GROUP;
 use super::schema::SCHEMAS;
 use crate::api::kube::object::split_api_version;
+use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::yaml::Node;
 
 /// An item of `dependencies` or `extraDependencies`.
@@ -96,4 +97,47 @@ impl std::fmt::Display for Awaited<'_> {
 /// The state that a policy on a cluster reports; empty if it has none.
 pub fn reported_compliance(object: &Node) -> &str {
     object["status"]["compliant"].text()
+}
+
+/// A policy that is waited for, by its index, and the dependency that says so.
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub to: usize,
+    pub span: Span,
+}
+
+/// The error for the first cycle among the edges of each policy.
+pub fn cycle_error<'a>(edges: &[Vec<Edge>], name: impl Fn(usize) -> &'a str) -> Option<Diagnostic> {
+    let (cycle, span) = find_cycle(edges)?;
+    let chain = Vec::from_iter(cycle.into_iter().map(name)).join(" -> ");
+    let message = format!("a cycle of dependencies would wait for ever: {chain}");
+    Some(
+        Code::DependencyCycle
+            .at(span, message)
+            .help("remove one of them"),
+    )
+}
+
+/// The policies on a cycle, with the first again at the end, and the dependency that closes it.
+/// This is not recursive, as chains can be very long.
+fn find_cycle(edges: &[Vec<Edge>]) -> Option<(Vec<usize>, Span)> {
+    let mut unfollowed: Vec<_> = edges.iter().map(|edges| edges.iter()).collect();
+    let mut is_on_path = vec![false; edges.len()];
+    for start in 0..edges.len() {
+        let mut path = vec![start];
+        while let Some(&current) = path.last() {
+            is_on_path[current] = true;
+            let Some(edge) = unfollowed[current].next() else {
+                is_on_path[current] = false;
+                path.pop();
+                continue;
+            };
+            path.push(edge.to);
+            if is_on_path[edge.to] {
+                let cycle = path.into_iter().skip_while(|&index| index != edge.to);
+                return Some((cycle.collect(), edge.span));
+            }
+        }
+    }
+    None
 }

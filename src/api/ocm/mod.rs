@@ -11,7 +11,6 @@ pub mod cluster_claim;
 pub mod cluster_set;
 pub mod configuration_policy;
 pub mod dependency;
-pub mod dependency_graph;
 pub mod namespace_selector;
 pub mod placement;
 pub mod placement_rule;

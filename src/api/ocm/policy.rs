@@ -85,6 +85,10 @@ impl<'a> Policy<'a> {
         self.spec()["policy-templates"].items().iter().map(Template)
     }
 
+    pub fn template(self, position: usize) -> Template<'a> {
+        Template(&self.spec()["policy-templates"].items()[position])
+    }
+
     pub fn with_templates(self, templates: impl IntoIterator<Item = Node>) -> Node {
         self.0
             .with_path(&["spec", "policy-templates"], Node::list(templates))
@@ -126,6 +130,11 @@ impl<'a> Policy<'a> {
     /// The dependencies that hold for every template.
     pub fn own_dependencies(self) -> impl Iterator<Item = Dependency<'a>> {
         self.spec()["dependencies"].items().iter().map(Dependency)
+    }
+
+    /// [`Self::around`] for each bare template among some objects.
+    pub fn around_each(objects: &[Node]) -> Vec<Node> {
+        objects.iter().filter_map(Self::around).collect()
     }
 
     /// A Policy that stands for a template which is applied to a cluster by itself.

@@ -12,7 +12,8 @@ use crate::cli::output::{findings, sarif};
 use crate::cli::session::{Session, path_variable};
 use crate::diagnostic::{Finding, Report};
 use crate::files::{self, Resolved};
-use crate::fleet::delivery::Doubt;
+use crate::fleet::Doubt;
+use crate::fleet::snapshot::Snapshot;
 use crate::review::check;
 
 #[derive(clap::Args)]
@@ -84,17 +85,12 @@ impl Summary<'_> {
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
-    let inventory = arguments.fleet.load(session, &mut report);
-    let fleet = check::Fleet {
-        inventory: if report.has_errors() {
-            None
-        } else {
-            inventory.as_ref()
-        },
-        now: arguments.fleet.now,
-    };
+    let mut snapshot = arguments.fleet.load(session, &mut report);
+    if report.has_errors() {
+        snapshot = Snapshot::empty(snapshot.now);
+    }
     let paths = find_paths(session, &arguments.paths, &mut report);
-    let checked = check::check(&session.workspace, &paths, fleet, &mut report);
+    let checked = check::check(&session.workspace, &paths, &snapshot, &mut report);
     let findings = session.findings(&report);
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
     let summary = Summary {
@@ -103,7 +99,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         errors,
         warnings: findings.len() - errors,
         diagnostics: &findings,
-        undetermined: fleet.inventory.map(|_| &checked.doubts[..]),
+        undetermined: snapshot.knows_hub.then_some(&checked.doubts[..]),
         unused: checked.unused.iter().map(|it| files::display(it)).collect(),
     };
     // The findings are this command's output, so standard error gets only what `--debug` adds.

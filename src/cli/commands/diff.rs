@@ -9,7 +9,7 @@ use crate::cli::output::diff_json;
 use crate::cli::session::Session;
 use crate::cli::{inventory, versions};
 use crate::diagnostic::Report;
-use crate::fleet::placement::check_namespaces;
+use crate::fleet::check_namespaces;
 use crate::review::diff::plan;
 
 #[derive(clap::Args)]
@@ -64,8 +64,8 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             )
         }
     };
-    let inventory = arguments.fleet.load(session, &mut report);
-    if inventory.is_some() {
+    let snapshot = arguments.fleet.load(session, &mut report);
+    if snapshot.knows_hub {
         for build in &change.builds {
             check_namespaces(build.old.as_deref().unwrap_or_default(), &mut report);
             check_namespaces(&build.new, &mut report);
@@ -75,10 +75,9 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         return Ok(Exit::Trouble);
     }
 
-    let (inventory, now) = (inventory.as_ref(), arguments.fleet.now);
     let comparison = Comparison {
-        plan: plan(&change, inventory, now, session.sources()),
-        clusters: inventory.map(|inventory| &inventory.clusters[..]),
+        plan: plan(&change, &snapshot, session.sources()),
+        clusters: snapshot.knows_hub.then(|| snapshot.clusters()),
     };
     match arguments.format {
         Format::Text => session.print([comparison.outline().text()])?,

@@ -7,7 +7,7 @@ use crate::cli::output::verdicts::{Printer, unsaid};
 use crate::cli::session::Session;
 use crate::cli::{inventory, placed, sources};
 use crate::diagnostic::Report;
-use crate::review::dry_run::{self, Compliance, Scene, Verdict};
+use crate::review::dry_run::{self, Compliance, Verdict};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,8 +35,8 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     arguments.fleet.require_spoke(session);
     let mut report = Report::default();
     let builds = sources::load(session, &arguments.sources, &mut report);
-    let (inventory, knows_hub) = arguments.fleet.load_or_spokes(session, &mut report);
-    if knows_hub {
+    let snapshot = arguments.fleet.load_or_spokes(session, &mut report);
+    if snapshot.knows_hub {
         placed::check_namespaces(&builds, &mut report);
     }
     sources::require_policies(&builds, &mut report);
@@ -53,17 +53,10 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         return Ok(Exit::Trouble);
     }
 
-    let scene = Scene {
-        inventory: &inventory,
-        knows_hub,
-        now: arguments.fleet.now,
-        shows_secrets: arguments.show_secrets,
-    };
-    let exports = scene.exports();
-    let builds = builds.iter().map(|it| (&*it.label, &it.objects[..]));
     let mut outcome = dry_run::dry_run(
-        &Vec::from_iter(builds),
-        (scene, &exports),
+        &builds,
+        &snapshot,
+        arguments.show_secrets,
         session.sources(),
     );
     for diagnostic in outcome.diagnostics.drain(..) {
@@ -76,7 +69,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         session.print_json(&printer.json(verdicts, &findings, doubts))?;
     } else {
         session.show_findings(&unsaid(&findings, verdicts));
-        session.print(printer.text(inventory.spokes.keys(), verdicts, doubts))?;
+        session.print(printer.text(snapshot.inventory.spokes.keys(), verdicts, doubts))?;
     }
     let fails = |verdict: &Verdict| match verdict.judgement.compliance {
         Compliance::NonCompliant => true,
@@ -84,5 +77,6 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         Compliance::Compliant => false,
     };
     let has_remarks = !findings.is_empty() || !doubts.is_empty();
-    Exit::failure_if(verdicts.iter().any(fails) || (arguments.strict && has_remarks)).now()
+    let has_failed = outcome.has_refused_policy || verdicts.iter().any(fails);
+    Exit::failure_if(has_failed || (arguments.strict && has_remarks)).now()
 }

@@ -14,6 +14,7 @@ use crate::cli::session::Session;
 use crate::diagnostic::{Report, Span};
 use crate::files::interrupt;
 use crate::files::{self, Resolved};
+use crate::fleet::snapshot::Snapshot;
 use crate::project::init::{self, FILE_NAMES, FoundManifest, Scaffold};
 use crate::project::{Workspace, has_kustomization};
 use crate::review::check;
@@ -149,11 +150,12 @@ fn check(session: &Session, target: &Path) -> Report {
     let (mut report, old) = (Report::default(), &session.workspace);
     // The session's own may remember that there was no kustomization.
     let workspace = Workspace::new(old.engine, old.start, Default::default());
-    let fleet = check::Fleet {
-        inventory: None,
-        now: None,
-    };
     let generator = Resolved::file(target.join(FILE_NAMES[0]));
-    check::check(&workspace, &[generator], fleet, &mut report);
+    check::check(
+        &workspace,
+        &[generator],
+        &Snapshot::empty(None),
+        &mut report,
+    );
     report
 }

@@ -30,7 +30,7 @@ pub struct Arguments {
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
     let paths = session.find_all(&arguments.paths, &mut report);
-    let inventory = arguments.fleet.load(session, &mut report);
+    let snapshot = arguments.fleet.load(session, &mut report);
     if report.has_errors() {
         session.show(&report);
         return Ok(Exit::Failure);
@@ -50,7 +50,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let exports = session.find_all(arguments.fleet.files(session), &mut Report::default());
     let options = Options {
         tolerations: arguments.tolerations,
-        inventory: inventory.as_ref(),
+        inventory: snapshot.knows_hub.then_some(&snapshot.inventory),
         exports: &Vec::from_iter(exports.into_iter().map(|file| file.path)),
         now: arguments.fleet.now,
     };

@@ -1,6 +1,5 @@
 //! `preview`.
 
-use std::cell::LazyCell;
 use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
@@ -11,9 +10,10 @@ use crate::cli::output::preview_json;
 use crate::cli::session::Session;
 use crate::cli::{inventory, placed, sources};
 use crate::diagnostic::{Diagnostic, Report, Sources};
-use crate::fleet::delivery::{self, Exports, Resolver};
-use crate::fleet::placement;
+use crate::fleet::FleetOptions;
+use crate::fleet::delivery::Resolver;
 use crate::fleet::snapshot::keep_to_cluster_set;
+use crate::review;
 use crate::work;
 
 #[derive(clap::Args)]
@@ -44,12 +44,13 @@ enum Format {
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     arguments.fleet.require_inventory(session);
-    let ((builds, mut report), (inventory, inventory_report)) = work::both(
+    let ((builds, mut report), (snapshot, inventory_report)) = work::both(
         true,
         || Report::gather(|report| sources::load(session, &arguments.sources, report)),
-        || Report::gather(|report| arguments.fleet.load(session, report).unwrap_or_default()),
+        || Report::gather(|report| arguments.fleet.load(session, report)),
     );
     report.append(inventory_report);
+    let inventory = &snapshot.inventory;
     placed::check_namespaces(&builds, &mut report);
     let view = match &arguments.clusterset_id {
         Some(id) => keep_to_cluster_set(&inventory.clusters, id, &mut report),
@@ -63,26 +64,23 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         return Ok(Exit::Failure);
     }
 
-    let (now, sources) = (arguments.fleet.now, session.sources());
-    let mut previews = placed::previews(&builds, &inventory, now);
-    let (exports, mut failures) = (LazyCell::new(|| Exports::new(Some(&inventory))), Vec::new());
-    for (preview, build) in previews.iter_mut().zip(&builds) {
-        if preview
-            .policies
-            .iter()
-            .any(|it| Resolver::is_needed(it.policy))
-        {
-            let objects = &build.objects;
-            failures.extend(delivery::follow_actions(
-                preview, &exports, objects, now, sources,
-            ));
-        }
+    let fleets = placed::fleets(&builds, &snapshot, FleetOptions::default());
+    let policies = placed::all(&builds, &fleets);
+    let mut templated = policies.clone();
+    templated.retain(|it| Resolver::is_needed(it.reach.policy));
+    let surveys = work::map(&templated, 2, |it| {
+        it.fleet.survey(it.reach, session.sources()).0
+    });
+    let failures = Vec::from_iter(surveys.into_iter().flatten().filter(Diagnostic::is_error));
+    let mut findings = Vec::new();
+    for (fleet, build) in fleets.iter().zip(&builds) {
+        let found = review::preview::on_policies(fleet, &view, &|_, _| false);
+        findings.extend(build.without_allowed(found));
     }
-    let mut findings = Vec::from_iter(previews.iter().flat_map(|it| placement::review(it, &view)));
-    findings.extend(placement::review_clusters(&inventory.clusters, &view));
+    findings.extend(review::preview::on_clusters(&inventory.clusters, &view));
     let mut selection = Selection {
         clusters: &inventory.clusters,
-        policies: placed::all(&builds, &previews),
+        policies,
         findings,
         view,
         explains: arguments.policy.is_some() || arguments.cluster.is_some(),

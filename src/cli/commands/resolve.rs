@@ -2,17 +2,15 @@
 
 use std::path::PathBuf;
 
-use rustc_hash::FxHashMap;
-
 use crate::cli::exit::Exit;
 use crate::cli::output::resolved::{Delivered, Printer};
 use crate::cli::placed::{self, Placed};
 use crate::cli::session::Session;
 use crate::cli::{inventory, sources};
 use crate::diagnostic::{Finding, Report};
-use crate::fleet::delivery::{self, Exports, Findings, Resolver, Surroundings, kept};
-use crate::fleet::placement::Outcome;
-use crate::fleet::snapshot::Overlay;
+use crate::fleet::delivery::{self, Findings, kept};
+use crate::fleet::placement::Obstacle;
+use crate::fleet::{FleetOptions, Mode};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -47,15 +45,12 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     arguments.fleet.require_inventory(session);
     let mut report = Report::default();
     let builds = sources::load(session, &arguments.sources, &mut report);
-    let inventory = arguments
-        .fleet
-        .load(session, &mut report)
-        .unwrap_or_default();
+    let snapshot = arguments.fleet.load(session, &mut report);
     placed::check_namespaces(&builds, &mut report);
     let index = if report.has_errors() {
         None
     } else {
-        report.accept(inventory.find_cluster(&arguments.cluster))
+        report.accept(snapshot.inventory.find_cluster(&arguments.cluster))
     };
     let Some(index) = index else {
         if arguments.format == Format::Json {
@@ -66,45 +61,46 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         }
         return Ok(Exit::Failure);
     };
-    let (cluster, now, shows_secrets) = (
-        &inventory.clusters[index],
-        arguments.fleet.now,
-        arguments.show_secrets,
-    );
-    let previews = placed::previews(&builds, &inventory, now);
-    let mut policies = placed::all(&builds, &previews);
-    match &arguments.policy {
-        Some(name) => placed::keep_named(&mut policies, name)?,
-        None => policies.retain(|it| it.reach.outcomes[index] != Outcome::Absent),
+    let (cluster, shows_secrets) = (&snapshot.clusters()[index], arguments.show_secrets);
+    let options = FleetOptions {
+        shows_secrets,
+        ..FleetOptions::default()
+    };
+    let fleets = placed::fleets(&builds, &snapshot, options);
+    let mut policies = placed::all(&builds, &fleets);
+    if let Some(name) = &arguments.policy {
+        placed::keep_named(&mut policies, name)?;
     }
+    for Placed { reach, .. } in &policies {
+        let is_meant = arguments.policy.is_some() || !reach.routes.by_bindings(index).is_absent();
+        if is_meant && reach.routes.obstacle == Some(Obstacle::Refused) {
+            for error in &reach.routes.refusals {
+                report.push(error.clone());
+            }
+        }
+    }
+    policies.retain(|it| arguments.policy.is_some() || it.reach.modes[index] != Mode::Absent);
 
-    let exports = Exports::new(Some(&inventory));
-    let hubs = Vec::from_iter(
-        builds
-            .iter()
-            .map(|it| Overlay::new(&it.objects, &exports.hub)),
-    );
-    let hubs = FxHashMap::from_iter(builds.iter().map(|it| &it.label).zip(&hubs));
     let (mut delivered, mut diagnostics) = (Vec::new(), Vec::new());
-    for Placed { build, reach } in policies {
-        let surroundings = Surroundings {
-            hub: hubs[&build.label],
-            now,
-            shows_secrets,
-        };
-        let received = Resolver::new(reach.policy, surroundings).on(cluster, exports.of(cluster));
+    for Placed {
+        build,
+        fleet,
+        reach,
+    } in policies
+    {
+        let received = fleet
+            .resolver(reach.policy)
+            .on(cluster, snapshot.spoke(cluster));
         kept::count(received.size());
         kept::check()?;
         let mut findings = Findings::new(reach.policy, session.sources(), shows_secrets);
         findings.add(&received, &cluster.name);
-        diagnostics.extend(findings.finish());
+        diagnostics.extend(build.without_allowed(findings.finish()));
         delivered.push(Delivered {
             build: &build.label,
             policy: reach.policy,
             received,
-            is_enforced_by_binding: reach.is_enforced_by_binding(&inventory.clusters, index)
-                == Some(true),
-            may_be_absent: reach.outcomes[index] == Outcome::Undetermined,
+            placing: reach.routes.placing(index),
         });
     }
     for diagnostic in delivery::merge(diagnostics) {
@@ -115,7 +111,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let has_failed = findings.iter().any(Finding::is_error);
     let printer = Printer {
         cluster: &cluster.name,
-        has_export: exports.of(cluster).is_some(),
+        has_export: snapshot.spoke(cluster).is_some(),
         shows_secrets,
     };
     if arguments.format == Format::Json {

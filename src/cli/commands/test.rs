@@ -14,9 +14,9 @@ use crate::cli::output::text::count;
 use crate::cli::session::Session;
 use crate::diagnostic::{Code, Report};
 use crate::files::{self, Resolved, interrupt};
-use crate::fleet::placement;
+use crate::fleet;
+use crate::fleet::snapshot::Snapshot;
 use crate::project::{self, Build, Expectation, Found, Inputs, SETTINGS_FILE};
-use crate::review::dry_run::Scene;
 use crate::review::test::{self, golden};
 use crate::work;
 
@@ -59,14 +59,14 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         report.push(project::no_policy());
     }
     let expectations = expectations_below(session, top, &paths, &builds);
-    let (inventory, knows_hub) = if expectations.is_empty() {
-        Default::default()
+    let snapshot = if expectations.is_empty() {
+        Snapshot::empty(None)
     } else {
         arguments.fleet.load_or_spokes(session, &mut report)
     };
-    if knows_hub {
+    if snapshot.knows_hub {
         for build in &builds {
-            placement::check_namespaces(&build.objects, &mut report);
+            fleet::check_namespaces(&build.objects, &mut report);
         }
     }
     // They are for `check` to report.
@@ -104,14 +104,8 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     }
     cases.extend(compared.into_iter().map(|each| each.case));
 
-    let scene = Scene {
-        inventory: &inventory,
-        knows_hub,
-        now: arguments.fleet.now,
-        shows_secrets: false,
-    };
     if !expectations.is_empty() {
-        let misses = test::check_expectations(&expectations, &builds, scene, session.sources());
+        let misses = test::check_expectations(&expectations, &builds, &snapshot, session.sources());
         for (expectation, misses) in expectations.iter().zip(misses) {
             let place = session.sources().location(expectation.span);
             cases.push(results::of_expectation(expectation, place, &misses));

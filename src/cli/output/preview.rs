@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
-
 use super::text::{count, line, some_of, table};
 use crate::cli::placed::Placed;
-use crate::diagnostic::{Code, Diagnostic};
-use crate::fleet::placement::{Outcome, PolicyReach};
+use crate::diagnostic::Diagnostic;
 use crate::fleet::snapshot::Cluster;
+use crate::fleet::{Mode, PolicyReach};
+use crate::review::preview::{alike, sentence, subject};
 use crate::work;
 use crate::yaml::Text;
 
@@ -25,21 +24,8 @@ pub struct Selection<'a> {
     pub view: Vec<usize>,
     pub policies: Vec<Placed<'a>>,
     pub findings: Vec<Diagnostic>,
-    /// Whether every outcome is given its reason.
+    /// Whether every mode is given its reason.
     pub explains: bool,
-}
-
-/// The policy that a finding's message is said of. Other messages name their own subject.
-pub(super) fn subject(finding: &Diagnostic) -> Option<&str> {
-    match finding.code {
-        Code::NoCluster
-        | Code::MissingDependency
-        | Code::UnknownDependency
-        | Code::TemplateSyntax
-        | Code::TemplateFails
-        | Code::TemplateLimit => finding.details.policies.first().map(String::as_str),
-        _ => None,
-    }
 }
 
 pub fn text(selection: &Selection) -> String {
@@ -48,6 +34,7 @@ pub fn text(selection: &Selection) -> String {
         out += &selection.explanations();
     } else {
         out += &selection.policy_table();
+        out += &selection.partly_enforced();
         out += &selection.doubts();
         out.push('\n');
         if selection.view.len() <= MOST_CLUSTERS_LISTED {
@@ -72,7 +59,7 @@ pub fn text(selection: &Selection) -> String {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Explanation {
     is_absent: bool,
-    outcome: &'static str,
+    mode: &'static str,
     reasons: Vec<String>,
 }
 
@@ -83,9 +70,9 @@ struct ClusterSetSize {
 }
 
 impl Selection<'_> {
-    fn clusters_where(&self, reach: &PolicyReach, test: impl Fn(Outcome) -> bool) -> Vec<usize> {
+    fn clusters_where(&self, reach: &PolicyReach, test: impl Fn(Mode) -> bool) -> Vec<usize> {
         let view = self.view.iter().copied();
-        view.filter(|&index| test(reach.outcomes[index])).collect()
+        view.filter(|&index| test(reach.modes[index])).collect()
     }
 
     fn names(&self, indexes: &[usize], most: usize) -> String {
@@ -104,7 +91,7 @@ impl Selection<'_> {
     fn policy_row(&self, placed: Placed) -> [String; 5] {
         let reach = placed.reach;
         let number = |wanted| self.clusters_where(reach, |own| own == wanted).len();
-        let present = self.clusters_where(reach, Outcome::is_present);
+        let present = self.clusters_where(reach, Mode::is_present);
         let names = if present.is_empty() {
             "-".into()
         } else {
@@ -112,11 +99,37 @@ impl Selection<'_> {
         };
         [
             placed.title(),
-            number(Outcome::Inform).to_string(),
-            number(Outcome::Enforce).to_string(),
-            number(Outcome::Undetermined).to_string(),
+            number(Mode::Inform).to_string(),
+            number(Mode::Enforce).to_string(),
+            number(Mode::Undetermined).to_string(),
             names,
         ]
+    }
+
+    /// The templates that only inform where their policy counts as enforced.
+    fn partly_enforced(&self) -> String {
+        let lines = work::map(&self.policies, work::MANY, |placed| {
+            let mut counts: BTreeMap<Vec<String>, usize> = BTreeMap::new();
+            for &index in &self.view {
+                let informing = placed.reach.informing_on(index);
+                if !informing.is_empty() {
+                    *counts.entry(informing).or_default() += 1;
+                }
+            }
+            let mut lines = String::new();
+            for (titles, clusters) in counts {
+                let titles = some_of(titles.iter().map(String::as_str), MOST_NAMES);
+                let (policy, clusters) = (placed.title(), count(clusters, "cluster"));
+                lines += &line(1, &format!("{policy}, on {clusters}: {titles}"));
+            }
+            lines
+        });
+        match lines.concat() {
+            none if none.is_empty() => none,
+            lines => {
+                format!("\nTemplates that only inform where their policy is enforced:\n{lines}")
+            }
+        }
     }
 
     /// A paragraph for each cause of doubt, going by a policy's first undetermined cluster.
@@ -124,10 +137,9 @@ impl Selection<'_> {
         let mut causes: BTreeMap<String, (Vec<String>, BTreeSet<usize>)> = BTreeMap::new();
         for placed in &self.policies {
             let reach = placed.reach;
-            let undetermined = self.clusters_where(reach, |own| own == Outcome::Undetermined);
+            let undetermined = self.clusters_where(reach, |own| own == Mode::Undetermined);
             if let Some(&first) = undetermined.first() {
-                let (policies, clusters) =
-                    causes.entry(reach.doubt(self.clusters, first)).or_default();
+                let (policies, clusters) = causes.entry(reach.doubt(first)).or_default();
                 policies.push(placed.title());
                 clusters.extend(undetermined);
             }
@@ -147,8 +159,8 @@ impl Selection<'_> {
         let mut rows = Vec::new();
         for &index in &self.view {
             let cluster = &self.clusters[index];
-            let outcomes = self.policies.iter().map(|it| it.reach.outcomes[index]);
-            let policies = outcomes.filter(|outcome| outcome.is_present()).count();
+            let modes = self.policies.iter().map(|it| it.reach.modes[index]);
+            let policies = modes.filter(|mode| mode.is_present()).count();
             rows.push([
                 cluster.name.to_string(),
                 cluster.id().unwrap_or("-").into(),
@@ -195,23 +207,23 @@ impl Selection<'_> {
         paragraphs.join("\n")
     }
 
-    /// A policy's clusters, grouped by outcome and reason.
+    /// A policy's clusters, grouped by mode and reason.
     fn explain_policy(&self, placed: Placed) -> String {
         let reach = placed.reach;
         let mut groups: BTreeMap<Explanation, Vec<usize>> = BTreeMap::new();
         for &index in &self.view {
-            let outcome = reach.outcomes[index];
+            let mode = reach.modes[index];
             let explanation = Explanation {
-                is_absent: outcome == Outcome::Absent,
-                outcome: outcome.name(),
-                reasons: reach.explain(self.clusters, index),
+                is_absent: mode == Mode::Absent,
+                mode: mode.name(),
+                reasons: reach.explain(index),
             };
             groups.entry(explanation).or_default().push(index);
         }
         let mut out = line(0, &placed.title());
         for (explanation, indexes) in groups {
             let names = self.names(&indexes, MOST_NAMES_EXPLAINED);
-            out += &line(1, &format!("{} on {names}", explanation.outcome));
+            out += &line(1, &format!("{} on {names}", explanation.mode));
             for reason in explanation.reasons {
                 out += &line(2, &reason);
             }
@@ -220,28 +232,10 @@ impl Selection<'_> {
     }
 }
 
-/// The findings, with those that say the same of different policies together.
-fn alike(findings: &[Diagnostic]) -> Vec<Vec<&Diagnostic>> {
-    let (mut groups, mut positions) = (Vec::<Vec<&Diagnostic>>::new(), FxHashMap::default());
-    for finding in findings {
-        let key = (&finding.message, &finding.details.clusters);
-        let position = *positions.entry(key).or_insert(groups.len());
-        match groups.get_mut(position) {
-            Some(group) => group.push(finding),
-            None => groups.push(vec![finding]),
-        }
-    }
-    groups
-}
-
 fn finding_lines(group: &[&Diagnostic]) -> String {
     let first = group[0];
     let policies = Vec::from_iter(group.iter().filter_map(|finding| subject(finding)));
-    let mut text = match policies[..] {
-        [] => format!("  {}", first.message),
-        [policy] => format!("  {policy} {}", first.message),
-        _ => format!("  each of {} policies {}", policies.len(), first.message),
-    };
+    let mut text = format!("  {}", sentence(group));
     let clusters = &first.details.clusters;
     if !clusters.is_empty() {
         text += ": ";

@@ -4,11 +4,12 @@ use std::io::{self, BufWriter, Write};
 
 use serde::{Serialize, Serializer};
 
-use super::preview::{Selection, subject};
+use super::preview::Selection;
 use crate::cli::placed::Placed;
 use crate::diagnostic::{Code, Diagnostic, Severity, Sources};
-use crate::fleet::placement::{Outcome, PolicyReach};
 use crate::fleet::snapshot::Cluster;
+use crate::fleet::{Mode, PolicyReach};
+use crate::review::preview::subject;
 use crate::work;
 use crate::yaml::Text;
 
@@ -60,23 +61,23 @@ struct PolicyEntry<'a> {
     build: &'a str,
     namespace: &'a str,
     name: &'a str,
-    clusters: Vec<OutcomeEntry<'a>>,
-    undetermined: Vec<OutcomeEntry<'a>>,
+    clusters: Vec<ModeEntry<'a>>,
+    undetermined: Vec<ModeEntry<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    absent: Option<Vec<OutcomeEntry<'a>>>,
+    absent: Option<Vec<ModeEntry<'a>>>,
 }
 
 impl<'a> PolicyEntry<'a> {
-    fn new(Placed { build, reach }: Placed<'a>, selection: &Selection<'a>) -> Self {
+    fn new(Placed { build, reach, .. }: Placed<'a>, selection: &Selection<'a>) -> Self {
         let (mut clusters, mut undetermined, mut absent) = (Vec::new(), Vec::new(), Vec::new());
         for &index in &selection.view {
-            let list = match reach.outcomes[index] {
-                Outcome::Inform | Outcome::Enforce => &mut clusters,
-                Outcome::Undetermined => &mut undetermined,
-                Outcome::Absent if selection.explains => &mut absent,
-                Outcome::Absent => continue,
+            let list = match reach.modes[index] {
+                Mode::Inform | Mode::Enforce => &mut clusters,
+                Mode::Undetermined => &mut undetermined,
+                Mode::Absent if selection.explains => &mut absent,
+                Mode::Absent => continue,
             };
-            list.push(OutcomeEntry::new(reach, selection, index));
+            list.push(ModeEntry::new(reach, selection, index));
         }
         Self {
             build: &build.label,
@@ -92,22 +93,26 @@ impl<'a> PolicyEntry<'a> {
 /// One policy on one cluster.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct OutcomeEntry<'a> {
+struct ModeEntry<'a> {
     name: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     remediation_action: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
+    /// The templates that only inform, although the policy is enforced.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    not_enforced: Vec<String>,
 }
 
-impl<'a> OutcomeEntry<'a> {
+impl<'a> ModeEntry<'a> {
     fn new(reach: &PolicyReach, selection: &Selection<'a>, index: usize) -> Self {
-        let outcome = reach.outcomes[index];
-        let needs_reason = selection.explains || outcome == Outcome::Undetermined;
+        let mode = reach.modes[index];
+        let needs_reason = selection.explains || mode == Mode::Undetermined;
         Self {
             name: &selection.clusters[index].name,
-            remediation_action: outcome.is_present().then(|| outcome.name()),
-            reason: needs_reason.then(|| reach.explain(selection.clusters, index).join("; ")),
+            remediation_action: mode.is_present().then(|| mode.name()),
+            not_enforced: reach.informing_on(index),
+            reason: needs_reason.then(|| reach.explain(index).join("; ")),
         }
     }
 }

@@ -11,6 +11,7 @@ use crate::api::ocm::policy::Policy;
 use crate::api::secret;
 use crate::diagnostic::Finding;
 use crate::fleet::delivery::{Entry, Managed, Received, ReceivedTemplate};
+use crate::fleet::placement::Placing;
 use crate::map;
 use crate::template::Outcome;
 use crate::yaml::{self, Node};
@@ -23,9 +24,7 @@ pub struct Delivered<'a> {
     pub build: &'a str,
     pub policy: Policy<'a>,
     pub received: Rc<Received>,
-    pub is_enforced_by_binding: bool,
-    /// Whether its placement there is undetermined.
-    pub may_be_absent: bool,
+    pub placing: Placing,
 }
 
 impl Delivered<'_> {
@@ -62,7 +61,7 @@ impl Printer<'_> {
                     printable(&format!("undetermined: {}: {why}", each.policy.full_name())).into(),
                 );
             };
-            if each.may_be_absent {
+            if !each.placing.is_known() {
                 add("whether and how the cluster gets it; `preview` says why");
             }
             for (written, template) in each.templates() {
@@ -104,7 +103,7 @@ impl Printer<'_> {
             let items = items
                 .map(|(item, result)| item.with_object(&self.definition(item.object(), result)));
             let mut policy = each.policy.with_templates(items);
-            if each.is_enforced_by_binding {
+            if each.placing.is_enforced_by_binding == Ok(true) {
                 policy = Policy(&policy).enforced();
             }
             let mut text = String::new();
@@ -188,7 +187,7 @@ impl Printer<'_> {
                 "namespace" => each.policy.namespace(),
                 "name" => each.policy.name(),
                 "cluster" => self.cluster,
-                "placement" => each.may_be_absent.then_some("undetermined"),
+                "placement" => (!each.placing.is_known()).then_some("undetermined"),
                 "templates" => Node::list(templates),
             }
         });

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::fleet::delivery::Doubt;
+use crate::fleet::Doubt;
 
 /// A longer cell pushes the rest of its own row aside, and leaves the others alone.
 const WIDEST_COLUMN: usize = 100;

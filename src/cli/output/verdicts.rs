@@ -7,7 +7,7 @@ use super::text::{count, doubt_lines, in_build, line};
 use super::update::update_lines;
 use crate::api::secret;
 use crate::diagnostic::{Code, Finding};
-use crate::fleet::delivery::Doubt;
+use crate::fleet::Doubt;
 use crate::review::dry_run::{Compliance, Related, ShownObject, Verb, Verdict, Write};
 use crate::work;
 use crate::yaml::{Node, Text};

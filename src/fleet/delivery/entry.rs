@@ -90,6 +90,7 @@ impl Entry {
 
 impl<'a> ManagedSide<'a> {
     pub fn entry(&mut self, item: ObjectTemplate, resolves: bool) -> Entry {
+        let kind = ObjectKind::new(item.object().api_version(), item.object().object_kind());
         let mut certain_objects = Vec::new();
         let objects = self.objects(item, resolves, &mut certain_objects);
         // Without an export, `check` has said what the text shows of these.
@@ -97,7 +98,6 @@ impl<'a> ManagedSide<'a> {
             && failure.stage == Stage::Object
             && !self.export.is_absent()
         {
-            let kind = ObjectKind::new(item.object().api_version(), item.object().object_kind());
             let help = match self.export.is_namespaced(kind) {
                 Err(Miss::NotServed) => {
                     "install its CRD first, or correct the kind and its version"
@@ -111,6 +111,7 @@ impl<'a> ManagedSide<'a> {
             template: item.0.clone(),
             objects,
             certain_objects,
+            is_cluster_scoped: matches!(self.export.is_namespaced(kind), Ok(false)),
             resolves,
             decrypts: self.decrypts,
         }

@@ -1,5 +1,6 @@
 //! The results of resolving a Policy.
 
+use crate::api::kube::names::is_templated;
 use crate::api::secret::{STAND_IN_PREFIX, is_opaque};
 use crate::diagnostic::Span;
 use crate::template::{ENCRYPTED, Failure, HOLE, Note, Outcome, Stage};
@@ -74,6 +75,8 @@ pub struct Entry {
     pub objects: Outcome<Vec<Node>>,
     /// If `objects` is undetermined as a selector may find more, those that it finds for certain.
     pub certain_objects: Vec<Node>,
+    /// Whether the cluster's export says that its kind has no namespaces.
+    pub is_cluster_scoped: bool,
     /// Whether the cluster resolves templates in it, and whether it decrypts values.
     pub(super) resolves: bool,
     pub(super) decrypts: bool,
@@ -145,9 +148,32 @@ impl ReceivedTemplate {
 
 /// Whether a scalar only stands for a value: a template, or an unknown, encrypted or opaque one.
 pub fn is_unresolved(scalar: &Node) -> bool {
-    ["{{", HOLE, ENCRYPTED, STAND_IN_PREFIX]
-        .iter()
-        .any(|sign| scalar.text().contains(sign))
+    is_unresolved_text(scalar.text())
+}
+
+pub fn is_unresolved_text(text: &str) -> bool {
+    is_templated(text) || has_stand_in(text)
+}
+
+fn has_stand_in(text: &str) -> bool {
+    let signs = [HOLE, ENCRYPTED, STAND_IN_PREFIX];
+    signs.iter().any(|sign| text.contains(sign))
+}
+
+impl Entry {
+    /// Whether its text is what the controller compares. Braces are plain text where that resolves
+    /// nothing: with templates disabled, and in the result of `object-templates-raw`.
+    pub fn is_literal(&self) -> bool {
+        let is_open = if self.resolves {
+            is_unresolved_text
+        } else {
+            has_stand_in
+        };
+        let has_open_key = |node: &Node| node.entries().iter().any(|entry| is_open(&entry.key));
+        !self
+            .template
+            .any(&|node| is_open(node.text()) || has_open_key(node))
+    }
 }
 
 /// A failure of something other than a template's text.

@@ -3,10 +3,10 @@
 use super::recorder::{Kinds, Recorder};
 use crate::api::ocm::api::{CLUSTER_GROUP, POLICY_V1, POLICY_V1BETA1, PlacementKind};
 use crate::api::ocm::configuration_policy::ConfigurationPolicy;
-use crate::api::ocm::dependency_graph::{DependencyGraph, Target, sets_among};
 use crate::api::ocm::policy::Policy;
 use crate::fleet::delivery::{Resolver, Surroundings, cluster_reads};
-use crate::fleet::snapshot::{Export, Overlay};
+use crate::fleet::snapshot::{Export, Overlay, Snapshot};
+use crate::fleet::{Fleet, FleetOptions};
 use crate::template::{Lookup, ObjectKind, Read};
 use crate::yaml::Node;
 
@@ -27,10 +27,12 @@ pub(super) fn needs(builds: &[&[Node]], side: Exported, known: &Export) -> Kinds
 }
 
 fn needs_of(objects: &[Node], side: Exported, known: &Export) -> Kinds {
-    let wrappers = Vec::from_iter(objects.iter().filter_map(Policy::around));
-    let mut policies = Policy::distinct_among(objects);
-    policies.extend(wrappers.iter().map(Policy));
-    policies.retain(|policy| !policy.is_disabled());
+    let (snapshot, bare) = (Snapshot::empty(None), Policy::around_each(objects));
+    let options = FleetOptions {
+        bare: &bare,
+        ..FleetOptions::default()
+    };
+    let fleet = Fleet::with(objects, &snapshot, options);
 
     let absent = Export::absent();
     let (hub, cluster) = match side {
@@ -45,7 +47,19 @@ fn needs_of(objects: &[Node], side: Exported, known: &Export) -> Kinds {
         now: None,
         shows_secrets: false,
     };
-    for &policy in &policies {
+    for (reach, waits) in fleet.policies.iter().zip(&fleet.dependencies.waits) {
+        let policy = reach.policy;
+        if policy.is_disabled() {
+            continue;
+        }
+        for wait in waits.iter().flatten() {
+            if let Some((api_version, kind)) = wait.kind()
+                && !wait.is_in_sources
+                && wait.dependency.is_served()
+            {
+                cluster.note(ObjectKind::new(api_version, kind));
+            }
+        }
         let resolver = Resolver::new(policy, surroundings);
         resolver.on_any_with(&cluster);
         // A run finds the kinds that are computed, but does not take every way through the text.
@@ -55,12 +69,6 @@ fn needs_of(objects: &[Node], side: Exported, known: &Export) -> Kinds {
             if let Some(configuration) = template.as_configuration_policy() {
                 note_managed(configuration, &cluster);
             }
-        }
-    }
-    let graph = DependencyGraph::new(&policies, &sets_among(objects));
-    for wait in graph.waits.iter().flatten() {
-        if let (Target::Elsewhere, Some((api_version, kind))) = (&wait.target, wait.kind()) {
-            cluster.note(ObjectKind::new(api_version, kind));
         }
     }
     match side {

@@ -24,7 +24,7 @@ use crate::yaml::{self, Node};
 pub struct Hub<'a> {
     pub clusters: &'a [Cluster],
     /// The inventory's objects, less those that are being removed.
-    pub(super) exported: Vec<&'a Node>,
+    pub exported: Vec<&'a Node>,
     placements: FxHashMap<PlacementKey, &'a Node>,
     removed: FxHashSet<PlacementKey>,
     sets: ClusterSets<'a>,

@@ -15,16 +15,16 @@ use crate::diagnostic::Span;
 use crate::fleet::snapshot::Cluster;
 
 /// A namespace and a name.
-pub(super) type Name<'a> = (&'a str, &'a str);
+pub type Name<'a> = (&'a str, &'a str);
 
 /// One way in which a binding reaches a policy.
 #[derive(Clone)]
-pub(super) struct Route<'a> {
+pub struct Route<'a> {
     binding: Binding<'a>,
     /// The set that it goes through.
     set: Option<&'a str>,
     /// The clusters that the set excludes for this policy.
-    excluded: FxHashSet<&'a str>,
+    pub excluded: FxHashSet<&'a str>,
     pub placement: PlacementKey,
     /// Where the placement is named, or else the binding.
     pub span: Span,
@@ -35,7 +35,7 @@ pub(super) struct Route<'a> {
 }
 
 /// The routes to each policy that the bindings name, directly or through a set.
-pub(super) fn by_policy<'a>(
+pub fn by_policy<'a>(
     hub: &Hub,
     bindings: impl IntoIterator<Item = Binding<'a>>,
     sets: &BTreeMap<Name<'a>, PolicySet<'a>>,

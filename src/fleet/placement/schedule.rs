@@ -16,7 +16,7 @@ pub struct Schedule {
     /// One for each cluster of the inventory.
     pub verdicts: Vec<Verdict>,
     /// `None` if the placement is nowhere to be found.
-    pub(super) spec: Option<Node>,
+    pub spec: Option<Node>,
     pub(super) criteria: Result<Criteria, ScheduleError>,
     pub(super) expressions: Arc<Expressions>,
 }
@@ -36,7 +36,7 @@ impl Schedule {
     }
 
     /// What makes the hub select nothing with this placement, if anything does.
-    pub(super) fn invalidity(&self) -> Option<&Diagnostic> {
+    pub fn invalidity(&self) -> Option<&Diagnostic> {
         match &self.criteria {
             Err(ScheduleError::Invalid(diagnostic)) => Some(diagnostic),
             _ => None,

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
+
 use super::coverage::Coverage;
 use super::store::Export;
+use crate::api::kube::object::Identity;
 use crate::api::secret::Maker;
 use crate::template::{Lookup, Miss, ObjectKind, Stored};
 use crate::yaml::Node;
@@ -15,6 +18,8 @@ pub struct Overlay<'a> {
     unplaced: Vec<&'a Node>,
     makers: Vec<Maker>,
     below: &'a Export,
+    /// What has been deleted, although the export may still have it.
+    gone: FxHashSet<Identity>,
 }
 
 impl<'a> Overlay<'a> {
@@ -23,6 +28,10 @@ impl<'a> Overlay<'a> {
         let makers = Maker::all_among(sources.iter().copied());
         let (mut placed, mut unplaced) = (Vec::new(), Vec::new());
         for object in sources {
+            // A controller adds to most kinds, so without an export only these count as written.
+            if below.is_absent() && !object.is_a("", "ConfigMap") && !object.is_a("", "Secret") {
+                continue;
+            }
             let kind = ObjectKind::new(object.api_version(), object.object_kind());
             if object.namespace().is_empty() && below.is_namespaced(kind).unwrap_or(false) {
                 unplaced.push(object);
@@ -36,7 +45,23 @@ impl<'a> Overlay<'a> {
             unplaced,
             makers,
             below,
+            gone: FxHashSet::default(),
         }
+    }
+
+    pub fn without(mut self, gone: &[&Node]) -> Self {
+        self.gone.extend(gone.iter().map(|it| it.identity()));
+        self
+    }
+
+    fn is_gone(&self, kind: ObjectKind, namespace: &str, name: &str) -> bool {
+        !self.gone.is_empty()
+            && self.gone.contains(&Identity {
+                kind: kind.kind.into(),
+                namespace: namespace.into(),
+                name: name.into(),
+                group: kind.group().into(),
+            })
     }
 
     fn check_placed(&self, kind: ObjectKind, name: Option<&str>) -> Result<(), Miss> {
@@ -69,6 +94,9 @@ impl Lookup for Overlay<'_> {
     }
 
     fn get(&self, kind: ObjectKind, namespace: &str, name: &str) -> Result<Option<&Stored>, Miss> {
+        if self.is_gone(kind, namespace, name) {
+            return Ok(None);
+        }
         self.check_placed(kind, Some(name))?;
         match self.sources.held(kind, namespace, name)? {
             None => self.below.get(kind, namespace, name),
@@ -78,14 +106,13 @@ impl Lookup for Overlay<'_> {
 
     fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss> {
         self.check_placed(kind, None)?;
-        let (exported, own) = (
-            self.below.list(kind, namespace)?,
-            self.sources.all_held(kind, namespace)?,
-        );
-        if own.is_empty() {
-            return Ok(exported);
+        let mut found = self.below.list(kind, namespace)?;
+        let own = self.sources.all_held(kind, namespace)?;
+        if !own.is_empty() {
+            let both = self.below.all_held(kind, namespace)?.into_iter().chain(own);
+            found = BTreeMap::from_iter(both).into_values().collect();
         }
-        let both = self.below.all_held(kind, namespace)?.into_iter().chain(own);
-        Ok(BTreeMap::from_iter(both).into_values().collect())
+        found.retain(|it| !self.is_gone(kind, it.object.namespace(), it.object.name()));
+        Ok(found)
     }
 }

@@ -4,15 +4,18 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
-use super::go_templates::{self, Fleet};
 use super::references::{self, Context};
-use super::{collisions, fights, hub_objects};
+use super::together::{self, Elsewhere};
+use super::{collisions, on_fleet, placements};
+use crate::api::admission::hub;
 use crate::api::ocm::policy::Policy;
 use crate::api::secret;
-use crate::diagnostic::{Code, Report, Sources, Span};
+use crate::diagnostic::{Code, Report, Sources};
 use crate::files::{self, Resolved};
-use crate::fleet::delivery::{self, Doubt, Exports};
+use crate::fleet::snapshot::Snapshot;
+use crate::fleet::{Doubt, delivery};
 use crate::project::{self, Build, Shipped, Workspace};
+use crate::review::preview;
 use crate::work;
 use crate::yaml::Node;
 
@@ -32,7 +35,7 @@ pub struct Checked {
 pub fn check(
     workspace: &Workspace,
     paths: &[Resolved],
-    fleet: Fleet,
+    snapshot: &Snapshot,
     report: &mut Report,
 ) -> Checked {
     let reached = project::discover_users(workspace, paths, report);
@@ -55,12 +58,11 @@ pub fn check(
     if is_whole {
         warn_of_idle_generators(&builds, report);
     }
-    let (exports, sources) = (
-        Exports::new(fleet.inventory),
+    let (elsewhere, sources) = (
+        Elsewhere::new(&builds, &unbuilt),
         workspace.engine.files.sources,
     );
-    let mut doubts = check_templates(&builds, (fleet, &exports), sources, report);
-    doubts.extend(check_fights(&builds, (fleet, &exports), report));
+    let doubts = check_on_fleet(&builds, snapshot, &elsewhere, sources, report);
     Checked {
         doubts,
         unused,
@@ -68,43 +70,22 @@ pub fn check(
     }
 }
 
-fn check_fights(
+fn check_on_fleet(
     builds: &[Build],
-    (fleet, exports): (Fleet, &Exports),
-    report: &mut Report,
-) -> Vec<Doubt> {
-    let results = work::map(builds, 2, |it| fights::check(it, fleet, exports));
-    let (found, doubts): (Vec<_>, Vec<_>) = results.into_iter().unzip();
-    for diagnostic in delivery::merge(found.into_iter().flatten()) {
-        report.push(diagnostic);
-    }
-    doubts.into_iter().flatten().collect()
-}
-
-fn check_templates(
-    builds: &[Build],
-    (fleet, exports): (Fleet, &Exports),
+    snapshot: &Snapshot,
+    elsewhere: &Elsewhere,
     sources: &Sources,
     report: &mut Report,
 ) -> Vec<Doubt> {
-    let no_exports = Exports::new(None);
-    let results = work::map(builds, 2, |build| {
-        let (mut found, doubts) = go_templates::check(build, fleet, exports, sources);
-        if fleet.inventory.is_some() {
-            // A failure on the fleet's data ends a run before it meets the text's later mistakes.
-            let no_fleet = Fleet {
-                inventory: None,
-                ..fleet
-            };
-            let (mut in_text, _) = go_templates::check(build, no_fleet, &no_exports, sources);
-            let places: FxHashSet<Span> = found.iter().map(|each| each.span).collect();
-            in_text.retain(|each| each.is_error() && !places.contains(&each.span));
-            found.append(&mut in_text);
-        }
-        (found, doubts)
-    });
-    let (found, doubts): (Vec<_>, Vec<_>) = results.into_iter().unzip();
-    let found = delivery::merge(found.into_iter().flatten());
+    let (mut found, mut together, mut doubts) = (Vec::new(), Vec::new(), Vec::new());
+    for mut own in work::map(builds, 2, |it| {
+        on_fleet::check(it, snapshot, elsewhere, sources)
+    }) {
+        found.append(&mut own.in_manifests);
+        together.append(&mut own.together);
+        doubts.append(&mut own.doubts);
+    }
+    let found = delivery::merge(found);
     // Generation's quick look at a value says less than parsing it does.
     report.retain(|earlier| {
         earlier.code != Code::BrokenTemplate
@@ -115,7 +96,13 @@ fn check_templates(
     for diagnostic in found {
         report.push(diagnostic);
     }
-    doubts.into_iter().flatten().collect()
+    let clusters = snapshot.clusters();
+    together.extend(preview::on_clusters(
+        clusters,
+        &Vec::from_iter(0..clusters.len()),
+    ));
+    together::report(delivery::merge(together), report);
+    doubts
 }
 
 fn warn_of_idle_generators(builds: &[Build], report: &mut Report) {
@@ -146,7 +133,13 @@ fn judge<'a>(build: &'a Build, context: &Context<'a>) -> Report {
 }
 
 fn judge_object(shipped: &Shipped) -> Report {
-    let ((), mut found) = Report::gather(|report| hub_objects::check(shipped, report));
+    let mut found = Report::default();
+    hub::check(shipped.as_sent(), &mut found);
+    if let Some(kind) = shipped.object.placement_kind()
+        && !found.has_errors()
+    {
+        placements::check(shipped, kind, &mut found);
+    }
     secret::conceal(&mut found, std::slice::from_ref(&shipped.object));
     let mut report = Report::default();
     for diagnostic in found

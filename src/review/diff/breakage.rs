@@ -1,11 +1,12 @@
 //! Templates that newly fail on a cluster, or silently give nothing there.
 
 use super::effect::{Detail, Effect, EffectKind};
-use super::replica::{Replica, ReplicaTemplate};
-use super::side::{AFTER, BEFORE};
+use super::situation::{AFTER, BEFORE};
 use crate::api::ocm::policy::Policy;
+use crate::api::secret;
 use crate::diagnostic::{Code, Severity, Sources, Span};
 use crate::fleet::delivery::{Findings, Managed};
+use crate::fleet::delivery::{Replica, ReplicaTemplate};
 use crate::template::Outcome;
 
 /// Finds the places of what goes wrong in one policy.
@@ -24,9 +25,10 @@ impl<'a> Breakage<'a> {
 
     pub fn find(&mut self, old: Option<&Replica>, new: &Replica) -> Vec<Effect> {
         let mut effects = Vec::new();
-        if let Some(name) = new.repeated_name()
+        if let Some(template) = new.repeated_name()
             && old.is_none_or(|old| old.repeated_name().is_none())
         {
+            let name = secret::shown_identity(template.object, false).name;
             let reason = format!("Two templates are named `{name}`, so none is applied.");
             effects.push(Effect::new(EffectKind::Fails, reason, Detail::None));
         }

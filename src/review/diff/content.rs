@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::effect::{Detail, Effect, EffectKind};
-use super::replica::{Replica, ReplicaTemplate};
-use super::situation::{Delivery, PolicyVersions};
+use super::situation::PolicyVersions;
 use crate::api::compare::{FieldChange, changed_fields};
 use crate::api::ocm::policy::Policy;
+use crate::fleet::delivery::{Replica, ReplicaTemplate};
 use crate::template::HOLE;
 use crate::yaml::Node;
 
@@ -125,7 +125,7 @@ fn comparable(copy: &Replica, other: &Replica) -> Node {
         items.push(template.written.with_object(object));
     }
     let object = Policy(&copy.policy.with_templates(items)).with_copied_metadata();
-    if copy.delivery == Delivery::EnforcedByBinding {
+    if copy.placing.is_enforced_by_binding == Ok(true) {
         Policy(&object).enforced()
     } else {
         object

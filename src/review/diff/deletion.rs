@@ -3,11 +3,11 @@
 use std::cell::OnceCell;
 
 use super::effect::{Detail, Effect, EffectKind};
-use super::replica::{Replica, ReplicaTemplate};
 use super::target::{Inclusion, TargetObject};
 use super::targets::Targets;
 use super::waiting::{Gate, Gates};
 use crate::api::ocm::configuration_policy::Pruning;
+use crate::fleet::delivery::{Replica, ReplicaTemplate};
 
 const ACTION_UNKNOWN: &str = "Whether it is enforced depends on a template.";
 
@@ -63,7 +63,7 @@ impl Deletions<'_> {
             let targets = Targets::of(template);
             self.pruned_from(template, &targets);
             for target in targets.all {
-                if target.is_forbidden && template.is_enforced == Some(true) {
+                if target.is_forbidden && template.is_enforced == Ok(true) {
                     forbidden.push(target);
                 }
             }
@@ -119,7 +119,7 @@ impl Deletions<'_> {
                 let by_pattern = target.pattern.as_ref().map(|pattern| pattern.doubt);
                 self.prune(target, [old, old], cause, doubt.or(by_pattern));
             }
-        } else if old.is_enforced == Some(true) && old.configuration().is_some() {
+        } else if old.is_enforced == Ok(true) && old.configuration().is_some() {
             for target in &targets.all {
                 self.keep(target);
             }
@@ -156,7 +156,7 @@ impl Deletions<'_> {
             };
             if prunes(new) {
                 self.prune(target, [old, new], cause, doubt);
-            } else if doubt.is_none() && new.is_enforced == Some(true) {
+            } else if doubt.is_none() && new.is_enforced == Ok(true) {
                 self.keep(target);
             }
         }
@@ -171,13 +171,13 @@ impl Deletions<'_> {
         doubt: Option<&str>,
     ) {
         let was_kept_away =
-            target.is_forbidden && !target.is_only_matched && old.is_enforced == Some(true);
+            target.is_forbidden && !target.is_only_matched && old.is_enforced == Ok(true);
         let by_setting = match pruning(pruner) {
             _ if was_kept_away => return,
             Pruning::IfCreated if target.is_forbidden || target.is_only_matched => return,
             Pruning::IfCreated => Some("`DeleteIfCreated` takes only what the policy created."),
             Pruning::Unknown => Some("Its `pruneObjectBehavior` is a template."),
-            _ if pruner.is_enforced.is_none() => Some(ACTION_UNKNOWN),
+            _ if pruner.is_enforced.is_err() => Some(ACTION_UNKNOWN),
             _ => None,
         };
         let effect = Effect::new(EffectKind::Prunes, cause, Detail::Object(target.shown()));
@@ -226,7 +226,7 @@ impl Deletions<'_> {
                     Some("What it waits for changes, so it may now be applied.")
                 }
                 Inclusion::Unknown(doubt) => Some(doubt),
-                Inclusion::None if new.is_enforced.is_none() => Some(ACTION_UNKNOWN),
+                Inclusion::None if new.is_enforced.is_err() => Some(ACTION_UNKNOWN),
                 Inclusion::None => by_dependency,
             };
             let reason = "It enforces `mustnothave`.";

@@ -6,9 +6,8 @@ use rustc_hash::FxHashMap;
 
 use crate::api::kube::object::metadata;
 use crate::api::ocm::api::POLICY_V1;
-use crate::api::ocm::binding::{Binding, Subject};
+use crate::api::ocm::binding::named_policies;
 use crate::api::ocm::policy::Policy;
-use crate::api::ocm::policy_set::PolicySet;
 use crate::map;
 use crate::yaml::Node;
 
@@ -37,20 +36,11 @@ pub(super) fn policies(old: &[Node], new: &[Node], exported: &[Node]) -> Vec<Nod
     policies
 }
 
-pub(super) fn named_policies(object: &Node) -> Vec<&Node> {
-    let mut names = Vec::new();
-    if let Some(set) = PolicySet::of(object) {
-        names.extend(set.members());
-    } else if let Some(binding) = Binding::of(object) {
-        for subject in binding.subjects() {
-            if let Subject::Policy(name) = subject {
-                names.push(name);
-            }
-        }
-    }
-    names
-}
-
 fn only_a_name(namespace: &str, name: &str) -> Node {
-    map! { "apiVersion" => POLICY_V1, "kind" => "Policy", "metadata" => metadata(name, namespace) }
+    map! {
+        "apiVersion" => POLICY_V1,
+        "kind" => "Policy",
+        "metadata" => metadata(name, namespace),
+        "spec" => map! { "disabled" => false, "policy-templates" => Node::list::<Node>([]) },
+    }
 }

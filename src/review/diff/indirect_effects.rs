@@ -11,7 +11,7 @@ use crate::api::kube::object::metadata;
 use crate::api::ocm::action::Action;
 use crate::api::ocm::configuration_policy::Pruning;
 use crate::fleet::delivery::cluster_reads;
-use crate::fleet::placement::{Outcome, PolicyReach};
+use crate::fleet::{Mode, PolicyReach};
 use crate::template::Read;
 use crate::yaml::Node;
 use crate::{map, work};
@@ -63,7 +63,7 @@ fn doubts_on(
     fleet: &FleetChange,
 ) -> Vec<EffectGroup> {
     let policy = reach.policy;
-    let action = match reach.has_enforcing_binding() {
+    let action = match reach.routes.has_enforcing_binding() {
         true => Some(Action::Enforce),
         false => policy.action(),
     };
@@ -82,12 +82,8 @@ fn doubts_on(
             let Some(how) = interests.in_object(touch).filter(|_| !is_own) else {
                 continue;
             };
-            let is_enforced = |at: &usize| {
-                matches!(
-                    reach.outcomes[*at],
-                    Outcome::Enforce | Outcome::Undetermined
-                )
-            };
+            let is_enforced =
+                |at: &usize| matches!(reach.modes[*at], Mode::Enforce | Mode::Undetermined);
             let clusters = Vec::from_iter(touch.group.clusters.iter().copied().filter(is_enforced));
             if !clusters.is_empty() || fleet.clusters.is_none() {
                 let cause = causes.entry((how, touch.by.full_name()));

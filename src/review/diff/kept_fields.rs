@@ -1,12 +1,12 @@
 //! What an edit to a manifest does not do, and what it does only by deleting the object.
 
 use super::effect::{Detail, Effect, EffectKind};
-use super::object_name::ObjectName;
-use super::replica::{ReplicaTemplate, is_unresolved};
+use super::object_name::{ObjectName, entries_by_object};
 use crate::api::compare::compare_fields;
 use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::api::secret;
 use crate::fleet::controller;
+use crate::fleet::delivery::{ReplicaTemplate, is_unresolved};
 use crate::template::HOLE;
 use crate::yaml::{self, Node};
 
@@ -16,7 +16,7 @@ pub(super) fn of_edited_entries(old: &ReplicaTemplate, new: &ReplicaTemplate) ->
     if !new.may_be_enforced() || old.object == new.object {
         return effects;
     }
-    let (before, after) = (old.entries_by_object(), new.entries_by_object());
+    let (before, after) = (entries_by_object(old), entries_by_object(new));
     for entry in new.entries() {
         let name = ObjectName::of(entry.object());
         // Of several entries for one object, one may have what another drops.
@@ -75,7 +75,7 @@ fn kept_fields(earlier: &Node, entry: ObjectTemplate) -> Vec<(String, Node)> {
     let Ok(comparison) = template.compare(&prepared(earlier)) else {
         return Vec::new();
     };
-    let has_template = |node: &Node| node.any(&|it| is_unresolved(it.text()));
+    let has_template = |node: &Node| node.any(&|it| is_unresolved(it));
     let mut found = Vec::new();
     for field in compare_fields(&wanted, &comparison.request) {
         match (field.old, field.new) {

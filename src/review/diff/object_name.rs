@@ -2,10 +2,13 @@
 
 use std::fmt;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::api::kube::scope;
+use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::api::secret;
+use crate::fleet::delivery::ReplicaTemplate;
 use crate::template::HOLE;
 use crate::yaml::{Node, Text};
 
@@ -84,4 +87,15 @@ pub(super) fn has_secret_name(object: &Node) -> bool {
 
 pub(super) fn spelt(part: &Node) -> Text {
     part.text().replace(HOLE, ANY).into()
+}
+
+pub(super) fn entries_by_object<'a>(
+    template: &ReplicaTemplate<'a>,
+) -> FxHashMap<ObjectName, Vec<ObjectTemplate<'a>>> {
+    let mut by_object: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for entry in template.entries() {
+        let name = ObjectName::of(entry.object());
+        by_object.entry(name).or_default().push(entry);
+    }
+    by_object
 }

@@ -3,25 +3,50 @@
 use std::collections::BTreeMap;
 
 use super::effect::{EffectGroup, EffectKind};
-use super::side::{AFTER, BEFORE};
+use super::situation::{AFTER, BEFORE};
 use super::situation::{FleetChange, PolicyVersions};
+use crate::api::admission::hub;
+use crate::api::ocm::policy::Policy;
 use crate::diagnostic::Sources;
-use crate::fleet::placement::{self, Outcome};
-use crate::review::check::refusals;
+use crate::fleet::placement::Obstacle;
+use crate::fleet::{Fleet, Mode, PolicyReach, TemplateStatus};
+use crate::yaml::Node;
+
+/// The new objects as the hub holds them, if it refuses an edit to a Policy and keeps the old one.
+pub(super) fn with_refused_edits_undone(new: &[Node], sides: [&Fleet; 2]) -> Option<Vec<Node>> {
+    let is_refused = |reach: &PolicyReach| reach.routes.obstacle == Some(Obstacle::Refused);
+    if !sides[AFTER].policies.iter().any(is_refused) {
+        return None;
+    }
+    let kept = |object: &Node| {
+        let policy = Policy::of(object)?;
+        let [old, new] = sides.map(|side| side.policy(policy.namespace(), policy.name()));
+        (is_refused(new?) && !is_refused(old?)).then_some(old?.policy.0.clone())
+    };
+    Some(Vec::from_iter(
+        new.iter().map(|it| kept(it).unwrap_or_else(|| it.clone())),
+    ))
+}
 
 /// The errors of `check` that the new version has and the old one had not.
-pub(super) fn new_refusals(versions: &PolicyVersions, sources: &Sources) -> Vec<EffectGroup> {
-    let Some(reach) = versions.reaches[AFTER].filter(|_| versions.is_edited) else {
+pub(super) fn new_refusals(
+    old: Option<Policy>,
+    new: Option<&PolicyReach>,
+    sources: &Sources,
+) -> Vec<EffectGroup> {
+    let Some(reach) = new.filter(|new| old.is_none_or(|old| old.0 != new.policy.0)) else {
         return Vec::new();
     };
-    let mut found = refusals(reach.policy.0);
-    if let Some(old) = versions.policy(BEFORE).filter(|_| !found.is_empty()) {
-        let earlier = refusals(old.0);
+    let mut found = hub::errors(reach.policy.0);
+    if let Some(old) = old.filter(|_| !found.is_empty()) {
+        let earlier = hub::errors(old.0);
         found.retain(|error| earlier.iter().all(|it| it.message != error.message));
     }
-    let outcomes = reach.outcomes.iter().enumerate();
-    let clusters = outcomes.filter_map(|(at, it)| (*it != Outcome::Absent).then_some(at));
-    let clusters = Vec::from_iter(clusters);
+    if found.is_empty() {
+        return Vec::new();
+    }
+    let mut clusters = Vec::from_iter(0..reach.modes.len());
+    clusters.retain(|&at| !reach.policy.is_disabled() && !reach.routes.by_bindings(at).is_absent());
     let mut groups = Vec::new();
     for error in found {
         let reason = sources.located(error.span, &error.message);
@@ -38,15 +63,17 @@ pub(super) fn new_refusals(versions: &PolicyVersions, sources: &Sources) -> Vec<
 pub(super) fn no_cluster(versions: &PolicyVersions, fleet: &FleetChange) -> Option<EffectGroup> {
     let clusters = fleet.clusters?;
     let reach = versions.reaches[AFTER].or(versions.reaches[BEFORE])?;
-    let mut outcomes = versions
-        .reaches
-        .iter()
-        .flatten()
-        .flat_map(|it| &it.outcomes);
-    if versions.is_untouched() || outcomes.any(|outcome| *outcome != Outcome::Absent) {
+    let mut modes = versions.reaches.iter().flatten().flat_map(|it| &it.modes);
+    if versions.is_untouched() || modes.any(|mode| *mode != Mode::Absent) {
         return None;
     }
-    let why = reach.explain_none(clusters, &Vec::from_iter(0..clusters.len()));
+    // A refusal has a group of its own.
+    if versions.reaches[BEFORE].is_none() && !reach.routes.refusals.is_empty() {
+        return None;
+    }
+    let why = reach
+        .routes
+        .explain_none(&Vec::from_iter(0..clusters.len()));
     Some(EffectGroup::new(
         EffectKind::Unplaced,
         format!("It is sent nowhere: {why}."),
@@ -57,31 +84,32 @@ pub(super) fn no_cluster(versions: &PolicyVersions, fleet: &FleetChange) -> Opti
 /// By a policy's full name, the clusters on which it brings a template whose name is taken.
 pub(super) fn new_collisions(fleet: &FleetChange) -> BTreeMap<String, Vec<EffectGroup>> {
     let mut groups: BTreeMap<String, Vec<EffectGroup>> = BTreeMap::new();
-    for collision in placement::collisions(&fleet.sides[AFTER].preview) {
-        // Two within one policy are found on each cluster, with their hub templates resolved.
+    let [before, after] = fleet.sides;
+    for collision in after.collisions(&Vec::from_iter(0..after.clusters().len())) {
+        // Two within one policy are found as its templates are resolved.
         if collision.policies.len() < 2 {
             continue;
         }
-        let (kind, name) = (&collision.kind, &collision.name);
+        let policies = Vec::from_iter(collision.policies.iter().map(|&it| &after.policies[it]));
+        let names = Vec::from_iter(policies.iter().map(|it| it.policy.full_name()));
         let reason = format!(
-            "{} each have a {kind} named `{name}`. Only the one that came first is applied.",
-            collision.policies.join(" and "),
+            "{} each have a {} named `{}`. Only the one that came first is applied.",
+            names.join(" and "),
+            collision.kind,
+            collision.shown_name,
         );
-        for policy in &collision.policies {
-            let brings_it = |side: usize, cluster: usize| {
-                let (namespace, own_name) = policy.split_once('/').unwrap_or_default();
-                let reach = fleet.sides[side].preview.policy(namespace, own_name);
-                reach.is_some_and(|reach| {
-                    let mut objects = reach.policy.templates().map(|it| it.object());
-                    reach.outcomes[cluster].is_present()
-                        && objects.any(|it| it.object_kind() == kind && it.name() == name)
-                })
-            };
+        let brings_it = |reach: &PolicyReach, at: usize| {
+            let is_it =
+                |it: &TemplateStatus| it.kind == collision.kind && it.name() == Ok(&collision.name);
+            reach.is_placed(at) == Ok(true) && reach.templates_on(at).iter().any(is_it)
+        };
+        for (new, name) in policies.into_iter().zip(names) {
+            let old = before.policy(new.policy.namespace(), new.policy.name());
             let mut clusters = collision.clusters.clone();
-            clusters.retain(|&at| brings_it(AFTER, at) && !brings_it(BEFORE, at));
+            clusters.retain(|&at| brings_it(new, at) && !old.is_some_and(|it| brings_it(it, at)));
             if !clusters.is_empty() {
                 let group = EffectGroup::new(EffectKind::Fails, reason.clone(), clusters);
-                groups.entry(policy.clone()).or_default().push(group);
+                groups.entry(name).or_default().push(group);
             }
         }
     }

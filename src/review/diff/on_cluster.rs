@@ -5,14 +5,15 @@ use rustc_hash::FxHashSet;
 use super::breakage::Breakage;
 use super::deletion::deletions;
 use super::effect::{Detail, Effect, EffectKind};
-use super::replica::{Replica, ReplicaTemplate};
-use super::side::{AFTER, BEFORE};
-use super::situation::{Delivery, PolicyVersions, Situation};
+use super::situation::{AFTER, BEFORE};
+use super::situation::{PolicyVersions, Situation};
 use super::targets::Targets;
 use super::waiting::{Gate, Gates};
 use super::writes::writes;
 use super::{content, kept_fields};
 use crate::diagnostic::Sources;
+use crate::fleet::delivery::{Replica, ReplicaTemplate};
+use crate::fleet::placement::Placing;
 
 pub(super) struct EffectFinder<'a> {
     versions: &'a PolicyVersions<'a>,
@@ -36,8 +37,8 @@ impl<'a> EffectFinder<'a> {
     /// An effect is certain if it follows from every way in which the cluster may get the policy.
     pub fn of(&mut self, situation: &Situation, gates: &Gates) -> Vec<Effect> {
         let mut outcomes = Vec::new();
-        for deliveries in situation.possibilities() {
-            outcomes.push(self.of_deliveries(deliveries, situation, gates));
+        for placings in situation.possibilities() {
+            outcomes.push(self.of_placings(placings, situation, gates));
         }
         if outcomes.len() == 1 {
             return outcomes.remove(0);
@@ -83,16 +84,19 @@ impl<'a> EffectFinder<'a> {
         effects
     }
 
-    fn of_deliveries(
+    fn of_placings(
         &mut self,
-        deliveries: [Delivery; 2],
+        placings: [Placing; 2],
         situation: &Situation,
         gates: &Gates,
     ) -> Vec<Effect> {
         let versions = self.versions;
         let [old, new] = [BEFORE, AFTER].map(|side| {
             let received = situation.received[side].as_ref()?;
-            Replica::new(versions.policy(side)?, deliveries[side], received)
+            let policy = versions
+                .policy(side)
+                .filter(|_| !placings[side].is_absent())?;
+            Some(Replica::new(policy, placings[side], received))
         });
         let (old, new) = (old.as_ref(), new.as_ref());
         if let (Some(old), Some(new)) = (old, new)
@@ -167,7 +171,7 @@ fn drop_what_goes_with_its_namespace(effects: &mut Vec<Effect>) {
 /// A quick answer for the many clusters that a changed value does not reach.
 fn is_same(old: &Replica, new: &Replica) -> bool {
     let mut pairs = old.templates.iter().zip(&new.templates);
-    old.delivery == new.delivery
+    old.placing == new.placing
         && pairs.all(|(old, new)| {
             new.received.hub.doubt().is_none() && old.received.hub == new.received.hub
         })
@@ -179,26 +183,39 @@ fn moves(old: Option<&Replica>, new: Option<&Replica>) -> Vec<Effect> {
         return Vec::from_iter(old.map(|_| plain(EffectKind::Leaves)));
     };
     let mut effects = Vec::new();
-    let was_enforced = |template: &ReplicaTemplate| {
+    let (mut starting, mut stopping) = (Vec::new(), Vec::new());
+    for template in &new.templates {
         let earlier = old.and_then(|old| old.named(template.object.name()));
-        earlier.is_some_and(ReplicaTemplate::may_be_enforced)
-    };
-    let mut templates = new.templates.iter();
-    let enforces_more =
-        templates.any(|template| template.may_be_enforced() && !was_enforced(template));
-    match (
+        match (
+            earlier.is_some_and(ReplicaTemplate::may_be_enforced),
+            template.may_be_enforced(),
+        ) {
+            (false, true) => starting.push(template),
+            (true, false) => stopping.push(template),
+            _ => {}
+        }
+    }
+    let (was_enforced, is_enforced) = (
         old.is_some_and(Replica::may_be_enforced),
         new.may_be_enforced(),
-    ) {
-        (false, true) => effects.push(plain(EffectKind::Enforces)),
-        (true, true) if enforces_more => effects.push(plain(EffectKind::Enforces)),
-        (true, false) => effects.push(plain(EffectKind::Informs)),
-        _ => {}
+    );
+    for (kind, templates, is_whole) in [
+        (EffectKind::Enforces, starting, !was_enforced && is_enforced),
+        (EffectKind::Informs, stopping, was_enforced && !is_enforced),
+    ] {
+        if is_whole || !templates.is_empty() {
+            effects.push(plain(kind));
+        }
+        // The templates are named unless the change holds for all of them.
+        if templates.len() < new.templates.len() {
+            let named = |it: &ReplicaTemplate| Effect::new(kind, "", Detail::Text(it.title()));
+            effects.extend(templates.into_iter().map(named));
+        }
     }
     if new
         .templates
         .iter()
-        .any(|template| template.is_enforced.is_none())
+        .any(|template| template.is_enforced.is_err())
         && !effects.is_empty()
     {
         let why = "Its `remediationAction` is a template whose result is not known.";

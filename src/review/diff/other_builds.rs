@@ -3,16 +3,16 @@
 use rustc_hash::FxHashSet;
 
 use super::effect::{EffectGroup, EffectKind};
-use super::hub_only::named_policies;
-use super::side::AFTER;
+use super::situation::AFTER;
 use super::situation::PolicyVersions;
 use crate::api::ocm::api::CLUSTER_GROUP;
 use crate::api::ocm::binding::Binding;
+use crate::api::ocm::binding::named_policies;
 use crate::api::ocm::cluster_set::ClusterSet;
 use crate::api::ocm::dependency::Awaited;
 use crate::api::ocm::policy::Policy;
 use crate::api::ocm::policy_set::PolicySet;
-use crate::fleet::placement::PolicyReach;
+use crate::fleet::PolicyReach;
 use crate::yaml::Node;
 
 /// Those of the objects that a build has no version of.
@@ -45,7 +45,7 @@ pub(super) fn doubt(versions: &PolicyVersions, foreign: &[&Node]) -> Option<Effe
     Some(EffectGroup::new(
         EffectKind::Undetermined,
         reason,
-        0..reach.outcomes.len(),
+        0..reach.modes.len(),
     ))
 }
 
@@ -77,5 +77,6 @@ fn goes_by(reach: &PolicyReach, object: &Node) -> bool {
         let names = named_policies(object);
         return names.iter().any(|name| name.text() == policy.name());
     }
-    is_about_sets(object) || (object.placement_kind().is_some() && reach.is_bound_to(object.name()))
+    is_about_sets(object)
+        || (object.placement_kind().is_some() && reach.routes.is_bound_to(object.name()))
 }

@@ -3,21 +3,18 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
-
 use super::builds::{BuildChange, Change};
 use super::effect::{self, EffectKind, PolicyPlan};
 use super::hub_edit::{HubEdit, differing};
 use super::on_cluster::EffectFinder;
-use super::side::HubVersion;
-use super::situation::{FleetChange, PolicyVersions};
+use super::situation::{BEFORE, FleetChange, PolicyVersions};
 use super::waiting::{self, Gates};
 use super::{hub_only, indirect_effects, obstacles, other_builds};
 use crate::api::compare::{self, ObjectChange};
 use crate::diagnostic::Sources;
-use crate::fleet::delivery::Exports;
 use crate::fleet::per_cluster::PerCluster;
-use crate::fleet::snapshot::Inventory;
+use crate::fleet::snapshot::Snapshot;
+use crate::fleet::{Fleet, FleetOptions};
 use crate::work;
 use crate::yaml::Node;
 
@@ -43,24 +40,9 @@ impl Plan {
     }
 }
 
-/// What the plans of all builds go by.
-#[derive(Clone, Copy)]
-struct Ground<'a> {
-    inventory: &'a Inventory,
-    exports: &'a Exports,
-    has_inventory: bool,
-    now: Option<Timestamp>,
-    sources: &'a Sources,
-}
-
 /// What replacing the old objects by the new ones does, for each build apart. Without an
 /// inventory, no cluster is named.
-pub fn plan(
-    change: &Change,
-    inventory: Option<&Inventory>,
-    now: Option<Timestamp>,
-    sources: &Sources,
-) -> Plan {
+pub fn plan(change: &Change, snapshot: &Snapshot, sources: &Sources) -> Plan {
     let builds = &change.builds;
     let mut changed = Vec::from_iter(&change.strays);
     if builds.len() > 1 {
@@ -69,15 +51,9 @@ pub fn plan(
             changed.extend(versions.flatten().flatten());
         }
     }
-    let no_inventory = Inventory::default();
-    let ground = Ground {
-        inventory: inventory.unwrap_or(&no_inventory),
-        exports: &Exports::new(inventory),
-        has_inventory: inventory.is_some(),
-        now,
-        sources,
-    };
-    let plans = work::map(builds, 2, |build| plan_build(build, &changed, ground));
+    let plans = work::map(builds, 2, |build| {
+        plan_build(build, &changed, snapshot, sources)
+    });
     let mut all = Plan::default();
     for (mut plan, BuildChange { name, .. }) in plans.into_iter().zip(builds) {
         for object in &mut plan.objects {
@@ -97,7 +73,12 @@ pub fn plan(
 }
 
 /// `changed` has the objects that differ anywhere in the repository.
-fn plan_build(build: &BuildChange, changed: &[&Node], ground: Ground) -> Plan {
+fn plan_build(
+    build: &BuildChange,
+    changed: &[&Node],
+    snapshot: &Snapshot,
+    sources: &Sources,
+) -> Plan {
     let (Some(old), new) = (&build.old, &build.new) else {
         let name = if build.name.is_empty() {
             "."
@@ -118,33 +99,35 @@ fn plan_build(build: &BuildChange, changed: &[&Node], ground: Ground) -> Plan {
     }
     Plan {
         objects,
-        ..plan_policies([old, new], &foreign, ground)
+        ..plan_policies([old, new], &foreign, snapshot, sources)
     }
 }
 
-fn plan_policies([old, new]: [&[Node]; 2], foreign: &[&Node], ground: Ground) -> Plan {
-    let Ground {
-        inventory,
-        exports,
-        now,
-        sources,
-        ..
-    } = ground;
-    let clusters = ground.has_inventory.then_some(&inventory.clusters[..]);
+fn plan_policies(
+    [old, new]: [&[Node]; 2],
+    foreign: &[&Node],
+    snapshot: &Snapshot,
+    sources: &Sources,
+) -> Plan {
     let edit = HubEdit::between(old, new);
-    let outside = hub_only::policies(old, new, &inventory.objects);
-    let (old, new) = ([old, &outside].concat(), [new, &outside].concat());
-    let before = HubVersion::new(&old, &[], inventory, &exports.hub, now);
-    let after = HubVersion::new(&new, &edit.gone, inventory, &exports.hub, now);
+    let outside = hub_only::policies(old, new, &snapshot.inventory.objects);
+    let (old, sent) = ([old, &outside].concat(), [new, &outside].concat());
+    let options = FleetOptions {
+        gone: &edit.gone,
+        ..FleetOptions::default()
+    };
+    let before = Fleet::new(&old, snapshot);
+    let as_sent = Fleet::with(&sent, snapshot, options);
+    let held = obstacles::with_refused_edits_undone(&sent, [&before, &as_sent]);
+    let as_held = held.as_ref().map(|it| Fleet::with(it, snapshot, options));
     let fleet = FleetChange {
-        sides: [&before, &after],
-        clusters,
-        exports,
+        sides: [&before, as_held.as_ref().unwrap_or(&as_sent)],
+        clusters: snapshot.knows_hub.then(|| snapshot.clusters()),
         edit: &edit,
     };
 
     let mut names = BTreeSet::new();
-    for reach in fleet.sides.iter().flat_map(|side| &side.preview.policies) {
+    for reach in fleet.sides.iter().flat_map(|side| &side.policies) {
         names.insert((reach.policy.namespace(), reach.policy.name()));
     }
     let all = work::map(&Vec::from_iter(names), work::MANY, |(namespace, name)| {
@@ -162,6 +145,15 @@ fn plan_policies([old, new]: [&[Node]; 2], foreign: &[&Node], ground: Ground) ->
         doubts.extend(other_builds::doubt(versions, foreign));
         let collisions = collisions.remove(&policy.full_name()).unwrap_or_default();
         let groups = &mut policy.groups;
+        // A template that fails is often refused too, for the same mistake.
+        if groups.iter().all(|group| group.kind != EffectKind::Fails) {
+            let sent = as_sent.policy(versions.namespace, versions.name);
+            groups.extend(obstacles::new_refusals(
+                versions.policy(BEFORE),
+                sent,
+                sources,
+            ));
+        }
         groups.retain(|group| !group.kind.is_write());
         groups.extend(doubts.into_iter().chain(collisions));
         groups.sort_by_key(|it| (it.kind, !it.is_certain, Reverse(it.clusters.len())));
@@ -170,7 +162,7 @@ fn plan_policies([old, new]: [&[Node]; 2], foreign: &[&Node], ground: Ground) ->
     Plan {
         objects: Vec::new(),
         policies,
-        doubts: edit.doubts(&new),
+        doubts: edit.doubts(&sent),
     }
 }
 
@@ -203,14 +195,5 @@ fn plan_policy(
     );
     plan.groups = effect::group(&by_cluster, has_inventory);
     plan.groups.extend(obstacles::no_cluster(versions, fleet));
-    // A template that fails is often refused too, for the same mistake.
-    if plan
-        .groups
-        .iter()
-        .all(|group| group.kind != EffectKind::Fails)
-    {
-        plan.groups
-            .extend(obstacles::new_refusals(versions, sources));
-    }
     plan
 }

@@ -6,21 +6,24 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::hub_edit::HubEdit;
-use super::side::{AFTER, BEFORE, HubVersion};
 use crate::api::ocm::policy::Policy;
-use crate::fleet::delivery::{Exports, Received, Resolver, kept};
+use crate::fleet::delivery::{Received, Resolver, kept};
 use crate::fleet::per_cluster::PerCluster;
-use crate::fleet::placement::{Outcome, PolicyReach};
+use crate::fleet::placement::Placing;
 use crate::fleet::snapshot::Cluster;
+use crate::fleet::{Fleet, PolicyReach, Undetermined};
 use crate::template::Read;
 use crate::yaml::Node;
 
+/// The positions of the two sides in a pair.
+pub(super) const BEFORE: usize = 0;
+pub(super) const AFTER: usize = 1;
+
 /// What all policies of a plan share.
 pub(super) struct FleetChange<'a> {
-    pub sides: [&'a HubVersion<'a>; 2],
+    pub sides: [&'a Fleet<'a>; 2],
     /// `None` without an inventory. One cluster then stands for any that gets a policy.
     pub clusters: Option<&'a [Cluster]>,
-    pub exports: &'a Exports,
     pub edit: &'a HubEdit<'a>,
 }
 
@@ -30,47 +33,21 @@ impl FleetChange<'_> {
     }
 }
 
-/// How a cluster gets a policy.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Delivery {
-    Absent,
-    AsWritten,
-    EnforcedByBinding,
-}
-
-/// What the placements tell of a cluster; `None` is undetermined.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Placing {
-    pub is_placed: Option<bool>,
-    is_enforced_by_binding: Option<bool>,
-}
-
-impl Placing {
-    const ABSENT: Self = Self {
-        is_placed: Some(false),
-        is_enforced_by_binding: Some(false),
-    };
-
-    /// The deliveries that it allows, the plainest first.
-    fn deliveries(self) -> Vec<Delivery> {
-        let mut deliveries = Vec::new();
-        if self.is_placed != Some(false) {
-            if self.is_enforced_by_binding != Some(true) {
-                deliveries.push(Delivery::AsWritten);
-            }
-            if self.is_enforced_by_binding != Some(false) {
-                deliveries.push(Delivery::EnforcedByBinding);
-            }
+/// The known placings that one stands for, the plainest first.
+fn alternatives(placing: Placing) -> Vec<Placing> {
+    let mut all = Vec::new();
+    if placing.is_placed != Ok(false) {
+        if placing.is_enforced_by_binding != Ok(true) {
+            all.push(Placing::PLAIN);
         }
-        if self.is_placed != Some(true) {
-            deliveries.push(Delivery::Absent);
+        if placing.is_enforced_by_binding != Ok(false) {
+            all.push(Placing::ENFORCED);
         }
-        deliveries
     }
-
-    fn is_known(self) -> bool {
-        self.is_placed.is_some() && self.is_enforced_by_binding.is_some()
+    if placing.is_placed != Ok(true) {
+        all.push(Placing::ABSENT);
     }
+    all
 }
 
 pub(super) struct Situation {
@@ -84,11 +61,11 @@ pub(super) struct Situation {
 }
 
 impl Situation {
-    /// The pairs of deliveries that may be true. There is one, unless a placing is undetermined.
-    pub fn possibilities(&self) -> Vec<[Delivery; 2]> {
+    /// The pairs of known placings that may be true. There is one, unless a placing is undetermined.
+    pub fn possibilities(&self) -> Vec<[Placing; 2]> {
         let mut pairs = Vec::new();
-        for before in self.placings[BEFORE].deliveries() {
-            for after in self.placings[AFTER].deliveries() {
+        for before in alternatives(self.placings[BEFORE]) {
+            for after in alternatives(self.placings[AFTER]) {
                 if self.may_move || before == after {
                     pairs.push([before, after]);
                 }
@@ -116,14 +93,14 @@ pub(super) struct PolicyVersions<'a> {
 
 impl<'a> PolicyVersions<'a> {
     pub fn new(namespace: &'a str, name: &'a str, fleet: &FleetChange<'a>) -> Self {
-        let reaches = fleet.sides.map(|side| side.preview.policy(namespace, name));
+        let reaches = fleet.sides.map(|side| side.policy(namespace, name));
         let mut reads = Vec::new();
         let (mut is_edited, mut is_placed_alike) = (true, false);
         if let [Some(old), Some(new)] = reaches {
             is_edited = old.policy.0 != new.policy.0;
             is_placed_alike =
-                old.is_placed_like(new) && !fleet.edit.changes_cluster_sets_of(namespace);
-            reads = Resolver::new(new.policy, fleet.sides[AFTER].surroundings()).hub_reads();
+                old.routes.are_like(&new.routes) && !fleet.edit.changes_cluster_sets_of(namespace);
+            reads = fleet.sides[AFTER].resolver(new.policy).hub_reads();
         }
         Self {
             namespace,
@@ -168,7 +145,7 @@ impl<'a> PolicyVersions<'a> {
             let (mut situation, extra) = (self.placed(fleet, index), extra(index));
             if self.may_differ_in_content() || situation.may_move || extra.is_some() {
                 for (side, resolver) in resolvers.iter_mut().enumerate() {
-                    if situation.placings[side].is_placed != Some(false) {
+                    if !situation.placings[side].is_absent() {
                         situation.received[side] = self.resolve(fleet, side, index, resolver);
                     }
                 }
@@ -203,10 +180,12 @@ impl<'a> PolicyVersions<'a> {
         resolver: &mut Option<Resolver<'s>>,
     ) -> Option<Rc<Received>> {
         let policy = self.policy(side)?;
-        let resolver =
-            resolver.get_or_insert_with(|| Resolver::new(policy, fleet.sides[side].surroundings()));
+        let resolver = resolver.get_or_insert_with(|| fleet.sides[side].resolver(policy));
         Some(match fleet.clusters {
-            Some(clusters) => resolver.on(&clusters[index], fleet.exports.of(&clusters[index])),
+            Some(clusters) => resolver.on(
+                &clusters[index],
+                fleet.sides[side].snapshot.spoke(&clusters[index]),
+            ),
             None => Rc::new(resolver.on_any()),
         })
     }
@@ -217,21 +196,21 @@ impl<'a> PolicyVersions<'a> {
         for (placing, reach) in placings.iter_mut().zip(self.reaches) {
             let Some(reach) = reach else { continue };
             match fleet.clusters {
-                Some(_) if reach.outcomes[index] == Outcome::Absent => {}
-                Some(clusters) => {
-                    placing.is_placed = reach.is_placed(clusters, index);
-                    placing.is_enforced_by_binding = reach.is_enforced_by_binding(clusters, index);
+                Some(_) => {
+                    *placing = reach.routes.placing(index);
                     if !placing.is_known() {
-                        doubt = reach.doubt(clusters, index);
+                        doubt = reach.routes.doubt(index);
                     }
                 }
-                None if reach.policy.is_disabled() => {}
+                None if reach.routes.obstacle.is_some() => {}
                 None => {
-                    let is_moved =
-                        !self.is_placed_alike && self.reaches.iter().all(Option::is_some);
-                    placing.is_placed = (!is_moved).then_some(true);
-                    placing.is_enforced_by_binding =
-                        (!reach.has_enforcing_binding()).then_some(false);
+                    *placing = Placing::PLAIN;
+                    if !self.is_placed_alike && self.reaches.iter().all(Option::is_some) {
+                        placing.is_placed = Err(Undetermined::Placement);
+                    }
+                    if reach.routes.has_enforcing_binding() {
+                        placing.is_enforced_by_binding = Err(Undetermined::EnforcingBinding);
+                    }
                     if !placing.is_known() {
                         doubt = "only `--inventory` tells what its bindings select".into();
                     }

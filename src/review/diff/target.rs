@@ -1,9 +1,9 @@
 //! An object that a template is about, or a pattern for some, and whether it holds another.
 
 use super::object_name::{ANY, ObjectName};
-use super::replica::is_unresolved;
 use crate::api::kube::object::split_api_version;
 use crate::api::ocm::namespace_selector::NamespaceSelector;
+use crate::fleet::delivery::is_unresolved;
 use crate::yaml::Node;
 
 pub(super) struct TargetObject {
@@ -62,7 +62,7 @@ impl TargetObject {
             (&own.api_version, &own.kind, &own.name) == (&name.api_version, &name.kind, &name.name);
         let Some(theirs) = &other.pattern else {
             let admits = match selector {
-                Some(selector) if !selector.0.any(&|it| is_unresolved(it.text())) => {
+                Some(selector) if !selector.0.any(&|it| is_unresolved(it)) => {
                     name.namespace.is_empty() || selector.admits(&name.namespace).unwrap_or(true)
                 }
                 Some(_) => true,
@@ -96,7 +96,7 @@ impl TargetObject {
 pub(super) fn is_by_name(selector: NamespaceSelector) -> bool {
     selector.0.is_map()
         && selector.labels().children().all(Node::is_empty)
-        && !selector.0.any(&|it| is_unresolved(it.text()))
+        && !selector.0.any(&|it| is_unresolved(it))
 }
 
 pub(super) fn is_open(part: &str) -> bool {

@@ -3,13 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::object_name::{ANY, ObjectName, has_secret_name, spelt};
-use super::replica::{ReplicaTemplate, is_unresolved};
 use super::target::{Inclusion, Pattern, TargetObject, is_by_name, is_open};
 use crate::api::kube::scope;
 use crate::api::ocm::api::POLICY_GROUP;
 use crate::api::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
 use crate::api::ocm::namespace_selector::NamespaceSelector;
-use crate::fleet::delivery::Managed;
+use crate::fleet::delivery::{Entry, Managed};
+use crate::fleet::delivery::{ReplicaTemplate, is_unresolved, is_unresolved_text};
 use crate::template::{HOLE, Outcome, Stage};
 use crate::yaml::{Node, Text};
 
@@ -45,7 +45,7 @@ impl Targets {
                 for entry in entries {
                     let item = ObjectTemplate(&entry.template);
                     match &entry.objects {
-                        Outcome::Done(objects) => targets.add_resolved(item, objects),
+                        Outcome::Done(objects) => targets.add_resolved(entry, objects),
                         Outcome::Undetermined(_) => targets.add_written(item, policy, None),
                         Outcome::Failed(failure) if failure.stage == Stage::Object => {
                             targets.has_refused_entry = true;
@@ -105,20 +105,25 @@ impl Targets {
 
     fn add_if_it_may_forbid(&mut self, item: ObjectTemplate, policy: ConfigurationPolicy) {
         let written = &item.0["complianceType"];
-        if is_unresolved(written.text()) {
+        if is_unresolved(written) {
             let source = policy.raw_templates().non_empty().unwrap_or(written);
             let forbidding = item.0.with("complianceType", "mustnothave");
             self.add_written(ObjectTemplate(&forbidding), policy, Some(source));
         }
     }
 
-    fn add_resolved(&mut self, item: ObjectTemplate, objects: &[Node]) {
+    fn add_resolved(&mut self, entry: &Entry, objects: &[Node]) {
+        let item = ObjectTemplate(&entry.template);
         for object in objects {
+            let mut name = ObjectName::of(object);
+            if entry.is_cluster_scoped {
+                name.namespace.clear();
+            }
             let is_only_matched = object.name().is_empty();
             // Of the objects that its selector finds, `mustnothave` takes those that match.
             let is_narrowed = item.is_must_not_have() && is_selected(item) && has_fields(item);
             self.push(TargetObject {
-                name: ObjectName::of(object),
+                name,
                 is_secret: has_secret_name(object),
                 is_forbidden: item.is_must_not_have(),
                 is_only_matched,
@@ -264,7 +269,7 @@ fn uncertainty(
     });
     let parts = [&name.api_version, &name.kind, &name.namespace, &name.name];
     let has_hole = object["metadata"].any(&|it| it.text().contains(HOLE));
-    let is_templated = parts.iter().any(|part| is_unresolved(part));
+    let is_templated = parts.iter().any(|part| is_unresolved_text(part));
     if !object.is_map() || (has_hole && parts.iter().any(|part| part.contains(ANY))) {
         Some((BY_TEMPLATE, policy.raw_templates().clone()))
     } else if object.name().is_empty() && (!is_selected(item) || item.is_must_not_have()) {

@@ -1,17 +1,15 @@
 //! The objects on which a template enforces something new.
 
 use super::effect::{Detail, Effect, EffectKind};
-use super::object_name::ObjectName;
-use super::replica::ReplicaTemplate;
+use super::object_name::{ObjectName, entries_by_object};
+use crate::fleet::delivery::ReplicaTemplate;
 
 pub(super) fn writes(old: Option<&ReplicaTemplate>, new: &ReplicaTemplate) -> Vec<Effect> {
     let old = old.filter(|old| old.may_be_enforced());
     if !new.may_be_enforced() || old.is_some_and(|old| old.object == new.object) {
         return Vec::new();
     }
-    let before = old
-        .map(ReplicaTemplate::entries_by_object)
-        .unwrap_or_default();
+    let before = old.map(entries_by_object).unwrap_or_default();
     let mut effects = Vec::new();
     for entry in new.entries() {
         let object = entry.object();

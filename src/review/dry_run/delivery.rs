@@ -4,104 +4,77 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::template::judge_template;
 use super::verdict::{Compliance, Judgement, ShownObject, Verdict};
-use crate::api::admission::templates;
-use crate::api::ocm::policy::{Policy, Template};
-use crate::fleet::delivery::{Arrival, Received, Surroundings};
+use crate::fleet::Known;
+use crate::fleet::delivery::{Replica, Surroundings};
 use crate::fleet::snapshot::ClusterView;
-use crate::template::Outcome;
-use crate::yaml::{Node, Text};
+use crate::yaml::Text;
 
-/// One policy on one cluster.
-pub(super) struct Delivery {
-    /// The Policy with the hub's results, as far as there are any.
-    pub copy: Node,
-    pub templates: Vec<Delivered>,
-}
-
+/// One template on one cluster.
 pub(super) struct Delivered {
     pub verdict: Verdict,
+    /// The verdict's may be hidden.
+    pub name: Known<Text>,
     /// Whether the verdict stands whatever the template waits for.
     pub is_final: bool,
     /// Whether it is kept from the cluster, so that what depends on it does not find it.
     pub is_rejected: bool,
 }
 
-impl Delivery {
-    pub fn new(
-        (policy, received): (Policy, &Received),
-        (cluster, export): (&Text, &(dyn ClusterView + Sync)),
-        arrival: Arrival,
-        surroundings: Surroundings,
-    ) -> Self {
-        let items = policy.templates().zip(received.iter());
-        let copy = policy.with_templates(items.map(|(item, result)| match &result.hub {
-            Outcome::Done(object) => item.with_object(object),
-            _ => item.0.clone(),
-        }));
-        let has_repeated_name = has_repeated_name(Policy(&copy));
-        let mut templates = Vec::new();
-        for (template, result) in Policy(&copy).templates().zip(received.iter()) {
-            let refusal = match &result.hub {
-                _ if has_repeated_name => {
-                    Some("two templates of the policy have one name, so none is applied".into())
-                }
-                Outcome::Done(_) => templates::refusal(template, policy).map(|why| why.message),
-                _ => None,
-            };
-            let is_rejected = refusal.is_some() || matches!(result.hub, Outcome::Failed(_));
-            let mut judgement = match refusal {
-                Some(why) => Judgement::plain(Compliance::NonCompliant, why),
-                None => judge_template(result, export, surroundings),
-            };
-            if arrival.may_be_absent {
-                judgement.cast_doubt("whether the cluster gets it is undetermined");
-            }
-            let subject = ShownObject::of(template.object(), surroundings.shows_secrets);
-            let verdict = Verdict {
-                build: Text::default(),
-                cluster: cluster.clone(),
-                policy: policy.shown_name(),
-                kind: subject.kind,
-                template: subject.name,
-                is_enforced: arrival.enforces(template, policy),
-                judgement,
-                failures: Vec::new(),
-            };
-            templates.push(Delivered {
-                verdict,
-                is_final: has_repeated_name || arrival.may_be_absent,
-                is_rejected: is_rejected && !arrival.may_be_absent,
-            });
-        }
-        Self { copy, templates }
-    }
-}
+/// For each policy of the fleet, its templates on one cluster; `None` if that does not get it.
+pub(super) type OnCluster = Vec<Option<Vec<Delivered>>>;
 
-fn has_repeated_name(policy: Policy) -> bool {
-    let mut seen = FxHashSet::default();
-    let mut names = policy.templates().map(|template| template.object().name());
-    names.any(|name| !name.contains("{{") && !seen.insert(name))
+pub(super) fn deliver(
+    replica: &Replica,
+    (cluster, export): (&Text, &(dyn ClusterView + Sync)),
+    surroundings: Surroundings,
+) -> Vec<Delivered> {
+    let (is_placed, mut templates) = (replica.placing.is_placed, Vec::new());
+    for template in &replica.templates {
+        let refusal = replica.refusal(template);
+        let is_rejected = refusal.is_some() || template.fails_on_hub();
+        let mut judgement = match refusal {
+            Some(why) => Judgement::plain(Compliance::NonCompliant, why),
+            None => judge_template(template.received, export, surroundings),
+        };
+        if let Err(why) = is_placed {
+            judgement.cast_doubt(&why.to_string());
+        }
+        let subject = ShownObject::of(template.object, surroundings.shows_secrets);
+        let verdict = Verdict {
+            build: Text::default(),
+            cluster: cluster.clone(),
+            policy: replica.policy.shown_name(),
+            kind: subject.kind,
+            template: subject.name,
+            is_enforced: template.is_enforced.ok(),
+            judgement,
+            failures: Vec::new(),
+        };
+        templates.push(Delivered {
+            verdict,
+            name: template.name().map(Text::from),
+            is_final: replica.repeated_name().is_some() || is_placed.is_err(),
+            is_rejected: is_rejected && is_placed.is_ok(),
+        });
+    }
+    templates
 }
 
 /// Of two policies with a template of one kind and name, the cluster applies whichever came first.
-pub(super) fn doubt_collisions(deliveries: &mut [Delivery]) {
+pub(super) fn doubt_collisions(policies: &mut OnCluster) {
+    let key = |it: &Delivered| Some((it.verdict.kind.clone(), it.name.clone().ok()?));
     let mut owners: FxHashMap<(Text, Text), usize> = FxHashMap::default();
-    let keys = |delivery: &Delivery| -> Vec<(Text, Text)> {
-        let objects = Policy(&delivery.copy).templates().map(Template::object);
-        Vec::from_iter(objects.map(|object| (object.object_kind().into(), object.name().into())))
-    };
-    for delivery in deliveries.iter() {
-        for key in FxHashSet::from_iter(keys(delivery)) {
+    for templates in policies.iter().flatten() {
+        for key in FxHashSet::from_iter(templates.iter().filter_map(key)) {
             *owners.entry(key).or_default() += 1;
         }
     }
-    for delivery in deliveries {
-        for (key, template) in keys(delivery).iter().zip(&mut delivery.templates) {
-            let judgement = &mut template.verdict.judgement;
-            // The one that is not applied is NonCompliant too.
-            if owners[key] > 1 && judgement.compliance != Compliance::NonCompliant {
-                judgement.cast_doubt("another policy has a template of this name, and one loses");
-            }
+    for template in policies.iter_mut().flatten().flatten() {
+        let is_shared = key(template).is_some_and(|key| owners[&key] > 1);
+        let judgement = &mut template.verdict.judgement;
+        // The one that is not applied is NonCompliant too.
+        if is_shared && judgement.compliance != Compliance::NonCompliant {
+            judgement.cast_doubt("another policy has a template of this name, and one loses");
         }
     }
 }

@@ -5,24 +5,16 @@
 
 use std::collections::VecDeque;
 
-use super::delivery::{Delivered, Delivery};
+use super::delivery::{Delivered, OnCluster};
 use super::verdict::{Compliance, Judgement, Verdict};
 use crate::api::ocm::api::POLICY_GROUP;
 use crate::api::ocm::dependency::{Awaited, reported_compliance};
-use crate::api::ocm::dependency_graph::{DependencyGraph, Sets, Target, Wait};
-use crate::api::ocm::policy::Policy;
+use crate::fleet::Fleet;
+use crate::fleet::dependencies::Wait;
 use crate::template::{Lookup, Miss, ObjectKind};
 
 /// A template that changes more often than this is taken to come and go for ever.
 const MOST_CHANGES: usize = 16;
-
-/// What is known of the hub and of one cluster, beside the policies that the cluster gets.
-pub(super) struct Background<'a> {
-    pub sets: &'a Sets<'a>,
-    /// Whether the sources have a Policy of this namespace and name.
-    pub is_in_sources: &'a dyn Fn(&str, &str) -> bool,
-    pub export: &'a dyn Lookup,
-}
 
 #[derive(Clone, PartialEq)]
 enum Gate {
@@ -50,6 +42,20 @@ impl State {
         }
     }
 
+    /// Returns whether that changes what its dependants find.
+    fn set(&mut self, mut gate: Gate) -> bool {
+        if self.delivered.is_final {
+            return false;
+        }
+        if self.changes >= MOST_CHANGES {
+            gate = Gate::Unknown("its dependencies switch it on and off in turn".into());
+        }
+        let has_changed = std::mem::discriminant(&gate) != std::mem::discriminant(&self.gate);
+        self.gate = gate;
+        self.changes += usize::from(has_changed);
+        has_changed
+    }
+
     fn into_verdict(self) -> Verdict {
         let shown = self.shown();
         let mut verdict = self.delivered.verdict;
@@ -67,57 +73,60 @@ impl State {
 }
 
 /// The final verdicts on all that one cluster gets.
-pub(super) fn settle(deliveries: Vec<Delivery>, background: &Background) -> Vec<Verdict> {
-    let (copies, templates): (Vec<_>, Vec<_>) = deliveries
-        .into_iter()
-        .map(|delivery| (delivery.copy, delivery.templates))
-        .unzip();
-    let policies = Vec::from_iter(copies.iter().map(Policy));
-    let graph = DependencyGraph::new(&policies, background.sets);
-    let written = policies.iter().flat_map(|policy| policy.templates());
+pub(super) fn settle(policies: OnCluster, fleet: &Fleet, export: &dyn Lookup) -> Vec<Verdict> {
+    let graph = &fleet.dependencies;
     let (mut states, mut queue) = (Vec::new(), VecDeque::new());
-    for (delivered, template) in templates.into_iter().flatten().zip(written) {
-        let mut gate = Gate::Open;
-        if !delivered.is_final && !graph.waits[states.len()].is_empty() {
-            gate = Gate::Closed(String::new());
-            queue.push_back(states.len());
-        }
-        states.push(State {
-            delivered,
-            ignores_pending: template.ignores_pending(),
-            gate,
-            changes: 0,
-        });
+    for (policy, templates) in policies.into_iter().enumerate() {
+        let state = |(position, delivered): (usize, Delivered)| {
+            let waits = !delivered.is_final && !graph.waits[policy][position].is_empty();
+            State {
+                delivered,
+                ignores_pending: fleet.policies[policy]
+                    .policy
+                    .template(position)
+                    .ignores_pending(),
+                gate: if waits {
+                    Gate::Closed(String::new())
+                } else {
+                    Gate::Open
+                },
+                changes: 0,
+            }
+        };
+        states.push(templates.map(|all| Vec::from_iter(all.into_iter().enumerate().map(state))));
+        queue.push_back(policy);
     }
-    let mut is_queued = Vec::from_iter(states.iter().map(|state| state.gate != Gate::Open));
-    while let Some(index) = queue.pop_front() {
-        is_queued[index] = false;
-        let mut gate = gate(&graph.waits[index], &states, background);
-        let state = &mut states[index];
-        if state.changes >= MOST_CHANGES {
-            gate = Gate::Unknown("its dependencies switch it on and off in turn".into());
+    let mut is_queued = vec![true; states.len()];
+    while let Some(policy) = queue.pop_front() {
+        is_queued[policy] = false;
+        let mut has_changed = false;
+        for (position, waits) in graph.waits[policy].iter().enumerate() {
+            if waits.is_empty() || states[policy].is_none() {
+                continue;
+            }
+            let gate = gate(waits, &states, export);
+            if let Some(templates) = &mut states[policy] {
+                has_changed |= templates[position].set(gate);
+            }
         }
-        let has_changed = std::mem::discriminant(&gate) != std::mem::discriminant(&state.gate);
-        state.gate = gate;
-        if !has_changed {
-            continue;
-        }
-        state.changes += 1;
-        for &dependant in &graph.dependants[index] {
-            if !is_queued[dependant] && !states[dependant].delivered.is_final {
-                is_queued[dependant] = true;
+        for &dependant in graph.dependants[policy].iter().filter(|_| has_changed) {
+            if !std::mem::replace(&mut is_queued[dependant], true) {
                 queue.push_back(dependant);
             }
         }
     }
-    states.into_iter().map(State::into_verdict).collect()
+    let states = states.into_iter().flatten().flatten();
+    states.map(State::into_verdict).collect()
 }
 
-fn gate(waits: &[Wait], states: &[State], background: &Background) -> Gate {
+/// By policy, if the cluster gets it, and by template.
+type States = [Option<Vec<State>>];
+
+fn gate(waits: &[Wait], states: &States, export: &dyn Lookup) -> Gate {
     let mut gate = Gate::Open;
     for wait in waits {
         let (awaited, wanted) = (wait.awaited, wait.dependency.compliance());
-        match found(wait, states, background) {
+        match found(wait, states, export) {
             Ok(state) if state == wanted => {}
             Ok(state) => {
                 return Gate::Closed(format!(
@@ -134,39 +143,42 @@ fn gate(waits: &[Wait], states: &[State], background: &Background) -> Gate {
 }
 
 /// The state of what is waited for, or why that is not known.
-fn found<'a>(
-    wait: &Wait,
-    states: &[State],
-    background: &Background<'a>,
-) -> Result<&'a str, String> {
-    let compliance = match &wait.target {
-        Target::NotServed => return Ok("of a version that is not served"),
-        Target::Elsewhere => return elsewhere(wait, background),
-        Target::Policy(templates) => {
-            let shown = states[templates.clone()].iter().map(State::shown);
-            shown.max().unwrap_or_default()
+fn found<'a>(wait: &Wait, states: &States, export: &'a dyn Lookup) -> Result<&'a str, String> {
+    if !wait.dependency.is_served() {
+        return Ok("of a version that is not served");
+    }
+    let mut compliance = None;
+    for provider in &wait.providers {
+        let Some(templates) = &states[provider.policy] else {
+            continue;
+        };
+        let Some(state) = provider.template.map(|position| &templates[position]) else {
+            compliance = Some(templates.iter().map(State::shown).max().unwrap_or_default());
+            continue;
+        };
+        if state.delivered.is_rejected || matches!(state.gate, Gate::Closed(_)) {
+            continue;
         }
-        Target::Template(index) => {
-            let state = &states[*index];
-            if state.delivered.is_rejected || matches!(state.gate, Gate::Closed(_)) {
-                return Ok("absent");
-            }
-            state.shown()
+        match wait.is_named(state.delivered.name.as_deref().map_err(|why| *why)) {
+            Ok(true) => compliance = compliance.max(Some(state.shown())),
+            Ok(false) => {}
+            Err(why) if compliance.is_none() => return Err(format!("but {why}")),
+            Err(_) => {}
         }
-    };
+    }
     match compliance {
-        Compliance::Undetermined => Err("which is undetermined".into()),
-        known => Ok(known.name()),
+        Some(Compliance::Undetermined) => Err("which is undetermined".into()),
+        Some(known) => Ok(known.name()),
+        // The export may have an old copy, which the sources take away.
+        None if wait.is_in_sources => Ok("absent"),
+        None => elsewhere(wait, export),
     }
 }
 
-/// What the sources do not put on the cluster is as the export has it.
-fn elsewhere<'a>(wait: &Wait, background: &Background<'a>) -> Result<&'a str, String> {
+/// What the sources do not have is as the export has it.
+fn elsewhere<'a>(wait: &Wait, export: &'a dyn Lookup) -> Result<&'a str, String> {
     let dependency = wait.dependency;
     let name = match wait.awaited {
-        Awaited::Policy { namespace, name } if (background.is_in_sources)(namespace, name) => {
-            return Ok("absent");
-        }
         Awaited::Policy { namespace, name } => format!("{namespace}.{name}"),
         Awaited::Set { .. } => {
             return Err("which is neither in the sources nor in the inventory".into());
@@ -180,7 +192,7 @@ fn elsewhere<'a>(wait: &Wait, background: &Background<'a>) -> Result<&'a str, St
         POLICY_GROUP => "",
         _ => dependency.namespace(),
     };
-    let listed = match background.export.list(kind, namespace) {
+    let listed = match export.list(kind, namespace) {
         Ok(listed) => listed,
         Err(Miss::NotServed) => return Ok("of a kind that is not served"),
         Err(Miss::Undetermined(why)) => return Err(format!("but {why}")),

@@ -13,5 +13,5 @@ mod template;
 mod verdict;
 mod withheld;
 
-pub use run::{Scene, dry_run};
+pub use run::{dry_run, judge};
 pub use verdict::{Compliance, Related, ShownObject, Verb, Verdict, Write};

@@ -121,7 +121,7 @@ impl DemandFinder<'_> {
             (Outcome::Done(policy), Outcome::Done(Managed::Objects(entries))) => {
                 for (index, entry) in entries.iter().enumerate() {
                     let item = ObjectTemplate(&entry.template);
-                    let is_open = item.object().name().is_empty() && is_literal(item.0);
+                    let is_open = item.object().name().is_empty() && entry.is_literal();
                     match &entry.objects {
                         Outcome::Failed(_) => {}
                         Outcome::Done(objects) if !is_open => {
@@ -140,13 +140,14 @@ impl DemandFinder<'_> {
                                         .filter_map(|it| self.on_resolved(index, item, it)),
                                 );
                             }
-                            if certain.is_empty() || is_literal(item.0) {
-                                demands.extend(self.by_text(
-                                    index,
-                                    item,
-                                    ConfigurationPolicy(policy),
-                                    false,
-                                ));
+                            let policy = ConfigurationPolicy(policy);
+                            if entry.is_literal() {
+                                let demand = self.on(index, item, item.object());
+                                demands.extend(
+                                    demand.and_then(|it| self.in_namespaces(it, item, policy)),
+                                );
+                            } else if certain.is_empty() {
+                                demands.extend(self.by_text(index, item, policy, false));
                             }
                         }
                     }
@@ -239,12 +240,22 @@ impl DemandFinder<'_> {
         policy: ConfigurationPolicy,
         is_guess: bool,
     ) -> Option<Demand> {
-        let object = item.object();
-        let mut demand = if is_literal(item.0) && !is_guess {
-            self.on(index, item, object)?
+        let demand = if is_literal(item.0) && !is_guess {
+            self.on(index, item, item.object())?
         } else {
             self.in_part(index, item, is_guess)?
         };
+        self.in_namespaces(demand, item, policy)
+    }
+
+    /// A demand in the namespaces that the policy selects, unless its entry needs none.
+    fn in_namespaces(
+        &self,
+        mut demand: Demand,
+        item: ObjectTemplate,
+        policy: ConfigurationPolicy,
+    ) -> Option<Demand> {
+        let object = item.object();
         if !object.namespace().is_empty() || self.is_cluster_scoped(object) {
             return Some(demand);
         }

@@ -6,10 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::demand::{BatchNumber, Demand, DemandFinder};
 use crate::api::ocm::configuration_policy::ConfigurationPolicy;
-use crate::api::ocm::policy::{Policy, Template};
-use crate::fleet::delivery::{Arrival, Received, ReceivedTemplate, Resolver, kept};
+use crate::api::ocm::policy::Policy;
+use crate::fleet::delivery::{
+    Received, ReceivedTemplate, ReplicaTemplate, Resolver, is_enforced, kept,
+};
+use crate::fleet::placement::Placing;
 use crate::fleet::snapshot::{Cluster, ClusterView, Export};
-use crate::template::Outcome;
 use crate::yaml::Node;
 
 /// Demands that several clusters have.
@@ -35,12 +37,12 @@ pub(super) struct Enforcer<'a> {
     resolver: Resolver<'a>,
     on_any: Option<Rc<Received>>,
     /// By the number of a result that the resolver shares.
-    by_result: FxHashMap<(u32, Arrival), Batch>,
+    by_result: FxHashMap<(u32, Placing), Batch>,
     /// The demands on the first cluster with a result of its own. Most recur on the others.
     usual: Option<Vec<Demand>>,
     /// By the positions of some of those.
     by_usual: FxHashMap<Vec<usize>, Batch>,
-    enforces: FxHashMap<Arrival, bool>,
+    enforces: FxHashMap<Placing, bool>,
     /// For the demands on the cluster at hand, and for the usual ones.
     slot: kept::Slot,
 }
@@ -70,9 +72,9 @@ impl<'a> Enforcer<'a> {
         &mut self,
         demands: &mut Demands,
         (cluster, export): (Option<&Cluster>, Option<&Export>),
-        arrival: Arrival,
+        placing: Placing,
     ) {
-        if !self.may_enforce(arrival) {
+        if !self.may_enforce(placing) {
             return;
         }
         let received = match cluster {
@@ -82,13 +84,13 @@ impl<'a> Enforcer<'a> {
                 self.on_any.get_or_insert_with(resolve).clone()
             }
         };
-        let key = received.shared_as.map(|number| (number, arrival));
+        let key = received.shared_as.map(|number| (number, placing));
         if let Some(batch) = key.and_then(|key| self.by_result.get(&key)) {
             return demands.shared.push(batch.clone());
         }
         let mut found = self.demands(
             received.iter(),
-            arrival,
+            placing,
             export.unwrap_or(&Export::absent()),
         );
         if let Some(key) = key {
@@ -105,11 +107,11 @@ impl<'a> Enforcer<'a> {
         demands.own.append(&mut found);
     }
 
-    fn may_enforce(&mut self, arrival: Arrival) -> bool {
-        *self.enforces.entry(arrival).or_insert_with(|| {
+    fn may_enforce(&mut self, placing: Placing) -> bool {
+        *self.enforces.entry(placing).or_insert_with(|| {
             let mut templates = self.policy.templates().zip(&self.takes_part);
             templates.any(|(template, &takes_part)| {
-                takes_part && arrival.enforces(template, self.policy) != Some(false)
+                takes_part && is_enforced(template, self.policy, placing) != Ok(false)
             })
         })
     }
@@ -148,15 +150,15 @@ impl<'a> Enforcer<'a> {
         mut self,
         cluster: &Cluster,
         export: &Export,
-        arrival: Arrival,
+        placing: Placing,
     ) -> Option<ResolvedEnforcer<'a>> {
-        if !self.may_enforce(arrival) {
+        if !self.may_enforce(placing) {
             return None;
         }
         Some(ResolvedEnforcer {
             received: self.resolver.on(cluster, Some(export)),
             enforcer: self,
-            arrival,
+            placing,
         })
     }
 
@@ -164,7 +166,7 @@ impl<'a> Enforcer<'a> {
     pub fn demands_again(
         &self,
         received: &Received,
-        arrival: Arrival,
+        placing: Placing,
         cluster: &dyn ClusterView,
     ) -> Vec<Demand> {
         let mut again = Vec::new();
@@ -179,7 +181,7 @@ impl<'a> Enforcer<'a> {
             .iter()
             .zip(received.iter())
             .map(|(new, old)| new.as_ref().unwrap_or(old));
-        self.demands(latest, arrival, cluster)
+        self.demands(latest, placing, cluster)
     }
 
     /// Whether what it demands may depend on what is written.
@@ -195,21 +197,16 @@ impl<'a> Enforcer<'a> {
     fn demands<'r>(
         &self,
         received: impl Iterator<Item = &'r ReceivedTemplate>,
-        arrival: Arrival,
+        placing: Placing,
         cluster: &dyn ClusterView,
     ) -> Vec<Demand> {
         let mut demands = Vec::new();
-        for (index, (written, received)) in self.policy.templates().zip(received).enumerate() {
-            let item = match &received.hub {
-                Outcome::Done(object) => written.with_object(object),
-                _ => written.0.clone(),
-            };
-            let template = Template(&item);
+        for (index, received) in received.enumerate() {
+            let template = ReplicaTemplate::new(self.policy, index, placing, received);
+            let (written, configuration) = (template.written, template.configuration());
             // A policy that may be absent is only ever part of a doubt.
-            let is_enforced = arrival.enforces(template, self.policy);
-            let configuration = template.as_configuration_policy();
             if self.takes_part[index]
-                && is_enforced.unwrap_or(arrival.may_be_absent)
+                && template.is_enforced.unwrap_or(placing.is_placed.is_err())
                 && !configuration.is_some_and(ConfigurationPolicy::rests_when_compliant)
             {
                 let finder = DemandFinder {
@@ -234,12 +231,12 @@ pub(super) fn size_with_demands(received: &Received) -> usize {
 pub(super) struct ResolvedEnforcer<'a> {
     pub enforcer: Enforcer<'a>,
     pub received: Rc<Received>,
-    pub arrival: Arrival,
+    pub placing: Placing,
 }
 
 impl ResolvedEnforcer<'_> {
     pub fn demands(&self, cluster: &dyn ClusterView) -> Vec<Demand> {
         self.enforcer
-            .demands_again(&self.received, self.arrival, cluster)
+            .demands_again(&self.received, self.placing, cluster)
     }
 }

@@ -4,7 +4,6 @@
 //! turn, by the controller's own comparison, and they fight if the writes do not stop.
 
 mod after_writes;
-mod audience;
 mod demand;
 mod enforcer;
 mod overlap;
@@ -15,5 +14,4 @@ mod shared_object;
 mod simulation;
 mod unknown;
 
-pub use audience::audiences;
 pub use search::FightSearch;

@@ -13,7 +13,7 @@ use crate::api::kube::object::Identity;
 use crate::api::ocm::api::name_span;
 use crate::api::secret;
 use crate::diagnostic::{Code, Diagnostic, Span};
-use crate::fleet::delivery::Doubt;
+use crate::fleet::Doubt;
 use crate::yaml::Text;
 
 type Origins = Vec<(usize, Span)>;

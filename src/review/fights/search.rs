@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::after_writes::AfterWrites;
-use super::audience::Audience;
 use super::demand::{BatchNumber, Demand, Knowledge};
 use super::enforcer::{Demands, Enforcer, size_with_demands};
 use super::overlap::Overlap;
@@ -13,11 +12,11 @@ use super::parties::PolicyNames;
 use super::record::FightRecord;
 use super::shared_object::{SharedObject, shared_objects};
 use super::simulation::{Fight, FightCause, Simulation, fights};
-use crate::api::ocm::dependency_graph::{DependencyGraph, Sets};
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::Diagnostic;
-use crate::fleet::delivery::{Arrival, Doubt, Resolver, kept};
-use crate::fleet::snapshot::{Cluster, Export};
+use crate::fleet::delivery::kept;
+use crate::fleet::snapshot::Export;
+use crate::fleet::{Audience, Doubt, Fleet};
 use crate::template::{Lookup, ObjectKind};
 use crate::yaml::{Node, Text};
 
@@ -28,10 +27,8 @@ type FightCounts = BTreeMap<usize, usize>;
 type ClusterObjects<'a> = (&'a Export, Option<&'a AfterWrites<'a>>);
 
 pub struct FightSearch<'a> {
-    policies: &'a [Policy<'a>],
-    /// The policies from this position on stand for bare templates.
-    bare_from: usize,
-    resolver: Box<dyn Fn(Policy<'a>) -> Resolver<'a> + 'a>,
+    fleet: &'a Fleet<'a>,
+    policies: Vec<Policy<'a>>,
     /// For each template of each policy, whether it is applied while all complies.
     unconditional: Vec<Vec<bool>>,
     /// By position among the policies.
@@ -45,32 +42,28 @@ pub struct FightSearch<'a> {
 }
 
 impl<'a> FightSearch<'a> {
-    pub fn new(
-        policies: &'a [Policy<'a>],
-        sets: &Sets<'a>,
-        resolver: impl Fn(Policy<'a>) -> Resolver<'a> + 'a,
-    ) -> Self {
-        let overlap = Overlap::new(policies);
+    pub fn new(fleet: &'a Fleet<'a>) -> Self {
+        let policies = Vec::from_iter(fleet.policies.iter().map(|reach| reach.policy));
+        let overlap = Overlap::new(&policies);
         // A template that is applied only while something does not comply is meant to undo things.
-        let graph = DependencyGraph::new(policies, sets);
-        let mut conditional = graph.conditional().into_iter();
+        let conditional = fleet.dependencies.conditional();
         let (mut enforcers, mut unconditional) = (BTreeMap::new(), Vec::new());
         for (position, &policy) in policies.iter().enumerate() {
             let (mut takes_part, mut is_applied) = (Vec::new(), Vec::new());
-            for (template, is_conditional) in policy.templates().zip(conditional.by_ref()) {
+            for (template, &is_conditional) in policy.templates().zip(&conditional[position]) {
                 takes_part.push(!is_conditional && overlap.involves(template));
-                is_applied.push(!is_conditional && !policy.is_disabled());
+                is_applied.push(!is_conditional);
             }
             unconditional.push(is_applied);
             if takes_part.contains(&true) && !policy.is_disabled() {
-                let enforcer = Enforcer::new((position, policy), takes_part, resolver(policy));
+                let enforcer =
+                    Enforcer::new((position, policy), takes_part, fleet.resolver(policy));
                 enforcers.insert(position, enforcer);
             }
         }
         Self {
+            fleet,
             policies,
-            bare_from: policies.len(),
-            resolver: Box::new(resolver),
             unconditional,
             enforcers,
             by_batches: FxHashMap::default(),
@@ -78,12 +71,6 @@ impl<'a> FightSearch<'a> {
             slots: FxHashMap::default(),
             record: FightRecord::default(),
         }
-    }
-
-    /// Calls the policies from a position on by the kind of their one template.
-    pub fn with_bare_templates(mut self, from: usize) -> Self {
-        self.bare_from = from;
-        self
     }
 
     /// Whether no fight is possible, wherever the policies go.
@@ -94,38 +81,36 @@ impl<'a> FightSearch<'a> {
     /// Looks at what holds on any cluster that gets these policies.
     pub fn on_any(&mut self, audience: &Audience) {
         let mut demands = Demands::default();
-        for (position, &arrival) in audience {
+        for (position, &placing) in audience {
             if let Some(enforcer) = self.enforcers.get_mut(position) {
-                enforcer.add_to(&mut demands, (None, None), arrival);
+                enforcer.add_to(&mut demands, (None, None), placing);
             }
         }
         self.settle(&demands, (&Export::absent(), None), None, true);
     }
 
-    /// Looks at one cluster. `arrival` tells how the policy at a position gets there, if it does.
-    pub fn on(
-        &mut self,
-        cluster: &Cluster,
-        export: Option<&Export>,
-        arrival: impl Fn(usize) -> Option<Arrival>,
-    ) {
+    /// Looks at the cluster at `index`.
+    pub fn on(&mut self, index: usize) {
+        let (fleet, cluster) = (self.fleet, &self.fleet.clusters()[index]);
+        let export = fleet.snapshot.spoke(cluster);
         self.record.next_cluster();
         let (mut sure, mut doubtful) = (Demands::default(), Demands::default());
         for (&position, enforcer) in &mut self.enforcers {
-            if let Some(arrival) = arrival(position) {
-                let demands = if arrival.may_be_absent {
+            let placing = fleet.policies[position].routes.placing(index);
+            if !placing.is_absent() {
+                let demands = if placing.is_placed.is_err() {
                     &mut doubtful
                 } else {
                     &mut sure
                 };
-                enforcer.add_to(demands, (Some(cluster), export), arrival);
+                enforcer.add_to(demands, (Some(cluster), export), placing);
             }
         }
         let mut after_writes = None;
         if let Some(export) = export
             && self.enforcers.values().any(Enforcer::reads_cluster)
         {
-            let (found, demands) = self.after_writes(cluster, export, arrival);
+            let (found, demands) = self.after_writes(index, export);
             (after_writes, sure.own) = (Some(found), demands);
         }
         let absent = Export::absent();
@@ -141,29 +126,32 @@ impl<'a> FightSearch<'a> {
     /// The fights, and those that depend on something unknown.
     pub fn finish(self) -> (Vec<Diagnostic>, Vec<Doubt>) {
         self.record.finish(PolicyNames {
-            policies: self.policies,
-            bare_from: self.bare_from,
+            policies: &self.policies,
+            bare_from: self.fleet.bare_from(),
         })
     }
 
     /// Even a policy that shares no object may write what the selector of another finds.
     fn after_writes<'e>(
         &mut self,
-        cluster: &Cluster,
+        index: usize,
         export: &'e Export,
-        arrival: impl Fn(usize) -> Option<Arrival>,
     ) -> (AfterWrites<'e>, Vec<Demand>)
     where
         'a: 'e,
     {
         let mut writers = BTreeMap::new();
         for (position, &policy) in self.policies.iter().enumerate() {
-            let Some(arrival) = arrival(position).filter(|it| !it.may_be_absent) else {
+            let placing = self.fleet.policies[position].routes.placing(index);
+            if placing.is_placed != Ok(true) {
                 continue;
-            };
+            }
             let takes_part = self.unconditional[position].clone();
-            let enforcer = Enforcer::new((position, policy), takes_part, (self.resolver)(policy));
-            if let Some(writer) = enforcer.into_writer(cluster, export, arrival) {
+            let enforcer =
+                Enforcer::new((position, policy), takes_part, self.fleet.resolver(policy));
+            if let Some(writer) =
+                enforcer.into_writer(&self.fleet.clusters()[index], export, placing)
+            {
                 self.slots
                     .entry(position)
                     .or_default()

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Sources, closest};
-use crate::fleet::delivery::follow_actions;
-use crate::fleet::placement::{Hub, Outcome, PolicyReach, Preview};
-use crate::fleet::snapshot::Cluster;
+use crate::fleet::snapshot::{Cluster, Snapshot};
+use crate::fleet::{Fleet, FleetOptions, Mode, PolicyReach};
 use crate::project::{Build, Claim, Clusters, Expectation};
-use crate::review::dry_run::{self, Compliance, Scene, Verdict};
+use crate::review::dry_run::{self, Compliance, Verdict};
 use crate::work;
 use crate::yaml::Text;
 
@@ -29,13 +28,16 @@ pub struct Miss {
 pub fn check_expectations(
     expectations: &[&Expectation],
     builds: &[Build],
-    scene: Scene,
+    snapshot: &Snapshot,
     sources: &Sources,
 ) -> Vec<Vec<Miss>> {
-    let exports = scene.exports();
     let by_build = work::map(builds, 2, |build| {
-        let hub = Hub::new(scene.inventory, &build.objects, scene.now);
-        let mut preview = Preview::new(&hub, &build.objects);
+        let bare = Policy::around_each(&build.objects);
+        let options = FleetOptions {
+            bare: &bare,
+            ..FleetOptions::default()
+        };
+        let fleet = Fleet::with(&build.objects, snapshot, options);
         let is_meant = |expectation: &Expectation, reach: &PolicyReach| {
             expectation.is_about(build.root().path()) && reach.policy.is_named(&expectation.policy)
         };
@@ -43,21 +45,16 @@ pub fn check_expectations(
         needed.retain(|expectation| is_about(expectation, build));
         let mut verdicts = Vec::new();
         if needed.iter().any(|it| it.claim == Claim::CompliesOn) {
-            verdicts =
-                dry_run::dry_run(&[("", &build.objects)], (scene, &exports), sources).verdicts;
-        }
-        if needed.iter().any(|it| it.claim == Claim::EnforcedOnlyOn) {
-            follow_actions(&mut preview, &exports, &build.objects, scene.now, sources);
+            verdicts = dry_run::judge(&fleet, sources).verdicts;
         }
         let name = &build.label;
         let results = expectations.iter().map(|expectation| {
-            let meant = preview
-                .policies
+            let meant = fleet.policies[..fleet.bare_from()]
                 .iter()
                 .filter(|it| is_meant(expectation, it));
             let subjects = meant.map(|reach| Subject {
                 reach,
-                scene,
+                snapshot,
                 verdicts: &verdicts,
             });
             Vec::from_iter(subjects.map(|it| it.misses(expectation, name)))
@@ -76,7 +73,7 @@ pub fn check_expectations(
         expectation,
         !by_policy.is_empty(),
         builds,
-        scene,
+        snapshot,
     ) {
         Some(reason) => vec![Miss {
             build: String::new(),
@@ -93,9 +90,9 @@ fn obstacle(
     expectation: &Expectation,
     has_policy: bool,
     builds: &[Build],
-    scene: Scene,
+    snapshot: &Snapshot,
 ) -> Option<String> {
-    let clusters = &scene.inventory.clusters;
+    let clusters = &snapshot.inventory.clusters;
     if !has_policy {
         let objects = builds.iter().flat_map(|build| &build.objects);
         let near = closest(
@@ -108,14 +105,14 @@ fn obstacle(
             None => "no build has such a policy".into(),
         });
     }
-    if !scene.knows_hub && expectation.claim != Claim::CompliesOn {
+    if !snapshot.knows_hub && expectation.claim != Claim::CompliesOn {
         return Some("it is undetermined without `inventory` in the settings".into());
     }
     match &expectation.clusters {
         Clusters::Named(names) => {
             let unknown = names
                 .iter()
-                .find(|it| scene.inventory.find_cluster(it).is_err())?;
+                .find(|it| snapshot.inventory.find_cluster(it).is_err())?;
             Some(format!("the exports have no cluster `{unknown}`"))
         }
         selected if !clusters.iter().any(|cluster| includes(selected, cluster)) => {
@@ -135,14 +132,22 @@ fn includes(clusters: &Clusters, cluster: &Cluster) -> bool {
 /// One policy of one build.
 struct Subject<'a> {
     reach: &'a PolicyReach<'a>,
-    scene: Scene<'a>,
+    snapshot: &'a Snapshot,
     verdicts: &'a [Verdict],
 }
 
 impl Subject<'_> {
     fn misses(&self, expectation: &Expectation, build: &str) -> Vec<Miss> {
         let mut by_reason: BTreeMap<String, Vec<Text>> = BTreeMap::new();
-        for (index, cluster) in self.scene.inventory.clusters.iter().enumerate() {
+        // The hub keeps any earlier version, so not even `neverReaches` is known to hold.
+        if let Some(error) = self.reach.routes.refusals.first() {
+            return vec![Miss {
+                build: build.into(),
+                reason: format!("the hub refuses it: {}", error.message),
+                clusters: Vec::new(),
+            }];
+        }
+        for (index, cluster) in self.snapshot.inventory.clusters.iter().enumerate() {
             let is_named = includes(&expectation.clusters, cluster);
             if let Some(reason) = self.miss_on(index, expectation.claim, is_named) {
                 by_reason
@@ -160,34 +165,32 @@ impl Subject<'_> {
     }
 
     fn miss_on(&self, index: usize, claim: Claim, is_named: bool) -> Option<String> {
-        let (reach, clusters) = (self.reach, &self.scene.inventory.clusters);
-        let outcome = reach.outcomes[index];
+        let (reach, clusters) = (self.reach, &self.snapshot.inventory.clusters);
+        let mode = reach.modes[index];
         let is_met = match claim {
-            Claim::EnforcedOnlyOn => {
-                is_named || matches!(outcome, Outcome::Absent | Outcome::Inform)
-            }
+            Claim::EnforcedOnlyOn => is_named || matches!(mode, Mode::Absent | Mode::Inform),
             _ if !is_named => true,
-            Claim::Reaches => reach.is_placed(clusters, index) == Some(true),
-            Claim::NeverReaches => reach.is_placed(clusters, index) == Some(false),
+            Claim::Reaches => reach.is_placed(index) == Ok(true),
+            Claim::NeverReaches => reach.is_placed(index) == Ok(false),
             Claim::CompliesOn => return self.violation_on(&clusters[index].name),
         };
         if is_met {
             return None;
         }
-        let state = match outcome {
-            Outcome::Absent => "absent",
-            Outcome::Inform => "informing",
-            Outcome::Enforce => "enforced",
-            Outcome::Undetermined => "undetermined",
+        let state = match mode {
+            Mode::Absent => "absent",
+            Mode::Inform => "informing",
+            Mode::Enforce => "enforced",
+            Mode::Undetermined => "undetermined",
         };
         Some(format!(
             "it is {state}: {}",
-            reach.explain(clusters, index).join("; ")
+            reach.explain(index).join("; ")
         ))
     }
 
     fn violation_on(&self, cluster: &Text) -> Option<String> {
-        if !self.scene.inventory.spokes.contains_key(cluster) {
+        if !self.snapshot.inventory.spokes.contains_key(cluster) {
             return Some("it is undetermined without an export under `spokes`".into());
         }
         let name = self.reach.policy.full_name();

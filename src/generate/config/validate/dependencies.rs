@@ -2,16 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{Code, Report, Span};
+use crate::api::ocm::dependency::{Edge, cycle_error};
+use crate::diagnostic::{Code, Report};
 use crate::generate::config::model::{DependencyConfig, Generator, Policy};
 use crate::yaml::Str;
-
-/// A policy that is waited for, by its index, and the dependency that says so.
-#[derive(Clone, Copy)]
-struct Edge {
-    to: usize,
-    span: Span,
-}
 
 /// What must come about before a policy can be anything but pending.
 fn awaited(policy: &Policy) -> impl Iterator<Item = &DependencyConfig> {
@@ -46,15 +40,9 @@ pub(super) fn check_dependencies(generator: &Generator, report: &mut Report) {
             }
         }
     }
-    if let Some((cycle, span)) = find_cycle(&edges) {
-        let names: Vec<&str> = cycle
-            .iter()
-            .map(|&index| policies[index].name.as_str())
-            .collect();
-        let chain = names.join(" -> ");
-        let message = format!("a cycle of dependencies would wait for ever: {chain}");
+    if let Some(error) = cycle_error(&edges, |index| policies[index].name.as_str()) {
         let help = "remove one; `dependencies: []` keeps a policy from inheriting the default's";
-        report.push(Code::DependencyCycle.at(span, message).help(help));
+        report.push(error.help(help));
     }
 }
 
@@ -103,28 +91,4 @@ fn policy_names<'a>(
             .unwrap_or_default(),
         _ => &[],
     }
-}
-
-/// The policies on a cycle, with the first again at the end, and the dependency that closes it.
-/// This is not recursive, as chains can be very long.
-fn find_cycle(edges: &[Vec<Edge>]) -> Option<(Vec<usize>, Span)> {
-    let mut unfollowed: Vec<_> = edges.iter().map(|edges| edges.iter()).collect();
-    let mut is_on_path = vec![false; edges.len()];
-    for start in 0..edges.len() {
-        let mut path = vec![start];
-        while let Some(&current) = path.last() {
-            is_on_path[current] = true;
-            let Some(edge) = unfollowed[current].next() else {
-                is_on_path[current] = false;
-                path.pop();
-                continue;
-            };
-            path.push(edge.to);
-            if is_on_path[edge.to] {
-                let cycle = path.into_iter().skip_while(|&index| index != edge.to);
-                return Some((cycle.collect(), edge.span));
-            }
-        }
-    }
-    None
 }

@@ -1,6 +1,6 @@
 //! Whether each template of a policy may be on a cluster, before and after.
 
-use crate::review::diff::side::{AFTER, BEFORE};
+use crate::review::diff::situation::{AFTER, BEFORE};
 
 /// Whether a template's dependencies let it be on the cluster. Each text names what it waits for.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]

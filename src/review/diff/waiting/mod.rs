@@ -4,17 +4,17 @@
 //! what it names is absent, fails, or waits itself.
 
 mod gates;
-mod graph;
 mod settle;
 mod template_states;
 
 use rustc_hash::FxHashMap;
 
 pub(super) use self::gates::{Gate, Gates};
-use self::settle::Settler;
+use self::settle::{Numbering, Settler};
 use self::template_states::TemplateStates;
-use super::side::{AFTER, BEFORE};
+use super::situation::{AFTER, BEFORE};
 use super::situation::{FleetChange, PolicyVersions, Situation};
+use crate::fleet::dependencies::DependencyGraph;
 use crate::fleet::per_cluster::PerCluster;
 use crate::work;
 
@@ -23,14 +23,23 @@ pub(super) fn gates<'a>(
     all: &[PolicyVersions<'a>],
     fleet: &FleetChange<'a>,
 ) -> Vec<Option<PerCluster<Gates>>> {
-    let graphs = graph::graphs(all, fleet);
-    let waits = |policy: usize| graphs.iter().any(|graph| graph.waits(policy));
-    let is_awaited = |policy: usize| graphs.iter().any(|it| !it.dependants[policy].is_empty());
+    let numbering = Numbering::new(all, fleet);
+    let on_a_side = |policy: usize, test: &dyn Fn(&DependencyGraph, usize) -> bool| {
+        let mut sides = fleet.sides.iter().zip(numbering.in_sides[policy]);
+        sides.any(|(side, position)| position.is_some_and(|it| test(&side.dependencies, it)))
+    };
+    let waits = |policy| {
+        on_a_side(policy, &|graph, it| {
+            graph.waits[it].iter().any(|it| !it.is_empty())
+        })
+    };
+    let is_awaited = |policy| on_a_side(policy, &|graph, it| !graph.dependants[it].is_empty());
     let involved = Vec::from_iter((0..all.len()).filter(|&it| waits(it) || is_awaited(it)));
     let all_states = work::map(&involved, 2, |&policy| {
         let versions = &all[policy];
         let states = |situation: &Situation, _| TemplateStates::new(versions, situation);
-        versions.classify(fleet, |_| None::<()>, states, size_of_val)
+        let resolves = TemplateStates::needs_results(versions).then_some(());
+        versions.classify(fleet, |_| resolves, states, size_of_val)
     });
 
     let mut gates = Vec::from_iter((0..all.len()).map(|it| waits(it).then(PerCluster::default)));
@@ -51,7 +60,8 @@ pub(super) fn gates<'a>(
             let settler = Settler {
                 side,
                 all,
-                graphs: &graphs,
+                fleet,
+                numbering: &numbering,
                 all_states: &on_cluster,
             };
             settler.settle(&involved)

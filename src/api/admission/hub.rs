@@ -2,17 +2,15 @@
 
 use std::io;
 
-use super::placements;
-use crate::api::admission::crd::{self, Server};
-use crate::api::admission::{kinds, templates};
+use super::crd::{self, Server};
+use super::{kinds, templates};
 use crate::api::kube::names;
 use crate::api::ocm::api::{CLUSTER_GROUP, POLICY_GROUP, PlacementKind};
 use crate::api::ocm::binding::Binding;
 use crate::api::ocm::policy::Policy;
 use crate::api::ocm::schema::Schema;
 use crate::api::secret;
-use crate::diagnostic::{Code, Diagnostic, Report};
-use crate::project::Shipped;
+use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::yaml::Node;
 
 /// All the annotations of an object must fit in this, and client-side apply puts the whole object
@@ -21,28 +19,49 @@ const LARGEST_FOR_CLIENT_SIDE_APPLY: usize = 256 << 10;
 /// etcd's default limit on a request.
 const LARGEST_FOR_ETCD: usize = 1536 << 10;
 
+/// An object that is sent to the hub.
+#[derive(Clone, Copy)]
+pub struct Sent<'a> {
+    pub object: &'a Node,
+    /// The same before any kustomization changed it.
+    pub original: &'a Node,
+}
+
+impl Sent<'_> {
+    /// Where the user named it.
+    pub fn span(self) -> Span {
+        self.original["metadata"]["name"].span.or(self.object.span)
+    }
+}
+
 /// The errors in one object, for which the hub or a cluster refuses it or a part of it.
-pub fn refusals(object: &Node) -> Vec<Diagnostic> {
-    let shipped = Shipped {
-        object: object.clone(),
-        origin: None,
-    };
-    let ((), mut report) = Report::gather(|report| check(&shipped, report));
+pub fn errors(object: &Node) -> Vec<Diagnostic> {
+    let original = object;
+    errors_of(object, |report| check(Sent { object, original }, report))
+}
+
+/// The errors for which the hub refuses a Policy as a whole.
+pub fn refusals_of(policy: Policy) -> Vec<Diagnostic> {
+    let (object, original) = (policy.0, policy.0);
+    errors_of(object, |report| {
+        check_root(Sent { object, original }, report);
+        check_size(Sent { object, original }, report);
+    })
+}
+
+fn errors_of(object: &Node, check: impl FnOnce(&mut Report)) -> Vec<Diagnostic> {
+    let ((), mut report) = Report::gather(check);
     secret::conceal(&mut report, std::slice::from_ref(object));
     report.iter().filter(|it| it.is_error()).cloned().collect()
 }
 
-pub(super) fn check(shipped: &Shipped, report: &mut Report) {
-    let object = &shipped.object;
+pub fn check(sent: Sent, report: &mut Report) {
+    let object = sent.object;
     if object.is_a(CLUSTER_GROUP, "ManagedClusterSetBinding") {
-        return check_set_binding_name(shipped, report);
+        return check_set_binding_name(sent, report);
     }
-    if let Some(kind) = object.placement_kind() {
-        check_name(shipped, report);
-        if !report.has_errors() {
-            placements::check(shipped, kind, report);
-        }
-        return;
+    if object.placement_kind().is_some() {
+        return check_name(sent, report);
     }
     kinds::check(object, report);
     let is_root_kind = matches!(
@@ -52,21 +71,25 @@ pub(super) fn check(shipped: &Shipped, report: &mut Report) {
     if !is_root_kind || object.group() != POLICY_GROUP {
         return;
     }
-    check_name(shipped, report);
-    if let Some(schema) = Schema::of(object.object_kind()) {
-        crd::validate(object, schema, Server::Hub, report);
-    }
+    check_root(sent, report);
     if let Some(policy) = Policy::of(object) {
         templates::check(policy, report);
-        check_size(shipped, report);
+        check_size(sent, report);
     }
     if let Some(binding) = Binding::of(object) {
         check_binding(binding, report);
     }
 }
 
-fn check_name(shipped: &Shipped, report: &mut Report) {
-    let object = &shipped.object;
+fn check_root(sent: Sent, report: &mut Report) {
+    check_name(sent, report);
+    if let Some(schema) = Schema::of(sent.object.object_kind()) {
+        crd::validate(sent.object, schema, Server::Hub, report);
+    }
+}
+
+fn check_name(sent: Sent, report: &mut Report) {
+    let object = sent.object;
     let (kind, namespace, name) = (object.object_kind(), object.namespace(), object.name());
     if !namespace.is_empty() && !names::is_dns_label(namespace) {
         let span = object["metadata"]["namespace"].span;
@@ -101,16 +124,16 @@ fn check_name(shipped: &Shipped, report: &mut Report) {
         return;
     };
     report.push(with_overlays(
-        Code::InvalidName.at(shipped.span(), message).help(help),
-        shipped,
+        Code::InvalidName.at(sent.span(), message).help(help),
+        sent,
     ));
 }
 
 /// Adds the places at which kustomizations changed the object's name and namespace.
-fn with_overlays(mut diagnostic: Diagnostic, shipped: &Shipped) -> Diagnostic {
+fn with_overlays(mut diagnostic: Diagnostic, sent: Sent) -> Diagnostic {
     for field in ["name", "namespace"] {
-        let value = &shipped.object["metadata"][field];
-        if value.text() != shipped.original()["metadata"][field].text() {
+        let value = &sent.object["metadata"][field];
+        if value.text() != sent.original["metadata"][field].text() {
             diagnostic = diagnostic.related(
                 value.span,
                 format!("this makes the {field} `{}`", value.text()),
@@ -120,19 +143,16 @@ fn with_overlays(mut diagnostic: Diagnostic, shipped: &Shipped) -> Diagnostic {
     diagnostic
 }
 
-fn check_set_binding_name(shipped: &Shipped, report: &mut Report) {
-    let (name, set) = (
-        shipped.object.name(),
-        shipped.object["spec"]["clusterSet"].text(),
-    );
+fn check_set_binding_name(sent: Sent, report: &mut Report) {
+    let (name, set) = (sent.object.name(), sent.object["spec"]["clusterSet"].text());
     if name != set && !set.is_empty() {
         let message =
             format!("the hub refuses a ManagedClusterSetBinding `{name}` for the set `{set}`");
         let help = "give it the name of its set, and keep it out of any kustomization that \
             renames objects";
         report.push(with_overlays(
-            Code::InvalidName.at(shipped.span(), message).help(help),
-            shipped,
+            Code::InvalidName.at(sent.span(), message).help(help),
+            sent,
         ));
     }
 }
@@ -165,22 +185,22 @@ fn check_binding(binding: Binding, report: &mut Report) {
     }
 }
 
-fn check_size(shipped: &Shipped, report: &mut Report) {
-    let size = json_size(&shipped.object);
+fn check_size(sent: Sent, report: &mut Report) {
+    let size = json_size(sent.object);
     let split = "spread its manifests over several policies";
     if size > LARGEST_FOR_ETCD {
         let message = format!(
             "this Policy is {} KiB as JSON, and the hub's etcd refuses over 1536 KiB",
             size >> 10
         );
-        report.push(Code::PolicyTooLarge.at(shipped.span(), message).help(split));
-    } else if size > LARGEST_FOR_CLIENT_SIDE_APPLY && !avoids_client_side_apply(&shipped.object) {
+        report.push(Code::PolicyTooLarge.at(sent.span(), message).help(split));
+    } else if size > LARGEST_FOR_CLIENT_SIDE_APPLY && !avoids_client_side_apply(sent.object) {
         let message = format!(
             "this Policy is {} KiB as JSON, and client-side apply fails over 256 KiB",
             size >> 10
         );
         let help = format!("{split}, or annotate it with `{SYNC_OPTIONS}: ServerSideApply=true`");
-        report.push(Code::LargePolicy.at(shipped.span(), message).help(help));
+        report.push(Code::LargePolicy.at(sent.span(), message).help(help));
     }
 }
 

@@ -1,0 +1,159 @@
+//! The policies of one build on the clusters of one snapshot.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::delivery::{Resolver, Surroundings};
+use super::dependencies::DependencyGraph;
+use super::placement::{self, Hub, Name, Routes};
+use super::reach::PolicyReach;
+use super::snapshot::{Cluster, Overlay, Snapshot};
+use crate::api::ocm::binding::Binding;
+use crate::api::ocm::policy::Policy;
+use crate::api::ocm::policy_set::PolicySet;
+use crate::diagnostic::{Code, Report};
+use crate::work;
+use crate::yaml::Node;
+
+pub struct Fleet<'a> {
+    pub snapshot: &'a Snapshot,
+    /// In the order of the sources, and then those that stand for bare templates.
+    pub policies: Vec<PolicyReach<'a>>,
+    pub dependencies: DependencyGraph<'a>,
+    positions: FxHashMap<Name<'a>, usize>,
+    /// What hub templates find once the sources are applied.
+    hub: Overlay<'a>,
+    shows_secrets: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct FleetOptions<'a> {
+    /// What has been deleted from the hub, although its export may still have it.
+    pub gone: &'a [&'a Node],
+    /// The results of [`Policy::around`] for templates that go to every cluster by themselves.
+    pub bare: &'a [Node],
+    /// Whether reasons, messages and names may quote secret values.
+    pub shows_secrets: bool,
+}
+
+impl<'a> Fleet<'a> {
+    pub fn new(sources: &'a [Node], snapshot: &'a Snapshot) -> Self {
+        Self::with(sources, snapshot, FleetOptions::default())
+    }
+
+    pub fn with(sources: &'a [Node], snapshot: &'a Snapshot, options: FleetOptions<'a>) -> Self {
+        let hub = Hub::after_removing(options.gone, &snapshot.inventory, sources, snapshot.now);
+        // The sources win over the hub's export, which has no say in which policies there are.
+        let on_hub = || hub.exported.iter().copied().chain(sources);
+        let sets = by_name(on_hub(), PolicySet::of);
+        let routes =
+            placement::by_policy(&hub, by_name(on_hub(), Binding::of).into_values(), &sets);
+
+        let (mut policies, mut positions) = (Vec::new(), FxHashMap::default());
+        for policy in Policy::distinct_among(sources) {
+            positions.insert((policy.namespace(), policy.name()), policies.len());
+            policies.push((policy, false));
+        }
+        policies.extend(options.bare.iter().map(|it| (Policy(it), true)));
+        let has_templates = policies.iter().any(|(it, _)| Resolver::is_needed(*it));
+        let mut fleet = Self {
+            snapshot,
+            policies: Vec::new(),
+            dependencies: DependencyGraph::default(),
+            positions,
+            hub: if has_templates {
+                Overlay::new(sources, snapshot.hub()).without(options.gone)
+            } else {
+                Overlay::new([], &snapshot.absent)
+            },
+            shows_secrets: options.shows_secrets,
+        };
+        fleet.policies = work::map(&policies, 2, |&(policy, is_bare)| {
+            let own = routes.get(&(policy.namespace(), policy.name()));
+            let routes = if is_bare {
+                Routes::everywhere(snapshot)
+            } else {
+                Routes::new(policy, own.cloned().unwrap_or_default(), snapshot)
+            };
+            PolicyReach::new(policy, routes, &fleet)
+        });
+        fleet.dependencies = DependencyGraph::new(&fleet.policies, &fleet.positions, sets);
+        fleet
+    }
+
+    pub fn clusters(&self) -> &'a [Cluster] {
+        self.snapshot.clusters()
+    }
+
+    pub fn position(&self, namespace: &str, name: &str) -> Option<usize> {
+        self.positions.get(&(namespace, name)).copied()
+    }
+
+    pub fn policy(&self, namespace: &str, name: &str) -> Option<&PolicyReach<'a>> {
+        Some(&self.policies[self.position(namespace, name)?])
+    }
+
+    /// The positions of the policies, by namespace and name.
+    pub fn sorted(&self) -> Vec<usize> {
+        let mut positions = Vec::from_iter(&self.positions);
+        positions.sort_unstable();
+        Vec::from_iter(positions.into_iter().map(|(_, position)| *position))
+    }
+
+    /// The policies from this position on stand for bare templates.
+    pub fn bare_from(&self) -> usize {
+        self.positions.len()
+    }
+
+    pub fn surroundings(&self) -> Surroundings<'_> {
+        Surroundings {
+            hub: &self.hub,
+            now: self.snapshot.now,
+            shows_secrets: self.shows_secrets,
+        }
+    }
+
+    /// What gives each cluster's result of one policy.
+    pub fn resolver<'s>(&'s self, policy: Policy<'s>) -> Resolver<'s> {
+        let resolver = Resolver::new(policy, self.surroundings());
+        if self.snapshot.knows_hub {
+            resolver
+        } else {
+            resolver.without_labels()
+        }
+    }
+}
+
+/// The objects of one kind. Of two with one name, the later counts.
+fn by_name<'a, View>(
+    objects: impl IntoIterator<Item = &'a Node>,
+    view: fn(&'a Node) -> Option<View>,
+) -> BTreeMap<Name<'a>, View> {
+    let mut views = BTreeMap::new();
+    for object in objects {
+        if let Some(view) = view(object) {
+            views.insert((object.namespace(), object.name()), view);
+        }
+    }
+    views
+}
+
+/// Refuses a binding or a set with no namespace beside policies that have one.
+///
+/// Which policies it names would be up to `kubectl -n`.
+pub fn check_namespaces(sources: &[Node], report: &mut Report) {
+    let mut policies = sources.iter().filter_map(Policy::of);
+    if policies.all(|policy| policy.namespace().is_empty()) {
+        return;
+    }
+    for object in sources {
+        let names_policies = Binding::of(object).is_some() || PolicySet::of(object).is_some();
+        if names_policies && object.namespace().is_empty() {
+            let identity = object.identity();
+            let message = format!("{identity} has no namespace, so its policies cannot be told");
+            let help = "set `metadata.namespace`, or `namespace` in the kustomization";
+            report.push(Code::MissingField.at(object.span, message).help(help));
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The findings on one build's policies that go by where they are placed.
+
+use rustc_hash::FxHashSet;
+
+use super::together::{self, Elsewhere};
+use crate::diagnostic::{Code, Diagnostic, Sources, Span};
+use crate::fleet::delivery::Resolver;
+use crate::fleet::snapshot::Snapshot;
+use crate::fleet::{Doubt, Fleet};
+use crate::project::Build;
+use crate::review::fights::FightSearch;
+use crate::work;
+
+#[derive(Default)]
+pub(super) struct FleetFindings {
+    /// Those that several builds may have in one manifest.
+    pub in_manifests: Vec<Diagnostic>,
+    /// Those on how the policies go together.
+    pub together: Vec<Diagnostic>,
+    pub doubts: Vec<Doubt>,
+}
+
+pub(super) fn check(
+    build: &Build,
+    snapshot: &Snapshot,
+    elsewhere: &Elsewhere,
+    sources: &Sources,
+) -> FleetFindings {
+    let fleet = Fleet::new(&build.objects, snapshot);
+    let (mut found, mut doubts) = go_templates(&fleet, sources);
+    let has_templates = fleet
+        .policies
+        .iter()
+        .any(|it| Resolver::is_needed(it.policy));
+    if snapshot.knows_hub && has_templates {
+        // A failure on the fleet's data ends a run before it meets the text's later mistakes.
+        let no_clusters = Snapshot::empty(snapshot.now);
+        let (mut in_text, _) = go_templates(&Fleet::new(&build.objects, &no_clusters), sources);
+        let places: FxHashSet<Span> = found.iter().map(|each| each.span).collect();
+        in_text.retain(|each| each.is_error() && !places.contains(&each.span));
+        found.append(&mut in_text);
+    }
+    let (mut fights, fight_doubts) = fights(&fleet);
+    found.append(&mut fights);
+    for doubt in fight_doubts {
+        let fight = Code::PoliciesFight.at(Span::NONE, "");
+        let fight = fight.about_policies(vec![doubt.policy.clone()]);
+        if !build.without_allowed(vec![fight]).is_empty() {
+            doubts.push(doubt);
+        }
+    }
+    FleetFindings {
+        in_manifests: build.without_allowed(found),
+        together: build.without_allowed(together::check(&fleet, elsewhere)),
+        doubts,
+    }
+}
+
+fn go_templates(fleet: &Fleet, sources: &Sources) -> (Vec<Diagnostic>, Vec<Doubt>) {
+    let mut templated = Vec::from_iter(&fleet.policies);
+    templated.retain(|reach| Resolver::is_needed(reach.policy));
+    let results = work::map(&templated, 2, |reach| fleet.survey(reach, sources));
+    let (found, doubts): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+    (found.concat(), doubts.into_iter().flatten().collect())
+}
+
+fn fights(fleet: &Fleet) -> (Vec<Diagnostic>, Vec<Doubt>) {
+    let mut search = FightSearch::new(fleet);
+    if search.is_idle() {
+        return Default::default();
+    }
+    for audience in fleet.audiences() {
+        search.on_any(&audience);
+    }
+    for index in 0..fleet.clusters().len() {
+        search.on(index);
+    }
+    search.finish()
+}

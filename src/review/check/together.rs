@@ -1,0 +1,181 @@
+//! Policies that reach no cluster, wait for ever, or take each other's template names.
+
+use rustc_hash::FxHashSet;
+
+use crate::api::ocm::api::name_span;
+use crate::api::ocm::binding::named_policies;
+use crate::api::ocm::dependency::{Edge, cycle_error};
+use crate::api::ocm::policy::Policy;
+use crate::diagnostic::{Code, Diagnostic, Report, Span};
+use crate::fleet::placement::Obstacle;
+use crate::fleet::{Fleet, PolicyReach};
+use crate::project::Build;
+use crate::review::preview;
+use crate::yaml::Node;
+
+/// What all builds have between them, as several may go to one hub.
+#[derive(Default)]
+pub(super) struct Elsewhere<'a> {
+    /// The names that a binding or a set has for a policy.
+    named_policies: FxHashSet<&'a str>,
+    /// The kinds and names of the policies and their templates.
+    shipped: FxHashSet<(&'a str, &'a str)>,
+}
+
+impl<'a> Elsewhere<'a> {
+    pub fn new(builds: &'a [Build], unbuilt: &[&'a Node]) -> Self {
+        let mut all = Self::default();
+        let objects = builds.iter().flat_map(|build| &build.objects);
+        for object in objects.chain(unbuilt.iter().copied()) {
+            for name in named_policies(object) {
+                all.named_policies.insert(name.text());
+            }
+            let templates = Policy::of(object).into_iter().flat_map(Policy::templates);
+            for each in templates.map(|it| it.object()).chain([object]) {
+                all.shipped.insert((each.object_kind(), each.name()));
+            }
+        }
+        all
+    }
+
+    fn may_bind(&self, policy: Policy) -> bool {
+        self.named_policies.contains(policy.name())
+    }
+}
+
+pub(super) fn check(fleet: &Fleet, elsewhere: &Elsewhere) -> Vec<Diagnostic> {
+    let mut found = Vec::from_iter(cycle(fleet));
+    if fleet.snapshot.knows_hub {
+        let all = Vec::from_iter(0..fleet.clusters().len());
+        let is_shipped = |kind: &str, name: &str| elsewhere.shipped.contains(&(kind, name));
+        found.extend(preview::on_policies(fleet, &all, &is_shipped));
+        found.retain(|it| it.code != Code::NoCluster || !is_explained(it, fleet, elsewhere));
+    } else {
+        found.extend(unbound(fleet, elsewhere));
+    }
+    for collision in fleet.collisions_on_any() {
+        let names = collision.policies.iter();
+        let names = Vec::from_iter(names.map(|&it| fleet.policies[it].policy.full_name()));
+        let message = format!(
+            "{} share a placement, and each have a {} named `{}`",
+            names.join(" and "),
+            collision.kind,
+            collision.shown_name
+        );
+        let warning = Code::TemplateNameShared
+            .at(collision.spans[1], message)
+            .related(collision.spans[0], "another template of that name")
+            .help("rename one, as a cluster that gets both applies only the first");
+        found.push(warning.about_policies(names));
+    }
+    found
+}
+
+/// Whether a policy is meant to reach no cluster, or another finding says why it does not.
+fn is_explained(finding: &Diagnostic, fleet: &Fleet, elsewhere: &Elsewhere) -> bool {
+    let name = preview::subject(finding).and_then(|name| name.split_once('/'));
+    let Some(reach) = name.and_then(|(namespace, name)| fleet.policy(namespace, name)) else {
+        return false;
+    };
+    match reach.routes.obstacle {
+        Some(Obstacle::Disabled | Obstacle::Refused) => true,
+        Some(Obstacle::Unbound) => reach.routes.all.is_empty() && elsewhere.may_bind(reach.policy),
+        Some(Obstacle::InClusterNamespace) => false,
+        None => reach
+            .routes
+            .all
+            .iter()
+            .all(|it| it.schedule.invalidity().is_some()),
+    }
+}
+
+/// A build that binds none of its policies leaves that to another, so it has no such finding.
+fn unbound(fleet: &Fleet, elsewhere: &Elsewhere) -> Vec<Diagnostic> {
+    let is_bound = |reach: &PolicyReach| !reach.routes.all.is_empty();
+    if !fleet.policies.iter().any(is_bound) {
+        return Vec::new();
+    }
+    let mut found = Vec::new();
+    for reach in &fleet.policies {
+        let policy = reach.policy;
+        if reach.routes.obstacle.is_none() && !elsewhere.may_bind(policy) {
+            let message = "reaches no cluster: no PlacementBinding or PolicySet names it, although \
+                           the other policies of its build are bound";
+            let warning = Code::NoCluster.at(name_span(policy.0), message);
+            let help = "name it in a binding; if something else binds it, allow `no-cluster`";
+            found.push(warning.help(help).about_policies(vec![policy.full_name()]));
+        }
+    }
+    found
+}
+
+/// Generation has refused a cycle within one generator.
+fn cycle(fleet: &Fleet) -> Option<Diagnostic> {
+    let mut edges = Vec::new();
+    for (reach, by_template) in fleet.policies.iter().zip(&fleet.dependencies.waits) {
+        let mut own = Vec::new();
+        for (template, waits) in reach.policy.templates().zip(by_template) {
+            if template.ignores_pending() || reach.policy.is_disabled() {
+                continue;
+            }
+            for wait in waits
+                .iter()
+                .filter(|it| it.dependency.compliance() != "Pending")
+            {
+                let span = wait.dependency.name().span.or(name_span(reach.policy.0));
+                let policies = wait.providers.iter().filter(|it| it.template.is_none());
+                own.extend(policies.map(|it| Edge {
+                    to: it.policy,
+                    span,
+                }));
+            }
+        }
+        edges.push(own);
+    }
+    cycle_error(&edges, |position| fleet.policies[position].policy.name())
+}
+
+/// Adds the findings as whole sentences, once for all policies of which they say the same.
+pub(super) fn report(found: Vec<Diagnostic>, report: &mut Report) {
+    let key = |it: &Diagnostic| Some((topic(it.code)?, it.span));
+    let mut said: FxHashSet<(Code, Span)> = report.iter().filter_map(key).collect();
+    for group in preview::alike(&found) {
+        let mut finding = group[0].clone();
+        if let Some(topic) = topic(finding.code) {
+            let mut places = finding.details.related.iter().map(|(span, _)| *span);
+            let is_said = |span| said.contains(&(topic, span));
+            if is_said(finding.span) || (topic == Code::TemplateCollision && places.any(is_said)) {
+                continue;
+            }
+            said.insert((topic, finding.span));
+        }
+        finding.message = preview::sentence(&group);
+        if preview::is_followed_by_clusters(&finding) {
+            finding.message += " these clusters";
+        }
+        for other in group.iter().skip(1).take(MOST_PLACES) {
+            if let Some(policy) = preview::subject(other) {
+                finding = finding.related(other.span, format!("{policy} is one of them"));
+            }
+        }
+        report.push(finding);
+    }
+}
+
+const MOST_PLACES: usize = 5;
+
+/// One code for all that say the same thing if they are at the same place.
+fn topic(code: Code) -> Option<Code> {
+    match code {
+        Code::TemplateCollision | Code::TemplateNameShared | Code::DuplicateName => {
+            Some(Code::TemplateCollision)
+        }
+        Code::MissingDependency
+        | Code::UnknownDependency
+        | Code::DanglingReference
+        | Code::SimilarName
+        | Code::WaitsForDisabled => Some(Code::MissingDependency),
+        Code::InvalidPlacement => Some(code),
+        _ => None,
+    }
+}
