@@ -76,7 +76,9 @@ impl<'a> Fleet<'a> {
             } else {
                 Routes::new(policy, own.cloned().unwrap_or_default(), snapshot)
             };
-            PolicyReach::new(policy, routes, &fleet)
+            PolicyReach::new(policy, routes, snapshot.clusters(), || {
+                fleet.resolver(policy)
+            })
         });
         fleet.dependencies = DependencyGraph::new(&fleet.policies, &fleet.positions, sets);
         fleet

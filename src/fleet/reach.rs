@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::delivery::{self, Replica, is_unresolved};
+use super::delivery::{self, Replica, Resolver, is_unresolved};
 use super::known::{Known, Undetermined};
-use super::model::Fleet;
 use super::per_cluster::PerCluster;
-use super::placement::{Placing, Routes};
+use super::placement::{Obstacle, Placing, Routes};
+use super::snapshot::Cluster;
 use crate::api::ocm::action::Action;
 use crate::api::ocm::policy::{Policy, Template};
 use crate::api::secret;
@@ -108,7 +108,12 @@ pub struct PolicyReach<'a> {
 }
 
 impl<'a> PolicyReach<'a> {
-    pub(super) fn new(policy: Policy<'a>, routes: Routes<'a>, fleet: &Fleet) -> Self {
+    pub(super) fn new<'r>(
+        policy: Policy<'a>,
+        routes: Routes<'a>,
+        clusters: &[Cluster],
+        resolver: impl FnOnce() -> Resolver<'r>,
+    ) -> Self {
         let written = BY_BINDING.map(|is_enforced_by_binding| {
             let placing = Placing {
                 is_placed: Ok(true),
@@ -125,11 +130,11 @@ impl<'a> PolicyReach<'a> {
         let resolved = policy
             .templates()
             .any(is_templated)
-            .then(|| resolve(policy, &routes, fleet));
+            .then(|| resolve(policy, &routes, clusters, resolver()));
 
         let as_written = [0, 1, 2].map(|it| Mode::of(policy, &written[it], BY_BINDING[it]));
-        let mut modes = Vec::with_capacity(fleet.clusters().len());
-        for index in 0..fleet.clusters().len() {
+        let mut modes = Vec::with_capacity(clusters.len());
+        for index in 0..clusters.len() {
             let placing = routes.placing(index);
             modes.push(match (placing.is_placed, &resolved) {
                 (Ok(false), _) => Mode::Absent,
@@ -147,6 +152,10 @@ impl<'a> PolicyReach<'a> {
             written,
             resolved,
         }
+    }
+
+    pub fn is_refused(&self) -> bool {
+        self.routes.obstacle == Some(Obstacle::Refused)
     }
 
     /// Whether the cluster at `index` gets a copy.
@@ -222,10 +231,14 @@ impl<'a> PolicyReach<'a> {
     }
 }
 
-fn resolve(policy: Policy, routes: &Routes, fleet: &Fleet) -> PerCluster<Vec<TemplateStatus>> {
+fn resolve(
+    policy: Policy,
+    routes: &Routes,
+    clusters: &[Cluster],
+    mut resolver: Resolver,
+) -> PerCluster<Vec<TemplateStatus>> {
     let (mut all, mut known) = (PerCluster::default(), FxHashMap::default());
-    let mut resolver = fleet.resolver(policy);
-    for (index, cluster) in fleet.clusters().iter().enumerate() {
+    for (index, cluster) in clusters.iter().enumerate() {
         let placing = routes.placing(index);
         if placing.is_absent() {
             // Nothing reads the class of a cluster that does not get the policy.

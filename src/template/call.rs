@@ -169,7 +169,15 @@ impl<'c, 'a> Call<'c, 'a> {
             .read_arguments()
             .and_then(|()| (self.function.run)(self));
         if matches!(result, Err(Fault::Unknown(_))) {
-            result = opaque::result_of(self).unwrap_or(result);
+            let (name, given, marks) = (self.function.name, self.arguments, self.marks);
+            let run = |arguments: &[Value]| {
+                let mut inner = Call::new(self.function, arguments, self.at, self.host);
+                inner.marks = marks;
+                let result = (self.function.run)(&mut inner);
+                self.marks = inner.marks;
+                result
+            };
+            result = opaque::result_of(name, given, marks, run).unwrap_or(result);
         }
         meter::check()?;
         let value = match result {

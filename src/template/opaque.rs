@@ -3,7 +3,6 @@
 //! They are unknown to conditions and to all functions but those named here. In the output they
 //! are written as their stand-ins, provided that the rest of the result does not depend on them.
 
-use super::call::Call;
 use super::dialect::{Dialect, HOLE};
 use super::fault::Evaluated;
 use super::format;
@@ -52,20 +51,25 @@ pub fn sealed(value: Value) -> Value {
 }
 
 /// The result of a call whose only unknown arguments are opaque, if its function is named above.
-pub fn result_of(call: &mut Call) -> Option<Evaluated> {
-    let name = call.function.name;
+/// `run` calls the function again with other arguments.
+pub fn result_of(
+    name: &str,
+    given: &[Value],
+    marks: Marks,
+    run: impl FnOnce(&[Value]) -> Evaluated,
+) -> Option<Evaluated> {
     let is_in = |names: &str| names.split(' ').any(|each| each == name);
     let (is_new, escapes) = (is_in(TO_WORD) || is_in(TO_TEXT), is_in(ESCAPING));
-    if !call.marks.is_secret || !(is_new || escapes || is_in(SURROUNDING)) {
+    if !marks.is_secret || !(is_new || escapes || is_in(SURROUNDING)) {
         return None;
     }
     // The first argument of these changes the real text in ways that a stand-in does not show.
     let mut detail = Vec::new();
     if matches!(name, "indent" | "nindent" | "printf") {
-        detail = format::plain(call.known(0).ok()?);
+        detail = format::plain(given.first().filter(|it| it.doubt().is_none())?);
     }
     // Decoding an encrypted value is a mistake, and a width or a precision would cut a stand-in.
-    if (is_new && call.marks.is_encrypted) || (name == "printf" && !has_simple_verbs(&detail)) {
+    if (is_new && marks.is_encrypted) || (name == "printf" && !has_simple_verbs(&detail)) {
         return None;
     }
     let salt = stand_in(Shape::Word, &[name.as_bytes(), &detail]);
@@ -74,7 +78,7 @@ pub fn result_of(call: &mut Call) -> Option<Evaluated> {
         stand_in(shape, &[salt.as_bytes(), old])
     };
     let mut arguments = Vec::new();
-    for argument in call.arguments {
+    for argument in given {
         arguments.push(unsealed(argument, &renamed)?);
     }
     if is_new {
@@ -88,11 +92,7 @@ pub fn result_of(call: &mut Call) -> Option<Evaluated> {
         let is_opaque = texts.iter().any(has_stand_in);
         return is_opaque.then(|| Ok(stand_in(shape, &origin).into()));
     }
-    let mut inner = Call::new(call.function, &arguments, call.at, call.host);
-    inner.marks = call.marks;
-    let result = (call.function.run)(&mut inner);
-    call.marks = inner.marks;
-    Some(result)
+    Some(run(&arguments))
 }
 
 fn has_simple_verbs(format: &[u8]) -> bool {

@@ -25,6 +25,7 @@ mod input;
 mod install;
 mod limits;
 mod migrate;
+mod model;
 mod opaque;
 mod plan;
 mod plan_property;

@@ -99,7 +99,7 @@ pub fn reported_compliance(object: &Node) -> &str {
     object["status"]["compliant"].text()
 }
 
-/// A policy that is waited for, by its index, and the dependency that says so.
+/// A policy or a template that is waited for, by its index, and the dependency that says so.
 #[derive(Clone, Copy)]
 pub struct Edge {
     pub to: usize,
@@ -107,7 +107,7 @@ pub struct Edge {
 }
 
 /// The error for the first cycle among the edges of each policy.
-pub fn cycle_error<'a>(edges: &[Vec<Edge>], name: impl Fn(usize) -> &'a str) -> Option<Diagnostic> {
+pub fn cycle_error(edges: &[Vec<Edge>], name: impl Fn(usize) -> String) -> Option<Diagnostic> {
     let (cycle, span) = find_cycle(edges)?;
     let chain = Vec::from_iter(cycle.into_iter().map(name)).join(" -> ");
     let message = format!("a cycle of dependencies would wait for ever: {chain}");

@@ -9,7 +9,6 @@ use crate::cli::session::Session;
 use crate::cli::{inventory, sources};
 use crate::diagnostic::{Finding, Report};
 use crate::fleet::delivery::{self, Findings, kept};
-use crate::fleet::placement::Obstacle;
 use crate::fleet::{FleetOptions, Mode};
 
 #[derive(clap::Args)]
@@ -73,7 +72,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     }
     for Placed { reach, .. } in &policies {
         let is_meant = arguments.policy.is_some() || !reach.routes.by_bindings(index).is_absent();
-        if is_meant && reach.routes.obstacle == Some(Obstacle::Refused) {
+        if is_meant && reach.is_refused() {
             for error in &reach.routes.refusals {
                 report.push(error.clone());
             }

@@ -109,30 +109,49 @@ fn unbound(fleet: &Fleet, elsewhere: &Elsewhere) -> Vec<Diagnostic> {
     found
 }
 
-/// Generation has refused a cycle within one generator.
+/// A cycle of templates that each wait for the next to be Compliant. Generation has refused one
+/// among the policies of one generator.
 fn cycle(fleet: &Fleet) -> Option<Diagnostic> {
+    let (mut first_numbers, mut templates) = (Vec::new(), Vec::new());
+    for (reach, waits) in fleet.policies.iter().zip(&fleet.dependencies.waits) {
+        first_numbers.push(templates.len());
+        templates.extend(
+            reach
+                .policy
+                .templates()
+                .zip(waits)
+                .map(|it| (reach.policy, it)),
+        );
+    }
     let mut edges = Vec::new();
-    for (reach, by_template) in fleet.policies.iter().zip(&fleet.dependencies.waits) {
+    for (policy, (_, waits)) in &templates {
         let mut own = Vec::new();
-        for (template, waits) in reach.policy.templates().zip(by_template) {
-            if template.ignores_pending() || reach.policy.is_disabled() {
+        for wait in waits.iter().filter(|it| it.dependency.wants_compliant()) {
+            // Of several providers, another may be the one on the cluster.
+            let ([provider], true) = (
+                &wait.providers[..],
+                wait.is_in_sources && !policy.is_disabled(),
+            ) else {
                 continue;
-            }
-            for wait in waits
-                .iter()
-                .filter(|it| it.dependency.compliance() != "Pending")
-            {
-                let span = wait.dependency.name().span.or(name_span(reach.policy.0));
-                let policies = wait.providers.iter().filter(|it| it.template.is_none());
-                own.extend(policies.map(|it| Edge {
-                    to: it.policy,
-                    span,
-                }));
+            };
+            let awaited = fleet.policies[provider.policy].policy;
+            let span = wait.dependency.name().span.or(name_span(policy.0));
+            for position in provider.positions(awaited.templates().count()) {
+                if provider.template.is_some() || !awaited.template(position).ignores_pending() {
+                    let to = first_numbers[provider.policy] + position;
+                    own.push(Edge { to, span });
+                }
             }
         }
         edges.push(own);
     }
-    cycle_error(&edges, |position| fleet.policies[position].policy.name())
+    cycle_error(&edges, |number| {
+        let (policy, (template, _)) = templates[number];
+        match policy.templates().count() {
+            1 => policy.name().into(),
+            _ => format!("{} (template {})", policy.name(), template.object().name()),
+        }
+    })
 }
 
 /// Adds the findings as whole sentences, once for all policies of which they say the same.

@@ -8,20 +8,18 @@ use super::situation::{FleetChange, PolicyVersions};
 use crate::api::admission::hub;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::Sources;
-use crate::fleet::placement::Obstacle;
 use crate::fleet::{Fleet, Mode, PolicyReach, TemplateStatus};
 use crate::yaml::Node;
 
 /// The new objects as the hub holds them, if it refuses an edit to a Policy and keeps the old one.
 pub(super) fn with_refused_edits_undone(new: &[Node], sides: [&Fleet; 2]) -> Option<Vec<Node>> {
-    let is_refused = |reach: &PolicyReach| reach.routes.obstacle == Some(Obstacle::Refused);
-    if !sides[AFTER].policies.iter().any(is_refused) {
+    if !sides[AFTER].policies.iter().any(PolicyReach::is_refused) {
         return None;
     }
     let kept = |object: &Node| {
         let policy = Policy::of(object)?;
         let [old, new] = sides.map(|side| side.policy(policy.namespace(), policy.name()));
-        (is_refused(new?) && !is_refused(old?)).then_some(old?.policy.0.clone())
+        (new?.is_refused() && !old?.is_refused()).then_some(old?.policy.0.clone())
     };
     Some(Vec::from_iter(
         new.iter().map(|it| kept(it).unwrap_or_else(|| it.clone())),
@@ -68,7 +66,7 @@ pub(super) fn no_cluster(versions: &PolicyVersions, fleet: &FleetChange) -> Opti
         return None;
     }
     // A refusal has a group of its own.
-    if versions.reaches[BEFORE].is_none() && !reach.routes.refusals.is_empty() {
+    if versions.reaches.iter().flatten().any(|it| it.is_refused()) {
         return None;
     }
     let why = reach

@@ -196,6 +196,15 @@ impl<'a> PolicyVersions<'a> {
         for (placing, reach) in placings.iter_mut().zip(self.reaches) {
             let Some(reach) = reach else { continue };
             match fleet.clusters {
+                _ if reach.is_refused()
+                    && self.reaches[BEFORE].is_some_and(PolicyReach::is_refused) =>
+                {
+                    if fleet.clusters.is_none() || !reach.routes.by_bindings(index).is_absent() {
+                        placing.is_placed = Err(Undetermined::Placement);
+                        doubt =
+                            "the hub refuses the old version, and may hold an earlier one".into();
+                    }
+                }
                 Some(_) => {
                     *placing = reach.routes.placing(index);
                     if !placing.is_known() {

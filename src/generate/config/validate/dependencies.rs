@@ -40,7 +40,7 @@ pub(super) fn check_dependencies(generator: &Generator, report: &mut Report) {
             }
         }
     }
-    if let Some(error) = cycle_error(&edges, |index| policies[index].name.as_str()) {
+    if let Some(error) = cycle_error(&edges, |index| policies[index].name.to_string()) {
         let help = "remove one; `dependencies: []` keeps a policy from inheriting the default's";
         report.push(error.help(help));
     }
