@@ -1,4 +1,4 @@
-//! What one root ships. Every command starts from this type.
+//! What one root ships. Every command that reviews policies starts from this type.
 
 use rustc_hash::FxHashMap;
 

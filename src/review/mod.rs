@@ -1,4 +1,5 @@
-//! The answers of the commands that review policies. A folder has the name of its command.
+//! The answers of the commands that review policies. A folder has the name of its command, except
+//! `fights`, which both `check` and `dry-run` use.
 
 pub mod check;
 pub mod diff;

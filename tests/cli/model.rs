@@ -164,7 +164,7 @@ fn preview_and_diff_name_the_templates_that_differ_in_enforcement() {
     let on_dev = &preview["policies"][0]["clusters"][0];
     assert_eq!(on_dev["notEnforced"], json!(["ConfigurationPolicy b"]));
     let plan = on_fleet(&sandbox, "diff old.yaml new.yaml --format json").json();
-    for key in ["enforced", "noLongerEnforced"] {
+    for key in ["enforced", "partlyNoLongerEnforced"] {
         assert_eq!(plan["policies"][0][key], json!(["dev", "prod"]));
     }
     let text = on_fleet(&sandbox, "diff old.yaml new.yaml").stdout;

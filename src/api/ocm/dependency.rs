@@ -84,12 +84,23 @@ impl<'a> Dependency<'a> {
     }
 }
 
+impl<'a> Awaited<'a> {
+    /// Its kind, namespace and name. An object on the cluster has no namespace here.
+    pub fn parts(self) -> (&'a str, &'a str, &'a str) {
+        match self {
+            Self::Policy { namespace, name } => ("Policy", namespace, name),
+            Self::Set { namespace, name } => ("PolicySet", namespace, name),
+            Self::OnCluster { kind, name } => (kind, "", name),
+        }
+    }
+}
+
 impl std::fmt::Display for Awaited<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (kind, namespace, name) = self.parts();
         match self {
-            Self::Policy { namespace, name } => write!(formatter, "Policy {namespace}/{name}"),
-            Self::Set { namespace, name } => write!(formatter, "PolicySet {namespace}/{name}"),
-            Self::OnCluster { kind, name } => write!(formatter, "{kind} {name}"),
+            Self::OnCluster { .. } => write!(formatter, "{kind} {name}"),
+            _ => write!(formatter, "{kind} {namespace}/{name}"),
         }
     }
 }

@@ -305,6 +305,7 @@ fn verb(group: &EffectGroup) -> (String, &'static str) {
         EffectKind::Enforces => ("turns to enforce", "turn to enforce", " on"),
         EffectKind::Reaches => ("reaches", "reach", ""),
         EffectKind::Informs => ("turns to inform", "turn to inform", " on"),
+        EffectKind::InformsInPart => ("turns in part to inform", "turn in part to inform", " on"),
         EffectKind::Starts => ("is no longer held back", "stop being held back", " on"),
         EffectKind::ChangesEnforced | EffectKind::Changes => ("changes", "change", " on"),
         EffectKind::Keeps => ("leaves something behind", "leave something behind", " on"),

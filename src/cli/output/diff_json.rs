@@ -43,6 +43,7 @@ struct PolicyEntry<'a> {
     gained: Vec<&'a str>,
     enforced: Vec<&'a str>,
     no_longer_enforced: Vec<&'a str>,
+    partly_no_longer_enforced: Vec<&'a str>,
     changed: Vec<&'a str>,
     undetermined: Vec<&'a str>,
     deletes: Vec<Deleted<'a>>,
@@ -94,6 +95,7 @@ impl<'a> PolicyEntry<'a> {
             gained: names(&certain(&[EffectKind::Reaches])),
             enforced: names(&certain(&[EffectKind::Enforces])),
             no_longer_enforced: names(&certain(&[EffectKind::Informs])),
+            partly_no_longer_enforced: names(&certain(&[EffectKind::InformsInPart])),
             changed: names(&certain(&[
                 EffectKind::Changes,
                 EffectKind::ChangesEnforced,

@@ -9,7 +9,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::api::kube::names::is_templated;
 use crate::api::ocm::api::{POLICY_GROUP, PlacementKind};
 use crate::api::ocm::binding::{Binding, Subject};
-use crate::api::ocm::dependency::Awaited;
 use crate::api::ocm::policy::Policy;
 use crate::api::ocm::policy_set::PolicySet;
 use crate::diagnostic::{Code, Diagnostic, Names, Report, Span};
@@ -69,15 +68,11 @@ fn references(from: &Shipped) -> Vec<Reference<'_>> {
         .into_iter()
         .flat_map(Policy::dependencies)
     {
-        let (kind, namespace, name) = match dependency.awaited(own) {
-            Awaited::Policy { namespace, name } => ("Policy", namespace, name),
-            Awaited::Set { namespace, name } => ("PolicySet", namespace, name),
-            Awaited::OnCluster { kind, name } if dependency.0.group() == POLICY_GROUP => {
-                (kind, "", name)
-            }
-            // Anything may put an object of another group on a cluster.
-            Awaited::OnCluster { .. } => continue,
-        };
+        // Anything may put an object of another group on a cluster.
+        if dependency.0.group() != POLICY_GROUP {
+            continue;
+        }
+        let (kind, namespace, name) = dependency.awaited(own).parts();
         add("dependency", kind, namespace, name, dependency.name());
     }
     found.retain(|reference| !reference.name.is_empty() && !is_templated(reference.name));

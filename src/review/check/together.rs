@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::api::ocm::api::name_span;
 use crate::api::ocm::binding::named_policies;
-use crate::api::ocm::dependency::{Edge, cycle_error};
+use crate::api::ocm::dependency::{Awaited, Edge, cycle_error};
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::fleet::placement::Obstacle;
@@ -16,30 +16,52 @@ use crate::yaml::Node;
 /// What all builds have between them, as several may go to one hub.
 #[derive(Default)]
 pub(super) struct Elsewhere<'a> {
-    /// The names that a binding or a set has for a policy.
-    named_policies: FxHashSet<&'a str>,
-    /// The kinds and names of the policies and their templates.
-    shipped: FxHashSet<(&'a str, &'a str)>,
+    /// The policies that a binding or a set names, by namespace and name.
+    named_policies: FxHashSet<(&'a str, &'a str)>,
+    /// By kind, namespace and name. A template has no namespace.
+    shipped: FxHashSet<(&'a str, &'a str, &'a str)>,
 }
+
+/// An object without a namespace, or outside any build, may end up in any.
+const ANY: &str = "";
 
 impl<'a> Elsewhere<'a> {
     pub fn new(builds: &'a [Build], unbuilt: &[&'a Node]) -> Self {
         let mut all = Self::default();
-        let objects = builds.iter().flat_map(|build| &build.objects);
-        for object in objects.chain(unbuilt.iter().copied()) {
-            for name in named_policies(object) {
-                all.named_policies.insert(name.text());
-            }
-            let templates = Policy::of(object).into_iter().flat_map(Policy::templates);
-            for each in templates.map(|it| it.object()).chain([object]) {
-                all.shipped.insert((each.object_kind(), each.name()));
-            }
+        for object in builds.iter().flat_map(|build| &build.objects) {
+            all.add(object, object.namespace());
+        }
+        for object in unbuilt {
+            all.add(object, ANY);
         }
         all
     }
 
+    fn add(&mut self, object: &'a Node, namespace: &'a str) {
+        for name in named_policies(object) {
+            self.named_policies.insert((namespace, name.text()));
+        }
+        self.shipped
+            .insert((object.object_kind(), namespace, object.name()));
+        for template in Policy::of(object).into_iter().flat_map(Policy::templates) {
+            self.shipped.insert((
+                template.object().object_kind(),
+                ANY,
+                template.object().name(),
+            ));
+        }
+    }
+
     fn may_bind(&self, policy: Policy) -> bool {
-        self.named_policies.contains(policy.name())
+        let is_named = |namespace| self.named_policies.contains(&(namespace, policy.name()));
+        is_named(policy.namespace()) || is_named(ANY)
+    }
+
+    fn may_ship(&self, awaited: Awaited) -> bool {
+        let (kind, namespace, name) = awaited.parts();
+        [namespace, ANY]
+            .iter()
+            .any(|it| self.shipped.contains(&(kind, it, name)))
     }
 }
 
@@ -47,8 +69,9 @@ pub(super) fn check(fleet: &Fleet, elsewhere: &Elsewhere) -> Vec<Diagnostic> {
     let mut found = Vec::from_iter(cycle(fleet));
     if fleet.snapshot.knows_hub {
         let all = Vec::from_iter(0..fleet.clusters().len());
-        let is_shipped = |kind: &str, name: &str| elsewhere.shipped.contains(&(kind, name));
-        found.extend(preview::on_policies(fleet, &all, &is_shipped));
+        found.extend(preview::on_policies(fleet, &all, &|it| {
+            elsewhere.may_ship(it)
+        }));
         found.retain(|it| it.code != Code::NoCluster || !is_explained(it, fleet, elsewhere));
     } else {
         found.extend(unbound(fleet, elsewhere));

@@ -28,6 +28,8 @@ pub enum EffectKind {
     Reaches,
     Enforces,
     Informs,
+    /// Some templates turn to inform, while others are enforced.
+    InformsInPart,
     /// A dependency that could not be met now can.
     Starts,
     /// The cluster gets other content, and enforces some of the policy.
@@ -38,7 +40,7 @@ pub enum EffectKind {
     /// It changes, but goes to no cluster either before or after.
     Unplaced,
     Undetermined,
-    /// It enforces other content on an object. This and the next serve only to find `indirect_effects`
+    /// It enforces other content on an object. This and the next serve only to find indirect
     /// effects, and are in no finished plan.
     Writes,
     /// The same, and the object's labels differ.
@@ -66,7 +68,7 @@ impl EffectKind {
     pub(super) fn is_move(self) -> bool {
         matches!(
             self,
-            Self::Leaves | Self::Enforces | Self::Reaches | Self::Informs
+            Self::Leaves | Self::Enforces | Self::Reaches | Self::Informs | Self::InformsInPart
         )
     }
 }

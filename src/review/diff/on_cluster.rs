@@ -199,9 +199,14 @@ fn moves(old: Option<&Replica>, new: Option<&Replica>) -> Vec<Effect> {
         old.is_some_and(Replica::may_be_enforced),
         new.may_be_enforced(),
     );
+    let informs = if is_enforced {
+        EffectKind::InformsInPart
+    } else {
+        EffectKind::Informs
+    };
     for (kind, templates, is_whole) in [
         (EffectKind::Enforces, starting, !was_enforced && is_enforced),
-        (EffectKind::Informs, stopping, was_enforced && !is_enforced),
+        (informs, stopping, was_enforced && !is_enforced),
     ] {
         if is_whole || !templates.is_empty() {
             effects.push(plain(kind));

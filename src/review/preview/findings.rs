@@ -12,15 +12,15 @@ use crate::fleet::snapshot::{Cluster, check_ids};
 use crate::fleet::{Collision, Fleet, Mode, PolicyReach};
 use crate::yaml::Text;
 
-/// The findings on the clusters whose indexes are in `view`. `is_elsewhere` tells, by kind and
-/// name, what another build ships.
+/// The findings on the clusters whose indexes are in `view`. `is_elsewhere` tells what
+/// another build ships.
 ///
 /// A message about one policy leaves out its [`subject`]. If it has `details.clusters`, it is worded
 /// to be followed by them.
 pub fn on_policies(
     fleet: &Fleet,
     view: &[usize],
-    is_elsewhere: &dyn Fn(&str, &str) -> bool,
+    is_elsewhere: &dyn Fn(Awaited) -> bool,
 ) -> Vec<Diagnostic> {
     let reviewer = Reviewer { fleet, view };
     let mut findings = invalid_placements(fleet);
@@ -31,12 +31,7 @@ pub fn on_policies(
         waits.sort_by_cached_key(|wait| wait.awaited.to_string());
         waits.dedup_by_key(|wait| wait.awaited);
         for wait in waits {
-            let (kind, name) = match wait.awaited {
-                Awaited::Policy { name, .. } => ("Policy", name),
-                Awaited::Set { name, .. } => ("PolicySet", name),
-                Awaited::OnCluster { kind, name } => (kind, name),
-            };
-            if wait.is_in_sources || !is_elsewhere(kind, name) {
+            if wait.is_in_sources || !is_elsewhere(wait.awaited) {
                 findings.extend(reviewer.unmet(wait, reach));
             }
         }
