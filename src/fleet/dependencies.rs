@@ -33,6 +33,7 @@ impl Provider {
 }
 
 /// One dependency, or one member of a set that is depended on.
+#[derive(Clone)]
 pub struct Wait<'a> {
     pub awaited: Awaited<'a>,
     pub dependency: Dependency<'a>,
@@ -64,17 +65,16 @@ impl<'a> Wait<'a> {
         }
     }
 
-    /// Whether a provider puts it on the cluster at `index`.
-    pub fn is_provided(&self, by: Provider, policies: &[PolicyReach], index: usize) -> Known<bool> {
-        let reach = &policies[by.policy];
-        let is_placed = reach.is_placed(index);
-        if let Some(position) = by.template
-            && is_placed != Ok(false)
-            && !self.is_named(reach.templates_on(index)[position].name())?
-        {
-            return Ok(false);
-        }
-        is_placed
+    /// Whether it is certain that no provider puts it on the cluster at `index`.
+    pub fn is_absent(&self, policies: &[PolicyReach], index: usize) -> bool {
+        self.providers.iter().all(|provider| {
+            let reach = &policies[provider.policy];
+            let name = |position: usize| reach.templates_on(index)[position].name();
+            reach.is_placed(index) == Ok(false)
+                || provider
+                    .template
+                    .is_some_and(|it| self.is_named(name(it)) == Ok(false))
+        })
     }
 
     /// Whether both wait for the same state of the same thing.
@@ -148,20 +148,23 @@ impl<'a> DependencyGraph<'a> {
         }
     }
 
+    /// A dependency, or one member of the set that it names, with its providers in this graph.
+    pub fn wait(&self, dependency: Dependency<'a>, awaited: Awaited<'a>) -> Wait<'a> {
+        let mut providers = self.providers(awaited);
+        let is_in_sources = !providers.is_empty();
+        if let Awaited::OnCluster { kind, .. } = awaited {
+            providers.extend(self.unnamed.get(kind).into_iter().flatten());
+        }
+        Wait {
+            awaited,
+            dependency,
+            is_in_sources,
+            providers,
+        }
+    }
+
     fn waits_of(&self, dependency: Dependency<'a>, own_namespace: &'a str) -> Vec<Wait<'a>> {
-        let wait = |awaited| {
-            let mut providers = self.providers(awaited);
-            let is_in_sources = !providers.is_empty();
-            if let Awaited::OnCluster { kind, .. } = awaited {
-                providers.extend(self.unnamed.get(kind).into_iter().flatten());
-            }
-            Wait {
-                awaited,
-                dependency,
-                is_in_sources,
-                providers,
-            }
-        };
+        let wait = |awaited| self.wait(dependency, awaited);
         let awaited = dependency.awaited(own_namespace);
         if let Awaited::Set { namespace, name } = awaited
             && let Some(set) = self.sets.get(&(namespace, name))
@@ -185,6 +188,15 @@ impl<'a> DependencyGraph<'a> {
             }
             Awaited::Set { .. } => Vec::new(),
         }
+    }
+
+    /// Whether anything waits for something that the sources lack.
+    pub fn has_unknown(&self) -> bool {
+        self.waits
+            .iter()
+            .flatten()
+            .flatten()
+            .any(|it| !it.is_in_sources)
     }
 
     /// Whether the sources have what a dependency names.

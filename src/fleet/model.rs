@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::delivery::{Resolver, Surroundings};
+use super::delivery::{Resolver, Surroundings, is_enforced};
 use super::dependencies::DependencyGraph;
-use super::placement::{self, Hub, Name, Routes};
+use super::placement::{self, Hub, Name, Placing, Routes};
 use super::reach::PolicyReach;
 use super::snapshot::{Cluster, Overlay, Snapshot};
 use crate::api::ocm::binding::Binding;
 use crate::api::ocm::policy::Policy;
 use crate::api::ocm::policy_set::PolicySet;
+use crate::api::secret::Maker;
 use crate::diagnostic::{Code, Report};
 use crate::work;
 use crate::yaml::Node;
@@ -56,27 +57,33 @@ impl<'a> Fleet<'a> {
             policies.push((policy, false));
         }
         policies.extend(options.bare.iter().map(|it| (Policy(it), true)));
-        let has_templates = policies.iter().any(|(it, _)| Resolver::is_needed(*it));
+        let policies = work::map(&policies, work::MANY, |&(policy, is_bare)| {
+            if is_bare {
+                return (policy, Routes::everywhere(snapshot));
+            }
+            let own = routes.get(&(policy.namespace(), policy.name()));
+            (
+                policy,
+                Routes::new(policy, own.cloned().unwrap_or_default(), snapshot),
+            )
+        });
+        let mut hub = Overlay::new([], &snapshot.absent);
+        if policies.iter().any(|(it, _)| Resolver::is_needed(*it)) {
+            hub = Overlay::new(sources, snapshot.hub()).without(options.gone);
+            for (policy, routes) in &policies {
+                hub.makers.extend(secret_makers(*policy, routes, snapshot));
+            }
+        }
         let mut fleet = Self {
             snapshot,
             policies: Vec::new(),
             dependencies: DependencyGraph::default(),
             positions,
-            hub: if has_templates {
-                Overlay::new(sources, snapshot.hub()).without(options.gone)
-            } else {
-                Overlay::new([], &snapshot.absent)
-            },
+            hub,
             shows_secrets: options.shows_secrets,
         };
-        fleet.policies = work::map(&policies, 2, |&(policy, is_bare)| {
-            let own = routes.get(&(policy.namespace(), policy.name()));
-            let routes = if is_bare {
-                Routes::everywhere(snapshot)
-            } else {
-                Routes::new(policy, own.cloned().unwrap_or_default(), snapshot)
-            };
-            PolicyReach::new(policy, routes, snapshot.clusters(), || {
+        fleet.policies = work::map(&policies, 2, |&(policy, ref routes)| {
+            PolicyReach::new(policy, routes.clone(), snapshot.clusters(), || {
                 fleet.resolver(policy)
             })
         });
@@ -125,6 +132,29 @@ impl<'a> Fleet<'a> {
             resolver.without_labels()
         }
     }
+}
+
+/// The ExternalSecrets and the like that a policy may enforce.
+fn secret_makers(policy: Policy, routes: &Routes, snapshot: &Snapshot) -> Vec<Maker> {
+    let mut makers = Vec::new();
+    for template in policy.templates().filter(|_| routes.obstacle.is_none()) {
+        let enforces = |placing| is_enforced(template, policy, placing) != Ok(false);
+        for mut maker in Maker::all_in(template) {
+            for (index, cluster) in snapshot.clusters().iter().enumerate() {
+                let placing = routes.placing(index);
+                if snapshot.spoke(cluster).is_some() && (placing.is_absent() || !enforces(placing))
+                {
+                    maker.absent_from.insert(cluster.name.clone());
+                }
+            }
+            if enforces(Placing::PLAIN)
+                || (routes.has_enforcing_binding() && enforces(Placing::ENFORCED))
+            {
+                makers.push(maker);
+            }
+        }
+    }
+    makers
 }
 
 /// The objects of one kind. Of two with one name, the later counts.

@@ -323,6 +323,16 @@ fn is_path_field(key: &str) -> bool {
 }
 
 impl Found {
+    /// Every text in its generators and written objects, any of which may name what it ships.
+    pub fn words(&self) -> Vec<&str> {
+        let mut words = Vec::new();
+        let generators = self.generators.iter().map(|generator| &generator.document);
+        for document in generators.chain(&self.written) {
+            document.walk(&mut |node| words.push(node.text()));
+        }
+        words
+    }
+
     pub(super) fn new(root: Root) -> Self {
         Self {
             root,

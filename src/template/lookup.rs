@@ -44,6 +44,11 @@ pub trait Lookup {
         None
     }
 
+    /// The name of the managed cluster whose export it is.
+    fn cluster_name(&self) -> Option<&str> {
+        None
+    }
+
     /// On a hub, what in the sources makes Secrets, there or on the clusters.
     fn secret_makers(&self) -> &[Maker] {
         &[]

@@ -138,7 +138,7 @@ fn a_policy_that_the_hub_refuses_goes_nowhere_and_leaves_the_old_one() {
     let old = everywhere(&[("p", &pruning("p", "a"), "")]);
     let new = everywhere(&[("p", &pruning("p", "b"), "remediationAction: always")]);
     let sandbox = sandbox(&old, &new);
-    on_fleet(&sandbox, "preview new.yaml").prints("reaches no cluster: the hub refuses it");
+    on_fleet(&sandbox, "preview new.yaml").prints("reaches no cluster: the hub refuses");
     on_fleet(&sandbox, "resolve new.yaml --cluster dev").exits(1);
     on_fleet(&sandbox, "dry-run new.yaml --spoke dev=dev.yaml").exits(1);
     let plan = on_fleet(&sandbox, "diff old.yaml new.yaml --format json").json();

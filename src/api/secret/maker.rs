@@ -1,43 +1,64 @@
 //! Objects from which a controller makes a Secret.
 
-use crate::api::ocm::policy::Policy;
-use crate::yaml::Node;
+use rustc_hash::FxHashSet;
+
+use crate::api::ocm::policy::Template;
+use crate::yaml::{Node, Text};
 
 pub struct Maker {
     pub object: Node,
     /// Whether a policy enforces it on clusters. Otherwise it is applied to the hub.
     pub is_wrapped: bool,
+    /// The clusters on which its policy is not enforced, of those that have an export.
+    pub absent_from: FxHashSet<Text>,
 }
 
 impl Maker {
-    /// Those among the objects of a build, and those that its policies enforce.
-    pub fn all_among<'a>(objects: impl IntoIterator<Item = &'a Node>) -> Vec<Self> {
+    pub fn of(object: &Node) -> Option<Self> {
+        made_by(object)?;
+        Some(Self {
+            object: object.clone(),
+            is_wrapped: false,
+            absent_from: FxHashSet::default(),
+        })
+    }
+
+    /// Those in the entries of one template.
+    pub fn all_in(template: Template) -> Vec<Self> {
         let mut makers = Vec::new();
-        let mut add = |object: &Node, is_wrapped| {
-            if made_by(object).is_some() {
-                let object = object.clone();
-                makers.push(Self { object, is_wrapped });
-            }
-        };
-        for object in objects {
-            add(object, false);
-            let around = Policy::around(object);
-            let policy = Policy::of(around.as_ref().unwrap_or(object));
-            let Some(policy) = policy.filter(|it| !it.is_disabled()) else {
-                continue;
-            };
-            let enforced = policy
-                .templates()
-                .filter(|it| it.is_enforced_under(policy.action()));
-            for configuration in enforced.filter_map(|it| it.as_configuration_policy()) {
-                for entry in configuration.object_templates() {
-                    if !entry.is_must_not_have() {
-                        add(entry.object(), true);
-                    }
-                }
+        for entry in template
+            .as_configuration_policy()
+            .iter()
+            .flat_map(|it| it.object_templates())
+        {
+            if let Some(maker) = Self::of(entry.object()).filter(|_| !entry.is_must_not_have()) {
+                makers.push(Self {
+                    is_wrapped: true,
+                    ..maker
+                });
             }
         }
         makers
+    }
+
+    /// Whether its Secret may get this key.
+    pub fn may_give(&self, key: &str) -> bool {
+        let spec = &self.object["spec"];
+        match self.object.object_kind() {
+            "ExternalSecret"
+                if spec["dataFrom"].is_empty() && spec["target"]["template"].is_null() =>
+            {
+                spec["data"]
+                    .items()
+                    .iter()
+                    .any(|it| it["secretKey"].text() == key)
+            }
+            "SealedSecret" => {
+                spec["encryptedData"].get(key).is_some()
+                    || spec["template"]["data"].get(key).is_some()
+            }
+            _ => true,
+        }
     }
 
     pub fn secret_name(&self) -> &str {

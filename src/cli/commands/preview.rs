@@ -74,7 +74,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let failures = Vec::from_iter(surveys.into_iter().flatten().filter(Diagnostic::is_error));
     let mut findings = Vec::new();
     for (fleet, build) in fleets.iter().zip(&builds) {
-        let found = review::preview::on_policies(fleet, &view, &|_| false);
+        let found = review::preview::on_policies(fleet, &view, &fleets, &FxHashSet::default());
         findings.extend(build.without_allowed(found));
     }
     findings.extend(review::preview::on_clusters(&inventory.clusters, &view));

@@ -70,6 +70,7 @@ impl Obstacle {
 }
 
 /// All the ways in which bindings reach one policy.
+#[derive(Clone)]
 pub struct Routes<'a> {
     pub all: Vec<Route<'a>>,
     pub obstacle: Option<Obstacle>,
@@ -175,7 +176,7 @@ impl<'a> Routes<'a> {
             .first()
             .filter(|_| obstacle == Obstacle::Refused)
         {
-            Some(error) => format!("{} ({})", obstacle.reason(), error.message),
+            Some(error) => error.message.clone(),
             None => obstacle.reason().into(),
         }
     }

@@ -46,6 +46,10 @@ impl<'a> Changed<'a> {
 }
 
 impl Lookup for Changed<'_> {
+    fn cluster_name(&self) -> Option<&str> {
+        self.below.cluster_name()
+    }
+
     fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss> {
         self.below.is_namespaced(kind)
     }

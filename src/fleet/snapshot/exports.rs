@@ -24,7 +24,8 @@ impl Snapshot {
         let mut spokes = BTreeMap::new();
         for (name, spoke) in &inventory.spokes {
             let coverage = spoke.coverage.clone();
-            let export = Export::new("the cluster's export", &spoke.objects, coverage);
+            let mut export = Export::new("the cluster's export", &spoke.objects, coverage);
+            export.cluster = Some(name.clone());
             spokes.insert(name.clone(), export);
         }
         Self {

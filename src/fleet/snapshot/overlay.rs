@@ -16,7 +16,7 @@ pub struct Overlay<'a> {
     sources: Export,
     /// The kinds and names of those whose namespace is up to `kubectl -n`.
     unplaced: Vec<&'a Node>,
-    makers: Vec<Maker>,
+    pub makers: Vec<Maker>,
     below: &'a Export,
     /// What has been deleted, although the export may still have it.
     gone: FxHashSet<Identity>,
@@ -25,7 +25,7 @@ pub struct Overlay<'a> {
 impl<'a> Overlay<'a> {
     pub fn new(sources: impl IntoIterator<Item = &'a Node>, below: &'a Export) -> Self {
         let sources = Vec::from_iter(sources);
-        let makers = Maker::all_among(sources.iter().copied());
+        let makers = Vec::from_iter(sources.iter().copied().filter_map(Maker::of));
         let (mut placed, mut unplaced) = (Vec::new(), Vec::new());
         for object in sources {
             // A controller adds to most kinds, so without an export only these count as written.

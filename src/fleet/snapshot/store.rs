@@ -23,6 +23,8 @@ type Shelf = BTreeMap<Text, Vec<Stored>>;
 pub struct Export {
     /// What to call it in a sentence; `None` if there is no export at all.
     name: Option<&'static str>,
+    /// The managed cluster that it is of.
+    pub(super) cluster: Option<Text>,
     coverage: Coverage,
     /// By kind, and then by group.
     shelves: FxHashMap<Text, FxHashMap<Text, Shelf>>,
@@ -39,6 +41,7 @@ impl Export {
     ) -> Self {
         let mut export = Self {
             name: Some(name),
+            cluster: None,
             coverage,
             shelves: FxHashMap::default(),
             implied: OnceLock::new(),
@@ -65,6 +68,7 @@ impl Export {
     pub fn absent() -> Self {
         Self {
             name: None,
+            cluster: None,
             coverage: Coverage::default(),
             shelves: FxHashMap::default(),
             implied: OnceLock::new(),
@@ -175,6 +179,10 @@ impl Export {
 }
 
 impl Lookup for Export {
+    fn cluster_name(&self) -> Option<&str> {
+        self.cluster.as_deref()
+    }
+
     fn is_absent(&self) -> bool {
         self.name.is_none()
     }

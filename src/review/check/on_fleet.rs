@@ -22,12 +22,12 @@ pub(super) struct FleetFindings {
 
 pub(super) fn check(
     build: &Build,
-    snapshot: &Snapshot,
+    fleet: &Fleet,
     elsewhere: &Elsewhere,
     sources: &Sources,
 ) -> FleetFindings {
-    let fleet = Fleet::new(&build.objects, snapshot);
-    let (mut found, mut doubts) = go_templates(&fleet, sources);
+    let snapshot = fleet.snapshot;
+    let (mut found, mut doubts) = go_templates(fleet, sources);
     let has_templates = fleet
         .policies
         .iter()
@@ -40,7 +40,7 @@ pub(super) fn check(
         in_text.retain(|each| each.is_error() && !places.contains(&each.span));
         found.append(&mut in_text);
     }
-    let (mut fights, fight_doubts) = fights(&fleet);
+    let (mut fights, fight_doubts) = fights(fleet);
     found.append(&mut fights);
     for doubt in fight_doubts {
         let fight = Code::PoliciesFight.at(Span::NONE, "");
@@ -51,7 +51,7 @@ pub(super) fn check(
     }
     FleetFindings {
         in_manifests: build.without_allowed(found),
-        together: build.without_allowed(together::check(&fleet, elsewhere)),
+        together: build.without_allowed(together::check(fleet, elsewhere)),
         doubts,
     }
 }

@@ -148,14 +148,7 @@ impl<'a> Context<'a> {
                 everything.add(&shipped.object, shipped.object.namespace());
             }
             if build.has_failed() {
-                let generators = build
-                    .found
-                    .generators
-                    .iter()
-                    .map(|generator| &generator.document);
-                for document in generators.chain(&build.found.written) {
-                    document.walk(&mut |node| unbuilt_words.extend([node.text()]));
-                }
+                unbuilt_words.extend(build.found.words());
             }
         }
         for object in unbuilt {

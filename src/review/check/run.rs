@@ -1,5 +1,6 @@
 //! Building all that lies below some paths, and judging the result.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
@@ -13,8 +14,8 @@ use crate::api::secret;
 use crate::diagnostic::{Code, Report, Sources};
 use crate::files::{self, Resolved};
 use crate::fleet::snapshot::Snapshot;
-use crate::fleet::{Doubt, delivery};
-use crate::project::{self, Build, Shipped, Workspace};
+use crate::fleet::{Doubt, Fleet, delivery};
+use crate::project::{self, Build, Found, Shipped, Workspace};
 use crate::review::preview;
 use crate::work;
 use crate::yaml::Node;
@@ -58,11 +59,40 @@ pub fn check(
     if is_whole {
         warn_of_idle_generators(&builds, report);
     }
-    let (elsewhere, sources) = (
-        Elsewhere::new(&builds, &unbuilt),
+    let fleets = work::map(&Vec::from_iter(&builds), 2, |&it| {
+        Fleet::new(&it.objects, snapshot)
+    });
+    let mut beyond = Vec::new();
+    if let Some(top) = workspace
+        .settings
+        .root
+        .as_ref()
+        .filter(|_| snapshot.knows_hub && !is_whole)
+        && fleets.iter().any(|it| it.dependencies.has_unknown())
+    {
+        beyond = project::discover(
+            workspace,
+            &[Resolved::directory(top)],
+            &mut Report::default(),
+        );
+        let checked = BTreeSet::from_iter(found.iter().map(|it| &it.root));
+        beyond.retain(|it| !checked.contains(&it.root));
+    }
+    let mut elsewhere = Elsewhere::new(&builds, &fleets, &unbuilt);
+    let failed = builds
+        .iter()
+        .filter(|it| it.has_failed())
+        .map(|it| &it.found);
+    elsewhere
+        .unbuilt_words
+        .extend(failed.chain(&beyond).flat_map(Found::words));
+    let doubts = check_on_fleet(
+        &builds,
+        snapshot,
+        &elsewhere,
         workspace.engine.files.sources,
+        report,
     );
-    let doubts = check_on_fleet(&builds, snapshot, &elsewhere, sources, report);
     Checked {
         doubts,
         unused,
@@ -78,9 +108,9 @@ fn check_on_fleet(
     report: &mut Report,
 ) -> Vec<Doubt> {
     let (mut found, mut together, mut doubts) = (Vec::new(), Vec::new(), Vec::new());
-    for mut own in work::map(builds, 2, |it| {
-        on_fleet::check(it, snapshot, elsewhere, sources)
-    }) {
+    let pairs = Vec::from_iter(builds.iter().zip(elsewhere.fleets));
+    let check = |&(build, fleet): &_| on_fleet::check(build, fleet, elsewhere, sources);
+    for mut own in work::map(&pairs, 2, check) {
         found.append(&mut own.in_manifests);
         together.append(&mut own.together);
         doubts.append(&mut own.doubts);
@@ -101,7 +131,7 @@ fn check_on_fleet(
         clusters,
         &Vec::from_iter(0..clusters.len()),
     ));
-    together::report(delivery::merge(together), report);
+    together::report(together, report);
     doubts
 }
 

@@ -3,8 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::api::ocm::api::name_span;
-use crate::api::ocm::binding::named_policies;
-use crate::api::ocm::dependency::{Awaited, Edge, cycle_error};
+use crate::api::ocm::binding::{Binding, Subject, named_policies};
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::fleet::placement::Obstacle;
@@ -13,67 +12,65 @@ use crate::project::Build;
 use crate::review::preview;
 use crate::yaml::Node;
 
-/// What all builds have between them, as several may go to one hub.
+/// What lies beyond one build, as several may go to one hub.
 #[derive(Default)]
 pub(super) struct Elsewhere<'a> {
-    /// The policies that a binding or a set names, by namespace and name.
-    named_policies: FxHashSet<(&'a str, &'a str)>,
-    /// By kind, namespace and name. A template has no namespace.
-    shipped: FxHashSet<(&'a str, &'a str, &'a str)>,
+    pub fleets: &'a [Fleet<'a>],
+    /// The policies that a binding names, itself or through a set, by namespace and name.
+    bound: FxHashSet<(&'a str, &'a str)>,
+    /// The words in the sources that were not built, any of which may be the name of an object.
+    pub unbuilt_words: FxHashSet<&'a str>,
 }
 
 /// An object without a namespace, or outside any build, may end up in any.
 const ANY: &str = "";
 
 impl<'a> Elsewhere<'a> {
-    pub fn new(builds: &'a [Build], unbuilt: &[&'a Node]) -> Self {
-        let mut all = Self::default();
-        for object in builds.iter().flat_map(|build| &build.objects) {
-            all.add(object, object.namespace());
+    pub fn new(builds: &'a [Build], fleets: &'a [Fleet<'a>], unbuilt: &[&'a Node]) -> Self {
+        let built = builds
+            .iter()
+            .flat_map(|build| &build.objects)
+            .map(|it| (it, it.namespace()));
+        let objects = Vec::from_iter(built.chain(unbuilt.iter().map(|it| (*it, ANY))));
+        let mut bound_sets = FxHashSet::default();
+        for binding in objects.iter().filter_map(|(it, _)| Binding::of(it)) {
+            for subject in binding.subjects() {
+                if let Subject::Set(name) = subject {
+                    bound_sets.insert(name.text());
+                }
+            }
         }
-        for object in unbuilt {
-            all.add(object, ANY);
+        let mut all = Self {
+            fleets,
+            ..Self::default()
+        };
+        for (object, namespace) in objects {
+            if Binding::of(object).is_some() || bound_sets.contains(object.name()) {
+                all.bound.extend(
+                    named_policies(object)
+                        .iter()
+                        .map(|name| (namespace, name.text())),
+                );
+            }
         }
+        all.unbuilt_words.extend(unbuilt.iter().map(|it| it.name()));
         all
     }
 
-    fn add(&mut self, object: &'a Node, namespace: &'a str) {
-        for name in named_policies(object) {
-            self.named_policies.insert((namespace, name.text()));
-        }
-        self.shipped
-            .insert((object.object_kind(), namespace, object.name()));
-        for template in Policy::of(object).into_iter().flat_map(Policy::templates) {
-            self.shipped.insert((
-                template.object().object_kind(),
-                ANY,
-                template.object().name(),
-            ));
-        }
-    }
-
     fn may_bind(&self, policy: Policy) -> bool {
-        let is_named = |namespace| self.named_policies.contains(&(namespace, policy.name()));
-        is_named(policy.namespace()) || is_named(ANY)
-    }
-
-    fn may_ship(&self, awaited: Awaited) -> bool {
-        let (kind, namespace, name) = awaited.parts();
-        [namespace, ANY]
-            .iter()
-            .any(|it| self.shipped.contains(&(kind, it, name)))
+        let is_bound = |namespace| self.bound.contains(&(namespace, policy.name()));
+        is_bound(policy.namespace()) || is_bound(ANY)
     }
 }
 
 pub(super) fn check(fleet: &Fleet, elsewhere: &Elsewhere) -> Vec<Diagnostic> {
-    let mut found = Vec::from_iter(cycle(fleet));
+    let mut found = Vec::new();
     if fleet.snapshot.knows_hub {
         let all = Vec::from_iter(0..fleet.clusters().len());
-        found.extend(preview::on_policies(fleet, &all, &|it| {
-            elsewhere.may_ship(it)
-        }));
+        found = preview::on_policies(fleet, &all, elsewhere.fleets, &elsewhere.unbuilt_words);
         found.retain(|it| it.code != Code::NoCluster || !is_explained(it, fleet, elsewhere));
     } else {
+        found.extend(preview::cycle(fleet));
         found.extend(unbound(fleet, elsewhere));
     }
     for collision in fleet.collisions_on_any() {
@@ -122,7 +119,7 @@ fn unbound(fleet: &Fleet, elsewhere: &Elsewhere) -> Vec<Diagnostic> {
     for reach in &fleet.policies {
         let policy = reach.policy;
         if reach.routes.obstacle.is_none() && !elsewhere.may_bind(policy) {
-            let message = "reaches no cluster: no PlacementBinding or PolicySet names it, although \
+            let message = "reaches no cluster: no PlacementBinding names it or its set, although \
                            the other policies of its build are bound";
             let warning = Code::NoCluster.at(name_span(policy.0), message);
             let help = "name it in a binding; if something else binds it, allow `no-cluster`";
@@ -132,55 +129,11 @@ fn unbound(fleet: &Fleet, elsewhere: &Elsewhere) -> Vec<Diagnostic> {
     found
 }
 
-/// A cycle of templates that each wait for the next to be Compliant. Generation has refused one
-/// among the policies of one generator.
-fn cycle(fleet: &Fleet) -> Option<Diagnostic> {
-    let (mut first_numbers, mut templates) = (Vec::new(), Vec::new());
-    for (reach, waits) in fleet.policies.iter().zip(&fleet.dependencies.waits) {
-        first_numbers.push(templates.len());
-        templates.extend(
-            reach
-                .policy
-                .templates()
-                .zip(waits)
-                .map(|it| (reach.policy, it)),
-        );
-    }
-    let mut edges = Vec::new();
-    for (policy, (_, waits)) in &templates {
-        let mut own = Vec::new();
-        for wait in waits.iter().filter(|it| it.dependency.wants_compliant()) {
-            // Of several providers, another may be the one on the cluster.
-            let ([provider], true) = (
-                &wait.providers[..],
-                wait.is_in_sources && !policy.is_disabled(),
-            ) else {
-                continue;
-            };
-            let awaited = fleet.policies[provider.policy].policy;
-            let span = wait.dependency.name().span.or(name_span(policy.0));
-            for position in provider.positions(awaited.templates().count()) {
-                if provider.template.is_some() || !awaited.template(position).ignores_pending() {
-                    let to = first_numbers[provider.policy] + position;
-                    own.push(Edge { to, span });
-                }
-            }
-        }
-        edges.push(own);
-    }
-    cycle_error(&edges, |number| {
-        let (policy, (template, _)) = templates[number];
-        match policy.templates().count() {
-            1 => policy.name().into(),
-            _ => format!("{} (template {})", policy.name(), template.object().name()),
-        }
-    })
-}
-
 /// Adds the findings as whole sentences, once for all policies of which they say the same.
 pub(super) fn report(found: Vec<Diagnostic>, report: &mut Report) {
     let key = |it: &Diagnostic| Some((topic(it.code)?, it.span));
-    let mut said: FxHashSet<(Code, Span)> = report.iter().filter_map(key).collect();
+    let said: FxHashSet<(Code, Span)> = report.iter().filter_map(key).collect();
+    let mut collisions = FxHashSet::default();
     for group in preview::alike(&found) {
         let mut finding = group[0].clone();
         if let Some(topic) = topic(finding.code) {
@@ -189,14 +142,19 @@ pub(super) fn report(found: Vec<Diagnostic>, report: &mut Report) {
             if is_said(finding.span) || (topic == Code::TemplateCollision && places.any(is_said)) {
                 continue;
             }
-            said.insert((topic, finding.span));
+            if finding.code == Code::TemplateCollision {
+                collisions.insert(finding.span);
+            } else if finding.code == Code::TemplateNameShared && collisions.contains(&finding.span)
+            {
+                continue;
+            }
         }
         finding.message = preview::sentence(&group);
         if preview::is_followed_by_clusters(&finding) {
             finding.message += " these clusters";
         }
         for other in group.iter().skip(1).take(MOST_PLACES) {
-            if let Some(policy) = preview::subject(other) {
+            if let Some(policy) = preview::subject(other).filter(|_| other.span != finding.span) {
                 finding = finding.related(other.span, format!("{policy} is one of them"));
             }
         }

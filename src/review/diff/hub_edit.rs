@@ -7,6 +7,7 @@ use crate::api::ocm::api::{CLUSTER_GROUP, POLICY_GROUP};
 use crate::api::ocm::cluster::ManagedCluster;
 use crate::api::ocm::cluster_set::ClusterSet;
 use crate::api::ocm::policy::Policy;
+use crate::api::secret;
 use crate::template::Read;
 use crate::yaml::Node;
 
@@ -55,6 +56,17 @@ impl<'a> HubEdit<'a> {
     pub fn read_by(&self, reads: &[Read]) -> Option<&'a Node> {
         let is_read = |object: &&Node| reads.iter().any(|read| read.may_give(object));
         self.changed.iter().copied().find(is_read)
+    }
+
+    /// The first changed object from which a controller makes a Secret that they may read.
+    pub fn maker_read_by(&self, reads: &[Read]) -> Option<&'a Node> {
+        let mut makers = self
+            .changed
+            .iter()
+            .filter(|it| secret::made_by(it).is_some());
+        makers
+            .find(|it| reads.iter().any(|read| read.may_give(it)))
+            .copied()
     }
 
     /// The first such object that a policy would change, if it were enforced on the hub.

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::builds::{BuildChange, Change};
-use super::effect::{self, EffectKind, PolicyPlan};
+use super::effect::{self, EffectGroup, EffectKind, PolicyPlan};
 use super::hub_edit::{HubEdit, differing};
 use super::on_cluster::EffectFinder;
-use super::situation::{BEFORE, FleetChange, PolicyVersions};
+use super::situation::{AFTER, BEFORE, FleetChange, PolicyVersions};
 use super::waiting::{self, Gates};
 use super::{hub_only, indirect_effects, obstacles, other_builds};
 use crate::api::compare::{self, ObjectChange};
@@ -194,6 +194,20 @@ fn plan_policy(
         |effects| effects.iter().map(effect::Effect::size).sum(),
     );
     plan.groups = effect::group(&by_cluster, has_inventory);
+    // The inventory has the Secret as it was made before the change.
+    if let (Some(maker), Some(reach)) = (
+        fleet.edit.maker_read_by(&versions.reads),
+        versions.reaches[AFTER],
+    ) && !plan.groups.iter().any(|it| it.kind.is_change())
+    {
+        let reason = format!(
+            "It reads a Secret that is made of {}, which changes.",
+            maker.identity()
+        );
+        let clusters = (0..reach.modes.len()).filter(|&at| reach.is_placed(at) != Ok(false));
+        plan.groups
+            .push(EffectGroup::new(EffectKind::Undetermined, reason, clusters));
+    }
     plan.groups.extend(obstacles::no_cluster(versions, fleet));
     plan
 }

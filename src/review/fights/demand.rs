@@ -40,6 +40,7 @@ pub(super) struct Demand {
     pub knowledge: Knowledge,
     /// Whether the cluster resolves templates in it, which may read what is written.
     pub is_templated: bool,
+    pub has_opaque_values: bool,
 }
 
 /// How much of what an entry asks for is known.
@@ -65,6 +66,7 @@ impl Demand {
             selector,
             knowledge: Knowledge::Whole,
             is_templated: false,
+            has_opaque_values: false,
         }
     }
 
@@ -208,7 +210,11 @@ impl DemandFinder<'_> {
             return Some(whole);
         }
         let item = item.0.with("objectDefinition", object);
-        self.in_part(index, ObjectTemplate(&item), false)
+        let part = self.in_part(index, ObjectTemplate(&item), false)?;
+        Some(Demand {
+            has_opaque_values: true,
+            ..part
+        })
     }
 
     /// `None` if the controller writes nothing for it.

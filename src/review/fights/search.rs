@@ -262,7 +262,9 @@ impl<'a> FightSearch<'a> {
             found = fights(demands, simulation);
         }
         // Without an export most templates are undetermined, which `check` says already.
-        if !export.is_absent() && demands.iter().any(|it| it.knowledge != Knowledge::Whole) {
+        let is_partial =
+            !export.is_absent() && demands.iter().any(|it| it.knowledge != Knowledge::Whole);
+        if is_partial || demands.iter().any(|it| it.has_opaque_values) {
             simulation.supposes = true;
             if after_writes.is_some() {
                 simulation.renew = Some(&renew);

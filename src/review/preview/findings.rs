@@ -1,29 +1,37 @@
 //! What will go wrong once the policies are on their clusters.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::api::ocm::api::{PlacementKey, name_span};
-use crate::api::ocm::dependency::Awaited;
+use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::fleet::dependencies::Wait;
 use crate::fleet::snapshot::{Cluster, check_ids};
 use crate::fleet::{Collision, Fleet, Mode, PolicyReach};
 use crate::yaml::Text;
 
-/// The findings on the clusters whose indexes are in `view`. `is_elsewhere` tells what
-/// another build ships.
+/// The findings on the clusters whose indexes are in `view`. What a fleet's policies wait for may
+/// come from one of `all`, or be one of the `unbuilt` names.
 ///
 /// A message about one policy leaves out its [`subject`]. If it has `details.clusters`, it is worded
 /// to be followed by them.
-pub fn on_policies(
-    fleet: &Fleet,
+pub fn on_policies<'a>(
+    fleet: &Fleet<'a>,
     view: &[usize],
-    is_elsewhere: &dyn Fn(Awaited) -> bool,
+    all: &[Fleet<'a>],
+    unbuilt: &FxHashSet<&str>,
 ) -> Vec<Diagnostic> {
     let reviewer = Reviewer { fleet, view };
     let mut findings = invalid_placements(fleet);
+    findings.extend(super::cycle(fleet));
+    let exported = fleet.snapshot.inventory.objects.iter();
+    let on_hub = LazyCell::new(|| {
+        let policies = exported.filter_map(Policy::of);
+        FxHashSet::from_iter(policies.map(|it| ("Policy", it.namespace(), it.name())))
+    });
     for position in fleet.sorted() {
         let reach = &fleet.policies[position];
         findings.extend(reviewer.no_cluster(reach));
@@ -31,9 +39,23 @@ pub fn on_policies(
         waits.sort_by_cached_key(|wait| wait.awaited.to_string());
         waits.dedup_by_key(|wait| wait.awaited);
         for wait in waits {
-            if wait.is_in_sources || !is_elsewhere(wait.awaited) {
-                findings.extend(reviewer.unmet(wait, reach));
+            let mut sources = vec![(fleet, wait.clone())];
+            if !wait.is_in_sources {
+                let others = all.iter().filter(|it| it.dependencies.has(wait.awaited));
+                sources.extend(
+                    others.map(|it| (it, it.dependencies.wait(wait.dependency, wait.awaited))),
+                );
+                let parts = wait.awaited.parts();
+                let is_not_followed = match &sources[1..] {
+                    [] => unbuilt.contains(parts.2) || on_hub.contains(&parts),
+                    // The members of another build's set are not followed.
+                    others => others.iter().any(|(_, it)| !it.is_in_sources),
+                };
+                if is_not_followed {
+                    continue;
+                }
             }
+            findings.extend(reviewer.unmet(&sources, reach));
         }
     }
     findings.extend(
@@ -81,7 +103,8 @@ pub fn alike(findings: &[Diagnostic]) -> Vec<Vec<&Diagnostic>> {
 
 /// The message of one of the groups that [`alike`] gives, with its subject.
 pub fn sentence(group: &[&Diagnostic]) -> String {
-    let policies = Vec::from_iter(group.iter().filter_map(|finding| subject(finding)));
+    let mut policies = Vec::from_iter(group.iter().filter_map(|finding| subject(finding)));
+    policies.dedup();
     let message = &group[0].message;
     match policies[..] {
         [] => message.clone(),
@@ -172,12 +195,15 @@ impl Reviewer<'_> {
         Some(finding.help(help))
     }
 
-    fn unmet(&self, wait: &Wait, reach: &PolicyReach) -> Option<Diagnostic> {
-        let policies = &self.fleet.policies;
+    /// `sources` has one wait as each fleet that may meet it sees it.
+    fn unmet(&self, sources: &[(&Fleet, Wait)], reach: &PolicyReach) -> Option<Diagnostic> {
         let lacking = self.clusters_where(|index| {
-            let is_absent = |it: &_| wait.is_provided(*it, policies, index) == Ok(false);
-            reach.is_placed(index) == Ok(true) && wait.providers.iter().all(is_absent)
+            reach.is_placed(index) == Ok(true)
+                && sources
+                    .iter()
+                    .all(|(fleet, wait)| wait.is_absent(&fleet.policies, index))
         });
+        let (Fleet { policies, .. }, wait) = sources.last()?;
         if lacking.is_empty() {
             return None;
         }

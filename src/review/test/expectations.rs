@@ -143,7 +143,7 @@ impl Subject<'_> {
         if let Some(error) = self.reach.routes.refusals.first() {
             return vec![Miss {
                 build: build.into(),
-                reason: format!("the hub refuses it: {}", error.message),
+                reason: error.message.clone(),
                 clusters: Vec::new(),
             }];
         }

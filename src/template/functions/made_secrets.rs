@@ -15,7 +15,9 @@ fn makers<'a>(call: &Call<'_, 'a>, namespace: &str) -> impl Iterator<Item = &'a 
     let is_on_hub = call.host.dialect == Dialect::Hub;
     let all = call.host.setting.secret_makers;
     steps::count_items(all.len());
+    let cluster = call.host.setting.lookup.cluster_name();
     all.iter()
+        .filter(move |it| cluster.is_none_or(|name| !it.absent_from.contains(name)))
         .filter(move |it| (is_on_hub || it.is_wrapped) && it.may_be_in(namespace))
 }
 
@@ -61,12 +63,15 @@ pub(super) fn stand_in(call: &Call, namespace: &str, name: &str, key: &str) -> O
     let maker = makers(call, namespace).find(|it| {
         !it.is_wrapped && it.object.namespace() == namespace && it.secret_name() == name
     })?;
+    if !maker.may_give(key) {
+        return None;
+    }
     let exported = call.host.setting.lookup.get(SECRET, namespace, name);
     let value = exported.ok().flatten().and_then(|stored| stored.data(key));
     if value.is_some_and(|it| !secret::is_withheld(it)) || namespace.is_empty() || key.is_empty() {
         return None;
     }
-    let spec = crate::yaml::emit_for_template(&maker.object["spec"]);
+    let spec = crate::yaml::emit_for_template(&maker.object["spec"].without("refreshInterval"));
     steps::count_items(spec.len());
     let origin = [&spec, namespace, name, key].map(str::as_bytes);
     Some(secret::stand_in(Shape::Word, &origin))
