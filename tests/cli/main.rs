@@ -26,6 +26,7 @@ mod install;
 mod limits;
 mod migrate;
 mod model;
+mod one_answer;
 mod opaque;
 mod plan;
 mod plan_property;
