@@ -1,5 +1,7 @@
 //! Templates of one kind and name that meet on a cluster.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::dependencies::Provider;
@@ -10,8 +12,9 @@ use crate::yaml::Text;
 
 pub struct Collision {
     pub kind: Text,
-    pub name: Text,
-    /// The name for a report, in which no secret may show.
+    /// There are several if a hub template gives each cluster another.
+    pub names: BTreeSet<Text>,
+    /// The name for a report, in which no secret may show. For several, it is the hub template.
     pub shown_name: Text,
     /// Their positions, each once, in the order of their names.
     pub policies: Vec<usize>,
@@ -20,24 +23,51 @@ pub struct Collision {
     pub clusters: Vec<usize>,
 }
 
+/// The names that the same templates all have, each on some cluster.
+struct SharedNames<'a> {
+    kind: &'a Text,
+    names: BTreeSet<Text>,
+    holders: &'a [Provider],
+}
+
 impl Fleet<'_> {
     /// The collisions on the clusters whose indexes are in `view`.
     pub fn collisions(&self, view: &[usize]) -> Vec<Collision> {
         let mut found = Vec::new();
-        for (key, holders) in self.shared_names() {
-            let is_on = |it: &Provider, index| self.has_name_on(*it, &key.1, index);
-            let mut clusters = view.to_vec();
-            clusters.retain(|&index| holders.iter().filter(|it| is_on(it, index)).count() > 1);
-            let mut holders = holders.clone();
-            holders.retain(|holder| clusters.iter().any(|&index| is_on(holder, index)));
-            found.extend(self.collision(key, holders, clusters));
+        for shared in self.shared_names() {
+            let (mut clusters, mut met) = (Vec::new(), vec![false; shared.holders.len()]);
+            let mut first_holders = FxHashMap::default();
+            for &index in view {
+                first_holders.clear();
+                for (number, holder) in shared.holders.iter().enumerate() {
+                    let Some(name) = self
+                        .name_on(*holder, index)
+                        .filter(|it| shared.names.contains(*it))
+                    else {
+                        continue;
+                    };
+                    let first = *first_holders.entry(name).or_insert(number);
+                    if first != number {
+                        (met[first], met[number]) = (true, true);
+                        clusters.push(index);
+                    }
+                }
+            }
+            clusters.dedup();
+            let holders = shared
+                .holders
+                .iter()
+                .zip(met)
+                .filter(|(_, has_met)| *has_met);
+            found.extend(self.collision(&shared, holders.map(|it| *it.0).collect(), clusters));
         }
         found
     }
 
     /// Those between policies that share a placement, whichever clusters that selects.
     pub fn collisions_on_any(&self) -> Vec<Collision> {
-        if self.shared_names().next().is_none() {
+        let all_shared = self.shared_names();
+        if all_shared.is_empty() {
             return Vec::new();
         }
         let mut audiences_of = vec![Vec::new(); self.policies.len()];
@@ -47,9 +77,9 @@ impl Fleet<'_> {
             }
         }
         let mut found = Vec::new();
-        for (key, holders) in self.shared_names() {
+        for shared in &all_shared {
             let mut first_holders = FxHashMap::default();
-            for &holder in holders {
+            for &holder in shared.holders {
                 let reach = &self.policies[holder.policy];
                 if reach.routes.obstacle.is_some() || reach.variants().len() > 1 {
                     continue;
@@ -59,28 +89,44 @@ impl Fleet<'_> {
                     let first = *first_holders.entry(audience).or_insert(holder);
                     (first.policy != holder.policy).then_some(first)
                 });
-                found
-                    .extend(other.and_then(|it| self.collision(key, vec![it, holder], Vec::new())));
+                found.extend(
+                    other.and_then(|it| self.collision(shared, vec![it, holder], Vec::new())),
+                );
             }
         }
         found
     }
 
-    /// Whether a template is on the cluster at `index` for certain, and under this name.
-    fn has_name_on(&self, holder: Provider, name: &str, index: usize) -> bool {
+    /// A template's name on the cluster at `index`, if that has it for certain.
+    fn name_on(&self, holder: Provider, index: usize) -> Option<&str> {
         let reach = &self.policies[holder.policy];
-        reach.is_placed(index) == Ok(true)
-            && reach.templates_on(index)[holder.template.unwrap_or_default()].name() == Ok(name)
+        if reach.is_placed(index) != Ok(true) {
+            return None;
+        }
+        reach.templates_on(index)[holder.template?].name().ok()
     }
 
-    fn shared_names(&self) -> impl Iterator<Item = (&(Text, Text), &Vec<Provider>)> {
-        let all = self.dependencies.named.iter();
-        all.filter(|(_, holders)| holders.len() > 1)
+    fn shared_names(&self) -> Vec<SharedNames<'_>> {
+        let (mut all, mut positions) = (Vec::new(), FxHashMap::default());
+        for ((kind, name), holders) in &self.dependencies.named {
+            if holders.len() > 1 {
+                let position = *positions.entry(holders).or_insert(all.len());
+                if position == all.len() {
+                    all.push(SharedNames {
+                        kind,
+                        names: BTreeSet::new(),
+                        holders,
+                    });
+                }
+                all[position].names.insert(name.clone());
+            }
+        }
+        all
     }
 
     fn collision(
         &self,
-        (kind, name): &(Text, Text),
+        shared: &SharedNames,
         mut holders: Vec<Provider>,
         clusters: Vec<usize>,
     ) -> Option<Collision> {
@@ -92,12 +138,19 @@ impl Fleet<'_> {
         });
         let mut policies = Vec::from_iter(holders.iter().map(|holder| holder.policy));
         policies.dedup();
-        let statuses = self.policies[policies[0]].variants().into_iter().flatten();
-        let mut statuses = statuses.filter(|it| it.name() == Ok(name));
+        let (first, position) = (&self.policies[policies[0]], holders[0].template?);
+        let mut shown_name = first.policy.template(position).object().name().into();
+        if shared.names.len() == 1 {
+            let mut statuses = first.variants().into_iter().map(|it| &it[position]);
+            shown_name = statuses
+                .find(|it| it.name.as_ref().ok() == shared.names.first())?
+                .shown_name
+                .clone();
+        }
         Some(Collision {
-            kind: kind.clone(),
-            name: name.clone(),
-            shown_name: statuses.next()?.shown_name.clone(),
+            kind: shared.kind.clone(),
+            names: shared.names.clone(),
+            shown_name,
             policies,
             spans,
             clusters,

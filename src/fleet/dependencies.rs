@@ -16,7 +16,7 @@ use crate::api::ocm::policy_set::PolicySet;
 use crate::yaml::Text;
 
 /// A policy, by its position in the fleet, or one of its templates.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Provider {
     pub policy: usize,
     pub template: Option<usize>,
@@ -39,7 +39,7 @@ pub struct Wait<'a> {
     pub dependency: Dependency<'a>,
     /// Whether the sources have it for certain, so that its absence from a cluster means something.
     pub is_in_sources: bool,
-    /// What is it on some cluster, and the templates of its kind whose names are undetermined.
+    /// The policy or the templates that it names, and those of its kind whose names are undetermined.
     pub providers: Vec<Provider>,
 }
 
@@ -63,6 +63,11 @@ impl<'a> Wait<'a> {
             Awaited::OnCluster { name, .. } => Ok(own? == name),
             _ => Ok(true),
         }
+    }
+
+    /// The add-on takes the absence of a ConstraintTemplate for NonCompliant.
+    pub fn is_met_by_absence(&self) -> bool {
+        !self.dependency.wants_compliant() && self.awaited.parts().0 == "ConstraintTemplate"
     }
 
     /// Whether it is certain that no provider puts it on the cluster at `index`.
@@ -207,8 +212,8 @@ impl<'a> DependencyGraph<'a> {
         }
     }
 
-    /// By policy and template, whether it is applied only while something does not comply, be that
-    /// through other templates.
+    /// By policy and template, whether it is applied only while something does not comply.
+    /// That holds too for a template that waits for such a one.
     pub fn conditional(&self) -> Vec<Vec<bool>> {
         let mut found = Vec::from_iter(self.waits.iter().map(|it| vec![false; it.len()]));
         let mut next = Vec::from_iter(0..self.waits.len());

@@ -9,11 +9,12 @@ use super::dependencies::DependencyGraph;
 use super::placement::{self, Hub, Name, Placing, Routes};
 use super::reach::PolicyReach;
 use super::snapshot::{Cluster, Overlay, Snapshot};
+use crate::api::admission;
 use crate::api::ocm::binding::Binding;
 use crate::api::ocm::policy::Policy;
 use crate::api::ocm::policy_set::PolicySet;
 use crate::api::secret::Maker;
-use crate::diagnostic::{Code, Report};
+use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::work;
 use crate::yaml::Node;
 
@@ -22,6 +23,8 @@ pub struct Fleet<'a> {
     /// In the order of the sources, and then those that stand for bare templates.
     pub policies: Vec<PolicyReach<'a>>,
     pub dependencies: DependencyGraph<'a>,
+    /// The bindings and sets that the hub refuses, and which therefore place nothing.
+    pub refused: Vec<(&'a Node, Diagnostic)>,
     positions: FxHashMap<Name<'a>, usize>,
     /// What hub templates find once the sources are applied.
     hub: Overlay<'a>,
@@ -45,8 +48,19 @@ impl<'a> Fleet<'a> {
 
     pub fn with(sources: &'a [Node], snapshot: &'a Snapshot, options: FleetOptions<'a>) -> Self {
         let hub = Hub::after_removing(options.gone, &snapshot.inventory, sources, snapshot.now);
+        let (mut accepted, mut refused) = (Vec::new(), Vec::new());
+        let naming = Vec::from_iter(sources.iter().filter(|it| names_policies(it)));
+        let refusals = work::map(&naming, 4 * work::MANY, |it| {
+            admission::hub::refusals_of(it)
+        });
+        for (object, errors) in naming.into_iter().zip(refusals) {
+            match errors.into_iter().find(admission::hub::is_certain) {
+                Some(error) => refused.push((object, error)),
+                None => accepted.push(object),
+            }
+        }
         // The sources win over the hub's export, which has no say in which policies there are.
-        let on_hub = || hub.exported.iter().copied().chain(sources);
+        let on_hub = || hub.exported.iter().chain(&accepted).copied();
         let sets = by_name(on_hub(), PolicySet::of);
         let routes =
             placement::by_policy(&hub, by_name(on_hub(), Binding::of).into_values(), &sets);
@@ -78,6 +92,7 @@ impl<'a> Fleet<'a> {
             snapshot,
             policies: Vec::new(),
             dependencies: DependencyGraph::default(),
+            refused,
             positions,
             hub,
             shows_secrets: options.shows_secrets,
@@ -157,6 +172,10 @@ fn secret_makers(policy: Policy, routes: &Routes, snapshot: &Snapshot) -> Vec<Ma
     makers
 }
 
+fn names_policies(object: &Node) -> bool {
+    Binding::of(object).is_some() || PolicySet::of(object).is_some()
+}
+
 /// The objects of one kind. Of two with one name, the later counts.
 fn by_name<'a, View>(
     objects: impl IntoIterator<Item = &'a Node>,
@@ -180,8 +199,7 @@ pub fn check_namespaces(sources: &[Node], report: &mut Report) {
         return;
     }
     for object in sources {
-        let names_policies = Binding::of(object).is_some() || PolicySet::of(object).is_some();
-        if names_policies && object.namespace().is_empty() {
+        if names_policies(object) && object.namespace().is_empty() {
             let identity = object.identity();
             let message = format!("{identity} has no namespace, so its policies cannot be told");
             let help = "set `metadata.namespace`, or `namespace` in the kustomization";

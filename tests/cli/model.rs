@@ -195,3 +195,82 @@ fn braces_are_text_where_templates_are_disabled() {
     let found = codes(run(&sandbox("", &sources), "check new.yaml --format json"));
     assert_eq!(found, ["policies-fight"]);
 }
+
+#[test]
+fn a_binding_that_the_hub_refuses_places_nothing() {
+    let policy = policy("p", &pruning("p", "a"), "");
+    let old = placed("all", "", &["p"], "") + &policy;
+    let (placement, binding) = old.split_once("kind: PlacementBinding").unwrap();
+    let renamed = binding.replacen("name: all", "name: Bad_Name", 1);
+    let sandbox = sandbox(&old, &format!("{placement}kind: PlacementBinding{renamed}"));
+    let plan = on_fleet(&sandbox, "diff old.yaml new.yaml --format json").json();
+    assert_eq!(plan["policies"][0]["pruned"], json!(["dev", "prod"]));
+    on_fleet(&sandbox, "preview new.yaml").prints("`Bad_Name` is not a valid");
+}
+
+#[test]
+fn diff_tells_of_a_new_cycle_and_of_a_new_collision_without_an_inventory() {
+    let [on_a, on_b] = ["a", "b"].map(|name| waits_for("Policy", name, "Compliant"));
+    let [a, b] = ["a", "b"].map(|name| pruning(name, name));
+    let old = everywhere(&[("a", &a, &on_b), ("b", &b, "")]);
+    let cycle = everywhere(&[("a", &a, &on_b), ("b", &b, &on_a)]);
+    run(&sandbox(&old, &cycle), "diff old.yaml new.yaml").prints("a -> b -> a");
+    let collision = everywhere(&[("a", &a, &on_b), ("b", &pruning("a", "b"), "")]);
+    run(&sandbox(&old, &collision), "diff old.yaml new.yaml")
+        .prints("Only the one that came first");
+}
+
+#[test]
+fn a_dependency_on_another_build_goes_by_where_that_places_it() {
+    let waits = waits_for("Policy", "base", "Compliant");
+    let base =
+        placed("dev", &on_env("dev"), &["base"], "") + &policy("base", &pruning("base", "b"), "");
+    let sandbox = Sandbox::new(&[
+        (".policy-generator.yaml", "{}"),
+        (
+            "app/all.yaml",
+            &everywhere(&[("app", &pruning("app", "a"), &waits)]),
+        ),
+        ("app/kustomization.yaml", "resources: [all.yaml]"),
+        ("base/all.yaml", &base),
+        ("base/kustomization.yaml", "resources: [all.yaml]"),
+        ("fleet.yaml", &inventory()),
+    ]);
+    let found = on_fleet(&sandbox, "check --format json").json();
+    assert_eq!(found["diagnostics"][0]["code"], "missing-dependency");
+    assert_eq!(found["diagnostics"][0]["clusters"], json!(["prod"]));
+    on_fleet(&sandbox, "check app --strict").ok();
+}
+
+#[test]
+fn an_external_secret_excuses_only_its_own_keys_and_clusters() {
+    let maker = "{apiVersion: external-secrets.io/v1, kind: ExternalSecret, \
+        metadata: {name: db, namespace: ops}, spec: {data: [{secretKey: token, remoteRef: {key: one}}]}}";
+    let reader = |value: &str| {
+        let entry = must_have(&object(
+            "Secret",
+            "copy",
+            &format!("data: {{a: '{value}'}}"),
+        ));
+        everywhere(&[("reader", &configuration("reader", &[&entry], ""), "")])
+    };
+    for (env, code) in [("dev", 0), ("prod", 1)] {
+        let sources = reader(r#"{{ fromSecret "ops" "db" "token" }}"#)
+            + &placed(env, &on_env(env), &["maker"], "")
+            + &simple_policy("maker", &must_have(maker), "");
+        on_fleet(
+            &sandbox("", &sources),
+            "check new.yaml --spoke dev=dev.yaml",
+        )
+        .exits(code);
+    }
+
+    let on_hub = stream(&[&maker.replace("ops", "policies")]);
+    let old = reader(r#"{{hub fromSecret "" "db" "token" hub}}"#) + &on_hub;
+    let sandbox = sandbox(&old, &old.replace("key: one", "key: two"));
+    let secret = object("Secret", "db", "data: {token: YQ==}").replace("ops", "policies");
+    sandbox.write("fleet.yaml", inventory() + &stream(&[&secret]));
+    on_fleet(&sandbox, "diff old.yaml new.yaml").prints("made of ExternalSecret");
+    sandbox.write("new.yaml", old.replace("\"token\"", "\"tokne\""));
+    on_fleet(&sandbox, "check new.yaml").prints("template-missing-value");
+}

@@ -40,13 +40,18 @@ pub fn errors(object: &Node) -> Vec<Diagnostic> {
     errors_of(object, |report| check(Sent { object, original }, report))
 }
 
-/// The errors for which the hub refuses a Policy as a whole.
-pub fn refusals_of(policy: Policy) -> Vec<Diagnostic> {
-    let (object, original) = (policy.0, policy.0);
+/// The errors in a Policy as a whole, a PolicySet or a PlacementBinding.
+pub fn refusals_of(object: &Node) -> Vec<Diagnostic> {
+    let original = object;
     errors_of(object, |report| {
         check_root(Sent { object, original }, report);
-        check_size(Sent { object, original }, report);
     })
+}
+
+/// Whether one of [`refusals_of`] holds for every client. Only one that asks for strict validation
+/// is refused for an unknown field.
+pub fn is_certain(refusal: &Diagnostic) -> bool {
+    refusal.code != Code::UnknownField
 }
 
 fn errors_of(object: &Node, check: impl FnOnce(&mut Report)) -> Vec<Diagnostic> {
@@ -74,10 +79,6 @@ pub fn check(sent: Sent, report: &mut Report) {
     check_root(sent, report);
     if let Some(policy) = Policy::of(object) {
         templates::check(policy, report);
-        check_size(sent, report);
-    }
-    if let Some(binding) = Binding::of(object) {
-        check_binding(binding, report);
     }
 }
 
@@ -85,6 +86,12 @@ fn check_root(sent: Sent, report: &mut Report) {
     check_name(sent, report);
     if let Some(schema) = Schema::of(sent.object.object_kind()) {
         crd::validate(sent.object, schema, Server::Hub, report);
+    }
+    if Policy::of(sent.object).is_some() {
+        check_size(sent, report);
+    }
+    if let Some(binding) = Binding::of(sent.object) {
+        check_binding(binding, report);
     }
 }
 

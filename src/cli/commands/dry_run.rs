@@ -77,6 +77,6 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         Compliance::Compliant => false,
     };
     let has_remarks = !findings.is_empty() || !doubts.is_empty();
-    let has_failed = outcome.has_refused_policy || verdicts.iter().any(fails);
+    let has_failed = outcome.has_refusals || verdicts.iter().any(fails);
     Exit::failure_if(has_failed || (arguments.strict && has_remarks)).now()
 }

@@ -75,6 +75,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut findings = Vec::new();
     for (fleet, build) in fleets.iter().zip(&builds) {
         let found = review::preview::on_policies(fleet, &view, &fleets, &FxHashSet::default());
+        findings.extend(fleet.refused.iter().map(|(_, error)| error.clone()));
         findings.extend(build.without_allowed(found));
     }
     findings.extend(review::preview::on_clusters(&inventory.clusters, &view));

@@ -31,6 +31,7 @@ struct Plan<'a> {
 
 /// Which fields of the context a definition mentions. The controller resolves it again only where
 /// one of them changes.
+#[derive(Default)]
 struct Reads {
     object: bool,
     name: bool,
@@ -140,8 +141,11 @@ impl<'a> ManagedSide<'a> {
         };
         let plan = Plan {
             definition,
+            reads: template
+                .as_ref()
+                .map(|_| Reads::of(definition))
+                .unwrap_or_default(),
             template,
-            reads: Reads::of(definition),
             kind,
             name: untemplated(definition.name()),
             namespace: untemplated(definition.namespace()),

@@ -4,7 +4,7 @@ use super::route::Route;
 use super::verdict::any_holds;
 use crate::api::admission;
 use crate::api::ocm::policy::Policy;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::Diagnostic;
 use crate::fleet::known::{Known, Undetermined};
 use crate::fleet::snapshot::{Cluster, Snapshot};
 
@@ -83,9 +83,8 @@ pub struct Routes<'a> {
 
 impl<'a> Routes<'a> {
     pub fn new(policy: Policy, all: Vec<Route<'a>>, snapshot: &'a Snapshot) -> Self {
-        let (clusters, refusals) = (snapshot.clusters(), admission::hub::refusals_of(policy));
-        // Only a client that asks for strict validation is refused for an unknown field.
-        let obstacle = if refusals.iter().any(|it| it.code != Code::UnknownField) {
+        let (clusters, refusals) = (snapshot.clusters(), admission::hub::refusals_of(policy.0));
+        let obstacle = if refusals.iter().any(admission::hub::is_certain) {
             Some(Obstacle::Refused)
         } else if policy.is_disabled() {
             Some(Obstacle::Disabled)

@@ -183,6 +183,7 @@ fn moves(old: Option<&Replica>, new: Option<&Replica>) -> Vec<Effect> {
         return Vec::from_iter(old.map(|_| plain(EffectKind::Leaves)));
     };
     let mut effects = Vec::new();
+    let named = |kind, it: &ReplicaTemplate| Effect::new(kind, "", Detail::Text(it.title()));
     let (mut starting, mut stopping) = (Vec::new(), Vec::new());
     for template in &new.templates {
         let earlier = old.and_then(|old| old.named(template.object.name()));
@@ -205,26 +206,26 @@ fn moves(old: Option<&Replica>, new: Option<&Replica>) -> Vec<Effect> {
         EffectKind::Informs
     };
     for (kind, templates, is_whole) in [
-        (EffectKind::Enforces, starting, !was_enforced && is_enforced),
-        (informs, stopping, was_enforced && !is_enforced),
+        (
+            EffectKind::Enforces,
+            &starting,
+            !was_enforced && is_enforced,
+        ),
+        (informs, &stopping, was_enforced && !is_enforced),
     ] {
         if is_whole || !templates.is_empty() {
             effects.push(plain(kind));
         }
         // The templates are named unless the change holds for all of them.
         if templates.len() < new.templates.len() {
-            let named = |it: &ReplicaTemplate| Effect::new(kind, "", Detail::Text(it.title()));
-            effects.extend(templates.into_iter().map(named));
+            effects.extend(templates.iter().map(|it| named(kind, it)));
         }
     }
-    if new
-        .templates
-        .iter()
-        .any(|template| template.is_enforced.is_err())
-        && !effects.is_empty()
-    {
+    if new.templates.iter().any(|it| it.is_enforced.is_err()) && !effects.is_empty() {
         let why = "Its `remediationAction` is a template whose result is not known.";
         effects = vec![Effect::new(EffectKind::Undetermined, why, Detail::None)];
+        starting.retain(|it| it.is_enforced == Ok(true));
+        effects.extend(starting.iter().map(|it| named(EffectKind::Enforces, it)));
     }
     if old.is_none() {
         effects.push(plain(EffectKind::Reaches));

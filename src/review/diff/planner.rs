@@ -118,7 +118,7 @@ fn plan_policies(
     };
     let before = Fleet::new(&old, snapshot);
     let as_sent = Fleet::with(&sent, snapshot, options);
-    let held = obstacles::with_refused_edits_undone(&sent, [&before, &as_sent]);
+    let held = obstacles::with_refused_edits_undone([&old, &sent], [&before, &as_sent]);
     let as_held = held.as_ref().map(|it| Fleet::with(it, snapshot, options));
     let fleet = FleetChange {
         sides: [&before, as_held.as_ref().unwrap_or(&as_sent)],
@@ -162,7 +162,11 @@ fn plan_policies(
     Plan {
         objects: Vec::new(),
         policies,
-        doubts: edit.doubts(&sent),
+        doubts: [
+            edit.doubts(&sent),
+            obstacles::doubts([&before, &as_sent], sources),
+        ]
+        .concat(),
     }
 }
 

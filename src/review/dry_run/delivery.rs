@@ -12,7 +12,7 @@ use crate::yaml::Text;
 /// One template on one cluster.
 pub(super) struct Delivered {
     pub verdict: Verdict,
-    /// The verdict's may be hidden.
+    /// Its real name. The verdict hides one that comes from a Secret.
     pub name: Known<Text>,
     /// Whether the verdict stands whatever the template waits for.
     pub is_final: bool,
@@ -54,7 +54,7 @@ pub(super) fn deliver(
             verdict,
             name: template.name().map(Text::from),
             is_final: replica.repeated_name().is_some() || is_placed.is_err(),
-            is_rejected: is_rejected && is_placed.is_ok(),
+            is_rejected,
         });
     }
     templates

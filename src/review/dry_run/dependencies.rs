@@ -153,6 +153,13 @@ fn found<'a>(wait: &Wait, states: &States, export: &'a dyn Lookup) -> Result<&'a
             continue;
         };
         let Some(state) = provider.template.map(|position| &templates[position]) else {
+            // This holds even if it is undetermined whether the cluster gets the policy.
+            let fails = |it: &State| {
+                it.delivered.is_rejected && it.delivered.is_final && !it.ignores_pending
+            };
+            if wait.dependency.wants_compliant() && templates.iter().any(fails) {
+                return Ok("absent or NonCompliant");
+            }
             compliance = Some(templates.iter().map(State::shown).max().unwrap_or_default());
             continue;
         };
@@ -170,7 +177,7 @@ fn found<'a>(wait: &Wait, states: &States, export: &'a dyn Lookup) -> Result<&'a
         Some(Compliance::Undetermined) => Err("which is undetermined".into()),
         Some(known) => Ok(known.name()),
         // The export may have an old copy, which the sources take away.
-        None if wait.is_in_sources => Ok("absent"),
+        None if wait.is_in_sources && !wait.is_met_by_absence() => Ok("absent"),
         None => elsewhere(wait, export),
     }
 }

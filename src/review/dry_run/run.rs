@@ -22,7 +22,7 @@ pub struct DryRun {
     pub verdicts: Vec<Verdict>,
     /// The mistakes in templates, the fights, and what the hub refuses of a Policy.
     pub diagnostics: Vec<Diagnostic>,
-    pub has_refused_policy: bool,
+    pub has_refusals: bool,
     /// The fights that depend on something unknown.
     pub doubts: Vec<Doubt>,
     /// With the name of their cluster.
@@ -56,7 +56,7 @@ pub fn dry_run(
         all.verdicts.append(&mut run.verdicts);
         all.diagnostics
             .extend(build.without_allowed(run.diagnostics));
-        all.has_refused_policy |= run.has_refused_policy;
+        all.has_refusals |= run.has_refusals;
         all.doubts.append(&mut run.doubts);
         for (cluster, fields) in run.secret_fields {
             secret_fields.entry(cluster).or_default().append(fields);
@@ -131,12 +131,13 @@ pub fn judge(fleet: &Fleet, sources: &Sources) -> DryRun {
     }
     let mut diagnostics = delivery::merge(findings.into_iter().flatten());
     diagnostics.extend(fights);
-    let refusals = Vec::from_iter(fleet.policies.iter().flat_map(|it| &it.routes.refusals));
+    let mut refusals = Vec::from_iter(fleet.policies.iter().flat_map(|it| &it.routes.refusals));
+    refusals.extend(fleet.refused.iter().map(|(_, error)| error));
     diagnostics.extend(refusals.iter().copied().cloned());
     DryRun {
         verdicts,
         diagnostics,
-        has_refused_policy: !refusals.is_empty(),
+        has_refusals: !refusals.is_empty(),
         doubts,
         secret_fields: secret_fields.into_iter().flatten().collect(),
     }

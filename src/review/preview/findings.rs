@@ -36,6 +36,7 @@ pub fn on_policies<'a>(
         let reach = &fleet.policies[position];
         findings.extend(reviewer.no_cluster(reach));
         let mut waits = Vec::from_iter(fleet.dependencies.waits[position].iter().flatten());
+        waits.retain(|wait| !wait.is_met_by_absence());
         waits.sort_by_cached_key(|wait| wait.awaited.to_string());
         waits.dedup_by_key(|wait| wait.awaited);
         for wait in waits {

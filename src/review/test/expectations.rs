@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::api::ocm::policy::Policy;
-use crate::diagnostic::{Sources, closest};
+use crate::diagnostic::{Diagnostic, Sources, closest};
 use crate::fleet::snapshot::{Cluster, Snapshot};
 use crate::fleet::{Fleet, FleetOptions, Mode, PolicyReach};
 use crate::project::{Build, Claim, Clusters, Expectation};
@@ -55,6 +55,11 @@ pub fn check_expectations(
             let subjects = meant.map(|reach| Subject {
                 reach,
                 snapshot,
+                refused_binding: fleet
+                    .refused
+                    .iter()
+                    .find(|(it, _)| it.namespace() == reach.policy.namespace())
+                    .map(|(_, error)| error),
                 verdicts: &verdicts,
             });
             Vec::from_iter(subjects.map(|it| it.misses(expectation, name)))
@@ -133,6 +138,8 @@ fn includes(clusters: &Clusters, cluster: &Cluster) -> bool {
 struct Subject<'a> {
     reach: &'a PolicyReach<'a>,
     snapshot: &'a Snapshot,
+    /// Why the hub refuses a binding or a set of its namespace, which may be one that places it.
+    refused_binding: Option<&'a Diagnostic>,
     verdicts: &'a [Verdict],
 }
 
@@ -140,7 +147,7 @@ impl Subject<'_> {
     fn misses(&self, expectation: &Expectation, build: &str) -> Vec<Miss> {
         let mut by_reason: BTreeMap<String, Vec<Text>> = BTreeMap::new();
         // The hub keeps any earlier version, so not even `neverReaches` is known to hold.
-        if let Some(error) = self.reach.routes.refusals.first() {
+        if let Some(error) = self.reach.routes.refusals.first().or(self.refused_binding) {
             return vec![Miss {
                 build: build.into(),
                 reason: error.message.clone(),

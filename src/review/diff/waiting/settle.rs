@@ -6,7 +6,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::gates::{Gate, Waiting};
 use super::template_states::{Health, TemplateStates};
-use crate::api::ocm::dependency::Awaited;
 use crate::fleet::Known;
 use crate::fleet::dependencies::{Provider, Wait};
 use crate::review::diff::situation::{AFTER, BEFORE, FleetChange, PolicyVersions};
@@ -191,17 +190,8 @@ impl<'a> Settler<'_, 'a> {
         if !wait.dependency.is_served() {
             return Some(Unmet::NotServed);
         }
-        // The add-on takes the absence of a ConstraintTemplate for NonCompliant.
-        let wants_absence = !wait.dependency.wants_compliant()
-            && matches!(
-                wait.awaited,
-                Awaited::OnCluster {
-                    kind: "ConstraintTemplate",
-                    ..
-                }
-            );
         let other_side = &self.fleet.sides[1 - self.side].dependencies;
-        if wants_absence || !(wait.is_in_sources || other_side.has(wait.awaited)) {
+        if wait.is_met_by_absence() || !(wait.is_in_sources || other_side.has(wait.awaited)) {
             return None;
         }
         let mut why = Unmet::Absent;
@@ -233,7 +223,7 @@ impl<'a> Settler<'_, 'a> {
                 if is_seen || provider.template.is_some() {
                     return Some(Unmet::Waits);
                 }
-            } else if health != Health::Unknown && !may_keep_earlier {
+            } else if health != Health::NoKnownProblem && !may_keep_earlier {
                 let is_gone = provider.template.is_some() && health != Health::Failing;
                 if is_gone || wait.dependency.compliance() != "NonCompliant" {
                     return Some(Unmet::Fails);

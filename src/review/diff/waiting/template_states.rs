@@ -1,5 +1,7 @@
 //! What a dependency finds of a policy on a cluster.
 
+use rustc_hash::FxHashSet;
+
 use crate::api::admission::templates;
 use crate::fleet::Known;
 use crate::fleet::delivery::{Replica, ReplicaTemplate};
@@ -10,7 +12,7 @@ use crate::yaml::Text;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Health {
-    Unknown,
+    NoKnownProblem,
     /// It is NonCompliant, as a template fails on the cluster.
     Failing,
     /// The add-on does not apply it, and leaves an earlier version as it is.
@@ -35,7 +37,10 @@ impl TemplateStates {
     pub fn needs_results(versions: &PolicyVersions) -> bool {
         versions.reaches.iter().flatten().any(|reach| {
             let is_refused = |it| templates::refusal(it, reach.policy).is_some();
-            reach.has_templated_name() || reach.policy.templates().any(is_refused)
+            let names = FxHashSet::from_iter(reach.policy.templates().map(|it| it.object().name()));
+            names.len() < reach.policy.templates().count()
+                || reach.has_templated_name()
+                || reach.policy.templates().any(is_refused)
         })
     }
 
@@ -73,7 +78,7 @@ impl TemplateStates {
 
     pub fn health(&self, side: usize, position: usize) -> Health {
         let known = self.templates[side].get(position);
-        known.map_or(Health::Unknown, |(health, _)| *health)
+        known.map_or(Health::NoKnownProblem, |(health, _)| *health)
     }
 
     /// `None` if the policy was not resolved, in which case the name is as it is written.
@@ -89,7 +94,7 @@ fn health(replica: &Replica, template: &ReplicaTemplate) -> Health {
     } else if replica.refusal(template).is_some() {
         Health::Refused
     } else if template.received.failures().is_empty() {
-        Health::Unknown
+        Health::NoKnownProblem
     } else {
         Health::Failing
     }
