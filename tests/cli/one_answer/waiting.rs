@@ -205,7 +205,9 @@ pub fn compare(run: &Run, policy: &Policy, cluster: &Cluster, tally: &mut Tally)
         }
     }
 
-    if run.old.answer(policy, cluster).is_placed.is_none() {
+    // The hub may hold an earlier version of a Policy that it refuses, so the old state is unknown.
+    let has_refused = run.old.policies.iter().any(|it| it.is_refused);
+    if has_refused || run.old.answer(policy, cluster).is_placed.is_none() {
         return;
     }
     let newly = &waiting - &held_back(&run.to_old, policy, cluster);
