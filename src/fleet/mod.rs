@@ -15,11 +15,11 @@ pub(crate) mod per_cluster;
 pub(crate) mod placement;
 mod reach;
 pub mod snapshot;
-mod survey;
+mod template_findings;
 
 pub(crate) use audience::Audience;
 pub(crate) use collision::Collision;
 pub(crate) use known::{Known, Undetermined};
 pub(crate) use model::{Fleet, FleetOptions, check_namespaces};
 pub(crate) use reach::{Mode, PolicyReach, TemplateStatus};
-pub use survey::Doubt;
+pub use template_findings::Doubt;

@@ -68,10 +68,10 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let policies = placed::all(&builds, &fleets);
     let mut templated = policies.clone();
     templated.retain(|it| Resolver::is_needed(it.reach.policy));
-    let surveys = work::map(&templated, 2, |it| {
-        it.fleet.survey(it.reach, session.sources()).0
+    let by_policy = work::map(&templated, 2, |it| {
+        it.fleet.template_findings(it.reach, session.sources()).0
     });
-    let failures = Vec::from_iter(surveys.into_iter().flatten().filter(Diagnostic::is_error));
+    let failures = Vec::from_iter(by_policy.into_iter().flatten().filter(Diagnostic::is_error));
     let mut findings = Vec::new();
     for (fleet, build) in fleets.iter().zip(&builds) {
         let found = review::preview::on_policies(fleet, &view, &fleets, &FxHashSet::default());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::store::{in_version, key, within};
+use super::export::{in_version, key, within};
 use super::view::{ClusterView, KnownNamespaces, NAMESPACE};
 use crate::api::kube::object::Identity;
 use crate::api::secret;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::coverage::Coverage;
-use super::store::Export;
+use super::export::Export;
 use crate::api::kube::object::Identity;
 use crate::api::secret::Maker;
 use crate::template::{Lookup, Miss, ObjectKind, Stored};

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use super::cluster::Cluster;
-use super::store::Export;
+use super::export::Export;
 use super::view::{ClusterView, KnownNamespaces};
 use crate::template::{Lookup, Miss, ObjectKind, Stored};
 

@@ -1,10 +1,10 @@
 //! Findings about what ships. They belong to `check`: generation and `build` refuse none of this.
 
-mod collisions;
+mod across_builds;
+mod across_policies;
 mod on_fleet;
 mod placements;
 mod references;
 mod run;
-mod together;
 
 pub use run::check;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::together::{self, Elsewhere};
+use super::across_policies::{self, Elsewhere};
 use crate::diagnostic::{Code, Diagnostic, Sources, Span};
 use crate::fleet::delivery::Resolver;
 use crate::fleet::snapshot::Snapshot;
@@ -51,7 +51,7 @@ pub(super) fn check(
     }
     FleetFindings {
         in_manifests: build.without_allowed(found),
-        together: build.without_allowed(together::check(fleet, elsewhere)),
+        together: build.without_allowed(across_policies::check(fleet, elsewhere)),
         doubts,
     }
 }
@@ -59,7 +59,9 @@ pub(super) fn check(
 fn go_templates(fleet: &Fleet, sources: &Sources) -> (Vec<Diagnostic>, Vec<Doubt>) {
     let mut templated = Vec::from_iter(&fleet.policies);
     templated.retain(|reach| Resolver::is_needed(reach.policy));
-    let results = work::map(&templated, 2, |reach| fleet.survey(reach, sources));
+    let results = work::map(&templated, 2, |reach| {
+        fleet.template_findings(reach, sources)
+    });
     let (found, doubts): (Vec<_>, Vec<_>) = results.into_iter().unzip();
     (found.concat(), doubts.into_iter().flatten().collect())
 }

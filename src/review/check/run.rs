@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
+use super::across_policies::{self, Elsewhere};
 use super::references::{self, Context};
-use super::together::{self, Elsewhere};
-use super::{collisions, on_fleet, placements};
+use super::{across_builds, on_fleet, placements};
 use crate::api::admission::hub;
 use crate::api::ocm::policy::Policy;
 use crate::api::secret;
@@ -54,7 +54,7 @@ pub fn check(
     for own in reports {
         report.append(own);
     }
-    collisions::check(&builds, report);
+    across_builds::check(&builds, report);
     // Beyond the paths, a kustomization may list one of these roots under `generators`.
     if is_whole {
         warn_of_idle_generators(&builds, report);
@@ -131,7 +131,7 @@ fn check_on_fleet(
         clusters,
         &Vec::from_iter(0..clusters.len()),
     ));
-    together::report(together, report);
+    across_policies::report(together, report);
     doubts
 }
 

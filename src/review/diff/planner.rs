@@ -9,7 +9,7 @@ use super::hub_edit::{HubEdit, differing};
 use super::on_cluster::EffectFinder;
 use super::situation::{AFTER, BEFORE, FleetChange, PolicyVersions};
 use super::waiting::{self, Gates};
-use super::{hub_only, indirect_effects, obstacles, other_builds};
+use super::{hub_only, indirect_effects, not_applied, other_builds};
 use crate::api::compare::{self, ObjectChange};
 use crate::diagnostic::Sources;
 use crate::fleet::per_cluster::PerCluster;
@@ -118,7 +118,7 @@ fn plan_policies(
     };
     let before = Fleet::new(&old, snapshot);
     let as_sent = Fleet::with(&sent, snapshot, options);
-    let held = obstacles::with_refused_edits_undone([&old, &sent], [&before, &as_sent]);
+    let held = not_applied::with_refused_edits_undone([&old, &sent], [&before, &as_sent]);
     let as_held = held.as_ref().map(|it| Fleet::with(it, snapshot, options));
     let fleet = FleetChange {
         sides: [&before, as_held.as_ref().unwrap_or(&as_sent)],
@@ -140,7 +140,7 @@ fn plan_policies(
         |&(versions, gates)| plan_policy(versions, gates.as_ref(), &fleet, sources),
     );
     let doubts = indirect_effects::doubts(&policies, &all, &fleet);
-    let mut collisions = obstacles::new_collisions(&fleet);
+    let mut collisions = not_applied::new_collisions(&fleet);
     for ((policy, mut doubts), versions) in policies.iter_mut().zip(doubts).zip(&all) {
         doubts.extend(other_builds::doubt(versions, foreign));
         let collisions = collisions.remove(&policy.full_name()).unwrap_or_default();
@@ -148,7 +148,7 @@ fn plan_policies(
         // A template that fails is often refused too, for the same mistake.
         if groups.iter().all(|group| group.kind != EffectKind::Fails) {
             let sent = as_sent.policy(versions.namespace, versions.name);
-            groups.extend(obstacles::new_refusals(
+            groups.extend(not_applied::new_refusals(
                 versions.policy(BEFORE),
                 sent,
                 sources,
@@ -164,7 +164,7 @@ fn plan_policies(
         policies,
         doubts: [
             edit.doubts(&sent),
-            obstacles::doubts([&before, &as_sent], sources),
+            not_applied::doubts([&before, &as_sent], sources),
         ]
         .concat(),
     }
@@ -212,6 +212,6 @@ fn plan_policy(
         plan.groups
             .push(EffectGroup::new(EffectKind::Undetermined, reason, clusters));
     }
-    plan.groups.extend(obstacles::no_cluster(versions, fleet));
+    plan.groups.extend(not_applied::no_cluster(versions, fleet));
     plan
 }

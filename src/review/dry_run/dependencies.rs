@@ -17,41 +17,42 @@ use crate::template::{Lookup, Miss, ObjectKind};
 const MOST_CHANGES: usize = 16;
 
 #[derive(Clone, PartialEq)]
-enum Gate {
-    Open,
+enum Readiness {
+    Ready,
     /// With the reason.
-    Closed(String),
+    Waiting(String),
     Unknown(String),
 }
 
 struct State {
     delivered: Delivered,
     ignores_pending: bool,
-    gate: Gate,
+    readiness: Readiness,
     changes: usize,
 }
 
 impl State {
     /// What its Policy shows for it.
     fn shown(&self) -> Compliance {
-        match self.gate {
-            Gate::Open => self.delivered.verdict.judgement.compliance,
-            Gate::Closed(_) if self.ignores_pending => Compliance::Compliant,
-            Gate::Closed(_) => Compliance::Pending,
-            Gate::Unknown(_) => Compliance::Undetermined,
+        match self.readiness {
+            Readiness::Ready => self.delivered.verdict.judgement.compliance,
+            Readiness::Waiting(_) if self.ignores_pending => Compliance::Compliant,
+            Readiness::Waiting(_) => Compliance::Pending,
+            Readiness::Unknown(_) => Compliance::Undetermined,
         }
     }
 
     /// Returns whether that changes what its dependants find.
-    fn set(&mut self, mut gate: Gate) -> bool {
+    fn set(&mut self, mut readiness: Readiness) -> bool {
         if self.delivered.is_final {
             return false;
         }
         if self.changes >= MOST_CHANGES {
-            gate = Gate::Unknown("its dependencies switch it on and off in turn".into());
+            readiness = Readiness::Unknown("its dependencies switch it on and off in turn".into());
         }
-        let has_changed = std::mem::discriminant(&gate) != std::mem::discriminant(&self.gate);
-        self.gate = gate;
+        let has_changed =
+            std::mem::discriminant(&readiness) != std::mem::discriminant(&self.readiness);
+        self.readiness = readiness;
         self.changes += usize::from(has_changed);
         has_changed
     }
@@ -59,14 +60,14 @@ impl State {
     fn into_verdict(self) -> Verdict {
         let shown = self.shown();
         let mut verdict = self.delivered.verdict;
-        match self.gate {
-            Gate::Open => {}
-            Gate::Closed(why) if self.ignores_pending => {
+        match self.readiness {
+            Readiness::Ready => {}
+            Readiness::Waiting(why) if self.ignores_pending => {
                 verdict.judgement =
                     Judgement::plain(shown, format!("{why}; `ignorePending` is set"))
             }
-            Gate::Closed(why) => verdict.judgement = Judgement::plain(shown, why),
-            Gate::Unknown(why) => verdict.judgement.cast_doubt(&why),
+            Readiness::Waiting(why) => verdict.judgement = Judgement::plain(shown, why),
+            Readiness::Unknown(why) => verdict.judgement.cast_doubt(&why),
         }
         verdict
     }
@@ -85,10 +86,10 @@ pub(super) fn settle(policies: OnCluster, fleet: &Fleet, export: &dyn Lookup) ->
                     .policy
                     .template(position)
                     .ignores_pending(),
-                gate: if waits {
-                    Gate::Closed(String::new())
+                readiness: if waits {
+                    Readiness::Waiting(String::new())
                 } else {
-                    Gate::Open
+                    Readiness::Ready
                 },
                 changes: 0,
             }
@@ -104,9 +105,9 @@ pub(super) fn settle(policies: OnCluster, fleet: &Fleet, export: &dyn Lookup) ->
             if waits.is_empty() || states[policy].is_none() {
                 continue;
             }
-            let gate = gate(waits, &states, export);
+            let readiness = readiness(waits, &states, export);
             if let Some(templates) = &mut states[policy] {
-                has_changed |= templates[position].set(gate);
+                has_changed |= templates[position].set(readiness);
             }
         }
         for &dependant in graph.dependants[policy].iter().filter(|_| has_changed) {
@@ -122,24 +123,24 @@ pub(super) fn settle(policies: OnCluster, fleet: &Fleet, export: &dyn Lookup) ->
 /// By policy, if the cluster gets it, and by template.
 type States = [Option<Vec<State>>];
 
-fn gate(waits: &[Wait], states: &States, export: &dyn Lookup) -> Gate {
-    let mut gate = Gate::Open;
+fn readiness(waits: &[Wait], states: &States, export: &dyn Lookup) -> Readiness {
+    let mut readiness = Readiness::Ready;
     for wait in waits {
         let (awaited, wanted) = (wait.awaited, wait.dependency.compliance());
         match found(wait, states, export) {
             Ok(state) if state == wanted => {}
             Ok(state) => {
-                return Gate::Closed(format!(
+                return Readiness::Waiting(format!(
                     "it waits for {awaited} to be {wanted}, not {state}"
                 ));
             }
-            Err(why) if gate == Gate::Open => {
-                gate = Gate::Unknown(format!("it waits for {awaited}, {why}"));
+            Err(why) if readiness == Readiness::Ready => {
+                readiness = Readiness::Unknown(format!("it waits for {awaited}, {why}"));
             }
             Err(_) => {}
         }
     }
-    gate
+    readiness
 }
 
 /// The state of what is waited for, or why that is not known.
@@ -163,7 +164,7 @@ fn found<'a>(wait: &Wait, states: &States, export: &'a dyn Lookup) -> Result<&'a
             compliance = Some(templates.iter().map(State::shown).max().unwrap_or_default());
             continue;
         };
-        if state.delivered.is_rejected || matches!(state.gate, Gate::Closed(_)) {
+        if state.delivered.is_rejected || matches!(state.readiness, Readiness::Waiting(_)) {
             continue;
         }
         match wait.is_named(state.delivered.name.as_deref().map_err(|why| *why)) {

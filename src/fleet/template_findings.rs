@@ -20,7 +20,7 @@ pub struct Doubt {
 
 impl Fleet<'_> {
     /// The findings on a policy's templates, and what stays undetermined.
-    pub(crate) fn survey(
+    pub(crate) fn template_findings(
         &self,
         reach: &PolicyReach,
         sources: &Sources,
