@@ -20,9 +20,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         );
         template.resolve(&Setting::new(export, context)).outcome
     };
-    let first = resolve(&export, from_object(&object));
-    // The second output of one shape is not parsed, but cast in a mould.
-    assert_eq!(first, resolve(&export, from_object(&object)));
+    let first = resolve(&export, from_object(&object, Dialect::Managed));
+    // The second output of one shape is not parsed, but filled in from the cache.
+    assert_eq!(
+        first,
+        resolve(&export, from_object(&object, Dialect::Managed))
+    );
     let blind = resolve(&Export::absent(), Value::unknown("no data", Type::Map));
     if matches!((&blind, &first), (Outcome::Done(_), Outcome::Done(_))) {
         assert_eq!(blind, first);
