@@ -1,6 +1,7 @@
 //! A copy of a git revision, made with the user's own git. The checkout is only read.
 
-use std::ffi::OsStr;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::process::Command;
 
 use anyhow::Context;
 
+use crate::diagnostic::Report;
 use crate::files::interrupt::{self, ScratchDirectory};
 use crate::files::{self, Disk};
 
@@ -16,11 +18,15 @@ pub struct Revision {
     /// The top of the working tree, and of the copy. Both are resolved.
     pub top: PathBuf,
     pub copy: PathBuf,
+    /// Whether the revision has commits that `HEAD` lacks, so that the copy is of their merge base.
+    pub is_ahead: bool,
+    /// What could not be copied, in whole sentences.
+    pub doubts: Vec<String>,
     scratch: ScratchDirectory,
 }
 
 impl Revision {
-    /// Copies a revision of the repository that `directory` is in.
+    /// Copies the merge base of a revision and `HEAD`, in the repository that `directory` is in.
     pub fn copy(directory: &Path, name: &str) -> anyhow::Result<Self> {
         // git itself would take a bare repository among the files, and obey its configuration.
         let top = files::repository_of(&Disk::default(), directory);
@@ -30,11 +36,22 @@ impl Revision {
         let commit = output(lookup.arg(format!("{name}^{{commit}}"))).map_err(|_| {
             anyhow::anyhow!("git has no commit `{name}`; in a shallow clone, fetch it first")
         })?;
+        let named = OsStr::from_bytes(commit.trim_ascii_end());
+        // A shallow clone may lack the history that joins the two.
+        let base = output(git(&top).args(["merge-base", "HEAD"]).arg(named));
+        let base = base
+            .as_ref()
+            .map_or(named, |it| OsStr::from_bytes(it.trim_ascii_end()));
         let scratch = ScratchDirectory::new()?;
-        let copy = scratch.path().join("tree");
-        let revision = Self { top, copy, scratch };
-        revision.write(Path::new(""), OsStr::from_bytes(commit.trim_ascii_end()))?;
-        revision.add_ignored_files()?;
+        let mut revision = Self {
+            top,
+            copy: scratch.path().join("tree"),
+            is_ahead: base != named,
+            doubts: Vec::new(),
+            scratch,
+        };
+        revision.write(Path::new(""), base)?;
+        revision.follow_sparse_checkout(base)?;
         // This makes the copy a repository, which its files must not lead out of.
         fs::create_dir(revision.copy.join(".git"))?;
         Ok(revision)
@@ -52,62 +69,151 @@ impl Revision {
     ///
     /// An index of its own gives the files just as a checkout would. `git archive` would leave out
     /// those marked `export-ignore`.
-    fn write(&self, within: &Path, commit: &OsStr) -> anyhow::Result<()> {
+    fn write(&mut self, within: &Path, commit: &OsStr) -> anyhow::Result<()> {
         let (repository, target) = (self.top.join(within), self.copy.join(within));
+        let index = self.scratch.path().join("index");
         let git = || {
             let mut command = git(&repository);
-            command.env("GIT_INDEX_FILE", self.scratch.path().join("index"));
+            command
+                .env("GIT_INDEX_FILE", &index)
+                .env("GIT_WORK_TREE", &target);
             command
         };
         fs::create_dir_all(&target)?;
-        output(git().arg("read-tree").arg(commit))?;
-        let entries = output(git().args(["ls-files", "--stage", "-z"]))?;
-        let prefix = target.join("");
-        output(
-            git()
-                .args(["checkout-index", "--all", "--prefix"])
-                .arg(prefix),
-        )?;
-        for entry in entries.split(|&byte| byte == 0) {
-            // A submodule is `160000 COMMIT 0<tab>PATH`. One that is not checked out stays empty.
-            let Some(entry) = entry.strip_prefix(b"160000 ") else {
-                continue;
+        // With `-u`, a partial clone fetches all the files that it lacks at once.
+        let options = [
+            "-u",
+            "--reset",
+            "--no-sparse-checkout",
+            "--no-recurse-submodules",
+        ];
+        output(git().arg("read-tree").args(options).arg(commit))?;
+        let before = submodules(git())?;
+        fs::remove_file(&index)?;
+        let now = submodules(self::git(&repository))?;
+        for path in BTreeSet::from_iter(before.keys().chain(now.keys())) {
+            let name = within.join(path);
+            let why = match before.get(path) {
+                old if !repository.join(path).join(".git").exists() => {
+                    if old == now.get(path) {
+                        continue;
+                    }
+                    "differs, but is not checked out"
+                }
+                Some(commit) if !has_commit(&repository.join(path), commit) => {
+                    // An empty copy would show all that the submodule holds as new.
+                    self.write(&name, OsStr::new("HEAD"))?;
+                    "lacks its old commit; fetch its history"
+                }
+                Some(commit) => {
+                    self.write(&name, commit).with_context(|| {
+                        format!("cannot copy the submodule `{}`", name.display())
+                    })?;
+                    continue;
+                }
+                None => continue,
             };
-            let mut fields = entry.splitn(3, |byte| b" \t".contains(byte));
-            if let (Some(commit), Some(path)) = (fields.next(), fields.nth(1).map(path_of))
-                && repository.join(path).join(".git").exists()
-            {
-                self.write(&within.join(path), OsStr::from_bytes(commit))
-                    .with_context(|| format!("cannot copy the submodule `{}`", path.display()))?;
-            }
+            let name = name.display();
+            self.doubts.push(format!(
+                "The submodule `{name}` was not compared: it {why}."
+            ));
         }
         Ok(())
     }
 
-    /// Sources that git ignores, such as extracted `source-crs`, count as unchanged.
-    fn add_ignored_files(&self) -> anyhow::Result<()> {
+    /// Removes from the copy what a sparse checkout leaves out, which would otherwise seem deleted.
+    fn follow_sparse_checkout(&mut self, commit: &OsStr) -> anyhow::Result<()> {
+        let entries = output(git(&self.top).args(["ls-files", "-t", "-z"]))?;
+        let mut left_out = BTreeSet::new();
+        for entry in entries.split(|&byte| byte == 0) {
+            let name = entry.strip_prefix(b"S ").map(path_of);
+            left_out.extend(name.filter(|name| self.top.join(name).symlink_metadata().is_err()));
+        }
+        if left_out.is_empty() {
+            return Ok(());
+        }
+        for name in &left_out {
+            let target = self.copy.join(name);
+            if !leads_through_link(&self.copy, name) && target.is_file() {
+                fs::remove_file(target)?;
+            }
+        }
+        let mut differing = git(&self.top);
+        differing.args(["diff-index", "--cached", "--name-only", "-z"]);
+        let names = output(differing.arg(commit).arg("--"))?;
+        let mut names = names.split(|&byte| byte == 0).map(path_of);
+        if let Some(name) = names.find(|name| left_out.contains(name)) {
+            let name = name.display();
+            self.doubts.push(format!(
+                "Files outside the sparse checkout differ, such as `{name}`, and were not compared."
+            ));
+        }
+        Ok(())
+    }
+
+    /// Copies the files that git ignores and that may be sources, such as extracted `source-crs`,
+    /// so that they count as unchanged.
+    pub fn add_ignored_files(&self, is_read: impl Fn(&Path) -> bool) -> anyhow::Result<()> {
         let mut command = git(&self.top);
-        command.args([
+        let names = output(command.args([
             "ls-files",
             "-z",
             "--others",
             "--ignored",
             "--exclude-standard",
-            "--",
-        ]);
-        let names = output(command.args(["*.yaml", "*.yml", "*.json", "*.env"]))?;
-        for name in names.split(|&byte| byte == 0).map(path_of) {
-            let (original, target) = (self.top.join(name), self.copy.join(name));
-            // The revision may have a link where the working tree has a directory.
-            let mut way = target.ancestors().take(name.components().count());
-            if original.is_file() && !way.any(Path::is_symlink) && !target.exists() {
-                fs::create_dir_all(target.parent().unwrap_or(&target))
-                    .and_then(|()| fs::copy(&original, &target))
-                    .with_context(|| format!("cannot copy `{}`", name.display()))?;
+        ]))?;
+        for name in names.split(|&byte| byte == 0).filter(|it| !it.is_empty()) {
+            // An ignored clone is listed as one directory.
+            let originals = if name.ends_with(b"/") {
+                files::files_below(&self.top.join(path_of(name)), &mut Report::default())
+            } else {
+                vec![self.top.join(path_of(name))]
+            };
+            for original in originals {
+                let is_source = files::has_data_extension(&original)
+                    || original.as_os_str().as_bytes().ends_with(b".env")
+                    || is_read(&original);
+                let (name, target) = (original.strip_prefix(&self.top)?, self.locate(&original));
+                if is_source
+                    && original.is_file()
+                    && !leads_through_link(&self.copy, name)
+                    && !target.exists()
+                {
+                    fs::create_dir_all(target.parent().unwrap_or(&target))
+                        .and_then(|()| fs::copy(&original, &target))
+                        .with_context(|| format!("cannot copy `{}`", name.display()))?;
+                }
             }
         }
         Ok(())
     }
+}
+
+/// The revision may have a link where the working tree has a directory.
+fn leads_through_link(copy: &Path, name: &Path) -> bool {
+    let target = copy.join(name);
+    let mut way = target.ancestors().take(name.components().count());
+    way.any(Path::is_symlink)
+}
+
+/// The commit of each submodule in a command's index.
+fn submodules(mut git: Command) -> anyhow::Result<BTreeMap<PathBuf, OsString>> {
+    let mut commits = BTreeMap::new();
+    for entry in output(git.args(["ls-files", "--stage", "-z"]))?.split(|&byte| byte == 0) {
+        // A submodule is `160000 COMMIT 0<tab>PATH`.
+        let Some(entry) = entry.strip_prefix(b"160000 ") else {
+            continue;
+        };
+        let mut fields = entry.splitn(3, |byte| b" \t".contains(byte));
+        if let (Some(commit), Some(path)) = (fields.next(), fields.nth(1)) {
+            commits.insert(path_of(path).into(), OsStr::from_bytes(commit).into());
+        }
+    }
+    Ok(commits)
+}
+
+fn has_commit(repository: &Path, commit: &OsStr) -> bool {
+    output(git(repository).args(["cat-file", "-e"]).arg(commit)).is_ok()
 }
 
 fn path_of(bytes: &[u8]) -> &Path {

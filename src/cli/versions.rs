@@ -1,5 +1,6 @@
 //! The two sides of `diff`: two paths, or the working tree and a revision.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use super::git::Revision;
@@ -8,7 +9,7 @@ use super::sources;
 use crate::diagnostic::{Code, Report, Span};
 use crate::files::{self, Resolved};
 use crate::generate::Engine;
-use crate::project::{self, Settings, Start, Workspace};
+use crate::project::{self, Inputs, Settings, Start, Workspace};
 use crate::review::diff::{BuildChange, Change, compare_repositories};
 use crate::yaml::Node;
 
@@ -62,7 +63,7 @@ pub fn of_revision(
     revision: &Revision,
     paths: &[PathBuf],
     report: &mut Report,
-) -> Change {
+) -> anyhow::Result<Change> {
     let now = &session.workspace;
     let mut within = Vec::new();
     for path in paths {
@@ -88,8 +89,13 @@ pub fn of_revision(
         within.push(files::relative(&revision.top, &place));
     }
     if report.has_errors() {
-        return Change::default();
+        return Ok(Change::default());
     }
+    let inputs = LazyCell::new(|| {
+        let top = [Resolved::directory(&revision.top)];
+        Inputs::of(now, &project::discover(now, &top, &mut Report::default()))
+    });
+    revision.add_ignored_files(|file| inputs.include(file))?;
     let directory = revision.locate(now.start.directory());
     let start = match now.start {
         Start::Chosen(_) => Start::Chosen(&directory),
@@ -112,5 +118,6 @@ pub fn of_revision(
         let doubt = |pattern| format!("`{pattern}` is newly excluded, and was not compared.");
         change.doubts.extend(patterns.into_iter().map(doubt));
     }
-    change
+    change.doubts.extend_from_slice(&revision.doubts);
+    Ok(change)
 }

@@ -56,12 +56,13 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             let directory = subject.as_ref().map_or(start, |it| it.nearest_directory());
             let here = [PathBuf::from(".")];
             let paths = if paths.is_empty() { &here } else { paths };
-            versions::of_revision(
-                session,
-                &Revision::copy(directory, name)?,
-                paths,
-                &mut report,
-            )
+            let revision = Revision::copy(directory, name)?;
+            if revision.is_ahead {
+                session.note(&format!(
+                    "`HEAD` is behind `{name}`, so their merge base is compared"
+                ));
+            }
+            versions::of_revision(session, &revision, paths, &mut report)?
         }
     };
     let snapshot = arguments.fleet.load(session, &mut report);
