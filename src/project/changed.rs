@@ -1,10 +1,12 @@
 //! From files that have changed to the roots that are built from them.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::inputs::Inputs;
+use super::not_followed::NotFollowed;
 use super::root::Root;
-use super::roots::{Found, discover};
+use super::roots::{Found, discover, discover_all};
 use super::settings::SETTINGS_FILE;
 use super::workspace::{Start, Workspace};
 use crate::diagnostic::Report;
@@ -17,6 +19,7 @@ pub struct Reached {
     pub found: Vec<Found>,
     /// The files that no root is built from, in a repository that has roots.
     pub unused: Vec<PathBuf>,
+    pub not_followed: BTreeSet<NotFollowed>,
 }
 
 /// As [`discover`], but a file stands for each root of its repository that is built from it.
@@ -37,11 +40,14 @@ pub fn discover_users(workspace: &Workspace, paths: &[Resolved], report: &mut Re
     }
     let has_roots = !all.is_empty();
     let inputs = work::map(&all, work::MANY, |found| Inputs::of(workspace, [found]));
-    let changes_all = files.iter().any(|file| file.path.ends_with(SETTINGS_FILE));
+    let bears_on_all = |file: &Resolved| {
+        file.path.ends_with(SETTINGS_FILE) || workspace.settings.is_export(&file.path)
+    };
+    let changes_all = files.iter().any(bears_on_all);
     for (found, inputs) in all.into_iter().zip(inputs) {
         let mut uses_one = changes_all;
         for (file, is_used) in files.iter().zip(&mut is_used) {
-            if inputs.include(&file.path) || file.path.ends_with(SETTINGS_FILE) {
+            if inputs.include(&file.path) || bears_on_all(file) {
                 (uses_one, *is_used) = (true, true);
             }
         }
@@ -55,7 +61,9 @@ pub fn discover_users(workspace: &Workspace, paths: &[Resolved], report: &mut Re
         .filter(|(_, is_used)| !is_used);
     let others = Vec::from_iter(others.map(|(file, _)| file));
     searched.extend(others.iter().cloned());
-    let mut found = discover(workspace, &searched, report);
+    let (mut found, mut not_followed) = discover_all(workspace, &searched, report);
+    Inputs::drop_rendered(workspace, &found, &mut not_followed);
+    reached.not_followed = not_followed;
     if has_roots {
         // A README may quote a generator, and is no YAML as a whole.
         found.retain(|found| !(found.has_unreadable_parts && is_other_text(&found.root)));

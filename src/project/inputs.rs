@@ -1,9 +1,11 @@
 //! The files that a root is built from, found without building it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
+use super::not_followed::{Form, NotFollowed};
 use super::root::Root;
 use super::roots::Found;
 use super::workspace::Workspace;
@@ -38,6 +40,25 @@ impl Inputs {
             } else {
                 self.paths.insert(input.path);
             }
+        }
+    }
+
+    /// The files, and the directories below which files may be read.
+    pub fn all(&self) -> impl Iterator<Item = &PathBuf> {
+        self.paths.iter().chain(&self.trees)
+    }
+
+    /// Leaves out the charts that a kustomization of these roots renders.
+    pub fn drop_rendered(
+        workspace: &Workspace,
+        roots: &[Found],
+        sources: &mut BTreeSet<NotFollowed>,
+    ) {
+        if !sources.is_empty() {
+            let inputs = Self::of(workspace, roots.iter().filter(|it| it.holds_policies()));
+            sources.retain(|it| {
+                it.form != Form::Chart || !inputs.trees.iter().any(|tree| it.path.starts_with(tree))
+            });
         }
     }
 

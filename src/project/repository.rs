@@ -1,13 +1,15 @@
 //! All the builds below some directories.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
 use super::build::Build;
 use super::load::load;
+use super::not_followed::NotFollowed;
 use super::root::Root;
-use super::roots::{Found, discover};
+use super::roots::{Found, discover_all};
 use super::settings::Settings;
 use super::workspace::Workspace;
 use crate::api::kube::object::Identity;
@@ -40,10 +42,10 @@ pub fn builds_below(
     directories: &[Resolved],
     report: &mut Report,
 ) -> Vec<Build> {
-    let found = discover(workspace, directories, report);
+    let (found, not_followed) = discover_all(workspace, directories, report);
     let builds = load_all(workspace, &found, load);
     if builds.is_empty() && !directories.is_empty() && !report.has_errors() {
-        report.push(no_policy());
+        report.push(no_policy(&not_followed));
     }
     for build in &builds {
         report.append(build.report.clone());
@@ -115,7 +117,12 @@ fn looks_rendered(build: &Build) -> bool {
 }
 
 /// The error for paths below which nothing ships.
-pub fn no_policy() -> Diagnostic {
+pub fn no_policy(not_followed: &BTreeSet<NotFollowed>) -> Diagnostic {
     let error = Code::NotAGenerator.at(Span::NONE, "no PolicyGenerator was found, and no Policy");
-    error.help("name the files or directories that hold them")
+    match not_followed.first() {
+        Some(source) => error.help(format!(
+            "sources such as {source} are not built; render them, and name the file that results"
+        )),
+        None => error.help("name the files or directories that hold them"),
+    }
 }

@@ -8,13 +8,14 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::base;
+use super::not_followed::{Form, NotFollowed};
 use super::root::Root;
 use super::scan::scan;
 use super::survey::{Survey, survey};
 use super::workspace::{Start, Workspace};
 use crate::api::ocm::api::POLICY_GROUP;
 use crate::diagnostic::{Report, closest};
-use crate::files::{EntryKind, Resolved};
+use crate::files::{self, EntryKind, Resolved};
 use crate::kustomize::{EdgeTarget, Listing, Role};
 use crate::project::kpt::kptfile;
 use crate::work;
@@ -48,13 +49,23 @@ pub struct Generator {
 /// For a file that no kustomization below the paths takes in, the nearest one above that does is a
 /// root too.
 pub fn discover(workspace: &Workspace, paths: &[Resolved], report: &mut Report) -> Vec<Found> {
+    discover_all(workspace, paths, report).0
+}
+
+/// The same, and the sources of policies below the paths that no root builds.
+pub fn discover_all(
+    workspace: &Workspace,
+    paths: &[Resolved],
+    report: &mut Report,
+) -> (Vec<Found>, BTreeSet<NotFollowed>) {
+    let mut not_followed = BTreeSet::new();
     let mut finder = Finder {
         workspace,
         surveys: FxHashMap::default(),
         found: Vec::new(),
         taken: FxHashSet::default(),
     };
-    let (files, directories) = scan(workspace, paths, report);
+    let (files, directories) = scan(workspace, paths, &mut not_followed, report);
     let listings = work::map(&directories, work::MANY, |directory| {
         workspace.graph.listing(directory)
     });
@@ -71,7 +82,16 @@ pub fn discover(workspace: &Workspace, paths: &[Resolved], report: &mut Report) 
         }
     }
     finder.drop_manifest_directories();
-    join_packages(workspace, finder.found)
+    for file in files
+        .iter()
+        .filter(|it| finder.surveys[&it.path].has_policy_gen_template)
+    {
+        not_followed.insert(NotFollowed {
+            form: Form::PolicyGenTemplate,
+            path: file.path.clone(),
+        });
+    }
+    (join_packages(workspace, finder.found), not_followed)
 }
 
 struct Finder<'a> {
@@ -136,7 +156,7 @@ impl Finder<'_> {
             let has_generators = listing.edges.iter().any(|edge| edge.field == "generators");
             found.has_unreadable_parts |= has_generators && errors.has_errors();
             found.has_unreadable_parts |=
-                listing.document.is_null() && self.has_hub_files(&listing.directory);
+                listing.document.is_null() && self.may_lead_to_hub_files(&listing);
             found.has_unreadable_parts |= has_misspelt_list(&listing);
             for config in configs {
                 self.taken.extend(config.file.clone());
@@ -162,6 +182,17 @@ impl Finder<'_> {
         if !found.is_empty() {
             self.found.push(found);
         }
+    }
+
+    /// For a kustomization that does not parse, any of whose words may be the path of a base.
+    fn may_lead_to_hub_files(&self, listing: &Listing) -> bool {
+        let text = files::text_to_search(&Resolved::file(listing.file.clone()));
+        let words = text.split(|c: char| c.is_whitespace() || "[],'\"".contains(c));
+        let bases = FxHashSet::from_iter(words.filter(|word| word.starts_with("../")));
+        self.has_hub_files(&listing.directory)
+            || bases
+                .iter()
+                .any(|it| self.has_hub_files(&files::normalize(&listing.directory.join(it))))
     }
 
     fn has_hub_files(&self, directory: &Path) -> bool {

@@ -5,15 +5,19 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
+use super::not_followed::{Form, NotFollowed};
 use super::workspace::Workspace;
+use crate::api::ocm::api::POLICY_GROUP;
 use crate::diagnostic::{Report, Span};
 use crate::files::{self, EntryKind, Resolved};
 use crate::{kustomize, work};
 
-/// The files that may hold objects, and the directories that have a kustomization.
+/// The files that may hold objects, and the directories that have a kustomization. The charts that
+/// have policies go into `not_followed`.
 pub(super) fn scan(
     workspace: &Workspace,
     paths: &[Resolved],
+    not_followed: &mut BTreeSet<NotFollowed>,
     report: &mut Report,
 ) -> (Vec<Resolved>, Vec<PathBuf>) {
     let (mut candidates, mut directories) = (BTreeSet::new(), BTreeSet::new());
@@ -23,12 +27,16 @@ pub(super) fn scan(
         let templates = template_directories(workspace, &below);
         for path in below {
             let name = path.file_name().unwrap_or_default().to_ascii_lowercase();
-            if !templates.is_empty()
-                && path
-                    .ancestors()
-                    .any(|directory| templates.contains(directory))
-            {
-                continue;
+            if let Some(directory) = path.ancestors().find(|it| templates.contains(*it)) {
+                let chart = directory
+                    .parent()
+                    .filter(|it| it.join("Chart.yaml").exists());
+                if let Some(chart) = chart.filter(|_| mentions_policies(workspace, &path)) {
+                    not_followed.insert(NotFollowed {
+                        form: Form::Chart,
+                        path: chart.into(),
+                    });
+                }
             } else if kustomize::is_file_name(&path) {
                 directories.extend(path.parent().map(PathBuf::from));
             } else if path == root.path
@@ -50,6 +58,11 @@ pub(super) fn scan(
     let by_path: BTreeMap<PathBuf, Resolved> =
         files.map(|file| (file.path.clone(), file)).collect();
     (by_path.into_values().collect(), Vec::from_iter(directories))
+}
+
+fn mentions_policies(workspace: &Workspace, path: &Path) -> bool {
+    let file = workspace.engine.files.tree.resolve(path);
+    file.is_ok_and(|file| files::text_to_search(&file).contains(&format!("{POLICY_GROUP}/v1")))
 }
 
 /// The directories whose files are templates for Helm or for `kubectl cluster-compare`, and so are

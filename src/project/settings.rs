@@ -123,12 +123,15 @@ impl Settings {
             .as_ref()
             .and_then(|(copy, original)| Some(original.join(file.strip_prefix(copy).ok()?)));
         let file = aliased.as_deref().unwrap_or(file);
+        self.is_export(file) || self.excluded.as_ref().is_some_and(|it| matches(it, file))
+    }
+
+    pub fn is_export(&self, file: &Path) -> bool {
         let mut exports = self
             .inventory
             .iter()
             .chain(self.spokes.iter().map(|it| &it.1));
         exports.any(|export| file.starts_with(export))
-            || self.excluded.as_ref().is_some_and(|it| matches(it, file))
     }
 
     /// Whether a warning in a resolved file, or in none, is not to be shown.

@@ -17,6 +17,7 @@ pub(super) struct Survey {
     pub hub_objects: Vec<Node>,
     /// Why it cannot be read, although its text says that it holds some of these.
     pub error: Option<Diagnostic>,
+    pub has_policy_gen_template: bool,
 }
 
 impl Survey {
@@ -46,12 +47,22 @@ fn is_hub_object(object: &Node) -> bool {
 pub(super) fn survey(files: &Files, file: &Resolved) -> Survey {
     let mut text = files::text_to_search(file);
     text.make_ascii_lowercase();
+    let has_policy_gen_template =
+        text.contains("policygentemplate") && kinds(&text).any(|it| it == "policygentemplate");
+    Survey {
+        has_policy_gen_template,
+        ..survey_objects(files, file, &text)
+    }
+}
+
+/// `text` is that of the file, in lower case.
+fn survey_objects(files: &Files, file: &Resolved, text: &str) -> Survey {
     if !text.contains("open-cluster-management.io") && !text.contains("policygenerator") {
         return Survey::default();
     }
     let objects = match files.export(file) {
         Ok(documents) => expand_lists(&documents, is_object_list),
-        Err(error) if declares_hub_kind(&text) => {
+        Err(error) if declares_hub_kind(text) => {
             return Survey {
                 error: Some(error),
                 ..Survey::default()
@@ -75,21 +86,24 @@ pub(super) fn survey(files: &Files, file: &Resolved) -> Survey {
             .cloned()
             .collect(),
         hub_objects: objects.iter().filter(is_source).cloned().collect(),
-        error: None,
+        ..Survey::default()
     }
 }
 
 /// Whether lower-case text that does not parse has the top-level `kind:` line of a generator, a
 /// Policy or a rule.
 fn declares_hub_kind(text: &str) -> bool {
+    kinds(text).any(|kind| match kind {
+        "policygenerator" | "placementrule" | "placementbinding" => true,
+        "policy" | "policyset" => text.contains(&format!("{POLICY_GROUP}/v1")),
+        _ => false,
+    })
+}
+
+/// The values of the top-level `kind:` lines of some text.
+fn kinds(text: &str) -> impl Iterator<Item = &str> {
     let values = text
         .lines()
         .filter_map(|line| line.strip_prefix("kind:")?.split_whitespace().next());
-    values
-        .map(|value| value.trim_matches(['"', '\'']))
-        .any(|kind| match kind {
-            "policygenerator" | "placementrule" | "placementbinding" => true,
-            "policy" | "policyset" => text.contains(&format!("{POLICY_GROUP}/v1")),
-            _ => false,
-        })
+    values.map(|value| value.trim_matches(['"', '\'']))
 }

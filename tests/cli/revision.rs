@@ -57,7 +57,6 @@ fn what_only_moves_or_is_left_out_is_no_change() {
         "mkdir all && echo 'resources: [../prod]' > all/kustomization.yaml",
         "echo 'prod export-ignore' > .gitattributes && git add . && git commit -qm two",
         "echo prod/cm.yaml > .gitignore && git rm -q --cached prod/cm.yaml && git commit -qm two",
-        "sed -i.old s/canary/other/ hub.yaml",
     ];
     for script in scripts {
         let sandbox = committed();
@@ -183,4 +182,136 @@ fn a_new_exclusion_hides_no_change_silently() {
     shell(&sandbox, "echo 'exclude: [prod]' >> .policy-generator.yaml");
     let output = diff(&sandbox, &[]).exits(1).never_shows("PRUNES");
     output.prints("`prod` is newly excluded");
+}
+
+#[test]
+fn a_branch_that_is_behind_is_compared_with_the_merge_base() {
+    let sandbox = committed();
+    shell(
+        &sandbox,
+        "git branch topic && git switch -qc ahead && git rm -qr prod && git commit -qm two",
+    );
+    shell(&sandbox, "git switch -q topic");
+    let output = sandbox.host("policy-generator", &["diff", "--base", "ahead"]);
+    output.ok().says("merge base").prints("No differences");
+}
+
+#[test]
+fn a_sparse_checkout_removes_nothing_and_tells_of_what_differs_outside() {
+    let sandbox = committed();
+    shell(&sandbox, "git sparse-checkout set --no-cone '/*' '!/prod'");
+    assert!(!sandbox.path("prod/gen.yaml").exists());
+    diff(&sandbox, &[]).ok();
+
+    shell(
+        &sandbox,
+        "git sparse-checkout disable && echo >> prod/gen.yaml && git commit -qam two",
+    );
+    shell(&sandbox, "git sparse-checkout set --no-cone '/*' '!/prod'");
+    let output = sandbox.host("policy-generator", &["diff", "--base", "HEAD~"]);
+    output
+        .exits(1)
+        .prints("outside the sparse checkout")
+        .never_shows("PRUNES");
+}
+
+#[test]
+fn an_ignored_file_of_any_name_that_a_build_reads_is_unchanged() {
+    let sandbox = two_builds();
+    let secret = "secretGenerator: [{name: tls, files: [tls.key]}]\n";
+    sandbox.write(
+        "prod/kustomization.yaml",
+        sandbox.read("prod/kustomization.yaml") + secret,
+    );
+    sandbox.write("prod/tls.key", "key");
+    sandbox.write(".gitignore", "*.key\n");
+    commit(&sandbox);
+    diff(&sandbox, &[]).ok();
+}
+
+#[test]
+fn a_submodule_that_differs_and_is_not_checked_out_is_undetermined() {
+    let sandbox = committed();
+    shell(
+        &sandbox,
+        "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),vendor && git commit -qm two",
+    );
+    diff(&sandbox, &[]).ok();
+    shell(&sandbox, "git update-index --force-remove vendor");
+    diff(&sandbox, &[])
+        .exits(1)
+        .prints("The submodule `vendor` was not compared");
+}
+
+#[test]
+fn a_chart_and_a_policy_gen_template_are_named_and_their_changes_undetermined() {
+    let sandbox = two_builds();
+    let policy = "apiVersion: policy.open-cluster-management.io/v1\nkind: {{ .Values.kind }}\n";
+    let files = [
+        ("chart/Chart.yaml", "name: chart\n"),
+        ("chart/templates/policy.yaml", policy),
+        ("chart/values.yaml", "kind: Policy\n"),
+        ("values-prod.yaml", "kind: Policy\n"),
+        (
+            "sites/edge.yaml",
+            "apiVersion: ran.openshift.io/v1\nkind: PolicyGenTemplate\n",
+        ),
+        ("sites/source-crs/a.yaml", "a: b\n"),
+    ];
+    for (path, text) in files.into_iter().chain([("app/a.yaml", "a: b\n")]) {
+        sandbox.write(path, text);
+    }
+    commit(&sandbox);
+    for command in [&["check"][..], &["test", "--update"]] {
+        let output = sandbox.run(command).ok();
+        output
+            .prints("Helm chart is not built: chart")
+            .prints("PolicyGenTemplate is not built: sites/edge.yaml");
+    }
+    sandbox.write("app/a.yaml", "a: c\n");
+    diff(&sandbox, &[]).ok();
+    for (path, text) in files {
+        sandbox.write(path, format!("{text}b: c\n"));
+        diff(&sandbox, &[])
+            .exits(1)
+            .prints(&format!("`{path}` differs"));
+        sandbox.write(path, text);
+    }
+}
+
+#[test]
+fn a_build_that_is_as_broken_as_before_costs_only_itself() {
+    let sandbox = two_builds();
+    sandbox.write("old/kustomization.yaml", "generators: [gen.yaml]\n");
+    sandbox.write("old/gen.yaml", motd("old", "severity: urgent"));
+    commit(&sandbox);
+    sandbox.write("prod/gen.yaml", motd("policies", PRUNING));
+    assert_eq!(plan(&sandbox)["brokenBuilds"], serde_json::json!(["old"]));
+    sandbox.write("old/gen.yaml", motd("other", "severity: urgent"));
+    diff(&sandbox, &[]).exits(2).says("urgent");
+}
+
+#[test]
+fn a_changed_inventory_is_undetermined_and_stands_for_all_in_check() {
+    let sandbox = two_builds();
+    let fleet = std::fs::read_to_string(repository("examples/fleet/inventory.yaml")).unwrap();
+    commit(&sandbox);
+    sandbox.write("hub.yaml", fleet.replace("prod", "dev2"));
+    diff(&sandbox, &[])
+        .exits(1)
+        .prints("The inventory `hub.yaml` differs");
+    assert_eq!(
+        sandbox.run(&["check", "hub.yaml"]).stdout,
+        sandbox.run(&["check"]).stdout
+    );
+}
+
+#[test]
+fn an_overlay_that_does_not_parse_is_an_error() {
+    let sandbox = two_builds();
+    sandbox.write("edge/kustomization.yaml", "resources: [../prod\n");
+    sandbox
+        .run(&["check"])
+        .exits(1)
+        .prints("edge/kustomization.yaml");
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::cli::exit::Exit;
 use crate::cli::inventory;
-use crate::cli::output::text::{count, doubt_lines, printable, some_of};
+use crate::cli::output::text::{count, doubt_lines, not_followed_lines, printable, some_of};
 use crate::cli::output::{findings, sarif};
 use crate::cli::session::{Session, path_variable};
 use crate::diagnostic::{Finding, Report};
@@ -54,6 +54,8 @@ struct Summary<'a> {
     /// The files among the paths that no policy is built from.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     unused: Vec<String>,
+    #[serde(rename = "notFollowed", skip_serializing_if = "Vec::is_empty")]
+    not_followed: Vec<String>,
 }
 
 impl Summary<'_> {
@@ -100,6 +102,12 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         warnings: findings.len() - errors,
         diagnostics: &findings,
         undetermined: snapshot.knows_hub.then_some(&checked.doubts[..]),
+        not_followed: Vec::from_iter(
+            checked
+                .not_followed
+                .iter()
+                .map(|it| files::display(&it.path)),
+        ),
         unused: checked.unused.iter().map(|it| files::display(it)).collect(),
     };
     // The findings are this command's output, so standard error gets only what `--debug` adds.
@@ -108,11 +116,13 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         Format::Text => session.print([
             findings::render(&findings, session.sources(), &io::stdout()),
             doubt_lines(&checked.doubts),
+            not_followed_lines(&checked.not_followed),
             summary.last_lines(),
         ])?,
         Format::Github => session.print([
             findings::github(&from_the_top(session, &findings)),
             doubt_lines(&checked.doubts),
+            not_followed_lines(&checked.not_followed),
             summary.last_lines(),
         ])?,
         Format::Sarif => session.print_json(&sarif::document(&from_the_top(session, &findings)))?,

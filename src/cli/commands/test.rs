@@ -11,6 +11,7 @@ use crate::cli::inventory;
 use crate::cli::output::junit::{self, Case, Failure};
 use crate::cli::output::test_results as results;
 use crate::cli::output::text::count;
+use crate::cli::output::text::not_followed_lines;
 use crate::cli::session::Session;
 use crate::diagnostic::{Code, Report};
 use crate::files::{self, Resolved, interrupt};
@@ -45,7 +46,10 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         let [outside, top] = [&outside.path, top].map(files::display);
         anyhow::bail!("`{outside}` is outside `{top}`; run `test` once in each repository");
     }
-    let mut found = project::discover(&session.workspace, &[Resolved::directory(top)], &mut report);
+    let (mut found, mut not_followed) =
+        project::discover_all(&session.workspace, &[Resolved::directory(top)], &mut report);
+    Inputs::drop_rendered(&session.workspace, &found, &mut not_followed);
+    not_followed.retain(|it| paths.iter().any(|path| it.path.starts_with(&path.path)));
     let elsewhere = take_others(session, &mut found, top, &paths);
     let builds = project::load_all(&session.workspace, &found, project::load);
     for build in &builds {
@@ -56,7 +60,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let stale = stale_files(top, &paths, &others.chain(golden_files.clone()).collect());
     note_unread_settings(session, top, &builds);
     if builds.is_empty() && stale.is_empty() && !report.has_errors() {
-        report.push(project::no_policy());
+        report.push(project::no_policy(&not_followed));
     }
     let expectations = expectations_below(session, top, &paths, &builds);
     let snapshot = if expectations.is_empty() {
@@ -111,6 +115,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             cases.push(results::of_expectation(expectation, place, &misses));
         }
     }
+    session.print([not_followed_lines(&not_followed)])?;
     finish(session, arguments, &cases)
 }
 

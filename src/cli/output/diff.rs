@@ -43,7 +43,7 @@ impl Comparison<'_> {
                 section("What will not happen", idle),
                 section("On the hub", self.hub_items()),
             ],
-            summary: self.summary(),
+            summary: self.summary() + &self.broken_builds(),
         }
     }
 
@@ -204,6 +204,14 @@ impl Comparison<'_> {
         }
     }
 
+    fn broken_builds(&self) -> String {
+        let names = self.plan.broken_builds.iter().map(String::as_str);
+        match some_of(names, FEW) {
+            names if self.plan.broken_builds.is_empty() => names,
+            names => format!(" Left out, as unchanged and failing in both versions: {names}."),
+        }
+    }
+
     fn summary(&self) -> String {
         if self.plan.is_empty() {
             return "No differences.".into();
@@ -240,7 +248,7 @@ impl Comparison<'_> {
         if self.clusters.is_none() {
             text += " Without `--inventory`, the clusters are undetermined.";
         } else if !self.plan.doubts.is_empty() {
-            text += " What some of the objects do is undetermined.";
+            text += " What some of the changes do is undetermined.";
         }
         text
     }

@@ -16,6 +16,7 @@ pub fn document<'a>(comparison: &'a Comparison) -> impl Serialize + 'a {
         equal: comparison.plan.is_empty(),
         policies: policies.map(|it| PolicyEntry::new(it, clusters)).collect(),
         undetermined: &comparison.plan.doubts,
+        broken_builds: &comparison.plan.broken_builds,
         objects: &comparison.plan.objects,
     }
 }
@@ -25,6 +26,8 @@ struct Document<'a> {
     equal: bool,
     policies: Vec<PolicyEntry<'a>>,
     undetermined: &'a [String],
+    #[serde(rename = "brokenBuilds", skip_serializing_if = "<[_]>::is_empty")]
+    broken_builds: &'a [String],
     objects: &'a [ObjectChange],
 }
 

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::files;
 use crate::fleet::Doubt;
+use crate::project::NotFollowed;
 
 /// A longer cell pushes the rest of its own row aside, and leaves the others alone.
 const WIDEST_COLUMN: usize = 100;
@@ -118,4 +120,21 @@ pub fn headed_by_build(documents: String, build: &str) -> String {
     // YAML ends a comment at these too.
     let build = printable(build).replace(['\u{2028}', '\u{2029}'], " ");
     documents.replacen("---\n", &format!("---\n# build: {build}\n"), 1)
+}
+
+/// A line for each form of the sources that a command has left out.
+pub fn not_followed_lines<'a>(sources: impl IntoIterator<Item = &'a NotFollowed>) -> String {
+    let mut out = String::new();
+    for alike in Vec::from_iter(sources).chunk_by(|a, b| a.form == b.form) {
+        let paths = Vec::from_iter(alike.iter().map(|it| files::display(&it.path)));
+        let (form, paths) = (
+            alike[0].form.name(),
+            some_of(paths.iter().map(String::as_str), 5),
+        );
+        out += &line(
+            0,
+            &format!("not followed, as a {form} is not built: {paths}"),
+        );
+    }
+    out
 }

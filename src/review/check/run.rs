@@ -15,7 +15,7 @@ use crate::diagnostic::{Code, Report, Sources};
 use crate::files::{self, Resolved};
 use crate::fleet::snapshot::Snapshot;
 use crate::fleet::{Doubt, Fleet, delivery};
-use crate::project::{self, Build, Found, Shipped, Workspace};
+use crate::project::{self, Build, Found, NotFollowed, Shipped, Workspace};
 use crate::review::preview;
 use crate::work;
 use crate::yaml::Node;
@@ -29,6 +29,7 @@ pub struct Checked {
     pub doubts: Vec<Doubt>,
     /// The files among the paths that no policy is built from.
     pub unused: Vec<PathBuf>,
+    pub not_followed: BTreeSet<NotFollowed>,
 }
 
 /// Builds each root below the resolved paths, and reports what is wrong with it or with what it
@@ -43,7 +44,7 @@ pub fn check(
     let (found, unused) = (reached.found, reached.unused);
     let builds = project::load_all(workspace, &found, project::load_traced);
     if builds.is_empty() && unused.is_empty() && !report.has_errors() {
-        report.push(project::no_policy());
+        report.push(project::no_policy(&reached.not_followed));
     }
 
     let others = found.iter().filter(|found| !found.holds_policies());
@@ -96,6 +97,7 @@ pub fn check(
     Checked {
         doubts,
         unused,
+        not_followed: reached.not_followed,
         ..count(&builds)
     }
 }
@@ -220,5 +222,6 @@ fn count(builds: &[Build]) -> Checked {
         written_policies: policies.len(),
         doubts: Vec::new(),
         unused: Vec::new(),
+        not_followed: BTreeSet::new(),
     }
 }

@@ -1,18 +1,21 @@
 //! Which build of the old version of a repository goes with which of the new one.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::not_compared::name_of;
 use crate::api::kube::object::Identity;
 use crate::api::ocm::policy::Policy;
+use crate::diagnostic::Report;
 use crate::yaml::Node;
 
 /// One build on one side.
 pub struct BuildVersion {
     /// `None` if it fails.
     pub objects: Option<Vec<Node>>,
+    pub report: Report,
     /// The paths of the other side's builds that it takes in as parts.
     pub parts: Vec<PathBuf>,
     /// Whether the other side has a file or a kustomization at its path.
@@ -30,6 +33,8 @@ pub struct Change {
     pub strays: Vec<Node>,
     /// What could not be compared, in whole sentences.
     pub doubts: Vec<String>,
+    /// The builds that fail in both versions, and none of whose files differs.
+    pub broken_builds: Vec<String>,
 }
 
 /// What one hub gets before and after.
@@ -109,13 +114,6 @@ pub fn pair_builds(mut old: Builds, new: Builds) -> (Vec<BuildChange>, Vec<Strin
         only.name.clear();
     }
     (changes, doubts)
-}
-
-fn name_of(path: &Path) -> String {
-    match path.to_string_lossy() {
-        text if text.is_empty() => ".".into(),
-        text => text.into(),
-    }
 }
 
 /// Joins builds wherever one has lost a policy that another has gained.

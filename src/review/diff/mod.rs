@@ -14,6 +14,7 @@ mod hub_only;
 mod indirect_effects;
 mod kept_fields;
 mod not_applied;
+mod not_compared;
 mod object_name;
 mod on_cluster;
 mod other_builds;

@@ -26,6 +26,8 @@ pub struct Plan {
     pub policies: Vec<PolicyPlan>,
     /// What is undetermined about no policy in particular, in whole sentences.
     pub doubts: Vec<String>,
+    /// The builds that fail in both versions, and none of whose files differs.
+    pub broken_builds: Vec<String>,
 }
 
 impl Plan {
@@ -54,7 +56,10 @@ pub fn plan(change: &Change, snapshot: &Snapshot, sources: &Sources) -> Plan {
     let plans = work::map(builds, 2, |build| {
         plan_build(build, &changed, snapshot, sources)
     });
-    let mut all = Plan::default();
+    let mut all = Plan {
+        broken_builds: change.broken_builds.clone(),
+        ..Plan::default()
+    };
     for (mut plan, BuildChange { name, .. }) in plans.into_iter().zip(builds) {
         for object in &mut plan.objects {
             object.build.clone_from(name);
@@ -88,8 +93,8 @@ fn plan_build(
         let doubt = format!("`{name}` could not be built before, so what it changes is not known.");
         return Plan {
             objects: compare::compare(&[], &build.new),
-            policies: Vec::new(),
             doubts: vec![doubt],
+            ..Plan::default()
         };
     };
     let objects = compare::compare(old, new);
@@ -160,13 +165,13 @@ fn plan_policies(
     }
     policies.retain(|policy| !policy.groups.is_empty());
     Plan {
-        objects: Vec::new(),
         policies,
         doubts: [
             edit.doubts(&sent),
             not_applied::doubts([&before, &as_sent], sources),
         ]
         .concat(),
+        ..Plan::default()
     }
 }
 

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::builds::{BuildVersion, Builds, Change, pair_builds};
+use super::not_compared::{Trees, name_of};
 use crate::diagnostic::Report;
 use crate::files::{self, Resolved};
-use crate::project::{self, Found, Inputs, Root, Workspace};
+use crate::project::{self, Found, Inputs, NotFollowed, Root, Workspace};
 use crate::work;
 use crate::yaml::Node;
 
@@ -17,6 +18,7 @@ struct RepositoryVersion<'a> {
     /// The roots that hold policies, and what each is built from.
     found: Vec<Found>,
     inputs: Vec<Inputs>,
+    not_followed: BTreeSet<NotFollowed>,
     report: Report,
 }
 
@@ -35,51 +37,69 @@ pub fn compare_repositories(
     let unread = &old.unread_files(paths) | &new.unread_files(paths);
     old.keep(&chosen);
     new.keep(&chosen);
-    let ((before, _), (after, errors)) = work::both(true, || old.load(&new), || new.load(&old));
+    let (mut before, mut after) = work::both(true, || old.load(&new), || new.load(&old));
+    let trees = Trees {
+        workspace: new.workspace,
+        tops: [old.top, new.top],
+    };
+    let not_followed = &old.not_followed | &new.not_followed;
+    if before.is_empty() && after.is_empty() && not_followed.is_empty() && !new.report.has_errors()
+    {
+        report.push(project::no_policy(&not_followed));
+    }
+    let mut broken_builds = Vec::new();
+    after.retain(|path, build| {
+        let codes = |it: &BuildVersion| Vec::from_iter(it.report.iter().map(|error| error.code));
+        let is_as_broken = build.objects.is_none()
+            && before.get(path).is_some_and(|it| codes(it) == codes(build))
+            && ![&old, &new]
+                .iter()
+                .any(|side| side.has_changed_input(path, &trees));
+        if is_as_broken {
+            before.remove(path);
+            broken_builds.push(name_of(path));
+        }
+        !is_as_broken
+    });
     // What is wrong with the old side cannot be mended, and the change may be what mends it.
     report.append(new.report.clone());
-    report.append(errors);
-    if before.is_empty() && after.is_empty() && !report.has_errors() {
-        report.push(project::no_policy());
+    for build in after.values() {
+        report.append(build.report.clone());
     }
-    let strays = work::map(&Vec::from_iter(unread), work::MANY, |path| {
-        objects_if_different([&old, &new], path)
-    });
-    let (builds, doubts) = pair_builds(before, after);
+    let unread = Vec::from_iter(unread);
+    let differences = work::map(&unread, work::MANY, |path| trees.differs(path));
+    let changed = Vec::from_iter(
+        unread
+            .iter()
+            .zip(differences)
+            .filter(|it| it.1)
+            .map(|it| it.0),
+    );
+    let mut strays = Vec::new();
+    for path in &changed {
+        strays.extend([&old, &new].iter().flat_map(|side| side.objects_in(path)));
+    }
+    let (builds, mut doubts) = pair_builds(before, after);
+    doubts.extend(trees.doubts(&not_followed, paths, &changed));
+    doubts.extend(trees.changed_exports());
     Change {
         builds,
-        strays: strays.concat(),
+        strays,
         doubts,
+        broken_builds,
     }
-}
-
-/// The objects in both versions of a file, unless it is the same.
-fn objects_if_different(sides: [&RepositoryVersion; 2], path: &Path) -> Vec<Node> {
-    let files = sides[0].workspace.engine.files;
-    let versions = sides.map(|side| {
-        side.resolve(path)
-            .filter(|it| it.path.starts_with(side.top))
-    });
-    let [before, after] = versions
-        .each_ref()
-        .map(|it| files.tree.bytes(it.as_ref()?).ok());
-    let mut objects = Vec::new();
-    if before != after {
-        for documents in versions
-            .iter()
-            .flatten()
-            .flat_map(|file| files.export(file))
-        {
-            objects.extend(documents.iter().filter(|it| it.has_identity()).cloned());
-        }
-    }
-    objects
 }
 
 impl<'a> RepositoryVersion<'a> {
     fn find((workspace, top): (&'a Workspace<'a>, &'a Path)) -> Self {
         let mut report = Report::default();
-        let mut found = project::discover(workspace, &[Resolved::directory(top)], &mut report);
+        let (mut found, mut not_followed) =
+            project::discover_all(workspace, &[Resolved::directory(top)], &mut report);
+        Inputs::drop_rendered(workspace, &found, &mut not_followed);
+        let from_top = |it: NotFollowed| NotFollowed {
+            path: files::relative(top, &it.path),
+            ..it
+        };
         found.retain(Found::holds_policies);
         let inputs = work::map(&found, work::MANY, |it| Inputs::of(workspace, [it]));
         Self {
@@ -87,6 +107,7 @@ impl<'a> RepositoryVersion<'a> {
             top,
             found,
             inputs,
+            not_followed: not_followed.into_iter().map(from_top).collect(),
             report,
         }
     }
@@ -98,6 +119,29 @@ impl<'a> RepositoryVersion<'a> {
     fn resolve(&self, path: &Path) -> Option<Resolved> {
         let tree = self.workspace.engine.files.tree;
         tree.resolve(&self.top.join(path)).ok()
+    }
+
+    fn objects_in(&self, path: &Path) -> Vec<Node> {
+        let file = self
+            .resolve(path)
+            .filter(|it| it.path.starts_with(self.top));
+        let documents = file.and_then(|it| self.workspace.engine.files.export(&it).ok());
+        let documents = documents.iter().flat_map(|all| all.iter());
+        documents.filter(|it| it.has_identity()).cloned().collect()
+    }
+
+    /// Whether any file differs that the build at a path reads, or that lies in its directory. One
+    /// that fails may not have told all that it reads.
+    fn has_changed_input(&self, root: &Path, trees: &Trees) -> bool {
+        let mut paths = BTreeSet::from([root.to_path_buf()]);
+        for (found, inputs) in self.found.iter().zip(&self.inputs) {
+            if self.path_of(found) == root {
+                let within = inputs.all().filter_map(|it| it.strip_prefix(self.top).ok());
+                paths.extend(within.map(PathBuf::from));
+            }
+        }
+        let mut files = paths.iter().flat_map(|path| trees.files_below(path));
+        files.any(|file| trees.differs(&file))
     }
 
     fn roots_around(&self, paths: &[PathBuf]) -> BTreeSet<PathBuf> {
@@ -137,11 +181,11 @@ impl<'a> RepositoryVersion<'a> {
             .unzip();
     }
 
-    fn load(&self, other: &RepositoryVersion) -> (Builds, Report) {
+    fn load(&self, other: &RepositoryVersion) -> Builds {
         let own = BTreeSet::from_iter(self.found.iter().map(|found| self.path_of(found)));
         let mut theirs = Vec::from_iter(other.found.iter().map(|found| other.path_of(found)));
         theirs.retain(|path| !own.contains(path));
-        let (mut builds, mut report) = (Builds::new(), Report::default());
+        let mut builds = Builds::new();
         for build in project::load_all(self.workspace, &self.found, project::load) {
             let (root, path) = (build.root(), self.path_of(&build.found));
             let position = self.found.partition_point(|found| found.root < *root);
@@ -153,15 +197,14 @@ impl<'a> RepositoryVersion<'a> {
                 }
                 (found, _) => found.is_some(),
             };
-            let is_built = !build.has_failed();
-            let objects = build.into_objects(&mut report);
             let version = BuildVersion {
-                objects: is_built.then_some(objects),
+                objects: (!build.has_failed()).then_some(build.objects),
+                report: build.report,
                 parts,
                 is_on_other_side,
             };
             builds.insert(path, version);
         }
-        (builds, report)
+        builds
     }
 }

@@ -1,0 +1,115 @@
+//! Files that differ and may bear on a policy, although no build reads them.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::Report;
+use crate::files;
+use crate::project::{NotFollowed, Workspace};
+
+/// The files of two versions. Paths between them are from their tops.
+pub(super) struct Trees<'a> {
+    pub workspace: &'a Workspace<'a>,
+    pub tops: [&'a Path; 2],
+}
+
+impl Trees<'_> {
+    pub fn differs(&self, path: &Path) -> bool {
+        let tree = self.workspace.engine.files.tree;
+        let [before, after] = self.tops.map(|top| {
+            let file = tree.resolve(&top.join(path)).ok();
+            tree.bytes(&file.filter(|it| it.path.starts_with(top))?)
+                .ok()
+        });
+        before != after
+    }
+
+    /// The files of either version that are a path, or lie below it.
+    pub fn files_below(&self, path: &Path) -> BTreeSet<PathBuf> {
+        let mut found = BTreeSet::new();
+        for top in self.tops {
+            let root = self.workspace.engine.files.tree.resolve(&top.join(path));
+            if let Some(root) = root.ok().filter(|it| it.path.starts_with(top)) {
+                let below = files::files_below(&root.path, &mut Report::default());
+                found.extend(below.iter().map(|file| files::relative(top, file)));
+            }
+        }
+        found
+    }
+
+    /// A sentence for each source that is not followed and may have changed. `unread` has the YAML
+    /// files below `paths` that differ and that no build reads.
+    pub fn doubts(
+        &self,
+        sources: &BTreeSet<NotFollowed>,
+        paths: &[PathBuf],
+        unread: &[&PathBuf],
+    ) -> Vec<String> {
+        let (mut doubts, mut said) = (Vec::new(), BTreeSet::new());
+        let mut add = |source: &NotFollowed, file: &Path, how: &str| {
+            if said.insert(file.to_path_buf()) {
+                let (file, form, path) =
+                    (file.display(), source.form.name(), name_of(&source.path));
+                doubts.push(format!(
+                    "`{file}` differs, but {how} the {form} `{path}`, which is not built."
+                ));
+            }
+        };
+        let is_meant = |file: &PathBuf| {
+            paths.iter().any(|path| file.starts_with(path))
+                && !self.workspace.settings.excludes(&self.tops[1].join(file))
+        };
+        for source in sources {
+            let own = self.files_below(&source.path);
+            let own = own.iter().filter(|it| is_meant(it) && !is_prose(it));
+            for file in own.filter(|it| self.differs(it)) {
+                add(source, file, "belongs to");
+            }
+        }
+        for &file in unread {
+            let near = sources.iter().find(|it| file.starts_with(it.directory()));
+            if let Some(source) = near.or(sources.iter().find(|it| it.may_read_elsewhere(file))) {
+                add(source, file, "may be read by");
+            }
+        }
+        if doubts.len() > MOST_FILES + 1 {
+            let more = doubts.split_off(MOST_FILES).len();
+            doubts.push(format!(
+                "{more} more files differ that only such sources read."
+            ));
+        }
+        doubts
+    }
+
+    /// A sentence for each export of the settings that differs. Both sides are planned on the new one.
+    pub fn changed_exports(&self) -> Vec<String> {
+        let mut doubts = Vec::new();
+        for export in &self.workspace.settings.inventory {
+            let Ok(path) = export.strip_prefix(self.tops[1]) else {
+                continue;
+            };
+            if self.files_below(path).iter().any(|file| self.differs(file)) {
+                doubts.push(format!(
+                    "The inventory `{}` differs, and the plan takes the new one for both sides. What \
+                     its own changes do, such as to a cluster's labels, is not followed.",
+                    name_of(path)
+                ));
+            }
+        }
+        doubts
+    }
+}
+
+const MOST_FILES: usize = 5;
+
+fn is_prose(file: &Path) -> bool {
+    file.extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("md"))
+}
+
+pub(super) fn name_of(path: &Path) -> String {
+    match path.to_string_lossy() {
+        text if text.is_empty() => ".".into(),
+        text => text.into(),
+    }
+}
