@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::build::Build;
 use super::root::Root;
+use super::roots::Generator;
 use super::shipped::Shipped;
 use super::workspace::Workspace;
 use super::{base, kustomization};
@@ -39,7 +40,20 @@ pub fn load(workspace: &Workspace, root: &Root) -> Build {
 pub fn load_documents(workspace: &Workspace, documents: &[Node]) -> Build {
     let (mut shipped, mut report) = (Vec::new(), Report::default());
     add_documents(workspace, documents, None, &mut shipped, &mut report);
-    finish(&Root::PIPE, shipped, report)
+    let mut build = finish(&Root::PIPE, shipped, report);
+    for document in expand_lists(documents, is_object_list) {
+        if document.is_generator() {
+            let (file, base) = (None, None);
+            build.found.generators.push(Generator {
+                document,
+                file,
+                base,
+            });
+        } else {
+            build.found.written.push(document);
+        }
+    }
+    build
 }
 
 fn finish(root: &Root, shipped: Vec<Shipped>, mut report: Report) -> Build {

@@ -121,7 +121,7 @@ pub fn no_policy(not_followed: &BTreeSet<NotFollowed>) -> Diagnostic {
     let error = Code::NotAGenerator.at(Span::NONE, "no PolicyGenerator was found, and no Policy");
     match not_followed.first() {
         Some(source) => error.help(format!(
-            "sources such as {source} are not built; render them, and name the file that results"
+            "sources such as {source} are not built; render them, and pipe the result to `check -`"
         )),
         None => error.help("name the files or directories that hold them"),
     }

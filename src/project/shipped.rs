@@ -16,7 +16,7 @@ pub struct Shipped {
 
 impl Shipped {
     /// An object that no kustomization has touched.
-    pub(super) fn unchanged(object: Node, generator: Option<&Node>) -> Self {
+    pub fn unchanged(object: Node, generator: Option<&Node>) -> Self {
         let origin = Origin {
             object: object.clone(),
             generator: generator.cloned(),

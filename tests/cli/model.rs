@@ -274,3 +274,34 @@ fn an_external_secret_excuses_only_its_own_keys_and_clusters() {
     sandbox.write("new.yaml", old.replace("\"token\"", "\"tokne\""));
     on_fleet(&sandbox, "check new.yaml").prints("template-missing-value");
 }
+
+#[test]
+fn check_reads_a_pipe_and_refuses_an_empty_one() {
+    let sandbox = Sandbox::new(&[]);
+    let sound = everywhere(&[("p", &pruning("p", "a"), "")]);
+    sandbox
+        .pipe(&["check", "-"], &sound)
+        .ok()
+        .prints("checked 1 written policy");
+    sandbox
+        .pipe(&["check", "-"], &sound.replace("DeleteAll", "Always"))
+        .exits(1)
+        .prints("Always");
+    sandbox.pipe(&["check", "-"], "").exits(1);
+}
+
+#[test]
+fn check_judges_a_placement_in_its_own_file_only_if_a_binding_names_it() {
+    let all = placed("all", &on_env("dev").replace("In,", "Within,"), &["p"], "");
+    let (placement, binding) = all[4..].split_once("---\n").unwrap();
+    let sandbox = Sandbox::new(&[
+        ("placement.yaml", placement),
+        ("policy.yaml", &policy("p", &pruning("p", "a"), "")),
+    ]);
+    sandbox.run(&["check", "--strict"]).ok();
+    sandbox.write("binding.yaml", binding);
+    sandbox
+        .run(&["check", "--strict"])
+        .exits(1)
+        .prints("placement.yaml");
+}

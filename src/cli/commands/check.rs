@@ -1,7 +1,7 @@
 //! `check`.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -11,14 +11,15 @@ use crate::cli::output::text::{count, doubt_lines, not_followed_lines, printable
 use crate::cli::output::{findings, sarif};
 use crate::cli::session::{Session, path_variable};
 use crate::diagnostic::{Finding, Report};
-use crate::files::{self, Resolved};
+use crate::files::{self, EntryKind, Resolved};
 use crate::fleet::Doubt;
 use crate::fleet::snapshot::Snapshot;
+use crate::project::{self, Build};
 use crate::review::check;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Directories to search, or files, each of which stands for all that is built from it
+    /// Directories to search, files, each of which stands for all that is built from it, or `-`
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
     /// Exit 1 on warnings too
@@ -91,8 +92,20 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     if report.has_errors() {
         snapshot = Snapshot::empty(snapshot.now);
     }
-    let paths = find_paths(session, &arguments.paths, &mut report);
-    let checked = check::check(&session.workspace, &paths, &snapshot, &mut report);
+    let is_pipe = |path: &&PathBuf| {
+        *path == "-"
+            || session
+                .find(path)
+                .is_ok_and(|it| !it.is_directory() && it.kind != EntryKind::File)
+    };
+    let (pipes, paths): (Vec<_>, Vec<_>) = arguments.paths.iter().partition(is_pipe);
+    let piped = Vec::from_iter(
+        pipes
+            .into_iter()
+            .filter_map(|it| load_pipe(session, it, &mut report)),
+    );
+    let paths = find_paths(session, &paths, &mut report);
+    let checked = check::check(&session.workspace, &paths, piped, &snapshot, &mut report);
     let findings = session.findings(&report);
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
     let summary = Summary {
@@ -131,8 +144,18 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     Exit::failure_if(errors > 0 || (arguments.strict && summary.warnings > 0)).now()
 }
 
+/// It is an error if it holds no policy, so that a program that failed and printed nothing does not pass.
+fn load_pipe(session: &Session, path: &Path, report: &mut Report) -> Option<Build> {
+    let documents = report.accept(session.documents(path))?;
+    let build = project::load_documents(&session.workspace, &documents);
+    if !build.found.holds_policies() {
+        report.push(project::no_policy(&Default::default()));
+    }
+    Some(build)
+}
+
 /// In a repository, a file that is gone stands for all of it, as anything may have used that file.
-fn find_paths(session: &Session, paths: &[PathBuf], report: &mut Report) -> Vec<Resolved> {
+fn find_paths(session: &Session, paths: &[&PathBuf], report: &mut Report) -> Vec<Resolved> {
     let (mut found, mut has_deleted_file) = (Vec::new(), false);
     for path in paths {
         match (session.find(path), &session.workspace.settings.root) {

@@ -154,6 +154,7 @@ fn check(session: &Session, target: &Path) -> Report {
     check::check(
         &workspace,
         &[generator],
+        Vec::new(),
         &Snapshot::empty(None),
         &mut report,
     );

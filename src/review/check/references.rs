@@ -12,7 +12,7 @@ use crate::api::ocm::binding::{Binding, Subject};
 use crate::api::ocm::policy::Policy;
 use crate::api::ocm::policy_set::PolicySet;
 use crate::diagnostic::{Code, Diagnostic, Names, Report, Span};
-use crate::project::{Build, Shipped};
+use crate::project::{Build, Root, Shipped};
 use crate::yaml::Node;
 
 /// A name in one object that is meant to be that of another.
@@ -136,6 +136,8 @@ pub(super) struct Context<'a> {
     unbuilt_words: FxHashSet<&'a str>,
     /// Whether all of the repository was built, so that what is not known is not in it.
     is_complete: bool,
+    /// The same for Policies and sets, whose names stand in the file of a failed build too.
+    knows_all_policies: bool,
 }
 
 impl<'a> Context<'a> {
@@ -165,6 +167,11 @@ impl<'a> Context<'a> {
             names_by_kind: by_kind.into_iter().map(searchable).collect(),
             everything,
             unbuilt_words,
+            knows_all_policies: is_whole_repository
+                && builds.iter().all(|it| {
+                    !it.has_failed()
+                        || (matches!(it.root(), Root::Files(_)) && !it.found.has_unreadable_parts)
+                }),
             is_complete: is_whole_repository && !builds.iter().any(Build::has_failed),
         }
     }
@@ -219,9 +226,11 @@ impl<'a> Context<'a> {
         if self.everything.has(reference) || self.unbuilt_words.contains(reference.name) {
             return None;
         }
+        let is_complete = self.is_complete
+            || (self.knows_all_policies && matches!(reference.kind, "Policy" | "PolicySet"));
         let help = match self.suggestion(reference, own) {
             Some(suggestion) => suggestion,
-            None if self.is_complete && !reference.is_said_to_exist() => {
+            None if is_complete && !reference.is_said_to_exist() => {
                 "correct or remove it; if the object comes from elsewhere, allow \
                  `dangling-reference`"
                     .into()

@@ -1,5 +1,6 @@
 //! Building all that lies below some paths, and judging the result.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -9,13 +10,15 @@ use super::across_policies::{self, Elsewhere};
 use super::references::{self, Context};
 use super::{across_builds, on_fleet, placements};
 use crate::api::admission::hub;
+use crate::api::ocm::api::PlacementKey;
+use crate::api::ocm::binding::Binding;
 use crate::api::ocm::policy::Policy;
 use crate::api::secret;
 use crate::diagnostic::{Code, Report, Sources};
 use crate::files::{self, Resolved};
 use crate::fleet::snapshot::Snapshot;
 use crate::fleet::{Doubt, Fleet, delivery};
-use crate::project::{self, Build, Found, NotFollowed, Shipped, Workspace};
+use crate::project::{self, Build, Found, NotFollowed, Root, Shipped, Workspace};
 use crate::review::preview;
 use crate::work;
 use crate::yaml::Node;
@@ -33,16 +36,18 @@ pub struct Checked {
 }
 
 /// Builds each root below the resolved paths, and reports what is wrong with it or with what it
-/// ships.
+/// ships. `piped` has the builds that came through pipes.
 pub fn check(
     workspace: &Workspace,
     paths: &[Resolved],
+    piped: Vec<Build>,
     snapshot: &Snapshot,
     report: &mut Report,
 ) -> Checked {
     let reached = project::discover_users(workspace, paths, report);
     let (found, unused) = (reached.found, reached.unused);
-    let builds = project::load_all(workspace, &found, project::load_traced);
+    let mut builds = project::load_all(workspace, &found, project::load_traced);
+    builds.extend(piped);
     if builds.is_empty() && unused.is_empty() && !report.has_errors() {
         report.push(project::no_policy(&reached.not_followed));
     }
@@ -55,6 +60,7 @@ pub fn check(
     for own in reports {
         report.append(own);
     }
+    judge_bound_placements(&found, &builds, report);
     across_builds::check(&builds, report);
     // Beyond the paths, a kustomization may list one of these roots under `generators`.
     if is_whole {
@@ -135,6 +141,24 @@ fn check_on_fleet(
     ));
     across_policies::report(together, report);
     doubts
+}
+
+/// A placement in a file of its own may be an application's, so it counts only if a binding names it.
+fn judge_bound_placements(found: &[Found], builds: &[Build], report: &mut Report) {
+    let objects = builds.iter().flat_map(|build| &build.objects);
+    let bound = LazyCell::new(|| {
+        FxHashSet::from_iter(objects.filter_map(|it| Binding::of(it)?.placement()))
+    });
+    for each in found {
+        if each.holds_policies() || !matches!(each.root, Root::Files(_)) {
+            continue;
+        }
+        for object in &each.written {
+            if PlacementKey::of(object).is_some_and(|key| bound.contains(&key)) {
+                report.append(judge_object(&Shipped::unchanged(object.clone(), None)));
+            }
+        }
+    }
 }
 
 fn warn_of_idle_generators(builds: &[Build], report: &mut Report) {
