@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::code::{Code, Severity};
+use super::placeholder;
 use super::report::{Diagnostic, Report};
 use super::source::{Location, Sources};
 use super::span::Span;
@@ -55,6 +56,7 @@ impl Report {
             }
         }
         findings.sort_by(|a, b| (a.severity, &a.location).cmp(&(b.severity, &b.location)));
+        placeholder::say_once(&mut findings, sources);
         findings
     }
 }

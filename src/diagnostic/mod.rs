@@ -5,6 +5,7 @@
 
 mod code;
 mod finding;
+mod placeholder;
 mod report;
 mod source;
 mod span;
