@@ -68,6 +68,9 @@ pub fn check(sent: Sent, report: &mut Report) {
     if object.placement_kind().is_some() {
         return check_name(sent, report);
     }
+    if let Some(around) = Policy::around(object) {
+        return templates::check(Policy(&around), report);
+    }
     kinds::check(object, report);
     let is_root_kind = matches!(
         object.object_kind(),
