@@ -62,10 +62,7 @@ pub fn load_one(session: &Session, path: &Path, report: &mut Report) -> Build {
         Some(found) if found.kind == EntryKind::File => {
             project::load(workspace, &Root::Files(vec![found.path]))
         }
-        _ => {
-            let documents = report.accept(session.documents(path)).unwrap_or_default();
-            project::load_documents(workspace, &documents)
-        }
+        _ => project::load_documents(workspace, session.documents(path)),
     };
     report.append(build.report.clone());
     build

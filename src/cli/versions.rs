@@ -46,7 +46,7 @@ fn only_build(session: &Session, path: &Path, report: &mut Report) -> anyhow::Re
     let Some(directory) =
         directory.filter(|it| !project::has_kustomization(&session.workspace, &it.path))
     else {
-        return Ok(sources::load_one(session, path, report).objects);
+        return Ok(sources::load_one(session, path, report).into_objects(report));
     };
     let mut builds = project::builds_below(&session.workspace, &[directory], report);
     anyhow::ensure!(
@@ -54,7 +54,10 @@ fn only_build(session: &Session, path: &Path, report: &mut Report) -> anyhow::Re
         "`{}` holds several builds, and the other side one; name one of them",
         path.display()
     );
-    Ok(builds.pop().map(|it| it.objects).unwrap_or_default())
+    Ok(builds
+        .pop()
+        .map(|it| it.into_objects(report))
+        .unwrap_or_default())
 }
 
 /// Some paths of the working tree, and the same at a revision. Either may lack a path.

@@ -88,6 +88,7 @@ codes! {
         SimilarName = "similar-name",
         NoEffect = "no-effect",
         UnusedDocument = "unused-document",
+        RepeatedKey = "repeated-key",
         SkippedFile = "skipped-file",
         InvalidNamespace = "invalid-namespace",
         TemplateNameShared = "template-name-shared",

@@ -27,6 +27,11 @@ impl Engine<'_> {
     /// The objects of a generator whose paths start at the resolved directory `base`; none if it
     /// has an error.
     pub fn generate(&self, document: &Node, base: &Path, report: &mut Report) -> Vec<Node> {
+        all_or_nothing(report, |report| self.generate_sound(document, base, report))
+    }
+
+    /// The same, but a mistake in a manifest or a placement costs only the objects that have it.
+    pub fn generate_sound(&self, document: &Node, base: &Path, report: &mut Report) -> Vec<Node> {
         self.run(document, base, report, |generator, loader, report| {
             objects::build(generator, &loader, identity, report)
         })
@@ -51,9 +56,11 @@ impl Engine<'_> {
         if let [document] = documents {
             // Printing each policy as soon as it is built lets the next reuse the memory of its
             // manifests. That saves a third of the peak memory of a large generator.
-            return self.run(document, base, report, |generator, mut loader, report| {
-                loader.forget_after_single_use(generator);
-                objects::build(generator, &loader, print, report)
+            return all_or_nothing(report, |report| {
+                self.run(document, base, report, |generator, mut loader, report| {
+                    loader.forget_after_single_use(generator);
+                    objects::build(generator, &loader, print, report)
+                })
             });
         }
         let objects = self.generate_each(documents, base, report);
@@ -84,7 +91,11 @@ impl Engine<'_> {
         let mut objects = Vec::new();
         if let Some(generator) = config::resolve(document, &mut own) {
             let loader = Loader::new(self.files, &boundary, self.program);
+            let is_valid = !own.has_errors();
             objects = build(&generator, loader, &mut own);
+            if !is_valid {
+                objects.clear();
+            }
         }
         for diagnostic in own.iter_mut() {
             if diagnostic.code == Code::LimitExceeded {
@@ -93,12 +104,18 @@ impl Engine<'_> {
         }
         let allowed = config::allowed_warnings(document, &mut own);
         own.silence(&allowed);
-        if own.has_errors() {
-            objects.clear();
-        }
         report.append(own);
         objects
     }
+}
+
+fn all_or_nothing<T>(report: &mut Report, generate: impl FnOnce(&mut Report) -> Vec<T>) -> Vec<T> {
+    let (mut objects, own) = Report::gather(generate);
+    if own.has_errors() {
+        objects.clear();
+    }
+    report.append(own);
+    objects
 }
 
 fn print(object: Node) -> String {

@@ -9,7 +9,7 @@ use super::{binding, placement, policy};
 use crate::api::kube::object::metadata;
 use crate::api::ocm::api::POLICY_V1BETA1;
 use crate::api::secret;
-use crate::diagnostic::{Code, Report};
+use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::generate::config::{Generator, Policy, PolicySetConfig};
 use crate::generate::manifest::Loader;
 use crate::yaml::Node;
@@ -63,15 +63,21 @@ pub(super) fn build<T: Send>(
     let mut objects = Vec::with_capacity(policies.len() + others.len());
     let mut usage = Usage::default();
     for policy in policies {
-        objects.push(policy.object);
+        // Without a file it only lacks something, but another mistake may have left it malformed.
+        let is_harmless = |it: &Diagnostic| !it.is_error() || it.code == Code::UnreadableFile;
+        if policy.report.iter().all(is_harmless) {
+            objects.push(policy.object);
+        }
         summaries.push(policy.templates);
         usage.append(policy.usage);
         report.append(policy.report);
     }
     usage.report(report);
     risks::check(generator, &summaries, report);
+    if !others_report.has_errors() {
+        objects.extend(others);
+    }
     report.append(others_report);
-    objects.extend(others);
     objects
 }
 

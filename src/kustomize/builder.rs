@@ -5,7 +5,7 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::directory::Directory;
 use super::entry::is_inline;
@@ -18,7 +18,7 @@ use super::settings::BuildSettings;
 use super::shape::strings;
 use super::stop::{Stop, hand_over, invalid};
 use super::{file, load, transform};
-use crate::diagnostic::{Code, Span};
+use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::files::{Files, Resolved};
 use crate::work::{self, Memo};
 use crate::yaml::{self, Node};
@@ -35,7 +35,8 @@ const MAX_COMPONENTS: usize = 100_000;
 pub enum Purpose<'a> {
     /// A generator, as a manifest. Plugins are off.
     Manifest,
-    /// The user, with this program as the only plugin.
+    /// The user, with this program as the only plugin. The build goes on without a part that
+    /// fails, so its result is whole only if [`Builder::into_errors`] gives none.
     Build(RunGenerator<'a>),
 }
 
@@ -45,6 +46,7 @@ pub struct Builder<'a> {
     settings: &'a BuildSettings,
     purpose: Purpose<'a>,
     bases: Memo<OsString, Result<Arc<BuildPart>, Stop>>,
+    errors: Mutex<Vec<Diagnostic>>,
 }
 
 /// What a kustomization and its components work on.
@@ -68,6 +70,23 @@ impl<'a> Builder<'a> {
             settings,
             purpose,
             bases: Memo::default(),
+            errors: Mutex::default(),
+        }
+    }
+
+    /// The errors of the parts that were left out.
+    pub fn into_errors(self) -> Vec<Diagnostic> {
+        self.errors.into_inner().expect("no thread panics")
+    }
+
+    /// The result of one part, or `None` if it has failed and the build goes on without it.
+    fn unless_left_out<T>(&self, result: Result<T, Stop>) -> Result<Option<T>, Stop> {
+        match (result, self.purpose) {
+            (Err(Stop::Error(error)), Purpose::Build(_)) if error.code != Code::LimitExceeded => {
+                self.errors.lock().expect("no thread panics").push(error);
+                Ok(None)
+            }
+            (result, _) => result.map(Some),
         }
     }
 
@@ -112,7 +131,7 @@ impl<'a> Builder<'a> {
         directory: &Path,
         entries: &Node,
     ) -> Result<Vec<Node>, Stop> {
-        let configs = self.configs(self.directory(directory), entries, &[directory])?;
+        let configs = self.configs(self.directory(directory), entries, &[directory], true)?;
         configs.iter().try_for_each(check_config)?;
         Ok(configs.into_iter().map(|config| config.node).collect())
     }
@@ -137,7 +156,7 @@ impl<'a> Builder<'a> {
         let parents = &[parents, &[directory.path]].concat();
         // Transformers are read first, so that no generator runs for a build that they hand over.
         let mut transformers = transform::from_fields(kustomization, directory)?;
-        for config in self.configs(directory, &kustomization["transformers"], parents)? {
+        for config in self.configs(directory, &kustomization["transformers"], parents, false)? {
             transformers.extend(transform::from_config(&config.node, directory)?);
         }
         let resources = strings(&kustomization["resources"])?;
@@ -145,7 +164,9 @@ impl<'a> Builder<'a> {
         for part in work::map(&entries, work::MANY, |entry| {
             self.part(directory, entry, parents)
         }) {
-            let part = part?;
+            let Some(part) = self.unless_left_out(part)? else {
+                continue;
+            };
             for resource in &part.resources {
                 accumulator.resources.append(resource.clone())?;
             }
@@ -159,14 +180,18 @@ impl<'a> Builder<'a> {
             let Purpose::Build(run) = self.purpose else {
                 return hand_over(first.span, "a generator within a manifest");
             };
-            let configs = self.configs(directory, &kustomization["generators"], parents)?;
+            let configs = self.configs(directory, &kustomization["generators"], parents, true)?;
             generate_policies(&configs, run, directory.path, &mut accumulator.resources)?;
         }
         for entry in strings(&kustomization["components"])? {
             self.apply_component(directory, entry, parents, accumulator)?;
         }
         for transformer in transformers {
-            transformer.apply(&mut accumulator.resources, self.files.sources)?;
+            let applied = transformer.apply(&mut accumulator.resources, self.files.sources);
+            if self.unless_left_out(applied)?.is_none() {
+                // The later ones may rest on what this one would have done.
+                break;
+            }
         }
         Ok(())
     }
@@ -237,6 +262,7 @@ impl<'a> Builder<'a> {
         directory: Directory,
         field: &Node,
         parents: &[&Path],
+        are_generators: bool,
     ) -> Result<Vec<Resource>, Stop> {
         let (inline, paths): (Vec<&Node>, Vec<&Node>) =
             strings(field)?.iter().partition(|entry| is_inline(entry));
@@ -246,12 +272,19 @@ impl<'a> Builder<'a> {
                 configs.append(config)?;
             }
         }
-        for entry in paths {
+        let read = |entry: &Node| {
             let found = directory.locate(entry)?;
-            let listed = if found.is_directory() {
-                self.part(directory, entry, parents)?.resources.clone()
+            if found.is_directory() {
+                return Ok(self.part(directory, entry, parents)?.resources.clone());
+            }
+            load::configs(&directory.documents_in(&found, entry)?)
+        };
+        for entry in paths {
+            // Without a generator there are fewer objects, but without a transformer wrong ones.
+            let listed = if are_generators {
+                self.unless_left_out(read(entry))?.unwrap_or_default()
             } else {
-                load::configs(&directory.documents_in(&found, entry)?)?
+                read(entry)?
             };
             for config in listed {
                 configs.append(config)?;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::builder::{Builder, Purpose};
 use super::copy::{Kustomization, PrivateCopy};
 use super::entry::{field, is_inline};
-use super::generate::{RunGenerator, is_policy_generator};
+use super::generate::{RunGenerator, is_for_other_plugin, is_policy_generator};
 use super::run::KustomizeRun;
 use super::stop::Stop;
 use crate::api::kube::object::LOCAL_CONFIG;
@@ -63,7 +63,7 @@ pub(super) fn replace_generators(
         }
         let (mut outputs, mut other_configs) = (Vec::new(), Vec::new());
         for config in configs(run, kustomization, generators)? {
-            if !is_policy_generator(&config) {
+            if !is_policy_generator(&config) && !is_for_other_plugin(&config) {
                 other_configs.push(yaml::emit(&config));
                 continue;
             }

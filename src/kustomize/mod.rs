@@ -36,6 +36,7 @@ mod unusual;
 
 pub use builder::{Builder, Purpose};
 pub use entry::{find_file, is_file_name};
+pub use generate::is_for_other_plugin;
 pub use generators::{AS_BUILT, Generators};
 pub use graph::{Config, EdgeTarget, Graph, Listing, Role};
 pub use id::Id;

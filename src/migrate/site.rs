@@ -90,7 +90,12 @@ pub(super) fn build_all(
         return Vec::new();
     }
     let builds = work::map(&found, 2, |found| {
-        project::load_traced(workspace, &found.root)
+        let mut build = project::load_traced(workspace, &found.root);
+        // Nothing can be proved of a build that lacks some of its objects.
+        for error in std::mem::take(&mut build.other_plugins) {
+            build.report.push(error);
+        }
+        build
     });
     found
         .into_iter()

@@ -35,7 +35,7 @@ pub fn kustomization_running(graph: &Graph, file: &Path) -> Option<PathBuf> {
 /// through a pipe.
 ///
 /// It is `-C`; else the kustomization or the kpt package that runs the file; else whichever of the
-/// file's directory and the working directory holds its manifests.
+/// file's directory and the working directory holds its manifests, or a kustomization above.
 pub(super) fn find(workspace: &Workspace, generator: &Node, file: Option<&Path>) -> Result<Base> {
     let package = file.and_then(|file| kptfile::package_running(workspace.engine.files, file));
     let is_under_kpt = package.is_some();
@@ -71,7 +71,11 @@ fn holder_of_manifests<'a>(
     working: &'a Path,
 ) -> Result<&'a Path> {
     let boundary = repository_boundary(workspace.engine, own);
-    if own == working || boundary.is_some_and(|it| !it.contains(working)) {
+    let is_within = |directory: &Path| boundary.as_ref().is_none_or(|it| it.contains(directory));
+    let mut above = own.ancestors().skip(1).take_while(|it| is_within(it));
+    let above = above.find(|it| workspace.graph.listing(it).is_some());
+    let working = if is_within(working) { working } else { own };
+    if own == working && above.is_none() {
         return Ok(own);
     }
     let Some(model) = config::resolve(generator, &mut Report::default()) else {
@@ -97,19 +101,26 @@ fn holder_of_manifests<'a>(
             .count()
     };
     let (in_own, in_working) = (found_in(own), found_in(working));
+    // A generator that is switched off in a kustomization still has the paths of that directory.
+    if in_own.max(in_working) < manifests.len()
+        && let Some(above) = above.filter(|it| found_in(it) == manifests.len())
+    {
+        return Ok(above);
+    }
     // Where neither has them all, the one with more gives the errors that make sense.
     if in_working > in_own {
         return Ok(working);
     }
-    if in_working < manifests.len() {
+    if in_working < manifests.len() || own == working {
         return Ok(own);
     }
     let (from_own, from_working) = (
         workspace.generate(generator, own),
         workspace.generate(generator, working),
     );
-    // Generation gives no object on an error, as it does for a path that leaves the base directory.
-    if from_working.objects.is_empty() || from_own.objects == from_working.objects {
+    // A path that leaves the base directory is an error.
+    let is_same = !from_own.report.has_errors() && from_own.objects == from_working.objects;
+    if from_working.report.has_errors() || is_same {
         return Ok(own);
     }
     let message = format!(

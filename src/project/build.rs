@@ -6,7 +6,7 @@ use super::root::Root;
 use super::roots::Found;
 use super::shipped::Shipped;
 use crate::api::ocm::policy::Policy;
-use crate::diagnostic::{Diagnostic, Report};
+use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::yaml::Node;
 
 /// Objects that are applied to a hub together.
@@ -19,20 +19,32 @@ pub struct Build {
     pub shipped: Vec<Shipped>,
     /// The same objects without their origins.
     pub objects: Vec<Node>,
+    /// If it has failed, the objects that its errors do not bear on.
+    pub sound: Vec<Shipped>,
     pub report: Report,
+    /// An error for each generator of another plugin, whose objects it lacks. They are for the
+    /// commands that need all objects to report.
+    pub other_plugins: Vec<Diagnostic>,
 }
 
 impl Build {
     pub(super) fn new(root: &Root, mut shipped: Vec<Shipped>, report: Report) -> Self {
+        let mut sound = Vec::new();
         if report.has_errors() {
-            shipped.clear();
+            sound = std::mem::take(&mut shipped);
+        }
+        // An object may lack what a failed patch would have given it.
+        if report.iter().any(|error| error.code == Code::InvalidPatch) {
+            sound.clear();
         }
         Self {
             found: Found::new(root.clone()),
             label: String::new(),
             objects: Vec::from_iter(shipped.iter().map(|each| each.object.clone())),
             shipped,
+            sound,
             report,
+            other_plugins: Vec::new(),
         }
     }
 
@@ -54,8 +66,16 @@ impl Build {
         self.report.has_errors()
     }
 
-    /// The objects, with the diagnostics moved into `report`.
+    /// Reports it as an error if it lacks the objects of another plugin.
+    pub fn require_whole(&self, report: &mut Report) {
+        for error in &self.other_plugins {
+            report.push(error.clone());
+        }
+    }
+
+    /// All its objects, with the diagnostics moved into `report`.
     pub fn into_objects(self, report: &mut Report) -> Vec<Node> {
+        self.require_whole(report);
         report.append(self.report);
         self.objects
     }
@@ -67,7 +87,7 @@ impl Build {
             return diagnostics;
         }
         let mut by_name = FxHashMap::default();
-        for each in &self.shipped {
+        for each in self.shipped.iter().chain(&self.sound) {
             by_name.extend(Policy::of(&each.object).map(|policy| (policy.full_name(), each)));
         }
         diagnostics.retain_mut(|diagnostic| {

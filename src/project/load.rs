@@ -9,18 +9,15 @@ use super::shipped::Shipped;
 use super::workspace::Workspace;
 use super::{base, kustomization};
 use crate::api::kube::object::{expand_lists, is_object_list};
-use crate::diagnostic::{Code, Report};
+use crate::diagnostic::{Code, Report, Result};
 use crate::files::{Files, Resolved};
 use crate::generate::{Engine, check_distinct};
 use crate::project::kpt::sources::PackageSources;
-use crate::yaml::Node;
+use crate::yaml::{self, Node};
 
 pub fn load(workspace: &Workspace, root: &Root) -> Build {
     let paths = match root {
-        Root::Kustomization(directory) => {
-            let (shipped, report) = kustomization::build(workspace, directory);
-            return Build::new(root, shipped, report);
-        }
+        Root::Kustomization(directory) => return kustomization::build(workspace, directory),
         Root::Files(paths) => paths,
     };
     // The generators of a package share one view of it, and so each build by kustomize.
@@ -29,16 +26,17 @@ pub fn load(workspace: &Workspace, root: &Root) -> Build {
     let (mut shipped, mut report) = (Vec::new(), Report::default());
     for path in paths {
         let documents = workspace.engine.files.export(&Resolved::file(path));
-        let documents = report.accept(documents).unwrap_or_default();
+        let documents = rendered(workspace, documents.map(|it| it.to_vec()), &mut report);
         let file = Some((path.as_path(), &kpt_files));
         add_documents(workspace, &documents, file, &mut shipped, &mut report);
     }
     finish(root, shipped, report)
 }
 
-/// The same for documents that came through a pipe.
-pub fn load_documents(workspace: &Workspace, documents: &[Node]) -> Build {
+/// The same for what came through a pipe.
+pub fn load_documents(workspace: &Workspace, parsed: Result<Vec<Node>>) -> Build {
     let (mut shipped, mut report) = (Vec::new(), Report::default());
+    let documents = &rendered(workspace, parsed, &mut report);
     add_documents(workspace, documents, None, &mut shipped, &mut report);
     let mut build = finish(&Root::PIPE, shipped, report);
     for document in expand_lists(documents, is_object_list) {
@@ -54,6 +52,22 @@ pub fn load_documents(workspace: &Workspace, documents: &[Node]) -> Build {
         }
     }
     build
+}
+
+/// The documents of a file or a pipe. Helm and kubectl accept a key that is repeated, so here it is
+/// only a warning if its values agree. The Go generator does not accept one in a generator.
+fn rendered(workspace: &Workspace, parsed: Result<Vec<Node>>, report: &mut Report) -> Vec<Node> {
+    if let Err(error) = &parsed
+        && error.code == Code::DuplicateKey
+        && let Some(source) = workspace.engine.files.sources.get(error.span)
+    {
+        let (documents, warnings) = Report::gather(|it| yaml::parse_with_repeats(&source, it));
+        if !documents.iter().flatten().any(Node::is_generator) {
+            report.append(warnings);
+            return report.accept(documents).unwrap_or_default();
+        }
+    }
+    report.accept(parsed).unwrap_or_default()
 }
 
 fn finish(root: &Root, shipped: Vec<Shipped>, mut report: Report) -> Build {

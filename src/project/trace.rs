@@ -20,12 +20,13 @@ use crate::yaml::{Entry, Node};
 pub fn load_traced(workspace: &Workspace, root: &Root) -> Build {
     let mut build = load(workspace, root);
     trace(workspace, root, &mut build);
-    Build::new(root, build.shipped, build.report)
+    build.objects = Vec::from_iter(build.shipped.iter().map(|each| each.object.clone()));
+    build
 }
 
 /// Gives each object of a build its origin and its positions, where it lacks them.
 ///
-/// A build stops at its first error, so for one that failed this adds the errors of the generators
+/// A build leaves out a kustomization that has an error, so for one that failed this adds the errors of the generators
 /// that it never ran.
 fn trace(workspace: &Workspace, root: &Root, build: &mut Build) {
     let Root::Kustomization(directory) = root else {

@@ -29,6 +29,7 @@ impl<'a> Start<'a> {
 /// What a generator gave.
 pub(super) struct Output {
     generator: Node,
+    /// Only some of them, if the report has an error.
     pub objects: Vec<Node>,
     pub report: Report,
 }
@@ -58,7 +59,7 @@ impl<'a> Workspace<'a> {
     pub(super) fn generate(&self, generator: &Node, base: &Path) -> Arc<Output> {
         let run = || {
             let (objects, report) =
-                Report::gather(|report| self.engine.generate(generator, base, report));
+                Report::gather(|report| self.engine.generate_sound(generator, base, report));
             Arc::new(Output {
                 generator: generator.clone(),
                 objects,

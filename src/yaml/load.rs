@@ -9,7 +9,7 @@ use super::kind::Kind;
 use super::node::{Entry, Node};
 use super::scalar;
 use super::version::{self, Version};
-use crate::diagnostic::{Code, Diagnostic, Result, Source, Span};
+use crate::diagnostic::{Code, Diagnostic, Report, Result, Source, Span};
 
 /// The non-empty documents of a source.
 pub fn parse(source: &Source) -> Result<Vec<Node>> {
@@ -26,6 +26,13 @@ pub fn parse_as(version: Version, source: &Source) -> Result<Vec<Node>> {
 pub fn parse_within(source: &Source, max_values: usize) -> Result<Vec<Node>> {
     let mut loader = DocumentReader::new(&source.text, source.span, true);
     loader.max_values = max_values;
+    loader.documents()
+}
+
+/// [`parse`], but a key that is set again to the same value is only a warning.
+pub fn parse_with_repeats(source: &Source, report: &mut Report) -> Result<Vec<Node>> {
+    let mut loader = DocumentReader::new(&source.text, source.span, true);
+    loader.repeats = Some(report);
     loader.documents()
 }
 
@@ -73,6 +80,8 @@ struct DocumentReader<'a> {
     budget: Budget,
     values: usize,
     max_values: usize,
+    /// Where keys that repeat their value are reported, if they are allowed.
+    repeats: Option<&'a mut Report>,
     /// The children of every open collection, so that each collection is allocated once, at its
     /// final size.
     items: Vec<Node>,
@@ -99,6 +108,7 @@ impl<'a> DocumentReader<'a> {
             budget: Budget::default(),
             values: 0,
             max_values: usize::MAX,
+            repeats: None,
             items: Vec::new(),
             entries: Vec::new(),
         }
@@ -306,6 +316,10 @@ impl<'a> DocumentReader<'a> {
                 self.entries.push(entry);
             }
         };
+        if let Some(report) = &mut self.repeats {
+            let all = self.entries.split_off(first);
+            self.entries.extend(without_equal_repeats(&all, report));
+        }
         if let Some(repeated) = repeated_key(&self.entries[first..]).or(merges.get(1)) {
             return Err(set_twice(repeated));
         }
@@ -441,6 +455,19 @@ fn repeated_key(entries: &[Entry]) -> Option<&Entry> {
         }
     }
     None
+}
+
+fn without_equal_repeats(entries: &[Entry], report: &mut Report) -> Vec<Entry> {
+    let (mut kept, mut values) = (Vec::new(), FxHashMap::default());
+    for entry in entries {
+        if values.insert(&entry.key, &entry.value) == Some(&entry.value) {
+            let warning = Code::RepeatedKey.at(entry.key_span, "this key repeats an earlier line");
+            report.push(warning.help("remove one, as strict readers refuse it"));
+        } else {
+            kept.push(entry.clone());
+        }
+    }
+    kept
 }
 
 fn set_twice(entry: &Entry) -> Diagnostic {

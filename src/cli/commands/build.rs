@@ -26,6 +26,9 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         Some(found) => load(session, found, &mut report)?,
         None => Vec::new(),
     };
+    for build in &builds {
+        build.require_whole(&mut report);
+    }
     if !session.show(&report) {
         return Ok(Exit::Failure);
     }

@@ -102,7 +102,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let piped = Vec::from_iter(
         pipes
             .into_iter()
-            .filter_map(|it| load_pipe(session, it, &mut report)),
+            .map(|it| load_pipe(session, it, &mut report)),
     );
     let paths = find_paths(session, &paths, &mut report);
     let checked = check::check(&session.workspace, &paths, piped, &snapshot, &mut report);
@@ -145,13 +145,12 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
 }
 
 /// It is an error if it holds no policy, so that a program that failed and printed nothing does not pass.
-fn load_pipe(session: &Session, path: &Path, report: &mut Report) -> Option<Build> {
-    let documents = report.accept(session.documents(path))?;
-    let build = project::load_documents(&session.workspace, &documents);
-    if !build.found.holds_policies() {
+fn load_pipe(session: &Session, path: &Path, report: &mut Report) -> Build {
+    let build = project::load_documents(&session.workspace, session.documents(path));
+    if !build.found.holds_policies() && !build.has_failed() {
         report.push(project::no_policy(&Default::default()));
     }
-    Some(build)
+    build
 }
 
 /// In a repository, a file that is gone stands for all of it, as anything may have used that file.

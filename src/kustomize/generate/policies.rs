@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::api::kube::object::function_annotation;
 use crate::api::ocm::api::POLICY_V1;
 use crate::diagnostic::Span;
 use crate::kustomize::folded;
@@ -13,7 +14,8 @@ use crate::kustomize::unusual::check_object;
 use crate::work;
 use crate::yaml::Node;
 
-/// Runs a PolicyGenerator that a kustomization in the given directory lists.
+/// Runs a PolicyGenerator that a kustomization in the given directory lists. It also gets the
+/// configurations of other plugins.
 pub type RunGenerator<'a> = &'a (dyn Fn(&Node, &Path) -> Vec<Node> + Sync);
 
 pub fn generate_policies(
@@ -48,10 +50,24 @@ pub fn is_policy_generator(config: &Node) -> bool {
     config.api_version() == POLICY_V1 && config.object_kind() == "PolicyGenerator"
 }
 
+/// Whether kustomize would need another plugin for a configuration. An object of Kubernetes or OCM
+/// is in such a list only by mistake.
+pub fn is_for_other_plugin(config: &Node) -> bool {
+    let group = config.group();
+    let is_known = [".k8s.io", ".open-cluster-management.io"]
+        .iter()
+        .any(|ending| group.ends_with(ending));
+    let is_function = function_annotation(config.annotations()).is_some();
+    !config.is_generator() && (is_function || (group.contains('.') && !is_known))
+}
+
 /// A generator runs here only as the user wrote it. What the plugin makes of a changed copy depends
 /// on what kustomize has lost of that text.
 pub fn check_config(config: &Resource) -> Result<(), Stop> {
     let node = &config.node;
+    if is_for_other_plugin(node) {
+        return Ok(());
+    }
     if !is_policy_generator(node) {
         return hand_over(node.span, "another kind of generator");
     }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::across_policies::{self, Elsewhere};
+use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Diagnostic, Sources, Span};
 use crate::fleet::delivery::Resolver;
 use crate::fleet::snapshot::Snapshot;
@@ -32,13 +33,20 @@ pub(super) fn check(
         .policies
         .iter()
         .any(|it| Resolver::is_needed(it.policy));
+    let no_clusters = Snapshot::empty(snapshot.now);
     if snapshot.knows_hub && has_templates {
         // A failure on the fleet's data ends a run before it meets the text's later mistakes.
-        let no_clusters = Snapshot::empty(snapshot.now);
         let (mut in_text, _) = go_templates(&Fleet::new(&build.objects, &no_clusters), sources);
         let places: FxHashSet<Span> = found.iter().map(|each| each.span).collect();
         in_text.retain(|each| each.is_error() && !places.contains(&each.span));
         found.append(&mut in_text);
+    }
+    // Where these go is not known, so only their text is judged.
+    let mut unplaced = Vec::from_iter(build.sound.iter().map(|it| it.object.clone()));
+    let all = build.shipped.iter().chain(&build.sound);
+    unplaced.extend(all.filter_map(|it| Policy::around(&it.object)));
+    if !unplaced.is_empty() {
+        found.append(&mut go_templates(&Fleet::new(&unplaced, &no_clusters), sources).0);
     }
     let (mut fights, fight_doubts) = fights(fleet);
     found.append(&mut fights);

@@ -181,8 +181,10 @@ fn judge<'a>(build: &'a Build, context: &Context<'a>) -> Report {
     if !build.has_failed() {
         report.silence(&[Code::InvalidNamespace]);
     }
-    for own in work::map(&build.shipped, 4 * work::MANY, judge_object) {
-        report.append(own);
+    for objects in [&build.shipped, &build.sound] {
+        for own in work::map(objects, 4 * work::MANY, judge_object) {
+            report.append(own);
+        }
     }
     references::check(build, context, &mut report);
     report
