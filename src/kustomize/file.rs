@@ -4,9 +4,9 @@ use super::directory::Directory;
 use super::entry::candidates;
 use super::shape::{only_fields, optional_string, string_map};
 use super::stop::{Stop, hand_over, invalid};
-use crate::diagnostic::Span;
-use crate::files;
-use crate::yaml::Node;
+use crate::diagnostic::{Code, Report, Span};
+use crate::files::{self, Resolved};
+use crate::yaml::{self, Node};
 
 /// Every field that is built in process. Any other sends the build to kustomize.
 const FIELDS: [&str; 22] = [
@@ -47,9 +47,27 @@ pub(super) fn read(directory: Directory, span: Span) -> Result<Node, Stop> {
         [_] => return hand_over(span, "a kustomization file that is a link"),
         _ => return refuse("has more than one kustomization file", "keep one"),
     };
-    let kustomization = directory.only_document(file, span)?;
+    let kustomization = match with_last_values(directory, file) {
+        Some(document) => document,
+        None => directory.only_document(file, span)?,
+    };
     check(&kustomization)?;
     Ok(kustomization)
+}
+
+/// The document of a file that sets a key twice. `Kustomization.Unmarshal` (kustomize
+/// v5.8.1) takes the last value.
+fn with_last_values(directory: Directory, file: &Resolved) -> Option<Node> {
+    let error = directory.files.documents(file, Span::NONE).err()?;
+    let source = directory
+        .files
+        .sources
+        .get(error.span)
+        .filter(|_| error.code == Code::DuplicateKey)?;
+    match &yaml::parse_with_repeats(&source, &mut Report::default()).ok()?[..] {
+        [document] => Some(document.clone()),
+        _ => None,
+    }
 }
 
 pub(super) fn is_component(kustomization: &Node) -> bool {

@@ -12,9 +12,10 @@ use super::root::Root;
 use super::shipped::Shipped;
 use super::workspace::Workspace;
 use crate::api::kube::object::{expand_lists, is_object_list};
-use crate::diagnostic::{Report, Span};
+use crate::diagnostic::{Code, Report, Span};
+use crate::files::Resolved;
 use crate::kustomize::{Listing, Origin};
-use crate::yaml::{Entry, Node};
+use crate::yaml::{self, Entry, Node};
 
 /// Loads a root, with the origin of each object and the errors of each generator.
 pub fn load_traced(workspace: &Workspace, root: &Root) -> Build {
@@ -32,6 +33,7 @@ fn trace(workspace: &Workspace, root: &Root, build: &mut Build) {
     let Root::Kustomization(directory) = root else {
         return;
     };
+    warn_of_lost_values(workspace, directory, &mut build.report);
     if build.report.has_errors() {
         let (_, report) = Report::gather(|report| origins(workspace, directory, report));
         build.report.append(report);
@@ -52,6 +54,23 @@ fn trace(workspace: &Workspace, root: &Root, build: &mut Build) {
             if let Some(origin) = likeliest(&shipped.object, candidates) {
                 *shipped = positioned(&shipped.object, origin, &listings);
             }
+        }
+    }
+}
+
+/// kustomize accepts a key twice in a kustomization, and drops its first value without a word.
+fn warn_of_lost_values(workspace: &Workspace, directory: &Path, report: &mut Report) {
+    let files = workspace.engine.files;
+    for listing in workspace.graph.with_all_parts(directory) {
+        let parsed = files.documents(&Resolved::file(&listing.file), Span::NONE);
+        let Some(source) = parsed.err().and_then(|error| files.sources.get(error.span)) else {
+            continue;
+        };
+        let (_, repeats) = Report::gather(|it| yaml::parse_with_repeats(&source, it));
+        for repeat in repeats.iter().filter(|it| it.is_error()) {
+            let message = format!("{}, and kustomize drops its first value", repeat.message);
+            let warning = Code::NoEffect.at(repeat.span, message);
+            report.push(warning.help("join the two, or remove one"));
         }
     }
 }

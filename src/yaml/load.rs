@@ -29,7 +29,8 @@ pub fn parse_within(source: &Source, max_values: usize) -> Result<Vec<Node>> {
     loader.documents()
 }
 
-/// [`parse`], but a key that is set again to the same value is only a warning.
+/// [`parse`], but a key that is set again has its last value. `report` gets a warning if that is
+/// the same as before, and otherwise an error.
 pub fn parse_with_repeats(source: &Source, report: &mut Report) -> Result<Vec<Node>> {
     let mut loader = DocumentReader::new(&source.text, source.span, true);
     loader.repeats = Some(report);
@@ -80,7 +81,7 @@ struct DocumentReader<'a> {
     budget: Budget,
     values: usize,
     max_values: usize,
-    /// Where keys that repeat their value are reported, if they are allowed.
+    /// Where keys that are set again are reported, if reading goes on after one.
     repeats: Option<&'a mut Report>,
     /// The children of every open collection, so that each collection is allocated once, at its
     /// final size.
@@ -318,7 +319,8 @@ impl<'a> DocumentReader<'a> {
         };
         if let Some(report) = &mut self.repeats {
             let all = self.entries.split_off(first);
-            self.entries.extend(without_equal_repeats(&all, report));
+            report_repeats(&all, report);
+            self.entries.extend(version::last_of_each(all.into_iter()));
         }
         if let Some(repeated) = repeated_key(&self.entries[first..]).or(merges.get(1)) {
             return Err(set_twice(repeated));
@@ -457,17 +459,19 @@ fn repeated_key(entries: &[Entry]) -> Option<&Entry> {
     None
 }
 
-fn without_equal_repeats(entries: &[Entry], report: &mut Report) -> Vec<Entry> {
-    let (mut kept, mut values) = (Vec::new(), FxHashMap::default());
+fn report_repeats(entries: &[Entry], report: &mut Report) {
+    let mut values = FxHashMap::default();
     for entry in entries {
-        if values.insert(&entry.key, &entry.value) == Some(&entry.value) {
-            let warning = Code::RepeatedKey.at(entry.key_span, "this key repeats an earlier line");
-            report.push(warning.help("remove one, as strict readers refuse it"));
-        } else {
-            kept.push(entry.clone());
+        match values.insert(&entry.key, &entry.value) {
+            Some(earlier) if *earlier == entry.value => {
+                let warning =
+                    Code::RepeatedKey.at(entry.key_span, "this key repeats an earlier line");
+                report.push(warning.help("remove one, as strict readers refuse it"));
+            }
+            Some(_) => report.push(set_twice(entry)),
+            None => {}
         }
     }
-    kept
 }
 
 fn set_twice(entry: &Entry) -> Diagnostic {

@@ -98,6 +98,8 @@ fn these_are_built_in_process() {
         ),
         format!("patchesJson6902: [{{target: {{name: settings}}, patch: '{rename}'}}]"),
         "configMapGenerator: [{name: settings, behavior: merge, literals: [count=4]}]".into(),
+        "namePrefix: a-\nnamespace: b\nnamePrefix: c-\nnamespace: b".into(),
+        "commonAnnotations: {a: b, a: c}\ncommonLabels: {d: e}\ncommonLabels: {f: g}".into(),
         "secretGenerator: [{name: empty}]\nconfigMapGenerator: [{name: empty}]".into(),
     ];
     cases.par_iter().for_each(|fields| {
