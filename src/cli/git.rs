@@ -27,7 +27,8 @@ pub struct Revision {
 
 impl Revision {
     /// Copies the merge base of a revision and `HEAD`, in the repository that `directory` is in.
-    pub fn copy(directory: &Path, name: &str) -> anyhow::Result<Self> {
+    /// With `is_exact`, it copies the revision itself.
+    pub fn copy(directory: &Path, name: &str, is_exact: bool) -> anyhow::Result<Self> {
         // git itself would take a bare repository among the files, and obey its configuration.
         let top = files::repository_of(&Disk::default(), directory);
         let top = PathBuf::from(top.context("`--base` needs a git repository")?);
@@ -41,6 +42,8 @@ impl Revision {
         let base = output(git(&top).args(["merge-base", "HEAD"]).arg(named));
         let base = base
             .as_ref()
+            .ok()
+            .filter(|_| !is_exact)
             .map_or(named, |it| OsStr::from_bytes(it.trim_ascii_end()));
         let scratch = ScratchDirectory::new()?;
         let mut revision = Self {
@@ -123,12 +126,7 @@ impl Revision {
 
     /// Removes from the copy what a sparse checkout leaves out, which would otherwise seem deleted.
     fn follow_sparse_checkout(&mut self, commit: &OsStr) -> anyhow::Result<()> {
-        let entries = output(git(&self.top).args(["ls-files", "-t", "-z"]))?;
-        let mut left_out = BTreeSet::new();
-        for entry in entries.split(|&byte| byte == 0) {
-            let name = entry.strip_prefix(b"S ").map(path_of);
-            left_out.extend(name.filter(|name| self.top.join(name).symlink_metadata().is_err()));
-        }
+        let left_out = left_out(&self.top)?;
         if left_out.is_empty() {
             return Ok(());
         }
@@ -142,7 +140,7 @@ impl Revision {
         differing.args(["diff-index", "--cached", "--name-only", "-z"]);
         let names = output(differing.arg(commit).arg("--"))?;
         let mut names = names.split(|&byte| byte == 0).map(path_of);
-        if let Some(name) = names.find(|name| left_out.contains(name)) {
+        if let Some(name) = names.find(|name| left_out.contains(*name)) {
             let name = name.display();
             self.doubts.push(format!(
                 "Files outside the sparse checkout differ, such as `{name}`, and were not compared."
@@ -187,6 +185,27 @@ impl Revision {
         }
         Ok(())
     }
+}
+
+/// The resolved paths of the files that a sparse checkout lacks, in the repository of a directory.
+pub fn left_out_by_sparse_checkout(directory: &Path) -> BTreeSet<PathBuf> {
+    let Some(top) = files::repository_of(&Disk::default(), directory) else {
+        return BTreeSet::new();
+    };
+    // Without git there is no sparse checkout.
+    let names = left_out(top).unwrap_or_default();
+    names.iter().map(|name| top.join(name)).collect()
+}
+
+fn left_out(top: &Path) -> anyhow::Result<BTreeSet<PathBuf>> {
+    let mut names = BTreeSet::new();
+    for entry in output(git(top).args(["ls-files", "-t", "-z"]))?.split(|&byte| byte == 0) {
+        let name = entry
+            .strip_prefix(b"S ")
+            .map(|it| path_of(it).to_path_buf());
+        names.extend(name.filter(|name| top.join(name).symlink_metadata().is_err()));
+    }
+    Ok(names)
 }
 
 /// The revision may have a link where the working tree has a directory.

@@ -21,7 +21,7 @@ pub struct Arguments {
     /// What `kubectl get managedclusters,managedclustersets,managedclustersetbindings,placements
     /// -A -o yaml` prints, and whatever hub templates read; a file or a directory, repeatable
     #[arg(id = "inventory", long, value_name = "PATH")]
-    files: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
     /// A cluster's own objects: its ClusterClaims, ClusterProperties and what its templates read
     #[arg(long, value_name = "NAME=PATH", value_parser = parse_spoke)]
     spoke: Vec<Spoke>,
@@ -126,16 +126,21 @@ impl Arguments {
         }
         // An empty inventory is reported unless an error explains it, which only its own can.
         let mut own_report = Report::default();
-        let paths = Vec::from_iter(self.files(session).iter().map(PathBuf::as_path));
-        let (exported, gathered) = read_objects(session, &paths, &mut own_report);
-        let mut inventory = Inventory::new(exported, &mut own_report);
-        inventory.coverage.gathered = gathered;
+        let mut inventory = read_inventory(session, self.files(session), &mut own_report);
         self.apply_spokes(&mut inventory, session, &mut own_report);
         report.append(own_report);
         Snapshot::new(inventory, true, self.now)
     }
 
-    /// The same, but without an inventory it has the clusters that have exports.
+    /// The same from an earlier version of the hub's exports, unless that has errors.
+    pub fn load_earlier(&self, session: &Session, files: &[PathBuf]) -> Option<Snapshot> {
+        let (mut inventory, report) = Report::gather(|it| read_inventory(session, files, it));
+        // It may lack a cluster that has an export now.
+        self.apply_spokes(&mut inventory, session, &mut Report::default());
+        (!report.has_errors()).then(|| Snapshot::new(inventory, true, self.now))
+    }
+
+    /// As [`Self::load`], but without an inventory it has the clusters that have exports.
     pub fn load_or_spokes(&self, session: &Session, report: &mut Report) -> Snapshot {
         if !self.files(session).is_empty() {
             return self.load(session, report);
@@ -204,6 +209,14 @@ impl Arguments {
         }
         agent
     }
+}
+
+fn read_inventory(session: &Session, files: &[PathBuf], report: &mut Report) -> Inventory {
+    let paths = Vec::from_iter(files.iter().map(PathBuf::as_path));
+    let (exported, gathered) = read_objects(session, &paths, report);
+    let mut inventory = Inventory::new(exported, report);
+    inventory.coverage.gathered = gathered;
+    inventory
 }
 
 /// An object that cannot be filed would count as missing.

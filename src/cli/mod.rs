@@ -109,7 +109,8 @@ pub fn main() -> ExitCode {
         Exit::Failure
     };
     let subject = cli.command.as_ref().and_then(Command::subject);
-    let result = Session::run(&cli.global, subject, |session| {
+    let inventory = cli.command.as_ref().map_or(&[][..], Command::inventory);
+    let result = Session::run(&cli.global, subject, inventory, |session| {
         // What is built does not depend on the settings, so they must not stop a sync.
         let needs_settings = !matches!(cli.command, Some(Command::Build(_)));
         if needs_settings && session.settings_report.has_errors() {
@@ -126,6 +127,19 @@ pub fn main() -> ExitCode {
 }
 
 impl Command {
+    /// What `--inventory` names.
+    fn inventory(&self) -> &[PathBuf] {
+        match self {
+            Self::Check(arguments) => &arguments.fleet.files,
+            Self::Test(arguments) => &arguments.fleet.files,
+            Self::Preview(arguments) => &arguments.fleet.files,
+            Self::Resolve(arguments) => &arguments.fleet.files,
+            Self::Diff(arguments) => &arguments.fleet.files,
+            Self::DryRun(arguments) => &arguments.fleet.files,
+            _ => &[],
+        }
+    }
+
     /// The argument that names the project, for a command that reads one.
     fn subject(&self) -> Option<&Path> {
         let path = match self {

@@ -1,8 +1,8 @@
 //! The policies of all builds, each with its clusters.
 
-use crate::diagnostic::{Report, closest};
+use crate::diagnostic::closest;
 use crate::fleet::snapshot::Snapshot;
-use crate::fleet::{self, Fleet, FleetOptions, PolicyReach};
+use crate::fleet::{Fleet, FleetOptions, PolicyReach};
 use crate::project::Build;
 use crate::work;
 
@@ -20,12 +20,6 @@ impl Placed<'_> {
     }
 }
 
-pub fn check_namespaces(builds: &[Build], report: &mut Report) {
-    for build in builds {
-        fleet::check_namespaces(&build.objects, report);
-    }
-}
-
 /// One for each build, as each may go to a hub of its own.
 pub fn fleets<'a>(
     builds: &'a [Build],
@@ -33,7 +27,15 @@ pub fn fleets<'a>(
     options: FleetOptions<'a>,
 ) -> Vec<Fleet<'a>> {
     work::map(&Vec::from_iter(builds), 2, |&build| {
-        Fleet::with(&build.objects, snapshot, options)
+        let borrowed = Some(&build.borrowed);
+        Fleet::with(
+            &build.objects,
+            snapshot,
+            FleetOptions {
+                borrowed,
+                ..options
+            },
+        )
     })
 }
 

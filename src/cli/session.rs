@@ -81,6 +81,7 @@ impl<'a> Session<'a> {
     pub fn run<T>(
         global: &Global,
         subject: Option<&Path>,
+        inventory: &[PathBuf],
         command: impl FnOnce(&Session) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
         let working_directory = env::current_dir().context("cannot find the working directory")?;
@@ -124,6 +125,8 @@ impl<'a> Session<'a> {
             session.workspace.settings =
                 project::Settings::find(engine, directory, &mut session.settings_report);
         }
+        let named = session.find_all(inventory, &mut Report::default());
+        session.workspace.settings.named_inventory = named.into_iter().map(|it| it.path).collect();
         let result = command(&session)?;
         kept::check()?;
         Ok(result)

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::git::Revision;
 use super::session::Session;
-use super::sources;
+use super::{inventory, sources};
 use crate::diagnostic::{Code, Report, Span};
 use crate::files::{self, Resolved};
 use crate::generate::Engine;
-use crate::project::{self, Inputs, Settings, Start, Workspace};
-use crate::review::diff::{BuildChange, Change, compare_repositories};
+use crate::project::{self, Found, Inputs, Settings, Start, Workspace};
+use crate::review::diff::{Change, compare_repositories};
 use crate::yaml::Node;
 
 /// Two sources, or two versions of a repository.
@@ -19,12 +19,7 @@ pub fn of_paths(
     [old, new]: [&Path; 2],
     report: &mut Report,
 ) -> anyhow::Result<Change> {
-    let directories = [old, new].map(|path| session.find(path).ok().filter(Resolved::is_directory));
-    if let [Some(before), Some(after)] = directories
-        && [old, new]
-            .iter()
-            .any(|it| sources::repository(session, it).is_some())
-    {
+    if let Some([before, after]) = repositories(session, [old, new]) {
         let now = &session.workspace;
         let settings = now.settings.for_copy(&before.path, &after.path);
         let then = Workspace::new(now.engine, now.start, settings);
@@ -35,10 +30,51 @@ pub fn of_paths(
     // The old side's warnings are the new side's too, or have been dealt with.
     report.silence(Code::ALL);
     let new = only_build(session, new, report)?;
-    Ok(Change {
-        builds: vec![BuildChange::unnamed(old, new)],
-        ..Change::default()
-    })
+    Ok(Change::between(old, new))
+}
+
+/// The two directories, if they are versions of a repository.
+pub fn repositories(session: &Session, paths: [&Path; 2]) -> Option<[Resolved; 2]> {
+    let [old, new] = paths.map(|path| session.find(path).ok().filter(Resolved::is_directory));
+    let is_repository = |path: &&Path| sources::repository(session, path).is_some();
+    paths.iter().any(is_repository).then_some([old?, new?])
+}
+
+/// The hub's exports as the old version of a repository has them, if they differ from today's.
+pub fn earlier_inventory(
+    session: &Session,
+    fleet: &inventory::Arguments,
+    [old_top, new_top]: [&Path; 2],
+) -> Option<Vec<PathBuf>> {
+    let (engine, settings) = (session.workspace.engine, &session.workspace.settings);
+    let tree = engine.files.tree;
+    let in_old = |path: &Path| {
+        let found = tree
+            .resolve(&old_top.join(path.strip_prefix(new_top).ok()?))
+            .ok()?;
+        found.path.starts_with(old_top).then_some(found.path)
+    };
+    let now = fleet
+        .files(session)
+        .iter()
+        .map(|it| Some(session.find(it).ok()?.path));
+    let now: Vec<PathBuf> = now.collect::<Option<_>>()?;
+    let mut before = Vec::from_iter(now.iter().map(|it| in_old(it).unwrap_or(it.clone())));
+    if fleet.files(session) == settings.inventory
+        && let Some(root) = settings.root.as_deref().and_then(in_old)
+    {
+        let named = Settings::find(engine, &root, &mut Report::default()).inventory;
+        if !named.is_empty() && named.iter().all(|it| tree.resolve(it).is_ok()) {
+            before = named;
+        }
+    }
+    let content = |paths: &[PathBuf]| {
+        let below = paths
+            .iter()
+            .flat_map(|it| files::files_below(it, &mut Report::default()));
+        Vec::from_iter(below.map(|it| tree.bytes(&tree.resolve(&it).ok()?).ok()))
+    };
+    (!now.is_empty() && before != now && content(&before) != content(&now)).then_some(before)
 }
 
 fn only_build(session: &Session, path: &Path, report: &mut Report) -> anyhow::Result<Vec<Node>> {
@@ -46,7 +82,7 @@ fn only_build(session: &Session, path: &Path, report: &mut Report) -> anyhow::Re
     let Some(directory) =
         directory.filter(|it| !project::has_kustomization(&session.workspace, &it.path))
     else {
-        return Ok(sources::load_one(session, path, report).into_objects(report));
+        return Ok(sources::load_one(session, path).into_objects(report));
     };
     let mut builds = project::builds_below(&session.workspace, &[directory], report);
     anyhow::ensure!(
@@ -120,6 +156,18 @@ pub fn of_revision(
         patterns.retain(|pattern| !earlier.exclusions.contains(pattern));
         let doubt = |pattern| format!("`{pattern}` is newly excluded, and was not compared.");
         change.doubts.extend(patterns.into_iter().map(doubt));
+        let as_it_was = Workspace::new(engine, start, earlier);
+        let exports = now.settings.exports().map(|it| revision.locate(it));
+        for export in exports.filter_map(|it| engine.files.tree.resolve(&it).ok()) {
+            let name = files::relative(&revision.copy, &export.path);
+            let found = project::discover(&as_it_was, &[export], &mut Report::default());
+            if found.iter().any(Found::holds_policies) {
+                let name = name.display();
+                change.doubts.push(format!(
+                    "`{name}` had policies, but is now an export, and was not compared."
+                ));
+            }
+        }
     }
     change.doubts.extend_from_slice(&revision.doubts);
     Ok(change)

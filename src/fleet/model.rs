@@ -11,6 +11,7 @@ use super::reach::PolicyReach;
 use super::snapshot::{Cluster, Overlay, Snapshot};
 use crate::api::admission;
 use crate::api::ocm::binding::Binding;
+use crate::api::ocm::borrowed::Borrowed;
 use crate::api::ocm::policy::Policy;
 use crate::api::ocm::policy_set::PolicySet;
 use crate::api::secret::Maker;
@@ -37,6 +38,7 @@ pub struct FleetOptions<'a> {
     pub gone: &'a [&'a Node],
     /// The results of [`Policy::around`] for templates that go to every cluster by themselves.
     pub bare: &'a [Node],
+    pub borrowed: Option<&'a Borrowed>,
     /// Whether reasons, messages and names may quote secret values.
     pub shows_secrets: bool,
 }
@@ -47,9 +49,12 @@ impl<'a> Fleet<'a> {
     }
 
     pub fn with(sources: &'a [Node], snapshot: &'a Snapshot, options: FleetOptions<'a>) -> Self {
-        let hub = Hub::after_removing(options.gone, &snapshot.inventory, sources, snapshot.now);
+        let borrowed = options.borrowed.unwrap_or(Borrowed::NOTHING);
+        let applied = || borrowed.objects.iter().chain(sources);
+        let hub = Hub::after_removing(options.gone, &snapshot.inventory, applied(), snapshot.now)
+            .doubting(&borrowed.undetermined);
         let (mut accepted, mut refused) = (Vec::new(), Vec::new());
-        let naming = Vec::from_iter(sources.iter().filter(|it| names_policies(it)));
+        let naming = Vec::from_iter(applied().filter(|it| names_policies(it)));
         let refusals = work::map(&naming, 4 * work::MANY, |it| {
             admission::hub::refusals_of(it)
         });
@@ -83,7 +88,8 @@ impl<'a> Fleet<'a> {
         });
         let mut hub = Overlay::new([], &snapshot.absent);
         if policies.iter().any(|(it, _)| Resolver::is_needed(*it)) {
-            hub = Overlay::new(sources, snapshot.hub()).without(options.gone);
+            hub = Overlay::new(applied(), snapshot.hub()).without(options.gone);
+            hub.undetermined = &borrowed.undetermined;
             for (policy, routes) in &policies {
                 hub.makers.extend(secret_makers(*policy, routes, snapshot));
             }

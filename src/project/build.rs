@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::found::Found;
 use super::root::Root;
-use super::roots::Found;
 use super::shipped::Shipped;
+use crate::api::ocm::borrowed::Borrowed;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::yaml::Node;
@@ -19,6 +20,8 @@ pub struct Build {
     pub shipped: Vec<Shipped>,
     /// The same objects without their origins.
     pub objects: Vec<Node>,
+    /// What it takes from other builds. It is empty until the builds are put on a hub.
+    pub borrowed: Borrowed,
     /// If it has failed, the objects that its errors do not bear on.
     pub sound: Vec<Shipped>,
     pub report: Report,
@@ -42,6 +45,7 @@ impl Build {
             label: String::new(),
             objects: Vec::from_iter(shipped.iter().map(|each| each.object.clone())),
             shipped,
+            borrowed: Borrowed::default(),
             sound,
             report,
             other_plugins: Vec::new(),
@@ -56,6 +60,7 @@ impl Build {
     pub fn add(&mut self, other: &Build) {
         self.shipped.extend_from_slice(&other.shipped);
         self.objects.extend_from_slice(&other.objects);
+        self.other_plugins.extend_from_slice(&other.other_plugins);
     }
 
     pub fn root(&self) -> &Root {

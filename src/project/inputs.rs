@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
+use super::found::Found;
 use super::not_followed::{Form, NotFollowed};
 use super::root::Root;
-use super::roots::Found;
 use super::workspace::Workspace;
 use crate::kustomize::EdgeTarget;
 
@@ -49,7 +49,7 @@ impl Inputs {
     }
 
     /// Leaves out the charts that a kustomization of these roots renders.
-    pub fn drop_rendered(
+    pub(super) fn drop_rendered(
         workspace: &Workspace,
         roots: &[Found],
         sources: &mut BTreeSet<NotFollowed>,
@@ -92,7 +92,7 @@ impl Inputs {
         names
     }
 
-    pub fn union(all: &[Inputs]) -> Self {
+    pub fn union<'a>(all: impl IntoIterator<Item = &'a Inputs>) -> Self {
         let mut union = Self::default();
         for inputs in all {
             union.paths.extend(inputs.paths.iter().cloned());

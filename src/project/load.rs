@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::build::Build;
+use super::found::Generator;
 use super::root::Root;
-use super::roots::Generator;
 use super::shipped::Shipped;
 use super::workspace::Workspace;
 use super::{base, kustomization};

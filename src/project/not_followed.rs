@@ -16,6 +16,8 @@ pub struct NotFollowed {
 pub enum Form {
     Chart,
     PolicyGenTemplate,
+    /// The configuration of any other kustomize plugin, in a build that has policies.
+    Plugin,
 }
 
 impl Form {
@@ -23,6 +25,7 @@ impl Form {
         match self {
             Self::Chart => "Helm chart",
             Self::PolicyGenTemplate => "PolicyGenTemplate",
+            Self::Plugin => "plugin's configuration",
         }
     }
 }
@@ -39,7 +42,7 @@ impl NotFollowed {
     pub fn directory(&self) -> &Path {
         match self.form {
             Form::Chart => &self.path,
-            Form::PolicyGenTemplate => self.path.parent().unwrap_or(&self.path),
+            Form::PolicyGenTemplate | Form::Plugin => self.path.parent().unwrap_or(&self.path),
         }
     }
 
@@ -48,6 +51,7 @@ impl NotFollowed {
         let word = match self.form {
             Form::Chart => "values",
             Form::PolicyGenTemplate => "source-crs",
+            Form::Plugin => return false,
         };
         file.to_string_lossy().to_lowercase().contains(word)
     }

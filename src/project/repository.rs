@@ -6,10 +6,11 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 
 use super::build::Build;
+use super::found::Found;
 use super::load::load;
 use super::not_followed::NotFollowed;
 use super::root::Root;
-use super::roots::{Found, discover_all};
+use super::roots::discover_all;
 use super::settings::Settings;
 use super::workspace::Workspace;
 use crate::api::kube::object::Identity;
@@ -35,31 +36,28 @@ pub fn has_kustomization(workspace: &Workspace, directory: &Path) -> bool {
     })
 }
 
-/// The builds below some directories, whose diagnostics also go into `report`. It is an error if
-/// there is none.
+/// The builds below some directories. It is an error if there is none.
 pub fn builds_below(
     workspace: &Workspace,
     directories: &[Resolved],
     report: &mut Report,
 ) -> Vec<Build> {
-    let (found, not_followed) = discover_all(workspace, directories, report);
-    let builds = load_all(workspace, &found, load);
+    let discovery = discover_all(workspace, directories, report);
+    let found = discovery.found.iter().filter(|it| it.holds_policies());
+    let builds = load_all(workspace, found, load);
     if builds.is_empty() && !directories.is_empty() && !report.has_errors() {
-        report.push(no_policy(&not_followed));
-    }
-    for build in &builds {
-        report.append(build.report.clone());
+        report.push(no_policy(&discovery.not_followed));
     }
     builds
 }
 
-/// Builds each root that holds policies.
-pub fn load_all(
+/// Builds some roots.
+pub fn load_all<'a>(
     workspace: &Workspace,
-    found: &[Found],
+    found: impl IntoIterator<Item = &'a Found>,
     load: fn(&Workspace, &Root) -> Build,
 ) -> Vec<Build> {
-    let to_build = Vec::from_iter(found.iter().filter(|found| found.holds_policies()));
+    let to_build = Vec::from_iter(found);
     let mut builds = work::map(&to_build, 2, |&found| Build {
         found: found.clone(),
         ..load(workspace, &found.root)

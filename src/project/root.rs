@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::files;
 
 /// Something that is applied to a hub as a whole. Its paths are resolved.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Root {
     /// A directory with a kustomization.
     Kustomization(PathBuf),

@@ -8,56 +8,54 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::base;
+use super::found::{Found, Generator};
+use super::inputs::Inputs;
 use super::not_followed::{Form, NotFollowed};
 use super::root::Root;
 use super::scan::scan;
-use super::survey::{Survey, survey};
+use super::survey::{Contents, Survey, survey};
 use super::workspace::{Start, Workspace};
 use crate::api::ocm::api::POLICY_GROUP;
 use crate::diagnostic::{Report, closest};
 use crate::files::{self, EntryKind, Resolved};
-use crate::kustomize::{EdgeTarget, Listing, Role};
+use crate::kustomize::{self, EdgeTarget, Listing, Role};
 use crate::project::kpt::kptfile;
 use crate::work;
-use crate::yaml::Node;
-
-/// A root, and what its files hold.
-#[derive(Clone)]
-pub struct Found {
-    pub root: Root,
-    pub generators: Vec<Generator>,
-    /// The Policies, sets, placements and bindings that stand in its files, as they are written
-    /// there.
-    pub written: Vec<Node>,
-    /// Whether something that it lists as a generator, or that says it is for the hub, cannot be
-    /// read.
-    pub has_unreadable_parts: bool,
-}
-
-/// A generator that a root runs.
-#[derive(Clone)]
-pub struct Generator {
-    pub document: Node,
-    /// `None` if it stands in a kustomization.
-    pub file: Option<PathBuf>,
-    /// The directory that its paths start at, unless that is ambiguous.
-    pub base: Option<PathBuf>,
-}
 
 /// Every root below resolved paths that leads to a generator or to an object for the hub.
 ///
 /// For a file that no kustomization below the paths takes in, the nearest one above that does is a
 /// root too.
 pub fn discover(workspace: &Workspace, paths: &[Resolved], report: &mut Report) -> Vec<Found> {
-    discover_all(workspace, paths, report).0
+    let mut found = discover_all(workspace, paths, report).found.clone();
+    found.retain(|it| !it.is_empty());
+    found
 }
 
-/// The same, and the sources of policies below the paths that no root builds.
+/// All below some paths that may bear on a policy.
+pub struct Discovery {
+    /// Sorted. Some have only objects that policies may go by, such as ConfigMaps.
+    pub found: Vec<Found>,
+    /// The sources of policies that no root builds.
+    pub not_followed: BTreeSet<NotFollowed>,
+    report: Report,
+}
+
 pub fn discover_all(
     workspace: &Workspace,
     paths: &[Resolved],
     report: &mut Report,
-) -> (Vec<Found>, BTreeSet<NotFollowed>) {
+) -> Arc<Discovery> {
+    let key = Vec::from_iter(paths.iter().map(|it| it.path.clone()));
+    let discovery = workspace
+        .discoveries
+        .recursive(key, || Arc::new(search(workspace, paths)));
+    report.append(discovery.report.clone());
+    discovery
+}
+
+fn search(workspace: &Workspace, paths: &[Resolved]) -> Discovery {
+    let mut report = Report::default();
     let mut not_followed = BTreeSet::new();
     let mut finder = Finder {
         workspace,
@@ -65,7 +63,7 @@ pub fn discover_all(
         found: Vec::new(),
         taken: FxHashSet::default(),
     };
-    let (files, directories) = scan(workspace, paths, &mut not_followed, report);
+    let (files, directories) = scan(workspace, paths, &mut not_followed, &mut report);
     let listings = work::map(&directories, work::MANY, |directory| {
         workspace.graph.listing(directory)
     });
@@ -82,6 +80,7 @@ pub fn discover_all(
         }
     }
     finder.drop_manifest_directories();
+    finder.mark_unapplied(paths);
     for file in files
         .iter()
         .filter(|it| finder.surveys[&it.path].has_policy_gen_template)
@@ -91,7 +90,24 @@ pub fn discover_all(
             path: file.path.clone(),
         });
     }
-    (join_packages(workspace, finder.found), not_followed)
+    let with_policies = finder.found.iter().filter(|it| it.holds_policies());
+    for path in with_policies.flat_map(|it| &it.other_plugins) {
+        if finder
+            .surveys
+            .get(path)
+            .is_none_or(|it| !it.has_policy_gen_template)
+        {
+            let (form, path) = (Form::Plugin, path.clone());
+            not_followed.insert(NotFollowed { form, path });
+        }
+    }
+    let found = join_packages(workspace, finder.found);
+    Inputs::drop_rendered(workspace, &found, &mut not_followed);
+    Discovery {
+        found,
+        not_followed,
+        report,
+    }
 }
 
 struct Finder<'a> {
@@ -145,6 +161,7 @@ impl Finder<'_> {
                 };
                 found.written.extend(survey.hub_objects.iter().cloned());
                 found.has_unreadable_parts |= survey.error.is_some();
+                found.contents.add(survey.contents);
                 // A generator among the resources is not run, unless an outer kustomization takes
                 // these as plugins.
                 if survey.generators.is_empty() {
@@ -157,10 +174,19 @@ impl Finder<'_> {
             found.has_unreadable_parts |= has_generators && errors.has_errors();
             found.has_unreadable_parts |=
                 listing.document.is_null() && self.may_lead_to_hub_files(&listing);
-            found.has_unreadable_parts |= has_misspelt_list(&listing);
+            found.has_unreadable_parts |=
+                has_misspelt_list(&listing) || self.has_lost_part(&listing);
+            found.contents.may_have_values |= ["configMapGenerator", "secretGenerator"]
+                .iter()
+                .any(|field| !listing.document[field].is_empty());
             for config in configs {
                 self.taken.extend(config.file.clone());
-                if config.document.is_generator() || config.document.group() == POLICY_GROUP {
+                if kustomize::is_for_other_plugin(&config.document) {
+                    found
+                        .other_plugins
+                        .push(config.file.unwrap_or(listing.file.clone()));
+                } else if config.document.is_generator() || config.document.group() == POLICY_GROUP
+                {
                     let base = Some(listing.directory.clone());
                     found.generators.push(Generator {
                         document: config.document,
@@ -179,8 +205,40 @@ impl Finder<'_> {
                     .map(|file| file.path),
             );
         }
-        if !found.is_empty() {
+        let is_component = graph.listing(directory).is_some_and(|it| it.is_component());
+        if !found.is_empty() || (found.contents != Contents::default() && !is_component) {
             self.found.push(found);
+        }
+    }
+
+    /// Whether it lists something that is missing from a directory with files for the hub.
+    fn has_lost_part(&self, listing: &Listing) -> bool {
+        listing.edges.iter().any(|edge| {
+            let path = || files::normalize(&listing.directory.join(edge.written.text()));
+            matches!(edge.target, EdgeTarget::Missing(_))
+                && path().parent().is_some_and(|it| self.has_hub_files(it))
+        })
+    }
+
+    fn mark_unapplied(&mut self, paths: &[Resolved]) {
+        let generators = self.found.iter().flat_map(|it| &it.generators);
+        let bases = FxHashSet::from_iter(generators.filter_map(|it| it.base.clone()));
+        let has_owner =
+            |it: &Path| bases.contains(it) || self.workspace.graph.listing(it).is_some();
+        // What lies at the top says nothing of the directories below it.
+        let is_below_top = |it: &&Path| {
+            paths
+                .iter()
+                .any(|top| it.starts_with(&top.path) && *it != top.path)
+        };
+        for found in self.found.iter_mut().filter(|it| !it.holds_policies()) {
+            if let Root::Files(files) = &found.root {
+                let mut above = files[0].ancestors().skip(1);
+                found.is_unapplied = self.surveys[&files[0]].is_inventory
+                    || self.workspace.settings.describes_fleet(&files[0])
+                    || above.next().is_some_and(has_owner)
+                    || above.take_while(is_below_top).any(has_owner);
+            }
         }
     }
 
@@ -203,7 +261,10 @@ impl Finder<'_> {
 
     /// Adds a file that is for the hub, unless it is part of a root already.
     fn add_file(&mut self, path: &Path, paths: &[Resolved]) {
-        if self.surveys[path].is_empty() || self.taken.contains(path) {
+        let survey = &self.surveys[path];
+        if self.taken.contains(path)
+            || (survey.is_empty() && survey.contents == Contents::default())
+        {
             return;
         }
         let has_generators = !self.surveys[path].generators.is_empty();
@@ -211,7 +272,11 @@ impl Finder<'_> {
         let is_named = paths.iter().any(|root| root.path == path);
         let has_chosen_base =
             has_generators && is_named && matches!(self.workspace.start, Start::Chosen(_));
-        if !has_chosen_base && let Some(directory) = self.taker_above(path, has_generators) {
+        let leads_to_root = !survey.is_empty() || survey.contents.has_templates;
+        if leads_to_root
+            && !has_chosen_base
+            && let Some(directory) = self.taker_above(path, has_generators)
+        {
             if !self.taken.contains(&directory) {
                 self.add_kustomization(&directory);
             }
@@ -221,6 +286,7 @@ impl Finder<'_> {
         let mut found = Found::new(Root::Files(vec![path.into()]));
         found.written = survey.hub_objects.clone();
         found.has_unreadable_parts = survey.error.is_some();
+        found.contents = survey.contents;
         for document in &survey.generators {
             let base = base::find(self.workspace, document, Some(path))
                 .ok()
@@ -317,25 +383,6 @@ impl Finder<'_> {
     }
 }
 
-impl Generator {
-    /// The files and directories that it names.
-    pub(super) fn inputs(&self, workspace: &Workspace) -> Vec<Resolved> {
-        let Some(base) = &self.base else {
-            return Vec::new();
-        };
-        let (mut inputs, mut seen) = (Vec::new(), FxHashSet::default());
-        self.document.walk(&mut |node| {
-            for entry in node.entries().iter().filter(|it| is_path_field(&it.key)) {
-                let path = entry.value.text();
-                if !path.is_empty() && seen.insert(path) {
-                    inputs.extend(workspace.engine.files.tree.resolve(&base.join(path)));
-                }
-            }
-        });
-        inputs
-    }
-}
-
 /// Whether a field is nearly one of those that lead to other files, which then go unseen.
 fn has_misspelt_list(listing: &Listing) -> bool {
     let lists = ["resources", "components", "generators"];
@@ -345,44 +392,6 @@ fn has_misspelt_list(listing: &Listing) -> bool {
         .entries()
         .iter()
         .any(|entry| is_slip(&entry.key))
-}
-
-fn is_path_field(key: &str) -> bool {
-    ["path", "placementPath", "placementRulePath"]
-        .iter()
-        .any(|field| field.eq_ignore_ascii_case(key))
-}
-
-impl Found {
-    /// Every text in its generators and written objects, any of which may name what it ships.
-    pub fn words(&self) -> Vec<&str> {
-        let mut words = Vec::new();
-        let generators = self.generators.iter().map(|generator| &generator.document);
-        for document in generators.chain(&self.written) {
-            document.walk(&mut |node| words.push(node.text()));
-        }
-        words
-    }
-
-    pub(super) fn new(root: Root) -> Self {
-        Self {
-            root,
-            generators: Vec::new(),
-            written: Vec::new(),
-            has_unreadable_parts: false,
-        }
-    }
-
-    /// Placements alone may be for applications, so they make no root worth building.
-    pub fn holds_policies(&self) -> bool {
-        !self.generators.is_empty()
-            || self.has_unreadable_parts
-            || self.written.iter().any(|it| it.group() == POLICY_GROUP)
-    }
-
-    fn is_empty(&self) -> bool {
-        self.generators.is_empty() && self.written.is_empty() && !self.has_unreadable_parts
-    }
 }
 
 /// The files of one kpt package are applied together, so they become one root. The result is

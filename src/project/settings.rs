@@ -1,10 +1,12 @@
 //! A repository's optional settings, and where its root is.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::expectation::Expectation;
+use super::root::Root;
 use super::settings_file::{Allowance, File};
 use crate::diagnostic::{Code, Report, Result, Span};
 use crate::files::{self, Boundary, Files};
@@ -25,7 +27,10 @@ pub struct Settings {
     pub exclusions: Vec<Text>,
     excluded: Option<Gitignore>,
     allowed: Vec<(Code, Option<Gitignore>)>,
+    hubs: Vec<(Text, Gitignore)>,
     pub inventory: Vec<PathBuf>,
+    /// What `--inventory` names, resolved. Unlike the settings' exports, it hides no policy.
+    pub named_inventory: Vec<PathBuf>,
     pub spokes: Vec<(Text, PathBuf)>,
     pub expectations: Vec<Expectation>,
     /// A directory that holds another version of the second one.
@@ -93,6 +98,10 @@ impl Settings {
                 self.allowed.push((code, paths));
             }
         }
+        for (name, lines) in file.hubs {
+            self.hubs
+                .extend(patterns(root, &lines, report).map(|it| (name, it)));
+        }
         for path in paths_in(&file.inventory, report) {
             let export = export_at(engine, root, path.text(), path.span);
             self.inventory.extend(report.accept(export));
@@ -118,20 +127,50 @@ impl Settings {
 
     /// Whether a resolved file is no source: it is excluded, or it is one of the exports.
     pub fn excludes(&self, file: &Path) -> bool {
-        let aliased = self
-            .alias
-            .as_ref()
-            .and_then(|(copy, original)| Some(original.join(file.strip_prefix(copy).ok()?)));
-        let file = aliased.as_deref().unwrap_or(file);
-        self.is_export(file) || self.excluded.as_ref().is_some_and(|it| matches(it, file))
+        let is_excluded = |it| matches(it, &self.in_original(file));
+        self.is_export(file) || self.excluded.as_ref().is_some_and(is_excluded)
     }
 
-    pub fn is_export(&self, file: &Path) -> bool {
-        let mut exports = self
-            .inventory
+    fn in_original<'a>(&self, path: &'a Path) -> Cow<'a, Path> {
+        if let Some((copy, original)) = &self.alias
+            && let Ok(within) = path.strip_prefix(copy)
+        {
+            return original.join(within).into();
+        }
+        path.into()
+    }
+
+    /// The hubs that a root is said to go to.
+    pub fn hubs_of(&self, root: &Root) -> Vec<Text> {
+        // A pattern that ends with `/` matches only a directory, or what lies in it.
+        let file = match root {
+            Root::Kustomization(directory) => directory.join("kustomization.yaml"),
+            Root::Files(_) => root.path().into(),
+        };
+        let file = self.in_original(&file);
+        let own = self.hubs.iter().filter(|(_, paths)| matches(paths, &file));
+        own.map(|(name, _)| name.clone()).collect()
+    }
+
+    /// Whether a resolved file is an export of the settings, or one that `--inventory` names.
+    pub fn describes_fleet(&self, file: &Path) -> bool {
+        let original = self.in_original(file);
+        self.is_export(file)
+            || self
+                .named_inventory
+                .iter()
+                .any(|it| original.starts_with(it))
+    }
+
+    pub fn exports(&self) -> impl Iterator<Item = &PathBuf> {
+        self.inventory
             .iter()
-            .chain(self.spokes.iter().map(|it| &it.1));
-        exports.any(|export| file.starts_with(export))
+            .chain(self.spokes.iter().map(|it| &it.1))
+    }
+
+    fn is_export(&self, file: &Path) -> bool {
+        let file = self.in_original(file);
+        self.exports().any(|export| file.starts_with(export))
     }
 
     /// Whether a warning in a resolved file, or in none, is not to be shown.

@@ -19,6 +19,9 @@ pub(super) struct File {
     /// Warnings that are not shown: each is a code, or a `code` with the `paths` that it holds for.
     #[schemars(with = "Vec<shape::Allowed>")]
     pub allow: Vec<Node>,
+    /// Which builds go to one hub: for each hub's name, patterns in the syntax of `.gitignore`.
+    #[schemars(with = "BTreeMap<String, Vec<String>>")]
+    pub hubs: BTreeMap<Text, Vec<Str>>,
     /// The export of the hub, or a list of them, to use where `--inventory` is not given.
     #[schemars(with = "shape::Words")]
     pub inventory: Node,

@@ -3,6 +3,9 @@
 
 use crate::api::kube::object::{expand_lists, is_object_list};
 use crate::api::ocm::api::{CLUSTER_GROUP, POLICY_GROUP};
+use crate::api::ocm::cluster::ManagedCluster;
+use crate::api::ocm::cluster_set::ClusterSet;
+use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Diagnostic, closest};
 use crate::files::{self, Files, Resolved};
 use crate::fleet::snapshot::Coverage;
@@ -18,6 +21,28 @@ pub(super) struct Survey {
     /// Why it cannot be read, although its text says that it holds some of these.
     pub error: Option<Diagnostic>,
     pub has_policy_gen_template: bool,
+    /// Whether it describes a fleet for `--inventory`, and so is applied by nothing.
+    pub is_inventory: bool,
+    pub contents: Contents,
+}
+
+/// What else of interest some files hold.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Contents {
+    /// A ConfigurationPolicy or the like that is in no Policy.
+    pub has_templates: bool,
+    /// A ManagedCluster or a ManagedClusterSet.
+    pub has_clusters: bool,
+    /// A ConfigMap or a Secret, going by the text alone.
+    pub may_have_values: bool,
+}
+
+impl Contents {
+    pub(super) fn add(&mut self, other: Self) {
+        self.has_templates |= other.has_templates;
+        self.has_clusters |= other.has_clusters;
+        self.may_have_values |= other.may_have_values;
+    }
 }
 
 impl Survey {
@@ -49,10 +74,10 @@ pub(super) fn survey(files: &Files, file: &Resolved) -> Survey {
     text.make_ascii_lowercase();
     let has_policy_gen_template =
         text.contains("policygentemplate") && kinds(&text).any(|it| it == "policygentemplate");
-    Survey {
-        has_policy_gen_template,
-        ..survey_objects(files, file, &text)
-    }
+    let mut survey = survey_objects(files, file, &text);
+    survey.has_policy_gen_template = has_policy_gen_template;
+    survey.contents.may_have_values = text.contains("configmap") || text.contains("secret");
+    survey
 }
 
 /// `text` is that of the file, in lower case.
@@ -76,8 +101,14 @@ fn survey_objects(files: &Files, file: &Resolved, text: &str) -> Survey {
         object.is_a(CLUSTER_GROUP, "ManagedCluster") && !object["metadata"]["uid"].is_null()
     };
     if objects.iter().any(is_live_cluster) || objects.iter().any(Coverage::is_document) {
-        return Survey::default();
+        return Survey {
+            is_inventory: true,
+            ..Survey::default()
+        };
     }
+    let clusters = Vec::from_iter(objects.iter().filter_map(ManagedCluster::of));
+    let has_sets = objects.iter().any(|it| ClusterSet::of(it).is_some());
+    let has_status = clusters.iter().any(|it| !it.0["status"].is_empty());
     let is_source = |object: &&Node| is_hub_object(object) && marks::owner(object).is_none();
     Survey {
         generators: objects
@@ -86,6 +117,12 @@ fn survey_objects(files: &Files, file: &Resolved, text: &str) -> Survey {
             .cloned()
             .collect(),
         hub_objects: objects.iter().filter(is_source).cloned().collect(),
+        is_inventory: clusters.len() > 1 || has_status || (has_sets && !clusters.is_empty()),
+        contents: Contents {
+            has_templates: objects.iter().any(|it| Policy::around(it).is_some()),
+            has_clusters: has_sets || !clusters.is_empty(),
+            may_have_values: false,
+        },
         ..Survey::default()
     }
 }

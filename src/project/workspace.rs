@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::roots::Discovery;
 use super::settings::Settings;
 use crate::diagnostic::{Report, Span};
 use crate::generate::Engine;
@@ -42,6 +43,7 @@ pub struct Workspace<'a> {
     /// By the generator's place and name, and its base directory. Overlays often share a base that
     /// holds generators.
     outputs: Memo<(Span, Text, PathBuf), Arc<Output>>,
+    pub(super) discoveries: Memo<Vec<PathBuf>, Arc<Discovery>>,
 }
 
 impl<'a> Workspace<'a> {
@@ -52,6 +54,7 @@ impl<'a> Workspace<'a> {
             start,
             settings,
             outputs: Memo::default(),
+            discoveries: Memo::default(),
         }
     }
 

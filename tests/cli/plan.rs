@@ -413,7 +413,7 @@ fn the_summary_says_what_is_undetermined() {
     let mut relabelled = side(PRUNING, &namespace("a"));
     relabelled.values = Some(cluster.into());
     diff(&self::sandbox(&old, &relabelled), "text")
-        .prints("What some of the changes do is undetermined")
+        .prints("policies/p reaches 1 cluster: c")
         .never_shows("same policies");
 }
 

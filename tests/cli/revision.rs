@@ -1,36 +1,36 @@
 //! `diff` of a whole repository against a git revision.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::repository::{SETTINGS, motd, two_builds};
 use crate::support::*;
 
-const PRUNING: &str = "remediationAction: enforce, pruneObjectBehavior: DeleteAll, \
+pub const PRUNING: &str = "remediationAction: enforce, pruneObjectBehavior: DeleteAll, \
     placement: {labelSelector: env=prod}";
 
-fn shell(sandbox: &Sandbox, script: &str) -> Output {
+pub fn shell(sandbox: &Sandbox, script: &str) -> Output {
     sandbox.host("sh", &["-c", script]).ok()
 }
 
-fn commit(sandbox: &Sandbox) {
+pub fn commit(sandbox: &Sandbox) {
     sandbox.set_up_git();
     shell(sandbox, "git init -q && git add . && git commit -qm one");
 }
 
 /// The two builds, of which `prod` prunes.
-fn committed() -> Sandbox {
+pub fn committed() -> Sandbox {
     let sandbox = two_builds();
     sandbox.write("prod/gen.yaml", motd("policies", PRUNING));
     commit(&sandbox);
     sandbox
 }
 
-fn diff(sandbox: &Sandbox, options: &[&str]) -> Output {
+pub fn diff(sandbox: &Sandbox, options: &[&str]) -> Output {
     let arguments = [&["diff", "--base", "HEAD"], options].concat();
     sandbox.host("policy-generator", &arguments)
 }
 
-fn plan(sandbox: &Sandbox) -> Value {
+pub fn plan(sandbox: &Sandbox) -> Value {
     diff(sandbox, &["--format=json"]).exits(1).json()
 }
 
@@ -99,10 +99,10 @@ fn a_build_that_failed_before_is_undetermined_and_one_that_fails_now_is_trouble(
 }
 
 #[test]
-fn a_change_outside_a_build_that_it_goes_by_is_undetermined() {
+fn a_change_without_a_namespace_that_a_build_goes_by_is_undetermined() {
     let values = "{apiVersion: v1, kind: ConfigMap, metadata: {name: v}, data: {k: one}}";
     let placement = "{apiVersion: cluster.open-cluster-management.io/v1beta1, kind: Placement, \
-                     metadata: {name: x, namespace: policies}, spec: {clusterSets: [one]}}";
+                     metadata: {name: x}, spec: {clusterSets: [one]}}";
     let reading = CONFIG_MAP.replace("hello", r#"'{{hub fromConfigMap "" "v" "k" hub}}'"#);
     let cases = [
         (values, "", &*reading, 1),
@@ -292,14 +292,38 @@ fn a_build_that_is_as_broken_as_before_costs_only_itself() {
 }
 
 #[test]
-fn a_changed_inventory_is_undetermined_and_stands_for_all_in_check() {
-    let sandbox = two_builds();
-    let fleet = std::fs::read_to_string(repository("examples/fleet/inventory.yaml")).unwrap();
-    commit(&sandbox);
-    sandbox.write("hub.yaml", fleet.replace("prod", "dev2"));
-    diff(&sandbox, &[])
-        .exits(1)
-        .prints("The inventory `hub.yaml` differs");
+fn the_old_inventory_is_planned_against_the_new_and_stands_for_all_in_check() {
+    let sandbox = committed();
+    sandbox.replace("hub.yaml", "env: prod", "env: dev");
+    let moved = plan(&sandbox);
+    assert_eq!(moved["policies"][0]["build"], "prod");
+    assert_eq!(moved["policies"][0]["pruned"], json!(["prod-1"]));
+    assert_eq!(moved["policies"][1]["gained"], json!(["prod-1"]));
+    assert_eq!(moved["undetermined"], json!([]));
+    shell(&sandbox, "git mv hub.yaml new.yaml");
+    sandbox.write(SETTINGS, "inventory: new.yaml\n");
+    assert_eq!(plan(&sandbox), moved);
+    shell(
+        &sandbox,
+        "git mv new.yaml hub.yaml && rm .policy-generator.yaml",
+    );
+    let named = diff(
+        &sandbox,
+        &["--inventory=hub.yaml", "--format=json", "hub.yaml"],
+    );
+    assert_eq!(named.exits(1).json(), moved);
+
+    shell(&sandbox, "git checkout -q HEAD -- .");
+    sandbox.replace("hub.yaml", "name: prod-1", "name: prod-3");
+    let replaced = plan(&sandbox);
+    assert_eq!(replaced["policies"][0]["gained"], json!(["prod-3"]));
+    assert_eq!(replaced["policies"][0]["pruned"], json!([]));
+    assert!(
+        replaced["undetermined"][0]
+            .as_str()
+            .unwrap()
+            .contains("no longer has prod-1")
+    );
     assert_eq!(
         sandbox.run(&["check", "hub.yaml"]).stdout,
         sandbox.run(&["check"]).stdout
@@ -314,4 +338,32 @@ fn an_overlay_that_does_not_parse_is_an_error() {
         .run(&["check"])
         .exits(1)
         .prints("edge/kustomization.yaml");
+}
+
+#[test]
+fn an_exact_comparison_sees_what_a_forced_push_takes_back() {
+    let sandbox = committed();
+    shell(
+        &sandbox,
+        "git rm -qr prod && git commit -qm two && git tag two && git reset -q --hard HEAD^",
+    );
+    let against = |options: &[&str]| {
+        sandbox.host(
+            "policy-generator",
+            &[&["diff", "--base=two"], options].concat(),
+        )
+    };
+    against(&[]).ok().says("merge base");
+    against(&["--exact"]).exits(1).prints("reaches 1 cluster");
+}
+
+#[test]
+fn a_sparse_checkout_keeps_the_golden_files_of_what_it_lacks() {
+    let sandbox = two_builds();
+    sandbox.run(&["test", "--update"]).ok();
+    commit(&sandbox);
+    shell(&sandbox, "git sparse-checkout set dev .policy-generator");
+    assert!(!sandbox.path("prod").exists());
+    sandbox.host("policy-generator", &["test", "--update"]).ok();
+    assert!(sandbox.path(".policy-generator/golden/prod").exists());
 }

@@ -44,14 +44,16 @@ fn the_golden_file_of_a_build_that_is_gone_fails_until_it_is_deleted() {
 }
 
 #[test]
-fn an_error_in_one_build_changes_no_golden_file() {
+fn an_error_in_one_build_costs_only_its_own_golden_file() {
     let sandbox = updated();
     sandbox.replace("prod/cm.yaml", "hello", "bye");
     sandbox.write("dev/cm.yaml", "kind: [");
-    let before = sandbox.read(GOLDEN);
+    let broken = GOLDEN.replace("prod", "dev");
+    let before = sandbox.read(&broken);
     let output = sandbox.run(&["test", "--update", "--junit", "results.xml"]);
     output.exits(1).says("yaml-syntax");
-    assert_eq!(sandbox.read(GOLDEN), before);
+    assert_eq!(sandbox.read(&broken), before);
+    assert!(sandbox.read(GOLDEN).contains("bye"));
     assert!(sandbox.read("results.xml").contains("failures=\"1\""));
 }
 

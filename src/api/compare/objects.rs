@@ -11,7 +11,7 @@ use crate::api::ocm::policy::Policy;
 use crate::work;
 use crate::yaml::{Node, Text};
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Change {
     Added,

@@ -117,6 +117,34 @@ impl<'a> ManagedCluster<'a> {
             .with_path(&["status", "clusterClaims"], Node::list(items))
     }
 
+    /// The object once `source` has been applied over it, where `earlier` was applied before. As
+    /// with `kubectl apply`, what neither of them sets stays.
+    pub fn after_applying(self, source: &Node, earlier: Option<&Node>) -> Node {
+        let mut object = self.0.clone();
+        let paths: [&[&str]; 3] = [
+            &["metadata", "labels"],
+            &["metadata", "annotations"],
+            &["spec"],
+        ];
+        for path in paths {
+            let part = |of: &Node| path.iter().fold(of, |node, key| &node[key]).clone();
+            let (written, before) = (part(source), earlier.map(part).unwrap_or_default());
+            let mut merged = Node::map(part(self.0).entries().iter().cloned());
+            merged = merged
+                .filtered(|it| before.get(&it.key).is_none() || written.get(&it.key).is_some());
+            for entry in written.entries() {
+                // ACM replaces this value of `cloud` and `vendor` with what it finds.
+                if entry.value.text() != "auto-detect" || merged.get(&entry.key).is_none() {
+                    merged = merged.with(&entry.key, entry.value.clone());
+                }
+            }
+            if !merged.is_empty() || !part(self.0).is_null() {
+                object = object.with_path(path, merged);
+            }
+        }
+        object.at(self.0.span.or(source.span))
+    }
+
     /// The object as a hub that keeps the set `default` admits it: in that set, if in no other.
     /// Follows `addDefaultClusterSetLabel` (ocm v1.3.1).
     pub fn with_default_set(self) -> Node {

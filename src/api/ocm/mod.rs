@@ -6,6 +6,7 @@
 pub mod action;
 pub mod api;
 pub mod binding;
+pub mod borrowed;
 pub mod cluster;
 pub mod cluster_claim;
 pub mod cluster_set;

@@ -27,6 +27,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         None => Vec::new(),
     };
     for build in &builds {
+        report.append(build.report.clone());
         build.require_whole(&mut report);
     }
     if !session.show(&report) {
@@ -49,7 +50,7 @@ fn load(session: &Session, found: Resolved, report: &mut Report) -> anyhow::Resu
         files::display(&found.path)
     );
     if project::has_kustomization(&session.workspace, &found.path) {
-        return Ok(vec![sources::load_one(session, &found.path, report)]);
+        return Ok(vec![sources::load_one(session, &found.path)]);
     }
     report.append(session.settings_report.clone());
     let builds = project::builds_below(&session.workspace, &[found], report);

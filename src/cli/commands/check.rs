@@ -28,7 +28,7 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     #[command(flatten)]
-    fleet: inventory::Arguments,
+    pub fleet: inventory::Arguments,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -105,7 +105,14 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             .map(|it| load_pipe(session, it, &mut report)),
     );
     let paths = find_paths(session, &paths, &mut report);
-    let checked = check::check(&session.workspace, &paths, piped, &snapshot, &mut report);
+    let checked = check::check(
+        &session.workspace,
+        &paths,
+        piped,
+        &mut snapshot,
+        &mut report,
+    );
+    checked.notes.iter().for_each(|note| session.note(note));
     let findings = session.findings(&report);
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
     let summary = Summary {

@@ -9,8 +9,7 @@ use crate::cli::output::diff_json;
 use crate::cli::session::Session;
 use crate::cli::{inventory, versions};
 use crate::diagnostic::Report;
-use crate::fleet::check_namespaces;
-use crate::review::diff::plan;
+use crate::review::diff::{Change, plan};
 
 #[derive(clap::Args)]
 #[command(
@@ -22,13 +21,16 @@ pub struct Arguments {
     /// or `-`; with --base, the paths to compare [default: .]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Compare the working tree with this git revision
+    /// Compare the working tree with the merge base of this git revision and HEAD
     #[arg(long, value_name = "REV")]
     base: Option<String>,
+    /// Compare with REV itself, and not with its merge base, as after a forced push
+    #[arg(long, requires = "base")]
+    exact: bool,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     #[command(flatten)]
-    fleet: inventory::Arguments,
+    pub fleet: inventory::Arguments,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -47,43 +49,71 @@ impl Arguments {
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
-    let change = match (&arguments.base, &arguments.paths[..]) {
-        (None, [old, new]) => versions::of_paths(session, [old, new], &mut report)?,
+    let mut earlier = None;
+    let mut load_earlier = |tops: [&Path; 2], change: &mut Change| {
+        if let Some(files) = versions::earlier_inventory(session, &arguments.fleet, tops) {
+            earlier = arguments.fleet.load_earlier(session, &files);
+            if earlier.is_none() {
+                let doubt = "The inventory differs, and had errors before, so both sides are planned on the new one.";
+                change.doubts.push(doubt.into());
+            }
+        }
+    };
+    let mut change = match (&arguments.base, &arguments.paths[..]) {
+        (None, [old, new]) => {
+            let mut change = versions::of_paths(session, [old, new], &mut report)?;
+            if let Some([old, new]) = versions::repositories(session, [old, new]) {
+                load_earlier([&old.path, &new.path], &mut change);
+            }
+            change
+        }
         (None, _) => anyhow::bail!("name the old and the new version, or give `--base REV`"),
         (Some(name), paths) => {
-            let subject = session.find(arguments.subject());
-            let start = session.workspace.start.directory();
-            let directory = subject.as_ref().map_or(start, |it| it.nearest_directory());
+            let revision = copy_revision(session, arguments, name)?;
             let here = [PathBuf::from(".")];
             let paths = if paths.is_empty() { &here } else { paths };
-            let revision = Revision::copy(directory, name)?;
-            if revision.is_ahead {
-                session.note(&format!(
-                    "`HEAD` is behind `{name}`, so their merge base is compared"
-                ));
-            }
-            versions::of_revision(session, &revision, paths, &mut report)?
+            let mut change = versions::of_revision(session, &revision, paths, &mut report)?;
+            load_earlier([&revision.copy, &revision.top], &mut change);
+            change
         }
     };
     let snapshot = arguments.fleet.load(session, &mut report);
     if snapshot.knows_hub {
-        for build in &change.builds {
-            check_namespaces(build.old.as_deref().unwrap_or_default(), &mut report);
-            check_namespaces(&build.new, &mut report);
-        }
+        change.require_namespaces();
     }
-    if !session.show(&report) {
+    let has_failures = change.failures.has_errors();
+    let can_go_on = !(report.has_errors() || has_failures && change.builds.is_empty());
+    report.append(change.failures.clone());
+    session.show(&report);
+    if !can_go_on {
         return Ok(Exit::Trouble);
     }
 
+    let (plan, snapshots) = plan(&change, earlier, snapshot, session.sources());
     let comparison = Comparison {
-        plan: plan(&change, &snapshot, session.sources()),
-        clusters: snapshot.knows_hub.then(|| snapshot.clusters()),
+        plan,
+        clusters: snapshots.clusters(),
     };
     match arguments.format {
         Format::Text => session.print([comparison.outline().text()])?,
         Format::Json => session.print_json(&diff_json::document(&comparison))?,
         Format::Markdown => session.print([comparison.outline().markdown()])?,
     }
+    if has_failures {
+        return Ok(Exit::Trouble);
+    }
     Exit::failure_if(!comparison.plan.is_empty()).now()
+}
+
+fn copy_revision(session: &Session, arguments: &Arguments, name: &str) -> anyhow::Result<Revision> {
+    let subject = session.find(arguments.subject());
+    let start = session.workspace.start.directory();
+    let directory = subject.as_ref().map_or(start, |it| it.nearest_directory());
+    let revision = Revision::copy(directory, name, arguments.exact)?;
+    if revision.is_ahead {
+        session.note(&format!(
+            "`HEAD` is behind `{name}`, so their merge base is compared"
+        ));
+    }
+    Ok(revision)
 }

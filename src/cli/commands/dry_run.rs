@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::cli::exit::Exit;
 use crate::cli::output::verdicts::{Printer, unsaid};
 use crate::cli::session::Session;
-use crate::cli::{inventory, placed, sources};
+use crate::cli::{inventory, sources};
 use crate::diagnostic::Report;
 use crate::review::dry_run::{self, Compliance, Verdict};
 
@@ -22,7 +22,7 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     #[command(flatten)]
-    fleet: inventory::Arguments,
+    pub fleet: inventory::Arguments,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -34,16 +34,16 @@ enum Format {
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     arguments.fleet.require_spoke(session);
     let mut report = Report::default();
-    let builds = sources::load(session, &arguments.sources, &mut report);
-    let snapshot = arguments.fleet.load_or_spokes(session, &mut report);
-    if snapshot.knows_hub {
-        placed::check_namespaces(&builds, &mut report);
-    }
-    sources::require_policies(&builds, &mut report);
+    let mut loaded = sources::load(session, &arguments.sources, &mut report);
+    let mut snapshot = arguments.fleet.load_or_spokes(session, &mut report);
+    loaded.put_on(session, &mut snapshot, &mut report);
+    sources::require_policies(&loaded.builds, &mut report);
+    let can_go_on = !report.has_errors();
+    report.append(loaded.failures());
     let printer = Printer {
         shows_secrets: arguments.show_secrets,
     };
-    if report.has_errors() {
+    if !can_go_on {
         if arguments.format == Format::Json {
             let findings = session.findings(&report);
             session.print_json(&printer.json(&[], &findings, &[]))?;
@@ -54,7 +54,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     }
 
     let mut outcome = dry_run::dry_run(
-        &builds,
+        &loaded.builds,
         &snapshot,
         arguments.show_secrets,
         session.sources(),
@@ -70,6 +70,9 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     } else {
         session.show_findings(&unsaid(&findings, verdicts));
         session.print(printer.text(snapshot.inventory.spokes.keys(), verdicts, doubts))?;
+    }
+    if loaded.note_broken(session) {
+        return Ok(Exit::Trouble);
     }
     let fails = |verdict: &Verdict| match verdict.judgement.compliance {
         Compliance::NonCompliant => true,

@@ -70,9 +70,13 @@ fn kind_name(group: &str, kind: &str) -> String {
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
-    let builds = sources::load(session, &arguments.sources, &mut report);
-    sources::require_policies(&builds, &mut report);
-    if !session.show(&report) {
+    let loaded = sources::load(session, &arguments.sources, &mut report);
+    let builds = &loaded.builds;
+    sources::require_policies(builds, &mut report);
+    let can_go_on = !report.has_errors();
+    report.append(loaded.failures());
+    session.show(&report);
+    if !can_go_on {
         return Ok(Exit::Failure);
     }
     let start = session.workspace.start.directory();
@@ -110,7 +114,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         None => session.print([text])?,
     }
     session.note(&summary(&gathered));
-    Ok(Exit::Success)
+    Ok(Exit::failure_if(loaded.note_broken(session)))
 }
 
 fn describe(listing: &Listing) -> String {

@@ -155,7 +155,7 @@ fn check(session: &Session, target: &Path) -> Report {
         &workspace,
         &[generator],
         Vec::new(),
-        &Snapshot::empty(None),
+        &mut Snapshot::empty(None),
         &mut report,
     );
     report

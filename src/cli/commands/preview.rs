@@ -32,7 +32,7 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     #[command(flatten)]
-    fleet: inventory::Arguments,
+    pub fleet: inventory::Arguments,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -44,14 +44,14 @@ enum Format {
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     arguments.fleet.require_inventory(session);
-    let ((builds, mut report), (snapshot, inventory_report)) = work::both(
+    let ((mut loaded, mut report), (mut snapshot, inventory_report)) = work::both(
         true,
         || Report::gather(|report| sources::load(session, &arguments.sources, report)),
         || Report::gather(|report| arguments.fleet.load(session, report)),
     );
     report.append(inventory_report);
-    let inventory = &snapshot.inventory;
-    placed::check_namespaces(&builds, &mut report);
+    loaded.put_on(session, &mut snapshot, &mut report);
+    let (builds, inventory) = (&loaded.builds, &snapshot.inventory);
     let view = match &arguments.clusterset_id {
         Some(id) => keep_to_cluster_set(&inventory.clusters, id, &mut report),
         None => Vec::from_iter(0..inventory.clusters.len()),
@@ -60,12 +60,15 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         Some(name) => report.accept(inventory.find_cluster(name)),
         None => None,
     };
-    if !session.show(&report) {
+    let can_go_on = !report.has_errors();
+    report.append(loaded.failures());
+    session.show(&report);
+    if !can_go_on {
         return Ok(Exit::Failure);
     }
 
-    let fleets = placed::fleets(&builds, &snapshot, FleetOptions::default());
-    let policies = placed::all(&builds, &fleets);
+    let fleets = placed::fleets(builds, &snapshot, FleetOptions::default());
+    let policies = placed::all(builds, &fleets);
     let mut templated = policies.clone();
     templated.retain(|it| Resolver::is_needed(it.reach.policy));
     let by_policy = work::map(&templated, 2, |it| {
@@ -73,7 +76,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     });
     let failures = Vec::from_iter(by_policy.into_iter().flatten().filter(Diagnostic::is_error));
     let mut findings = Vec::new();
-    for (fleet, build) in fleets.iter().zip(&builds) {
+    for (fleet, build) in fleets.iter().zip(builds) {
         let found = review::preview::on_policies(fleet, &view, &fleets, &FxHashSet::default());
         findings.extend(fleet.refused.iter().map(|(_, error)| error.clone()));
         findings.extend(build.without_allowed(found));
@@ -83,6 +86,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         clusters: &inventory.clusters,
         policies,
         findings,
+        broken_builds: Vec::from_iter(loaded.broken.iter().map(|it| it.label.as_str())),
         view,
         explains: arguments.policy.is_some() || arguments.cluster.is_some(),
     };
@@ -103,7 +107,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             session.write(|out| preview_json::write(&selection, session.sources(), out))?
         }
     }
-    Exit::Success.now()
+    Exit::failure_if(loaded.note_broken(session)).now()
 }
 
 /// Adds the templates that fail on the clusters in view, in the words of the other findings.

@@ -7,7 +7,7 @@ use crate::cli::output::resolved::{Delivered, Printer};
 use crate::cli::placed::{self, Placed};
 use crate::cli::session::Session;
 use crate::cli::{inventory, sources};
-use crate::diagnostic::{Finding, Report};
+use crate::diagnostic::Report;
 use crate::fleet::delivery::{self, Findings, kept};
 use crate::fleet::{FleetOptions, Mode};
 
@@ -30,7 +30,7 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value = "yaml")]
     format: Format,
     #[command(flatten)]
-    fleet: inventory::Arguments,
+    pub fleet: inventory::Arguments,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -43,15 +43,17 @@ enum Format {
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     arguments.fleet.require_inventory(session);
     let mut report = Report::default();
-    let builds = sources::load(session, &arguments.sources, &mut report);
-    let snapshot = arguments.fleet.load(session, &mut report);
-    placed::check_namespaces(&builds, &mut report);
+    let mut loaded = sources::load(session, &arguments.sources, &mut report);
+    let mut snapshot = arguments.fleet.load(session, &mut report);
+    loaded.put_on(session, &mut snapshot, &mut report);
+    let builds = &loaded.builds;
     let index = if report.has_errors() {
         None
     } else {
         report.accept(snapshot.inventory.find_cluster(&arguments.cluster))
     };
     let Some(index) = index else {
+        report.append(loaded.failures());
         if arguments.format == Format::Json {
             let findings = session.findings(&report);
             session.print_json(&serde_json::json!({"diagnostics": findings, "policies": []}))?;
@@ -65,10 +67,12 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         shows_secrets,
         ..FleetOptions::default()
     };
-    let fleets = placed::fleets(&builds, &snapshot, options);
-    let mut policies = placed::all(&builds, &fleets);
+    let fleets = placed::fleets(builds, &snapshot, options);
+    let mut policies = placed::all(builds, &fleets);
     if let Some(name) = &arguments.policy {
-        placed::keep_named(&mut policies, name)?;
+        // It may be in a build that is left out.
+        let show_failures = |_: &_| _ = session.show(&loaded.failures());
+        placed::keep_named(&mut policies, name).inspect_err(show_failures)?;
     }
     for Placed { reach, .. } in &policies {
         let is_meant = arguments.policy.is_some() || !reach.routes.by_bindings(index).is_absent();
@@ -106,8 +110,10 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         report.push(diagnostic);
     }
 
+    let has_failed_template = report.has_errors();
+    report.append(loaded.failures());
     let findings = session.findings(&report);
-    let has_failed = findings.iter().any(Finding::is_error);
+    let has_failed = loaded.note_broken(session) || has_failed_template;
     let printer = Printer {
         cluster: &cluster.name,
         has_export: snapshot.spoke(cluster).is_some(),
@@ -124,7 +130,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     }
     if !arguments.objects {
         session.print([printer.policies(&delivered)])?;
-    } else if !has_failed {
+    } else if !has_failed_template {
         session.print([printer.objects(&delivered)])?;
     }
     Ok(Exit::failure_if(has_failed))

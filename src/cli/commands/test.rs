@@ -7,17 +7,18 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use crate::cli::exit::Exit;
-use crate::cli::inventory;
 use crate::cli::output::junit::{self, Case, Failure};
 use crate::cli::output::test_results as results;
 use crate::cli::output::text::count;
 use crate::cli::output::text::not_followed_lines;
 use crate::cli::session::Session;
+use crate::cli::{git, inventory};
 use crate::diagnostic::{Code, Report};
 use crate::files::{self, Resolved, interrupt};
 use crate::fleet;
 use crate::fleet::snapshot::Snapshot;
 use crate::project::{self, Build, Expectation, Found, Inputs, SETTINGS_FILE};
+use crate::review::sharing::share_hub;
 use crate::review::test::{self, golden};
 use crate::work;
 
@@ -35,7 +36,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
     #[command(flatten)]
-    fleet: inventory::Arguments,
+    pub fleet: inventory::Arguments,
 }
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
@@ -46,43 +47,55 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         let [outside, top] = [&outside.path, top].map(files::display);
         anyhow::bail!("`{outside}` is outside `{top}`; run `test` once in each repository");
     }
-    let (mut found, mut not_followed) =
-        project::discover_all(&session.workspace, &[Resolved::directory(top)], &mut report);
-    Inputs::drop_rendered(&session.workspace, &found, &mut not_followed);
+    let searched = [Resolved::directory(top)];
+    let discovery = project::discover_all(&session.workspace, &searched, &mut report);
+    let mut not_followed = discovery.not_followed.clone();
     not_followed.retain(|it| paths.iter().any(|path| it.path.starts_with(&path.path)));
+    let mut found = Vec::from_iter(discovery.found.iter().filter(|it| it.holds_policies()));
     let elsewhere = take_others(session, &mut found, top, &paths);
-    let builds = project::load_all(&session.workspace, &found, project::load);
-    for build in &builds {
-        report.append(build.report.clone());
-    }
-    let golden_files = Vec::from_iter(builds.iter().map(|it| golden::path_of(top, it.root())));
-    let others = elsewhere.iter().map(|it| golden::path_of(top, &it.root));
-    let stale = stale_files(top, &paths, &others.chain(golden_files.clone()).collect());
+    let mut builds = project::load_all(&session.workspace, found, project::load);
+    let roots = builds
+        .iter()
+        .map(Build::root)
+        .chain(elsewhere.iter().map(|it| &it.root));
+    let mut stale = stale_files(
+        top,
+        &paths,
+        &roots.map(|it| golden::path_of(top, it)).collect(),
+    );
     note_unread_settings(session, top, &builds);
     if builds.is_empty() && stale.is_empty() && !report.has_errors() {
         report.push(project::no_policy(&not_followed));
     }
     let expectations = expectations_below(session, top, &paths, &builds);
-    let snapshot = if expectations.is_empty() {
-        Snapshot::empty(None)
-    } else {
-        arguments.fleet.load_or_spokes(session, &mut report)
-    };
-    if snapshot.knows_hub {
-        for build in &builds {
-            fleet::check_namespaces(&build.objects, &mut report);
-        }
+    let mut snapshot = Snapshot::empty(None);
+    if !expectations.is_empty() {
+        snapshot = arguments.fleet.load_or_spokes(session, &mut report);
+        let notes = share_hub(&session.workspace, &searched, &mut builds, &mut snapshot);
+        notes.iter().for_each(|note| session.note(note));
     }
-    // They are for `check` to report.
+    for build in builds.iter_mut().filter(|_| snapshot.knows_hub) {
+        fleet::check_namespaces(&build.objects, &mut build.report);
+    }
+    let mut broken = Vec::from_iter(builds.extract_if(.., |it| it.has_failed()));
+    let can_go_on = !report.has_errors() && (broken.is_empty() || !builds.is_empty());
+    for build in &mut broken {
+        // The warnings are for `check` to report.
+        build.report.silence(Code::ALL);
+        report.append(build.report.clone());
+    }
     report.silence(Code::ALL);
-    if !session.show(&report) {
-        return finish(
-            session,
-            arguments,
-            &[results::of_errors(&session.findings(&report))],
-        );
+    session.show(&report);
+    if !can_go_on {
+        let case = results::of_errors(&session.findings(&report));
+        return finish(session, arguments, &[case]);
+    }
+    // A build that fails may hide the one that such a file belongs to.
+    if !broken.is_empty() {
+        stale.clear();
     }
 
+    let golden_files = Vec::from_iter(builds.iter().map(|it| golden::path_of(top, it.root())));
     let pairs = Vec::from_iter(builds.iter().zip(&golden_files));
     let mut compared = work::map(&pairs, 2, |(build, file)| {
         compare(session, top, build, file)
@@ -107,6 +120,12 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         }
     }
     cases.extend(compared.into_iter().map(|each| each.case));
+    for build in &broken {
+        cases.push(results::of_broken(
+            &build.label,
+            &session.findings(&build.report),
+        ));
+    }
 
     if !expectations.is_empty() {
         let misses = test::check_expectations(&expectations, &builds, &snapshot, session.sources());
@@ -130,17 +149,17 @@ fn top_of<'a>(session: &'a Session, paths: &'a [Resolved]) -> &'a Path {
 }
 
 /// Takes out the roots that read nothing below the paths.
-fn take_others(
+fn take_others<'a>(
     session: &Session,
-    found: &mut Vec<Found>,
+    found: &mut Vec<&'a Found>,
     top: &Path,
     paths: &[Resolved],
-) -> Vec<Found> {
+) -> Vec<&'a Found> {
     if paths.iter().any(|path| path.path == top) {
         return Vec::new();
     }
-    let is_other = |found: &mut Found| {
-        let inputs = Inputs::of(&session.workspace, [&*found]);
+    let is_other = |found: &mut &Found| {
+        let inputs = Inputs::of(&session.workspace, [*found]);
         !paths.iter().any(|path| inputs.reach_into(&path.path))
     };
     found.extract_if(.., is_other).collect()
@@ -162,13 +181,24 @@ fn note_unread_settings(session: &Session, top: &Path, builds: &[Build]) {
     }
 }
 
-/// The golden files of builds that would lie below the paths, but do not exist.
+/// The golden files of builds that would lie below the paths, but do not exist. Those that a
+/// sparse checkout leaves out do.
 fn stale_files(top: &Path, paths: &[Resolved], current: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
     let mut stale = files::files_below(&golden::directory(top), &mut Report::default());
     stale.retain(|file| {
         let is_below = |root: PathBuf| paths.iter().any(|path| root.starts_with(&path.path));
         !current.contains(file) && golden::root_of(top, file).is_some_and(is_below)
     });
+    if !stale.is_empty() {
+        let left_out = git::left_out_by_sparse_checkout(top);
+        stale.retain(|file| {
+            let root = golden::root_of(top, file).unwrap_or_default();
+            left_out
+                .range(root.clone()..)
+                .next()
+                .is_none_or(|it| !it.starts_with(&root))
+        });
+    }
     stale.sort();
     stale
 }

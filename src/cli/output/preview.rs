@@ -26,6 +26,8 @@ pub struct Selection<'a> {
     pub findings: Vec<Diagnostic>,
     /// Whether every mode is given its reason.
     pub explains: bool,
+    /// The builds whose policies it lacks.
+    pub broken_builds: Vec<&'a str>,
 }
 
 pub fn text(selection: &Selection) -> String {

@@ -25,6 +25,7 @@ pub fn write(selection: &Selection, sources: &Sources, out: &mut dyn Write) -> i
         findings: findings
             .map(|each| FindingEntry::new(each, sources))
             .collect(),
+        broken_builds: &selection.broken_builds,
     };
     // serde writes a few bytes at a time, which is slow through a trait object.
     let mut out = BufWriter::with_capacity(1 << 16, out);
@@ -38,6 +39,8 @@ struct Document<'a> {
     policies: Policies<'a>,
     clusters: Vec<ClusterEntry<'a>>,
     findings: Vec<FindingEntry<'a>>,
+    #[serde(rename = "brokenBuilds", skip_serializing_if = "<[_]>::is_empty")]
+    broken_builds: &'a [&'a str],
 }
 
 /// Made and written a few at a time, since all of them can run to hundreds of megabytes.

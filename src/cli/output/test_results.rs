@@ -47,6 +47,19 @@ pub fn of_errors(findings: &[Finding]) -> Case {
     }
 }
 
+/// For a build that fails while others are tested. The terminal has had its errors already.
+pub fn of_broken(build: &str, errors: &[Finding]) -> Case {
+    let first = errors.first().map(|it| line(1, &it.to_string()));
+    Case {
+        suite: GOLDEN_FILES,
+        name: build.into(),
+        failure: Some(Failure {
+            message: "cannot be built, so its golden file is left alone".into(),
+            details: first.unwrap_or_default(),
+        }),
+    }
+}
+
 pub fn of_changes(changes: &[ObjectChange]) -> String {
     let items = changes.iter().map(|it| object_item(it, it.fields.iter()));
     items.map(|item| item.text()).collect()

@@ -11,7 +11,8 @@ use super::prepare;
 use super::schedule::Schedule;
 use super::scope::{ClusterSets, EligibleClusters};
 use super::verdict::{ScheduleError, Verdict};
-use crate::api::ocm::api::{PlacementKey, name_span};
+use crate::api::kube::object::Identity;
+use crate::api::ocm::api::{PlacementKey, PlacementKind, name_span};
 use crate::api::ocm::cluster_set::ClusterSet;
 use crate::api::ocm::placement::Placement;
 use crate::api::ocm::placement_rule::PlacementRule;
@@ -27,6 +28,8 @@ pub struct Hub<'a> {
     pub exported: Vec<&'a Node>,
     placements: FxHashMap<PlacementKey, &'a Node>,
     removed: FxHashSet<PlacementKey>,
+    /// Those whose version is not known, each with the reason.
+    undetermined: FxHashMap<PlacementKey, &'a str>,
     sets: ClusterSets<'a>,
     /// Without any set, the export cannot have included sets and their bindings.
     knows_sets: bool,
@@ -61,7 +64,7 @@ impl<'a> Hub<'a> {
     pub fn after_removing(
         gone: &[&Node],
         inventory: &'a Inventory,
-        sources: &'a [Node],
+        sources: impl IntoIterator<Item = &'a Node>,
         now: Option<Timestamp>,
     ) -> Self {
         let identities: FxHashSet<_> = gone.iter().map(|object| object.identity()).collect();
@@ -83,10 +86,27 @@ impl<'a> Hub<'a> {
             exported,
             placements,
             removed: gone.iter().copied().filter_map(PlacementKey::of).collect(),
+            undetermined: FxHashMap::default(),
             sets,
             knows_sets,
             now,
         }
+    }
+
+    pub fn doubting(mut self, objects: &'a [(Identity, String)]) -> Self {
+        for (identity, reason) in objects {
+            if let Some(kind) = PlacementKind::named(&identity.kind) {
+                let (namespace, name) = (identity.namespace.clone(), identity.name.clone());
+                let key = PlacementKey {
+                    kind,
+                    namespace,
+                    name,
+                };
+                self.placements.remove(&key);
+                self.undetermined.insert(key, reason);
+            }
+        }
+        self
     }
 
     /// Where a placement is named, if it is anywhere.
@@ -103,7 +123,8 @@ impl<'a> Hub<'a> {
         let mut indexes = Vec::with_capacity(keys.len());
         for key in keys {
             let object = self.placements.get(key).copied();
-            let content = (object.map(nameless_text), self.removed.contains(key));
+            let doubt = self.undetermined.get(key);
+            let content = (object.map(nameless_text), self.removed.contains(key), doubt);
             if let Some(&index) = index_of_content.get(&content) {
                 indexes.push(index);
                 continue;
@@ -129,6 +150,9 @@ impl<'a> Hub<'a> {
         key: &PlacementKey,
         shared: &mut Shared<'a>,
     ) -> Result<Criteria, ScheduleError> {
+        if let Some(&reason) = self.undetermined.get(key) {
+            return Err(ScheduleError::Unknowable(reason.into()));
+        }
         if self.removed.contains(key) {
             let error = Code::InvalidPlacement.at(Span::NONE, "it is removed");
             return Err(error.help("remove its bindings too").into());

@@ -16,7 +16,8 @@ mod verdict;
 
 pub use hub::Hub;
 pub use prepare::{invalidity, rule_obstacle};
-pub(super) use route::{Name, Route, by_policy};
+pub use route::Name;
+pub(super) use route::{Route, by_policy};
 pub use routes::{Obstacle, Placing, Routes};
 pub use schedule::Schedule;
 pub use verdict::Verdict;

@@ -21,6 +21,8 @@ pub struct Cluster {
     pub taints: Vec<Taint>,
     pub is_deleting: bool,
     pub is_accepted: bool,
+    /// Whether only the other side of a change has it.
+    pub is_absent: bool,
 }
 
 impl Cluster {
@@ -40,8 +42,31 @@ impl Cluster {
             taints: view.taints().collect(),
             is_deleting: view.is_deleting(),
             is_accepted: view.is_accepted(),
+            is_absent: false,
             object,
         }
+    }
+
+    /// What holds its position on the side of a change that lacks it. No placement selects that.
+    pub fn as_absent(&self) -> Self {
+        Self {
+            is_deleting: true,
+            is_absent: true,
+            ..self.clone()
+        }
+    }
+
+    /// Whether both have the same labels, claims, taints and conditions.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let [own, theirs] = [self, other].map(|it| {
+            let conditions = it.view().conditions().map(|it| (it.kind(), it.status()));
+            (
+                &it.object["spec"],
+                it.is_deleting,
+                Vec::from_iter(conditions),
+            )
+        });
+        self.labels == other.labels && self.claims == other.claims && own == theirs
     }
 
     pub fn view(&self) -> ManagedCluster<'_> {

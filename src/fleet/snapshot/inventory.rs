@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Coverage;
 use super::cluster::Cluster;
@@ -16,7 +16,7 @@ const EXPORT_HELP: &str = "export it with `kubectl get \
     managedclusters,managedclustersets,managedclustersetbindings,placements -A -o yaml`";
 
 /// An export from a hub.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Inventory {
     /// Sorted by name.
     pub clusters: Vec<Cluster>,
@@ -30,6 +30,7 @@ pub struct Inventory {
 }
 
 /// An export from a managed cluster.
+#[derive(Clone)]
 pub struct Spoke {
     pub objects: Vec<Node>,
     pub coverage: Coverage,
@@ -91,6 +92,46 @@ impl Inventory {
             coverage,
             spokes: BTreeMap::new(),
         }
+    }
+
+    /// Applies ManagedClusters of the sources. `earlier` has the versions that were applied before.
+    pub fn apply_clusters(&mut self, written: &[&Node], earlier: &[&Node]) {
+        let earlier = FxHashMap::from_iter(earlier.iter().map(|it| (it.name(), *it)));
+        let mut sets = self.objects.iter().filter_map(ClusterSet::of);
+        let has_default_set = sets.any(ClusterSet::is_default);
+        let (mut added, mut names) = (Vec::new(), FxHashSet::default());
+        let mut applied = Vec::new();
+        for &source in written {
+            let position = Cluster::position(&self.clusters, source.name());
+            let blank = ManagedCluster::named(source.name());
+            let live = position.map_or(&blank, |it| &self.clusters[it].object);
+            let mut object =
+                ManagedCluster(live).after_applying(source, earlier.get(source.name()).copied());
+            if has_default_set {
+                object = ManagedCluster(&object).with_default_set();
+            }
+            let cluster = Cluster::new(ManagedCluster(&object));
+            names.insert(source.name());
+            applied.push(cluster.object.clone());
+            match position {
+                Some(position) => self.clusters[position] = cluster,
+                None => added.push(cluster),
+            }
+        }
+        self.exported_clusters
+            .retain(|it| !names.contains(it.name()));
+        self.exported_clusters.append(&mut applied);
+        self.add_clusters(added);
+    }
+
+    pub fn remove_cluster(&mut self, name: &str) {
+        self.clusters.retain(|it| it.name != name);
+        self.exported_clusters.retain(|it| it.name() != name);
+    }
+
+    pub fn add_clusters(&mut self, mut clusters: Vec<Cluster>) {
+        self.clusters.append(&mut clusters);
+        self.clusters.sort_by(|a, b| a.name.cmp(&b.name));
     }
 
     /// The index of a cluster that the user named.

@@ -17,6 +17,9 @@ pub struct Overlay<'a> {
     /// The kinds and names of those whose namespace is up to `kubectl -n`.
     unplaced: Vec<&'a Node>,
     pub makers: Vec<Maker>,
+    /// The objects whose version is not known, each with the reason. One without a namespace may
+    /// be in any.
+    pub undetermined: &'a [(Identity, String)],
     below: &'a Export,
     /// What has been deleted, although the export may still have it.
     gone: FxHashSet<Identity>,
@@ -44,6 +47,7 @@ impl<'a> Overlay<'a> {
             sources,
             unplaced,
             makers,
+            undetermined: &[],
             below,
             gone: FxHashSet::default(),
         }
@@ -64,7 +68,20 @@ impl<'a> Overlay<'a> {
             })
     }
 
-    fn check_placed(&self, kind: ObjectKind, name: Option<&str>) -> Result<(), Miss> {
+    /// Refuses a look for an object, or with no name for a list, that has no certain answer.
+    fn check_known(
+        &self,
+        kind: ObjectKind,
+        namespace: &str,
+        name: Option<&str>,
+    ) -> Result<(), Miss> {
+        for (object, reason) in self.undetermined {
+            let may_be_there =
+                object.namespace.is_empty() || ["", &object.namespace].contains(&namespace);
+            if object.kind == kind.kind && may_be_there && name.is_none_or(|it| it == object.name) {
+                return Err(Miss::Undetermined(reason.clone()));
+            }
+        }
         for object in &self.unplaced {
             if object.is_a(kind.group(), kind.kind) && name.is_none_or(|name| name == object.name())
             {
@@ -94,10 +111,10 @@ impl Lookup for Overlay<'_> {
     }
 
     fn get(&self, kind: ObjectKind, namespace: &str, name: &str) -> Result<Option<&Stored>, Miss> {
+        self.check_known(kind, namespace, Some(name))?;
         if self.is_gone(kind, namespace, name) {
             return Ok(None);
         }
-        self.check_placed(kind, Some(name))?;
         match self.sources.held(kind, namespace, name)? {
             None => self.below.get(kind, namespace, name),
             found => Ok(found),
@@ -105,7 +122,7 @@ impl Lookup for Overlay<'_> {
     }
 
     fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss> {
-        self.check_placed(kind, None)?;
+        self.check_known(kind, namespace, None)?;
         let mut found = self.below.list(kind, namespace)?;
         let own = self.sources.all_held(kind, namespace)?;
         if !own.is_empty() {

@@ -17,9 +17,10 @@ use crate::api::secret;
 use crate::diagnostic::{Code, Report, Sources};
 use crate::files::{self, Resolved};
 use crate::fleet::snapshot::Snapshot;
-use crate::fleet::{Doubt, Fleet, delivery};
+use crate::fleet::{Doubt, Fleet, FleetOptions, delivery};
 use crate::project::{self, Build, Found, NotFollowed, Root, Shipped, Workspace};
 use crate::review::preview;
+use crate::review::sharing::share_hub;
 use crate::work;
 use crate::yaml::Node;
 
@@ -30,6 +31,8 @@ pub struct Checked {
     pub written_policies: usize,
     /// What the exports do not settle about templates and fights.
     pub doubts: Vec<Doubt>,
+    /// What else is undetermined, in whole sentences.
+    pub notes: Vec<String>,
     /// The files among the paths that no policy is built from.
     pub unused: Vec<PathBuf>,
     pub not_followed: BTreeSet<NotFollowed>,
@@ -41,18 +44,21 @@ pub fn check(
     workspace: &Workspace,
     paths: &[Resolved],
     piped: Vec<Build>,
-    snapshot: &Snapshot,
+    snapshot: &mut Snapshot,
     report: &mut Report,
 ) -> Checked {
     let reached = project::discover_users(workspace, paths, report);
     let (found, unused) = (reached.found, reached.unused);
-    let mut builds = project::load_all(workspace, &found, project::load_traced);
+    let reviewed = found.iter().filter(|it| it.is_reviewed());
+    let mut builds = project::load_all(workspace, reviewed, project::load_traced);
     builds.extend(piped);
+    let notes = share_hub(workspace, paths, &mut builds, snapshot);
+    let snapshot = &*snapshot;
     if builds.is_empty() && unused.is_empty() && !report.has_errors() {
         report.push(project::no_policy(&reached.not_followed));
     }
 
-    let others = found.iter().filter(|found| !found.holds_policies());
+    let others = found.iter().filter(|found| !found.is_reviewed());
     let unbuilt: Vec<&Node> = others.flat_map(|found| &found.written).collect();
     let is_whole = is_whole_repository(workspace, paths);
     let context = Context::new(&builds, &unbuilt, is_whole);
@@ -67,7 +73,11 @@ pub fn check(
         warn_of_idle_generators(&builds, report);
     }
     let fleets = work::map(&Vec::from_iter(&builds), 2, |&it| {
-        Fleet::new(&it.objects, snapshot)
+        let options = FleetOptions {
+            borrowed: Some(&it.borrowed),
+            ..FleetOptions::default()
+        };
+        Fleet::with(&it.objects, snapshot, options)
     });
     let mut beyond = Vec::new();
     if let Some(top) = workspace
@@ -102,6 +112,7 @@ pub fn check(
     );
     Checked {
         doubts,
+        notes,
         unused,
         not_followed: reached.not_followed,
         ..count(&builds)
@@ -143,20 +154,29 @@ fn check_on_fleet(
     doubts
 }
 
-/// A placement in a file of its own may be an application's, so it counts only if a binding names it.
+/// A placement outside the builds may be an application's, so it counts only if a binding names it.
 fn judge_bound_placements(found: &[Found], builds: &[Build], report: &mut Report) {
-    let objects = builds.iter().flat_map(|build| &build.objects);
+    let mut judged = FxHashSet::default();
+    for build in builds {
+        let placements = build
+            .objects
+            .iter()
+            .filter(|it| it.placement_kind().is_some());
+        judged.extend(placements.map(|it| it.span));
+    }
+    let objects = builds
+        .iter()
+        .flat_map(|it| it.objects.iter().chain(&it.borrowed.objects));
     let bound = LazyCell::new(|| {
         FxHashSet::from_iter(objects.filter_map(|it| Binding::of(it)?.placement()))
     });
-    for each in found {
-        if each.holds_policies() || !matches!(each.root, Root::Files(_)) {
-            continue;
-        }
-        for object in &each.written {
-            if PlacementKey::of(object).is_some_and(|key| bound.contains(&key)) {
-                report.append(judge_object(&Shipped::unchanged(object.clone(), None)));
-            }
+    let alone = found.iter().filter(|it| matches!(it.root, Root::Files(_)));
+    let borrowed = builds.iter().flat_map(|it| &it.borrowed.objects);
+    for object in alone.flat_map(|it| &it.written).chain(borrowed) {
+        if PlacementKey::of(object).is_some_and(|key| bound.contains(&key))
+            && judged.insert(object.span)
+        {
+            report.append(judge_object(&Shipped::unchanged(object.clone(), None)));
         }
     }
 }
@@ -228,7 +248,9 @@ fn is_whole_repository(workspace: &Workspace, paths: &[Resolved]) -> bool {
 
 fn count(builds: &[Build]) -> Checked {
     let (mut generators, mut policies) = (FxHashSet::default(), FxHashSet::default());
-    for Build { found, .. } in builds {
+    for Build { found, objects, .. } in builds {
+        let templates = objects.iter().filter(|it| Policy::around(it).is_some());
+        policies.extend(templates.map(|it| it.span));
         generators.extend(
             found
                 .generators
@@ -247,6 +269,7 @@ fn count(builds: &[Build]) -> Checked {
         generators: generators.len(),
         written_policies: policies.len(),
         doubts: Vec::new(),
+        notes: Vec::new(),
         unused: Vec::new(),
         not_followed: BTreeSet::new(),
     }

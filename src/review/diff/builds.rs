@@ -9,13 +9,17 @@ use super::not_compared::name_of;
 use crate::api::kube::object::Identity;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::Report;
-use crate::yaml::Node;
+use crate::fleet::check_namespaces;
+use crate::project::Supplier;
+use crate::yaml::{Node, Text};
 
 /// One build on one side.
 pub struct BuildVersion {
     /// `None` if it fails.
     pub objects: Option<Vec<Node>>,
     pub report: Report,
+    /// The hubs that the settings put it on.
+    pub hubs: Vec<Text>,
     /// The paths of the other side's builds that it takes in as parts.
     pub parts: Vec<PathBuf>,
     /// Whether the other side has a file or a kustomization at its path.
@@ -35,26 +39,70 @@ pub struct Change {
     pub doubts: Vec<String>,
     /// The builds that fail in both versions, and none of whose files differs.
     pub broken_builds: Vec<String>,
+    /// The errors of the other builds that fail now. They are not among `builds`.
+    pub failures: Report,
+    /// What each root ships, before and after, whether or not it has policies.
+    pub suppliers: [Vec<Supplier>; 2],
+}
+
+impl Change {
+    /// Two versions of one build.
+    pub fn between(old: Vec<Node>, new: Vec<Node>) -> Self {
+        let alone = |objects: &Vec<Node>| Supplier {
+            path: PathBuf::new(),
+            hubs: Vec::new(),
+            objects: objects.clone(),
+            is_built: true,
+        };
+        Self {
+            suppliers: [&old, &new].map(|objects| vec![alone(objects)]),
+            builds: vec![BuildChange {
+                name: String::new(),
+                hubs: Vec::new(),
+                old: Some(old),
+                new,
+            }],
+            ..Self::default()
+        }
+    }
+
+    /// Leaves out the builds whose bindings name no certain policies, which an inventory needs.
+    pub fn require_namespaces(&mut self) {
+        self.builds.retain_mut(|build| {
+            let errors_in = |objects| Report::gather(|it| check_namespaces(objects, it)).1;
+            let errors = errors_in(&build.new);
+            if !errors.has_errors() {
+                if errors_in(build.old.as_deref().unwrap_or_default()).has_errors() {
+                    build.old = None;
+                }
+                return true;
+            }
+            if build.old.as_ref() == Some(&build.new) && !build.name.is_empty() {
+                self.broken_builds.push(build.name.clone());
+            } else {
+                self.doubts.push(not_built(&build.name));
+                self.failures.append(errors);
+            }
+            false
+        });
+    }
+}
+
+fn not_built(name: &str) -> String {
+    format!("`{name}` has errors, so what it changes is not known.")
 }
 
 /// What one hub gets before and after.
 pub struct BuildChange {
     /// Empty if there is only one build.
     pub name: String,
+    pub hubs: Vec<Text>,
     /// `None` if the old version cannot be built.
     pub old: Option<Vec<Node>>,
     pub new: Vec<Node>,
 }
 
 impl BuildChange {
-    pub fn unnamed(old: Vec<Node>, new: Vec<Node>) -> Self {
-        Self {
-            name: String::new(),
-            old: Some(old),
-            new,
-        }
-    }
-
     fn add_old(&mut self, objects: Option<Vec<Node>>) {
         self.old = self.old.take().zip(objects).map(|(a, b)| [a, b].concat());
     }
@@ -68,9 +116,15 @@ pub fn pair_builds(mut old: Builds, new: Builds) -> (Vec<BuildChange>, Vec<Strin
     let former_parts = FxHashSet::from_iter(old.values().flat_map(|it| it.parts.clone()));
     let only_old = Vec::from_iter(old.keys().filter(|it| !new.contains_key(*it)).cloned());
     let (mut changes, mut fresh, mut doubts) = (Vec::new(), Vec::new(), Vec::new());
+    let has_failures = new.values().any(|it| it.objects.is_none());
     let mut taken_in = Vec::new();
     for (path, build) in new {
         let earlier = old.remove(&path);
+        let Some(objects) = build.objects else {
+            doubts.push(not_built(&name_of(&path)));
+            taken_in.extend(build.parts);
+            continue;
+        };
         if earlier.is_none() && former_parts.contains(&path) {
             doubts.push(format!(
                 "`{}` is no longer part of another build, and counts as not applied. If something \
@@ -87,7 +141,8 @@ pub fn pair_builds(mut old: Builds, new: Builds) -> (Vec<BuildChange>, Vec<Strin
         let mut change = BuildChange {
             name: name_of(&path),
             old: earlier.map_or(Some(Vec::new()), |it| it.objects),
-            new: build.objects.unwrap_or_default(),
+            hubs: build.hubs,
+            new: objects,
         };
         for part in build.parts.into_iter().filter(|it| only_old.contains(it)) {
             change.add_old(old[&part].objects.clone());
@@ -96,6 +151,13 @@ pub fn pair_builds(mut old: Builds, new: Builds) -> (Vec<BuildChange>, Vec<Strin
         list.push(change);
     }
     for (path, build) in old.into_iter().filter(|(path, _)| !taken_in.contains(path)) {
+        if has_failures {
+            let name = name_of(&path);
+            doubts.push(format!(
+                "`{name}` is gone, unless a build with errors has taken it in."
+            ));
+            continue;
+        }
         let may_have_moved = build.objects.is_some() && !build.is_on_other_side;
         let list = if may_have_moved {
             &mut fresh
@@ -104,13 +166,16 @@ pub fn pair_builds(mut old: Builds, new: Builds) -> (Vec<BuildChange>, Vec<Strin
         };
         list.push(BuildChange {
             name: name_of(&path),
+            hubs: build.hubs,
             old: build.objects,
             new: Vec::new(),
         });
     }
     changes.extend(join_moved(fresh));
     changes.sort_by(|a, b| a.name.cmp(&b.name));
-    if let [only] = &mut changes[..] {
+    if let [only] = &mut changes[..]
+        && !has_failures
+    {
         only.name.clear();
     }
     (changes, doubts)

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::api::kube::object::Identity;
-use crate::api::ocm::api::{CLUSTER_GROUP, POLICY_GROUP};
-use crate::api::ocm::cluster::ManagedCluster;
+use crate::api::ocm::api::CLUSTER_GROUP;
 use crate::api::ocm::cluster_set::ClusterSet;
 use crate::api::ocm::policy::Policy;
 use crate::api::secret;
@@ -14,6 +13,8 @@ use crate::yaml::Node;
 pub(super) struct HubEdit<'a> {
     /// One version of each object that is added, removed or changed.
     changed: Vec<&'a Node>,
+    /// Those that are templates outside any Policy.
+    bare_templates: Vec<&'a Node>,
     pub gone: Vec<&'a Node>,
     /// The same for the objects in policies. The hub is often a managed cluster too.
     changed_in_policies: Vec<&'a Node>,
@@ -22,7 +23,8 @@ pub(super) struct HubEdit<'a> {
 }
 
 impl<'a> HubEdit<'a> {
-    pub fn between(old: &'a [Node], new: &'a [Node]) -> Self {
+    /// `others` has the objects that differ between the two inventories.
+    pub fn between(old: Vec<&'a Node>, new: Vec<&'a Node>, others: &'a [Node]) -> Self {
         let (mut changed, mut gone, mut rebound) = (Vec::new(), Vec::new(), BTreeSet::new());
         let (mut old_content, mut new_content) = (Vec::new(), Vec::new());
         for [before, after] in differing(old, new) {
@@ -33,6 +35,14 @@ impl<'a> HubEdit<'a> {
             if after.is_empty() {
                 gone.push(*object);
             }
+        }
+        let templates = changed
+            .iter()
+            .copied()
+            .filter(|it| Policy::around(it).is_some());
+        let bare_templates = templates.collect();
+        changed.extend(others);
+        for object in &changed {
             if ClusterSet::of(object).is_some() {
                 rebound.insert("");
             } else if object.is_a(CLUSTER_GROUP, "ManagedClusterSetBinding") {
@@ -42,6 +52,7 @@ impl<'a> HubEdit<'a> {
         let versions = differing(old_content, new_content);
         Self {
             changed,
+            bare_templates,
             gone,
             changed_in_policies: versions.map(|versions| versions.concat()[0]).collect(),
             rebound,
@@ -78,18 +89,11 @@ impl<'a> HubEdit<'a> {
     /// A sentence for each changed object whose effect on the clusters is not followed.
     pub fn doubts(&self, new: &[Node]) -> Vec<String> {
         let mut doubts = Vec::new();
-        for object in &self.changed {
-            let is_template = ["ConfigurationPolicy", "OperatorPolicy", "CertificatePolicy"]
-                .iter()
-                .any(|kind| object.is_a(POLICY_GROUP, kind));
-            let why = if ManagedCluster::of(object).is_some() {
-                "the plan takes each cluster's labels and taints from the inventory"
-            } else if is_template {
-                "it is in no Policy, so what it does where it is applied is not followed"
-            } else {
-                continue;
-            };
-            doubts.push(format!("{} differs, but {why}.", object.identity()));
+        for object in &self.bare_templates {
+            doubts.push(format!(
+                "{} differs, but it is in no Policy, so what it does where it is applied is not followed.",
+                object.identity()
+            ));
         }
         for namespace in self.gone.iter().filter(|it| it.is_a("", "Namespace")) {
             let mut policies = new.iter().filter_map(Policy::of);

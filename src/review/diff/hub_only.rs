@@ -2,26 +2,29 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::api::kube::object::metadata;
 use crate::api::ocm::api::POLICY_V1;
 use crate::api::ocm::binding::named_policies;
 use crate::api::ocm::policy::Policy;
+use crate::fleet::placement::Name;
 use crate::map;
 use crate::yaml::Node;
 
-/// The policies that bindings and sets name and neither side has, as the export has them.
-pub(super) fn policies(old: &[Node], new: &[Node], exported: &[Node]) -> Vec<Node> {
+/// The policies that some bindings and sets name and no build has, as the export has them.
+pub(super) fn policies<'a>(
+    naming: impl Iterator<Item = &'a Node>,
+    held: &FxHashSet<Name>,
+    exported: &[Node],
+) -> Vec<Node> {
     let mut outside = BTreeSet::new();
-    for object in old.iter().chain(new).chain(exported) {
+    for object in naming {
         for name in named_policies(object) {
             outside.insert((object.namespace(), name.text()));
         }
     }
-    for policy in old.iter().chain(new).filter_map(Policy::of) {
-        outside.remove(&(policy.namespace(), policy.name()));
-    }
+    outside.retain(|name| !held.contains(name));
     let mut on_hub = FxHashMap::default();
     for policy in exported.iter().filter_map(Policy::of) {
         on_hub.insert((policy.namespace(), policy.name()), policy);

@@ -21,12 +21,13 @@ mod other_builds;
 mod planner;
 mod repository;
 mod situation;
+mod snapshots;
 mod target;
 mod targets;
 mod waiting;
 mod writes;
 
-pub use builds::{BuildChange, Change};
+pub use builds::Change;
 pub use effect::{Detail, EffectGroup, EffectKind, PolicyPlan};
 pub use object_name::ObjectName;
 pub use planner::{Plan, plan};

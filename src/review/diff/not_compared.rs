@@ -80,24 +80,6 @@ impl Trees<'_> {
         }
         doubts
     }
-
-    /// A sentence for each export of the settings that differs. Both sides are planned on the new one.
-    pub fn changed_exports(&self) -> Vec<String> {
-        let mut doubts = Vec::new();
-        for export in &self.workspace.settings.inventory {
-            let Ok(path) = export.strip_prefix(self.tops[1]) else {
-                continue;
-            };
-            if self.files_below(path).iter().any(|file| self.differs(file)) {
-                doubts.push(format!(
-                    "The inventory `{}` differs, and the plan takes the new one for both sides. What \
-                     its own changes do, such as to a cluster's labels, is not followed.",
-                    name_of(path)
-                ));
-            }
-        }
-        doubts
-    }
 }
 
 const MOST_FILES: usize = 5;

@@ -1,22 +1,98 @@
-//! Objects that differ outside a build, and that its policies go by if both reach one hub.
+//! Objects that differ outside a build.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
 use super::effect::{EffectGroup, EffectKind};
-use super::situation::AFTER;
-use super::situation::PolicyVersions;
+use super::hub_edit::differing;
+use super::not_compared::name_of;
+use super::situation::{AFTER, BEFORE, PolicyVersions};
+use crate::api::compare::{self, ObjectChange};
+use crate::api::kube::object::Identity;
 use crate::api::ocm::api::CLUSTER_GROUP;
 use crate::api::ocm::binding::Binding;
 use crate::api::ocm::binding::named_policies;
+use crate::api::ocm::cluster::ManagedCluster;
 use crate::api::ocm::cluster_set::ClusterSet;
 use crate::api::ocm::dependency::Awaited;
 use crate::api::ocm::policy::Policy;
 use crate::api::ocm::policy_set::PolicySet;
 use crate::fleet::PolicyReach;
-use crate::yaml::Node;
+use crate::project::Supplier;
+use crate::work;
+use crate::yaml::{Node, Text};
 
-/// Those of the objects that a build has no version of.
-pub(super) fn foreign<'a>(objects: &[&'a Node], own: [&[Node]; 2]) -> Vec<&'a Node> {
+/// The objects that differ in one root.
+pub(super) struct RootChange<'a> {
+    path: &'a Path,
+    pub hubs: &'a [Text],
+    /// Before and after.
+    pub versions: [Vec<Node>; 2],
+}
+
+pub(super) fn changes_by_root(suppliers: &[Vec<Supplier>; 2]) -> Vec<RootChange<'_>> {
+    let mut by_path: BTreeMap<&Path, [Option<&Supplier>; 2]> = BTreeMap::new();
+    for (side, suppliers) in suppliers.iter().enumerate() {
+        for supplier in suppliers {
+            by_path.entry(&supplier.path).or_default()[side] = Some(supplier);
+        }
+    }
+    let changes = work::map(&Vec::from_iter(by_path), 2, |&(path, sides)| {
+        let [old, new] = sides.map(|it| it.map_or(&[][..], |it| &it.objects));
+        let mut versions = [Vec::new(), Vec::new()];
+        for [before, after] in differing(old, new) {
+            versions[BEFORE].extend(before.into_iter().cloned());
+            versions[AFTER].extend(after.into_iter().cloned());
+        }
+        let hubs = &sides[AFTER].or(sides[BEFORE])?.hubs;
+        (versions != [[], []]).then_some(RootChange {
+            path,
+            hubs,
+            versions,
+        })
+    });
+    changes.into_iter().flatten().collect()
+}
+
+/// The changes of the clusters and of the objects that are `used`, unless they are `shown`.
+pub(super) fn to_show(
+    roots: &[RootChange],
+    used: &BTreeSet<Identity>,
+    shown: &[ObjectChange],
+) -> Vec<ObjectChange> {
+    let shown = FxHashSet::from_iter(shown.iter().map(|it| (&it.identity, it.change)));
+    let is_wanted = |it: &&Node| ManagedCluster::of(it).is_some() || used.contains(&it.identity());
+    let mut changes = Vec::new();
+    for root in roots {
+        let [old, new] = root
+            .versions
+            .each_ref()
+            .map(|it| Vec::from_iter(it.iter().filter(is_wanted).cloned()));
+        for mut change in compare::compare(&old, &new) {
+            if !shown.contains(&(&change.identity, change.change)) {
+                change.build = name_of(root.path);
+                changes.push(change);
+            }
+        }
+    }
+    changes
+}
+
+/// A sentence if files that nothing applies have ManagedClusters, and differ.
+pub(super) fn stray_clusters(strays: &[Node]) -> Option<String> {
+    let cluster = strays.iter().find_map(ManagedCluster::of)?.0.identity();
+    Some(format!(
+        "The file of {cluster} differs, but it is neither the inventory nor part of a kustomization that is built."
+    ))
+}
+
+/// Those of the objects that a build has no version of, of its own or borrowed.
+pub(super) fn foreign<'a>(
+    objects: impl Iterator<Item = &'a Node>,
+    own: [&[Node]; 4],
+) -> Vec<&'a Node> {
     // A build that brings any cluster sets or bindings of them is taken to bring all that it needs.
     let key = |object: &Node| {
         let name = if is_about_sets(object) {
@@ -27,7 +103,6 @@ pub(super) fn foreign<'a>(objects: &[&'a Node], own: [&[Node]; 2]) -> Vec<&'a No
         (object.object_kind().to_string(), name.to_string())
     };
     let own = FxHashSet::from_iter(own.into_iter().flatten().map(key));
-    let objects = objects.iter().copied();
     objects.filter(|it| !own.contains(&key(it))).collect()
 }
 

@@ -3,20 +3,28 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
+
 use super::builds::{BuildChange, Change};
 use super::effect::{self, EffectGroup, EffectKind, PolicyPlan};
-use super::hub_edit::{HubEdit, differing};
+use super::hub_edit::HubEdit;
 use super::on_cluster::EffectFinder;
 use super::situation::{AFTER, BEFORE, FleetChange, PolicyVersions};
+use super::snapshots::Snapshots;
 use super::waiting::{self, Gates};
 use super::{hub_only, indirect_effects, not_applied, other_builds};
 use crate::api::compare::{self, ObjectChange};
+use crate::api::kube::object::Identity;
+use crate::api::ocm::borrowed::{Borrowed, is_value};
+use crate::api::ocm::policy::Policy;
 use crate::diagnostic::Sources;
 use crate::fleet::per_cluster::PerCluster;
+use crate::fleet::placement::Name;
 use crate::fleet::snapshot::Snapshot;
 use crate::fleet::{Fleet, FleetOptions};
+use crate::review::sharing::Offers;
 use crate::work;
-use crate::yaml::Node;
+use crate::yaml::{Node, Text};
 
 #[derive(Default)]
 pub struct Plan {
@@ -28,6 +36,8 @@ pub struct Plan {
     pub doubts: Vec<String>,
     /// The builds that fail in both versions, and none of whose files differs.
     pub broken_builds: Vec<String>,
+    /// The changed objects of other roots that the policies go by.
+    used: BTreeSet<Identity>,
 }
 
 impl Plan {
@@ -42,20 +52,53 @@ impl Plan {
     }
 }
 
+/// Inputs shared by every build's plan.
+struct Planner<'a> {
+    snapshots: &'a Snapshots,
+    offers: &'a [Offers<'a>; 2],
+    /// The objects that differ anywhere in the repository, each with the hubs of its root.
+    changed: Vec<(&'a Node, &'a [Text])>,
+    changed_identities: FxHashSet<Identity>,
+    /// The policies of all builds.
+    held: FxHashSet<Name<'a>>,
+    sources: &'a Sources,
+}
+
 /// What replacing the old objects by the new ones does, for each build apart. Without an
-/// inventory, no cluster is named.
-pub fn plan(change: &Change, snapshot: &Snapshot, sources: &Sources) -> Plan {
+/// inventory, no cluster is named. `earlier` is the inventory before the change, if that differs.
+pub fn plan(
+    change: &Change,
+    earlier: Option<Snapshot>,
+    snapshot: Snapshot,
+    sources: &Sources,
+) -> (Plan, Snapshots) {
     let builds = &change.builds;
-    let mut changed = Vec::from_iter(&change.strays);
-    if builds.len() > 1 {
-        for build in builds {
-            let versions = differing(build.old.iter().flatten(), &build.new);
-            changed.extend(versions.flatten().flatten());
-        }
+    let offers = change.suppliers.each_ref().map(|it| Offers::new(it));
+    let snapshots = Snapshots::new(earlier, snapshot, &offers);
+    let by_root = other_builds::changes_by_root(&change.suppliers);
+    let mut changed = Vec::from_iter(change.strays.iter().map(|it| (it, &[][..])));
+    for root in &by_root {
+        changed.extend(root.versions.iter().flatten().map(|it| (it, root.hubs)));
     }
-    let plans = work::map(builds, 2, |build| {
-        plan_build(build, &changed, snapshot, sources)
-    });
+    let objects = builds
+        .iter()
+        .flat_map(|it| it.old.iter().flatten().chain(&it.new));
+    let planner = Planner {
+        snapshots: &snapshots,
+        offers: &offers,
+        changed_identities: changed.iter().map(|it| it.0.identity()).collect(),
+        changed,
+        held: objects
+            .filter_map(Policy::of)
+            .map(|it| (it.namespace(), it.name()))
+            .collect(),
+        sources,
+    };
+    let plans = work::map(
+        &Vec::from_iter(builds.iter().enumerate()),
+        2,
+        |&(position, build)| planner.plan_build(build, position == 0),
+    );
     let mut all = Plan {
         broken_builds: change.broken_builds.clone(),
         ..Plan::default()
@@ -70,108 +113,177 @@ pub fn plan(change: &Change, snapshot: &Snapshot, sources: &Sources) -> Plan {
         all.objects.append(&mut plan.objects);
         all.policies.append(&mut plan.policies);
         all.doubts.append(&mut plan.doubts);
+        all.used.append(&mut plan.used);
     }
-    all.doubts.extend(change.doubts.iter().cloned());
+    all.objects
+        .extend(other_builds::to_show(&by_root, &all.used, &all.objects));
+    all.doubts
+        .extend(change.doubts.iter().chain(&snapshots.doubts).cloned());
+    all.doubts
+        .extend(other_builds::stray_clusters(&change.strays));
     let gravity = |policy: &PolicyPlan| (policy.groups[0].kind, !policy.groups[0].is_certain);
     all.policies.sort_by_key(gravity);
-    all
+    (all, snapshots)
 }
 
-/// `changed` has the objects that differ anywhere in the repository.
-fn plan_build(
-    build: &BuildChange,
-    changed: &[&Node],
-    snapshot: &Snapshot,
-    sources: &Sources,
-) -> Plan {
-    let (Some(old), new) = (&build.old, &build.new) else {
-        let name = if build.name.is_empty() {
-            "."
-        } else {
-            &build.name
+impl Planner<'_> {
+    fn plan_build(&self, build: &BuildChange, is_first: bool) -> Plan {
+        let (Some(old), new) = (&build.old, &build.new) else {
+            let name = if build.name.is_empty() {
+                "."
+            } else {
+                &build.name
+            };
+            let doubt =
+                format!("`{name}` could not be built before, so what it changes is not known.");
+            return Plan {
+                objects: compare::compare(&[], &build.new),
+                doubts: vec![doubt],
+                ..Plan::default()
+            };
         };
-        let doubt = format!("`{name}` could not be built before, so what it changes is not known.");
-        return Plan {
-            objects: compare::compare(&[], &build.new),
-            doubts: vec![doubt],
-            ..Plan::default()
-        };
-    };
-    let objects = compare::compare(old, new);
-    let foreign = other_builds::foreign(changed, [old, new]);
-    if objects.is_empty() && foreign.is_empty() {
-        return Plan::default();
-    }
-    Plan {
-        objects,
-        ..plan_policies([old, new], &foreign, snapshot, sources)
-    }
-}
-
-fn plan_policies(
-    [old, new]: [&[Node]; 2],
-    foreign: &[&Node],
-    snapshot: &Snapshot,
-    sources: &Sources,
-) -> Plan {
-    let edit = HubEdit::between(old, new);
-    let outside = hub_only::policies(old, new, &snapshot.inventory.objects);
-    let (old, sent) = ([old, &outside].concat(), [new, &outside].concat());
-    let options = FleetOptions {
-        gone: &edit.gone,
-        ..FleetOptions::default()
-    };
-    let before = Fleet::new(&old, snapshot);
-    let as_sent = Fleet::with(&sent, snapshot, options);
-    let held = not_applied::with_refused_edits_undone([&old, &sent], [&before, &as_sent]);
-    let as_held = held.as_ref().map(|it| Fleet::with(it, snapshot, options));
-    let fleet = FleetChange {
-        sides: [&before, as_held.as_ref().unwrap_or(&as_sent)],
-        clusters: snapshot.knows_hub.then(|| snapshot.clusters()),
-        edit: &edit,
-    };
-
-    let mut names = BTreeSet::new();
-    for reach in fleet.sides.iter().flat_map(|side| &side.policies) {
-        names.insert((reach.policy.namespace(), reach.policy.name()));
-    }
-    let all = work::map(&Vec::from_iter(names), work::MANY, |(namespace, name)| {
-        PolicyVersions::new(namespace, name, &fleet)
-    });
-    let gates = waiting::gates(&all, &fleet);
-    let mut policies = work::map(
-        &Vec::from_iter(all.iter().zip(&gates)),
-        2,
-        |&(versions, gates)| plan_policy(versions, gates.as_ref(), &fleet, sources),
-    );
-    let doubts = indirect_effects::doubts(&policies, &all, &fleet);
-    let mut collisions = not_applied::new_collisions(&fleet);
-    for ((policy, mut doubts), versions) in policies.iter_mut().zip(doubts).zip(&all) {
-        doubts.extend(other_builds::doubt(versions, foreign));
-        let collisions = collisions.remove(&policy.full_name()).unwrap_or_default();
-        let groups = &mut policy.groups;
-        // A template that fails is often refused too, for the same mistake.
-        if groups.iter().all(|group| group.kind != EffectKind::Fails) {
-            let sent = as_sent.policy(versions.namespace, versions.name);
-            groups.extend(not_applied::new_refusals(
-                versions.policy(BEFORE),
-                sent,
-                sources,
-            ));
+        let objects = compare::compare(old, new);
+        if objects.is_empty() && self.changed.is_empty() && self.snapshots.changed.is_empty() {
+            return Plan::default();
         }
-        groups.retain(|group| !group.kind.is_write());
-        groups.extend(doubts.into_iter().chain(collisions));
-        groups.sort_by_key(|it| (it.kind, !it.is_certain, Reverse(it.clusters.len())));
+        let own = [&old[..], new];
+        let exported = self.snapshots.sides().map(|it| &it.inventory.objects);
+        let borrowed = [BEFORE, AFTER]
+            .map(|side| self.offers[side].borrowed_by(own[side], &build.hubs, exported[side]));
+        let may_share = |hubs: &[Text]| {
+            hubs.is_empty()
+                || build.hubs.is_empty()
+                || hubs.iter().any(|it| build.hubs.contains(it))
+        };
+        let changed = self
+            .changed
+            .iter()
+            .filter(|it| may_share(it.1))
+            .map(|it| it.0);
+        let known = [
+            old,
+            new,
+            &borrowed[BEFORE].objects[..],
+            &borrowed[AFTER].objects,
+        ];
+        let foreign = other_builds::foreign(changed, known);
+        let borrows_alike = borrowed[BEFORE] == borrowed[AFTER];
+        if objects.is_empty()
+            && foreign.is_empty()
+            && borrows_alike
+            && self.snapshots.changed.is_empty()
+        {
+            return Plan::default();
+        }
+        // The hub's other policies would otherwise be listed once for each build.
+        let exported = if is_first || !objects.is_empty() {
+            exported[AFTER]
+        } else {
+            &Vec::new()
+        };
+        let naming = old.iter().chain(new).chain(exported);
+        let outside = hub_only::policies(
+            naming,
+            &self.held,
+            &self.snapshots.sides()[AFTER].inventory.objects,
+        );
+        Plan {
+            objects,
+            ..self.plan_policies(own, &borrowed, &outside, &foreign)
+        }
     }
-    policies.retain(|policy| !policy.groups.is_empty());
-    Plan {
-        policies,
-        doubts: [
-            edit.doubts(&sent),
-            not_applied::doubts([&before, &as_sent], sources),
-        ]
-        .concat(),
-        ..Plan::default()
+
+    fn plan_policies(
+        &self,
+        own: [&[Node]; 2],
+        borrowed: &[Borrowed; 2],
+        outside: &[Node],
+        foreign: &[&Node],
+    ) -> Plan {
+        let (sources, snapshots) = (self.sources, self.snapshots.sides());
+        // What is only no longer borrowed is still on the hub.
+        let has_changed = |it: &&Node| self.changed_identities.contains(&it.identity());
+        let lent = borrowed
+            .each_ref()
+            .map(|it| Vec::from_iter(it.objects.iter().filter(has_changed)));
+        let [was, is] =
+            [BEFORE, AFTER].map(|side| own[side].iter().chain(lent[side].clone()).collect());
+        let edit = HubEdit::between(was, is, &self.snapshots.changed);
+        let [old, sent] = own.map(|objects| [objects, outside].concat());
+        let earlier = FleetOptions {
+            borrowed: Some(&borrowed[BEFORE]),
+            ..FleetOptions::default()
+        };
+        let options = FleetOptions {
+            gone: &edit.gone,
+            borrowed: Some(&borrowed[AFTER]),
+            ..FleetOptions::default()
+        };
+        let before = Fleet::with(&old, snapshots[BEFORE], earlier);
+        let as_sent = Fleet::with(&sent, snapshots[AFTER], options);
+        let held = not_applied::with_refused_edits_undone([&old, &sent], [&before, &as_sent]);
+        let as_held = held
+            .as_ref()
+            .map(|it| Fleet::with(it, snapshots[AFTER], options));
+        let fleet = FleetChange {
+            sides: [&before, as_held.as_ref().unwrap_or(&as_sent)],
+            clusters: self.snapshots.clusters(),
+            is_changed: &self.snapshots.is_changed,
+            edit: &edit,
+        };
+
+        let mut names = BTreeSet::new();
+        for reach in fleet.sides.iter().flat_map(|side| &side.policies) {
+            names.insert((reach.policy.namespace(), reach.policy.name()));
+        }
+        let all = work::map(&Vec::from_iter(names), work::MANY, |(namespace, name)| {
+            PolicyVersions::new(namespace, name, &fleet)
+        });
+        let gates = waiting::gates(&all, &fleet);
+        let mut policies = work::map(
+            &Vec::from_iter(all.iter().zip(&gates)),
+            2,
+            |&(versions, gates)| plan_policy(versions, gates.as_ref(), &fleet, sources),
+        );
+        let doubts = indirect_effects::doubts(&policies, &all, &fleet);
+        let mut collisions = not_applied::new_collisions(&fleet);
+        for ((policy, mut doubts), versions) in policies.iter_mut().zip(doubts).zip(&all) {
+            doubts.extend(other_builds::doubt(versions, foreign));
+            let collisions = collisions.remove(&policy.full_name()).unwrap_or_default();
+            let groups = &mut policy.groups;
+            // A template that fails is often refused too, for the same mistake.
+            if groups.iter().all(|group| group.kind != EffectKind::Fails) {
+                let sent = as_sent.policy(versions.namespace, versions.name);
+                groups.extend(not_applied::new_refusals(
+                    versions.policy(BEFORE),
+                    sent,
+                    sources,
+                ));
+            }
+            groups.retain(|group| !group.kind.is_write());
+            groups.extend(doubts.into_iter().chain(collisions));
+            groups.sort_by_key(|it| (it.kind, !it.is_certain, Reverse(it.clusters.len())));
+        }
+        policies.retain(|policy| !policy.groups.is_empty());
+        let is_read = |object: &Node| {
+            all.iter()
+                .flat_map(|it| &it.reads)
+                .any(|it| it.may_give(object))
+        };
+        let used = lent
+            .into_iter()
+            .flatten()
+            .filter(|it| !is_value(it) || is_read(it));
+        Plan {
+            used: used.map(Node::identity).collect(),
+            policies,
+            doubts: [
+                edit.doubts(&sent),
+                not_applied::doubts([&before, &as_sent], sources),
+            ]
+            .concat(),
+            ..Plan::default()
+        }
     }
 }
 

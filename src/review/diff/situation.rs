@@ -24,6 +24,8 @@ pub(super) struct FleetChange<'a> {
     pub sides: [&'a Fleet<'a>; 2],
     /// `None` without an inventory. One cluster then stands for any that gets a policy.
     pub clusters: Option<&'a [Cluster]>,
+    /// For each cluster, whether the change is to the cluster itself too.
+    pub is_changed: &'a [bool],
     pub edit: &'a HubEdit<'a>,
 }
 
@@ -88,7 +90,9 @@ pub(super) struct PolicyVersions<'a> {
     pub managed_input: Option<&'a Node>,
     /// What its hub templates may read, if it is on both sides.
     pub reads: Vec<Read>,
+    /// Whether a cluster that has not changed gets it just as before.
     is_placed_alike: bool,
+    meets_changed_cluster: bool,
 }
 
 impl<'a> PolicyVersions<'a> {
@@ -102,7 +106,27 @@ impl<'a> PolicyVersions<'a> {
                 old.routes.are_like(&new.routes) && !fleet.edit.changes_cluster_sets_of(namespace);
             reads = fleet.sides[AFTER].resolver(new.policy).hub_reads();
         }
+        let meets = |index: usize| {
+            reaches
+                .iter()
+                .flatten()
+                .any(|it| it.is_placed(index) != Ok(false))
+        };
+        let mut changed = fleet
+            .is_changed
+            .iter()
+            .enumerate()
+            .filter(|(_, is_changed)| **is_changed);
+        let meets_changed_cluster = changed.any(|(index, _)| meets(index));
+        // A placement that takes only some clusters may take another in place of a changed one.
+        if let [Some(old), Some(new)] = reaches
+            && fleet.is_changed.contains(&true)
+            && !meets_changed_cluster
+        {
+            is_placed_alike &= old.modes == new.modes;
+        }
         Self {
+            meets_changed_cluster,
             namespace,
             name,
             reaches,
@@ -124,7 +148,7 @@ impl<'a> PolicyVersions<'a> {
 
     /// Whether every cluster gets just what it got.
     pub fn is_untouched(&self) -> bool {
-        self.is_placed_alike && !self.may_differ_in_content()
+        self.is_placed_alike && !self.meets_changed_cluster && !self.may_differ_in_content()
     }
 
     /// A value for each cluster, worked out once for all that are in the same situation.
@@ -143,7 +167,8 @@ impl<'a> PolicyVersions<'a> {
         let mut known = FxHashMap::default();
         for index in 0..fleet.size() {
             let (mut situation, extra) = (self.placed(fleet, index), extra(index));
-            if self.may_differ_in_content() || situation.may_move || extra.is_some() {
+            let may_differ = self.may_differ_in_content() || fleet.is_changed[index];
+            if may_differ || situation.may_move || extra.is_some() {
                 for (side, resolver) in resolvers.iter_mut().enumerate() {
                     if !situation.placings[side].is_absent() {
                         situation.received[side] = self.resolve(fleet, side, index, resolver);
@@ -152,7 +177,8 @@ impl<'a> PolicyVersions<'a> {
             }
             let results = situation.received.each_ref();
             let numbers = results.map(|it| it.as_ref().map(|result| result.shared_as));
-            let key = (situation.placings, situation.doubt.clone(), numbers, extra);
+            let placed = (situation.placings, situation.may_move);
+            let key = (placed, situation.doubt.clone(), numbers, extra);
             let class = match known.get(&key) {
                 Some(&class) => class,
                 None => {
@@ -181,11 +207,9 @@ impl<'a> PolicyVersions<'a> {
     ) -> Option<Rc<Received>> {
         let policy = self.policy(side)?;
         let resolver = resolver.get_or_insert_with(|| fleet.sides[side].resolver(policy));
-        Some(match fleet.clusters {
-            Some(clusters) => resolver.on(
-                &clusters[index],
-                fleet.sides[side].snapshot.spoke(&clusters[index]),
-            ),
+        let snapshot = fleet.sides[side].snapshot;
+        Some(match fleet.clusters.map(|_| &snapshot.clusters()[index]) {
+            Some(cluster) => resolver.on(cluster, snapshot.spoke(cluster)),
             None => Rc::new(resolver.on_any()),
         })
     }
@@ -194,7 +218,11 @@ impl<'a> PolicyVersions<'a> {
     fn placed(&self, fleet: &FleetChange, index: usize) -> Situation {
         let (mut placings, mut doubt) = ([Placing::ABSENT; 2], String::new());
         for (placing, reach) in placings.iter_mut().zip(self.reaches) {
-            let Some(reach) = reach else { continue };
+            // Nothing is known of a cluster once it has left the hub.
+            let has_left = fleet.clusters.is_some_and(|it| it[index].is_absent);
+            let Some(reach) = reach.filter(|_| !has_left) else {
+                continue;
+            };
             match fleet.clusters {
                 _ if reach.is_refused()
                     && self.reaches[BEFORE].is_some_and(PolicyReach::is_refused) =>
@@ -229,7 +257,8 @@ impl<'a> PolicyVersions<'a> {
         Situation {
             placings,
             may_move: placings[BEFORE] != placings[AFTER]
-                || !(placings[BEFORE].is_known() || self.is_placed_alike),
+                || !(placings[BEFORE].is_known()
+                    || (self.is_placed_alike && !fleet.is_changed[index])),
             doubt,
             received: [None, None],
         }

@@ -42,6 +42,7 @@ pub fn dry_run(
         let bare = Policy::around_each(&build.objects);
         let options = FleetOptions {
             bare: &bare,
+            borrowed: Some(&build.borrowed),
             shows_secrets,
             ..FleetOptions::default()
         };

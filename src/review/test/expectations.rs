@@ -35,6 +35,7 @@ pub fn check_expectations(
         let bare = Policy::around_each(&build.objects);
         let options = FleetOptions {
             bare: &bare,
+            borrowed: Some(&build.borrowed),
             ..FleetOptions::default()
         };
         let fleet = Fleet::with(&build.objects, snapshot, options);
