@@ -4,10 +4,12 @@
   name: policy-generator check
   description: Checks the builds that use the changed files. Compiles the program on first use.
   language: rust
-  # pre-commit never names a file that is gone, so a commit that deletes or renames one has the
-  # whole repository checked.
+  # pre-commit never names a file that is gone, so a change that deletes or renames one has the
+  # whole repository checked. The change is in the index, or in the range of `--from-ref` or a push.
   entry: &entry >-
-    sh -c 'git diff --cached --quiet --no-renames --diff-filter=D || set -- "$@" .;
+    sh -c 'keeps_files() { git diff --quiet --no-renames --diff-filter=D "$1" --; };
+    range=${PRE_COMMIT_FROM_REF:+$PRE_COMMIT_FROM_REF...$PRE_COMMIT_TO_REF};
+    keeps_files --cached && { [ -z "$range" ] || keeps_files "$range"; } || set -- "$@" .;
     exec policy-generator check "$@"' sh
   always_run: true
   # So that no file's name is read as an option. In `entry`, it would make files of a user's `args`.

@@ -1,4 +1,4 @@
-//! The hooks of `.pre-commit-hooks.yaml`, run by the real pre-commit from `git commit`.
+//! The hooks of `.pre-commit-hooks.yaml`, run by the real pre-commit.
 
 use serde_json::{Value, json};
 
@@ -57,6 +57,16 @@ impl Project {
 
     fn commit_unchecked(&self) {
         git(&self.files, &["commit", "--all", "--no-verify", "-mChange"]);
+    }
+
+    /// Commits everything unchecked, and runs the hook on what `HEAD` adds to a revision.
+    fn check_since(&self, revision: &str) -> Output {
+        // With no name at all, everything would be checked.
+        self.files.write("notes.yaml", "zones: 2\n");
+        git(&self.files, &["add", "--all"]);
+        self.commit_unchecked();
+        let arguments = ["run", "--from-ref", revision, "--to-ref", "HEAD"];
+        self.files.host("pre-commit", &arguments)
     }
 
     fn break_manifest(&self, build: &str) {
@@ -138,6 +148,31 @@ fn renaming_a_manifest_that_is_in_use_is_refused() {
         .exits(1)
         .says("a/group-single-node.yaml:")
         .says(": 1 error,");
+}
+
+#[test]
+fn a_deletion_or_a_rename_in_a_range_of_commits_is_refused() {
+    let manifest = "a/source-crs/scheduler.yaml";
+    for change in [&["rm", manifest][..], &["mv", manifest, "other.yaml"]] {
+        let project = Project::with_hook(json!({"id": SYSTEM_HOOK}));
+        git(&project.files, change);
+        project.commit_unchecked();
+        let refused = project.check_since("HEAD~2").exits(1);
+        refused.prints("a/group-single-node.yaml:");
+    }
+}
+
+#[test]
+fn what_only_the_start_of_a_range_has_gained_is_no_deletion() {
+    let project = Project::with_hook(json!({"id": SYSTEM_HOOK}));
+    project.break_manifest("b");
+    project.commit_unchecked();
+    git(&project.files, &["branch", "topic"]);
+    project.files.write("README.md", "Policies\n");
+    git(&project.files, &["add", "--all"]);
+    project.commit_unchecked();
+    git(&project.files, &["switch", "topic"]);
+    project.check_since("main").ok().prints("Passed");
 }
 
 #[test]
