@@ -3,7 +3,9 @@ description: Checks Open Cluster Management policies, and writes the plan to the
 
 inputs:
   paths:
-    description: The files or directories to check and compare, one on each line.
+    description: >-
+      The files or directories to check and compare, one on each line. They start at the workspace,
+      or at its only repository if the first of them lies in none.
     default: .
   base:
     description: >-
@@ -22,7 +24,9 @@ inputs:
 
 outputs:
   changed:
-    description: Whether the generated objects differ from the base's. Empty if there is no plan.
+    description: >-
+      Whether the generated objects differ from the base's. True if the plan is incomplete, and
+      empty if there is no plan.
     value: ${{ steps.review.outputs.changed }}
   plan:
     description: The path of the plan, as Markdown. Empty if there is no plan.
@@ -48,6 +52,8 @@ runs:
         INPUT_INVENTORY: ${{ inputs.inventory }}
         INPUT_STRICT: ${{ inputs.strict }}
         PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha }}
+        PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}
+        PULL_REQUEST_MERGE: ${{ github.event.pull_request.merge_commit_sha }}
         MERGE_GROUP_BASE: ${{ github.event.merge_group.base_sha }}
         BEFORE_PUSH: ${{ github.event.before }}
       run: '"$GITHUB_ACTION_PATH/scripts/action-review.sh"'

@@ -8,8 +8,8 @@ use crate::action_runner::{Job, definition, run_action};
 use crate::git::{commit, git};
 use crate::support::*;
 
-const BEFORE_PUSH: &str = "github.event.before";
-const PULL_REQUEST_BASE: &str = "github.event.pull_request.base.sha";
+pub const BEFORE_PUSH: &str = "github.event.before";
+pub const PULL_REQUEST_BASE: &str = "github.event.pull_request.base.sha";
 
 /// The repository on GitHub. Its second commit changes the policy `common-catalog`.
 struct Origin {
@@ -44,12 +44,12 @@ impl Origin {
     }
 }
 
-fn review(workspace: &Sandbox, given: &[(&str, &str)]) -> Job {
+pub fn review(workspace: &Sandbox, given: &[(&str, &str)]) -> Job {
     run_action(workspace, &[&[("inputs.install", "false")], given].concat())
 }
 
 #[track_caller]
-fn assert_plans_the_change(job: &Job) {
+pub fn assert_plans_the_change(job: &Job) {
     assert!(
         job.summary.contains("index:v3"),
         "{}{:#?}",
@@ -138,7 +138,7 @@ fn findings_fail_the_job_and_the_plan_is_still_written() {
 }
 
 #[test]
-fn what_does_not_build_is_annotated_and_has_no_plan() {
+fn what_does_not_build_is_annotated_and_fails_the_job() {
     let origin = Origin::new();
     origin
         .files
@@ -150,10 +150,38 @@ fn what_does_not_build_is_annotated_and_has_no_plan() {
         "{}",
         job.summary
     );
-    assert_eq!(job.outputs["changed"], "");
+    assert_ne!(job.outputs["changed"], "false");
     job.log
         .exits(2)
         .prints("::error file=policies/common.yaml,line=13");
+}
+
+/// The job of a push, with a program whose `check` passes and whose `diff` runs a script.
+fn push_with_diff(script: &str) -> Job {
+    let program = format!("#!/bin/sh\n[ \"$1\" = diff ] || exit 0\n{script}\n");
+    let programs = Sandbox::new(&[("policy-generator", &program)]);
+    programs.host("chmod", &["+x", "policy-generator"]).ok();
+    let inherited = std::env::var("PATH").unwrap();
+    let path = format!("{}:{inherited}", programs.root().display());
+    Origin::new().push(&[("PATH", &path)])
+}
+
+#[test]
+fn a_plan_of_only_the_sound_builds_is_written_and_fails_the_job() {
+    let job = push_with_diff("echo index:v3; exit 2");
+    assert_plans_the_change(&job);
+    assert!(job.summary.starts_with("**This plan is incomplete.**"));
+    job.log.exits(2).prints("::error::cannot compare all");
+}
+
+#[test]
+fn a_diff_that_prints_nothing_or_crashes_gives_no_plan() {
+    for script in ["exit 2", "echo half a plan; exit 101"] {
+        let job = push_with_diff(script);
+        assert!(job.summary.starts_with("There is no plan"), "{script}");
+        assert_eq!([&job.outputs["changed"], &job.outputs["plan"]], ["", ""]);
+        job.log.exits(2);
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@
 mod support;
 
 mod action;
+mod action_checkouts;
 mod action_runner;
 mod api_server;
 mod argocd;
