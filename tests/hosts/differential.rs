@@ -14,7 +14,7 @@ use crate::support::*;
 /// The share of the random trees that may be left to kustomize. They are far odder than real ones.
 const MOST_HANDED_OVER: f64 = 0.18;
 
-fn seeds(least: u64) -> std::ops::Range<u64> {
+pub fn seeds(least: u64) -> std::ops::Range<u64> {
     let number = |name: &str| Some(std::env::var(name).ok()?.parse().unwrap());
     match number("SEED") {
         Some(seed) => seed..seed + 1,
