@@ -190,8 +190,11 @@ if [ -n "$may_have_diverged" ] && ! fetch_merge_base "$commit"; then
 fi
 
 plan=$(mktemp -d "$RUNNER_TEMP/policy-generator.XXXXXX")/plan.md
+compare=(policy-generator diff --base "$commit" --format markdown)
+# A forced push may take commits back, and the merge base would hide what they had brought.
+[ -n "$may_have_diverged" ] || compare+=(--exact)
 diff_status=0
-policy-generator diff --base "$commit" --format markdown "${sources[@]}" > "$plan" || diff_status=$?
+"${compare[@]}" "${sources[@]}" > "$plan" || diff_status=$?
 changed=true
 if [ "$diff_status" = 0 ]; then
   changed=false
