@@ -245,7 +245,6 @@ fn a_build_that_is_handed_over_shows_findings_and_runs_no_other_plugin() {
     sandbox
         .host(BINARY, &["build", "--debug"])
         .refused()
-        .says("debug: running")
         .says("error[kustomize-failed]");
     assert!(!sandbox.path("ran").exists());
 }

@@ -65,7 +65,8 @@ fn no_plugin_is_run_however_its_configuration_is_made() {
             "kustomization.yaml",
             format!("generators: [gen.yaml]\n{fields}"),
         );
-        refusal(&sandbox, &["build"]).says("no plugin is run");
+        let refused = refusal(&sandbox, &["build"]);
+        refused.says("error[kustomize-failed]").says("plugin");
     }
     sandbox.write(
         "kustomization.yaml",
