@@ -5,6 +5,7 @@
 
 mod audience;
 mod collision;
+pub(crate) mod compliance;
 pub(crate) mod controller;
 pub(crate) mod delivery;
 pub(crate) mod dependencies;
@@ -14,6 +15,7 @@ mod model;
 pub(crate) mod per_cluster;
 pub(crate) mod placement;
 mod reach;
+pub(crate) mod simulation;
 pub mod snapshot;
 mod template_findings;
 

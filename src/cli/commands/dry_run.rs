@@ -7,7 +7,8 @@ use crate::cli::output::verdicts::{Printer, unsaid};
 use crate::cli::session::Session;
 use crate::cli::{inventory, sources};
 use crate::diagnostic::Report;
-use crate::review::dry_run::{self, Compliance, Verdict};
+use crate::fleet::compliance::Compliance;
+use crate::review::dry_run::{self, Verdict};
 
 #[derive(clap::Args)]
 pub struct Arguments {

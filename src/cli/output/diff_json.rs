@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use super::diff::Comparison;
 use crate::api::compare::{FieldChange, ObjectChange};
+use crate::fleet::simulation::object_name::ObjectName;
 use crate::fleet::snapshot::Cluster;
-use crate::review::diff::{Detail, EffectGroup, EffectKind, ObjectName, PolicyPlan};
+use crate::review::diff::{Detail, EffectGroup, EffectKind, PolicyPlan};
 
 pub fn document<'a>(comparison: &'a Comparison) -> impl Serialize + 'a {
     let clusters = comparison.clusters.unwrap_or_default();

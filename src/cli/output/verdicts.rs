@@ -8,7 +8,8 @@ use super::update::update_lines;
 use crate::api::secret;
 use crate::diagnostic::{Code, Finding};
 use crate::fleet::Doubt;
-use crate::review::dry_run::{Compliance, Related, ShownObject, Verb, Verdict, Write};
+use crate::fleet::compliance::{Compliance, Related, ShownObject, Verb, Write};
+use crate::review::dry_run::Verdict;
 use crate::work;
 use crate::yaml::{Node, Text};
 

@@ -3,11 +3,11 @@
 use std::cell::OnceCell;
 
 use super::effect::{Detail, Effect, EffectKind};
-use super::target::{Inclusion, TargetObject};
-use super::targets::Targets;
 use super::waiting::{Gate, Gates};
 use crate::api::ocm::configuration_policy::Pruning;
 use crate::fleet::delivery::{Replica, ReplicaTemplate};
+use crate::fleet::simulation::target::{Inclusion, TargetObject};
+use crate::fleet::simulation::targets::Targets;
 
 const ACTION_UNKNOWN: &str = "Whether it is enforced depends on a template.";
 

@@ -6,9 +6,9 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::object_name::ObjectName;
 use crate::api::compare::FieldChange;
 use crate::fleet::per_cluster::PerCluster;
+use crate::fleet::simulation::object_name::ObjectName;
 use crate::yaml::{self, Node, Text};
 
 /// The gravest comes first.

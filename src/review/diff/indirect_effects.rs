@@ -5,12 +5,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::effect::{EffectGroup, EffectKind, PolicyPlan};
-use super::object_name::ObjectName;
 use super::situation::{FleetChange, PolicyVersions};
 use crate::api::kube::object::metadata;
 use crate::api::ocm::action::Action;
 use crate::api::ocm::configuration_policy::Pruning;
 use crate::fleet::delivery::cluster_reads;
+use crate::fleet::simulation::object_name::ObjectName;
 use crate::fleet::{Mode, PolicyReach};
 use crate::template::Read;
 use crate::yaml::Node;

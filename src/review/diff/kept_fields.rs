@@ -1,12 +1,12 @@
 //! What an edit to a manifest does not do, and what it does only by deleting the object.
 
 use super::effect::{Detail, Effect, EffectKind};
-use super::object_name::{ObjectName, entries_by_object};
 use crate::api::compare::compare_fields;
 use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::api::secret;
 use crate::fleet::controller;
 use crate::fleet::delivery::{ReplicaTemplate, is_unresolved};
+use crate::fleet::simulation::object_name::{ObjectName, entries_by_object};
 use crate::template::HOLE;
 use crate::yaml::{self, Node};
 

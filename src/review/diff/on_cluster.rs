@@ -7,13 +7,13 @@ use super::deletion::deletions;
 use super::effect::{Detail, Effect, EffectKind};
 use super::situation::{AFTER, BEFORE};
 use super::situation::{PolicyVersions, Situation};
-use super::targets::Targets;
 use super::waiting::{Gate, Gates};
 use super::writes::writes;
 use super::{content, kept_fields};
 use crate::diagnostic::Sources;
 use crate::fleet::delivery::{Replica, ReplicaTemplate};
 use crate::fleet::placement::Placing;
+use crate::fleet::simulation::targets::Targets;
 
 pub(super) struct EffectFinder<'a> {
     versions: &'a PolicyVersions<'a>,

@@ -1,8 +1,8 @@
 //! The objects on which a template enforces something new.
 
 use super::effect::{Detail, Effect, EffectKind};
-use super::object_name::{ObjectName, entries_by_object};
 use crate::fleet::delivery::ReplicaTemplate;
+use crate::fleet::simulation::object_name::{ObjectName, entries_by_object};
 
 pub(super) fn writes(old: Option<&ReplicaTemplate>, new: &ReplicaTemplate) -> Vec<Effect> {
     let old = old.filter(|old| old.may_be_enforced());

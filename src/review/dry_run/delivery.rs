@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::template::judge_template;
-use super::verdict::{Compliance, Judgement, ShownObject, Verdict};
+use super::verdict::Verdict;
 use crate::fleet::Known;
+use crate::fleet::compliance::{Compliance, Judgement, ShownObject, judge_template};
 use crate::fleet::delivery::{Replica, Surroundings};
 use crate::fleet::snapshot::ClusterView;
 use crate::yaml::Text;

@@ -6,10 +6,11 @@
 use std::collections::VecDeque;
 
 use super::delivery::{Delivered, OnCluster};
-use super::verdict::{Compliance, Judgement, Verdict};
+use super::verdict::Verdict;
 use crate::api::ocm::api::POLICY_GROUP;
 use crate::api::ocm::dependency::{Awaited, reported_compliance};
 use crate::fleet::Fleet;
+use crate::fleet::compliance::{Compliance, Judgement};
 use crate::fleet::dependencies::Wait;
 use crate::template::{Lookup, Miss, ObjectKind};
 

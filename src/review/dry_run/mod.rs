@@ -5,13 +5,8 @@
 
 mod delivery;
 mod dependencies;
-mod entry;
-mod object;
 mod run;
-mod secret_fields;
-mod template;
 mod verdict;
-mod withheld;
 
 pub use run::{dry_run, judge};
-pub use verdict::{Compliance, Related, ShownObject, Verb, Verdict, Write};
+pub use verdict::Verdict;

@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::delivery::{deliver, doubt_collisions};
 use super::dependencies::settle;
-use super::secret_fields::SecretFields;
 use super::verdict::Verdict;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Diagnostic, Sources};
+use crate::fleet::compliance::SecretFields;
 use crate::fleet::delivery::{self, Findings, Replica, kept};
 use crate::fleet::snapshot::Snapshot;
 use crate::fleet::{Doubt, Fleet, FleetOptions};

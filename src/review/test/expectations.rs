@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Diagnostic, Sources, closest};
+use crate::fleet::compliance::Compliance;
 use crate::fleet::snapshot::{Cluster, Snapshot};
 use crate::fleet::{Fleet, FleetOptions, Mode, PolicyReach};
 use crate::project::{Build, Claim, Clusters, Expectation};
-use crate::review::dry_run::{self, Compliance, Verdict};
+use crate::review::dry_run::{self, Verdict};
 use crate::work;
 use crate::yaml::Text;
 

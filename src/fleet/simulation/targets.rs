@@ -18,7 +18,7 @@ const BY_SELECTOR: &str = "It depends on what a selector finds on the cluster.";
 const BY_CONTENT: &str = "It depends on which objects match an entry that has no name.";
 
 #[derive(Default)]
-pub(super) struct Targets {
+pub struct Targets {
     pub all: Vec<TargetObject>,
     /// The controller prunes nothing while one of its templates fails.
     pub has_failed: bool,

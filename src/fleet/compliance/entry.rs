@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::judgement::{Compliance, Judgement, Related, ShownObject};
 use super::object::Inspection;
-use super::verdict::{Compliance, Judgement, Related, ShownObject};
 use super::withheld::at_best;
 use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::api::secret;

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::verdict::Write;
+use super::judgement::Write;
 use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::api::ocm::policy::Template;
 use crate::api::secret;
@@ -13,7 +13,7 @@ use crate::yaml::{Node, Text};
 
 /// Those of one cluster.
 #[derive(Default)]
-pub(super) struct SecretFields {
+pub struct SecretFields {
     /// Objects with marks, by kind, namespace and name. An empty part stands for any.
     models: FxHashMap<[Text; 3], Vec<Node>>,
 }

@@ -6,7 +6,7 @@ use crate::api::ocm::namespace_selector::NamespaceSelector;
 use crate::fleet::delivery::is_unresolved;
 use crate::yaml::Node;
 
-pub(super) struct TargetObject {
+pub struct TargetObject {
     /// It may hold a secret, so only [`TargetObject::shown`] is for reports.
     pub name: ObjectName,
     pub is_secret: bool,
@@ -18,7 +18,7 @@ pub(super) struct TargetObject {
     pub pattern: Option<Pattern>,
 }
 
-pub(super) struct Pattern {
+pub struct Pattern {
     pub doubt: &'static str,
     /// All that decides which objects are meant, apart from the name and the namespaces.
     pub basis: Node,
@@ -27,7 +27,7 @@ pub(super) struct Pattern {
 
 /// Whether some targets hold the objects of another one.
 #[derive(PartialEq)]
-pub(super) enum Inclusion {
+pub enum Inclusion {
     All,
     Unknown(&'static str),
     /// The controller takes another version of an object for another object.
@@ -93,12 +93,12 @@ impl TargetObject {
     }
 }
 
-pub(super) fn is_by_name(selector: NamespaceSelector) -> bool {
+pub fn is_by_name(selector: NamespaceSelector) -> bool {
     selector.0.is_map()
         && selector.labels().children().all(Node::is_empty)
         && !selector.0.any(&|it| is_unresolved(it))
 }
 
-pub(super) fn is_open(part: &str) -> bool {
+pub fn is_open(part: &str) -> bool {
     part.contains(ANY) || part.contains("{{")
 }

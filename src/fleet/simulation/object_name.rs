@@ -12,7 +12,7 @@ use crate::fleet::delivery::ReplicaTemplate;
 use crate::template::HOLE;
 use crate::yaml::{Node, Text};
 
-pub(super) const ANY: &str = "*";
+pub const ANY: &str = "*";
 
 /// An object on a cluster. A part that is not known is a pattern, such as `*` or a template.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
@@ -25,7 +25,7 @@ pub struct ObjectName {
 }
 
 impl ObjectName {
-    pub(super) fn of(object: &Node) -> Self {
+    pub fn of(object: &Node) -> Self {
         let or_any = |node: &Node| node.non_empty().map_or(ANY.into(), spelt);
         let is_cluster_scoped = scope::is_cluster_scoped(object.group(), object.object_kind());
         Self {
@@ -42,11 +42,11 @@ impl ObjectName {
     }
 
     /// The same for a report, in which no secret may show.
-    pub(super) fn shown(object: &Node) -> Self {
+    pub fn shown(object: &Node) -> Self {
         Self::of(object).hidden_if(has_secret_name(object))
     }
 
-    pub(super) fn hidden_if(mut self, is_secret: bool) -> Self {
+    pub fn hidden_if(mut self, is_secret: bool) -> Self {
         if is_secret {
             for part in [&mut self.namespace, &mut self.name] {
                 if !part.is_empty() {
@@ -79,17 +79,17 @@ impl fmt::Display for ObjectName {
     }
 }
 
-pub(super) fn has_secret_name(object: &Node) -> bool {
+pub fn has_secret_name(object: &Node) -> bool {
     let metadata = &object["metadata"];
     let parts = [&object["kind"], &metadata["namespace"], &metadata["name"]];
     parts.into_iter().any(Node::is_secret)
 }
 
-pub(super) fn spelt(part: &Node) -> Text {
+pub fn spelt(part: &Node) -> Text {
     part.text().replace(HOLE, ANY).into()
 }
 
-pub(super) fn entries_by_object<'a>(
+pub fn entries_by_object<'a>(
     template: &ReplicaTemplate<'a>,
 ) -> FxHashMap<ObjectName, Vec<ObjectTemplate<'a>>> {
     let mut by_object: FxHashMap<_, Vec<_>> = FxHashMap::default();

@@ -1,6 +1,6 @@
 //! One object that a template names, against the live one.
 
-use super::verdict::{Compliance, Related, ShownObject, Verb, Write};
+use super::judgement::{Compliance, Related, ShownObject, Verb, Write};
 use super::withheld::at_best;
 use crate::api::ocm::api::is_deleting;
 use crate::api::ocm::configuration_policy::{ObjectTemplate, RecreateOption};

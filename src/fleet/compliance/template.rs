@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::entry::{judge_entry, of_trouble};
-use super::verdict::{Compliance, Judgement, Related};
+use super::judgement::{Compliance, Judgement, Related};
 use crate::fleet::controller;
 use crate::fleet::delivery::{Entry, Managed, ReceivedTemplate, Surroundings};
 use crate::fleet::snapshot::{Changed, ClusterView};
@@ -11,7 +11,7 @@ use crate::template::Outcome;
 use crate::yaml::Node;
 
 /// `received` must have been resolved on the same `cluster`.
-pub(super) fn judge_template(
+pub fn judge_template(
     received: &ReceivedTemplate,
     cluster: &(dyn ClusterView + Sync),
     surroundings: Surroundings,
