@@ -150,8 +150,12 @@ impl Revision {
     }
 
     /// Copies the files that git ignores and that may be sources, such as extracted `source-crs`,
-    /// so that they count as unchanged.
-    pub fn add_ignored_files(&self, is_read: impl Fn(&Path) -> bool) -> anyhow::Result<()> {
+    /// so that they count as unchanged. The result has those that the revision tracks.
+    pub fn add_ignored_files(
+        &self,
+        is_read: impl Fn(&Path) -> bool,
+    ) -> anyhow::Result<Vec<PathBuf>> {
+        let mut tracked = Vec::new();
         let mut command = git(&self.top);
         let names = output(command.args([
             "ls-files",
@@ -172,18 +176,19 @@ impl Revision {
                     || original.as_os_str().as_bytes().ends_with(b".env")
                     || is_read(&original);
                 let (name, target) = (original.strip_prefix(&self.top)?, self.locate(&original));
-                if is_source
-                    && original.is_file()
-                    && !leads_through_link(&self.copy, name)
-                    && !target.exists()
-                {
+                if !is_source || !original.is_file() || leads_through_link(&self.copy, name) {
+                    continue;
+                }
+                if target.exists() {
+                    tracked.push(original);
+                } else {
                     fs::create_dir_all(target.parent().unwrap_or(&target))
                         .and_then(|()| fs::copy(&original, &target))
                         .with_context(|| format!("cannot copy `{}`", name.display()))?;
                 }
             }
         }
-        Ok(())
+        Ok(tracked)
     }
 }
 

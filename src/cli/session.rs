@@ -171,10 +171,7 @@ impl<'a> Session<'a> {
                 );
             }
             Ok(found) => files::read_bytes(&found)?,
-            // The link to an unnamed pipe opens, but does not resolve.
-            Err(_) if path.starts_with("/dev") || path.starts_with("/proc") => {
-                files::read_bytes(&Resolved::file(path))?
-            }
+            Err(_) if may_be_unnamed_pipe(path) => files::read_bytes(&Resolved::file(path))?,
             Err(error) => return Err(error),
         };
         files::decode(name, bytes, self.sources())
@@ -191,9 +188,8 @@ impl<'a> Session<'a> {
 
     /// The findings of a report, without the warnings that the settings allow.
     pub fn findings(&self, report: &Report) -> Vec<Finding> {
-        let mut findings = report.findings(self.sources());
-        findings.retain(|finding| !self.allows(finding.code, finding.location.as_ref()));
-        findings
+        let is_shown = |finding: &Finding| !self.allows(finding.code, finding.location.as_ref());
+        report.findings_if(self.sources(), is_shown)
     }
 
     pub fn allows(&self, code: Code, location: Option<&Location>) -> bool {
@@ -261,4 +257,9 @@ impl<'a> Session<'a> {
             writeln!(out)
         })
     }
+}
+
+/// The link to an unnamed pipe opens, but does not resolve.
+pub fn may_be_unnamed_pipe(path: &Path) -> bool {
+    path.starts_with("/dev") || path.starts_with("/proc")
 }

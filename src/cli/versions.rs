@@ -9,8 +9,8 @@ use super::{inventory, sources};
 use crate::diagnostic::{Code, Report, Span};
 use crate::files::{self, Resolved};
 use crate::generate::Engine;
-use crate::project::{self, Found, Inputs, Settings, Start, Workspace};
-use crate::review::diff::{Change, compare_repositories};
+use crate::project::{self, Inputs, Start, Workspace};
+use crate::review::diff::{Change, compare_repositories, doubts_of_settings};
 use crate::yaml::Node;
 
 /// Two sources, or two versions of a repository.
@@ -21,10 +21,12 @@ pub fn of_paths(
 ) -> anyhow::Result<Change> {
     if let Some([before, after]) = repositories(session, [old, new]) {
         let now = &session.workspace;
-        let settings = now.settings.for_copy(&before.path, &after.path);
+        let settings = now.settings.for_copy(now.engine, &before.path, &after.path);
         let then = Workspace::new(now.engine, now.start, settings);
         let sides = [(&then, &*before.path), (now, &*after.path)];
-        return Ok(compare_repositories(sides, &[PathBuf::new()], report));
+        let mut change = compare_repositories(sides, &[PathBuf::new()], report);
+        change.doubts.extend(doubts_of_settings(sides));
+        return Ok(change);
     }
     let old = only_build(session, old, report)?;
     // The old side's warnings are the new side's too, or have been dealt with.
@@ -61,9 +63,9 @@ pub fn earlier_inventory(
     let now: Vec<PathBuf> = now.collect::<Option<_>>()?;
     let mut before = Vec::from_iter(now.iter().map(|it| in_old(it).unwrap_or(it.clone())));
     if fleet.files(session) == settings.inventory
-        && let Some(root) = settings.root.as_deref().and_then(in_old)
+        && let Some(earlier) = settings.of_copy(engine, old_top, new_top)
     {
-        let named = Settings::find(engine, &root, &mut Report::default()).inventory;
+        let named = earlier.inventory;
         if !named.is_empty() && named.iter().all(|it| tree.resolve(it).is_ok()) {
             before = named;
         }
@@ -132,9 +134,12 @@ pub fn of_revision(
     }
     let inputs = LazyCell::new(|| {
         let top = [Resolved::directory(&revision.top)];
-        Inputs::of(now, &project::discover(now, &top, &mut Report::default()))
+        Inputs::of(
+            now,
+            &project::discover_all(now, &top, &mut Report::default()).found,
+        )
     });
-    revision.add_ignored_files(|file| inputs.include(file))?;
+    let untracked = revision.add_ignored_files(|file| inputs.include(file))?;
     let directory = revision.locate(now.start.directory());
     let start = match now.start {
         Start::Chosen(_) => Start::Chosen(&directory),
@@ -145,30 +150,18 @@ pub fn of_revision(
         root: root.as_deref(),
         ..now.engine
     };
-    // With the revision's own settings, a directory that is newly excluded would seem removed.
-    let settings = now.settings.for_copy(&revision.copy, &revision.top);
+    let settings = now.settings.for_copy(engine, &revision.copy, &revision.top);
     let then = Workspace::new(engine, start, settings);
     let sides = [(&then, &*revision.copy), (now, &*revision.top)];
     let mut change = compare_repositories(sides, &within, report);
-    if let Some(root) = &now.settings.root {
-        let earlier = Settings::find(engine, &revision.locate(root), &mut Report::default());
-        let mut patterns = now.settings.exclusions.clone();
-        patterns.retain(|pattern| !earlier.exclusions.contains(pattern));
-        let doubt = |pattern| format!("`{pattern}` is newly excluded, and was not compared.");
-        change.doubts.extend(patterns.into_iter().map(doubt));
-        let as_it_was = Workspace::new(engine, start, earlier);
-        let exports = now.settings.exports().map(|it| revision.locate(it));
-        for export in exports.filter_map(|it| engine.files.tree.resolve(&it).ok()) {
-            let name = files::relative(&revision.copy, &export.path);
-            let found = project::discover(&as_it_was, &[export], &mut Report::default());
-            if found.iter().any(Found::holds_policies) {
-                let name = name.display();
-                change.doubts.push(format!(
-                    "`{name}` had policies, but is now an export, and was not compared."
-                ));
-            }
-        }
-    }
+    change.doubts.extend(doubts_of_settings(sides));
     change.doubts.extend_from_slice(&revision.doubts);
+    if let Some(file) = untracked.iter().find(|it| inputs.include(it)) {
+        change.doubts.push(format!(
+            "git now ignores files that it tracked, such as `{}`. They were compared as they are \
+             here, but a fresh clone lacks them.",
+            files::relative(&revision.top, file).display()
+        ));
+    }
     Ok(change)
 }

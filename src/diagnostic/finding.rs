@@ -40,16 +40,26 @@ pub struct RelatedPlace {
 impl Report {
     /// Each distinct diagnostic with its place: errors first, then by file and line.
     pub fn findings(&self, sources: &Sources) -> Vec<Finding> {
+        self.findings_if(sources, |_| true)
+    }
+
+    /// The same for some of them. One that is left out does not stand for its like.
+    pub fn findings_if(
+        &self,
+        sources: &Sources,
+        is_shown: impl Fn(&Finding) -> bool,
+    ) -> Vec<Finding> {
         let mut causes = FxHashSet::default();
         let mut said = FxHashSet::default();
         let mut findings = Vec::new();
         for diagnostic in self.iter() {
-            if diagnostic.details.is_said_once
-                && !causes.insert((diagnostic.code, &diagnostic.message))
+            let finding = Finding::new(diagnostic, sources);
+            if !is_shown(&finding)
+                || (diagnostic.details.is_said_once
+                    && !causes.insert((diagnostic.code, &diagnostic.message)))
             {
                 continue;
             }
-            let finding = Finding::new(diagnostic, sources);
             // One file may have been read twice, so places are compared, and not spans.
             if said.insert((finding.code, finding.location.clone(), &diagnostic.message)) {
                 findings.push(finding);

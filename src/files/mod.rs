@@ -17,7 +17,8 @@ pub use cache::{Documents, Files};
 pub use disk::{Disk, data_files_below, files_below};
 pub use git::{is_in_git_directory, repository_of};
 pub use paths::{
-    display, has_data_extension, has_json_extension, has_yaml_extension, normalize, relative,
+    display, has_data_extension, has_json_extension, has_yaml_extension, name_of, normalize,
+    relative,
 };
 pub use replace::{refuse_links, replace};
 pub use text::{MAX_MANIFEST_VALUES, decode, read_bytes, read_limited, text_to_search};

@@ -60,6 +60,14 @@ pub fn display(path: &Path) -> String {
     shortest(path).to_string_lossy().into()
 }
 
+/// A path from some top, which is `.` for the top itself.
+pub fn name_of(path: &Path) -> String {
+    match path.to_string_lossy() {
+        text if text.is_empty() => ".".into(),
+        text => text.into(),
+    }
+}
+
 /// Whether a name ends in `.yaml` or `.yml`, in lower case.
 pub fn has_yaml_extension(path: impl AsRef<Path>) -> bool {
     let name = path.as_ref().as_os_str().as_encoded_bytes();

@@ -62,8 +62,9 @@ pub fn discover_users(workspace: &Workspace, paths: &[Resolved], report: &mut Re
         file.path.ends_with(SETTINGS_FILE) || workspace.settings.describes_fleet(&file.path)
     };
     let changes_all = has_supplier || files.iter().any(bears_on_all);
+    let lent = suppliers::shared_objects_in(workspace, &all, &files);
     for (found, inputs) in all.into_iter().zip(inputs) {
-        let mut uses_one = changes_all;
+        let mut uses_one = changes_all || suppliers::may_borrow(&found, &lent);
         for (file, is_used) in files.iter().zip(&mut is_used) {
             if inputs.include(&file.path) || bears_on_all(file) {
                 (uses_one, *is_used) = (true, true);

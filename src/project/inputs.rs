@@ -48,7 +48,8 @@ impl Inputs {
         self.paths.iter().chain(&self.trees)
     }
 
-    /// Leaves out the charts that a kustomization of these roots renders.
+    /// Leaves out the charts that a kustomization of these roots renders, and what they read
+    /// as it is.
     pub(super) fn drop_rendered(
         workspace: &Workspace,
         roots: &[Found],
@@ -56,8 +57,10 @@ impl Inputs {
     ) {
         if !sources.is_empty() {
             let inputs = Self::of(workspace, roots.iter().filter(|it| it.holds_policies()));
-            sources.retain(|it| {
-                it.form != Form::Chart || !inputs.trees.iter().any(|tree| it.path.starts_with(tree))
+            sources.retain(|it| match it.form {
+                Form::Chart => !inputs.trees.iter().any(|tree| it.path.starts_with(tree)),
+                Form::Template => !inputs.include(&it.path),
+                _ => true,
             });
         }
     }

@@ -81,14 +81,14 @@ fn search(workspace: &Workspace, paths: &[Resolved]) -> Discovery {
     }
     finder.drop_manifest_directories();
     finder.mark_unapplied(paths);
-    for file in files
-        .iter()
-        .filter(|it| finder.surveys[&it.path].has_policy_gen_template)
-    {
-        not_followed.insert(NotFollowed {
-            form: Form::PolicyGenTemplate,
-            path: file.path.clone(),
-        });
+    for file in &files {
+        let form = match &finder.surveys[&file.path] {
+            survey if survey.has_policy_gen_template => Form::PolicyGenTemplate,
+            survey if survey.has_wrapped_policy => Form::Template,
+            _ => continue,
+        };
+        let path = file.path.clone();
+        not_followed.insert(NotFollowed { form, path });
     }
     let with_policies = finder.found.iter().filter(|it| it.holds_policies());
     for path in with_policies.flat_map(|it| &it.other_plugins) {

@@ -7,13 +7,13 @@ use rustc_hash::FxHashSet;
 
 use super::not_followed::{Form, NotFollowed};
 use super::workspace::Workspace;
-use crate::api::ocm::api::POLICY_GROUP;
+use crate::api::ocm::api::{CLUSTER_GROUP, POLICY_GROUP};
 use crate::diagnostic::{Report, Span};
 use crate::files::{self, EntryKind, Resolved};
 use crate::{kustomize, work};
 
-/// The files that may hold objects, and the directories that have a kustomization. The charts that
-/// have policies go into `not_followed`.
+/// The files that may hold objects, and the directories that have a kustomization. What else may
+/// have policies goes into `not_followed`.
 pub(super) fn scan(
     workspace: &Workspace,
     paths: &[Resolved],
@@ -25,18 +25,16 @@ pub(super) fn scan(
         let mut below = files::files_below(&root.path, report);
         below.retain(|file| !workspace.settings.excludes(file));
         let templates = template_directories(workspace, &below);
+        let charts = below.iter().filter(|it| it.ends_with("Chart.yaml"));
+        let charts = FxHashSet::from_iter(charts.filter_map(|it| it.parent().map(PathBuf::from)));
         for path in below {
             let name = path.file_name().unwrap_or_default().to_ascii_lowercase();
-            if let Some(directory) = path.ancestors().find(|it| templates.contains(*it)) {
-                let chart = directory
-                    .parent()
-                    .filter(|it| it.join("Chart.yaml").exists());
-                if let Some(chart) = chart.filter(|_| mentions_policies(workspace, &path)) {
-                    not_followed.insert(NotFollowed {
-                        form: Form::Chart,
-                        path: chart.into(),
-                    });
-                }
+            let is_template = path.ancestors().any(|it| templates.contains(it));
+            not_followed.extend(other_form(workspace, &path, is_template, &charts));
+            if path.ends_with(".gitmodules") {
+                not_followed.extend(missing_submodules(workspace, &path));
+            } else if is_template {
+                continue;
             } else if kustomize::is_file_name(&path) {
                 directories.extend(path.parent().map(PathBuf::from));
             } else if path == root.path
@@ -60,9 +58,78 @@ pub(super) fn scan(
     (by_path.into_values().collect(), Vec::from_iter(directories))
 }
 
-fn mentions_policies(workspace: &Workspace, path: &Path) -> bool {
+/// The extensions of the files from which other tools make YAML.
+const TEMPLATE_EXTENSIONS: [&str; 12] = [
+    "cue",
+    "envsubst",
+    "gotmpl",
+    "j2",
+    "jinja",
+    "jinja2",
+    "jsonnet",
+    "libsonnet",
+    "template",
+    "tf",
+    "tmpl",
+    "tpl",
+];
+
+/// The chart or the template that a file shows to have policies or placements.
+fn other_form(
+    workspace: &Workspace,
+    path: &Path,
+    is_template: bool,
+    charts: &FxHashSet<PathBuf>,
+) -> Option<NotFollowed> {
+    // A chart is rendered as a part of any chart around it.
+    let chart = path.ancestors().filter(|it| charts.contains(*it)).last();
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let (form, source) = match chart {
+        Some(chart) if is_template || path.ends_with("values.yaml") => (Form::Chart, chart),
+        _ if TEMPLATE_EXTENSIONS.iter().any(|it| *it == extension) => (Form::Template, path),
+        _ => return None,
+    };
+    let text = text_of(workspace, path);
+    let has_group = |group| text.contains(&format!("{group}/v1"));
+    let is_for_hub =
+        has_group(POLICY_GROUP) || has_group(CLUSTER_GROUP) || text.contains("PlacementRule");
+    is_for_hub.then(|| NotFollowed {
+        form,
+        path: source.into(),
+    })
+}
+
+/// The submodules of a `.gitmodules` whose directories are empty.
+fn missing_submodules(workspace: &Workspace, file: &Path) -> Vec<NotFollowed> {
+    let mut missing = Vec::new();
+    for line in text_of(workspace, file).lines() {
+        let Some((key, name)) = line.split_once('=') else {
+            continue;
+        };
+        let path = file.with_file_name(name.trim());
+        let is_empty = || {
+            workspace
+                .engine
+                .files
+                .tree
+                .list(&path)
+                .is_ok_and(|it| it.is_empty())
+        };
+        if key.trim() == "path"
+            && !name.contains("..")
+            && path.starts_with(file.with_file_name(""))
+            && is_empty()
+        {
+            let form = Form::Submodule;
+            missing.push(NotFollowed { form, path });
+        }
+    }
+    missing
+}
+
+fn text_of(workspace: &Workspace, path: &Path) -> String {
     let file = workspace.engine.files.tree.resolve(path);
-    file.is_ok_and(|file| files::text_to_search(&file).contains(&format!("{POLICY_GROUP}/v1")))
+    file.map_or_else(|_| String::new(), |file| files::text_to_search(&file))
 }
 
 /// The directories whose files are templates for Helm or for `kubectl cluster-compare`, and so are

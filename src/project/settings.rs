@@ -27,6 +27,8 @@ pub struct Settings {
     pub exclusions: Vec<Text>,
     excluded: Option<Gitignore>,
     allowed: Vec<(Code, Option<Gitignore>)>,
+    /// The patterns of each of `hubs` as they are written, and ready to match.
+    pub hub_patterns: Vec<(Text, Vec<Text>)>,
     hubs: Vec<(Text, Gitignore)>,
     pub inventory: Vec<PathBuf>,
     /// What `--inventory` names, resolved. Unlike the settings' exports, it hides no policy.
@@ -99,6 +101,8 @@ impl Settings {
             }
         }
         for (name, lines) in file.hubs {
+            let written = lines.iter().map(|it| it.value.clone());
+            self.hub_patterns.push((name.clone(), written.collect()));
             self.hubs
                 .extend(patterns(root, &lines, report).map(|it| (name, it)));
         }
@@ -117,12 +121,26 @@ impl Settings {
         }
     }
 
-    /// The same settings for `copy`, which is another version of `original`.
-    pub fn for_copy(&self, copy: &Path, original: &Path) -> Self {
-        Self {
-            alias: Some((copy.into(), original.into())),
-            ..self.clone()
+    /// The settings of `copy`, which is another version of `original`, if these lie within that.
+    pub fn of_copy(&self, engine: Engine, copy: &Path, original: &Path) -> Option<Self> {
+        let root = copy.join(self.root.as_ref()?.strip_prefix(original).ok()?);
+        Some(Self::find(engine, &root, &mut Report::default()))
+    }
+
+    /// The same settings for such a copy. What its own call an inventory is one too.
+    pub fn for_copy(&self, engine: Engine, copy: &Path, original: &Path) -> Self {
+        let mut settings = self.clone();
+        for path in self
+            .of_copy(engine, copy, original)
+            .unwrap_or_default()
+            .inventory
+        {
+            settings
+                .named_inventory
+                .push(original.join(files::relative(copy, &path)));
         }
+        settings.alias = Some((copy.into(), original.into()));
+        settings
     }
 
     /// Whether a resolved file is no source: it is excluded, or it is one of the exports.

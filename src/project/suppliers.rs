@@ -1,5 +1,6 @@
 //! The roots of a repository that may supply what a build lacks, such as a placement or a ConfigMap.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,6 +13,8 @@ use super::root::Root;
 use super::roots::Discovery;
 use super::workspace::Workspace;
 use crate::api::kube::object::{expand_lists, is_object_list};
+use crate::api::ocm::api::CLUSTER_GROUP;
+use crate::api::ocm::binding::named_policies;
 use crate::api::ocm::borrowed::is_value;
 use crate::files::{self, Resolved};
 use crate::yaml::{Node, Text};
@@ -87,6 +90,50 @@ pub fn may_supply<'a>(workspace: &Workspace, discovery: &'a Discovery) -> Vec<&'
     });
     let wanted = roots.into_iter().zip(is_wanted).filter(|it| it.1);
     wanted.map(|it| it.0).collect()
+}
+
+/// The objects of those files that some roots ship as they are, and so may lend.
+pub(super) fn shared_objects_in(
+    workspace: &Workspace,
+    roots: &[Found],
+    files: &[Resolved],
+) -> Vec<Node> {
+    let mut shipped = FxHashSet::default();
+    for found in roots {
+        match &found.root {
+            Root::Files(paths) => shipped.extend(paths.iter().cloned()),
+            Root::Kustomization(directory) => {
+                for listing in workspace.graph.with_bases(directory) {
+                    shipped.extend(listing.resource_files().map(|it| it.path.clone()));
+                }
+            }
+        }
+    }
+    let mut objects = Vec::new();
+    for file in files.iter().filter(|it| shipped.contains(&it.path)) {
+        let documents = workspace.engine.files.export(file).unwrap_or_default();
+        objects.extend(expand_lists(&documents, is_object_list));
+    }
+    objects
+}
+
+/// Whether a root may go by one of some objects of others, going by its text.
+pub(super) fn may_borrow(found: &Found, objects: &[Node]) -> bool {
+    let words = LazyCell::new(|| FxHashSet::from_iter(found.words()));
+    objects.iter().any(|object| {
+        let is_own =
+            |it: &Node| (it.object_kind(), it.name()) == (object.object_kind(), object.name());
+        let is_meant = if object.placement_kind().is_some() {
+            words.contains(object.name())
+        } else {
+            is_value(object)
+                || object.group() == CLUSTER_GROUP
+                || named_policies(object)
+                    .iter()
+                    .any(|it| words.contains(it.text()))
+        };
+        is_meant && !found.written.iter().any(is_own)
+    })
 }
 
 fn kustomized_namespaces(workspace: &Workspace, found: &Found) -> Vec<Text> {

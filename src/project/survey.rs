@@ -21,6 +21,8 @@ pub(super) struct Survey {
     /// Why it cannot be read, although its text says that it holds some of these.
     pub error: Option<Diagnostic>,
     pub has_policy_gen_template: bool,
+    /// Whether it has a Policy only within something else, such as an OpenShift Template.
+    pub has_wrapped_policy: bool,
     /// Whether it describes a fleet for `--inventory`, and so is applied by nothing.
     pub is_inventory: bool,
     pub contents: Contents,
@@ -110,7 +112,11 @@ fn survey_objects(files: &Files, file: &Resolved, text: &str) -> Survey {
     let has_sets = objects.iter().any(|it| ClusterSet::of(it).is_some());
     let has_status = clusters.iter().any(|it| !it.0["status"].is_empty());
     let is_source = |object: &&Node| is_hub_object(object) && marks::owner(object).is_none();
+    let is_policy = |node: &Node| Policy::of(node).is_some() && node["spec"].is_map();
+    let wraps_policy =
+        |it: &Node| !it.group().ends_with("open-cluster-management.io") && it.any(&is_policy);
     Survey {
+        has_wrapped_policy: objects.iter().any(wraps_policy),
         generators: objects
             .iter()
             .filter(|object| object.is_generator())
@@ -127,12 +133,15 @@ fn survey_objects(files: &Files, file: &Resolved, text: &str) -> Survey {
     }
 }
 
-/// Whether lower-case text that does not parse has the top-level `kind:` line of a generator, a
-/// Policy or a rule.
+/// Whether lower-case text that does not parse has the top-level `kind:` line of an object that
+/// decides which policies go where.
 fn declares_hub_kind(text: &str) -> bool {
     kinds(text).any(|kind| match kind {
         "policygenerator" | "placementrule" | "placementbinding" => true,
         "policy" | "policyset" => text.contains(&format!("{POLICY_GROUP}/v1")),
+        "placement" | "managedcluster" | "managedclusterset" | "managedclustersetbinding" => {
+            text.contains(&format!("{CLUSTER_GROUP}/v1"))
+        }
         _ => false,
     })
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::repository::{motd, two_builds};
+use crate::repository::{SETTINGS, motd, two_builds};
 use crate::revision::{commit, committed, diff, shell};
 use crate::support::policy_text::WHOLE_CLUSTER;
 use crate::support::*;
@@ -175,4 +175,31 @@ fn a_generator_that_is_switched_off_keeps_the_paths_of_its_kustomization() {
     let sandbox = two_builds();
     sandbox.write("prod/variants/gen.yaml", motd("other", ""));
     sandbox.run(&["check"]).prints("3 generators: 0 errors");
+}
+
+#[test]
+fn an_allowed_placeholder_does_not_hide_another() {
+    let sandbox = two_builds();
+    for env in ["dev", "prod"] {
+        let binding = format!(
+            "apiVersion: policy.open-cluster-management.io/v1\nkind: PlacementBinding\n\
+             metadata: {{name: b, namespace: {env}}}\nplacementRef: {{apiGroup: \
+             cluster.open-cluster-management.io, kind: Placement, name: '${{P}}'}}\nsubjects: \
+             [{{apiGroup: policy.open-cluster-management.io, kind: Policy, name: '${{P}}'}}]\n"
+        );
+        sandbox.write(&format!("{env}-binding.yaml"), binding);
+    }
+    let allow =
+        "exclude: [hub.yaml]\nallow: [{code: dangling-reference, paths: [dev-binding.yaml]}]";
+    sandbox.write(SETTINGS, allow);
+    sandbox
+        .run(&["check", "--strict"])
+        .exits(1)
+        .prints("prod-binding.yaml");
+}
+
+#[test]
+fn check_reads_a_process_substitution() {
+    let command = format!("bash -c \"'{BINARY}' check <('{BINARY}' build dev)\"");
+    shell(&two_builds(), &command).prints("0 errors");
 }

@@ -244,7 +244,7 @@ fn a_submodule_that_differs_and_is_not_checked_out_is_undetermined() {
 }
 
 #[test]
-fn a_chart_and_a_policy_gen_template_are_named_and_their_changes_undetermined() {
+fn sources_that_are_not_built_are_named_and_their_changes_undetermined() {
     let sandbox = two_builds();
     let policy = "apiVersion: policy.open-cluster-management.io/v1\nkind: {{ .Values.kind }}\n";
     let files = [
@@ -252,23 +252,37 @@ fn a_chart_and_a_policy_gen_template_are_named_and_their_changes_undetermined() 
         ("chart/templates/policy.yaml", policy),
         ("chart/values.yaml", "kind: Policy\n"),
         ("values-prod.yaml", "kind: Policy\n"),
+        ("envs/prod.yaml", "replicas: 1\n"),
+        ("apps/chart.yaml", "kind: Application\npath: ./chart\n"),
+        ("outer/Chart.yaml", "name: outer\n"),
+        ("outer/charts/inner/Chart.yaml", "name: inner\n"),
+        (
+            "outer/charts/inner/templates/p.yaml",
+            "apiVersion: cluster.open-cluster-management.io/v1beta1\n",
+        ),
+        ("roles/policy.yaml.j2", policy),
+        (
+            "wrapped/template.yaml",
+            "kind: Template\nobjects: [{apiVersion: policy.open-cluster-management.io/v1, kind: Policy, spec: {}}]\n",
+        ),
         (
             "sites/edge.yaml",
             "apiVersion: ran.openshift.io/v1\nkind: PolicyGenTemplate\n",
         ),
         ("sites/source-crs/a.yaml", "a: b\n"),
     ];
-    for (path, text) in files.into_iter().chain([("app/a.yaml", "a: b\n")]) {
+    for (path, text) in files.into_iter().chain([("app/a.yaml", "kind: B\n")]) {
         sandbox.write(path, text);
     }
     commit(&sandbox);
     for command in [&["check"][..], &["test", "--update"]] {
         let output = sandbox.run(command).ok();
         output
-            .prints("Helm chart is not built: chart")
+            .prints("Helm chart is not built: chart, outer\n")
+            .prints("another tool is not built: roles/policy.yaml.j2, wrapped/template.yaml")
             .prints("PolicyGenTemplate is not built: sites/edge.yaml");
     }
-    sandbox.write("app/a.yaml", "a: c\n");
+    sandbox.write("app/a.yaml", "kind: C\n");
     diff(&sandbox, &[]).ok();
     for (path, text) in files {
         sandbox.write(path, format!("{text}b: c\n"));
@@ -366,4 +380,60 @@ fn a_sparse_checkout_keeps_the_golden_files_of_what_it_lacks() {
     assert!(!sandbox.path("prod").exists());
     sandbox.host("policy-generator", &["test", "--update"]).ok();
     assert!(sandbox.path(".policy-generator/golden/prod").exists());
+}
+
+#[test]
+fn a_file_that_git_comes_to_ignore_is_undetermined() {
+    let sandbox = committed();
+    shell(
+        &sandbox,
+        "echo dev/ > .gitignore && git rm -rq --cached dev",
+    );
+    diff(&sandbox, &[])
+        .exits(1)
+        .prints("a fresh clone lacks them");
+}
+
+#[test]
+fn changed_settings_are_undetermined_in_both_forms() {
+    let edits = [
+        ("inventory: hub.yaml\nexclude: [dev/]\n", "newly excluded"),
+        (
+            "inventory: hub.yaml\nhubs: {one: [dev/]}\n",
+            "`hubs` differs",
+        ),
+        ("allow: []\n", "no longer name an inventory"),
+    ];
+    for (settings, doubt) in edits {
+        let sandbox = committed();
+        shell(&sandbox, "git clone -q . ../old");
+        sandbox.write(SETTINGS, settings);
+        diff(&sandbox, &[]).exits(1).prints(doubt);
+        sandbox.run(&["diff", "../old", "."]).exits(1).prints(doubt);
+    }
+}
+
+#[test]
+fn check_names_a_submodule_that_is_not_checked_out() {
+    let sandbox = committed();
+    sandbox.write(".gitmodules", "[submodule \"m\"]\n\tpath = vendor/m\n");
+    shell(&sandbox, "mkdir -p vendor/m");
+    sandbox
+        .run(&["check"])
+        .ok()
+        .prints("missing submodule is not built: vendor/m");
+}
+
+#[test]
+fn diff_does_not_repeat_the_warnings_of_an_unchanged_build() {
+    let sandbox = two_builds();
+    sandbox.replace(
+        "dev/gen.yaml",
+        "labelSelector: env=dev",
+        "clusterSelectors: {env: dev}",
+    );
+    commit(&sandbox);
+    diff(&sandbox, &[]).ok().never_shows("warning");
+    sandbox.replace("dev/cm.yaml", "hello", "bye");
+    diff(&sandbox, &[]).exits(1).says("warning");
 }

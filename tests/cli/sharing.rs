@@ -196,3 +196,78 @@ fn a_managed_cluster_of_the_sources_wins_over_the_inventory() {
         .exits(1)
         .prints("only `--inventory` tells");
 }
+
+#[test]
+fn a_path_stands_for_the_builds_that_borrow_from_it() {
+    let sandbox = one_build("placement: {placementName: shared}");
+    supply(&sandbox, "lender", &placement("prod"));
+    sandbox.replace(
+        "lender/kustomization.yaml",
+        "resources",
+        "generators: [gen.yaml]\nresources",
+    );
+    sandbox.write(
+        "lender/gen.yaml",
+        motd("policies", "").replace("motd", "other"),
+    );
+    sandbox.write("lender/cm.yaml", CONFIG_MAP);
+    commit(&sandbox);
+    sandbox.replace("lender/objects.yaml", "prod", "dev");
+    diff(&sandbox, &["lender"]).exits(1).prints("PRUNES");
+    sandbox
+        .run(&["check", "lender/objects.yaml"])
+        .prints("2 generators");
+    sandbox
+        .run(&["check", "lender/cm.yaml"])
+        .prints("1 generator");
+}
+
+#[test]
+fn a_shared_file_that_does_not_parse_is_an_error_and_no_removal() {
+    let values = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: v}\n";
+    for (path, text) in [("placements", placement("prod")), ("values", values.into())] {
+        let sandbox = one_build("placement: {placementName: shared}");
+        supply(&sandbox, "placements", &placement("prod"));
+        supply(&sandbox, "values", values);
+        commit(&sandbox);
+        sandbox.write(&format!("{path}/objects.yaml"), text + " bad: [\n");
+        diff(&sandbox, &[])
+            .exits(2)
+            .says("yaml-syntax")
+            .never_shows("PRUNES");
+        if path == "placements" {
+            sandbox.run(&["check"]).exits(1).prints("yaml-syntax");
+        }
+    }
+}
+
+#[test]
+fn a_change_to_one_of_several_suppliers_is_never_no_difference() {
+    let set_binding = |name: &str| {
+        format!(
+            "{{apiVersion: cluster.open-cluster-management.io/v1beta2, kind: ManagedClusterSetBinding, \
+             metadata: {{name: {name}}}, spec: {{clusterSet: {name}}}}}"
+        )
+    };
+    let sandbox = one_build("placement: {placementName: shared}");
+    for name in ["a", "b"] {
+        supply(&sandbox, name, &placement("prod"));
+        supply(&sandbox, &format!("sets-{name}"), &set_binding(name));
+    }
+    commit(&sandbox);
+    shell(&sandbox, "git rm -qr sets-a");
+    diff(&sandbox, &[])
+        .exits(1)
+        .prints("ManagedClusterSetBinding policies/a");
+    shell(&sandbox, "git reset -q --hard");
+    let frozen =
+        "annotations: {cluster.open-cluster-management.io/experimental-scheduling-disable: 'true'}";
+    sandbox.replace(
+        "b/objects.yaml",
+        "name: shared",
+        &format!("name: shared, {frozen}"),
+    );
+    diff(&sandbox, &[]).exits(1).prints("different versions");
+    sandbox.write(SETTINGS, "exclude: [hub.yaml]\n");
+    sandbox.run(&["check"]).says("different versions");
+}

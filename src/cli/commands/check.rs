@@ -9,7 +9,7 @@ use crate::cli::exit::Exit;
 use crate::cli::inventory;
 use crate::cli::output::text::{count, doubt_lines, not_followed_lines, printable, some_of};
 use crate::cli::output::{findings, sarif};
-use crate::cli::session::{Session, path_variable};
+use crate::cli::session::{Session, may_be_unnamed_pipe, path_variable};
 use crate::diagnostic::{Finding, Report};
 use crate::files::{self, EntryKind, Resolved};
 use crate::fleet::Doubt;
@@ -92,11 +92,10 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     if report.has_errors() {
         snapshot = Snapshot::empty(snapshot.now);
     }
-    let is_pipe = |path: &&PathBuf| {
-        *path == "-"
-            || session
-                .find(path)
-                .is_ok_and(|it| !it.is_directory() && it.kind != EntryKind::File)
+    let is_pipe = |path: &&PathBuf| match session.find(path) {
+        _ if *path == "-" => true,
+        Ok(found) => !found.is_directory() && found.kind != EntryKind::File,
+        Err(_) => may_be_unnamed_pipe(path),
     };
     let (pipes, paths): (Vec<_>, Vec<_>) = arguments.paths.iter().partition(is_pipe);
     let piped = Vec::from_iter(

@@ -52,7 +52,13 @@ pub fn check(
     let reviewed = found.iter().filter(|it| it.is_reviewed());
     let mut builds = project::load_all(workspace, reviewed, project::load_traced);
     builds.extend(piped);
-    let notes = share_hub(workspace, paths, &mut builds, snapshot);
+    let mut notes = share_hub(workspace, paths, &mut builds, snapshot);
+    if !snapshot.knows_hub {
+        // With an inventory, the policies that go by these are listed as undetermined.
+        let open = builds.iter().flat_map(|it| &it.borrowed.undetermined);
+        let placements = open.filter(|(identity, _)| identity.kind.starts_with("Placement"));
+        notes.extend(BTreeSet::from_iter(placements.map(|it| it.1.clone())));
+    }
     let snapshot = &*snapshot;
     if builds.is_empty() && unused.is_empty() && !report.has_errors() {
         report.push(project::no_policy(&reached.not_followed));

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::not_compared::name_of;
 use crate::api::kube::object::Identity;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::Report;
+use crate::files::name_of;
 use crate::fleet::check_namespaces;
 use crate::project::Supplier;
 use crate::yaml::{Node, Text};
@@ -33,7 +33,7 @@ pub type Builds = BTreeMap<PathBuf, BuildVersion>;
 #[derive(Default)]
 pub struct Change {
     pub builds: Vec<BuildChange>,
-    /// Both versions of the objects in the files that differ, but that no build reads.
+    /// Both versions of the objects in the files that differ, but that no build reads or can build.
     pub strays: Vec<Node>,
     /// What could not be compared, in whole sentences.
     pub doubts: Vec<String>,

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Report;
-use crate::files;
+use crate::files::{self, name_of};
 use crate::project::{NotFollowed, Workspace};
+use crate::yaml::Node;
 
 /// The files of two versions. Paths between them are from their tops.
 pub(super) struct Trees<'a> {
@@ -38,12 +39,12 @@ impl Trees<'_> {
     }
 
     /// A sentence for each source that is not followed and may have changed. `unread` has the YAML
-    /// files below `paths` that differ and that no build reads.
+    /// files below `paths` that differ and that no build reads, each with the documents of both versions.
     pub fn doubts(
         &self,
         sources: &BTreeSet<NotFollowed>,
         paths: &[PathBuf],
-        unread: &[&PathBuf],
+        unread: &[(PathBuf, Vec<Node>)],
     ) -> Vec<String> {
         let (mut doubts, mut said) = (Vec::new(), BTreeSet::new());
         let mut add = |source: &NotFollowed, file: &Path, how: &str| {
@@ -66,9 +67,9 @@ impl Trees<'_> {
                 add(source, file, "belongs to");
             }
         }
-        for &file in unread {
+        for (file, documents) in unread {
             let near = sources.iter().find(|it| file.starts_with(it.directory()));
-            if let Some(source) = near.or(sources.iter().find(|it| it.may_read_elsewhere(file))) {
+            if let Some(source) = near.or(sources.iter().find(|it| it.may_go_by(file, documents))) {
                 add(source, file, "may be read by");
             }
         }
@@ -87,11 +88,4 @@ const MOST_FILES: usize = 5;
 fn is_prose(file: &Path) -> bool {
     file.extension()
         .is_some_and(|it| it.eq_ignore_ascii_case("md"))
-}
-
-pub(super) fn name_of(path: &Path) -> String {
-    match path.to_string_lossy() {
-        text if text.is_empty() => ".".into(),
-        text => text.into(),
-    }
 }

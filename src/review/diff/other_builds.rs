@@ -7,18 +7,19 @@ use rustc_hash::FxHashSet;
 
 use super::effect::{EffectGroup, EffectKind};
 use super::hub_edit::differing;
-use super::not_compared::name_of;
 use super::situation::{AFTER, BEFORE, PolicyVersions};
 use crate::api::compare::{self, ObjectChange};
 use crate::api::kube::object::Identity;
 use crate::api::ocm::api::CLUSTER_GROUP;
 use crate::api::ocm::binding::Binding;
 use crate::api::ocm::binding::named_policies;
+use crate::api::ocm::borrowed::Borrowed;
 use crate::api::ocm::cluster::ManagedCluster;
 use crate::api::ocm::cluster_set::ClusterSet;
 use crate::api::ocm::dependency::Awaited;
 use crate::api::ocm::policy::Policy;
 use crate::api::ocm::policy_set::PolicySet;
+use crate::files::name_of;
 use crate::fleet::PolicyReach;
 use crate::project::Supplier;
 use crate::work;
@@ -91,19 +92,19 @@ pub(super) fn stray_clusters(strays: &[Node]) -> Option<String> {
 /// Those of the objects that a build has no version of, of its own or borrowed.
 pub(super) fn foreign<'a>(
     objects: impl Iterator<Item = &'a Node>,
-    own: [&[Node]; 4],
+    own: [&[Node]; 2],
+    borrowed: &[Borrowed; 2],
 ) -> Vec<&'a Node> {
+    let own = own.into_iter().flatten();
     // A build that brings any cluster sets or bindings of them is taken to bring all that it needs.
-    let key = |object: &Node| {
-        let name = if is_about_sets(object) {
-            ""
-        } else {
-            object.name()
-        };
-        (object.object_kind().to_string(), name.to_string())
+    let set_kinds = own.clone().filter(|it| is_about_sets(it));
+    let set_kinds = FxHashSet::from_iter(set_kinds.map(Node::object_kind));
+    let known = own.chain(borrowed.iter().flat_map(|it| &it.objects));
+    let known = FxHashSet::from_iter(known.map(|it| (it.object_kind(), it.name())));
+    let is_known = |it: &Node| {
+        set_kinds.contains(it.object_kind()) || known.contains(&(it.object_kind(), it.name()))
     };
-    let own = FxHashSet::from_iter(own.into_iter().flatten().map(key));
-    objects.filter(|it| !own.contains(&key(it))).collect()
+    objects.filter(|it| !is_known(it)).collect()
 }
 
 pub(super) fn doubt(versions: &PolicyVersions, foreign: &[&Node]) -> Option<EffectGroup> {

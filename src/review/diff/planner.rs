@@ -22,9 +22,9 @@ use crate::fleet::per_cluster::PerCluster;
 use crate::fleet::placement::Name;
 use crate::fleet::snapshot::Snapshot;
 use crate::fleet::{Fleet, FleetOptions};
-use crate::review::sharing::Offers;
-use crate::work;
+use crate::review::sharing::{Offers, may_share_hub};
 use crate::yaml::{Node, Text};
+use crate::{files, work};
 
 #[derive(Default)]
 pub struct Plan {
@@ -129,11 +129,7 @@ pub fn plan(
 impl Planner<'_> {
     fn plan_build(&self, build: &BuildChange, is_first: bool) -> Plan {
         let (Some(old), new) = (&build.old, &build.new) else {
-            let name = if build.name.is_empty() {
-                "."
-            } else {
-                &build.name
-            };
+            let name = files::name_of(build.name.as_ref());
             let doubt =
                 format!("`{name}` could not be built before, so what it changes is not known.");
             return Plan {
@@ -150,23 +146,11 @@ impl Planner<'_> {
         let exported = self.snapshots.sides().map(|it| &it.inventory.objects);
         let borrowed = [BEFORE, AFTER]
             .map(|side| self.offers[side].borrowed_by(own[side], &build.hubs, exported[side]));
-        let may_share = |hubs: &[Text]| {
-            hubs.is_empty()
-                || build.hubs.is_empty()
-                || hubs.iter().any(|it| build.hubs.contains(it))
-        };
         let changed = self
             .changed
             .iter()
-            .filter(|it| may_share(it.1))
-            .map(|it| it.0);
-        let known = [
-            old,
-            new,
-            &borrowed[BEFORE].objects[..],
-            &borrowed[AFTER].objects,
-        ];
-        let foreign = other_builds::foreign(changed, known);
+            .filter(|it| may_share_hub(it.1, &build.hubs));
+        let foreign = other_builds::foreign(changed.map(|it| it.0), own, &borrowed);
         let borrows_alike = borrowed[BEFORE] == borrowed[AFTER];
         if objects.is_empty()
             && foreign.is_empty()

@@ -96,10 +96,9 @@ impl<'a> Borrower<'a> {
 
     fn goes_with(&self, supplier: usize) -> bool {
         let theirs = &self.offers.suppliers[supplier].hubs;
-        if self.hubs.is_empty() || theirs.is_empty() {
-            return !self.alternatives.contains(&supplier);
-        }
-        self.hubs.iter().any(|hub| theirs.contains(hub))
+        let are_both_named = !self.hubs.is_empty() && !theirs.is_empty();
+        may_share_hub(self.hubs, theirs)
+            && (are_both_named || !self.alternatives.contains(&supplier))
     }
 
     /// The offers for a key that may be meant for this build.
@@ -211,6 +210,11 @@ impl<'a> Borrower<'a> {
             }
         }
     }
+}
+
+/// Whether two builds with these hubs may go to one. One that the settings put on none goes to all.
+pub fn may_share_hub(a: &[Text], b: &[Text]) -> bool {
+    a.is_empty() || b.is_empty() || a.iter().any(|hub| b.contains(hub))
 }
 
 /// A binding that stands for those which are not known, and the placement that it refers to.

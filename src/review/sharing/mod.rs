@@ -5,6 +5,7 @@ mod offers;
 
 use std::path::Path;
 
+pub use borrower::may_share_hub;
 pub use offers::Offers;
 
 use crate::diagnostic::Report;

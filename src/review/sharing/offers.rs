@@ -11,8 +11,10 @@ use crate::api::ocm::binding::{Binding, Subject};
 use crate::api::ocm::borrowed::{Borrowed, is_value};
 use crate::api::ocm::cluster::ManagedCluster;
 use crate::api::ocm::cluster_set::ClusterSet;
+use crate::api::ocm::placement::Placement;
 use crate::api::ocm::policy::Policy;
 use crate::api::ocm::policy_set::PolicySet;
+use crate::files;
 use crate::project::Supplier;
 use crate::yaml::{Node, Text};
 
@@ -136,10 +138,15 @@ impl<'a> Offers<'a> {
             ));
         }
         // Overlays label the objects of one base in their own ways.
-        let content = first.without("metadata");
+        let content = |it: &Node| {
+            (
+                it.without("metadata"),
+                Placement::of(it).map(Placement::is_frozen),
+            )
+        };
         if offers[1..]
             .iter()
-            .all(|it| it.object.without("metadata") == content)
+            .all(|it| content(it.object) == content(first))
         {
             return Ok(first);
         }
@@ -153,12 +160,7 @@ impl<'a> Offers<'a> {
         let mut names = Vec::new();
         for offer in offers {
             let path = &self.suppliers[offer.supplier].path;
-            let path = if path.as_os_str().is_empty() {
-                ".".as_ref()
-            } else {
-                path.as_path()
-            };
-            names.push(format!("`{}`", path.display()));
+            names.push(format!("`{}`", files::name_of(path)));
         }
         names.dedup();
         if names.len() > 2 {
