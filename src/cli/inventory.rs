@@ -1,20 +1,17 @@
 //! The options that describe a fleet, for the commands that take an inventory.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use rustc_hash::FxHashSet;
-
+use super::exports::{self, ReadSpoke};
 use super::session::Session;
-use crate::api::kube::object::exported_objects;
 use crate::api::ocm::cluster::ManagedCluster;
-use crate::diagnostic::{Code, Report, Span};
-use crate::files;
-use crate::fleet::snapshot::{self, Agent, Coverage, GatheredNamespaces, Inventory, Snapshot};
-use crate::project::{SETTINGS_FILE, repository_boundary};
-use crate::yaml::{self, Node};
+use crate::diagnostic::{Code, Report, Span, closest};
+use crate::fleet::snapshot::{Agent, Inventory, Snapshot};
+use crate::project::SETTINGS_FILE;
+use crate::yaml::{self, Text};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Fleet")]
 #[group(skip)]
 pub struct Arguments {
@@ -25,6 +22,9 @@ pub struct Arguments {
     /// A cluster's own objects: its ClusterClaims, ClusterProperties and what its templates read
     #[arg(long, value_name = "NAME=PATH", value_parser = parse_spoke)]
     spoke: Vec<Spoke>,
+    /// A directory in which each NAME.yaml, NAME.json or NAME/ is as --spoke NAME=PATH
+    #[arg(long, value_name = "DIR")]
+    spokes: Vec<PathBuf>,
     /// The agent's gates for --spoke, such as ClusterProperty=true
     #[arg(long, value_name = "GATE=BOOL", value_delimiter = ',', value_parser = parse_gate)]
     feature_gates: Vec<Gate>,
@@ -38,6 +38,10 @@ pub struct Arguments {
     /// 2027-01-31T12:00:00Z
     #[arg(long, value_name = "TIME")]
     pub now: Option<jiff::Timestamp>,
+    /// The clusters whose exports are read one at a time, of which none stands for all. With `None`,
+    /// all exports are held at once.
+    #[arg(skip)]
+    in_turn: Option<Vec<String>>,
 }
 
 /// An export from a managed cluster.
@@ -92,14 +96,24 @@ impl Arguments {
         }
     }
 
-    /// The same for the clusters' exports. Those of the settings are of their own hub's clusters.
-    fn spokes<'a>(&'a self, session: &'a Session) -> Vec<(&'a str, &'a Path)> {
-        if self.spoke.is_empty() && self.files.is_empty() {
-            let spokes = session.workspace.settings.spokes.iter();
-            return spokes.map(|(name, path)| (&**name, &**path)).collect();
+    /// For a command that takes one cluster after another: those named, or else all.
+    pub fn in_turn(&self, clusters: &[String]) -> Self {
+        Self {
+            in_turn: Some(clusters.to_vec()),
+            ..self.clone()
         }
-        let spokes = self.spoke.iter();
-        spokes.map(|it| (&*it.cluster, &*it.file)).collect()
+    }
+
+    fn names_spokes(&self) -> bool {
+        !self.spoke.is_empty() || !self.spokes.is_empty()
+    }
+
+    /// Those of the settings are of their own hub's clusters.
+    fn spokes_of_settings<'a>(&self, session: &'a Session) -> &'a [(Text, PathBuf)] {
+        if self.names_spokes() || !self.files.is_empty() {
+            return &[];
+        }
+        &session.workspace.settings.spokes
     }
 
     /// Stops with a usage error unless there is an inventory.
@@ -111,14 +125,14 @@ impl Arguments {
 
     /// The same for an export of some cluster.
     pub fn require_spoke(&self, session: &Session) {
-        if self.spokes(session).is_empty() {
+        if !self.names_spokes() && self.spokes_of_settings(session).is_empty() {
             missing("--spoke NAME=PATH", "spokes");
         }
     }
 
     /// The hub and its clusters. Without an inventory it is empty.
     pub fn load(&self, session: &Session, report: &mut Report) -> Snapshot {
-        if !self.spoke.is_empty() {
+        if self.names_spokes() {
             self.require_inventory(session);
         }
         if self.files(session).is_empty() {
@@ -145,52 +159,66 @@ impl Arguments {
         if !self.files(session).is_empty() {
             return self.load(session, report);
         }
-        let spokes = self.spokes(session);
+        let spokes = self.read_spokes(session, report);
         if spokes.is_empty() {
             return Snapshot::empty(self.now);
         }
-        let clusters = spokes.iter().map(|(name, _)| ManagedCluster::named(name));
+        let clusters = spokes.iter().map(|it| ManagedCluster::named(&it.name));
         let mut inventory = Inventory::new(clusters.collect(), report);
-        for (name, spoke) in self.read_spokes(session, report) {
-            inventory.spokes.insert(name.into(), spoke);
-        }
+        inventory
+            .spokes
+            .extend(spokes.into_iter().map(|it| (it.name, it.spoke)));
         Snapshot::new(inventory, false, self.now)
     }
 
-    fn read_spokes<'a>(
-        &'a self,
-        session: &'a Session,
-        report: &mut Report,
-    ) -> Vec<(&'a str, snapshot::Spoke)> {
-        let mut by_cluster: BTreeMap<&str, Vec<&Path>> = BTreeMap::new();
-        for (cluster, file) in self.spokes(session) {
-            by_cluster.entry(cluster).or_default().push(file);
+    fn read_spokes(&self, session: &Session, report: &mut Report) -> Vec<ReadSpoke> {
+        let mut all = self.spokes_of_settings(session).to_vec();
+        all.extend(
+            self.spoke
+                .iter()
+                .map(|it| (Text::from(&it.cluster), it.file.clone())),
+        );
+        for directory in &self.spokes {
+            all.extend(exports::spokes_in(session, directory, report));
         }
-        let mut spokes = Vec::new();
-        for (cluster, paths) in by_cluster {
-            let (objects, gathered) = read_objects(session, &paths, report);
-            let mut spoke = snapshot::Spoke::new(objects, report);
-            spoke.coverage.gathered = gathered;
-            check_objects(&spoke, report);
-            spokes.push((cluster, spoke));
+        let mut named: BTreeMap<Text, Vec<PathBuf>> = BTreeMap::new();
+        for (cluster, path) in all {
+            named.entry(cluster).or_default().push(path);
         }
-        spokes
+        let wanted = self.in_turn.as_deref().unwrap_or_default();
+        for cluster in wanted.iter().filter(|it| !named.contains_key(it.as_str())) {
+            let error =
+                Code::InvalidInventory.at(Span::NONE, format!("there is no export of `{cluster}`"));
+            report.push(
+                error.help(match closest(cluster, named.keys().map(Text::as_str)) {
+                    Some(meant) => format!("did you mean `{meant}`?"),
+                    None => "name one with `--spoke NAME=PATH`".into(),
+                }),
+            );
+        }
+        named.retain(|name, _| wanted.is_empty() || wanted.iter().any(|it| it == name));
+        exports::read_spokes(session, named, self.in_turn.is_none(), report)
     }
 
-    /// Adds the export of each cluster that `--spoke` names, whose claims replace the hub's.
+    /// Adds the export of each cluster that has one, whose claims replace the hub's.
     fn apply_spokes(&self, inventory: &mut Inventory, session: &Session, report: &mut Report) {
         let agent = self.agent();
-        for (name, spoke) in self.read_spokes(session, report) {
-            let Some(index) = report.accept(inventory.find_cluster(name)) else {
+        for ReadSpoke {
+            name,
+            spoke,
+            claims,
+        } in self.read_spokes(session, report)
+        {
+            let Some(index) = report.accept(inventory.find_cluster(&name)) else {
                 continue;
             };
             let cluster = &mut inventory.clusters[index];
-            if !spoke.is_silent_on_claims()
-                && let Some(reported) = report.accept(agent.report(cluster, &spoke.objects))
+            if let Some(claims) = claims
+                && let Some(reported) = report.accept(agent.report(cluster, &claims))
             {
                 *cluster = reported;
             }
-            inventory.spokes.insert(name.into(), spoke);
+            inventory.spokes.insert(name, spoke);
         }
     }
 
@@ -212,67 +240,9 @@ impl Arguments {
 }
 
 fn read_inventory(session: &Session, files: &[PathBuf], report: &mut Report) -> Inventory {
-    let paths = Vec::from_iter(files.iter().map(PathBuf::as_path));
-    let (exported, gathered) = read_objects(session, &paths, report);
+    let files = exports::files_of(session, files, report);
+    let (exported, gathered) = exports::objects_of(&files, |it| it.documents(session), report);
     let mut inventory = Inventory::new(exported, report);
     inventory.coverage.gathered = gathered;
     inventory
-}
-
-/// An object that cannot be filed would count as missing.
-fn check_objects(spoke: &snapshot::Spoke, report: &mut Report) {
-    let in_namespaces = spoke.objects.iter().filter(|it| !it.namespace().is_empty());
-    let namespaced = FxHashSet::from_iter(in_namespaces.map(|it| (it.group(), it.object_kind())));
-    for object in &spoke.objects {
-        let (group, kind) = (object.group(), object.object_kind());
-        let is_namespaced = || {
-            let known = spoke.coverage.is_namespaced(group, kind);
-            known.unwrap_or_else(|| namespaced.contains(&(group, kind)))
-        };
-        let message = if !object.has_identity() {
-            "this needs `apiVersion`, `kind` and `metadata.name`".into()
-        } else if object.namespace().is_empty() && is_namespaced() {
-            format!("this `{kind}` needs `metadata.namespace`")
-        } else {
-            continue;
-        };
-        let error = Code::InvalidInventory.at(object.span, message);
-        return report.push(error.help("give `--spoke` what `policy-generator export` writes"));
-    }
-}
-
-/// The objects of one server's files, and of the YAML and JSON files below its directories.
-fn read_objects(
-    session: &Session,
-    paths: &[&Path],
-    report: &mut Report,
-) -> (Vec<Node>, GatheredNamespaces) {
-    let (mut objects, mut gathered) = (Vec::new(), GatheredNamespaces::default());
-    for &path in paths {
-        let directory = session.find(path).ok().filter(|found| found.is_directory());
-        let files = match &directory {
-            Some(found) => {
-                let boundary = repository_boundary(session.workspace.engine, &found.path);
-                files::data_files_below(&found.path, boundary.as_ref(), report)
-            }
-            None => vec![path.to_path_buf()],
-        };
-        if files.is_empty() && !report.has_errors() {
-            let message = format!("`{}` holds no YAML or JSON file", path.display());
-            let error = Code::InvalidInventory.at(Span::NONE, message);
-            report.push(error.help("name an export"));
-        }
-        for file in files {
-            for document in report.accept(session.documents(&file)).unwrap_or_default() {
-                let mut found = exported_objects(document.clone());
-                if directory.is_some() {
-                    // A must-gather also has reports, and answers that are no objects.
-                    found.retain(|it| Coverage::is_document(it) || it.resembles_object());
-                }
-                gathered.note(&file, &document, &found);
-                objects.append(&mut found);
-            }
-        }
-    }
-    (objects, gathered)
 }

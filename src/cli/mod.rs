@@ -2,6 +2,7 @@
 
 mod commands;
 mod exit;
+mod exports;
 mod git;
 mod help;
 mod inventory;

@@ -1,5 +1,6 @@
 //! The policies of all builds, each with its clusters.
 
+use crate::api::ocm::policy::Policy;
 use crate::diagnostic::closest;
 use crate::fleet::snapshot::Snapshot;
 use crate::fleet::{Fleet, FleetOptions, PolicyReach};
@@ -57,14 +58,21 @@ pub fn all<'a>(builds: &'a [Build], fleets: &'a [Fleet<'a>]) -> Vec<Placed<'a>> 
 
 /// Keeps the policies that `--policy` names, as NAME or NAMESPACE/NAME.
 pub fn keep_named(policies: &mut Vec<Placed>, name: &str) -> anyhow::Result<()> {
-    if !policies.iter().any(|it| it.reach.policy.is_named(name)) {
-        let known = policies.iter().map(|it| it.reach.policy.name());
-        let message = format!("the sources have no policy `{name}`");
-        match closest(name, known) {
-            Some(meant) => anyhow::bail!("{message}; did you mean `{meant}`?"),
-            None => anyhow::bail!(message),
-        }
-    }
+    require_named(policies.iter().map(|it| it.reach.policy), name)?;
     policies.retain(|it| it.reach.policy.is_named(name));
     Ok(())
+}
+
+pub fn require_named<'a>(
+    policies: impl Iterator<Item = Policy<'a>> + Clone,
+    name: &str,
+) -> anyhow::Result<()> {
+    if policies.clone().any(|it| it.is_named(name)) {
+        return Ok(());
+    }
+    let message = format!("the sources have no policy `{name}`");
+    match closest(name, policies.map(Policy::name)) {
+        Some(meant) => anyhow::bail!("{message}; did you mean `{meant}`?"),
+        None => anyhow::bail!(message),
+    }
 }

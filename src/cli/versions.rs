@@ -32,7 +32,7 @@ pub fn of_paths(
     // The old side's warnings are the new side's too, or have been dealt with.
     report.silence(Code::ALL);
     let new = only_build(session, new, report)?;
-    Ok(Change::between(old, new))
+    Ok(Change::between(&old, &new))
 }
 
 /// The two directories, if they are versions of a repository.

@@ -22,7 +22,7 @@ pub struct Resolved {
     pub kind: EntryKind,
     /// The file's length if that is known, which saves asking again when it is read; otherwise
     /// zero.
-    pub(super) size: u64,
+    pub size: u64,
 }
 
 impl Resolved {

@@ -163,7 +163,7 @@ fn secret_makers(policy: Policy, routes: &Routes, snapshot: &Snapshot) -> Vec<Ma
         for mut maker in Maker::all_in(template) {
             for (index, cluster) in snapshot.clusters().iter().enumerate() {
                 let placing = routes.placing(index);
-                if snapshot.spoke(cluster).is_some() && (placing.is_absent() || !enforces(placing))
+                if snapshot.has_spoke(&cluster.name) && (placing.is_absent() || !enforces(placing))
                 {
                     maker.absent_from.insert(cluster.name.clone());
                 }

@@ -51,12 +51,12 @@ impl<T: Hash + Eq> PerCluster<T> {
         self.values.iter().map(|value| &**value)
     }
 
-    /// Each value, with the indexes of the clusters that have it.
-    pub fn members(&self) -> impl Iterator<Item = (&T, Vec<usize>)> {
+    /// Each value, with the positions of the clusters that have it.
+    pub fn into_members(self) -> impl Iterator<Item = (Arc<T>, Vec<usize>)> {
         let mut members = vec![Vec::new(); self.values.len()];
         for (cluster, &class) in self.by_cluster.iter().enumerate() {
             members[class as usize].push(cluster);
         }
-        self.values().zip(members)
+        self.values.into_iter().zip(members)
     }
 }

@@ -154,6 +154,13 @@ impl<'a> PolicyReach<'a> {
         }
     }
 
+    /// Whether any cluster may enforce some of it, whichever clusters there are.
+    pub fn may_be_enforced(&self) -> bool {
+        let by_binding = usize::from(self.routes.has_enforcing_binding());
+        let mut templates = self.written[..=by_binding].iter().flatten();
+        !self.policy.is_disabled() && templates.any(|it| it.is_enforced != Ok(false))
+    }
+
     pub fn is_refused(&self) -> bool {
         self.routes.obstacle == Some(Obstacle::Refused)
     }
@@ -180,10 +187,6 @@ impl<'a> PolicyReach<'a> {
             Some(all) => all.values().map(Vec::as_slice).collect(),
             None => vec![&self.written[0]],
         }
-    }
-
-    pub fn has_templated_name(&self) -> bool {
-        self.written[0].iter().any(|it| it.name.is_err())
     }
 
     /// The templates that only inform on the cluster at `index`, although it enforces others.

@@ -40,7 +40,7 @@ impl Fleet<'_> {
             if *mode == Mode::Absent {
                 continue;
             }
-            let received = resolver.on(cluster, self.snapshot.spoke(cluster));
+            let received = resolver.on(cluster, self.snapshot.spoke(cluster).as_deref());
             findings.add(&received, &cluster.name);
             let hub_doubt = received.iter().find_map(|template| template.hub.doubt());
             let own_doubt = || {

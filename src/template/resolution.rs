@@ -41,8 +41,10 @@ pub enum Stage {
     Execute,
     /// Reading the output back.
     Yaml,
-    /// Anything before or after the template itself.
+    /// Anything else before or after the template itself.
     Object,
+    /// An entry lacks its kind, its name or its namespace. Only this does not stop pruning.
+    Incomplete,
 }
 
 impl Stage {
@@ -51,7 +53,7 @@ impl Stage {
             Self::Parse => "parse",
             Self::Execute => "execute",
             Self::Yaml => "yaml",
-            Self::Object => "object",
+            Self::Object | Self::Incomplete => "object",
         }
     }
 }

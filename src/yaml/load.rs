@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::budget::{Budget, MAX_DEPTH, too_deep};
 use super::kind::Kind;
 use super::node::{Entry, Node};
-use super::scalar;
 use super::version::{self, Version};
+use super::{json, scalar};
 use crate::diagnostic::{Code, Diagnostic, Report, Result, Source, Span};
 
 /// The non-empty documents of a source.
@@ -35,6 +35,14 @@ pub fn parse_with_repeats(source: &Source, report: &mut Report) -> Result<Vec<No
     let mut loader = DocumentReader::new(&source.text, source.span, true);
     loader.repeats = Some(report);
     loader.documents()
+}
+
+/// The documents of a text that is not kept.
+pub fn parse_without_positions(text: &str) -> Result<Vec<Node>> {
+    match json::parse(text) {
+        Some(document) => Ok(vec![document]),
+        None => DocumentReader::new(text, Span::NONE, false).documents(),
+    }
 }
 
 /// The documents in a string value. They all take that value's position, as its lines are not the

@@ -5,6 +5,7 @@ mod budget;
 mod convert;
 mod de;
 mod emit;
+mod json;
 mod key_order;
 mod kind;
 mod load;
@@ -21,7 +22,7 @@ pub use emit::{emit, emit_document, emit_for_template, emit_item, emit_line};
 pub use kind::Kind;
 pub use load::{
     parse, parse_as, parse_embedded, parse_embedded_as, parse_first, parse_first_counted,
-    parse_with_repeats, parse_within,
+    parse_with_repeats, parse_within, parse_without_positions,
 };
 pub use node::{Entry, Node, Str, Text};
 pub use scalar::{boolean, classify, format_float, integer};

@@ -128,7 +128,7 @@ fn losses_that_prune_come_first() {
 
     diff_on_fleet(&sandbox, "after", "before", "text")
         .exits(1)
-        .prints("reaches 1 cluster: dev-1")
+        .prints("reaches 1 cluster, where it is enforced: dev-1")
         .never_shows("PRUNES");
 }
 

@@ -482,7 +482,11 @@ fn a_namespace_that_was_not_gathered_is_undetermined() {
             ),
         ]);
         let output = sandbox.run(&["dry-run", "policies.yaml", "--spoke", "one=all"]);
-        output.prints(&format!("  {expected}: p"));
+        assert!(
+            output.stdout.starts_with(&format!("{expected}: p")),
+            "{}",
+            output.stdout
+        );
     }
 }
 

@@ -108,7 +108,7 @@ fn a_stored_export_keeps_its_meaning() {
     let output = sandbox(&three_policies()).run(&["dry-run", "policies.yaml", "--spoke", &spoke]);
     output
         .prints("Undetermined: policies/secret")
-        .prints("  Compliant: policies/lathe")
+        .prints("\nCompliant: policies/lathe")
         .prints("the cluster has no kind `Drill`");
 }
 

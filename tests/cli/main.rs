@@ -39,6 +39,7 @@ mod round_trip;
 mod selectors;
 mod sharing;
 mod signals;
+mod simulation;
 mod suite;
 mod template_limits;
 mod templates;

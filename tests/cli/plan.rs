@@ -376,8 +376,12 @@ fn what_musthave_drops_stays() {
 fn an_added_policy_shows_what_it_holds() {
     let old = Side::default().and("q", "", &namespace("a"));
     let new = side("", CONFIG_MAP).and("q", "", &namespace("a"));
-    diff(&sandbox(&old, &new), "text")
+    let sandbox = sandbox(&old, &new);
+    diff(&sandbox, "text")
         .prints("reaches 2 clusters: dev-1, prod-1\n    holds ConfigMap ops/motd")
+        .never_shows("hello");
+    sandbox
+        .run(&["diff", "old", "new", "--full"])
         .prints("text: hello");
 }
 
@@ -413,7 +417,7 @@ fn the_summary_says_what_is_undetermined() {
     let mut relabelled = side(PRUNING, &namespace("a"));
     relabelled.values = Some(cluster.into());
     diff(&self::sandbox(&old, &relabelled), "text")
-        .prints("policies/p reaches 1 cluster: c")
+        .prints("policies/p reaches 1 cluster, where it is enforced: c")
         .never_shows("same policies");
 }
 
@@ -453,7 +457,8 @@ fn markdown_cuts_anything_but_the_summary_and_deletions_first() {
         }
         side
     });
-    let output = diff(&sandbox(&old, &new), "markdown")
+    let output = sandbox(&old, &new)
+        .run(&["diff", "old", "new", "--full", "--format=markdown"])
         .prints("This deletes 400 objects")
         .prints("- Namespace a-399\n")
         .prints("Cut to fit a comment");
@@ -588,4 +593,12 @@ fn a_doubt_about_the_hub_comes_before_those_about_single_policies() {
         "Undetermined\n  Namespace policies is removed. If that deletes it from the hub, its \
          policies go with it.\n  policies/p",
     );
+}
+
+#[test]
+fn an_edit_that_leaves_a_template_failing_says_so() {
+    let [old, new] =
+        ["a", "b"].map(|it| side("", &namespace(&format!("'{{{{hub fail \"{it}\" hub}}}}'"))));
+    assert_eq!(words(&entry(&old, &new)["broken"]), "");
+    diff(&sandbox(&old, &new), "text").prints("still FAILS on 2 clusters");
 }

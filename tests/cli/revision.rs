@@ -144,7 +144,7 @@ fn two_directories_are_compared_build_by_build() {
     sandbox
         .run(&["diff", "old", "new"])
         .exits(1)
-        .prints("policies/motd (in prod) changes on 1 cluster");
+        .prints("In prod\n\nWhat changes\n  policies/motd changes on 1 cluster");
     sandbox.write(SETTINGS, "exclude: [new/prod]");
     sandbox.run(&["diff", "old", "new"]).ok();
 }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use crate::api::ocm::api::POLICY_GROUP;
 use crate::api::ocm::policy::Template;
 use crate::api::secret;
 use crate::yaml::{self, Node};
@@ -89,7 +90,10 @@ fn is_list_of_mappings(node: &Node) -> bool {
 
 fn visit_lists(path: &Path, old: &Node, new: &Node, changes: &mut Vec<FieldChange>) {
     let (old_labels, new_labels) = match (labels(old), labels(new)) {
-        (Some(old_labels), Some(new_labels)) => (old_labels, new_labels),
+        (Some(mut old_labels), Some(new_labels)) => {
+            pair_renamed_templates([old, new], &mut old_labels, &new_labels);
+            (old_labels, new_labels)
+        }
         _ => (positions(old), positions(new)),
     };
     let old_order = also_in(&old_labels, &new_labels);
@@ -97,6 +101,54 @@ fn visit_lists(path: &Path, old: &Node, new: &Node, changes: &mut Vec<FieldChang
     visit(&path.join(" (order)"), &old_order, &new_order, changes);
     let (old, new) = (by_label(old, &old_labels), by_label(new, &new_labels));
     visit_children(path, &old, &new, changes);
+}
+
+/// Gives a template of a Policy that is only renamed its new label. That is one of its kind with
+/// one of its objects, or else the only new one of its kind.
+fn pair_renamed_templates(
+    [old, new]: [&Node; 2],
+    old_labels: &mut [String],
+    new_labels: &[String],
+) {
+    let unpaired = |list: &'_ Node, own: &[String], others: &[String]| {
+        let others = FxHashSet::from_iter(others);
+        let is_unpaired = |&it: &usize| {
+            Template(&list.items()[it]).object().group() == POLICY_GROUP
+                && !others.contains(&own[it])
+        };
+        Vec::from_iter((0..own.len()).filter(is_unpaired))
+    };
+    let (removed, added) = (
+        unpaired(old, old_labels, new_labels),
+        unpaired(new, new_labels, old_labels),
+    );
+    let signs = |item: &Node| {
+        let template = Template(item);
+        let entries = template
+            .as_configuration_policy()
+            .into_iter()
+            .flat_map(|it| it.object_templates());
+        let mut signs = Vec::from_iter(entries.map(|entry| name_of(entry.object())));
+        signs.push(template.object().object_kind().into());
+        signs
+    };
+    let mut holders: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+    for &position in &added {
+        for sign in signs(&new.items()[position]) {
+            holders.entry(sign).or_default().push(position);
+        }
+    }
+    let mut taken = FxHashSet::default();
+    for position in removed {
+        let signs = signs(&old.items()[position]);
+        let mut only_holders = signs
+            .iter()
+            .filter_map(|it| holders.get(it))
+            .filter(|it| it.len() == 1);
+        if let Some(holder) = only_holders.find(|it| taken.insert(it[0])) {
+            old_labels[position].clone_from(&new_labels[holder[0]]);
+        }
+    }
 }
 
 fn visit_children(path: &Path, old: &Children, new: &Children, changes: &mut Vec<FieldChange>) {

@@ -22,3 +22,12 @@ pub fn immutable_fields(object: &Node) -> &'static [&'static str] {
         _ => &[],
     }
 }
+
+/// Whether [`immutable_fields`] lacks none for an object's kind.
+pub fn are_all_known(object: &Node) -> bool {
+    let is_plain = |kind| object.is_a("", kind);
+    ["ConfigMap", "Secret", "Namespace", "ServiceAccount"]
+        .into_iter()
+        .any(is_plain)
+        || object.group() == "rbac.authorization.k8s.io"
+}

@@ -91,3 +91,17 @@ mod tests {
         }
     }
 }
+
+/// The words that follow `kind` in some YAML with templates, each once.
+pub fn kinds_in(text: &str) -> Vec<&str> {
+    let words = Vec::from_iter(possible_names(text));
+    let mut kinds = Vec::from_iter(
+        words
+            .windows(2)
+            .filter(|pair| pair[0] == "kind")
+            .map(|pair| pair[1]),
+    );
+    kinds.sort_unstable();
+    kinds.dedup();
+    kinds
+}

@@ -84,6 +84,11 @@ impl<'a> ObjectTemplate<'a> {
         self.0["objectSelector"].non_null()
     }
 
+    /// The controller writes nothing for an entry with neither a name nor a selector.
+    pub fn is_written(self) -> bool {
+        !self.object().name().is_empty() || self.object_selector().is_some()
+    }
+
     /// Whether an update may be made by deleting the object and creating it again. A template may
     /// give any option.
     pub fn may_recreate(self) -> bool {

@@ -111,6 +111,11 @@ impl<'a> Policy<'a> {
         copy
     }
 
+    /// The name of a cluster's copy.
+    pub fn replicated_name(self) -> String {
+        format!("{}.{}", self.namespace(), self.name())
+    }
+
     /// Whether a cluster enforces any of it, where its copy has this action or none.
     pub fn is_enforced_under(self, action: Option<Action>) -> bool {
         // A policy that is known only by name has no templates to go by.

@@ -27,6 +27,9 @@ pub struct Arguments {
     /// Compare with REV itself, and not with its merge base, as after a forced push
     #[arg(long, requires = "base")]
     exact: bool,
+    /// Show whole objects, and shorten nothing to fit a screen
+    #[arg(long)]
+    full: bool,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     #[command(flatten)]
@@ -49,10 +52,10 @@ impl Arguments {
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
-    let mut earlier = None;
+    let (fleet, mut earlier) = (arguments.fleet.in_turn(&[]), None);
     let mut load_earlier = |tops: [&Path; 2], change: &mut Change| {
-        if let Some(files) = versions::earlier_inventory(session, &arguments.fleet, tops) {
-            earlier = arguments.fleet.load_earlier(session, &files);
+        if let Some(files) = versions::earlier_inventory(session, &fleet, tops) {
+            earlier = fleet.load_earlier(session, &files);
             if earlier.is_none() {
                 let doubt = "The inventory differs, and had errors before, so both sides are planned on the new one.";
                 change.doubts.push(doubt.into());
@@ -77,7 +80,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             change
         }
     };
-    let snapshot = arguments.fleet.load(session, &mut report);
+    let snapshot = fleet.load(session, &mut report);
     if snapshot.knows_hub {
         change.require_namespaces();
     }
@@ -93,6 +96,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let comparison = Comparison {
         plan,
         clusters: snapshots.clusters(),
+        is_full: arguments.full,
     };
     match arguments.format {
         Format::Text => session.print([comparison.outline().text()])?,

@@ -93,7 +93,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     {
         let received = fleet
             .resolver(reach.policy)
-            .on(cluster, snapshot.spoke(cluster));
+            .on(cluster, snapshot.spoke(cluster).as_deref());
         kept::count(received.size());
         kept::check()?;
         let mut findings = Findings::new(reach.policy, session.sources(), shows_secrets);
@@ -116,7 +116,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let has_failed = loaded.note_broken(session) || has_failed_template;
     let printer = Printer {
         cluster: &cluster.name,
-        has_export: snapshot.spoke(cluster).is_some(),
+        has_export: snapshot.has_spoke(&cluster.name),
         shows_secrets,
     };
     if arguments.format == Format::Json {

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::field_lines::field_lines;
+use super::field_lines::{field_lines, short_field_lines};
+use super::hub_objects::{object_item, unsaid_items};
 use super::outline::{Item, Outline, Section};
-use super::text::{count, in_build, some_of};
-use crate::api::compare::{Change, FieldChange, ObjectChange};
+use super::shorten::shorten;
+use super::text::{count, some_of};
 use crate::fleet::snapshot::Cluster;
 use crate::review::diff::{Detail, EffectGroup, EffectKind, Plan, PolicyPlan};
 
@@ -21,27 +20,47 @@ pub struct Comparison<'a> {
     pub plan: Plan,
     /// `None` without an inventory.
     pub clusters: Option<&'a [Cluster]>,
+    /// Whether text and Markdown show whole objects, however long the plan gets.
+    pub is_full: bool,
 }
 
 impl Comparison<'_> {
     pub fn outline(&self) -> Outline {
-        let section = |title, items| Section {
-            title,
-            is_folded: title != "Deletions",
-            items,
+        let section = |title, mut items: Vec<Item>| {
+            items.sort_by(|a, b| a.build.cmp(&b.build));
+            let mut section = Section {
+                title,
+                is_folded: title != "Deletions",
+                items,
+            };
+            if !self.is_full {
+                shorten(&mut section);
+            }
+            section
         };
         let mut deletions = self.items(|it| it.kind.is_deletion() && it.is_certain);
         deletions.extend(self.items(|it| it.kind.is_deletion() && !it.is_certain));
+        let on_hub = match self.is_full {
+            true => self.plan.objects.iter().map(object_item).collect(),
+            false => unsaid_items(&self.plan, FEW),
+        };
         let mut idle = self.items(|it| it.kind == EffectKind::Keeps);
         idle.extend(self.by_cause(EffectKind::Unplaced));
         Outline {
             sections: vec![
                 section("Deletions", deletions),
-                section("What breaks", self.items(|it| it.kind.is_break())),
+                section(
+                    "What breaks",
+                    self.items(|it| it.kind.is_break() || it.kind == EffectKind::StillFails),
+                ),
                 section("Undetermined", self.doubts()),
                 section("What changes", self.items(|it| it.kind.is_change())),
+                section(
+                    "What enforcing writes",
+                    self.items(|it| it.kind == EffectKind::Writes),
+                ),
                 section("What will not happen", idle),
-                section("On the hub", self.hub_items()),
+                section("On the hub", on_hub),
             ],
             summary: self.summary() + &self.broken_builds(),
         }
@@ -60,7 +79,10 @@ impl Comparison<'_> {
                     ..=MOST_GROUPS => groups.len(),
                     _ => FEW,
                 };
-                items.extend(groups[..shown].iter().map(|it| self.item(policy, it)));
+                let unsaid = groups[..shown]
+                    .iter()
+                    .filter(|it| !is_said_elsewhere(policy, it));
+                items.extend(unsaid.map(|it| self.item(policy, it)));
                 items.extend(self.sum_of(policy, &groups[shown..]));
             }
         }
@@ -73,10 +95,14 @@ impl Comparison<'_> {
             match detail {
                 Detail::Object(name) if group.kind.is_deletion() => lines.push(format!("- {name}")),
                 Detail::Object(name) => lines.push(format!("{name} stays")),
-                Detail::Field(field) => lines.extend(field_lines(&field.change)),
+                Detail::Field(field) if self.is_full => lines.extend(field_lines(&field.change)),
+                Detail::Field(field) => lines.extend(short_field_lines(&field.change)),
                 Detail::Text(text) => lines.push(text.clone()),
                 Detail::None => {}
             }
+        }
+        if group.kind == EffectKind::Reaches {
+            lines.sort_by_key(|it| it.starts_with("holds"));
         }
         Item {
             reason: group.reason.clone(),
@@ -118,6 +144,14 @@ impl Comparison<'_> {
             predicate += " its clusters";
         }
         match group.kind {
+            EffectKind::Reaches
+                if policy
+                    .groups
+                    .iter()
+                    .any(|it| enforces_on_arrival(it, group)) =>
+            {
+                predicate += ", where it is enforced"
+            }
             EffectKind::ChangesEnforced => predicate += ", where it is enforced",
             // Without an inventory, a binding may still enforce it.
             EffectKind::Changes if self.clusters.is_some() => {
@@ -126,7 +160,8 @@ impl Comparison<'_> {
             _ => {}
         }
         Item {
-            subject: in_build(&policy.full_name(), &policy.build),
+            subject: policy.shown_name(),
+            build: policy.build.clone(),
             predicate,
             names: self.names(clusters),
             ..Item::default()
@@ -141,22 +176,24 @@ impl Comparison<'_> {
 
     /// An item for each cause, however many policies it holds for.
     fn by_cause(&self, kind: EffectKind) -> Vec<Item> {
-        let mut causes: BTreeMap<&str, (Vec<String>, BTreeSet<usize>)> = BTreeMap::new();
+        let mut causes: BTreeMap<(&str, &str), (Vec<String>, BTreeSet<usize>)> = BTreeMap::new();
         for policy in &self.plan.policies {
             for group in policy.groups.iter().filter(|it| it.kind == kind) {
-                let (policies, clusters) = causes.entry(&group.reason).or_default();
-                policies.push(in_build(&policy.full_name(), &policy.build));
+                let (policies, clusters) =
+                    causes.entry((&policy.build, &group.reason)).or_default();
+                policies.push(policy.shown_name());
                 clusters.extend(&group.clusters);
             }
         }
         let mut items = Vec::new();
-        for (reason, (policies, clusters)) in causes {
+        for ((build, reason), (policies, clusters)) in causes {
             let clusters = Vec::from_iter(clusters);
             items.push(Item {
                 subject: some_of(policies.iter().map(String::as_str), MOST_NAMES),
                 predicate: self.on_clusters(clusters.len()).trim().into(),
                 names: self.names(&clusters),
                 reason: reason.into(),
+                build: build.into(),
                 ..Item::default()
             });
         }
@@ -170,30 +207,6 @@ impl Comparison<'_> {
             ..Item::default()
         }));
         items.extend(self.by_cause(EffectKind::Undetermined));
-        items
-    }
-
-    /// The objects that differ, without the fields that the plan has shown as they are.
-    fn hub_items(&self) -> Vec<Item> {
-        let mut shown: FxHashMap<[&str; 3], FxHashSet<&Detail>> = FxHashMap::default();
-        for policy in &self.plan.policies {
-            let groups = policy.groups.iter();
-            let changes = groups
-                .filter(|it| matches!(it.kind, EffectKind::Changes | EffectKind::ChangesEnforced));
-            let details = changes.take(FEW).flat_map(|group| &group.details);
-            shown.insert(
-                [&policy.build, &policy.namespace, &policy.name],
-                details.collect(),
-            );
-        }
-        let mut items = Vec::new();
-        for object in &self.plan.objects {
-            let shown = shown.get(&[&*object.build, &object.namespace, &object.name]);
-            let is_new = |field: &&FieldChange| {
-                shown.is_none_or(|shown| !shown.contains(&Detail::from((*field).clone())))
-            };
-            items.push(object_item(object, object.fields.iter().filter(is_new)));
-        }
         items
     }
 
@@ -221,6 +234,7 @@ impl Comparison<'_> {
             self.deletion_clause("may delete", false),
             self.policy_clause("breaks", |it| it.kind.is_break() && it.is_certain),
             self.policy_clause("may break", |it| it.kind.is_break() && !it.is_certain),
+            self.policy_clause("still breaks", |it| it.kind == EffectKind::StillFails),
             self.policy_clause("removes", |it| {
                 it.kind == EffectKind::Leaves && it.is_certain
             }),
@@ -285,19 +299,33 @@ impl Comparison<'_> {
     }
 }
 
-pub fn object_item<'a>(
-    object: &ObjectChange,
-    fields: impl Iterator<Item = &'a FieldChange>,
-) -> Item {
-    Item {
-        lead: match object.change {
-            Change::Added => "added",
-            Change::Removed => "removed",
-            Change::Changed => "changed",
-        },
-        subject: in_build(&object.identity.to_string(), &object.build),
-        lines: fields.flat_map(field_lines).collect(),
-        ..Item::default()
+fn enforces_on_arrival(group: &EffectGroup, arrival: &EffectGroup) -> bool {
+    (group.kind, arrival.kind) == (EffectKind::Enforces, EffectKind::Reaches)
+        && group.details.is_empty()
+        && (group.is_certain, &group.clusters) == (arrival.is_certain, &arrival.clusters)
+}
+
+/// Whether another item of the policy has all that a group tells.
+fn is_said_elsewhere(policy: &PolicyPlan, group: &EffectGroup) -> bool {
+    let mut others = policy.groups.iter();
+    match group.kind {
+        EffectKind::Enforces => others.any(|it| enforces_on_arrival(group, it)),
+        // The object is as the old version has it, so it changes just as the policy does.
+        EffectKind::Writes => others
+            .filter(|it| it.kind == EffectKind::ChangesEnforced)
+            .take(FEW)
+            .any(|changes| {
+                let lines = |detail: &Detail| match detail {
+                    Detail::Field(field) => Some(field_lines(&field.change)),
+                    _ => None,
+                };
+                let changed = BTreeSet::from_iter(changes.details.iter().filter_map(lines));
+                group
+                    .details
+                    .iter()
+                    .all(|it| lines(it).is_some_and(|it| changed.contains(&it)))
+            }),
+        _ => false,
     }
 }
 
@@ -309,6 +337,9 @@ fn verb(group: &EffectGroup) -> (String, &'static str) {
         EffectKind::Fails => ("FAILS", "fail", " on"),
         EffectKind::Empties => ("goes empty", "go empty", " on"),
         EffectKind::Waits => ("is held back", "be held back", " on"),
+        EffectKind::StillFails => ("still FAILS", "still fail", " on"),
+        EffectKind::Fights => ("never comes to rest", "never come to rest", " on"),
+        EffectKind::Writes => ("writes", "write", " on"),
         EffectKind::Leaves => ("leaves", "leave", ""),
         EffectKind::Enforces => ("turns to enforce", "turn to enforce", " on"),
         EffectKind::Reaches => ("reaches", "reach", ""),

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::diff::Comparison;
 use crate::api::compare::{FieldChange, ObjectChange};
-use crate::fleet::simulation::object_name::ObjectName;
+use crate::fleet::simulation::ObjectName;
 use crate::fleet::snapshot::Cluster;
 use crate::review::diff::{Detail, EffectGroup, EffectKind, PolicyPlan};
 

@@ -4,11 +4,14 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
+use super::shorten::more_lines;
 use crate::api::compare::FieldChange;
+use crate::api::ocm::policy::Template;
 use crate::api::secret;
 use crate::yaml::{self, Node};
 
 const LINES_OF_CONTEXT: usize = 2;
+const MOST_LINES_OF_OBJECT: usize = 12;
 
 /// A field's place, then its old lines behind `-` and its new ones behind `+`.
 pub(super) fn field_lines(field: &FieldChange) -> Vec<String> {
@@ -20,6 +23,36 @@ pub(super) fn field_lines(field: &FieldChange) -> Vec<String> {
         lines.extend(["-", "+"].map(|sign| format!("{sign} {}", secret::PLACEHOLDER)));
     }
     lines.insert(0, format!("@ {}", field.place));
+    lines
+}
+
+/// The same, but a long template or entry that is added or removed is only named.
+pub(super) fn short_field_lines(field: &FieldChange) -> Vec<String> {
+    let mut lines = field_lines(field);
+    let (sign, item) = match (&field.old, &field.new) {
+        (None, Some(item)) => ('+', Template(item)),
+        (Some(item), None) => ('-', Template(item)),
+        _ => return lines,
+    };
+    if item.object().is_map() && lines.len() > MOST_LINES_OF_OBJECT {
+        let more = lines.split_off(1).len();
+        let entries = item
+            .as_configuration_policy()
+            .into_iter()
+            .flat_map(|it| it.object_templates());
+        for entry in entries {
+            let object = secret::shown_identity(entry.object(), false);
+            lines.push(format!("{sign} {} {object}", entry.compliance_type()));
+        }
+        lines.push(
+            format!(
+                "{sign} {} {}",
+                item.0["complianceType"].text(),
+                more_lines(more)
+            )
+            .replace("  ", " "),
+        );
+    }
     lines
 }
 

@@ -28,6 +28,8 @@ pub struct Item {
     /// A word before the subject.
     pub lead: &'static str,
     pub subject: String,
+    /// Empty if there is only one.
+    pub build: String,
     /// What is said of the subject. It holds no text of the user's.
     pub predicate: String,
     /// The clusters or policies that the predicate counts.
@@ -39,31 +41,55 @@ pub struct Item {
 
 impl Outline {
     pub fn text(&self) -> String {
-        let mut out = String::new();
+        let only_build = self.only_build();
+        let mut out = only_build.map_or(String::new(), |it| format!("In {}\n\n", printable(it)));
         for section in self.sections.iter().filter(|it| !it.items.is_empty()) {
-            out += &format!("{}\n", section.title);
-            for item in &section.items {
-                out += &item.text();
+            for items in section
+                .items
+                .chunk_by(|a, b| a.build == b.build || only_build.is_some())
+            {
+                out += &match &*items[0].build {
+                    build if build.is_empty() || only_build.is_some() => {
+                        format!("{}\n", section.title)
+                    }
+                    build => format!("{} (in {})\n", section.title, printable(build)),
+                };
+                out.extend(items.iter().map(Item::text));
+                out.push('\n');
             }
-            out.push('\n');
         }
         format!("{out}{}\n", self.summary)
+    }
+
+    /// The build of all items that have one, if that is the same.
+    fn only_build(&self) -> Option<&str> {
+        let items = self.sections.iter().flat_map(|it| &it.items);
+        let mut builds = items.map(|it| &*it.build).filter(|it| !it.is_empty());
+        builds.next().filter(|first| builds.all(|it| it == *first))
     }
 
     /// The summary, and then as many items as fit, in the order of the sections.
     pub fn markdown(&self) -> String {
         let mut out = format!("**{}**\n\n", self.summary);
+        let only_build = self.only_build();
+        out.extend(only_build.map(|it| format!("In {}\n\n", code_span(&shortened(it)))));
         let mut cuts = Vec::new();
         let mut is_full = false;
         for section in self.sections.iter().filter(|it| !it.items.is_empty()) {
             let (mut body, mut shown) = (String::new(), 0);
+            let mut build = only_build.unwrap_or_default();
             for item in &section.items {
                 // Deletions come first, and each of their objects matters.
-                let text = item.markdown(if section.is_folded {
+                let mut text = item.markdown(if section.is_folded {
                     MOST_LINES
                 } else {
                     10 * MOST_LINES
                 });
+                if !item.build.is_empty()
+                    && std::mem::replace(&mut build, &item.build) != item.build
+                {
+                    text = format!("In {}\n\n{text}", code_span(&shortened(build)));
+                }
                 is_full |= out.len() + body.len() + text.len() > MOST_BYTES;
                 if is_full {
                     break;

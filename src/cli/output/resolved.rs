@@ -1,6 +1,6 @@
 //! What `resolve` prints.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::json;
 
@@ -23,7 +23,7 @@ pub struct Delivered<'a> {
     /// Empty if there is only one.
     pub build: &'a str,
     pub policy: Policy<'a>,
-    pub received: Rc<Received>,
+    pub received: Arc<Received>,
     pub placing: Placing,
 }
 

@@ -1,6 +1,6 @@
 //! What `test` says to a person.
 
-use super::diff::object_item;
+use super::hub_objects::object_item;
 use super::junit::{Case, Failure};
 use super::text::{count, in_build, line, printable, some_of};
 use crate::api::compare::ObjectChange;
@@ -61,7 +61,7 @@ pub fn of_broken(build: &str, errors: &[Finding]) -> Case {
 }
 
 pub fn of_changes(changes: &[ObjectChange]) -> String {
-    let items = changes.iter().map(|it| object_item(it, it.fields.iter()));
+    let items = changes.iter().map(object_item);
     items.map(|item| item.text()).collect()
 }
 

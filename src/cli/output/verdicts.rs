@@ -1,20 +1,26 @@
 //! What `dry-run` prints.
 
-use rustc_hash::FxHashSet;
+use std::cmp::Reverse;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::text::{count, doubt_lines, in_build, line};
-use super::update::update_lines;
+use super::field_lines::field_lines;
+use super::text::{count, doubt_lines, in_build, line, some_of};
 use crate::api::secret;
 use crate::diagnostic::{Code, Finding};
 use crate::fleet::Doubt;
 use crate::fleet::compliance::{Compliance, Related, ShownObject, Verb, Write};
-use crate::review::dry_run::Verdict;
+use crate::review::dry_run::{ConsequenceKind, Verdict};
 use crate::work;
 use crate::yaml::{Node, Text};
 
 /// Text lists this many objects that no write accounts for; JSON lists all.
 const MOST_RELATED: usize = 20;
+const MOST_NAMES: usize = 5;
+/// If the clusters have more different answers for one template, a few stand for all.
+const MOST_ANSWERS: usize = 5;
+const FEW_ANSWERS: usize = 2;
 
 #[derive(Clone, Copy)]
 pub struct Printer {
@@ -43,6 +49,17 @@ struct JsonResult<'a> {
     undetermined: &'a [String],
     related: Vec<JsonRelated<'a>>,
     writes: Vec<JsonWrite<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    follows: Vec<JsonConsequence<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonConsequence<'a> {
+    kind: ConsequenceKind,
+    certain: bool,
+    text: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    write: Option<JsonWrite<'a>>,
 }
 
 #[derive(Serialize)]
@@ -89,16 +106,15 @@ impl Printer {
             },
             reason: &related.reason,
         });
-        let writes = judgement.writes.iter().map(|write| JsonWrite {
-            verb: write.verb,
-            subject: &write.subject,
-            object: match &write.object {
-                Some(object) if !self.shows_secrets => Some(secret::mark_and_hide(object)),
-                object => object.clone(),
-            },
-            caveat: write.caveat,
-            refused: write.refusal,
-        });
+        let follows = verdict
+            .consequences
+            .iter()
+            .map(|consequence| JsonConsequence {
+                kind: consequence.kind,
+                certain: consequence.is_certain,
+                text: &consequence.text,
+                write: consequence.write.as_ref().map(|it| self.write_json(it)),
+            });
         JsonResult {
             build: &verdict.build,
             cluster: &verdict.cluster,
@@ -110,49 +126,94 @@ impl Printer {
             reason: &judgement.reason,
             undetermined: &judgement.doubts,
             related: related.collect(),
-            writes: writes.collect(),
+            writes: judgement
+                .writes
+                .iter()
+                .map(|it| self.write_json(it))
+                .collect(),
+            follows: follows.collect(),
         }
     }
 
-    /// The verdicts are in the order of `clusters`.
+    fn write_json(self, write: &Write) -> JsonWrite<'_> {
+        JsonWrite {
+            verb: write.verb,
+            subject: &write.subject,
+            object: match &write.object {
+                Some(object) if !self.shows_secrets => Some(secret::mark_and_hide(object)),
+                object => object.clone(),
+            },
+            caveat: write.caveat,
+            refused: write.refusal,
+        }
+    }
+
+    /// What is not Compliant comes first, and clusters with the same answer are listed together.
     pub fn text<'a>(
         self,
         clusters: impl Iterator<Item = &'a Text>,
         verdicts: &[Verdict],
         doubts: &[Doubt],
     ) -> Vec<String> {
-        let (mut parts, mut rest) = (Vec::new(), verdicts);
-        for cluster in clusters {
-            let own = rest.iter().take_while(|it| it.cluster == *cluster).count();
-            let (own, others) = rest.split_at(own);
-            rest = others;
-            parts.push(line(0, &format!("cluster {cluster}")));
-            if own.is_empty() {
-                parts.push(line(1, "it gets none of the policies"));
+        let answers = work::map(verdicts, work::MANY, |it| self.answer(it));
+        let (mut templates, mut positions) = (Vec::<Answers>::new(), FxHashMap::default());
+        for (verdict, answer) in verdicts.iter().zip(&answers) {
+            let key = (verdict.judgement.compliance, title(verdict));
+            let position = *positions.entry(key).or_insert(templates.len());
+            if position == templates.len() {
+                templates.push(Answers {
+                    first: verdict,
+                    clusters: FxHashMap::default(),
+                });
             }
-            for verdict in own {
-                parts.push(heading(verdict));
-                let writes = &verdict.judgement.writes;
-                parts.extend(work::in_chunks(writes, |it, out| self.write(it, out)));
-            }
-            parts.push("\n".into());
+            templates[position]
+                .clusters
+                .entry(answer)
+                .or_default()
+                .push(&verdict.cluster);
         }
-        parts.extend([doubt_lines(doubts), summary(verdicts)]);
+        templates.sort_by_key(|it| Reverse(it.first.judgement.compliance));
+        let mut parts = Vec::from_iter(templates.iter().map(Answers::text));
+        let judged = FxHashSet::from_iter(verdicts.iter().map(|it| &it.cluster));
+        let idle = Vec::from_iter(clusters.filter(|it| !judged.contains(it)).map(Text::as_str));
+        if !idle.is_empty() {
+            parts.push(line(0, &format!("none of the policies is {}", on(&idle))));
+        }
+        parts.extend(["\n".into(), doubt_lines(doubts), summary(verdicts)]);
         parts
     }
 
-    fn write(self, write: &Write, out: &mut String) {
-        let mut text = format!("{} {}", write.verb.name(), write.subject);
+    /// The lines below a verdict.
+    fn answer(self, verdict: &Verdict) -> String {
+        let mut out = reasons(verdict);
+        out.extend(work::in_chunks(&verdict.judgement.writes, |it, out| {
+            self.write("", it, out)
+        }));
+        for consequence in &verdict.consequences {
+            let lead = if consequence.is_certain {
+                "then "
+            } else {
+                "then perhaps "
+            };
+            match &consequence.write {
+                Some(write) => self.write(lead, write, &mut out),
+                None => out += &line(1, &format!("{lead}{}", consequence.text)),
+            }
+        }
+        out
+    }
+
+    fn write(self, lead: &str, write: &Write, out: &mut String) {
+        let mut text = format!("{lead}{} {}", write.verb.name(), write.subject);
         if let Some(why) = write.refusal {
             text += &format!(": REFUSED, as {why}");
         } else if let Some(caveat) = write.caveat {
             text += &format!(": {caveat}");
         }
-        *out += &line(2, &text);
-        if let (Some(before), Some(request)) = (&write.before, &write.object) {
-            for changed in update_lines(before, request, self.shows_secrets) {
-                *out += &line(3, &changed);
-            }
+        *out += &line(1, &text);
+        match write.changed_fields(self.shows_secrets) {
+            Some(fields) => out.extend(fields.iter().flat_map(field_lines).map(|it| line(2, &it))),
+            None => *out += &line(2, secret::PLACEHOLDER),
         }
     }
 }
@@ -170,32 +231,76 @@ pub fn unsaid(findings: &[Finding], verdicts: &[Verdict]) -> Vec<Finding> {
     unsaid
 }
 
-/// The verdict with its reasons.
-fn heading(verdict: &Verdict) -> String {
-    let judgement = &verdict.judgement;
+/// One template with one verdict, and the clusters of each answer that comes with it.
+struct Answers<'a> {
+    first: &'a Verdict,
+    clusters: FxHashMap<&'a str, Vec<&'a str>>,
+}
+
+impl Answers<'_> {
+    fn text(&self) -> String {
+        let heading = format!(
+            "{}: {}",
+            self.first.judgement.compliance.name(),
+            title(self.first)
+        );
+        let mut all = Vec::from_iter(&self.clusters);
+        all.sort_by_key(|(_, clusters)| (Reverse(clusters.len()), clusters[0]));
+        let others = all.split_off(if all.len() > MOST_ANSWERS {
+            FEW_ANSWERS
+        } else {
+            all.len()
+        });
+        let mut out = String::new();
+        for (answer, clusters) in all {
+            out += &line(0, &format!("{heading} {}", on(clusters)));
+            out += answer;
+        }
+        if !others.is_empty() {
+            let mut clusters = Vec::from_iter(others.iter().flat_map(|it| it.1).copied());
+            clusters.sort_unstable();
+            out += &line(0, &format!("{heading} {}", on(&clusters)));
+            let ways = count(others.len(), "further way");
+            out += &line(
+                1,
+                &format!("in {ways}, each of which `--cluster NAME` shows"),
+            );
+        }
+        out
+    }
+}
+
+fn on(clusters: &[&str]) -> String {
+    let names = some_of(clusters.iter().copied(), MOST_NAMES);
+    match clusters.len() {
+        ..=MOST_NAMES => format!("on {names}"),
+        number => format!("on {number} clusters: {names}"),
+    }
+}
+
+fn title(verdict: &Verdict) -> String {
     let action = match verdict.is_enforced {
         Some(true) => "enforce",
         Some(false) => "inform",
         None => "action undetermined",
     };
-    let state = judgement.compliance.name();
     let policy = in_build(&verdict.policy, &verdict.build);
-    let (kind, template) = (&verdict.kind, &verdict.template);
-    let mut out = line(
-        1,
-        &format!("{state}: {policy}, {kind} {template} ({action})"),
-    );
+    format!("{policy}, {} {} ({action})", verdict.kind, verdict.template)
+}
+
+fn reasons(verdict: &Verdict) -> String {
+    let (judgement, mut out) = (&verdict.judgement, String::new());
     if judgement.compliance != Compliance::Compliant || judgement.related.is_empty() {
-        out += &line(2, &judgement.reason);
+        out += &line(1, &judgement.reason);
     }
     if let Some(cause) = verdict.causes().next()
         && let (Some(place), Some(help)) = (&cause.location, &cause.help)
     {
-        out += &line(3, &format!("{place}: {help}"));
+        out += &line(2, &format!("{place}: {help}"));
     }
     let is_said = |text: &str| judgement.reason.contains(text);
     for doubt in judgement.doubts.iter().filter(|doubt| !is_said(doubt)) {
-        out += &line(2, &format!("undetermined in part: {doubt}"));
+        out += &line(1, &format!("undetermined in part: {doubt}"));
     }
     let written = FxHashSet::from_iter(judgement.writes.iter().map(|write| &write.subject));
     let needs_line = |related: &&Related| {
@@ -209,7 +314,7 @@ fn heading(verdict: &Verdict) -> String {
     {
         let sentence = format!("{} {}", related.subject, related.reason);
         if !is_said(&sentence) {
-            out += &line(2, &sentence);
+            out += &line(1, &sentence);
         }
     }
     out

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::judgement::{Compliance, Judgement, Related, ShownObject};
 use super::object::Inspection;
 use super::withheld::at_best;
+use crate::api::kube::object::Identity;
 use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::api::secret;
 use crate::fleet::controller::{Capacity, WantedObject};
@@ -220,6 +221,10 @@ impl Inspection<'_> {
                         },
                         compliance,
                         reason: reason.into(),
+                        target: Identity {
+                            name: live.name().into(),
+                            ..wanted.identity()
+                        },
                     });
                 }
             }

@@ -4,12 +4,14 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::api::compare::{FieldChange, compare_fields};
 use crate::api::kube::object::Identity;
 use crate::api::secret;
+use crate::fleet::controller;
 use crate::yaml::{Node, Text};
 
 /// In the order in which the states of its templates decide that of a Policy.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 pub enum Compliance {
     #[default]
     Compliant,
@@ -67,6 +69,8 @@ pub struct Related {
     pub compliance: Compliance,
     /// The rest of a sentence that starts with the subject.
     pub reason: String,
+    /// Its real name, which may be secret.
+    pub target: Identity,
 }
 
 /// An object's names, as they may be shown.
@@ -115,7 +119,7 @@ impl fmt::Display for ShownObject {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verb {
     Create,
@@ -146,5 +150,40 @@ pub struct Write {
     pub caveat: Option<&'static str>,
     /// Why the server will refuse it, if that is known.
     pub refusal: Option<&'static str>,
+    /// Whether it is sent only if the object turns out to differ.
+    pub is_doubtful: bool,
+    /// Whether the server may refuse the update, so that a `recreateOption` deletes the object.
+    pub may_recreate: bool,
     pub target: Identity,
+}
+
+impl Write {
+    /// What an update changes; `None` if even the names of the fields are secret.
+    pub fn changed_fields(&self, shows_secrets: bool) -> Option<Vec<FieldChange>> {
+        let (Some(before), Some(request)) = (&self.before, &self.object) else {
+            return Some(Vec::new());
+        };
+        if !shows_secrets && (request.is_secret() || request["metadata"].is_secret()) {
+            return None;
+        }
+        let after = controller::stored(request, Some(before));
+        let [before, after] = [before, &after].map(|object| {
+            let object = object.without_bookkeeping();
+            if shows_secrets {
+                unmarked(&object).unwrap_or(object)
+            } else {
+                secret::mark_values(&object)
+            }
+        });
+        Some(compare_fields(&before, &after))
+    }
+}
+
+/// `None` if nothing is marked.
+fn unmarked(node: &Node) -> Option<Node> {
+    let changed = node.map_children(unmarked);
+    if !node.is_secret() {
+        return changed;
+    }
+    Some(changed.unwrap_or_else(|| node.clone()).into_public())
 }

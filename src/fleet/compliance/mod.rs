@@ -8,5 +8,5 @@ mod template;
 mod withheld;
 
 pub use judgement::{Compliance, Judgement, Related, ShownObject, Verb, Write};
-pub use secret_fields::SecretFields;
+pub use secret_fields::{SecretFields, reads_secrets};
 pub use template::judge_template;

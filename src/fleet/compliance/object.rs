@@ -2,6 +2,7 @@
 
 use super::judgement::{Compliance, Related, ShownObject, Verb, Write};
 use super::withheld::at_best;
+use crate::api::kube::immutable::are_all_known;
 use crate::api::ocm::api::is_deleting;
 use crate::api::ocm::configuration_policy::{ObjectTemplate, RecreateOption};
 use crate::api::secret;
@@ -34,6 +35,7 @@ impl Inspection<'_> {
             subject: ShownObject::of(object, self.shows_secrets),
             compliance,
             reason: reason.into(),
+            target: object.identity(),
         });
     }
 
@@ -45,6 +47,8 @@ impl Inspection<'_> {
             before: None,
             caveat: None,
             refusal: None,
+            is_doubtful: false,
+            may_recreate: false,
             target: wanted.identity(),
         })
     }
@@ -96,7 +100,8 @@ impl Inspection<'_> {
         let (compliance, reason) = describe(&checked, remedy, live);
         self.relate(wanted, compliance, reason);
 
-        let caveat = if comparison.effect == ServerEffect::Unknown {
+        let is_doubtful = comparison.effect == ServerEffect::Unknown;
+        let caveat = if is_doubtful {
             Some("it is sent only if the object turns out to differ")
         } else if remedy == Remedy::Update && option == RecreateOption::IfRequired {
             Some("if the server refuses it as invalid, the object is deleted and created anew")
@@ -109,11 +114,17 @@ impl Inspection<'_> {
             Remedy::Nothing | Remedy::Refused(_) => {}
             Remedy::Update => {
                 let request = checked.comparison.request;
+                let content = |object: &Node| object.without("metadata").without("status");
+                let may_recreate = option == RecreateOption::IfRequired
+                    && !are_all_known(live)
+                    && content(&request) != content(live);
                 let write = self.write(Verb::Update, wanted, Some(request));
                 (write.before, write.caveat) = (Some(live.clone()), caveat);
+                (write.is_doubtful, write.may_recreate) = (is_doubtful, may_recreate);
             }
             Remedy::Recreate => {
-                self.write(Verb::Delete, wanted, None).caveat = caveat;
+                let deletion = self.write(Verb::Delete, wanted, None);
+                (deletion.caveat, deletion.is_doubtful) = (caveat, is_doubtful);
                 self.create(wanted).caveat = caveat;
             }
         }

@@ -11,6 +11,12 @@ use crate::fleet::delivery::{Managed, ReceivedTemplate, is_unresolved, mentions}
 use crate::template::{ENCRYPTED, Outcome};
 use crate::yaml::{Node, Text};
 
+/// Whether a template may have values of Secrets, going by its text.
+pub fn reads_secrets(template: &Node) -> bool {
+    let signs = ["Secret", "protect", ENCRYPTED];
+    signs.iter().any(|it| mentions(template, it)) || template.any(&Node::is_secret)
+}
+
 /// Those of one cluster.
 #[derive(Default)]
 pub struct SecretFields {
@@ -21,8 +27,7 @@ pub struct SecretFields {
 impl SecretFields {
     /// `received` is `None` if the cluster does not get the template, which it once may have.
     pub fn add(&mut self, written: Template, received: Option<&ReceivedTemplate>) {
-        let signs = ["Secret", "protect", ENCRYPTED];
-        let reads_secrets = signs.iter().any(|it| mentions(written.object(), it));
+        let reads_secrets = reads_secrets(written.object());
         let mut unresolved = Vec::new();
         if let Some(Outcome::Done(Managed::Objects(entries))) = received.map(|it| &it.managed) {
             for entry in entries {
@@ -78,6 +83,10 @@ impl SecretFields {
         self.models.entry(key).or_default().push(model);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.models.is_empty()
+    }
+
     pub fn append(&mut self, other: Self) {
         for (key, mut models) in other.models {
             self.models.entry(key).or_default().append(&mut models);
@@ -85,7 +94,7 @@ impl SecretFields {
     }
 
     pub fn mark(&self, write: &mut Write) {
-        if self.models.is_empty() {
+        if self.is_empty() {
             return;
         }
         // A creation has nothing of the live object in it.

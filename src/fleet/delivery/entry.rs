@@ -10,7 +10,8 @@ use crate::api::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate}
 use crate::api::ocm::namespace_selector::NamespaceSelector;
 use crate::fleet::snapshot::ClusterView;
 use crate::template::{
-    self, Concern, Dialect, HOLE, Miss, ObjectKind, Outcome, Stage, Stored, Template, Type, Value,
+    self, Concern, Dialect, Failure, HOLE, Miss, ObjectKind, Outcome, Stage, Stored, Template,
+    Type, Value,
 };
 use crate::yaml::Node;
 
@@ -96,7 +97,7 @@ impl<'a> ManagedSide<'a> {
         let objects = self.objects(item, resolves, &mut certain_objects);
         // Without an export, `check` has said what the text shows of these.
         if let Outcome::Failed(failure) = &objects
-            && failure.stage == Stage::Object
+            && matches!(failure.stage, Stage::Object | Stage::Incomplete)
             && !self.export.is_absent()
         {
             let help = match self.export.is_namespaced(kind) {
@@ -162,7 +163,7 @@ impl<'a> ManagedSide<'a> {
                 refused("the kind, name or namespace of an entry is not text; put quotes around it")
             }
             _ if kind.kind.is_empty() || kind.api_version.is_empty() => {
-                refused("an entry lacks its `kind` or `apiVersion`")
+                incomplete("an entry lacks its `kind` or `apiVersion`")
             }
             Err(Miss::NotServed) if self.skips_unserved(&plan) => return Outcome::Done(Vec::new()),
             Err(Miss::NotServed) => missed(Miss::NotServed, kind),
@@ -216,7 +217,7 @@ impl<'a> ManagedSide<'a> {
             if namespaces.is_empty() && doubt.is_some() {
                 return Outcome::Done((Vec::new(), doubt));
             } else if namespaces.is_empty() && !plan.has_templated_namespace {
-                return refused(format!(
+                return incomplete(format!(
                     "this `{}` has no namespace, and none is selected",
                     plan.kind.kind
                 ));
@@ -360,7 +361,7 @@ impl Plan<'_> {
             }
         }
         match refusal {
-            Some(message) if objects.is_empty() => refused(message),
+            Some(message) if objects.is_empty() => incomplete(message),
             None if targets.len() == 1 || !differs_from_copy => Outcome::Done(objects),
             _ => Outcome::Undetermined(DEPENDS_ON_FIRST.into()),
         }
@@ -397,6 +398,11 @@ impl Plan<'_> {
             Ok(object)
         }
     }
+}
+
+fn incomplete<T>(message: impl Into<String>) -> Outcome<T> {
+    let (stage, message) = (Stage::Incomplete, message.into());
+    Outcome::Failed(Failure { stage, message })
 }
 
 /// Whether a definition can be decoded into the controller's `minimumMetadata`.

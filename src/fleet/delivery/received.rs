@@ -49,6 +49,8 @@ pub struct ReceivedTemplate {
     pub(super) remarks: Vec<Remark>,
     /// Roughly how many bytes its templates have made.
     pub(super) size: usize,
+    /// Whether the hub has encrypted values in it.
+    pub(super) decrypts: bool,
 }
 
 pub struct PartialResult {
@@ -108,6 +110,7 @@ impl ReceivedTemplate {
             partial: None,
             remarks: Vec::new(),
             size: 0,
+            decrypts: false,
         }
     }
 

@@ -71,11 +71,7 @@ impl<'a> Replica<'a> {
         if self.repeated_name().is_some() {
             return Some("two templates of the policy have one name, so none is applied".into());
         }
-        let Outcome::Done(object) = &template.received.hub else {
-            return None;
-        };
-        let item = template.written.with_object(object);
-        Some(templates::refusal(Template(&item), self.policy)?.message)
+        template.refusal(self.policy)
     }
 
     /// The add-on tells templates apart by their names alone.
@@ -125,6 +121,15 @@ impl<'a> ReplicaTemplate<'a> {
         }
     }
 
+    /// Why the cluster refuses it, whatever the other templates of its policy are.
+    pub fn refusal(&self, policy: Policy) -> Option<String> {
+        let Outcome::Done(object) = &self.received.hub else {
+            return None;
+        };
+        let item = self.written.with_object(object);
+        Some(templates::refusal(Template(&item), policy)?.message)
+    }
+
     pub fn name(&self) -> Known<&'a str> {
         let name = &self.known_parts["metadata"]["name"];
         if is_unresolved(name) {
@@ -141,6 +146,12 @@ impl<'a> ReplicaTemplate<'a> {
 
     pub fn may_be_enforced(&self) -> bool {
         self.is_enforced != Ok(false)
+    }
+
+    /// Whether the cluster's result is not known, and it has actions that another version lacks.
+    pub fn has_open_actions_beyond(&self, other: &ReplicaTemplate) -> bool {
+        self.received.managed_doubt().is_some()
+            && !actions(self.object).is_subset(&actions(other.object))
     }
 
     pub fn fails_on_hub(&self) -> bool {
@@ -166,4 +177,14 @@ impl<'a> ReplicaTemplate<'a> {
             _ => Vec::new(),
         }
     }
+}
+
+/// The text between each pair of double braces.
+fn actions(object: &Node) -> FxHashSet<&str> {
+    let mut actions = FxHashSet::default();
+    object.walk(&mut |node| {
+        let starts = node.text().split("{{").skip(1);
+        actions.extend(starts.filter_map(|rest| rest.split("}}").next()));
+    });
+    actions
 }

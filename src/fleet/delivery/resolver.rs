@@ -1,6 +1,6 @@
 //! One policy on many clusters, resolved once for all that give its templates the same inputs.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub use super::hub::Surroundings;
 use super::hub::{Definition, HubSide, Inputs, mentions};
@@ -23,7 +23,8 @@ pub struct Resolver<'a> {
     hub: HubSide<'a>,
     no_export: Export,
     shared: Shared,
-    runaways: usize,
+    /// How many of its resolutions have run up to a limit.
+    pub runaways: usize,
 }
 
 impl<'a> Resolver<'a> {
@@ -70,14 +71,14 @@ impl<'a> Resolver<'a> {
     }
 
     /// What a cluster receives. Without its export, its own templates can read only its claims.
-    pub fn on(&mut self, cluster: &Cluster, export: Option<&Export>) -> Rc<Received> {
+    pub fn on(&mut self, cluster: &Cluster, export: Option<&Export>) -> Arc<Received> {
         if export.is_none()
             && let Some(result) = self.shared.get(cluster)
         {
             return result;
         }
         if self.runaways == MOST_RUNAWAYS {
-            return Rc::new(self.untried());
+            return Arc::new(self.untried());
         }
         let mut inputs = Inputs::default();
         let unexported = Unexported {
@@ -97,25 +98,11 @@ impl<'a> Resolver<'a> {
         if export.is_none() && !inputs.is_own {
             return self.shared.insert(inputs, cluster, result, is_runaway);
         }
-        Rc::new(result)
+        Arc::new(result)
     }
 
-    /// The template at `index` once its cluster has changed; `None` if the hub's result is lacking.
-    pub fn again(
-        &self,
-        (index, written): (usize, &Node),
-        received: &ReceivedTemplate,
-        cluster: &dyn ClusterView,
-    ) -> Option<ReceivedTemplate> {
-        let Outcome::Done(object) = &received.hub else {
-            return None;
-        };
-        let decrypts = self.hub.definitions[index]
-            .as_ref()
-            .is_some_and(|it| it.encrypts);
-        Some(series::run(|| {
-            self.on_cluster(written, object.clone(), decrypts, cluster)
-        }))
+    pub fn surroundings(&self) -> Surroundings<'a> {
+        self.surroundings
     }
 
     fn untried(&self) -> Received {
@@ -146,7 +133,13 @@ impl<'a> Resolver<'a> {
             let (written, size_before) = (template.object(), series::size());
             let mut result = match definition {
                 Some(definition) => self.through_hub(written, definition, cluster, export, inputs),
-                None => self.on_cluster(written, written.clone(), false, export),
+                None => ReceivedTemplate::on_cluster(
+                    self.surroundings,
+                    written,
+                    written.clone(),
+                    false,
+                    export,
+                ),
             };
             // It is still resolved above, so that its own mistakes are found in the same run.
             if has_failed && definition.is_some() {
@@ -187,7 +180,13 @@ impl<'a> Resolver<'a> {
             (outcome, _) => outcome,
         };
         let mut result = match hub {
-            Outcome::Done(object) => self.on_cluster(written, object, definition.encrypts, export),
+            Outcome::Done(object) => ReceivedTemplate::on_cluster(
+                self.surroundings,
+                written,
+                object,
+                definition.encrypts,
+                export,
+            ),
             hub => {
                 let (mut remarks, partial) = self.on_partial(written, &resolution, export);
                 if resolution.has_guessed {
@@ -211,6 +210,7 @@ impl<'a> Resolver<'a> {
                     partial,
                     remarks,
                     size: 0,
+                    decrypts: false,
                 }
             }
         };
@@ -223,28 +223,6 @@ impl<'a> Resolver<'a> {
                 .retain(|remark| remark.note.concern != Concern::Output);
         }
         result.remarks.append(&mut remarks);
-        result.keep_numbers_that_change();
-        result
-    }
-
-    fn on_cluster(
-        &self,
-        written: &Node,
-        object: Node,
-        decrypts: bool,
-        export: &dyn ClusterView,
-    ) -> ReceivedTemplate {
-        let mut side = ManagedSide::new(self.surroundings, export, written, &object, decrypts);
-        let managed = side.resolve();
-        let (remarks, partial) = (side.remarks, side.partial);
-        let mut result = ReceivedTemplate {
-            hub: Outcome::Done(object.clone()),
-            managed,
-            known_parts: Some(object),
-            partial,
-            remarks,
-            size: 0,
-        };
         result.keep_numbers_that_change();
         result
     }
@@ -264,7 +242,7 @@ impl<'a> Resolver<'a> {
             mut remarks,
             mut partial,
             ..
-        } = self.on_cluster(written, partial.clone(), true, export);
+        } = ReceivedTemplate::on_cluster(self.surroundings, written, partial.clone(), true, export);
         if let Some(partial) = &mut partial {
             partial.has_guessed |= hub.has_guessed;
         }
@@ -313,6 +291,54 @@ fn is_ever_declared(name: &str, written: &Node) -> bool {
 }
 
 impl ReceivedTemplate {
+    fn on_cluster(
+        surroundings: Surroundings,
+        written: &Node,
+        object: Node,
+        decrypts: bool,
+        export: &dyn ClusterView,
+    ) -> Self {
+        let mut side = ManagedSide::new(surroundings, export, written, &object, decrypts);
+        let managed = side.resolve();
+        let (remarks, partial) = (side.remarks, side.partial);
+        let mut result = Self {
+            hub: Outcome::Done(object.clone()),
+            managed,
+            known_parts: Some(object),
+            partial,
+            remarks,
+            size: 0,
+            decrypts,
+        };
+        result.keep_numbers_that_change();
+        result
+    }
+
+    /// The template once its cluster has changed; `None` if the hub's result is lacking.
+    pub fn again(
+        &self,
+        written: &Node,
+        cluster: &dyn ClusterView,
+        surroundings: Surroundings,
+    ) -> Option<Self> {
+        let Outcome::Done(object) = &self.hub else {
+            return None;
+        };
+        let mut result = series::run(|| {
+            Self::on_cluster(
+                surroundings,
+                written,
+                object.clone(),
+                self.decrypts,
+                cluster,
+            )
+        });
+        if !surroundings.shows_secrets {
+            result.hide_what_is_not_a_template(written);
+        }
+        Some(result)
+    }
+
     /// Text such as `4.20` is worth a remark only if it has become a number.
     fn keep_numbers_that_change(&mut self) {
         let mut remarks = std::mem::take(&mut self.remarks);

@@ -1,6 +1,6 @@
 //! The results of one policy that several clusters may share.
 
-use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
@@ -20,7 +20,7 @@ static BYTES: AtomicUsize = AtomicUsize::new(0);
 /// The results that depend on these labels and claims, by their values.
 struct Group {
     inputs: Inputs,
-    results: FxHashMap<Vec<Option<Text>>, Rc<Received>>,
+    results: FxHashMap<Vec<Option<Text>>, Arc<Received>>,
 }
 
 impl Group {
@@ -41,7 +41,7 @@ pub(super) struct Shared {
 }
 
 impl Shared {
-    pub fn get(&self, cluster: &Cluster) -> Option<Rc<Received>> {
+    pub fn get(&self, cluster: &Cluster) -> Option<Arc<Received>> {
         let mut groups = self.groups.iter();
         groups.find_map(|group| group.results.get(&group.key(cluster)).cloned())
     }
@@ -56,13 +56,13 @@ impl Shared {
         cluster: &Cluster,
         mut result: Received,
         is_runaway: bool,
-    ) -> Rc<Received> {
+    ) -> Arc<Received> {
         if !is_runaway && !self.reserve(result.size()) {
-            return Rc::new(result);
+            return Arc::new(result);
         }
         self.last_number += 1;
         result.shared_as = Some(self.last_number);
-        let result = Rc::new(result);
+        let result = Arc::new(result);
         let known = self.groups.iter().position(|group| group.inputs == inputs);
         let index = known.unwrap_or(self.groups.len());
         if known.is_none() {

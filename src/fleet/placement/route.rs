@@ -116,6 +116,23 @@ impl<'a> Route<'a> {
             && self.schedule.spec == other.schedule.spec
     }
 
+    /// Whether it places a policy on every cluster that another does, whichever clusters there are.
+    pub fn includes(&self, other: &Route) -> bool {
+        let is_same =
+            self.placement == other.placement && self.schedule.spec == other.schedule.spec;
+        self.places
+            && self.excluded.is_subset(&other.excluded)
+            && (is_same
+                || (self.placement.kind == other.placement.kind
+                    && self.schedule.includes(&other.schedule)))
+    }
+
+    /// Whether both go through the same objects of the hub.
+    pub fn is_by_same_objects(&self, other: &Route) -> bool {
+        (self.binding.0.name(), self.set, &self.placement)
+            == (other.binding.0.name(), other.set, &other.placement)
+    }
+
     /// The route, and why it does or does not lead to the cluster at `index`.
     pub fn explain(&self, cluster: &Cluster, index: usize) -> String {
         let mut way = self.binding.0.name().to_string();

@@ -152,10 +152,57 @@ impl<'a> Routes<'a> {
         self.all.iter().any(|route| route.enforces)
     }
 
-    /// Whether both have the same bindings to equal placements.
-    pub fn are_like(&self, other: &Routes) -> bool {
-        self.all.len() == other.all.len()
-            && std::iter::zip(&self.all, &other.all).all(|(a, b)| a.is_like(b))
+    fn placing_ones(&self) -> impl Iterator<Item = &Route<'a>> {
+        self.all.iter().filter(|route| route.places)
+    }
+
+    /// Whether both do the same on every cluster, even where nobody can tell what that is.
+    pub fn select_alike(&self, other: &Routes) -> bool {
+        let are_like = self.all.len() == other.all.len()
+            && std::iter::zip(&self.all, &other.all).all(|(a, b)| a.is_like(b));
+        let enforces = self.has_enforcing_binding() || other.has_enforcing_binding();
+        are_like || (!enforces && self.include(other) && other.include(self))
+    }
+
+    /// Whether they place the policy wherever some earlier ones do, whichever clusters there are.
+    pub fn include(&self, earlier: &Routes) -> bool {
+        earlier
+            .placing_ones()
+            .all(|old| self.all.iter().any(|new| new.includes(old)))
+    }
+
+    /// Whether each of some earlier ones stays, or a wider one of those does.
+    pub fn keep(&self, earlier: &Routes) -> bool {
+        let stays = |old: &&Route| {
+            self.placing_ones()
+                .any(|new| new.is_by_same_objects(old) && new.includes(old))
+        };
+        let staying = Vec::from_iter(earlier.placing_ones().filter(stays));
+        let is_kept = |old: &Route| {
+            staying.iter().any(|it| it.includes(old))
+                || (self.all.len() == 1 && self.all[0].is_by_same_objects(old))
+        };
+        earlier.placing_ones().all(is_kept)
+    }
+
+    /// Whether one that leads to the cluster at `index` stays, so that the hub never withdraws the
+    /// policy while objects reach it one at a time.
+    pub fn keep_one_to(&self, earlier: &Routes, index: usize) -> bool {
+        let mut do_all_stay = true;
+        for old in earlier.placing_ones() {
+            let covered = old.covers(&earlier.clusters[index], index);
+            let new = self.placing_ones().find(|new| new.is_by_same_objects(old));
+            match (
+                covered,
+                new.map(|it| it.covers(&self.clusters[index], index)),
+            ) {
+                (Some(true), Some(Some(true))) => return true,
+                (Some(false), _) => {}
+                (_, None | Some(Some(false))) => do_all_stay = false,
+                _ => {}
+            }
+        }
+        do_all_stay
     }
 
     /// Why it reaches none of the clusters whose indexes are in `view`.

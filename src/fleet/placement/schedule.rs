@@ -35,6 +35,25 @@ impl Schedule {
         }
     }
 
+    /// Whether it selects every cluster that another of its namespace does, going by their selectors.
+    pub fn includes(&self, other: &Schedule) -> bool {
+        let (Some(spec), Some(their_spec), Ok(own), Ok(theirs)) =
+            (&self.spec, &other.spec, &self.criteria, &other.criteria)
+        else {
+            return false;
+        };
+        let rest = |spec: &Node| spec.without("predicates").without("clusterSelector");
+        let is_wider = |own: &ClusterFilter, theirs: &ClusterFilter| {
+            own.expressions.is_empty()
+                && own.labels.includes(&theirs.labels)
+                && own.claims.includes(&theirs.claims)
+        };
+        let has_wider = |theirs| own.filters.iter().any(|own| is_wider(own, theirs));
+        own.limit.is_none()
+            && rest(spec) == rest(their_spec)
+            && (spec == their_spec || theirs.filters.iter().all(has_wider))
+    }
+
     /// What makes the hub select nothing with this placement, if anything does.
     pub fn invalidity(&self) -> Option<&Diagnostic> {
         match &self.criteria {

@@ -5,11 +5,13 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use crate::api::kube::object::{Identity, split_api_version};
 use crate::api::kube::scope;
 use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::api::secret;
+use crate::fleet::compliance::ShownObject;
 use crate::fleet::delivery::ReplicaTemplate;
-use crate::template::HOLE;
+use crate::template::{HOLE, Lookup, ObjectKind};
 use crate::yaml::{Node, Text};
 
 pub const ANY: &str = "*";
@@ -41,6 +43,11 @@ impl ObjectName {
         }
     }
 
+    /// Stands for objects that cannot be named at all.
+    pub fn any() -> Self {
+        Self::of(&Node::null())
+    }
+
     /// The same for a report, in which no secret may show.
     pub fn shown(object: &Node) -> Self {
         Self::of(object).hidden_if(has_secret_name(object))
@@ -55,6 +62,20 @@ impl ObjectName {
             }
         }
         self
+    }
+
+    pub fn identity(&self) -> Identity {
+        Identity {
+            kind: self.kind.clone(),
+            namespace: self.namespace.clone(),
+            name: self.name.clone(),
+            group: split_api_version(&self.api_version).0.into(),
+        }
+    }
+
+    pub fn is_absent_from(&self, export: &dyn Lookup) -> bool {
+        let kind = ObjectKind::new(&self.api_version, &self.kind);
+        self.is_one_object() && matches!(export.get(kind, &self.namespace, &self.name), Ok(None))
     }
 
     pub fn is_one_object(&self) -> bool {
@@ -98,4 +119,15 @@ pub fn entries_by_object<'a>(
         by_object.entry(name).or_default().push(entry);
     }
     by_object
+}
+
+impl From<&ShownObject> for ObjectName {
+    fn from(object: &ShownObject) -> Self {
+        Self {
+            api_version: object.api_version.clone(),
+            kind: object.kind.clone(),
+            namespace: object.namespace.clone(),
+            name: object.name.clone(),
+        }
+    }
 }

@@ -1,11 +1,14 @@
 //! An object that a template is about, or a pattern for some, and whether it holds another.
 
-use super::object_name::{ANY, ObjectName};
-use crate::api::kube::object::split_api_version;
+use super::event::Uncertainty;
+use super::object_name::{ANY, ObjectName, has_secret_name};
+use crate::api::kube::object::{Identity, split_api_version};
 use crate::api::ocm::namespace_selector::NamespaceSelector;
+use crate::fleet::compliance::ShownObject;
 use crate::fleet::delivery::is_unresolved;
-use crate::yaml::Node;
+use crate::yaml::{Node, Text};
 
+#[derive(Clone)]
 pub struct TargetObject {
     /// It may hold a secret, so only [`TargetObject::shown`] is for reports.
     pub name: ObjectName,
@@ -16,10 +19,27 @@ pub struct TargetObject {
     pub is_only_matched: bool,
     /// `None` if it is just the object with that name.
     pub pattern: Option<Pattern>,
+    /// Whether an `objectSelector` finds it, so that the controller never creates it.
+    pub is_selected: bool,
+    /// Whether the template has kept it off the cluster.
+    pub is_kept_away: bool,
+    pub creator: Creator,
+    /// Why it may not be related to the template.
+    pub doubt: Option<Uncertainty>,
 }
 
+/// Who made an object, which decides `DeleteIfCreated`.
+#[derive(Clone, PartialEq)]
+pub enum Creator {
+    /// With the uid that it got.
+    Template(Text),
+    Other,
+    Unknown,
+}
+
+#[derive(Clone)]
 pub struct Pattern {
-    pub doubt: &'static str,
+    pub doubt: Uncertainty,
     /// All that decides which objects are meant, apart from the name and the namespaces.
     pub basis: Node,
     pub namespaces: Option<Node>,
@@ -29,16 +49,56 @@ pub struct Pattern {
 #[derive(PartialEq)]
 pub enum Inclusion {
     All,
-    Unknown(&'static str),
+    Unknown(Uncertainty),
     /// The controller takes another version of an object for another object.
     InAnotherVersion,
     None,
 }
 
 impl TargetObject {
+    pub fn named(name: ObjectName) -> Self {
+        Self {
+            name,
+            is_secret: false,
+            is_forbidden: false,
+            is_only_matched: false,
+            pattern: None,
+            is_selected: false,
+            is_kept_away: false,
+            creator: Creator::Unknown,
+            doubt: None,
+        }
+    }
+
+    pub fn of(object: &Node) -> Self {
+        Self {
+            is_secret: has_secret_name(object),
+            ..Self::named(ObjectName::of(object))
+        }
+    }
+
+    /// An object of a judgement.
+    pub fn shown_as(subject: &ShownObject, identity: &Identity) -> Self {
+        let name = ObjectName {
+            kind: identity.kind.clone(),
+            namespace: identity.namespace.clone(),
+            name: identity.name.clone(),
+            ..subject.into()
+        };
+        Self {
+            is_secret: subject.is_hidden(),
+            ..Self::named(name)
+        }
+    }
+
+    /// Of those that a selector finds, `mustnothave` leaves the ones that do not match.
+    pub fn is_deleted_if_found(&self) -> bool {
+        self.is_forbidden && !self.is_only_matched && !self.is_selected
+    }
+
     pub fn shown(&self) -> ObjectName {
         if self.name.kind == ANY {
-            return ObjectName::of(&Node::null());
+            return ObjectName::any();
         }
         self.name.clone().hidden_if(self.is_secret)
     }

@@ -2,28 +2,25 @@
 
 use rustc_hash::FxHashMap;
 
+use super::event::Uncertainty;
 use super::object_name::{ANY, ObjectName, has_secret_name, spelt};
 use super::target::{Inclusion, Pattern, TargetObject, is_by_name, is_open};
 use crate::api::kube::scope;
 use crate::api::ocm::api::POLICY_GROUP;
 use crate::api::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
 use crate::api::ocm::namespace_selector::NamespaceSelector;
-use crate::fleet::delivery::{Entry, Managed};
-use crate::fleet::delivery::{ReplicaTemplate, is_unresolved, is_unresolved_text};
+use crate::fleet::compliance::{Judgement, ShownObject};
+use crate::fleet::delivery::{Entry, Managed, ReplicaTemplate, is_unresolved, is_unresolved_text};
 use crate::template::{HOLE, Outcome, Stage};
 use crate::yaml::{Node, Text};
-
-const BY_TEMPLATE: &str = "It depends on a template whose result is not known.";
-const BY_SELECTOR: &str = "It depends on what a selector finds on the cluster.";
-const BY_CONTENT: &str = "It depends on which objects match an entry that has no name.";
 
 #[derive(Default)]
 pub struct Targets {
     pub all: Vec<TargetObject>,
     /// The controller prunes nothing while one of its templates fails.
     pub has_failed: bool,
-    /// An entry that the controller refuses gives no object, and may or may not stop pruning.
-    pub has_refused_entry: bool,
+    /// Those that are no patterns.
+    exact: FxHashMap<ObjectName, usize>,
     /// By kind and name.
     index: FxHashMap<(Text, Text), Vec<usize>>,
     /// The positions of those whose kind or name is not known.
@@ -47,9 +44,7 @@ impl Targets {
                     match &entry.objects {
                         Outcome::Done(objects) => targets.add_resolved(entry, objects),
                         Outcome::Undetermined(_) => targets.add_written(item, policy, None),
-                        Outcome::Failed(failure) if failure.stage == Stage::Object => {
-                            targets.has_refused_entry = true;
-                        }
+                        Outcome::Failed(failure) if failure.stage == Stage::Incomplete => {}
                         Outcome::Failed(_) => targets.has_failed = true,
                     }
                 }
@@ -65,8 +60,73 @@ impl Targets {
         targets
     }
 
+    /// What a template that is refused, or fails as a whole, may have had when it last worked.
+    pub fn of_earlier_version(template: &ReplicaTemplate) -> Self {
+        let mut targets = Self::default();
+        if let Some(policy) = template.configuration() {
+            for item in policy.object_templates() {
+                targets.add_written(item, policy, None);
+            }
+            targets.push(TargetObject::named(ObjectName::any()));
+        }
+        for target in &mut targets.all {
+            target.doubt = Some(Uncertainty::EarlierVersion);
+        }
+        targets
+    }
+
+    /// The same with the objects that a judgement has found in place of the patterns.
+    pub fn narrowed_by(self, judgement: Option<Judgement>) -> Self {
+        let Some(judgement) = judgement.filter(|_| self.has_patterns()) else {
+            return self;
+        };
+        let mut narrowed = self.filtered(|it| it.pattern.is_none());
+        for related in judgement
+            .related
+            .iter()
+            .filter(|it| it.target.name != ShownObject::ANY)
+        {
+            let mut target = TargetObject::shown_as(&related.subject, &related.target);
+            if narrowed.exactly(&target.name).is_none() {
+                target.is_only_matched = true;
+                narrowed.push(target);
+            }
+        }
+        narrowed
+    }
+
+    /// Those that enforcing deletes.
+    pub fn forbidden(self) -> Self {
+        self.filtered(|it| it.is_forbidden && !it.is_only_matched)
+    }
+
+    fn filtered(self, is_kept: impl Fn(&TargetObject) -> bool) -> Self {
+        let mut kept = Self {
+            has_failed: self.has_failed,
+            ..Self::default()
+        };
+        for target in self.all.into_iter().filter(is_kept) {
+            kept.push(target);
+        }
+        kept
+    }
+
+    pub fn has_patterns(&self) -> bool {
+        self.all.iter().any(|it| it.pattern.is_some())
+    }
+
+    /// The one that is just this object.
+    pub fn exactly(&self, name: &ObjectName) -> Option<&TargetObject> {
+        self.exact.get(name).map(|&position| &self.all[position])
+    }
+
     pub fn push(&mut self, target: TargetObject) {
         let ObjectName { kind, name, .. } = &target.name;
+        if target.pattern.is_none() {
+            self.exact
+                .entry(target.name.clone())
+                .or_insert(self.all.len());
+        }
         if is_open(kind) || is_open(name) {
             self.nameless.push(self.all.len());
         } else {
@@ -85,21 +145,21 @@ impl Targets {
         }
         let subscription = &spec["subscription"];
         let namespace = subscription["namespace"].non_empty();
+        let name = ObjectName {
+            api_version: "operators.coreos.com/v1alpha1".into(),
+            kind: "Subscription".into(),
+            namespace: namespace.map_or(ANY.into(), spelt),
+            name: spelt(&subscription["name"]),
+        };
         self.push(TargetObject {
-            name: ObjectName {
-                api_version: "operators.coreos.com/v1alpha1".into(),
-                kind: "Subscription".into(),
-                namespace: namespace.map_or(ANY.into(), spelt),
-                name: spelt(&subscription["name"]),
-            },
             is_secret: subscription.any(&Node::is_secret),
             is_forbidden: true,
-            is_only_matched: false,
             pattern: Some(Pattern {
-                doubt: "Its `removalBehavior` decides what else of the operator goes.",
+                doubt: Uncertainty::RemovalBehavior,
                 basis: spec["removalBehavior"].clone(),
                 namespaces: None,
             }),
+            ..TargetObject::named(name)
         });
     }
 
@@ -123,15 +183,20 @@ impl Targets {
             // Of the objects that its selector finds, `mustnothave` takes those that match.
             let is_narrowed = item.is_must_not_have() && is_selected(item) && has_fields(item);
             self.push(TargetObject {
-                name,
                 is_secret: has_secret_name(object),
+                is_selected: is_selected(item),
                 is_forbidden: item.is_must_not_have(),
                 is_only_matched,
                 pattern: (is_only_matched || is_narrowed).then(|| Pattern {
-                    doubt: if is_narrowed { BY_SELECTOR } else { BY_CONTENT },
+                    doubt: if is_narrowed {
+                        Uncertainty::Selector
+                    } else {
+                        Uncertainty::Content
+                    },
                     basis: item.0.clone(),
                     namespaces: None,
                 }),
+                ..TargetObject::named(name)
             });
         }
     }
@@ -151,16 +216,17 @@ impl Targets {
             .namespace_selector()
             .filter(|_| !is_cluster_scoped && object.namespace().is_empty());
         let uncertainty = match source {
-            Some(source) => Some((BY_TEMPLATE, source.clone())),
+            Some(source) => Some((Uncertainty::Template, source.clone())),
             None => uncertainty(item, &name, policy),
         };
         let target = |name, pattern| TargetObject {
-            name,
+            is_selected: is_selected(item),
             is_secret: has_secret_name(object)
                 || selector.is_some_and(|it| it.0.any(&Node::is_secret)),
             is_forbidden: item.is_must_not_have(),
             is_only_matched: object.is_map() && object.name().is_empty() && !is_selected(item),
             pattern,
+            ..TargetObject::named(name)
         };
         let pattern = |(doubt, basis), selector: Option<NamespaceSelector>| Pattern {
             doubt,
@@ -186,7 +252,7 @@ impl Targets {
             [only] => only.clone(),
             several => format!("{{{}}}", several.join(",")).into(),
         };
-        let uncertainty = uncertainty.unwrap_or((BY_SELECTOR, Node::null()));
+        let uncertainty = uncertainty.unwrap_or((Uncertainty::Selector, Node::null()));
         self.push(target(name, Some(pattern(uncertainty, Some(selector)))));
     }
 
@@ -206,21 +272,22 @@ impl Targets {
                 continue;
             }
             self.push(TargetObject {
-                name: ObjectName::of(&Node::null()),
-                is_secret: false,
                 is_forbidden,
-                is_only_matched: false,
                 pattern: Some(Pattern {
-                    doubt: BY_TEMPLATE,
+                    doubt: Uncertainty::Template,
                     basis: text.clone(),
                     namespaces: policy.namespace_selector().map(|it| it.0.clone()),
                 }),
+                ..TargetObject::named(ObjectName::any())
             });
         }
     }
 
     /// `has_other_data` says that a hub template may give another result for the same text.
     pub fn include(&self, target: &TargetObject, has_other_data: bool) -> Inclusion {
+        if target.pattern.is_none() && self.exact.contains_key(&target.name) {
+            return Inclusion::All;
+        }
         let key = (target.name.kind.clone(), target.name.name.clone());
         let candidates = self.index.get(&key).into_iter().flatten();
         let mut best = match &target.pattern {
@@ -257,7 +324,7 @@ fn uncertainty(
     item: ObjectTemplate,
     name: &ObjectName,
     policy: ConfigurationPolicy,
-) -> Option<(&'static str, Node)> {
+) -> Option<(Uncertainty, Node)> {
     let object = item.object();
     let mut deciding = Vec::new();
     let mut may_skip = false;
@@ -271,21 +338,21 @@ fn uncertainty(
     let has_hole = object["metadata"].any(&|it| it.text().contains(HOLE));
     let is_templated = parts.iter().any(|part| is_unresolved_text(part));
     if !object.is_map() || (has_hole && parts.iter().any(|part| part.contains(ANY))) {
-        Some((BY_TEMPLATE, policy.raw_templates().clone()))
+        Some((Uncertainty::Template, policy.raw_templates().clone()))
     } else if object.name().is_empty() && (!is_selected(item) || item.is_must_not_have()) {
         let doubt = if is_selected(item) {
-            BY_SELECTOR
+            Uncertainty::Selector
         } else {
-            BY_CONTENT
+            Uncertainty::Content
         };
         Some((doubt, item.0.clone()))
     } else if is_templated || may_skip || is_selected(item) {
         deciding.extend([object.name(), object.namespace()].map(Node::from));
         deciding.extend(item.object_selector().cloned());
         let doubt = if is_selected(item) {
-            BY_SELECTOR
+            Uncertainty::Selector
         } else {
-            BY_TEMPLATE
+            Uncertainty::Template
         };
         Some((doubt, Node::list(deciding)))
     } else {

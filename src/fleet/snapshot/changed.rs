@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::export::{in_version, key, within};
 use super::view::{ClusterView, KnownNamespaces, NAMESPACE};
@@ -18,6 +18,8 @@ pub struct Changed<'a> {
     below: &'a (dyn ClusterView + Sync),
     /// By group and kind.
     changes: FxHashMap<(Text, Text), Changes>,
+    /// The namespaces that have been deleted, and with them all that was in them.
+    emptied: FxHashSet<Text>,
 }
 
 impl<'a> Changed<'a> {
@@ -25,6 +27,7 @@ impl<'a> Changed<'a> {
         Self {
             below,
             changes: FxHashMap::default(),
+            emptied: FxHashSet::default(),
         }
     }
 
@@ -35,6 +38,14 @@ impl<'a> Changed<'a> {
     /// Stores an object, or deletes it.
     pub fn set(&mut self, identity: &Identity, object: Option<Node>) {
         let kind = (identity.group.clone(), identity.kind.clone());
+        if object.is_none() && identity.group.is_empty() && identity.kind == NAMESPACE.kind {
+            self.emptied.insert(identity.name.clone());
+            for changes in self.changes.values_mut() {
+                for key in Vec::from_iter(within(changes, &identity.name).map(|it| it.0.clone())) {
+                    changes.remove(&key);
+                }
+            }
+        }
         let stored = object.map(|object| Stored::new(secret::mark(&object)));
         let changes = self.changes.entry(kind).or_default();
         changes.insert(key(&identity.namespace, &identity.name), stored);
@@ -59,12 +70,14 @@ impl Lookup for Changed<'_> {
         match changes.and_then(|changes| changes.get(&key(namespace, name))) {
             Some(Some(stored)) => in_version(std::slice::from_ref(stored), kind).map(Some),
             Some(None) => Ok(None),
+            None if self.emptied.contains(namespace) => Ok(None),
             None => self.below.get(kind, namespace, name),
         }
     }
 
     fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss> {
-        let listed = self.below.list(kind, namespace)?;
+        let mut listed = self.below.list(kind, namespace)?;
+        listed.retain(|it| !self.emptied.contains(it.object.namespace()));
         let Some(changes) = self.of_kind(kind) else {
             return Ok(listed);
         };

@@ -1,12 +1,10 @@
 //! All that a run knows of the hub and its clusters, which may be nothing.
 
-use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 
 use super::{Cluster, Export, Inventory};
-use crate::yaml::Text;
 
 pub struct Snapshot {
     pub inventory: Inventory,
@@ -15,25 +13,16 @@ pub struct Snapshot {
     pub knows_hub: bool,
     pub now: Option<Timestamp>,
     hub: OnceLock<Export>,
-    spokes: BTreeMap<Text, Export>,
     pub(in crate::fleet) absent: Export,
 }
 
 impl Snapshot {
     pub fn new(inventory: Inventory, knows_hub: bool, now: Option<Timestamp>) -> Self {
-        let mut spokes = BTreeMap::new();
-        for (name, spoke) in &inventory.spokes {
-            let coverage = spoke.coverage.clone();
-            let mut export = Export::new("the cluster's export", &spoke.objects, coverage);
-            export.cluster = Some(name.clone());
-            spokes.insert(name.clone(), export);
-        }
         Self {
             inventory,
             knows_hub,
             now,
             hub: OnceLock::new(),
-            spokes,
             absent: Export::absent(),
         }
     }
@@ -48,8 +37,13 @@ impl Snapshot {
         &self.inventory.clusters
     }
 
-    pub fn spoke(&self, cluster: &Cluster) -> Option<&Export> {
-        self.spokes.get(&cluster.name)
+    pub fn has_spoke(&self, cluster: &str) -> bool {
+        self.inventory.spokes.contains_key(cluster)
+    }
+
+    /// This may read the export, so ask once for each cluster.
+    pub fn spoke(&self, cluster: &Cluster) -> Option<Arc<Export>> {
+        Some(self.inventory.spokes.get(&cluster.name)?.export())
     }
 
     /// The hub's objects. They are indexed on first use, as only templates look them up.

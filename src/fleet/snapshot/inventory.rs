@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Coverage;
 use super::cluster::Cluster;
-use crate::api::ocm::api::CLUSTER_GROUP;
+use super::spoke::Spoke;
 use crate::api::ocm::cluster::ManagedCluster;
 use crate::api::ocm::cluster_set::ClusterSet;
 use crate::diagnostic::{Code, Report, Result, Span, closest};
@@ -27,38 +27,6 @@ pub struct Inventory {
     pub coverage: Coverage,
     /// The exports of some of the clusters, by name.
     pub spokes: BTreeMap<Text, Spoke>,
-}
-
-/// An export from a managed cluster.
-#[derive(Clone)]
-pub struct Spoke {
-    pub objects: Vec<Node>,
-    pub coverage: Coverage,
-}
-
-impl Spoke {
-    /// Reads objects whose lists have been expanded.
-    pub fn new(mut objects: Vec<Node>, report: &mut Report) -> Self {
-        let coverage = Coverage::extract(&mut objects, report);
-        Self { objects, coverage }
-    }
-
-    /// Whether it was made for other objects, and says nothing of the cluster's claims.
-    pub fn is_silent_on_claims(&self) -> bool {
-        let kinds = [
-            (CLUSTER_GROUP, "ClusterClaim"),
-            ("about.k8s.io", "ClusterProperty"),
-        ];
-        let is_covered = |(group, kind)| {
-            self.coverage.names(group, kind)
-                || self
-                    .objects
-                    .iter()
-                    .any(|object| object.object_kind() == kind)
-        };
-        let is_blank = self.objects.is_empty() && self.coverage.is_empty();
-        !is_blank && !kinds.into_iter().any(is_covered)
-    }
 }
 
 impl Inventory {

@@ -13,6 +13,7 @@ mod gathered;
 mod hub_and_spokes;
 mod inventory;
 mod overlay;
+mod spoke;
 mod unexported;
 mod view;
 
@@ -24,7 +25,8 @@ pub use coverage::{Coverage, CoveredKind};
 pub use export::Export;
 pub use gathered::GatheredNamespaces;
 pub use hub_and_spokes::Snapshot;
-pub use inventory::{Inventory, Spoke};
+pub use inventory::Inventory;
 pub use overlay::Overlay;
+pub use spoke::{Spoke, SpokeObjects};
 pub use unexported::Unexported;
 pub use view::{ClusterView, KnownNamespaces, NAMESPACE};

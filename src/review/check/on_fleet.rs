@@ -83,7 +83,10 @@ fn fights(fleet: &Fleet) -> (Vec<Diagnostic>, Vec<Doubt>) {
         search.on_any(&audience);
     }
     for index in 0..fleet.clusters().len() {
-        search.on(index);
+        search.on(
+            index,
+            fleet.snapshot.spoke(&fleet.clusters()[index]).as_deref(),
+        );
     }
     search.finish()
 }

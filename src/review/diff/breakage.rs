@@ -1,12 +1,12 @@
 //! Templates that newly fail on a cluster, or silently give nothing there.
 
 use super::effect::{Detail, Effect, EffectKind};
-use super::situation::{AFTER, BEFORE};
 use crate::api::ocm::policy::Policy;
 use crate::api::secret;
 use crate::diagnostic::{Code, Severity, Sources, Span};
 use crate::fleet::delivery::{Findings, Managed};
 use crate::fleet::delivery::{Replica, ReplicaTemplate};
+use crate::fleet::simulation::{AFTER, BEFORE};
 use crate::template::Outcome;
 
 /// Finds the places of what goes wrong in one policy.
@@ -34,12 +34,18 @@ impl<'a> Breakage<'a> {
         }
         for template in &new.templates {
             let earlier = old.and_then(|old| old.named(template.object.name()));
-            if earlier.is_some_and(ReplicaTemplate::fails_on_hub) && template.fails_on_hub() {
-                continue;
-            }
-            let mut found = self.failures(earlier, template);
-            if template.received.failures().is_empty() {
-                found = self.gaps(earlier, template);
+            let fails_again =
+                earlier.is_some_and(ReplicaTemplate::fails_on_hub) && template.fails_on_hub();
+            let mut found = match template.received.failures().first() {
+                None => self.gaps(earlier, template),
+                Some(_) if fails_again => Vec::new(),
+                Some(_) => self.failures(earlier, template),
+            };
+            let is_edited =
+                earlier.is_some_and(|it| it.written.object() != template.written.object());
+            if found.is_empty() && is_edited {
+                let failures = self.failures(None, template).into_iter().take(1);
+                found.extend(failures.map(|(_, reason)| (EffectKind::StillFails, reason)));
             }
             for (kind, reason) in found {
                 effects.push(Effect::new(kind, reason, Detail::Text(template.title())));

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::api::compare::as_applied;
 use crate::api::kube::object::Identity;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::Report;
@@ -46,8 +47,9 @@ pub struct Change {
 }
 
 impl Change {
-    /// Two versions of one build.
-    pub fn between(old: Vec<Node>, new: Vec<Node>) -> Self {
+    /// Two versions of one build, either of which may be the hub's copy.
+    pub fn between(old: &[Node], new: &[Node]) -> Self {
+        let [old, new] = [old, new].map(|objects| Vec::from_iter(objects.iter().map(as_applied)));
         let alone = |objects: &Vec<Node>| Supplier {
             path: PathBuf::new(),
             hubs: Vec::new(),

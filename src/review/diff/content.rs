@@ -1,7 +1,5 @@
 //! How the copy that a cluster keeps differs, with its hub templates resolved.
 
-use std::collections::BTreeSet;
-
 use super::effect::{Detail, Effect, EffectKind};
 use super::situation::PolicyVersions;
 use crate::api::compare::{FieldChange, changed_fields};
@@ -89,19 +87,9 @@ fn doubt_on_cluster(old: &ReplicaTemplate, new: &ReplicaTemplate) -> Option<Stri
     if new.received.hub.doubt().is_some() || old.object == new.object {
         return None;
     }
-    let is_as_before = actions(new.object).is_subset(&actions(old.object));
     let text = "Templates that the cluster resolves differ. Whether they work is not known";
-    (!is_as_before).then(|| format!("{text}: {why}."))
-}
-
-/// The text between each pair of double braces.
-fn actions(object: &Node) -> BTreeSet<&str> {
-    let mut actions = BTreeSet::new();
-    object.walk(&mut |node| {
-        let starts = node.text().split("{{").skip(1);
-        actions.extend(starts.filter_map(|rest| rest.split("}}").next()));
-    });
-    actions
+    new.has_open_actions_beyond(old)
+        .then(|| format!("{text}: {why}."))
 }
 
 fn hub_templates<'a>(template: &ReplicaTemplate<'a>) -> Vec<&'a str> {

@@ -7,8 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::api::compare::FieldChange;
-use crate::fleet::per_cluster::PerCluster;
-use crate::fleet::simulation::object_name::ObjectName;
+use crate::fleet::simulation::ObjectName;
 use crate::yaml::{self, Node, Text};
 
 /// The gravest comes first.
@@ -24,6 +23,10 @@ pub enum EffectKind {
     Empties,
     /// A dependency is not met, so a template is not applied.
     Waits,
+    /// A template changes an object again and again.
+    Fights,
+    /// An edited template fails as it did before.
+    StillFails,
     Leaves,
     Reaches,
     Enforces,
@@ -35,16 +38,13 @@ pub enum EffectKind {
     /// The cluster gets other content, and enforces some of the policy.
     ChangesEnforced,
     Changes,
+    /// Enforcing creates or updates an object that the cluster's export covers.
+    Writes,
     /// Something that the policy no longer has stays on the cluster.
     Keeps,
     /// It changes, but goes to no cluster either before or after.
     Unplaced,
     Undetermined,
-    /// It enforces other content on an object. This and the next serve only to find indirect
-    /// effects, and are in no finished plan.
-    Writes,
-    /// The same, and the object's labels differ.
-    Relabels,
 }
 
 impl EffectKind {
@@ -52,12 +52,11 @@ impl EffectKind {
         matches!(self, Self::Prunes | Self::Deletes)
     }
 
-    pub(super) fn is_write(self) -> bool {
-        matches!(self, Self::Writes | Self::Relabels)
-    }
-
     pub fn is_break(self) -> bool {
-        matches!(self, Self::Fails | Self::Empties | Self::Waits)
+        matches!(
+            self,
+            Self::Fails | Self::Empties | Self::Waits | Self::Fights
+        )
     }
 
     pub fn is_change(self) -> bool {
@@ -186,9 +185,10 @@ impl EffectGroup {
         })
     }
 
-    /// Whether it leaves open what a cluster receives. A deletion that may happen does not.
+    /// Whether it leaves open what a cluster receives. A deletion or a write that may happen does not.
     pub fn is_undetermined(&self) -> bool {
-        self.kind == EffectKind::Undetermined || !(self.is_certain || self.kind.is_deletion())
+        self.kind == EffectKind::Undetermined
+            || !(self.is_certain || self.kind.is_deletion() || self.kind == EffectKind::Writes)
     }
 }
 
@@ -207,6 +207,11 @@ impl PolicyPlan {
         format!("{}/{}", self.namespace, self.name)
     }
 
+    /// The name alone if it has no namespace.
+    pub fn shown_name(&self) -> String {
+        self.full_name().trim_start_matches('/').into()
+    }
+
     /// The clusters of the groups that `test` accepts.
     pub fn clusters(&self, test: impl Fn(&EffectGroup) -> bool) -> BTreeSet<usize> {
         let groups = self.groups.iter().filter(|group| test(group));
@@ -215,17 +220,15 @@ impl PolicyPlan {
 }
 
 /// Lists each effect once with its clusters, and joins those that have the same ones.
-pub(super) fn group(by_cluster: &PerCluster<Vec<Effect>>, has_clusters: bool) -> Vec<EffectGroup> {
+pub(super) fn group(found: &[(&Effect, &[usize])], has_clusters: bool) -> Vec<EffectGroup> {
     let (mut effects, mut positions) = (Vec::<(&Effect, Vec<usize>)>::new(), FxHashMap::default());
-    for (class, members) in by_cluster.members() {
-        for effect in class {
-            let position = *positions.entry(effect).or_insert(effects.len());
-            if position == effects.len() {
-                effects.push((effect, Vec::new()));
-            }
-            if has_clusters {
-                effects[position].1.extend(&members);
-            }
+    for &(effect, clusters) in found {
+        let position = *positions.entry(effect).or_insert(effects.len());
+        if position == effects.len() {
+            effects.push((effect, Vec::new()));
+        }
+        if has_clusters {
+            effects[position].1.extend(clusters);
         }
     }
     let (mut groups, mut positions) = (Vec::<EffectGroup>::new(), FxHashMap::default());

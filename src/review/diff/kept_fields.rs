@@ -1,4 +1,4 @@
-//! What an edit to a manifest does not do, and what it does only by deleting the object.
+//! What an edit to a manifest does not do.
 
 use super::effect::{Detail, Effect, EffectKind};
 use crate::api::compare::compare_fields;
@@ -6,7 +6,7 @@ use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::api::secret;
 use crate::fleet::controller;
 use crate::fleet::delivery::{ReplicaTemplate, is_unresolved};
-use crate::fleet::simulation::object_name::{ObjectName, entries_by_object};
+use crate::fleet::simulation::{ObjectName, entries_by_object};
 use crate::template::HOLE;
 use crate::yaml::{self, Node};
 
@@ -24,21 +24,15 @@ pub(super) fn of_edited_entries(old: &ReplicaTemplate, new: &ReplicaTemplate) ->
         else {
             continue;
         };
-        let is_written = !entry.object().name().is_empty() || entry.object_selector().is_some();
         if earlier.object() == entry.object()
             || earlier.is_must_not_have()
             || entry.is_must_not_have()
-            || !is_written
+            || !entry.is_written()
+            || entry.may_recreate()
         {
             continue;
         }
         let name = ObjectName::shown(entry.object());
-        if entry.may_recreate() {
-            let doubt = "Its `recreateOption` lets it delete an object to create it anew.";
-            let effect = Effect::new(EffectKind::Deletes, "", Detail::Object(name));
-            effects.push(effect.unless(Some(doubt)));
-            continue;
-        }
         let reason = if entry.0["complianceType"]
             .text()
             .eq_ignore_ascii_case("mustonlyhave")

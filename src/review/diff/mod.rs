@@ -1,17 +1,16 @@
 //! What a change does on each cluster: what it deletes, breaks and changes there.
 //!
-//! Each policy is resolved before and after for each cluster, which gives a `Situation`. That, and
-//! what becomes of its dependencies, gives `Effect`s. Clusters with the same effects are then
-//! listed together.
+//! Each policy is resolved before and after for each cluster. What the hub sends otherwise, and a
+//! run of the cluster's controllers, give `Effect`s. Clusters with the same effects are then listed
+//! together.
 
 mod breakage;
 mod builds;
+mod clusters;
 mod content;
-mod deletion;
 mod effect;
 mod hub_edit;
 mod hub_only;
-mod indirect_effects;
 mod kept_fields;
 mod not_applied;
 mod not_compared;
@@ -20,11 +19,10 @@ mod other_builds;
 mod planner;
 mod repository;
 mod repository_version;
+mod run_effects;
 mod settings;
 mod situation;
 mod snapshots;
-mod waiting;
-mod writes;
 
 pub use builds::Change;
 pub use effect::{Detail, EffectGroup, EffectKind, PolicyPlan};

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effect::{EffectGroup, EffectKind};
-use super::situation::{AFTER, BEFORE};
 use super::situation::{FleetChange, PolicyVersions};
 use crate::api::admission::hub;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::Sources;
+use crate::fleet::simulation::{AFTER, BEFORE};
 use crate::fleet::{Collision, Fleet, Mode, PolicyReach, TemplateStatus};
 use crate::review::preview::cycle;
 use crate::yaml::Node;
@@ -99,7 +99,7 @@ pub(super) fn no_cluster(versions: &PolicyVersions, fleet: &FleetChange) -> Opti
     let clusters = fleet.clusters?;
     let reach = versions.reaches[AFTER].or(versions.reaches[BEFORE])?;
     let mut modes = versions.reaches.iter().flatten().flat_map(|it| &it.modes);
-    if versions.is_untouched() || modes.any(|mode| *mode != Mode::Absent) {
+    if versions.is_sent_as_before() || modes.any(|mode| *mode != Mode::Absent) {
         return None;
     }
     // A refusal has a group of its own.

@@ -1,19 +1,15 @@
-//! All that a change does to one policy on one cluster.
+//! How the hub sends one policy otherwise to one cluster: whether, with which action, and what.
 
 use rustc_hash::FxHashSet;
 
 use super::breakage::Breakage;
-use super::deletion::deletions;
 use super::effect::{Detail, Effect, EffectKind};
-use super::situation::{AFTER, BEFORE};
-use super::situation::{PolicyVersions, Situation};
-use super::waiting::{Gate, Gates};
-use super::writes::writes;
+use super::situation::PolicyVersions;
 use super::{content, kept_fields};
 use crate::diagnostic::Sources;
 use crate::fleet::delivery::{Replica, ReplicaTemplate};
 use crate::fleet::placement::Placing;
-use crate::fleet::simulation::targets::Targets;
+use crate::fleet::simulation::{AFTER, BEFORE, Routing, Situation, Targets};
 
 pub(super) struct EffectFinder<'a> {
     versions: &'a PolicyVersions<'a>,
@@ -35,10 +31,10 @@ impl<'a> EffectFinder<'a> {
     }
 
     /// An effect is certain if it follows from every way in which the cluster may get the policy.
-    pub fn of(&mut self, situation: &Situation, gates: &Gates) -> Vec<Effect> {
+    pub fn of(&mut self, situation: &Situation, doubt: &str) -> Vec<Effect> {
         let mut outcomes = Vec::new();
-        for placings in situation.possibilities() {
-            outcomes.push(self.of_placings(placings, situation, gates));
+        for placings in possibilities(situation.routing) {
+            outcomes.push(self.of_placings(placings, situation));
         }
         if outcomes.len() == 1 {
             return outcomes.remove(0);
@@ -59,37 +55,19 @@ impl<'a> EffectFinder<'a> {
                 effects.push(effect.clone());
                 continue;
             }
-            if effect.kind.is_write() {
-                effects.push(effect.clone());
-                continue;
-            }
             has_doubt = true;
-            if effect.kind.is_deletion() {
-                effects.push(
-                    effect
-                        .clone()
-                        .unless(Some("That is, if its undetermined placement turns out so.")),
-                );
-            } else if self.has_inventory
-                && !effect.kind.is_move()
-                && effect.kind != EffectKind::Keeps
-            {
+            if self.has_inventory && !effect.kind.is_move() && effect.kind != EffectKind::Keeps {
                 effects.push(effect.clone().unless(Some("")));
             }
         }
         if has_doubt {
-            let why = format!("Where it goes is not known: {}.", situation.doubt);
+            let why = format!("Where it goes is not known: {doubt}.");
             effects.push(Effect::new(EffectKind::Undetermined, why, Detail::None));
         }
         effects
     }
 
-    fn of_placings(
-        &mut self,
-        placings: [Placing; 2],
-        situation: &Situation,
-        gates: &Gates,
-    ) -> Vec<Effect> {
+    fn of_placings(&mut self, placings: [Placing; 2], situation: &Situation) -> Vec<Effect> {
         let versions = self.versions;
         let [old, new] = [BEFORE, AFTER].map(|side| {
             let received = situation.received[side].as_ref()?;
@@ -102,42 +80,18 @@ impl<'a> EffectFinder<'a> {
         if let (Some(old), Some(new)) = (old, new)
             && !versions.is_edited
             && versions.managed_input.is_none()
-            && !gates.may_differ()
             && is_same(old, new)
         {
             return Vec::new();
         }
-        let mut effects = deletions([old, new], gates, versions.changed_input.is_some());
-        drop_what_goes_with_its_namespace(&mut effects);
-        effects.extend(moves(old, new));
+        let mut effects = moves(old, new);
         let Some(new) = new else {
             return effects;
         };
         effects.extend(self.breakage.find(old, new));
         for template in &new.templates {
-            let earlier = old.and_then(|old| old.named(template.object.name()));
-            effects.extend(writes(earlier, template));
-            match (gates.after(template.position), earlier) {
-                (Gate::Closed(_), Some(earlier)) if gates.was_closed(earlier.position) => {}
-                (Gate::Closed(why), _) => {
-                    let reason = format!("It waits for {why}.");
-                    effects.push(Effect::new(
-                        EffectKind::Waits,
-                        reason,
-                        Detail::Text(template.title()),
-                    ));
-                }
-                (_, Some(earlier)) if gates.was_closed(earlier.position) => {
-                    effects.push(Effect::new(
-                        EffectKind::Starts,
-                        "",
-                        Detail::Text(template.title()),
-                    ));
-                }
-                (_, Some(earlier)) => {
-                    effects.extend(kept_fields::of_edited_entries(earlier, template))
-                }
-                (_, None) => {}
+            if let Some(earlier) = old.and_then(|old| old.named(template.object.name())) {
+                effects.extend(kept_fields::of_edited_entries(earlier, template));
             }
         }
         if let Some(old) = old {
@@ -150,22 +104,35 @@ impl<'a> EffectFinder<'a> {
     }
 }
 
-/// An object does not stay if its namespace is deleted.
-fn drop_what_goes_with_its_namespace(effects: &mut Vec<Effect>) {
-    let mut namespaces = FxHashSet::default();
-    for effect in effects.iter().filter(|effect| effect.kind.is_deletion()) {
-        if let Detail::Object(object) = &effect.detail
-            && object.kind == "Namespace"
-        {
-            namespaces.insert(object.name.clone());
+/// The pairs of known placings that may be true. There is one, unless a placing is undetermined.
+fn possibilities(routing: Routing) -> Vec<[Placing; 2]> {
+    let mut pairs = Vec::new();
+    for before in alternatives(routing.placings[BEFORE]) {
+        for after in alternatives(routing.placings[AFTER]) {
+            let can_leave = routing.may_leave || routing.placings[AFTER].is_absent();
+            if before == after || (routing.may_move && (can_leave || !after.is_absent())) {
+                pairs.push([before, after]);
+            }
         }
     }
-    effects.retain(|effect| match &effect.detail {
-        Detail::Object(object) if effect.kind == EffectKind::Keeps => {
-            !namespaces.contains(&object.namespace)
+    pairs
+}
+
+/// The known placings that one stands for, the plainest first.
+fn alternatives(placing: Placing) -> Vec<Placing> {
+    let mut all = Vec::new();
+    if placing.is_placed != Ok(false) {
+        if placing.is_enforced_by_binding != Ok(true) {
+            all.push(Placing::PLAIN);
         }
-        _ => true,
-    });
+        if placing.is_enforced_by_binding != Ok(false) {
+            all.push(Placing::ENFORCED);
+        }
+    }
+    if placing.is_placed != Ok(true) {
+        all.push(Placing::ABSENT);
+    }
+    all
 }
 
 /// A quick answer for the many clusters that a changed value does not reach.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::effect::{EffectGroup, EffectKind};
 use super::hub_edit::differing;
-use super::situation::{AFTER, BEFORE, PolicyVersions};
+use super::situation::PolicyVersions;
 use crate::api::compare::{self, ObjectChange};
 use crate::api::kube::object::Identity;
 use crate::api::ocm::api::CLUSTER_GROUP;
@@ -21,6 +21,7 @@ use crate::api::ocm::policy::Policy;
 use crate::api::ocm::policy_set::PolicySet;
 use crate::files::name_of;
 use crate::fleet::PolicyReach;
+use crate::fleet::simulation::{AFTER, BEFORE};
 use crate::project::Supplier;
 use crate::work;
 use crate::yaml::{Node, Text};

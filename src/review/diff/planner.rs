@@ -6,20 +6,18 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::builds::{BuildChange, Change};
-use super::effect::{self, EffectGroup, EffectKind, PolicyPlan};
+use super::effect::{EffectGroup, EffectKind, PolicyPlan};
 use super::hub_edit::HubEdit;
-use super::on_cluster::EffectFinder;
-use super::situation::{AFTER, BEFORE, FleetChange, PolicyVersions};
+use super::situation::{FleetChange, PolicyVersions};
 use super::snapshots::Snapshots;
-use super::waiting::{self, Gates};
-use super::{hub_only, indirect_effects, not_applied, other_builds};
+use super::{clusters, hub_only, not_applied, other_builds};
 use crate::api::compare::{self, ObjectChange};
 use crate::api::kube::object::Identity;
 use crate::api::ocm::borrowed::{Borrowed, is_value};
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::Sources;
-use crate::fleet::per_cluster::PerCluster;
 use crate::fleet::placement::Name;
+use crate::fleet::simulation::{AFTER, BEFORE, HubStatus, Simulation};
 use crate::fleet::snapshot::Snapshot;
 use crate::fleet::{Fleet, FleetOptions};
 use crate::review::sharing::{Offers, may_share_hub};
@@ -209,30 +207,29 @@ impl Planner<'_> {
         let as_held = held
             .as_ref()
             .map(|it| Fleet::with(it, snapshots[AFTER], options));
+        let sides = [&before, as_held.as_ref().unwrap_or(&as_sent)];
+        let simulation = Simulation::of_change(sides);
         let fleet = FleetChange {
-            sides: [&before, as_held.as_ref().unwrap_or(&as_sent)],
+            sides,
+            simulation: &simulation,
+            status: &HubStatus::of(&simulation),
             clusters: self.snapshots.clusters(),
             is_changed: &self.snapshots.is_changed,
             edit: &edit,
         };
 
-        let mut names = BTreeSet::new();
-        for reach in fleet.sides.iter().flat_map(|side| &side.policies) {
-            names.insert((reach.policy.namespace(), reach.policy.name()));
-        }
-        let all = work::map(&Vec::from_iter(names), work::MANY, |(namespace, name)| {
-            PolicyVersions::new(namespace, name, &fleet)
+        let positions = Vec::from_iter(0..simulation.count());
+        let all = work::map(&positions, work::MANY, |&it| {
+            PolicyVersions::new(it, &fleet)
         });
-        let gates = waiting::gates(&all, &fleet);
-        let mut policies = work::map(
-            &Vec::from_iter(all.iter().zip(&gates)),
-            2,
-            |&(versions, gates)| plan_policy(versions, gates.as_ref(), &fleet, sources),
+        let groups = clusters::effect_groups(&all, &fleet, sources);
+        let mut policies = Vec::from_iter(
+            all.iter()
+                .zip(groups)
+                .map(|(it, groups)| plan_policy(it, groups, &fleet)),
         );
-        let doubts = indirect_effects::doubts(&policies, &all, &fleet);
         let mut collisions = not_applied::new_collisions(&fleet);
-        for ((policy, mut doubts), versions) in policies.iter_mut().zip(doubts).zip(&all) {
-            doubts.extend(other_builds::doubt(versions, foreign));
+        for (policy, versions) in policies.iter_mut().zip(&all) {
             let collisions = collisions.remove(&policy.full_name()).unwrap_or_default();
             let groups = &mut policy.groups;
             // A template that fails is often refused too, for the same mistake.
@@ -244,8 +241,11 @@ impl Planner<'_> {
                     sources,
                 ));
             }
-            groups.retain(|group| !group.kind.is_write());
-            groups.extend(doubts.into_iter().chain(collisions));
+            groups.extend(
+                other_builds::doubt(versions, foreign)
+                    .into_iter()
+                    .chain(collisions),
+            );
             groups.sort_by_key(|it| (it.kind, !it.is_certain, Reverse(it.clusters.len())));
         }
         policies.retain(|policy| !policy.groups.is_empty());
@@ -273,32 +273,15 @@ impl Planner<'_> {
 
 fn plan_policy(
     versions: &PolicyVersions,
-    gates: Option<&PerCluster<Gates>>,
+    groups: Vec<EffectGroup>,
     fleet: &FleetChange,
-    sources: &Sources,
 ) -> PolicyPlan {
     let mut plan = PolicyPlan {
         build: String::new(),
         namespace: versions.namespace.into(),
         name: versions.name.into(),
-        groups: Vec::new(),
+        groups,
     };
-    let gates_differ = gates.is_some_and(|gates| gates.values().any(Gates::may_differ));
-    if versions.is_untouched() && !gates_differ {
-        return plan;
-    }
-    let (has_inventory, open) = (fleet.clusters.is_some(), Gates::default());
-    let mut effects = EffectFinder::new(versions, has_inventory, sources);
-    let by_cluster = versions.classify(
-        fleet,
-        |cluster| Some(gates?.by_cluster[cluster]),
-        |situation, class| {
-            let own = gates.zip(class).map(|(gates, class)| gates.value(class));
-            effects.of(situation, own.unwrap_or(&open))
-        },
-        |effects| effects.iter().map(effect::Effect::size).sum(),
-    );
-    plan.groups = effect::group(&by_cluster, has_inventory);
     // The inventory has the Secret as it was made before the change.
     if let (Some(maker), Some(reach)) = (
         fleet.edit.maker_read_by(&versions.reads),

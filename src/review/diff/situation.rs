@@ -1,27 +1,23 @@
-//! One policy on one cluster, before and after.
+//! The two versions of a policy, and how each cluster gets them.
 
-use std::hash::Hash;
-use std::rc::Rc;
-
-use rustc_hash::FxHashMap;
+use std::sync::{Arc, OnceLock};
 
 use super::hub_edit::HubEdit;
 use crate::api::ocm::policy::Policy;
-use crate::fleet::delivery::{Received, Resolver, kept};
-use crate::fleet::per_cluster::PerCluster;
+use crate::fleet::compliance::reads_secrets;
+use crate::fleet::delivery::{Received, Resolver};
 use crate::fleet::placement::Placing;
-use crate::fleet::snapshot::Cluster;
+use crate::fleet::simulation::{AFTER, BEFORE, HubStatus, Routing, Simulation, Situation};
+use crate::fleet::snapshot::{Cluster, Export};
 use crate::fleet::{Fleet, PolicyReach, Undetermined};
 use crate::template::Read;
 use crate::yaml::Node;
 
-/// The positions of the two sides in a pair.
-pub(super) const BEFORE: usize = 0;
-pub(super) const AFTER: usize = 1;
-
 /// What all policies of a plan share.
 pub(super) struct FleetChange<'a> {
     pub sides: [&'a Fleet<'a>; 2],
+    pub simulation: &'a Simulation<'a>,
+    pub status: &'a HubStatus,
     /// `None` without an inventory. One cluster then stands for any that gets a policy.
     pub clusters: Option<&'a [Cluster]>,
     /// For each cluster, whether the change is to the cluster itself too.
@@ -35,50 +31,10 @@ impl FleetChange<'_> {
     }
 }
 
-/// The known placings that one stands for, the plainest first.
-fn alternatives(placing: Placing) -> Vec<Placing> {
-    let mut all = Vec::new();
-    if placing.is_placed != Ok(false) {
-        if placing.is_enforced_by_binding != Ok(true) {
-            all.push(Placing::PLAIN);
-        }
-        if placing.is_enforced_by_binding != Ok(false) {
-            all.push(Placing::ENFORCED);
-        }
-    }
-    if placing.is_placed != Ok(true) {
-        all.push(Placing::ABSENT);
-    }
-    all
-}
-
-pub(super) struct Situation {
-    pub placings: [Placing; 2],
-    /// Whether the cluster may get the policy in another way than before.
-    pub may_move: bool,
-    /// Why a placing is undetermined, if one is.
-    pub doubt: String,
-    /// Neither is resolved where nothing about the policy can differ.
-    pub received: [Option<Rc<Received>>; 2],
-}
-
-impl Situation {
-    /// The pairs of known placings that may be true. There is one, unless a placing is undetermined.
-    pub fn possibilities(&self) -> Vec<[Placing; 2]> {
-        let mut pairs = Vec::new();
-        for before in alternatives(self.placings[BEFORE]) {
-            for after in alternatives(self.placings[AFTER]) {
-                if self.may_move || before == after {
-                    pairs.push([before, after]);
-                }
-            }
-        }
-        pairs
-    }
-}
-
 /// A policy before and after. One side may lack it.
 pub(super) struct PolicyVersions<'a> {
+    /// In the simulation.
+    position: usize,
     pub namespace: &'a str,
     pub name: &'a str,
     pub reaches: [Option<&'a PolicyReach<'a>>; 2],
@@ -92,49 +48,59 @@ pub(super) struct PolicyVersions<'a> {
     pub reads: Vec<Read>,
     /// Whether a cluster that has not changed gets it just as before.
     is_placed_alike: bool,
+    /// Whether such a cluster that had it still has it, and whether also by the same bindings.
+    keeps_clusters: bool,
+    keeps_routes: bool,
+    waits_alike: bool,
     meets_changed_cluster: bool,
+    reads_secrets: OnceLock<bool>,
 }
 
 impl<'a> PolicyVersions<'a> {
-    pub fn new(namespace: &'a str, name: &'a str, fleet: &FleetChange<'a>) -> Self {
-        let reaches = fleet.sides.map(|side| side.policy(namespace, name));
-        let mut reads = Vec::new();
-        let (mut is_edited, mut is_placed_alike) = (true, false);
-        if let [Some(old), Some(new)] = reaches {
-            is_edited = old.policy.0 != new.policy.0;
-            is_placed_alike =
-                old.routes.are_like(&new.routes) && !fleet.edit.changes_cluster_sets_of(namespace);
-            reads = fleet.sides[AFTER].resolver(new.policy).hub_reads();
-        }
-        let meets = |index: usize| {
+    pub fn new(position: usize, fleet: &FleetChange<'a>) -> Self {
+        let reaches = [BEFORE, AFTER].map(|side| fleet.simulation.reach(position, side));
+        let latest = fleet.simulation.latest(position);
+        let is_met = |index: usize| {
             reaches
                 .iter()
                 .flatten()
                 .any(|it| it.is_placed(index) != Ok(false))
         };
-        let mut changed = fleet
-            .is_changed
-            .iter()
-            .enumerate()
-            .filter(|(_, is_changed)| **is_changed);
-        let meets_changed_cluster = changed.any(|(index, _)| meets(index));
-        // A placement that takes only some clusters may take another in place of a changed one.
-        if let [Some(old), Some(new)] = reaches
-            && fleet.is_changed.contains(&true)
-            && !meets_changed_cluster
-        {
-            is_placed_alike &= old.modes == new.modes;
-        }
-        Self {
-            meets_changed_cluster,
-            namespace,
-            name,
+        let mut changed = (0..fleet.is_changed.len()).filter(|&it| fleet.is_changed[it]);
+        let mut versions = Self {
+            position,
+            namespace: latest.namespace(),
+            name: latest.name(),
             reaches,
-            is_edited,
-            changed_input: fleet.edit.read_by(&reads),
-            managed_input: fleet.edit.read_from_a_policy(&reads),
-            reads,
-            is_placed_alike,
+            is_edited: true,
+            changed_input: None,
+            managed_input: None,
+            reads: Vec::new(),
+            is_placed_alike: false,
+            keeps_clusters: false,
+            keeps_routes: true,
+            waits_alike: fleet.simulation.waits_alike(position),
+            meets_changed_cluster: changed.any(is_met),
+            reads_secrets: OnceLock::new(),
+        };
+        if let [Some(old), Some(new)] = reaches {
+            versions.compare(old, new, fleet);
+        }
+        versions
+    }
+
+    fn compare(&mut self, old: &PolicyReach<'a>, new: &PolicyReach<'a>, fleet: &FleetChange<'a>) {
+        self.is_edited = old.policy.0 != new.policy.0;
+        self.reads = fleet.sides[AFTER].resolver(new.policy).hub_reads();
+        self.changed_input = fleet.edit.read_by(&self.reads);
+        self.managed_input = fleet.edit.read_from_a_policy(&self.reads);
+        let has_same_sets = !fleet.edit.changes_cluster_sets_of(self.namespace);
+        self.is_placed_alike = has_same_sets && old.routes.select_alike(&new.routes);
+        self.keeps_clusters = has_same_sets && new.routes.include(&old.routes);
+        self.keeps_routes = new.routes.keep(&old.routes);
+        // A placement that takes only some clusters may take another in place of a changed one.
+        if fleet.is_changed.contains(&true) && !self.meets_changed_cluster {
+            self.is_placed_alike &= old.modes == new.modes;
         }
     }
 
@@ -142,125 +108,169 @@ impl<'a> PolicyVersions<'a> {
         self.reaches[side].map(|reach| reach.policy)
     }
 
+    pub fn reads_secrets(&self) -> bool {
+        let mut versions = self.reaches.iter().flatten();
+        *self
+            .reads_secrets
+            .get_or_init(|| versions.any(|it| reads_secrets(it.policy.0)))
+    }
+
     fn may_differ_in_content(&self) -> bool {
         self.is_edited || self.changed_input.is_some() || self.managed_input.is_some()
     }
 
-    /// Whether every cluster gets just what it got.
-    pub fn is_untouched(&self) -> bool {
+    /// Whether every cluster gets just what it got, if perhaps by other bindings.
+    pub fn is_sent_as_before(&self) -> bool {
         self.is_placed_alike && !self.meets_changed_cluster && !self.may_differ_in_content()
     }
 
-    /// A value for each cluster, worked out once for all that are in the same situation.
-    ///
-    /// `extra` tells what else a value depends on. Where it gives one, the policy is resolved even
-    /// if nothing about it differs. `size` gives the bytes that a value keeps.
-    pub fn classify<Extra: Copy + Hash + Eq, T: Hash + Eq>(
-        &self,
-        fleet: &FleetChange,
-        extra: impl Fn(usize) -> Option<Extra>,
-        mut work_out: impl FnMut(&Situation, Option<Extra>) -> T,
-        size: impl Fn(&T) -> usize,
-    ) -> PerCluster<T> {
-        let mut resolvers = [None, None];
-        let mut classes = PerCluster::default();
-        let mut known = FxHashMap::default();
-        for index in 0..fleet.size() {
-            let (mut situation, extra) = (self.placed(fleet, index), extra(index));
-            let may_differ = self.may_differ_in_content() || fleet.is_changed[index];
-            if may_differ || situation.may_move || extra.is_some() {
-                for (side, resolver) in resolvers.iter_mut().enumerate() {
-                    if !situation.placings[side].is_absent() {
-                        situation.received[side] = self.resolve(fleet, side, index, resolver);
-                    }
-                }
-            }
-            let results = situation.received.each_ref();
-            let numbers = results.map(|it| it.as_ref().map(|result| result.shared_as));
-            let placed = (situation.placings, situation.may_move);
-            let key = (placed, situation.doubt.clone(), numbers, extra);
-            let class = match known.get(&key) {
-                Some(&class) => class,
-                None => {
-                    let count = classes.count();
-                    let class = classes.class_of(work_out(&situation, extra));
-                    if classes.count() > count {
-                        kept::count(size(classes.value(class)));
-                    }
-                    if !numbers.contains(&Some(None)) {
-                        known.insert(key, class);
-                    }
-                    class
-                }
-            };
-            classes.by_cluster.push(class);
-        }
-        classes
+    pub fn is_touched(&self) -> bool {
+        !self.is_sent_as_before() || !self.keeps_routes || !self.waits_alike
     }
 
-    fn resolve<'s>(
-        &'s self,
-        fleet: &'s FleetChange,
+    /// How the cluster at `index` gets it, and why that is undetermined if it is.
+    pub fn routing(&self, fleet: &FleetChange, index: usize) -> (Routing, String) {
+        let mut doubt = String::new();
+        let placings = self
+            .reaches
+            .map(|it| self.placing(it, fleet, index, &mut doubt));
+        let is_steady = !fleet.is_changed[index];
+        let may_move = placings[BEFORE] != placings[AFTER]
+            || !(placings[BEFORE].is_known() || (self.is_placed_alike && is_steady));
+        let mut routing = Routing {
+            placings,
+            may_move,
+            may_leave: false,
+            is_rebound: false,
+        };
+        if let [Some(old), Some(new)] = self.reaches
+            && placings.iter().all(|it| !it.is_absent())
+        {
+            routing.may_leave = may_move
+                && placings[AFTER].is_placed.is_err()
+                && !(self.keeps_clusters && is_steady);
+            routing.is_rebound = match fleet.clusters {
+                _ if self.keeps_routes && is_steady && self.keeps_clusters => false,
+                Some(_) => !new.routes.keep_one_to(&old.routes, index),
+                None => !self.keeps_routes,
+            };
+        }
+        (routing, doubt)
+    }
+
+    fn placing(
+        &self,
+        reach: Option<&PolicyReach>,
+        fleet: &FleetChange,
+        index: usize,
+        doubt: &mut String,
+    ) -> Placing {
+        // Nothing is known of a cluster once it has left the hub.
+        let has_left = fleet.clusters.is_some_and(|it| it[index].is_absent);
+        let mut placing = Placing::ABSENT;
+        let Some(reach) = reach.filter(|_| !has_left) else {
+            return placing;
+        };
+        match fleet.clusters {
+            _ if reach.is_refused()
+                && self.reaches[BEFORE].is_some_and(PolicyReach::is_refused) =>
+            {
+                if fleet.clusters.is_none() || !reach.routes.by_bindings(index).is_absent() {
+                    placing.is_placed = Err(Undetermined::Placement);
+                    *doubt = "the hub refuses the old version, and may hold an earlier one".into();
+                }
+            }
+            Some(_) => {
+                placing = reach.routes.placing(index);
+                if !placing.is_known() {
+                    *doubt = reach.routes.doubt(index);
+                }
+            }
+            None if reach.routes.obstacle.is_some() => {}
+            None => {
+                placing = Placing::PLAIN;
+                if !self.is_placed_alike && self.reaches.iter().all(Option::is_some) {
+                    placing.is_placed = Err(Undetermined::Placement);
+                }
+                if reach.routes.has_enforcing_binding() {
+                    placing.is_enforced_by_binding = Err(Undetermined::EnforcingBinding);
+                }
+                if !placing.is_known() {
+                    *doubt = "only `--inventory` tells what its bindings select".into();
+                }
+            }
+        }
+        placing
+    }
+
+    /// Whether the cluster at `index` may get anything else than before, or get it otherwise.
+    pub fn may_differ_on(&self, routing: Routing, fleet: &FleetChange, index: usize) -> bool {
+        routing.is_ever_placed()
+            && (self.may_differ_in_content()
+                || fleet.is_changed[index]
+                || routing.may_move
+                || routing.is_rebound
+                || !self.waits_alike)
+    }
+}
+
+/// Resolves the versions of one policy for one cluster after another.
+pub(super) struct Resolvers<'a> {
+    versions: &'a PolicyVersions<'a>,
+    fleet: &'a FleetChange<'a>,
+    resolvers: [Option<Resolver<'a>>; 2],
+}
+
+impl<'a> Resolvers<'a> {
+    pub fn new(versions: &'a PolicyVersions<'a>, fleet: &'a FleetChange<'a>) -> Self {
+        Self {
+            versions,
+            fleet,
+            resolvers: [None, None],
+        }
+    }
+
+    pub fn situation(
+        &mut self,
+        routing: Routing,
+        index: usize,
+        export: Option<&Export>,
+    ) -> Situation {
+        let (versions, fleet) = (self.versions, self.fleet);
+        let [was_placed, is_placed] = routing.placings.map(|it| !it.is_absent());
+        let may_differ = versions.may_differ_in_content() || fleet.is_changed[index];
+        // The hub sends an edited policy to the clusters that it has, until its decisions change.
+        let may_arrive =
+            was_placed && may_differ && versions.policy(AFTER).is_some_and(|it| !it.is_disabled());
+        let before = was_placed
+            .then(|| self.resolve(BEFORE, index, export))
+            .flatten();
+        let after = match &before {
+            _ if !is_placed && !may_arrive => None,
+            Some(before) if !may_differ => Some(before.clone()),
+            _ => self.resolve(AFTER, index, export),
+        };
+        Situation {
+            routing,
+            is_touched: versions.may_differ_on(routing, fleet, index),
+            has_other_data: versions.changed_input.is_some(),
+            received: [before, after],
+            reported: fleet.status.on(versions.position, index),
+            judgements: Vec::new(),
+        }
+    }
+
+    fn resolve(
+        &mut self,
         side: usize,
         index: usize,
-        resolver: &mut Option<Resolver<'s>>,
-    ) -> Option<Rc<Received>> {
-        let policy = self.policy(side)?;
-        let resolver = resolver.get_or_insert_with(|| fleet.sides[side].resolver(policy));
-        let snapshot = fleet.sides[side].snapshot;
-        Some(match fleet.clusters.map(|_| &snapshot.clusters()[index]) {
-            Some(cluster) => resolver.on(cluster, snapshot.spoke(cluster)),
-            None => Rc::new(resolver.on_any()),
+        export: Option<&Export>,
+    ) -> Option<Arc<Received>> {
+        let (policy, own) = (self.versions.policy(side)?, self.fleet.sides[side]);
+        let resolver = self.resolvers[side].get_or_insert_with(|| own.resolver(policy));
+        Some(match self.fleet.clusters {
+            Some(_) => resolver.on(&own.clusters()[index], export),
+            None => Arc::new(resolver.on_any()),
         })
-    }
-
-    /// The situation, with nothing resolved yet.
-    fn placed(&self, fleet: &FleetChange, index: usize) -> Situation {
-        let (mut placings, mut doubt) = ([Placing::ABSENT; 2], String::new());
-        for (placing, reach) in placings.iter_mut().zip(self.reaches) {
-            // Nothing is known of a cluster once it has left the hub.
-            let has_left = fleet.clusters.is_some_and(|it| it[index].is_absent);
-            let Some(reach) = reach.filter(|_| !has_left) else {
-                continue;
-            };
-            match fleet.clusters {
-                _ if reach.is_refused()
-                    && self.reaches[BEFORE].is_some_and(PolicyReach::is_refused) =>
-                {
-                    if fleet.clusters.is_none() || !reach.routes.by_bindings(index).is_absent() {
-                        placing.is_placed = Err(Undetermined::Placement);
-                        doubt =
-                            "the hub refuses the old version, and may hold an earlier one".into();
-                    }
-                }
-                Some(_) => {
-                    *placing = reach.routes.placing(index);
-                    if !placing.is_known() {
-                        doubt = reach.routes.doubt(index);
-                    }
-                }
-                None if reach.routes.obstacle.is_some() => {}
-                None => {
-                    *placing = Placing::PLAIN;
-                    if !self.is_placed_alike && self.reaches.iter().all(Option::is_some) {
-                        placing.is_placed = Err(Undetermined::Placement);
-                    }
-                    if reach.routes.has_enforcing_binding() {
-                        placing.is_enforced_by_binding = Err(Undetermined::EnforcingBinding);
-                    }
-                    if !placing.is_known() {
-                        doubt = "only `--inventory` tells what its bindings select".into();
-                    }
-                }
-            }
-        }
-        Situation {
-            placings,
-            may_move: placings[BEFORE] != placings[AFTER]
-                || !(placings[BEFORE].is_known()
-                    || (self.is_placed_alike && !fleet.is_changed[index])),
-            doubt,
-            received: [None, None],
-        }
     }
 }

@@ -3,10 +3,11 @@
 //! [`dry_run`] places and resolves the policies, and gives a [`Verdict`] for each template on each
 //! cluster.
 
-mod delivery;
-mod dependencies;
+mod consequences;
+mod on_cluster;
+mod policy_judge;
 mod run;
 mod verdict;
 
 pub use run::{dry_run, judge};
-pub use verdict::Verdict;
+pub use verdict::{ConsequenceKind, Verdict};

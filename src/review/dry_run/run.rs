@@ -1,14 +1,18 @@
 //! All the policies of some sources on all the clusters that have an export.
 
+use std::collections::BTreeSet;
+use std::sync::{Mutex, MutexGuard};
+
 use rustc_hash::FxHashMap;
 
-use super::delivery::{deliver, doubt_collisions};
-use super::dependencies::settle;
+use super::on_cluster;
+use super::policy_judge::PolicyJudge;
 use super::verdict::Verdict;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Diagnostic, Sources};
 use crate::fleet::compliance::SecretFields;
-use crate::fleet::delivery::{self, Findings, Replica, kept};
+use crate::fleet::delivery;
+use crate::fleet::simulation::Simulation;
 use crate::fleet::snapshot::Snapshot;
 use crate::fleet::{Doubt, Fleet, FleetOptions};
 use crate::project::Build;
@@ -16,17 +20,35 @@ use crate::review::fights::FightSearch;
 use crate::work;
 use crate::yaml::Text;
 
+const EXPORTS_AT_A_TIME: usize = 16;
+
 #[derive(Default)]
 pub struct DryRun {
     /// By cluster, and then in the order of the sources.
     pub verdicts: Vec<Verdict>,
     /// The mistakes in templates, the fights, and what the hub refuses of a Policy.
     pub diagnostics: Vec<Diagnostic>,
-    pub has_refusals: bool,
+    /// The policies that the hub refuses, with an empty name for any binding or set.
+    pub refused: Vec<String>,
     /// The fights that depend on something unknown.
     pub doubts: Vec<Doubt>,
     /// With the name of their cluster.
     secret_fields: Vec<(Text, SecretFields)>,
+}
+
+impl DryRun {
+    /// Leaves out what is only about other policies.
+    pub fn keep_to(&mut self, policies: &BTreeSet<String>) {
+        let is_meant =
+            |name: &str| name.is_empty() || policies.contains(name.trim_start_matches('/'));
+        self.verdicts.retain(|it| is_meant(&it.policy));
+        self.refused.retain(|it| is_meant(it));
+        self.doubts.retain(|it| is_meant(&it.policy));
+        self.diagnostics.retain(|diagnostic| {
+            let named = &diagnostic.details.policies;
+            named.is_empty() || named.iter().any(|it| is_meant(it))
+        });
+    }
 }
 
 /// Judges what each build ships, apart from the others, on each cluster that has an export.
@@ -57,7 +79,7 @@ pub fn dry_run(
         all.verdicts.append(&mut run.verdicts);
         all.diagnostics
             .extend(build.without_allowed(run.diagnostics));
-        all.has_refusals |= run.has_refusals;
+        all.refused.append(&mut run.refused);
         all.doubts.append(&mut run.doubts);
         for (cluster, fields) in run.secret_fields {
             secret_fields.entry(cluster).or_default().append(fields);
@@ -65,7 +87,8 @@ pub fn dry_run(
     }
     for verdict in &mut all.verdicts {
         if let Some(fields) = secret_fields.get(&verdict.cluster) {
-            for write in &mut verdict.judgement.writes {
+            let later = verdict.consequences.iter_mut().flat_map(|it| &mut it.write);
+            for write in verdict.judgement.writes.iter_mut().chain(later) {
                 fields.mark(write);
             }
         }
@@ -76,52 +99,45 @@ pub fn dry_run(
 
 /// The dry run of one build.
 pub fn judge(fleet: &Fleet, sources: &Sources) -> DryRun {
-    let surroundings = fleet.surroundings();
-    let mut spokes = Vec::new();
-    for (index, cluster) in fleet.clusters().iter().enumerate() {
-        spokes.extend(
-            fleet
-                .snapshot
-                .spoke(cluster)
-                .map(|export| (index, cluster, export)),
-        );
-    }
-    let by_policy = work::map(&fleet.policies, 2, |reach| {
-        let policy = reach.policy;
-        let mut resolver = fleet.resolver(policy);
-        let mut findings = Findings::new(policy, sources, surroundings.shows_secrets);
-        let (mut by_spoke, mut secret_fields) = (Vec::new(), Vec::new());
-        for &(index, cluster, export) in &spokes {
-            let placing = reach.routes.placing(index);
-            let received = (!placing.is_absent()).then(|| resolver.on(cluster, Some(export)));
-            let mut fields = SecretFields::default();
-            for (position, written) in policy.templates().enumerate() {
-                fields.add(written, received.as_ref().map(|it| &it[position]));
+    let simulation = Simulation::of_arrival(fleet);
+    let judges = Vec::from_iter(
+        fleet
+            .policies
+            .iter()
+            .map(|reach| Mutex::new(PolicyJudge::new(reach))),
+    );
+    let clusters = fleet.clusters();
+    let exported = Vec::from_iter(
+        (0..clusters.len()).filter(|&it| fleet.snapshot.has_spoke(&clusters[it].name)),
+    );
+    let (mut search, mut verdicts, mut loops) = (FightSearch::new(fleet), Vec::new(), Vec::new());
+    for indexes in exported.chunks(EXPORTS_AT_A_TIME) {
+        let exports = work::map(indexes, 2, |&it| {
+            Some((it, fleet.snapshot.spoke(&clusters[it])?))
+        });
+        let exports = Vec::from_iter(exports.into_iter().flatten());
+        let by_policy = work::map(&judges, 2, |judge| lock(judge).on(&exports, fleet, sources));
+        let mut by_cluster = Vec::from_iter(exports.iter().map(|it| (it, Mutex::new(Vec::new()))));
+        for row in by_policy {
+            for ((_, column), delivered) in by_cluster.iter_mut().zip(row) {
+                lock(column).push(delivered);
             }
-            secret_fields.push((cluster.name.clone(), fields));
-            by_spoke.push(received.map(|received| {
-                kept::count(received.size());
-                findings.add(&received, &cluster.name);
-                let replica = Replica::new(policy, placing, &received);
-                let mut templates = deliver(&replica, (&cluster.name, export), surroundings);
-                for (position, template) in templates.iter_mut().enumerate() {
-                    template.verdict.failures = findings.failures(position, &received[position]);
-                }
-                templates
-            }));
         }
-        (by_spoke, (findings.finish(), secret_fields))
-    });
-    let (mut delivered, (findings, secret_fields)): (Vec<_>, (Vec<_>, Vec<_>)) =
-        by_policy.into_iter().unzip();
-
-    let (mut search, mut verdicts) = (FightSearch::new(fleet), Vec::new());
-    for (column, &(index, _, export)) in spokes.iter().enumerate() {
-        let mut own = Vec::from_iter(delivered.iter_mut().map(|row| row[column].take()));
-        doubt_collisions(&mut own);
-        verdicts.append(&mut settle(own, fleet, export));
-        search.on(index);
+        let results = work::map(&by_cluster, 2, |((index, export), column)| {
+            let policies = std::mem::take(&mut *lock(column));
+            on_cluster::verdicts(&simulation, (&clusters[*index].name, export), policies)
+        });
+        for ((index, export), (mut own, mut warnings)) in exports.iter().zip(results) {
+            verdicts.append(&mut own);
+            loops.append(&mut warnings);
+            search.on(*index, Some(export));
+        }
     }
+    let judges = judges
+        .into_iter()
+        .map(|it| it.into_inner().expect("no thread panics"));
+    let (findings, secret_fields): (Vec<_>, Vec<_>) =
+        judges.map(|it| (it.findings, it.secret_fields)).unzip();
     let (mut fights, doubts) = search.finish();
     let has_bare = fleet.bare_from() < fleet.policies.len();
     for fight in &mut fights {
@@ -130,16 +146,27 @@ pub fn judge(fleet: &Fleet, sources: &Sources) -> DryRun {
                 "; only `--inventory` tells where they are placed";
         }
     }
-    let mut diagnostics = delivery::merge(findings.into_iter().flatten());
+    let mut diagnostics = delivery::merge(findings.into_iter().flatten().chain(loops));
     diagnostics.extend(fights);
-    let mut refusals = Vec::from_iter(fleet.policies.iter().flat_map(|it| &it.routes.refusals));
-    refusals.extend(fleet.refused.iter().map(|(_, error)| error));
-    diagnostics.extend(refusals.iter().copied().cloned());
+    let mut refused = Vec::from_iter(fleet.refused.iter().map(|_| String::new()));
+    for reach in fleet
+        .policies
+        .iter()
+        .filter(|it| !it.routes.refusals.is_empty())
+    {
+        refused.push(reach.policy.shown_name());
+        diagnostics.extend_from_slice(&reach.routes.refusals);
+    }
+    diagnostics.extend(fleet.refused.iter().map(|(_, error)| error.clone()));
     DryRun {
         verdicts,
         diagnostics,
-        has_refusals: !refusals.is_empty(),
+        refused,
         doubts,
         secret_fields: secret_fields.into_iter().flatten().collect(),
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no thread panics")
 }

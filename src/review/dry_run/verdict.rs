@@ -1,7 +1,9 @@
 //! The results of a dry run.
 
+use serde::Serialize;
+
 use crate::diagnostic::Finding;
-use crate::fleet::compliance::Judgement;
+use crate::fleet::compliance::{Judgement, Write};
 use crate::yaml::Text;
 
 /// One template on one cluster.
@@ -18,6 +20,27 @@ pub struct Verdict {
     pub judgement: Judgement,
     /// Where and why its templates fail, whether or not that decides the verdict.
     pub failures: Vec<Finding>,
+    pub consequences: Vec<Consequence>,
+}
+
+/// Something that happens to a template once the enforced ones of its cluster have written.
+pub struct Consequence {
+    pub kind: ConsequenceKind,
+    pub is_certain: bool,
+    pub text: String,
+    pub write: Option<Write>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ConsequenceKind {
+    Starts,
+    Waits,
+    Writes,
+    Deletes,
+    Prunes,
+    /// It gets another verdict.
+    Turns,
 }
 
 impl Verdict {

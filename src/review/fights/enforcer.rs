@@ -1,6 +1,7 @@
 //! One policy's demands on each cluster, in batches that clusters share.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -35,7 +36,7 @@ pub(super) struct Enforcer<'a> {
     /// For each template, whether it could take part in a fight.
     takes_part: Vec<bool>,
     resolver: Resolver<'a>,
-    on_any: Option<Rc<Received>>,
+    on_any: Option<Arc<Received>>,
     /// By the number of a result that the resolver shares.
     by_result: FxHashMap<(u32, Placing), Batch>,
     /// The demands on the first cluster with a result of its own. Most recur on the others.
@@ -80,7 +81,7 @@ impl<'a> Enforcer<'a> {
         let received = match cluster {
             Some(cluster) => self.resolver.on(cluster, export),
             None => {
-                let resolve = || Rc::new(self.resolver.on_any());
+                let resolve = || Arc::new(self.resolver.on_any());
                 self.on_any.get_or_insert_with(resolve).clone()
             }
         };
@@ -170,12 +171,8 @@ impl<'a> Enforcer<'a> {
         cluster: &dyn ClusterView,
     ) -> Vec<Demand> {
         let mut again = Vec::new();
-        for (index, (written, received)) in self.policy.templates().zip(received.iter()).enumerate()
-        {
-            again.push(
-                self.resolver
-                    .again((index, written.object()), received, cluster),
-            );
+        for (written, received) in self.policy.templates().zip(received.iter()) {
+            again.push(received.again(written.object(), cluster, self.resolver.surroundings()));
         }
         let latest = again
             .iter()
@@ -230,7 +227,7 @@ pub(super) fn size_with_demands(received: &Received) -> usize {
 /// A policy that the cluster gets for certain.
 pub(super) struct ResolvedEnforcer<'a> {
     pub enforcer: Enforcer<'a>,
-    pub received: Rc<Received>,
+    pub received: Arc<Received>,
     pub placing: Placing,
 }
 

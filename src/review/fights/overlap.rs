@@ -4,7 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::demand::SUBSCRIPTION;
-use crate::api::kube::names::{is_templated, possible_names};
+use crate::api::kube::names::{is_templated, kinds_in};
 use crate::api::ocm::policy::{Policy, Template};
 
 /// A kind, and a name unless that may be any.
@@ -83,7 +83,7 @@ fn forbidden_namespaces(template: Template<'_>) -> Vec<Option<&str>> {
         }
     }
     let raw = configuration.raw_templates().text();
-    if raw.to_ascii_lowercase().contains("mustnothave") && kinds_in(raw).contains("Namespace") {
+    if raw.to_ascii_lowercase().contains("mustnothave") && kinds_in(raw).contains(&"Namespace") {
         names.push(None);
     }
     names
@@ -99,7 +99,7 @@ fn mentions<'a>(template: Template<'a>) -> Vec<Mention<'a>> {
     let mut mentions = Vec::new();
     for entry in configuration.object_templates() {
         let object = entry.object();
-        if !object.name().is_empty() || entry.object_selector().is_some() {
+        if entry.is_written() {
             mentions.push((object.object_kind(), literal(object.name())));
         }
     }
@@ -108,10 +108,4 @@ fn mentions<'a>(template: Template<'a>) -> Vec<Mention<'a>> {
         mentions.extend([(kind, None); 2]);
     }
     mentions
-}
-
-fn kinds_in(text: &str) -> FxHashSet<&str> {
-    let words = Vec::from_iter(possible_names(text));
-    let after_key = words.windows(2).filter(|pair| pair[0] == "kind");
-    after_key.map(|pair| pair[1]).collect()
 }

@@ -90,9 +90,8 @@ impl<'a> FightSearch<'a> {
     }
 
     /// Looks at the cluster at `index`.
-    pub fn on(&mut self, index: usize) {
+    pub fn on(&mut self, index: usize, export: Option<&Export>) {
         let (fleet, cluster) = (self.fleet, &self.fleet.clusters()[index]);
-        let export = fleet.snapshot.spoke(cluster);
         self.record.next_cluster();
         let (mut sure, mut doubtful) = (Demands::default(), Demands::default());
         for (&position, enforcer) in &mut self.enforcers {

@@ -199,7 +199,7 @@ impl Subject<'_> {
     }
 
     fn violation_on(&self, cluster: &Text) -> Option<String> {
-        if !self.snapshot.inventory.spokes.contains_key(cluster) {
+        if !self.snapshot.has_spoke(cluster) {
             return Some("it is undetermined without an export under `spokes`".into());
         }
         let name = self.reach.policy.full_name();

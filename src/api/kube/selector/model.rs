@@ -181,6 +181,24 @@ impl Selector {
         errors
     }
 
+    /// Whether it matches all that another does, as each requirement follows from one of that.
+    pub fn includes(&self, other: &Selector) -> bool {
+        let follows = |own: &Test, theirs: &Test| match (own, theirs) {
+            (_, Test::In(values)) => values.iter().all(|it| own.passes(Some(it))),
+            (_, Test::DoesNotExist) => own.passes(None),
+            (Test::NotIn(own), Test::NotIn(theirs)) => own.iter().all(|it| theirs.contains(it)),
+            (Test::Exists, Test::Exists | Test::Gt(_) | Test::Lt(_)) => true,
+            (Test::Gt(own), Test::Gt(theirs)) => own <= theirs,
+            (Test::Lt(own), Test::Lt(theirs)) => own >= theirs,
+            _ => false,
+        };
+        self.requirements().all(|own| {
+            other
+                .requirements()
+                .any(|it| it.key == own.key && follows(&own.test, &it.test))
+        })
+    }
+
     /// The requirements in one spelling and order, for comparing selectors.
     pub fn normal_form(&self) -> Vec<String> {
         let mut terms = BTreeSet::new();
