@@ -13,6 +13,7 @@ mod options;
 mod pending;
 mod plan;
 mod proof;
+mod rebinding;
 mod rule;
 mod set_binding;
 mod site;

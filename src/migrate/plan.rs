@@ -11,7 +11,7 @@ use super::set_binding::{self, Added, BindingPosition};
 use super::site::{self, Site};
 use super::steps::{self, Interim};
 use super::units::{self, Unit};
-use super::{fleet_proof, groups, unbuilt_uses};
+use super::{fleet_proof, groups, rebinding, unbuilt_uses};
 use crate::api::kube::object::Identity;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Report, Span};
@@ -27,6 +27,8 @@ pub struct Migration {
     pub interims: Vec<Interim>,
     /// The rules that Placements replace.
     pub rules: BTreeSet<Identity>,
+    /// The policies that prune if the hub withdraws them while their bindings change.
+    pub pruning_policies: BTreeSet<String>,
     /// The namespaces that are newly bound to the set `global`, and the unbound Placements there
     /// that this widens.
     pub bound_namespaces: BTreeSet<Text>,
@@ -268,6 +270,7 @@ impl Migration {
                     .insert(shipped.rule.name().into());
             }
         }
+        self.pruning_policies = rebinding::pruning_policies(sites, &self.rules);
         self.needs_this_program = units.iter().any(|unit| unit.gains_tolerations);
         self.bound_namespaces = added
             .bound

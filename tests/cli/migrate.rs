@@ -626,3 +626,23 @@ fn a_binding_that_only_the_hub_has_fails_the_proof() {
         assert_eq!(output.stderr.contains("hub/by-hand also uses"), code == 1);
     }
 }
+
+#[test]
+fn the_policies_that_would_prune_while_they_are_rebound_are_named() {
+    let prunes =
+        "remediationAction: enforce, pruneObjectBehavior: DeleteAll, manifests: [{path: cm.yaml}]";
+    let sandbox = Sandbox::with_generator(&policies(&format!(
+        "{{name: a, placement: {{clusterSelectors: {{env: dev}}}}, manifests: [{{path: cm.yaml}}]}}, \
+         {{name: b, placement: {{clusterSelectors: {{env: dev}}}}, {prunes}}}"
+    )));
+    let output = sandbox.run(&["migrate"]).ok();
+    let line = output
+        .stdout
+        .lines()
+        .find(|it| it.contains("would then delete their objects"));
+    assert!(
+        line.is_some_and(|it| it.ends_with("/b") && !it.contains("/a")),
+        "{}",
+        output.stdout
+    );
+}

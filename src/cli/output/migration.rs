@@ -88,6 +88,7 @@ pub fn summary(plan: &Migration, options: &Options, is_written: bool, sources: &
             needs(plan),
             set_bindings(plan),
             order(plan),
+            pruning(plan),
         ]);
     }
     let left_alone: BTreeSet<_> = plan
@@ -231,5 +232,18 @@ fn order(plan: &Migration) -> Vec<String> {
         "     A rule and its Placement share the names of their PlacementDecisions, so check \
          those once more."
             .into(),
+    ]
+}
+
+fn pruning(plan: &Migration) -> Vec<String> {
+    if plan.pruning_policies.is_empty() {
+        return Vec::new();
+    }
+    vec![
+        "A binding that comes before its Placement's decisions withdraws its policies for a moment.".into(),
+        format!(
+            "These would then delete their objects: {}",
+            some_of(plan.pruning_policies.iter().map(String::as_str), 20)
+        ),
     ]
 }
