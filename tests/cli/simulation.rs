@@ -483,3 +483,21 @@ fn a_fresh_status_answers_for_an_operator_policy() {
         .prints(expected);
     }
 }
+
+#[test]
+fn an_entry_of_a_policy_that_the_hub_reports_amiss_may_have_forgotten_its_object() {
+    let reading = config_map("b", r#"k: '{{ fromConfigMap "ops" "c" "k" }}'"#);
+    let entries = [must_have(&config_map("a", "k: v")), must_have(&reading)];
+    let old = policy(
+        "p",
+        &configuration("p", &[&entries[0], &entries[1]], PRUNES),
+        "",
+    );
+    let sandbox = change(&side(&[&old]), &side(&[&holding("q", "x", "", "")]), None);
+    assert_eq!(deleted(&sandbox), "a b");
+    let mut exported = objects(&old).remove(0);
+    exported["status"] = json!({"status": [{"clustername": "dev-1", "compliant": "NonCompliant"}]});
+    let inventory = sandbox.read("inventory.yaml");
+    sandbox.write("inventory.yaml", format!("{inventory}\n---\n{exported}\n"));
+    assert_eq!(deleted(&sandbox), "a b?");
+}

@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::event::{Cause, Happening, Uncertainty};
 use super::live::reported_judgement;
@@ -102,7 +102,16 @@ impl Run<'_> {
                 written = written
                     .narrowed_by(self.judge(&old, BEFORE, self.export).filter(is_determined));
             }
+            // An entry that fails forgets its object, and the hub's status does not say which does.
+            let mut may_fail = FxHashSet::default();
+            if slot.own.start == States::NON_COMPLIANT && old.received.managed_doubt().is_some() {
+                let templated = old.entries().into_iter().filter(|it| mentions(it.0, "{{"));
+                may_fail.extend(templated.map(|it| ObjectName::of(it.object())));
+            }
             for target in written.all.iter_mut().filter(|_| was_enforced) {
+                if may_fail.contains(&target.name) {
+                    target.doubt = Some(Uncertainty::Template);
+                }
                 target.is_kept_away = target.is_deleted_if_found();
                 if !target.is_forbidden
                     && !target.is_only_matched
