@@ -1,7 +1,7 @@
 //! Spreading work over cores, and doing each piece of it once.
 
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, Once, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -46,6 +46,10 @@ fn start_threads() {
     });
 }
 
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no thread panics")
+}
+
 /// Results by key, shared between threads.
 pub struct Memo<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
 
@@ -57,7 +61,7 @@ impl<K, V> Default for Memo<K, V> {
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     fn cell(&self, key: K) -> Arc<OnceLock<V>> {
-        let mut cells = self.0.lock().expect("no thread panics");
+        let mut cells = lock(&self.0);
         cells.entry(key).or_default().clone()
     }
 

@@ -153,12 +153,10 @@ impl ExportFile {
     }
 }
 
-/// With `holds_all` unset, memory does not grow with the number of exports. That suits a command
-/// which takes one cluster after another.
+/// Memory does not grow with the number of exports, as most are only checked here.
 pub(super) fn read_spokes(
     session: &Session,
     named: BTreeMap<Text, Vec<PathBuf>>,
-    holds_all: bool,
     report: &mut Report,
 ) -> Vec<ReadSpoke> {
     let (mut bytes, mut all) = (0, Vec::new());
@@ -168,7 +166,7 @@ pub(super) fn read_spokes(
             .iter()
             .map(|it| Some(it.resolved.as_ref()?.size))
             .sum();
-        let is_held = holds_all || bytes < MOST_HELD_BYTES || size.is_none();
+        let is_held = bytes < MOST_HELD_BYTES || size.is_none();
         bytes += size.unwrap_or_default();
         all.push((name, files, is_held));
     }

@@ -38,10 +38,9 @@ pub struct Arguments {
     /// 2027-01-31T12:00:00Z
     #[arg(long, value_name = "TIME")]
     pub now: Option<jiff::Timestamp>,
-    /// The clusters whose exports are read one at a time, of which none stands for all. With `None`,
-    /// all exports are held at once.
+    /// The only clusters whose exports are wanted, unless it is empty.
     #[arg(skip)]
-    in_turn: Option<Vec<String>>,
+    only: Vec<String>,
 }
 
 /// An export from a managed cluster.
@@ -96,10 +95,10 @@ impl Arguments {
         }
     }
 
-    /// For a command that takes one cluster after another: those named, or else all.
-    pub fn in_turn(&self, clusters: &[String]) -> Self {
+    /// Leaves out the exports of all other clusters, unless none is named.
+    pub fn only(&self, clusters: &[String]) -> Self {
         Self {
-            in_turn: Some(clusters.to_vec()),
+            only: clusters.to_vec(),
             ..self.clone()
         }
     }
@@ -185,7 +184,7 @@ impl Arguments {
         for (cluster, path) in all {
             named.entry(cluster).or_default().push(path);
         }
-        let wanted = self.in_turn.as_deref().unwrap_or_default();
+        let wanted = &self.only;
         for cluster in wanted.iter().filter(|it| !named.contains_key(it.as_str())) {
             let error =
                 Code::InvalidInventory.at(Span::NONE, format!("there is no export of `{cluster}`"));
@@ -197,7 +196,7 @@ impl Arguments {
             );
         }
         named.retain(|name, _| wanted.is_empty() || wanted.iter().any(|it| it == name));
-        exports::read_spokes(session, named, self.in_turn.is_none(), report)
+        exports::read_spokes(session, named, report)
     }
 
     /// Adds the export of each cluster that has one, whose claims replace the hub's.

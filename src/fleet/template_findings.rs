@@ -1,13 +1,16 @@
-//! What goes wrong in one policy's Go templates, on every cluster that gets it.
+//! What goes wrong in policies' Go templates, on every cluster that gets them.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 
-use super::delivery::Findings;
+use super::delivery::{Findings, Resolver};
 use super::model::Fleet;
 use super::reach::{Mode, PolicyReach};
+use super::snapshot::{Export, Snapshot};
 use crate::diagnostic::{Diagnostic, Sources};
+use crate::work;
 use crate::yaml::Text;
 
 /// Why a policy's result on some clusters is not known.
@@ -18,53 +21,101 @@ pub struct Doubt {
     pub clusters: Vec<Text>,
 }
 
-impl Fleet<'_> {
-    /// The findings on a policy's templates, and what stays undetermined.
-    pub(crate) fn template_findings(
-        &self,
-        reach: &PolicyReach,
-        sources: &Sources,
-    ) -> (Vec<Diagnostic>, Vec<Doubt>) {
-        let (policy, clusters) = (reach.policy, self.clusters());
-        let mut resolver = self.resolver(policy);
-        let mut findings = Findings::new(policy, sources, self.surroundings().shows_secrets);
-        let on_any = resolver.on_any();
-        findings.add_for_any(&on_any);
-        let mut doubts: BTreeMap<String, Vec<Text>> = BTreeMap::new();
-        if clusters.is_empty() && on_any.iter().any(|each| each.managed_doubt().is_some()) {
-            let why = "templates read data that only `--inventory` and `--spoke` give";
-            doubts.insert(why.into(), Vec::new());
+/// The findings on the templates of some policies, and what stays undetermined. All their fleets
+/// are on `snapshot`.
+pub fn template_findings<'a>(
+    policies: impl Iterator<Item = (&'a Fleet<'a>, &'a PolicyReach<'a>)>,
+    snapshot: &Snapshot,
+    sources: &'a Sources,
+) -> (Vec<Diagnostic>, Vec<Doubt>) {
+    let templated = Vec::from_iter(policies.filter(|it| Resolver::is_needed(it.1.policy)));
+    if templated.is_empty() {
+        return Default::default();
+    }
+    let new = |(fleet, reach)| Mutex::new(PolicySearch::new(fleet, reach, sources));
+    let searches = Vec::from_iter(templated.into_iter().map(new));
+    for exports in snapshot.exports_in_turn() {
+        work::map(&searches, 2, |search| work::lock(search).on(&exports));
+    }
+    let (mut diagnostics, mut doubts) = (Vec::new(), Vec::new());
+    for search in searches {
+        let (found, open) = search.into_inner().expect("no thread panics").finish();
+        diagnostics.extend(found);
+        doubts.extend(open);
+    }
+    (diagnostics, doubts)
+}
+
+struct PolicySearch<'a> {
+    fleet: &'a Fleet<'a>,
+    reach: &'a PolicyReach<'a>,
+    has_begun: bool,
+    runaways: usize,
+    findings: Findings<'a>,
+    /// By reason, the clusters on which the result is not known.
+    doubts: BTreeMap<String, Vec<Text>>,
+}
+
+impl<'a> PolicySearch<'a> {
+    fn new(fleet: &'a Fleet<'a>, reach: &'a PolicyReach<'a>, sources: &'a Sources) -> Self {
+        Self {
+            fleet,
+            reach,
+            has_begun: false,
+            runaways: 0,
+            findings: Findings::new(reach.policy, sources, fleet.surroundings().shows_secrets),
+            doubts: BTreeMap::new(),
         }
-        drop(on_any);
-        for (cluster, mode) in clusters.iter().zip(&reach.modes) {
-            if *mode == Mode::Absent {
+    }
+
+    fn on_any(&mut self, resolver: &Resolver) {
+        let received = resolver.on_any();
+        self.findings.add_for_any(&received);
+        if self.fleet.clusters().is_empty()
+            && received.iter().any(|it| it.managed_doubt().is_some())
+        {
+            let why = "templates read data that only `--inventory` and `--spoke` give";
+            self.doubts.insert(why.into(), Vec::new());
+        }
+    }
+
+    /// Each call has a resolver of its own, as one cannot move to another thread.
+    fn on(&mut self, exports: &[(usize, Option<Arc<Export>>)]) {
+        let mut resolver = self.fleet.resolver(self.reach.policy);
+        resolver.runaways = self.runaways;
+        self.findings.change_resolver();
+        if !std::mem::replace(&mut self.has_begun, true) {
+            self.on_any(&resolver);
+        }
+        for (index, export) in exports {
+            if self.reach.modes[*index] == Mode::Absent {
                 continue;
             }
-            let received = resolver.on(cluster, self.snapshot.spoke(cluster).as_deref());
-            findings.add(&received, &cluster.name);
-            let hub_doubt = received.iter().find_map(|template| template.hub.doubt());
-            let own_doubt = || {
-                received
-                    .iter()
-                    .find_map(|template| template.managed_doubt())
-            };
+            let cluster = &self.fleet.clusters()[*index];
+            let received = resolver.on(cluster, export.as_deref());
+            self.findings.add(&received, &cluster.name);
+            let hub_doubt = received.iter().find_map(|it| it.hub.doubt());
+            let own_doubt = || received.iter().find_map(|it| it.managed_doubt());
             if let Some(why) = hub_doubt.or_else(own_doubt) {
-                let clusters = doubts.entry(why.into()).or_default();
+                let clusters = self.doubts.entry(why.into()).or_default();
                 clusters.push(cluster.name.clone());
             }
         }
-        let mut diagnostics = findings.finish();
-        if (0..clusters.len()).any(|index| reach.routes.placing(index).is_placed.is_err()) {
-            for diagnostic in diagnostics
-                .iter_mut()
-                .filter(|each| !each.details.clusters.is_empty())
-            {
-                let help = diagnostic.help.get_or_insert_default();
-                *help += "; whether each of these clusters gets the policy is undetermined";
+        self.runaways = resolver.runaways;
+    }
+
+    fn finish(self) -> (Vec<Diagnostic>, Vec<Doubt>) {
+        let (mut diagnostics, routes) = (self.findings.finish(), &self.reach.routes);
+        if (0..self.fleet.clusters().len()).any(|index| routes.placing(index).is_placed.is_err()) {
+            for diagnostic in &mut diagnostics {
+                if !diagnostic.details.clusters.is_empty() {
+                    let help = diagnostic.help.get_or_insert_default();
+                    *help += "; whether each of these clusters gets the policy is undetermined";
+                }
             }
         }
-        let doubts = doubts.into_iter().map(|(reason, clusters)| Doubt {
-            policy: policy.full_name(),
+        let doubts = self.doubts.into_iter().map(|(reason, clusters)| Doubt {
+            policy: self.reach.policy.full_name(),
             reason,
             clusters,
         });

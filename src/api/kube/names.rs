@@ -62,6 +62,20 @@ pub fn possible_names(text: &str) -> impl Iterator<Item = &str> {
     words.filter(|word| !word.is_empty())
 }
 
+/// The words that follow `kind` in some YAML with templates, each once.
+pub fn kinds_in(text: &str) -> Vec<&str> {
+    let words = Vec::from_iter(possible_names(text));
+    let mut kinds = Vec::from_iter(
+        words
+            .windows(2)
+            .filter(|pair| pair[0] == "kind")
+            .map(|pair| pair[1]),
+    );
+    kinds.sort_unstable();
+    kinds.dedup();
+    kinds
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -90,18 +104,4 @@ mod tests {
             assert!(!is_subdomain(name), "{name}");
         }
     }
-}
-
-/// The words that follow `kind` in some YAML with templates, each once.
-pub fn kinds_in(text: &str) -> Vec<&str> {
-    let words = Vec::from_iter(possible_names(text));
-    let mut kinds = Vec::from_iter(
-        words
-            .windows(2)
-            .filter(|pair| pair[0] == "kind")
-            .map(|pair| pair[1]),
-    );
-    kinds.sort_unstable();
-    kinds.dedup();
-    kinds
 }

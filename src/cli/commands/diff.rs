@@ -52,9 +52,9 @@ impl Arguments {
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
-    let (fleet, mut earlier) = (arguments.fleet.in_turn(&[]), None);
+    let (fleet, mut earlier) = (&arguments.fleet, None);
     let mut load_earlier = |tops: [&Path; 2], change: &mut Change| {
-        if let Some(files) = versions::earlier_inventory(session, &fleet, tops) {
+        if let Some(files) = versions::earlier_inventory(session, fleet, tops) {
             earlier = fleet.load_earlier(session, &files);
             if earlier.is_none() {
                 let doubt = "The inventory differs, and had errors before, so both sides are planned on the new one.";

@@ -47,7 +47,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut loaded = sources::load(session, &arguments.sources, &mut report);
     let mut snapshot = arguments
         .fleet
-        .in_turn(&arguments.cluster)
+        .only(&arguments.cluster)
         .load_or_spokes(session, &mut report);
     loaded.put_on(session, &mut snapshot, &mut report);
     sources::require_policies(&loaded.builds, &mut report);

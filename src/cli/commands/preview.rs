@@ -11,8 +11,8 @@ use crate::cli::session::Session;
 use crate::cli::{inventory, placed, sources};
 use crate::diagnostic::{Diagnostic, Report, Sources};
 use crate::fleet::FleetOptions;
-use crate::fleet::delivery::Resolver;
 use crate::fleet::snapshot::keep_to_cluster_set;
+use crate::fleet::template_findings;
 use crate::review;
 use crate::work;
 
@@ -69,12 +69,9 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
 
     let fleets = placed::fleets(builds, &snapshot, FleetOptions::default());
     let policies = placed::all(builds, &fleets);
-    let mut templated = policies.clone();
-    templated.retain(|it| Resolver::is_needed(it.reach.policy));
-    let by_policy = work::map(&templated, 2, |it| {
-        it.fleet.template_findings(it.reach, session.sources()).0
-    });
-    let failures = Vec::from_iter(by_policy.into_iter().flatten().filter(Diagnostic::is_error));
+    let reaches = policies.iter().map(|it| (it.fleet, it.reach));
+    let (mut failures, _) = template_findings(reaches, &snapshot, session.sources());
+    failures.retain(Diagnostic::is_error);
     let mut findings = Vec::new();
     for (fleet, build) in fleets.iter().zip(builds) {
         let found = review::preview::on_policies(fleet, &view, &fleets, &FxHashSet::default());

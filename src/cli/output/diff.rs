@@ -176,11 +176,11 @@ impl Comparison<'_> {
 
     /// An item for each cause, however many policies it holds for.
     fn by_cause(&self, kind: EffectKind) -> Vec<Item> {
-        let mut causes: BTreeMap<(&str, &str), (Vec<String>, BTreeSet<usize>)> = BTreeMap::new();
+        let mut causes: BTreeMap<_, (Vec<String>, BTreeSet<usize>)> = BTreeMap::new();
         for policy in &self.plan.policies {
             for group in policy.groups.iter().filter(|it| it.kind == kind) {
                 let (policies, clusters) =
-                    causes.entry((&policy.build, &group.reason)).or_default();
+                    causes.entry((&*policy.build, &*group.reason)).or_default();
                 policies.push(policy.shown_name());
                 clusters.extend(&group.clusters);
             }

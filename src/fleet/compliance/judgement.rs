@@ -52,6 +52,16 @@ impl Judgement {
         }
     }
 
+    /// Whether both say the same, and neither writes.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.writes.is_empty()
+            && other.writes.is_empty()
+            && self.compliance == other.compliance
+            && self.reason == other.reason
+            && self.doubts == other.doubts
+            && self.related == other.related
+    }
+
     /// Makes it undetermined, and keeps what would hold otherwise.
     pub fn cast_doubt(&mut self, why: &str) {
         self.reason = match self.compliance {
@@ -63,7 +73,7 @@ impl Judgement {
 }
 
 /// An object that has been judged. The name `-` stands for any that a nameless template matches.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Related {
     pub subject: ShownObject,
     pub compliance: Compliance,

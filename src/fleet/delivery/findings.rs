@@ -48,6 +48,11 @@ impl<'a> Findings<'a> {
         }
     }
 
+    /// The results that follow come from another resolver, which numbers them anew.
+    pub fn change_resolver(&mut self) {
+        self.shared.clear();
+    }
+
     /// Adds what holds on every cluster.
     pub fn add_for_any(&mut self, received: &Received) {
         self.keys(received);

@@ -373,7 +373,7 @@ impl Run<'_> {
             || (old.is_enforced == new.is_enforced && !routing.may_move);
         if routing.may_move && routing.placings[BEFORE].is_placed.is_err() && slot.live.is_none() {
             arrival.doubt_of_old = Some(Uncertainty::Placement);
-        } else if (has_new_gate && !(slot.was_met && !slot.is_assumed))
+        } else if (has_new_gate && (slot.is_assumed || !slot.was_met))
             || (running.doubt == Some(Uncertainty::Namesake) && doubt.is_none())
         {
             arrival.doubt_of_old = Some(Uncertainty::MayHaveWaited);

@@ -5,6 +5,10 @@ use std::sync::{Arc, OnceLock};
 use jiff::Timestamp;
 
 use super::{Cluster, Export, Inventory};
+use crate::work;
+
+/// So many exports are in memory at once.
+const EXPORTS_AT_A_TIME: usize = 16;
 
 pub struct Snapshot {
     pub inventory: Inventory,
@@ -44,6 +48,25 @@ impl Snapshot {
     /// This may read the export, so ask once for each cluster.
     pub fn spoke(&self, cluster: &Cluster) -> Option<Arc<Export>> {
         Some(self.inventory.spokes.get(&cluster.name)?.export())
+    }
+
+    /// The indexes of all clusters in order, each with its export, and a few exports at a time.
+    pub fn exports_in_turn(&self) -> impl Iterator<Item = Vec<(usize, Option<Arc<Export>>)>> {
+        let (mut batches, mut exports) = (vec![Vec::new()], 0);
+        for (index, cluster) in self.clusters().iter().enumerate() {
+            if exports == batches.len() * EXPORTS_AT_A_TIME {
+                batches.push(Vec::new());
+            }
+            batches[exports / EXPORTS_AT_A_TIME].push(index);
+            exports += usize::from(self.has_spoke(&cluster.name));
+        }
+        let threshold = if exports > 1 { 2 } else { usize::MAX };
+        let read = move |indexes: Vec<usize>| {
+            work::map(&indexes, threshold, |&it| {
+                (it, self.spoke(&self.clusters()[it]))
+            })
+        };
+        batches.into_iter().map(read)
     }
 
     /// The hub's objects. They are indexed on first use, as only templates look them up.

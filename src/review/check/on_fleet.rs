@@ -7,10 +7,9 @@ use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Diagnostic, Sources, Span};
 use crate::fleet::delivery::Resolver;
 use crate::fleet::snapshot::Snapshot;
-use crate::fleet::{Doubt, Fleet};
+use crate::fleet::{Doubt, Fleet, template_findings};
 use crate::project::Build;
 use crate::review::fights::FightSearch;
-use crate::work;
 
 #[derive(Default)]
 pub(super) struct FleetFindings {
@@ -65,13 +64,11 @@ pub(super) fn check(
 }
 
 fn go_templates(fleet: &Fleet, sources: &Sources) -> (Vec<Diagnostic>, Vec<Doubt>) {
-    let mut templated = Vec::from_iter(&fleet.policies);
-    templated.retain(|reach| Resolver::is_needed(reach.policy));
-    let results = work::map(&templated, 2, |reach| {
-        fleet.template_findings(reach, sources)
-    });
-    let (found, doubts): (Vec<_>, Vec<_>) = results.into_iter().unzip();
-    (found.concat(), doubts.into_iter().flatten().collect())
+    template_findings(
+        fleet.policies.iter().map(|it| (fleet, it)),
+        fleet.snapshot,
+        sources,
+    )
 }
 
 fn fights(fleet: &Fleet) -> (Vec<Diagnostic>, Vec<Doubt>) {
@@ -82,11 +79,8 @@ fn fights(fleet: &Fleet) -> (Vec<Diagnostic>, Vec<Doubt>) {
     for audience in fleet.audiences() {
         search.on_any(&audience);
     }
-    for index in 0..fleet.clusters().len() {
-        search.on(
-            index,
-            fleet.snapshot.spoke(&fleet.clusters()[index]).as_deref(),
-        );
+    for (index, export) in fleet.snapshot.exports_in_turn().flatten() {
+        search.on(index, export.as_deref());
     }
     search.finish()
 }

@@ -58,7 +58,7 @@ pub(super) fn verdicts(
                 kind: subject.kind,
                 template: subject.name,
                 is_enforced: template.is_enforced.ok(),
-                judgement: as_reported(start, &replica, template),
+                judgement: as_reported(start, &replica, template).into(),
                 failures: failures[template.position].clone(),
                 consequences: Vec::new(),
             });

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::diagnostic::{Diagnostic, Finding, Sources};
+use crate::diagnostic::{Finding, Sources};
 use crate::fleet::compliance::{Compliance, Judgement, SecretFields, judge_template};
 use crate::fleet::delivery::{Findings, Replica, ReplicaTemplate, Surroundings, kept};
 use crate::fleet::simulation::{Routing, Situation, reported_judgement};
@@ -20,7 +20,7 @@ pub(super) struct Delivered {
 /// Resolves and judges one policy on one cluster after another.
 pub(super) struct PolicyJudge<'a> {
     reach: &'a PolicyReach<'a>,
-    pub findings: Vec<Diagnostic>,
+    pub findings: Findings<'a>,
     /// With the name of their cluster.
     pub secret_fields: Vec<(Text, SecretFields)>,
     results: kept::Slot,
@@ -28,10 +28,10 @@ pub(super) struct PolicyJudge<'a> {
 }
 
 impl<'a> PolicyJudge<'a> {
-    pub fn new(reach: &'a PolicyReach<'a>) -> Self {
+    pub fn new(reach: &'a PolicyReach<'a>, fleet: &Fleet, sources: &'a Sources) -> Self {
         Self {
             reach,
-            findings: Vec::new(),
+            findings: Findings::new(reach.policy, sources, fleet.surroundings().shows_secrets),
             secret_fields: Vec::new(),
             results: kept::Slot::default(),
             runaways: 0,
@@ -39,14 +39,9 @@ impl<'a> PolicyJudge<'a> {
     }
 
     /// Each export comes with the index of its cluster.
-    pub fn on(
-        &mut self,
-        exports: &[(usize, Arc<Export>)],
-        fleet: &Fleet,
-        sources: &Sources,
-    ) -> Vec<Delivered> {
+    pub fn on(&mut self, exports: &[(usize, Arc<Export>)], fleet: &Fleet) -> Vec<Delivered> {
         let (policy, mut size, mut all) = (self.reach.policy, 0, Vec::new());
-        let mut findings = Findings::new(policy, sources, fleet.surroundings().shows_secrets);
+        let findings = &mut self.findings;
         let mut resolver = fleet.resolver(policy);
         resolver.runaways = self.runaways;
         for (index, export) in exports {
@@ -89,7 +84,6 @@ impl<'a> PolicyJudge<'a> {
             });
         }
         self.runaways = resolver.runaways;
-        self.findings.append(&mut findings.finish());
         all
     }
 }

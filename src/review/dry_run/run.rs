@@ -1,7 +1,7 @@
 //! All the policies of some sources on all the clusters that have an export.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
@@ -17,10 +17,8 @@ use crate::fleet::snapshot::Snapshot;
 use crate::fleet::{Doubt, Fleet, FleetOptions};
 use crate::project::Build;
 use crate::review::fights::FightSearch;
-use crate::work;
+use crate::work::{self, lock};
 use crate::yaml::Text;
-
-const EXPORTS_AT_A_TIME: usize = 16;
 
 #[derive(Default)]
 pub struct DryRun {
@@ -86,11 +84,16 @@ pub fn dry_run(
         }
     }
     for verdict in &mut all.verdicts {
-        if let Some(fields) = secret_fields.get(&verdict.cluster) {
-            let later = verdict.consequences.iter_mut().flat_map(|it| &mut it.write);
-            for write in verdict.judgement.writes.iter_mut().chain(later) {
+        let Some(fields) = secret_fields.get(&verdict.cluster) else {
+            continue;
+        };
+        if !verdict.judgement.writes.is_empty() {
+            for write in &mut Arc::make_mut(&mut verdict.judgement).writes {
                 fields.mark(write);
             }
+        }
+        for write in verdict.consequences.iter_mut().flat_map(|it| &mut it.write) {
+            fields.mark(write);
         }
     }
     all.verdicts.sort_by(|a, b| a.cluster.cmp(&b.cluster));
@@ -104,19 +107,13 @@ pub fn judge(fleet: &Fleet, sources: &Sources) -> DryRun {
         fleet
             .policies
             .iter()
-            .map(|reach| Mutex::new(PolicyJudge::new(reach))),
+            .map(|reach| Mutex::new(PolicyJudge::new(reach, fleet, sources))),
     );
     let clusters = fleet.clusters();
-    let exported = Vec::from_iter(
-        (0..clusters.len()).filter(|&it| fleet.snapshot.has_spoke(&clusters[it].name)),
-    );
     let (mut search, mut verdicts, mut loops) = (FightSearch::new(fleet), Vec::new(), Vec::new());
-    for indexes in exported.chunks(EXPORTS_AT_A_TIME) {
-        let exports = work::map(indexes, 2, |&it| {
-            Some((it, fleet.snapshot.spoke(&clusters[it])?))
-        });
-        let exports = Vec::from_iter(exports.into_iter().flatten());
-        let by_policy = work::map(&judges, 2, |judge| lock(judge).on(&exports, fleet, sources));
+    for exports in fleet.snapshot.exports_in_turn() {
+        let exports = Vec::from_iter(exports.into_iter().filter_map(|it| Some((it.0, it.1?))));
+        let by_policy = work::map(&judges, 2, |judge| lock(judge).on(&exports, fleet));
         let mut by_cluster = Vec::from_iter(exports.iter().map(|it| (it, Mutex::new(Vec::new()))));
         for row in by_policy {
             for ((_, column), delivered) in by_cluster.iter_mut().zip(row) {
@@ -128,6 +125,7 @@ pub fn judge(fleet: &Fleet, sources: &Sources) -> DryRun {
             on_cluster::verdicts(&simulation, (&clusters[*index].name, export), policies)
         });
         for ((index, export), (mut own, mut warnings)) in exports.iter().zip(results) {
+            share_judgements(&mut own, &verdicts);
             verdicts.append(&mut own);
             loops.append(&mut warnings);
             search.on(*index, Some(export));
@@ -136,8 +134,9 @@ pub fn judge(fleet: &Fleet, sources: &Sources) -> DryRun {
     let judges = judges
         .into_iter()
         .map(|it| it.into_inner().expect("no thread panics"));
-    let (findings, secret_fields): (Vec<_>, Vec<_>) =
-        judges.map(|it| (it.findings, it.secret_fields)).unzip();
+    let (findings, secret_fields): (Vec<_>, Vec<_>) = judges
+        .map(|it| (it.findings.finish(), it.secret_fields))
+        .unzip();
     let (mut fights, doubts) = search.finish();
     let has_bare = fleet.bare_from() < fleet.policies.len();
     for fight in &mut fights {
@@ -167,6 +166,11 @@ pub fn judge(fleet: &Fleet, sources: &Sources) -> DryRun {
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("no thread panics")
+/// Most clusters get the verdicts of the one before, so a large fleet keeps few of its own.
+fn share_judgements(verdicts: &mut [Verdict], earlier: &[Verdict]) {
+    for (own, other) in verdicts.iter_mut().rev().zip(earlier.iter().rev()) {
+        if own.judgement.is_like(&other.judgement) {
+            own.judgement = other.judgement.clone();
+        }
+    }
 }

@@ -1,5 +1,7 @@
 //! The results of a dry run.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use crate::diagnostic::Finding;
@@ -17,7 +19,7 @@ pub struct Verdict {
     pub template: Text,
     /// `None` if the action is not known.
     pub is_enforced: Option<bool>,
-    pub judgement: Judgement,
+    pub judgement: Arc<Judgement>,
     /// Where and why its templates fail, whether or not that decides the verdict.
     pub failures: Vec<Finding>,
     pub consequences: Vec<Consequence>,
