@@ -10,7 +10,7 @@ use super::event::{Cause, Happening, Uncertainty};
 use super::live::reported_judgement;
 use super::model::BEFORE;
 use super::object_name::ObjectName;
-use super::pruning::Presence;
+use super::objects::Presence;
 use super::run::Run;
 use super::slot::{At, Sent, Status};
 use super::states::States;
@@ -26,7 +26,7 @@ use crate::template::{Lookup, Outcome};
 use crate::yaml::Text;
 
 /// Templates that agree come to rest within two or three rounds.
-const MOST_ROUNDS: usize = 8;
+pub const MOST_ROUNDS: usize = 12;
 
 /// Whether it may give other objects once the cluster has changed.
 fn goes_by_cluster(template: &ReplicaTemplate) -> bool {

@@ -16,6 +16,7 @@ mod hub_status;
 mod live;
 mod model;
 mod object_name;
+mod objects;
 mod pruning;
 mod run;
 mod situation;
@@ -28,6 +29,7 @@ mod unknown_writes;
 mod waking;
 mod watchers;
 
+pub use evaluation::MOST_ROUNDS;
 pub use event::{Cause, Event, Happening, Uncertainty};
 pub use gate::{Blocker, GateState, Note};
 pub use hub_status::{HubStatus, Reported};

@@ -6,7 +6,7 @@ use super::event::{Cause, Uncertainty};
 use super::live::judged_part;
 use super::model::BEFORE;
 use super::object_name::{ObjectName, entries_by_object};
-use super::pruning::Presence;
+use super::objects::Presence;
 use super::run::Run;
 use super::slot::{At, Sent, Slot};
 use super::states::States;

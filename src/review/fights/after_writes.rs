@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::demand::{Demand, Knowledge, Namespaces};
 use super::enforcer::ResolvedEnforcer;
-use super::simulation::enforce;
+use super::rounds::enforce;
 use crate::api::kube::object::Identity;
 use crate::fleet::snapshot::{Changed, Export};
 use crate::template::{Lookup, ObjectKind};

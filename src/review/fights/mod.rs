@@ -9,9 +9,9 @@ mod enforcer;
 mod overlap;
 mod parties;
 mod record;
+mod rounds;
 mod search;
 mod shared_object;
-mod simulation;
 mod unknown;
 
 pub use search::FightSearch;

@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::demand::Demand;
 use super::parties::PolicyNames;
+use super::rounds::{Certainty, Fight, FightCause};
 use super::shared_object::SharedObject;
-use super::simulation::{Certainty, Fight, FightCause};
 use crate::api::kube::object::Identity;
 use crate::api::ocm::api::name_span;
 use crate::api::secret;

@@ -10,8 +10,8 @@ use super::enforcer::{Demands, Enforcer, size_with_demands};
 use super::overlap::Overlap;
 use super::parties::PolicyNames;
 use super::record::FightRecord;
+use super::rounds::{Fight, FightCause, Rounds, fights};
 use super::shared_object::{SharedObject, shared_objects};
-use super::simulation::{Fight, FightCause, Simulation, fights};
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::Diagnostic;
 use crate::fleet::delivery::kept;
@@ -238,11 +238,11 @@ impl<'a> FightSearch<'a> {
         let (demands, object) = (&shared_object.demands, &shared_object.demands[0].object);
         let kind = ObjectKind::new(object.api_version(), object.object_kind());
         let exported = export.get(kind, shared_object.namespace.name, shared_object.name);
-        let mut simulation = Simulation {
+        let mut rounds = Rounds {
             start: exported.unwrap_or_default().map(|stored| &stored.object),
-            ..Simulation::default()
+            ..Rounds::default()
         };
-        let mut found = fights(demands, simulation);
+        let mut found = fights(demands, rounds);
 
         let mut target = object.identity();
         (target.namespace, target.name) = (
@@ -257,18 +257,18 @@ impl<'a> FightSearch<'a> {
                 .iter()
                 .all(|it| self.record.is_confirmed(it, shared_object))
         {
-            simulation.renew = Some(&renew);
-            found = fights(demands, simulation);
+            rounds.renew = Some(&renew);
+            found = fights(demands, rounds);
         }
         // Without an export most templates are undetermined, which `check` says already.
         let is_partial =
             !export.is_absent() && demands.iter().any(|it| it.knowledge != Knowledge::Whole);
         if is_partial || demands.iter().any(|it| it.has_opaque_values) {
-            simulation.supposes = true;
+            rounds.supposes = true;
             if after_writes.is_some() {
-                simulation.renew = Some(&renew);
+                rounds.renew = Some(&renew);
             }
-            found.extend(fights(demands, simulation));
+            found.extend(fights(demands, rounds));
         }
         self.record.add(&found, shared_object)
     }

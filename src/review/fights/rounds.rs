@@ -5,10 +5,8 @@ use rustc_hash::FxHashMap;
 use super::demand::{Demand, Knowledge, SUBSCRIPTION};
 use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::fleet::controller::{self, Remedy, ServerEffect, WantedObject};
+use crate::fleet::simulation::MOST_ROUNDS;
 use crate::yaml::Node;
-
-/// Templates that agree come to rest within two or three rounds.
-const MOST_ROUNDS: usize = 12;
 
 /// Keeps the time linear where thousands write to one object.
 const MOST_TRIED: usize = 8;
@@ -45,9 +43,9 @@ pub(super) enum Certainty {
     Certain,
 }
 
-/// The object that is fought over.
+/// How the demands on one object are run.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Simulation<'a> {
+pub(super) struct Rounds<'a> {
     pub start: Option<&'a Node>,
     pub drops_zero_values: bool,
     /// Whether stand-ins take the place of undetermined values, which are otherwise left out.
@@ -66,15 +64,15 @@ struct WriteResult {
 
 /// The fights among some demands, two by two where that is enough. A demand that fights several
 /// others is paired with one.
-pub(super) fn fights(demands: &[&Demand], mut simulation: Simulation) -> Vec<Fight> {
+pub(super) fn fights(demands: &[&Demand], mut rounds: Rounds) -> Vec<Fight> {
     let all = Vec::from_iter(0..demands.len());
     if demands[0].object.object_kind() == SUBSCRIPTION {
         return vec![Fight::certain(all, FightCause::Subscription)];
     }
-    let mut among_all = simulation.in_either_order(demands, &all);
+    let mut among_all = rounds.in_either_order(demands, &all);
     if among_all.is_none() && controller::may_drop_zero_values(&demands[0].object) {
-        simulation.drops_zero_values = true;
-        among_all = simulation.in_either_order(demands, &all);
+        rounds.drops_zero_values = true;
+        among_all = rounds.in_either_order(demands, &all);
     }
     let Some(among_all) = among_all else {
         return Vec::new();
@@ -85,9 +83,7 @@ pub(super) fn fights(demands: &[&Demand], mut simulation: Simulation) -> Vec<Fig
             return;
         }
         for &other in others.filter(|&&other| other != one) {
-            if let Some(pair) =
-                simulation.in_either_order(demands, &[one.min(other), one.max(other)])
-            {
+            if let Some(pair) = rounds.in_either_order(demands, &[one.min(other), one.max(other)]) {
                 (is_paired[one], is_paired[other]) = (true, true);
                 return pairs.push(pair);
             }
@@ -113,7 +109,7 @@ pub(super) fn fights(demands: &[&Demand], mut simulation: Simulation) -> Vec<Fig
 
 /// What enforcing one demand leaves of an object; `None` if it changes nothing.
 pub(super) fn enforce(demand: &Demand, live: Option<&Node>) -> Option<Option<Node>> {
-    Some(Simulation::default().write(demand, live)?.leaves)
+    Some(Rounds::default().write(demand, live)?.leaves)
 }
 
 impl Fight {
@@ -126,7 +122,7 @@ impl Fight {
     }
 }
 
-impl Simulation<'_> {
+impl Rounds<'_> {
     fn in_either_order(self, demands: &[&Demand], order: &[usize]) -> Option<Fight> {
         let reversed = || Vec::from_iter(order.iter().rev().copied());
         let mut fight = self
