@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::kind::Kind;
 use super::node::{Entry, Node, Text};
 use crate::diagnostic::Span;
 
-/// `None` unless the text is one JSON value.
+/// `None` unless the text is one JSON value, with no key twice.
 pub(super) fn parse(text: &str) -> Option<Node> {
     serde_json::from_str::<Json>(text).ok().map(|it| it.0)
 }
@@ -66,6 +66,11 @@ impl<'de> Visitor<'de> for NodeVisitor {
         let mut entries = Vec::with_capacity(8);
         while let Some((key, Json(value))) = map.next_entry::<Text, _>()? {
             entries.push(Entry::new(key, value));
+        }
+        let mut keys = Vec::from_iter(entries.iter().map(|it| it.key.as_str()));
+        keys.sort_unstable();
+        if keys.windows(2).any(|pair| pair[0] == pair[1]) {
+            return Err(A::Error::custom("a key is repeated"));
         }
         Ok(Node::map(entries))
     }

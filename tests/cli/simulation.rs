@@ -337,7 +337,7 @@ fn many_policies_that_change_alike_take_a_few_lines() {
     });
     let sandbox = change(&old, &new, None);
     let short = diff(&sandbox, &[])
-        .prints("and 70 more turns to inform")
+        .prints("and 75 more turns to inform")
         .stdout;
     assert!(short.lines().count() < 20, "{short}");
     diff(&sandbox, &["--full"]).prints("policies/p79 turns to inform");
@@ -500,4 +500,213 @@ fn an_entry_of_a_policy_that_the_hub_reports_amiss_may_have_forgotten_its_object
     let inventory = sandbox.read("inventory.yaml");
     sandbox.write("inventory.yaml", format!("{inventory}\n---\n{exported}\n"));
     assert_eq!(deleted(&sandbox), "a b?");
+}
+
+/// `dependant` prunes `z` unless `base` is Compliant.
+fn dependant() -> String {
+    holding("dependant", "z", PRUNES, &after("base"))
+}
+
+#[test]
+fn a_policy_that_runs_where_no_binding_places_it_still_prunes() {
+    let stays = side(&[&holding("q", "other", "", "")]);
+    let old = holding("p", "a", PRUNES, "") + &stays;
+    let template = running("p", PRUNES, "Compliant", "a");
+    let sandbox = change(&old, &stays, Some(&[&live_map("a"), &template]));
+    assert_eq!(deleted(&sandbox), "a");
+    diff(&sandbox, &[])
+        .prints("no binding that is known places it")
+        .never_shows("sent nowhere");
+}
+
+#[test]
+fn a_crd_takes_its_objects_with_it() {
+    let crd = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: \
+        {name: widgets.example.com}, spec: {group: example.com, names: {kind: Widget}}}";
+    let widget = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w, namespace: ops}}";
+    let owner = policy("crd", &configuration("crd", &[&must_have(crd)], PRUNES), "");
+    let base = simple_policy("base", &must_have(widget), "");
+    let (old, new) = (
+        side(&[&owner, &base, &dependant()]),
+        side(&[&base, &dependant()]),
+    );
+    let exported = change(&old, &new, Some(&[crd, widget, &live_map("z")]));
+    assert_eq!(deleted(&exported), "widgets.example.com z");
+    assert_eq!(deleted(&change(&old, &new, None)), "widgets.example.com z?");
+}
+
+#[test]
+fn deleting_its_subscription_disturbs_an_operator_policy() {
+    let subscription = "{apiVersion: operators.coreos.com/v1alpha1, kind: Subscription, metadata: {name: s, namespace: ops}}";
+    let owner = policy(
+        "p",
+        &configuration("p", &[&must_have(subscription)], PRUNES),
+        "",
+    );
+    let operator = format!(
+        "{{apiVersion: {GROUP}/v1beta1, kind: OperatorPolicy, metadata: {{name: o}}, spec: \
+         {{remediationAction: inform, complianceType: musthave, upgradeApproval: None, subscription: {{name: s, namespace: ops}}}}}}"
+    );
+    let base = policy("base", &operator, "");
+    let (old, new) = (
+        side(&[&owner, &base, &dependant()]),
+        side(&[&base, &dependant()]),
+    );
+    assert_eq!(deleted(&change(&old, &new, None)), "s z?");
+}
+
+#[test]
+fn a_write_casts_doubt_on_a_template_that_only_the_cluster_has() {
+    let waiting = holding(
+        "dependant",
+        "z",
+        PRUNES,
+        &waits_for("ConfigurationPolicy", "theirs", "Compliant"),
+    );
+    let [old, new] = ["k: v", "k: w"].map(|it| {
+        side(&[
+            &simple_policy("p", &must_have(&config_map("a", it)), ""),
+            &waiting,
+        ])
+    });
+    let checks = format!(
+        "object-templates: [{}]",
+        must_have(&config_map("a", "k: v"))
+    );
+    let cluster = [
+        live_map("a"),
+        live_map("z"),
+        running("p", "", "Compliant", "a"),
+        running("dependant", PRUNES, "Compliant", "z"),
+        running("theirs", &checks, "Compliant", "a"),
+    ];
+    let sandbox = change(&old, &new, Some(&cluster.each_ref().map(String::as_str)));
+    assert_eq!(deleted(&sandbox), "z?");
+}
+
+#[test]
+fn a_refused_write_and_a_failed_check_are_reported() {
+    let check = holding("check", "a", "", INFORMS);
+    let homeless = must_have(&config_map("b", "k: v").replace("ops", "nowhere"));
+    let edited = configuration("p", &[&must_have(&config_map("a", "k: w")), &homeless], "");
+    let (old, new) = (
+        side(&[&holding("p", "a", "", ""), &check]),
+        side(&[&policy("p", &edited, ""), &check]),
+    );
+    diff(&change(&old, &new, Some(&[&live_map("a")])), &[])
+        .prints("policies/p cannot be enforced on 1 cluster")
+        .prints("ConfigMap nowhere/b cannot be created, as its namespace does not exist")
+        .prints("policies/check turns NonCompliant on 1 cluster");
+}
+
+#[test]
+fn a_template_that_is_never_evaluated_again_brings_nothing_back() {
+    let resting = holding("q", "a", "evaluationInterval: {compliant: never}", "");
+    let (old, new) = (
+        side(&[&holding("p", "a", PRUNES, ""), &resting]),
+        side(&[&resting]),
+    );
+    for cluster in [None, Some(&[&*live_map("a")][..])] {
+        diff(&change(&old, &new, cluster), &[])
+            .prints("PRUNES")
+            .never_shows("comes back")
+            .never_shows("creates");
+    }
+}
+
+#[test]
+fn a_wider_namespace_selector_may_recreate_objects() {
+    let entry = "{complianceType: musthave, recreateOption: Always, objectDefinition: \
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: x}, data: {k: v}}}";
+    let [narrow, wide] = ["ops", "ops, team"].map(|it| {
+        let selector = format!("namespaceSelector: {{include: [{it}]}}");
+        side(&[&policy("p", &configuration("p", &[entry], &selector), "")])
+    });
+    assert_eq!(deleted(&change(&narrow, &wide, None)), "x?");
+    assert_eq!(deleted(&change(&wide, &narrow, None)), "");
+}
+
+#[test]
+fn an_export_from_when_a_policy_informed_hides_no_deletion() {
+    let [old, new] = ["a other", "other"].map(|it| side(&[&holding("p", it, PRUNES, "")]));
+    let informing = running("p", PRUNES, "NonCompliant", "a")
+        .replace("enforce", "inform")
+        .replace(
+            r#""object":"#,
+            r#""reason":"Resource not found but should exist","object":"#,
+        );
+    assert_eq!(deleted(&change(&old, &new, Some(&[&informing]))), "a?");
+}
+
+#[test]
+fn the_hubs_status_of_other_dependencies_tells_nothing() {
+    let (base, old) = (holding("base", "b", "", ""), dependant());
+    let sandbox = change(&side(&[&base, &old]), &side(&[&base]), None);
+    let inventory = sandbox.read("inventory.yaml");
+    for (awaited, expected) in [("base", ""), ("earlier", "z")] {
+        let mut exported = objects(&holding("dependant", "z", PRUNES, &after(awaited))).remove(0);
+        exported["status"] = json!({"status": [{"clustername": "dev-1", "compliant": "Pending"}]});
+        sandbox.write("inventory.yaml", format!("{inventory}\n---\n{exported}\n"));
+        assert_eq!(deleted(&sandbox), expected);
+    }
+}
+
+#[test]
+fn a_value_that_any_template_fills_from_a_secret_stays_hidden() {
+    let fills = must_have(&config_map(
+        "a",
+        r#"token: '{{ fromSecret "ops" "s" "k" }}'"#,
+    ));
+    let [old, new] = ["musthave", "mustonlyhave"].map(|it| {
+        side(&[&simple_policy(
+            "p",
+            &entry(it, &config_map("a", "k: v")),
+            "",
+        )])
+    });
+    let live = config_map("a", "k: v, token: hunter2");
+    let theirs = running(
+        "theirs",
+        &format!("object-templates: [{fills}]"),
+        "Compliant",
+        "a",
+    );
+    let sandbox = change(&old, &new, Some(&[&live, &theirs]));
+    diff(&sandbox, &[])
+        .prints("data.token")
+        .never_shows("hunter2");
+    sandbox
+        .run(&["dry-run", "new.yaml", "--spokes=spokes"])
+        .prints("data.token")
+        .never_shows("hunter2");
+
+    let sandbox = change(&old, &new, Some(&[&live]));
+    for (directory, own) in [("old", &old), ("new", &new)] {
+        for (build, text) in [("one", own), ("two", &simple_policy("q", &fills, ""))] {
+            sandbox.write(&format!("{directory}/{build}/all.yaml"), text);
+            sandbox.write(
+                &format!("{directory}/{build}/kustomization.yaml"),
+                "resources: [all.yaml]",
+            );
+        }
+    }
+    sandbox
+        .run(&[
+            "diff",
+            "old",
+            "new",
+            "--inventory=inventory.yaml",
+            "--spokes=spokes",
+        ])
+        .prints("data.token")
+        .never_shows("hunter2");
+}
+
+#[test]
+fn a_template_whose_name_another_policy_has_is_undetermined() {
+    let new = side(&[&holding("p", "a", "", "")]);
+    let theirs = running("p", "", "Compliant", "a").replace("policies.p", "policies.q");
+    change(&new, &new, Some(&[&live_map("a"), &theirs]))
+        .run(&["dry-run", "new.yaml", "--spokes=spokes"])
+        .prints("Undetermined: policies/p");
 }

@@ -26,17 +26,10 @@ pub struct Comparison<'a> {
 
 impl Comparison<'_> {
     pub fn outline(&self) -> Outline {
-        let section = |title, mut items: Vec<Item>| {
-            items.sort_by(|a, b| a.build.cmp(&b.build));
-            let mut section = Section {
-                title,
-                is_folded: title != "Deletions",
-                items,
-            };
-            if !self.is_full {
-                shorten(&mut section);
-            }
-            section
+        let section = |title, items| Section {
+            title,
+            is_folded: true,
+            items,
         };
         let mut deletions = self.items(|it| it.kind.is_deletion() && it.is_certain);
         deletions.extend(self.items(|it| it.kind.is_deletion() && !it.is_certain));
@@ -46,22 +39,36 @@ impl Comparison<'_> {
         };
         let mut idle = self.items(|it| it.kind == EffectKind::Keeps);
         idle.extend(self.by_cause(EffectKind::Unplaced));
+        let mut sections = vec![
+            Section {
+                is_folded: false,
+                ..section("Deletions", deletions)
+            },
+            section(
+                "What breaks",
+                self.items(|it| it.kind.is_break() || it.kind == EffectKind::StillFails),
+            ),
+            section("Undetermined", self.doubts()),
+            section("What changes", self.items(|it| it.kind.is_change())),
+            section(
+                "What enforcing writes",
+                self.items(|it| it.kind == EffectKind::Writes),
+            ),
+            section(
+                "What turns NonCompliant",
+                self.items(|it| it.kind == EffectKind::Violated),
+            ),
+            section("What will not happen", idle),
+            section("On the hub", on_hub),
+        ];
+        for section in &mut sections {
+            section.items.sort_by(|a, b| a.build.cmp(&b.build));
+            if !self.is_full {
+                shorten(section);
+            }
+        }
         Outline {
-            sections: vec![
-                section("Deletions", deletions),
-                section(
-                    "What breaks",
-                    self.items(|it| it.kind.is_break() || it.kind == EffectKind::StillFails),
-                ),
-                section("Undetermined", self.doubts()),
-                section("What changes", self.items(|it| it.kind.is_change())),
-                section(
-                    "What enforcing writes",
-                    self.items(|it| it.kind == EffectKind::Writes),
-                ),
-                section("What will not happen", idle),
-                section("On the hub", on_hub),
-            ],
+            sections,
             summary: self.summary() + &self.broken_builds(),
         }
     }
@@ -75,13 +82,14 @@ impl Comparison<'_> {
                 if !is_wanted(&groups[0]) {
                     continue;
                 }
-                let shown = match groups.len() {
-                    ..=MOST_GROUPS => groups.len(),
-                    _ => FEW,
+                let shown = if self.is_full || groups.len() <= MOST_GROUPS {
+                    groups.len()
+                } else {
+                    FEW
                 };
                 let unsaid = groups[..shown]
                     .iter()
-                    .filter(|it| !is_said_elsewhere(policy, it));
+                    .filter(|it| self.is_full || !is_said_elsewhere(policy, it));
                 items.extend(unsaid.map(|it| self.item(policy, it)));
                 items.extend(self.sum_of(policy, &groups[shown..]));
             }
@@ -130,7 +138,7 @@ impl Comparison<'_> {
         }
         let ways = count(groups.len(), "further way");
         Some(Item {
-            reason: format!("It does so in {ways}, which `--format json` lists."),
+            reason: format!("It does so in {ways}, which `--full` shows."),
             lines,
             ..self.headed(policy, groups.first()?, &Vec::from_iter(clusters))
         })
@@ -339,6 +347,8 @@ fn verb(group: &EffectGroup) -> (String, &'static str) {
         EffectKind::Waits => ("is held back", "be held back", " on"),
         EffectKind::StillFails => ("still FAILS", "still fail", " on"),
         EffectKind::Fights => ("never comes to rest", "never come to rest", " on"),
+        EffectKind::Unenforceable => ("cannot be enforced", "not be enforceable", " on"),
+        EffectKind::Violated => ("turns NonCompliant", "turn NonCompliant", " on"),
         EffectKind::Writes => ("writes", "write", " on"),
         EffectKind::Leaves => ("leaves", "leave", ""),
         EffectKind::Enforces => ("turns to enforce", "turn to enforce", " on"),

@@ -8,7 +8,7 @@ use super::text::some_of;
 use crate::api::compare::{Change, FieldChange, ObjectChange};
 use crate::review::diff::{Detail, EffectKind, Plan};
 
-/// More objects of one kind that are added, or removed, take one line.
+/// More objects of one kind that are added, removed, or changed alike take one item.
 const MOST_LISTED: usize = 2;
 const MOST_NAMES: usize = 10;
 
@@ -54,6 +54,8 @@ pub(super) fn unsaid_items(plan: &Plan, shown_changes: usize) -> Vec<Item> {
         .chunk_by(|a, b| (&a.build, &a.kind) == (&b.build, &b.kind))
     {
         let (mut added, mut removed) = (Vec::new(), Vec::new());
+        let (mut changed, mut positions) =
+            (Vec::<(Vec<String>, Vec<_>)>::new(), FxHashMap::default());
         for object in objects {
             let shown = shown
                 .get(&[&*object.build, &object.namespace, &object.name])
@@ -73,13 +75,20 @@ pub(super) fn unsaid_items(plan: &Plan, shown_changes: usize) -> Vec<Item> {
                             .flat_map(short_field_lines),
                     );
                     if !lines.is_empty() {
-                        items.push(Item {
-                            lines,
-                            ..bare_item(object)
-                        });
+                        let position = *positions.entry(lines.clone()).or_insert(changed.len());
+                        if position == changed.len() {
+                            changed.push((lines, Vec::new()));
+                        }
+                        changed[position].1.push(object);
                     }
                 }
             }
+        }
+        for (lines, alike) in changed {
+            items.extend(listed(&alike).into_iter().map(|it| Item {
+                lines: lines.clone(),
+                ..it
+            }));
         }
         items.extend([added, removed].iter().flat_map(|it| listed(it)));
     }

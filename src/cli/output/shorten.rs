@@ -8,7 +8,7 @@ use super::text::{count, some_of};
 const MOST_LINES_OF_ITEM: usize = 30;
 const MOST_LINES_OF_SECTION: usize = 90;
 const LEAST_JOINED: usize = 5;
-const MOST_NAMES: usize = 10;
+const MOST_NAMES: usize = 5;
 /// Fewer lines are read sooner than they are looked up.
 const LEAST_REPEATED_LINES: usize = 3;
 

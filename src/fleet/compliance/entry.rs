@@ -215,6 +215,7 @@ impl Inspection<'_> {
                 let subject = ShownObject::of(wanted, self.shows_secrets);
                 for live in matching {
                     self.related.push(Related {
+                        is_refused: false,
                         subject: ShownObject {
                             name: live.name().into(),
                             ..subject.clone()

@@ -52,6 +52,17 @@ impl Judgement {
         }
     }
 
+    /// The first thing that the server does not let enforcing do, as a sentence without its stop.
+    pub fn refusal(&self) -> Option<String> {
+        for write in &self.writes {
+            if let Some(why) = write.refusal {
+                return Some(format!("{} cannot be created, as {why}", write.subject));
+            }
+        }
+        let related = self.related.iter().find(|it| it.is_refused)?;
+        Some(format!("{} {}", related.subject, related.reason))
+    }
+
     /// Whether both say the same, and neither writes.
     pub fn is_like(&self, other: &Self) -> bool {
         self.writes.is_empty()
@@ -79,6 +90,8 @@ pub struct Related {
     pub compliance: Compliance,
     /// The rest of a sentence that starts with the subject.
     pub reason: String,
+    /// Whether the server refuses the update that would mend it.
+    pub is_refused: bool,
     /// Its real name, which may be secret.
     pub target: Identity,
 }

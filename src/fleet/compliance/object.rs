@@ -35,6 +35,7 @@ impl Inspection<'_> {
             subject: ShownObject::of(object, self.shows_secrets),
             compliance,
             reason: reason.into(),
+            is_refused: false,
             target: object.identity(),
         });
     }
@@ -99,6 +100,10 @@ impl Inspection<'_> {
         let remedy = comparison.remedy(live, option);
         let (compliance, reason) = describe(&checked, remedy, live);
         self.relate(wanted, compliance, reason);
+        if let Some(related) = self.related.last_mut() {
+            related.is_refused =
+                matches!(remedy, Remedy::Refused(_)) && comparison.effect == ServerEffect::Changed;
+        }
 
         let is_doubtful = comparison.effect == ServerEffect::Unknown;
         let caveat = if is_doubtful {

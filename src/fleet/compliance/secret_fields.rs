@@ -8,6 +8,7 @@ use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::api::ocm::policy::Template;
 use crate::api::secret;
 use crate::fleet::delivery::{Managed, ReceivedTemplate, is_unresolved, mentions};
+use crate::map;
 use crate::template::{ENCRYPTED, Outcome};
 use crate::yaml::{Node, Text};
 
@@ -25,6 +26,15 @@ pub struct SecretFields {
 }
 
 impl SecretFields {
+    /// Those of the ConfigurationPolicies that a cluster runs, whatever the sources say now.
+    pub fn of_running<'a>(templates: impl Iterator<Item = &'a Node>) -> Self {
+        let mut fields = Self::default();
+        for template in templates.filter(|it| reads_secrets(&it["spec"])) {
+            fields.add(Template(&map! { "objectDefinition" => template }), None);
+        }
+        fields
+    }
+
     /// `received` is `None` if the cluster does not get the template, which it once may have.
     pub fn add(&mut self, written: Template, received: Option<&ReceivedTemplate>) {
         let reads_secrets = reads_secrets(written.object());

@@ -103,6 +103,7 @@ impl Run<'_> {
                     && slots.any(|it| it.positions[AFTER].is_some() && it.name == slot.name));
             if sent.is_placed(AFTER) && !is_listed && !is_frozen {
                 self.withdraw(at, Cause::Removed(slot.title(&sent)), None, false);
+                self.policy_mut(policy).may_improve = true;
             } else if let Some(cause) = &cause {
                 self.withdraw(at, cause.clone(), doubt, !is_frozen);
             }
@@ -208,6 +209,7 @@ impl Run<'_> {
             }
             _ => {}
         }
+        self.policy_mut(at.0).may_improve |= gate.may_release;
         let slot = self.slot_mut(at);
         slot.gate_changes += usize::from(slot.gate.state != gate.state);
         (slot.gate, slot.is_synced) = (gate, true);
@@ -258,8 +260,8 @@ impl Run<'_> {
         };
         let arrival = self.arrival(at, &template, has_new_gate, doubt);
         if arrival.is_some() {
-            // Those of the start are of the old version.
-            self.related(at);
+            // The related objects go by the old version, so they are needed before it is replaced.
+            self.load_related(at);
         }
         let settings = Settings::of(&template);
         let slot = self.slot_mut(at);
@@ -373,7 +375,7 @@ impl Run<'_> {
             || (old.is_enforced == new.is_enforced && !routing.may_move);
         if routing.may_move && routing.placings[BEFORE].is_placed.is_err() && slot.live.is_none() {
             arrival.doubt_of_old = Some(Uncertainty::Placement);
-        } else if (has_new_gate && (slot.is_assumed || !slot.was_met))
+        } else if (has_new_gate && ((slot.is_assumed && slot.gate.may_release) || !slot.was_met))
             || (running.doubt == Some(Uncertainty::Namesake) && doubt.is_none())
         {
             arrival.doubt_of_old = Some(Uncertainty::MayHaveWaited);

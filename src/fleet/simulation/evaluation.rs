@@ -6,13 +6,13 @@ use std::sync::LazyLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::event::{Cause, Happening, Uncertainty};
+use super::event::{Cause, Happening, Uncertainty, Violation};
 use super::live::reported_judgement;
 use super::model::BEFORE;
 use super::object_name::ObjectName;
 use super::objects::Presence;
 use super::run::Run;
-use super::slot::{At, Sent, Status};
+use super::slot::{At, Sent, Slot, Status};
 use super::states::States;
 use super::target::{Creator, Inclusion, TargetObject};
 use super::targets::Targets;
@@ -48,6 +48,31 @@ fn is_determined(judgement: &Judgement) -> bool {
         && !judgement.related.iter().any(|it| is_open(it.compliance))
 }
 
+impl Slot<'_> {
+    /// Takes note if it was Compliant, or if the server refuses what a new version writes. A
+    /// template that fails is reported by itself.
+    fn note_violation(&mut self, template: &ReplicaTemplate, judgement: Option<&Judgement>) {
+        let was_noted = self.violation.take().is_some();
+        let Some(judgement) = judgement.filter(|it| it.compliance == Compliance::NonCompliant)
+        else {
+            return;
+        };
+        if self.arrival.is_some() && !template.received.failures().is_empty() {
+            return;
+        }
+        let is_new = self.arrival.is_some() || was_noted;
+        let refusal = judgement
+            .refusal()
+            .filter(|_| template.is_enforced == Ok(true));
+        if self.own.start == States::COMPLIANT || (is_new && refusal.is_some()) {
+            self.violation = Some(Violation {
+                is_refused: refusal.is_some(),
+                reason: refusal.unwrap_or_else(|| judgement.reason.clone()),
+            });
+        }
+    }
+}
+
 impl Run<'_> {
     /// `None` without an export.
     pub(super) fn judge(
@@ -67,17 +92,23 @@ impl Run<'_> {
     /// The objects that a template would prune now.
     pub(super) fn related(&mut self, at: At) -> &Targets {
         static NONE: LazyLock<Targets> = LazyLock::new(Targets::default);
-        let is_lacking = self
+        self.load_related(at);
+        let running = self.slot(at).running.as_ref();
+        running.and_then(|it| it.related.as_ref()).unwrap_or(&NONE)
+    }
+
+    /// Works out the related objects of the start, unless that has been done.
+    pub(super) fn load_related(&mut self, at: At) {
+        if self
             .slot(at)
             .running
             .as_ref()
-            .is_some_and(|it| it.related.is_none());
-        let at_start = is_lacking.then(|| self.related_at_start(at));
-        match &mut self.slot_mut(at).running {
-            Some(running) => running
-                .related
-                .get_or_insert_with(|| at_start.unwrap_or_default()),
-            None => &NONE,
+            .is_some_and(|it| it.related.is_none())
+        {
+            let related = self.related_at_start(at);
+            if let Some(running) = &mut self.slot_mut(at).running {
+                running.related = Some(related);
+            }
         }
     }
 
@@ -130,6 +161,18 @@ impl Run<'_> {
         for target in &mut related.all {
             target.is_kept_away = target.is_forbidden;
             match written.exactly(&target.name) {
+                // It was missing while the template informed, and enforcing has created it since.
+                Some(own)
+                    if target.is_forbidden
+                        && !own.is_forbidden
+                        && was_enforced
+                        && !live.is_enforced() =>
+                {
+                    *target = TargetObject {
+                        doubt: Some(Uncertainty::StaleExport),
+                        ..own.clone()
+                    };
+                }
                 Some(own) => {
                     (target.is_secret, target.is_selected) = (own.is_secret, own.is_selected)
                 }
@@ -173,8 +216,9 @@ impl Run<'_> {
         let kept = self.slot_mut(at).judgement.take();
         let judgement = kept.or_else(|| self.judge(&template, side, &self.cluster));
         let is_determined = judgement.as_ref().is_some_and(is_determined);
-        // Those of the start must not be taken for the result of the writes.
-        self.related(at);
+        // The related objects of the start are needed before the writes change the cluster.
+        self.load_related(at);
+        self.policy_mut(at.0).may_improve = true;
 
         self.last_changed = None;
         let mut created = FxHashMap::default();
@@ -189,6 +233,8 @@ impl Run<'_> {
         }
         let has_written = self.last_changed.is_some();
         self.settle_verdict(at, &template, judgement.as_ref(), !writes.is_empty());
+        self.slot_mut(at)
+            .note_violation(&template, judgement.as_ref());
         if !is_determined {
             self.suppose_writes(at, &sent, &template);
         }
@@ -241,7 +287,7 @@ impl Run<'_> {
         };
         let mut object = controller::stored(request, write.before.as_ref());
         let is_there = self.presence(&target.name) != Presence::Absent;
-        // The second is what follows a deletion that is in doubt.
+        // An object is still there for its creation if the deletion before that is in doubt.
         if write.before.as_ref() == Some(&object) || (write.verb == Verb::Create && is_there) {
             return None;
         }
@@ -259,7 +305,7 @@ impl Run<'_> {
             [doubts[0], doubts[1], differs],
             None,
         );
-        let is_known = doubts == [None; 2];
+        let is_known = doubts == [None; 2] && !write.is_doubtful;
         let change = match &write.before {
             Some(before) if before.labels() == object.labels() => Change::Written,
             _ => Change::Relabelled,

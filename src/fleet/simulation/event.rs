@@ -1,7 +1,5 @@
 //! What happens in a run, and what keeps it from being certain.
 
-use std::fmt;
-
 use super::gate::Blocker;
 use super::object_name::ObjectName;
 use super::watchers::Interest;
@@ -22,15 +20,27 @@ pub enum Happening {
     Deletes(Deletion),
     /// A creation or an update. It is known only for an object that the export covers.
     Writes(Box<Write>),
-    /// An enforced template lets go of an object, and does not prune it. The flag is set if that is
-    /// because it did not create the object.
-    Keeps(ObjectName, bool),
+    /// An enforced template lets go of an object, and does not prune it.
+    Keeps {
+        object: ObjectName,
+        is_for_its_creator: bool,
+    },
     Waits(String, Blocker),
     Starts(String),
     /// The template goes by an object that this policy may change.
     GoesBy(Interest, ObjectName, usize),
     /// The template writes or deletes this object again and again.
     NeverSettles(String, ObjectName),
+    Violates(String, Violation),
+    /// The policy changes this object, by which a template goes that only the cluster's export has.
+    Disturbs(String, ObjectName),
+}
+
+/// Why a template ends up NonCompliant.
+pub struct Violation {
+    pub reason: String,
+    /// Whether it is enforced, and the server refuses its write.
+    pub is_refused: bool,
 }
 
 pub struct Deletion {
@@ -111,11 +121,10 @@ impl Uncertainty {
                 | UnknownPolicy
         )
     }
-}
 
-impl fmt::Display for Uncertainty {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
+    /// `None` if the cause says it all.
+    pub fn sentence(self) -> Option<&'static str> {
+        Some(match self {
             Self::Template => "It depends on a template whose result is not known.",
             Self::Failure => "That is, unless one of its new entries fails there.",
             Self::Selector => "It depends on what a selector finds on the cluster.",
@@ -130,7 +139,7 @@ impl fmt::Display for Uncertainty {
             Self::Trouble => "It is applied only while what it waits for is not Compliant.",
             Self::Dependency => "Whether its dependencies are met is not known.",
             Self::MayHaveWaited => "It may have been held back until now.",
-            Self::Order => "",
+            Self::Order => return None,
             Self::EitherVersion => {
                 "The edited template may arrive first, so either version's settings may count."
             }

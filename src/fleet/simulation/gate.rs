@@ -32,6 +32,8 @@ pub(super) struct Gate {
     pub lapse: Option<Blocker>,
     /// Whether all may be met at some time after the new version has arrived.
     pub may_open: bool,
+    /// Whether a dependency is gone, or may have turned to what is wanted.
+    pub may_release: bool,
 }
 
 /// A dependency that is not met, or may not be.
@@ -148,6 +150,7 @@ impl<'a> Run<'a> {
         }
         let mut gate = Gate {
             may_open: true,
+            may_release: all.iter().filter(|it| it.1).count() < earlier.len(),
             ..Gate::default()
         };
         for (wait, is_old, (course, note)) in all {
@@ -155,6 +158,7 @@ impl<'a> Run<'a> {
             let met_states = if is_old { course.turns } else { course.ever() };
             let stays_met = met_states.is_within(wanted(wait));
             gate.may_open &= (met_states | course.now).may_be(wanted(wait));
+            gate.may_release |= is_old && self.may_have_improved(wait);
             if !stays_met && gate.lapse.is_none() {
                 gate.lapse = Some(Blocker::new(
                     wait,
@@ -168,6 +172,12 @@ impl<'a> Run<'a> {
         }
         gate.add_conflicts(waits);
         Some(gate)
+    }
+
+    fn may_have_improved(&self, wait: &Wait<'a>) -> bool {
+        let (providers, _) = self.simulation.providers(wait);
+        providers.iter().any(|it| self.policies[it].may_improve)
+            || self.is_disturbed_outside(wait.awaited)
     }
 
     /// Whether each dependency of the new version may have been met when that arrived.
@@ -195,7 +205,11 @@ impl<'a> Run<'a> {
             }
             _ => {
                 let (states, note) = found_in_export(wait, self.export);
-                (Course::steady(states), note)
+                let mut course = Course::steady(states);
+                if self.is_disturbed_outside(wait.awaited) {
+                    course.set(States::JUDGED);
+                }
+                (course, note)
             }
         }
     }

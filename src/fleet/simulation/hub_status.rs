@@ -23,7 +23,7 @@ pub struct Reported {
 pub struct HubStatus(FxHashMap<usize, Vec<Option<Arc<Reported>>>>);
 
 impl HubStatus {
-    /// A Policy with other templates than the old version's tells nothing of that.
+    /// A Policy with other templates or dependencies than the old version's tells nothing of that.
     pub fn of(simulation: &Simulation) -> Self {
         let snapshot = simulation.sides[BEFORE].snapshot;
         let mut exported: FxHashMap<String, Vec<Policy>> = FxHashMap::default();
@@ -53,13 +53,29 @@ impl HubStatus {
 }
 
 fn by_cluster(old: Policy, copies: &[Policy], clusters: &[Cluster]) -> Vec<Option<Arc<Reported>>> {
-    let (roots, replicas): (Vec<Policy>, Vec<Policy>) =
+    let (roots, mut replicas): (Vec<Policy>, Vec<Policy>) =
         copies.iter().partition(|it| it.name() == old.name());
-    let objects = |policy: Policy| Vec::from_iter(policy.templates().map(|it| it.object().clone()));
-    if roots
-        .iter()
-        .any(|root| objects(*root) != objects(old) || root.action() != old.action())
-    {
+    let is_like = |root: &Policy| {
+        let parts = |it: Policy<'_>| {
+            ["policy-templates", "dependencies"].map(|field| it.0["spec"][field].clone())
+        };
+        parts(*root) == parts(old) && root.action() == old.action()
+    };
+    // The hub respells the dependencies of a copy.
+    let outline = |policy: Policy| {
+        let templates = policy.templates().map(|it| {
+            (
+                it.object().clone(),
+                it.dependencies().count(),
+                it.ignores_pending(),
+            )
+        });
+        (Vec::from_iter(templates), policy.own_dependencies().count())
+    };
+    if roots.is_empty() {
+        replicas.retain(|it| outline(*it) == outline(old));
+    }
+    if !roots.iter().all(is_like) {
         return Vec::new();
     }
     let (mut all, mut distinct) = (vec![None; clusters.len()], FxHashSet::default());

@@ -1,6 +1,6 @@
 //! The templates that a cluster's export has, with their status.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::object_name::ObjectName;
 use super::states::States;
@@ -9,9 +9,10 @@ use super::targets::Targets;
 use crate::api::ocm::action::Action;
 use crate::api::ocm::api::{POLICY_GROUP, POLICY_V1, is_deleting};
 use crate::api::ocm::dependency::reported_compliance;
+use crate::api::ocm::policy::Policy;
 use crate::fleet::compliance::{Compliance, Judgement, ShownObject, reads_secrets};
 use crate::fleet::delivery::{Managed, ReplicaTemplate};
-use crate::fleet::snapshot::Export;
+use crate::fleet::snapshot::{Export, NAMESPACE};
 use crate::template::{Lookup, ObjectKind, Outcome};
 use crate::yaml::Node;
 
@@ -65,6 +66,42 @@ impl<'a> Live<'a> {
     pub fn owned_by(&self, owner: &str) -> &[LiveTemplate<'a>] {
         self.by_owner.get(owner).map_or(&[], Vec::as_slice)
     }
+
+    /// Those whose owner is none of some, by name.
+    pub fn owned_by_others(&self, owners: &FxHashSet<String>) -> Vec<LiveTemplate<'a>> {
+        let others = self.by_owner.iter().filter(|it| !owners.contains(*it.0));
+        let mut templates = Vec::from_iter(others.flat_map(|it| it.1).copied());
+        templates.sort_by_key(|it| (it.0.name(), it.0.object_kind()));
+        templates
+    }
+}
+
+/// Whether an export has a template that runs for a Policy.
+pub fn runs_policy(export: &Export, policy: Policy) -> bool {
+    let owner = policy.replicated_name();
+    let mut all = KINDS
+        .into_iter()
+        .filter_map(|kind| listed(export, kind))
+        .flatten();
+    all.any(|it| it.owner() == owner)
+}
+
+pub fn running_configurations(export: &Export) -> impl Iterator<Item = &Node> {
+    listed(export, KINDS[0])
+        .into_iter()
+        .flatten()
+        .map(|it| it.0)
+}
+
+/// The template of a kind and a name in the cluster's own namespace.
+pub(super) fn running_as<'a>(
+    export: &'a Export,
+    kind: &str,
+    name: &str,
+) -> Option<LiveTemplate<'a>> {
+    let kind = KINDS.into_iter().find(|it| it.kind == kind)?;
+    let stored = export.get(kind, export.cluster_name()?, name).ok()??;
+    Some(LiveTemplate(&stored.object))
 }
 
 /// `None` unless the export covers the kind.
@@ -72,7 +109,11 @@ fn listed<'a>(export: &'a Export, kind: ObjectKind) -> Option<Vec<LiveTemplate<'
     let mut all = export.list(kind, "").ok()?;
     // A cluster that hosts the add-ons of others has their templates in other namespaces.
     let is_own = |object: &Node| Some(object.namespace()) == export.cluster_name();
-    if all.iter().any(|it| is_own(&it.object)) {
+    let has_own_namespace = matches!(
+        export.get(NAMESPACE, "", export.cluster_name().unwrap_or_default()),
+        Ok(Some(_))
+    );
+    if has_own_namespace || all.iter().any(|it| is_own(&it.object)) {
         all.retain(|it| is_own(&it.object));
     }
     all.retain(|it| !is_deleting(&it.object));
@@ -103,7 +144,9 @@ impl<'a> LiveTemplate<'a> {
         let judged = status["lastEvaluatedGeneration"]
             .non_null()
             .or(status["observedGeneration"].non_null());
-        if judged.is_some_and(|it| !generation.is_null() && it != generation) {
+        // A CertificatePolicy records no generation.
+        let records_it = self.0.object_kind() != "CertificatePolicy";
+        if records_it && !generation.is_null() && judged != Some(generation) {
             return None;
         }
         States::named(reported_compliance(self.0))

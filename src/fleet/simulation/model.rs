@@ -29,6 +29,8 @@ pub struct Simulation<'a> {
     /// For each policy, its place in an order that has what is waited for first.
     pub(super) ranks: Vec<usize>,
     watchers: OnceLock<Watchers>,
+    replicated_names: OnceLock<FxHashSet<String>>,
+    waiting_for_outside: OnceLock<Vec<usize>>,
 }
 
 impl<'a> Simulation<'a> {
@@ -78,6 +80,8 @@ impl<'a> Simulation<'a> {
             ranks: ranks(&dependants),
             dependants,
             watchers: OnceLock::new(),
+            replicated_names: OnceLock::new(),
+            waiting_for_outside: OnceLock::new(),
         }
     }
 
@@ -158,6 +162,23 @@ impl<'a> Simulation<'a> {
 
     pub(super) fn watchers(&self) -> &Watchers {
         self.watchers.get_or_init(|| Watchers::new(self))
+    }
+
+    pub(super) fn replicated_names(&self) -> &FxHashSet<String> {
+        let names = (0..self.count()).map(|it| self.latest(it).replicated_name());
+        self.replicated_names.get_or_init(|| names.collect())
+    }
+
+    /// The policies whose new version waits for something that is not in the sources.
+    pub(super) fn waiting_for_outside(&self) -> &[usize] {
+        let waits = |policy: &usize| {
+            self.waits(*policy, AFTER)
+                .iter()
+                .flatten()
+                .any(|it| !it.is_in_sources)
+        };
+        self.waiting_for_outside
+            .get_or_init(|| (0..self.count()).filter(waits).collect())
     }
 
     /// The policies that a change to some may reach, in groups that do not bear on each other.

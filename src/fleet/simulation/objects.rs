@@ -76,7 +76,8 @@ impl Run<'_> {
                 let slot = self.slot(at);
                 let creates = slot.status == Status::Applied
                     && slot.is_enforced() == Ok(true)
-                    && slot.doubt().is_none();
+                    && slot.doubt().is_none()
+                    && !self.rests(at);
                 for target in self.related(at).all.iter().filter(|it| !it.is_forbidden) {
                     managed.push(target.clone());
                     if creates && !target.is_only_matched && !target.is_selected {
@@ -104,7 +105,7 @@ impl Run<'_> {
         }
         namespaces.sort_unstable();
         events.retain(|(event, target)| match (&event.happening, target) {
-            (Happening::Keeps(..), Some(target)) => {
+            (Happening::Keeps { .. }, Some(target)) => {
                 namespaces.binary_search(&target.name.namespace).is_err()
                     && self.presence(&target.name) != Presence::Absent
                     && managed.include(target, false) != Inclusion::All

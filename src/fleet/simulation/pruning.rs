@@ -173,7 +173,7 @@ impl Run<'_> {
         }
     }
 
-    fn is_edited(&self, at: At) -> bool {
+    pub(super) fn is_edited(&self, at: At) -> bool {
         let sent = &self.policies[&at.0].sent;
         match self.slot(at).positions {
             [Some(old), Some(new)] => {
@@ -285,7 +285,10 @@ impl Run<'_> {
         {
             self.record(
                 at,
-                Happening::Keeps(target.shown(), settings.prunes()),
+                Happening::Keeps {
+                    object: target.shown(),
+                    is_for_its_creator: settings.prunes(),
+                },
                 [],
                 Some(target),
             );

@@ -10,6 +10,7 @@ use super::gate::{Blocker, GateState};
 use super::live::Live;
 use super::model::{AFTER, Simulation};
 use super::object_name::ObjectName;
+use super::outside::Outside;
 use super::situation::Situation;
 use super::slot::{At, PolicyRun, Sent, Slot, Status};
 use super::states::States;
@@ -26,6 +27,17 @@ pub(super) enum Stage {
     Closing,
 }
 
+/// When a policy is looked at next.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Turn {
+    stage: Stage,
+    /// A policy that has had its turn waits for all others, so that it is not evaluated after each
+    /// of their writes.
+    pass: usize,
+    rank: usize,
+    policy: usize,
+}
+
 pub struct Run<'a> {
     pub(super) simulation: &'a Simulation<'a>,
     pub(super) situation_of: &'a mut dyn FnMut(usize) -> Situation,
@@ -37,8 +49,10 @@ pub struct Run<'a> {
     pub(super) policies: FxHashMap<usize, PolicyRun<'a>>,
     /// The changed policies that the add-on has yet to see.
     pub(super) arriving: BTreeSet<usize>,
-    /// Policies, each behind its stage and its rank.
-    pub(super) queue: BTreeSet<(Stage, usize, usize)>,
+    queue: BTreeSet<Turn>,
+    /// The one that is being taken.
+    turn: Option<Turn>,
+    pub(super) outside: Outside<'a>,
     /// The last object that the present evaluation has changed for certain.
     pub(super) last_changed: Option<ObjectName>,
     /// Each with the object that it is about, whose name may be secret.
@@ -74,6 +88,8 @@ impl<'a> Run<'a> {
             policies: FxHashMap::default(),
             arriving: BTreeSet::new(),
             queue: BTreeSet::new(),
+            turn: None,
+            outside: Outside::default(),
             last_changed: None,
             events: Vec::new(),
         }
@@ -89,8 +105,9 @@ impl<'a> Run<'a> {
     pub fn take_starts(&mut self, policy: usize) -> Vec<Start> {
         let mut starts = Vec::new();
         for position in 0..self.policies[&policy].slots.len() {
-            let has_namesake = !self.namesakes((policy, position)).is_empty();
-            let slot = self.slot_mut((policy, position));
+            let at = (policy, position);
+            let has_namesake = !self.namesakes(at).is_empty() || self.is_name_taken(at);
+            let slot = self.slot_mut(at);
             let judgement = slot.judgement.take().unwrap_or_default();
             if slot.is_enforced() != Ok(false) && !judgement.writes.is_empty() {
                 slot.is_due = true;
@@ -112,9 +129,10 @@ impl<'a> Run<'a> {
             if let Some(policy) = self.arriving.pop_first() {
                 self.arrive(policy);
                 self.enqueue(policy, Stage::Evaluating);
-            } else if let Some((stage, _, policy)) = self.queue.pop_first() {
+            } else if let Some(turn @ Turn { stage, policy, .. }) = self.queue.pop_first() {
                 self.load(policy);
                 if self.arriving.is_empty() {
+                    self.turn = Some(turn);
                     self.sync(policy, stage);
                 } else {
                     self.enqueue(policy, stage);
@@ -127,6 +145,7 @@ impl<'a> Run<'a> {
         policies.sort_unstable();
         for &policy in &policies {
             self.record_gates(policy);
+            self.record_violations(policy);
         }
         self.follow_up_objects(&policies);
         std::mem::take(&mut self.events)
@@ -165,6 +184,23 @@ impl<'a> Run<'a> {
         }
     }
 
+    fn record_violations(&mut self, policy: usize) {
+        let sent = self.sent(policy);
+        for position in 0..self.policies[&policy].slots.len() {
+            let slot = self.slot_mut((policy, position));
+            if let Some(violation) = slot.violation.take()
+                && slot.running.is_some()
+                && slot.verdict == States::NON_COMPLIANT
+            {
+                let (happening, doubt) = (
+                    Happening::Violates(slot.title(&sent), violation),
+                    slot.doubt(),
+                );
+                self.record((policy, position), happening, [doubt], None);
+            }
+        }
+    }
+
     pub(super) fn record(
         &mut self,
         at: At,
@@ -188,16 +224,26 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn enqueue(&mut self, policy: usize, stage: Stage) {
-        self.queue
-            .insert((stage, self.simulation.ranks[policy], policy));
+        self.queue.insert(self.next_turn(policy, stage));
+    }
+
+    fn next_turn(&self, policy: usize, stage: Stage) -> Turn {
+        let rank = self.simulation.ranks[policy];
+        let pass = match self.turn.filter(|_| stage == Stage::Evaluating) {
+            Some(now) => now.pass + usize::from((rank, policy) <= (now.rank, now.policy)),
+            None => 0,
+        };
+        Turn {
+            stage,
+            pass,
+            rank,
+            policy,
+        }
     }
 
     /// Whether a policy waits for a later stage.
     pub(super) fn is_deferred(&self, policy: usize) -> bool {
-        let has = |stage| {
-            self.queue
-                .contains(&(stage, self.simulation.ranks[policy], policy))
-        };
+        let has = |stage| self.queue.contains(&self.next_turn(policy, stage));
         has(Stage::Opening) || has(Stage::Closing)
     }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::event::Uncertainty;
+use super::event::{Uncertainty, Violation};
 use super::gate::{Gate, GateState};
 use super::live::LiveTemplate;
 use super::model::{AFTER, BEFORE, Simulation};
@@ -32,7 +32,7 @@ impl Sent<'_> {
     pub fn template(&self, side: usize, position: usize) -> ReplicaTemplate<'_> {
         let received = self.situation.received[side]
             .as_ref()
-            .expect("a slot is of it");
+            .expect("a slot has a position only in a version that is sent");
         self.template_as(side, position, &received[position])
     }
 
@@ -43,7 +43,8 @@ impl Sent<'_> {
         position: usize,
         received: &'s ReceivedTemplate,
     ) -> ReplicaTemplate<'s> {
-        let policy = self.policies[side].expect("a slot is of it");
+        let policy =
+            self.policies[side].expect("a slot has a position only in a version that is sent");
         let placings = self.situation.routing.placings;
         // A version that arrives while the policy leaves does so by the old bindings.
         let placing = if placings[side].is_absent() {
@@ -68,6 +69,8 @@ pub(super) struct PolicyRun<'a> {
     /// For each side, whether two templates have one name. The add-on then changes nothing.
     pub repeats_a_name: [bool; 2],
     pub course: Course,
+    /// Whether it may have turned Compliant, other than by coming back as it was.
+    pub may_improve: bool,
     /// What its dependants last saw of its templates.
     pub published: Vec<Course>,
 }
@@ -83,7 +86,13 @@ pub(super) enum Status {
     Applied,
 }
 
-/// A template of one name, in either version and on the cluster.
+/// A template of one name, in either version and on the cluster. It goes through these steps:
+///
+/// 1. `start.rs` sets `status_at_start`, `was_met`, `is_assumed` and `running` from the old version.
+/// 2. If the change reaches its policy, `addon.rs` sets `is_synced`, and updates `gate`, `status`
+///    and `running`. A version that the cluster does not run yet gets an `arrival`, and is due.
+/// 3. `waking.rs` makes it due when an object that it goes by changes, whether or not it is synced.
+/// 4. `evaluation.rs` clears `is_due`, `arrival` and `wakes`, and sets `verdict`.
 #[derive(Default)]
 pub(super) struct Slot<'a> {
     pub kind: Text,
@@ -117,12 +126,15 @@ pub(super) struct Slot<'a> {
     pub wakes: Vec<Wake>,
     /// Whether an object that it checks may have changed in a way that is not known.
     pub is_disturbed: bool,
+    /// What its last evaluation has found amiss, if the change is the cause.
+    pub violation: Option<Violation>,
     /// How many of its evaluations have changed the cluster, and how often its gate has changed.
     pub rounds: usize,
     pub gate_changes: usize,
 }
 
 /// A template on the cluster.
+#[derive(Clone)]
 pub(super) struct Running {
     /// The side whose version it is; `None` if that is neither.
     pub side: Option<usize>,
@@ -143,6 +155,18 @@ pub(super) struct Arrival {
     pub was_enforced: bool,
     /// Why the old version may not have run where the new one does.
     pub doubt_of_old: Option<Uncertainty>,
+}
+
+impl Running {
+    pub fn old(settings: Settings) -> Self {
+        Self {
+            side: Some(BEFORE),
+            settings,
+            doubt: None,
+            is_stuck: false,
+            related: None,
+        }
+    }
 }
 
 impl Slot<'_> {

@@ -30,7 +30,7 @@ struct Facts {
     may_wait: bool,
     status: Status,
     /// What is on the cluster unless it waits.
-    running: Option<(Option<usize>, Settings, bool)>,
+    running: Option<Running>,
     doubt: Option<Uncertainty>,
     verdict: States,
 }
@@ -80,6 +80,7 @@ impl<'a> Run<'a> {
             named: FxHashMap::default(),
             repeats_a_name: [false; 2],
             course: Course::default(),
+            may_improve: sent.situation.routing.may_move,
             published: Vec::new(),
         };
         let mut by_text: FxHashMap<(&str, &str), Vec<usize>> = FxHashMap::default();
@@ -246,14 +247,9 @@ impl<'a> Run<'a> {
         slot.status_at_start = slot.status;
         slot.running = facts
             .running
+            .clone()
             .filter(|_| !waits)
-            .map(|(side, settings, is_stuck)| Running {
-                side,
-                settings,
-                doubt,
-                is_stuck,
-                related: None,
-            });
+            .map(|it| Running { doubt, ..it });
         slot.was_met = gate.state == GateState::Met || is_assumed;
         (slot.gate, slot.is_assumed, slot.verdict) = (gate, is_assumed, facts.verdict);
         [slot.own, slot.shown] = slot.states().map(Course::steady);
@@ -280,16 +276,19 @@ impl<'a> Run<'a> {
                 facts.gate = Some(GateState::Met);
             } else if delivery == Delivery::Ready {
                 facts.status = Status::Applied;
-                facts.running = Some((Some(BEFORE), settings, false));
+                facts.running = Some(Running::old(settings));
             } else if delivery == Delivery::Unresolved && self.simulation.has_settled {
-                facts.running = Some((Some(BEFORE), settings, true));
+                facts.running = Some(Running {
+                    is_stuck: true,
+                    ..Running::old(settings)
+                });
             }
             if (run.repeats_a_name[BEFORE] || delivery == Delivery::Refused)
                 && self.simulation.has_settled
                 && self.export.is_absent()
             {
                 // An earlier version may still run. Its settings are taken to be the same.
-                facts.running = settings.prunes().then_some((Some(BEFORE), settings, false));
+                facts.running = settings.prunes().then(|| Running::old(settings));
                 facts.doubt = Some(Uncertainty::EarlierVersion);
             }
             if sent.situation.routing.placings[BEFORE].is_placed.is_err()
@@ -395,7 +394,12 @@ fn add_live_template(live: LiveTemplate, facts: &mut Facts) {
     let mut settings = Settings::of_live(live);
     facts.doubt = None;
     let (side, is_stuck) = match facts.running {
-        Some((side, old, is_stuck)) if facts.status == Status::Applied || is_stuck => {
+        Some(Running {
+            side,
+            settings: old,
+            is_stuck,
+            ..
+        }) if facts.status == Status::Applied || is_stuck => {
             if old.is_known() && old != settings && !is_stuck && (old.prunes() || settings.prunes())
             {
                 (settings, facts.doubt) = (old.stronger(settings), Some(Uncertainty::StaleExport));
@@ -404,7 +408,11 @@ fn add_live_template(live: LiveTemplate, facts: &mut Facts) {
         }
         _ => (None, false),
     };
-    facts.running = Some((side, settings, is_stuck));
+    facts.running = Some(Running {
+        side,
+        is_stuck,
+        ..Running::old(settings)
+    });
     facts.gate = Some(GateState::Met);
     facts.verdict = live.verdict().unwrap_or(facts.verdict);
 }

@@ -14,15 +14,15 @@ use crate::fleet::delivery::{Entry, Managed, ReplicaTemplate, is_unresolved, is_
 use crate::template::{HOLE, Outcome, Stage};
 use crate::yaml::{Node, Text};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Targets {
     pub all: Vec<TargetObject>,
     /// The controller prunes nothing while one of its templates fails.
     pub has_failed: bool,
     /// Those that are no patterns.
     exact: FxHashMap<ObjectName, usize>,
-    /// By kind and name.
-    index: FxHashMap<(Text, Text), Vec<usize>>,
+    /// By kind, name and namespace. A pattern has no namespace here.
+    index: FxHashMap<(Text, Text, Option<Text>), Vec<usize>>,
     /// The positions of those whose kind or name is not known.
     nameless: Vec<usize>,
 }
@@ -121,7 +121,12 @@ impl Targets {
     }
 
     pub fn push(&mut self, target: TargetObject) {
-        let ObjectName { kind, name, .. } = &target.name;
+        let ObjectName {
+            kind,
+            name,
+            namespace,
+            ..
+        } = &target.name;
         if target.pattern.is_none() {
             self.exact
                 .entry(target.name.clone())
@@ -130,7 +135,11 @@ impl Targets {
         if is_open(kind) || is_open(name) {
             self.nameless.push(self.all.len());
         } else {
-            let alike = self.index.entry((kind.clone(), name.clone())).or_default();
+            let namespace = target.pattern.is_none().then(|| namespace.clone());
+            let alike = self
+                .index
+                .entry((kind.clone(), name.clone(), namespace))
+                .or_default();
             alike.push(self.all.len());
         }
         self.all.push(target);
@@ -288,8 +297,14 @@ impl Targets {
         if target.pattern.is_none() && self.exact.contains_key(&target.name) {
             return Inclusion::All;
         }
-        let key = (target.name.kind.clone(), target.name.name.clone());
-        let candidates = self.index.get(&key).into_iter().flatten();
+        let ObjectName {
+            kind,
+            name,
+            namespace,
+            ..
+        } = &target.name;
+        let keys = [Some(namespace.clone()), None].map(|it| (kind.clone(), name.clone(), it));
+        let candidates = keys.iter().filter_map(|key| self.index.get(key)).flatten();
         let mut best = match &target.pattern {
             Some(pattern) => Inclusion::Unknown(pattern.doubt),
             None => Inclusion::None,
@@ -307,7 +322,9 @@ impl Targets {
 
     /// Whether one of these is a pattern with the same name.
     pub fn has_pattern_named_as(&self, TargetObject { name, .. }: &TargetObject) -> bool {
-        let alike = self.index.get(&(name.kind.clone(), name.name.clone()));
+        let alike = self
+            .index
+            .get(&(name.kind.clone(), name.name.clone(), None));
         let mut alike = alike.into_iter().flatten().map(|&at| &self.all[at]);
         alike.any(|target| target.name == *name && target.pattern.is_some())
     }

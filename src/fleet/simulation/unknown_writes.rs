@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::event::{Cause, Uncertainty};
 use super::live::judged_part;
 use super::model::BEFORE;
-use super::object_name::{ObjectName, entries_by_object};
+use super::object_name::{ANY, ObjectName, entries_by_object};
 use super::objects::Presence;
 use super::run::Run;
 use super::slot::{At, Sent, Slot};
@@ -13,6 +13,7 @@ use super::states::States;
 use super::target::{Inclusion, TargetObject};
 use super::targets::Targets;
 use super::waking::Change;
+use crate::api::kube::scope;
 use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::fleet::delivery::ReplicaTemplate;
 use crate::template::{Lookup, Miss, ObjectKind};
@@ -41,12 +42,23 @@ fn asks_for_more(old: &ReplicaTemplate, new: &ReplicaTemplate, has_other_data: b
     !new_entries(Some(old), new).is_empty()
 }
 
-/// The entries that the old version lacks, each with whether its object keeps its labels.
+fn takes_selected_namespace(entry: ObjectTemplate) -> bool {
+    let object = entry.object();
+    object.namespace().is_empty() && !scope::is_cluster_scoped(object.group(), object.object_kind())
+}
+
+/// The entries that the old version lacks, or may have in fewer namespaces, each with whether its object keeps its labels.
 fn new_entries<'a>(
     old: Option<&ReplicaTemplate>,
     new: &ReplicaTemplate<'a>,
 ) -> Vec<(ObjectTemplate<'a>, bool)> {
     let before = old.map(entries_by_object).unwrap_or_default();
+    let may_select_more = match [old, Some(new)].map(|it| it?.configuration()?.namespace_selector())
+    {
+        [Some(old), Some(new)] => !old.covers(new),
+        [None, new] => new.is_some(),
+        [_, None] => false,
+    };
     let mut entries = Vec::new();
     for entry in new.entries() {
         let earlier = before
@@ -59,6 +71,8 @@ fn new_entries<'a>(
                 entry,
                 keeps_labels || (earlier.is_empty() && labels.is_empty()),
             ));
+        } else if may_select_more && takes_selected_namespace(entry) {
+            entries.push((entry, labels.is_empty()));
         }
     }
     entries
@@ -158,7 +172,14 @@ impl Run<'_> {
             );
         }
         for (entry, keeps_labels) in new_entries(old.as_ref(), new) {
-            let target = TargetObject::of(entry.object());
+            let mut target = TargetObject::of(entry.object());
+            if takes_selected_namespace(entry)
+                && new
+                    .configuration()
+                    .is_some_and(|it| it.selects_namespaces())
+            {
+                target.name.namespace = ANY.into();
+            }
             if entry.is_must_not_have()
                 || !entry.is_written()
                 || self.presence(&target.name) != Presence::Unknown

@@ -17,6 +17,16 @@ pub(super) enum Change {
     Deleted,
 }
 
+impl Change {
+    pub fn bears_on(self, interest: Interest) -> bool {
+        match interest {
+            Interest::Checks | Interest::Reads => true,
+            Interest::Selects => self == Self::Relabelled,
+            Interest::HasObjectsIn => self == Self::Deleted,
+        }
+    }
+}
+
 /// Why a template is due.
 pub(super) struct Wake {
     interest: Interest,
@@ -36,6 +46,7 @@ impl Run<'_> {
         change: Change,
         is_known: bool,
     ) {
+        self.disturb_outside(by, target, change);
         for watcher in self.simulation.watchers().of(&target.name) {
             let at = (watcher.policy, watcher.template);
             // An enforced template may bring a deleted object back.
@@ -55,19 +66,14 @@ impl Run<'_> {
                 object: target.shown(),
                 by: by.0,
             };
-            let rests = sent
-                .template(AFTER, at.1)
-                .configuration()
-                .is_some_and(|it| it.rests_when_compliant());
-            let slot = self.slot_mut(at);
-            if rests
-                && slot.verdict == States::COMPLIANT
-                && slot.arrival.is_none()
-                && slot.is_synced
-            {
+            let slot = self.slot(at);
+            let is_as_before = slot.arrival.is_none() && (slot.is_synced || !self.is_edited(at));
+            if self.rests(at) && slot.verdict == States::COMPLIANT && is_as_before {
                 continue;
             }
-            if is_known {
+            let slot = self.slot_mut(at);
+            // No other kind can be judged on the cluster's objects.
+            if is_known && slot.kind == "ConfigurationPolicy" {
                 (slot.is_due, slot.judgement) = (true, None);
                 let is_like =
                     |it: &Wake| (it.interest, it.change, it.by) == (wake.interest, change, by.0);
@@ -81,20 +87,28 @@ impl Run<'_> {
         }
     }
 
+    /// Whether the new version is not evaluated again once it is Compliant.
+    pub(super) fn rests(&self, at: At) -> bool {
+        let sent = &self.policies[&at.0].sent;
+        let template = self.slot(at).positions[AFTER].map(|it| sent.template(AFTER, it));
+        template
+            .and_then(|it| it.configuration())
+            .is_some_and(|it| it.rests_when_compliant())
+    }
+
     /// What may follow for a template that cannot be evaluated on the change.
     pub(super) fn doubt_watcher(&mut self, at: At, wake: &Wake) {
         let sent = self.sent(at.0);
         let template = sent.template(AFTER, at.1);
-        let bears_on_it = match wake.interest {
-            Interest::Checks | Interest::Reads => true,
-            Interest::Selects => wake.change == Change::Relabelled,
-            Interest::HasObjectsIn => wake.change == Change::Deleted,
-        };
-        let is_mending = template.is_enforced == Ok(true);
-        let slot = self.slot_mut(at);
-        if !bears_on_it {
+        if !wake.change.bears_on(wake.interest) {
             return;
-        } else if !is_mending {
+        }
+        // Enforcing cannot bring back a namespace or a CRD that another template deletes.
+        let is_mending =
+            template.is_enforced == Ok(true) && wake.interest != Interest::HasObjectsIn;
+        self.policy_mut(at.0).may_improve = true;
+        let slot = self.slot_mut(at);
+        if !is_mending {
             slot.is_disturbed = true;
             slot.verdict = States::JUDGED;
             slot.may_turn(States::JUDGED);

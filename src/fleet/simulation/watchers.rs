@@ -12,7 +12,7 @@ use crate::api::ocm::policy::{Policy, Template};
 use crate::fleet::delivery::cluster_reads;
 use crate::map;
 use crate::template::Read;
-use crate::yaml::Text;
+use crate::yaml::{Node, Text};
 
 /// How a template goes by an object.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -22,7 +22,7 @@ pub enum Interest {
     /// The object's labels decide what it prunes or forbids.
     Selects,
     Reads,
-    /// The object is a Namespace that its entries name.
+    /// The object is the Namespace or the CRD of some of its objects.
     HasObjectsIn,
 }
 
@@ -69,6 +69,23 @@ impl Watchers {
                         read,
                     });
                 }
+            }
+        }
+        watchers
+    }
+
+    /// Those of templates that are in no version. Each counts as a policy, by its position.
+    pub fn of_templates<'a>(templates: impl Iterator<Item = &'a Node>) -> Self {
+        let mut watchers = Self::default();
+        for (policy, object) in templates.enumerate() {
+            for (interest, read) in interests(Template(&map! { "objectDefinition" => object })) {
+                watchers.add(Watcher {
+                    policy,
+                    template: 0,
+                    interest,
+                    has_effects: true,
+                    read,
+                });
             }
         }
         watchers
@@ -172,10 +189,56 @@ fn checked(policy: ConfigurationPolicy) -> Vec<Read> {
     reads
 }
 
+/// The objects that decide the verdict of an OperatorPolicy or a CertificatePolicy.
+fn checked_by_other_kinds(template: Template) -> Vec<Read> {
+    if template.object().object_kind() == "CertificatePolicy" {
+        return vec![of_kind("Secret", None)];
+    }
+    let Some(subscription) = template.subscription() else {
+        return Vec::new();
+    };
+    let namespace = literal(subscription["namespace"].text());
+    let within = |kind, name| Read {
+        namespace: namespace.clone(),
+        ..of_kind(kind, name)
+    };
+    let mut reads = vec![
+        within("Subscription", literal(subscription["name"].text())),
+        within("OperatorGroup", None),
+        within("ClusterServiceVersion", None),
+    ];
+    reads.extend(
+        literal(subscription["source"].text()).map(|it| of_kind("CatalogSource", Some(it))),
+    );
+    reads.extend(namespace.clone().map(|it| of_kind("Namespace", Some(it))));
+    reads
+}
+
+/// The names that the CRD of an object has if its plural is a regular one.
+fn crd_names(object: &Node) -> Vec<Text> {
+    let (kind, group) = (object.object_kind().to_ascii_lowercase(), object.group());
+    if !group.contains('.') {
+        return Vec::new();
+    }
+    let plurals = match kind.strip_suffix('y') {
+        Some(stem) => vec![format!("{stem}ies"), format!("{kind}s")],
+        None => vec![format!("{kind}s"), format!("{kind}es"), kind],
+    };
+    plurals
+        .iter()
+        .map(|plural| format!("{plural}.{group}").into())
+        .collect()
+}
+
 fn interests(template: Template) -> Vec<(Interest, Read)> {
     let reads = cluster_reads(template).into_iter();
     let mut all = Vec::from_iter(reads.map(|read| (Interest::Reads, read)));
     let Some(policy) = template.as_configuration_policy() else {
+        all.extend(
+            checked_by_other_kinds(template)
+                .into_iter()
+                .map(|read| (Interest::Checks, read)),
+        );
         return all;
     };
     all.extend(
@@ -190,6 +253,12 @@ fn interests(template: Template) -> Vec<(Interest, Read)> {
         deletes |= entry.is_must_not_have();
         if entry.object_selector().is_some() && (prunes || entry.is_must_not_have()) {
             all.push((Interest::Selects, of_kind(object.object_kind(), None)));
+        }
+        for name in crd_names(object) {
+            all.push((
+                Interest::HasObjectsIn,
+                of_kind("CustomResourceDefinition", Some(name)),
+            ));
         }
         if let Some(namespace) = literal(object.namespace()).filter(|_| !entry.is_must_not_have()) {
             all.push((

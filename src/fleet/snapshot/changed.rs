@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::export::{in_version, key, within};
-use super::view::{ClusterView, KnownNamespaces, NAMESPACE};
+use super::view::{CRD, ClusterView, KnownNamespaces, NAMESPACE};
 use crate::api::kube::object::Identity;
 use crate::api::secret;
 use crate::template::{Lookup, Miss, ObjectKind, Stored};
@@ -20,6 +20,8 @@ pub struct Changed<'a> {
     changes: FxHashMap<(Text, Text), Changes>,
     /// The namespaces that have been deleted, and with them all that was in them.
     emptied: FxHashSet<Text>,
+    /// By group and kind, the CRDs that have been created or deleted, which leaves no objects.
+    definitions: FxHashMap<(Text, Text), Option<Node>>,
 }
 
 impl<'a> Changed<'a> {
@@ -28,6 +30,7 @@ impl<'a> Changed<'a> {
             below,
             changes: FxHashMap::default(),
             emptied: FxHashSet::default(),
+            definitions: FxHashMap::default(),
         }
     }
 
@@ -46,9 +49,42 @@ impl<'a> Changed<'a> {
                 }
             }
         }
+        if identity.kind == CRD.kind && identity.group == CRD.group() {
+            self.set_definition(&identity.name, object.as_ref());
+        }
         let stored = object.map(|object| Stored::new(secret::mark(&object)));
         let changes = self.changes.entry(kind).or_default();
         changes.insert(key(&identity.namespace, &identity.name), stored);
+    }
+
+    fn set_definition(&mut self, name: &str, new: Option<&Node>) {
+        let old = self
+            .get(CRD, "", name)
+            .unwrap_or_default()
+            .map(|it| it.object.clone());
+        if let (Some(definition), None) | (None, Some(definition)) = (old.as_ref(), new) {
+            let spec = &definition["spec"];
+            let kind = (
+                spec["group"].text().into(),
+                spec["names"]["kind"].text().into(),
+            );
+            self.changes.remove(&kind);
+            self.definitions.insert(kind, new.cloned());
+        }
+    }
+
+    /// `None` unless the kind's CRD has been created or deleted.
+    fn new_definition(&self, kind: ObjectKind) -> Result<Option<&Node>, Miss> {
+        if self.definitions.is_empty() {
+            return Ok(None);
+        }
+        match self
+            .definitions
+            .get(&(kind.group().into(), kind.kind.into()))
+        {
+            Some(None) => Err(Miss::NotServed),
+            found => Ok(found.and_then(Option::as_ref)),
+        }
     }
 
     fn of_kind(&self, kind: ObjectKind) -> Option<&Changes> {
@@ -62,21 +98,27 @@ impl Lookup for Changed<'_> {
     }
 
     fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss> {
-        self.below.is_namespaced(kind)
+        match self.new_definition(kind)? {
+            Some(definition) => Ok(definition["spec"]["scope"].text() != "Cluster"),
+            None => self.below.is_namespaced(kind),
+        }
     }
 
     fn get(&self, kind: ObjectKind, namespace: &str, name: &str) -> Result<Option<&Stored>, Miss> {
-        let changes = self.of_kind(kind);
+        let (changes, is_new) = (self.of_kind(kind), self.new_definition(kind)?.is_some());
         match changes.and_then(|changes| changes.get(&key(namespace, name))) {
             Some(Some(stored)) => in_version(std::slice::from_ref(stored), kind).map(Some),
             Some(None) => Ok(None),
-            None if self.emptied.contains(namespace) => Ok(None),
+            None if is_new || self.emptied.contains(namespace) => Ok(None),
             None => self.below.get(kind, namespace, name),
         }
     }
 
     fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss> {
-        let mut listed = self.below.list(kind, namespace)?;
+        let mut listed = match self.new_definition(kind)? {
+            Some(_) => Vec::new(),
+            None => self.below.list(kind, namespace)?,
+        };
         listed.retain(|it| !self.emptied.contains(it.object.namespace()));
         let Some(changes) = self.of_kind(kind) else {
             return Ok(listed);

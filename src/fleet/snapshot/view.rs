@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::template::{Lookup, Miss, ObjectKind};
 use crate::yaml::{Node, Text};
 
+pub const CRD: ObjectKind = ObjectKind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition");
 pub const NAMESPACE: ObjectKind = ObjectKind::new("v1", "Namespace");
 
 /// The objects of a managed cluster.

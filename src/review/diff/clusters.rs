@@ -1,5 +1,6 @@
 //! The effects of a change on all clusters, worked out once for those in the same situation.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,7 +13,10 @@ use crate::diagnostic::Sources;
 use crate::fleet::compliance::SecretFields;
 use crate::fleet::delivery::kept;
 use crate::fleet::per_cluster::PerCluster;
-use crate::fleet::simulation::{AFTER, BEFORE, Happening, Reported, Routing, Run, Situation};
+use crate::fleet::simulation::{
+    AFTER, BEFORE, Event, Happening, Reported, Routing, Run, Situation, Uncertainty,
+    running_configurations,
+};
 use crate::fleet::snapshot::Export;
 use crate::work;
 
@@ -73,13 +77,14 @@ pub(super) fn effect_groups(
 }
 
 /// All that the effects of a policy's situation depend on, if clusters share its results.
-type Key = (
-    Routing,
-    bool,
-    String,
-    [Option<u32>; 2],
-    Option<Arc<Reported>>,
-);
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    routing: Routing,
+    is_touched: bool,
+    doubt: String,
+    shared_as: [Option<u32>; 2],
+    reported: Option<Arc<Reported>>,
+}
 
 /// A policy that runs have come to.
 struct Member<'a> {
@@ -195,7 +200,7 @@ impl<'a> Task<'a> {
     fn add_sent(&mut self, position: usize, index: usize, export: Option<&Export>) -> Option<u32> {
         let member = &mut self.members[position];
         let versions = &self.all[member.policy];
-        let (routing, doubt) = versions.routing(self.fleet, index);
+        let (routing, doubt) = versions.routing(self.fleet, index, export);
         let situation = member.resolvers.situation(routing, index, export);
         let key = key_of(&situation, doubt.clone()).filter(|_| export.is_none());
         let mut number = key
@@ -225,14 +230,15 @@ impl<'a> Task<'a> {
     }
 
     fn number_of_other(&mut self, position: usize, index: usize) -> Option<u32> {
-        let key = key_of(self.situation(position, index, None), String::new())?;
+        let (_, doubt) = self.all[self.members[position].policy].routing(self.fleet, index, None);
+        let key = key_of(self.situation(position, index, None), doubt)?;
         Some(self.members[position].number(key))
     }
 
     fn situation(&mut self, position: usize, index: usize, export: Option<&Export>) -> &Situation {
         let member = &mut self.members[position];
         member.situation.get_or_insert_with(|| {
-            let (routing, _) = self.all[member.policy].routing(self.fleet, index);
+            let (routing, _) = self.all[member.policy].routing(self.fleet, index, export);
             member.resolvers.situation(routing, index, export)
         })
     }
@@ -265,13 +271,25 @@ impl<'a> Task<'a> {
                 secret_fields
                     .get_or_insert_with(|| self.secret_fields(index, export))
                     .mark(write);
+                (self.fleet.mark_secrets)(write);
             }
         }
-        run_effects::of(events, simulation)
+        // A touched policy has its doubt already.
+        let is_in_doubt = |it: &&Event| {
+            it.doubts.contains(&Uncertainty::Placement) && !self.all[it.policy].is_touched()
+        };
+        let in_doubt = BTreeSet::from_iter(events.iter().filter(is_in_doubt).map(|it| it.policy));
+        let mut effects = run_effects::of(events, simulation, export);
+        for policy in in_doubt {
+            let (_, doubt) = self.all[policy].routing(self.fleet, index, export);
+            effects.push((policy, Effect::of_unknown_placement(&doubt)));
+        }
+        effects
     }
 
     fn secret_fields(&mut self, index: usize, export: Option<&Export>) -> SecretFields {
-        let mut fields = SecretFields::default();
+        let mut fields =
+            SecretFields::of_running(export.into_iter().flat_map(running_configurations));
         for (policy, versions) in self.all.iter().enumerate() {
             for side in [BEFORE, AFTER] {
                 let Some(version) = versions.policy(side).filter(|_| versions.reads_secrets())
@@ -303,13 +321,13 @@ fn key_of(situation: &Situation, doubt: String) -> Option<Key> {
             *number = Some(received.shared_as?);
         }
     }
-    Some((
-        situation.routing,
-        situation.is_touched,
+    Some(Key {
+        routing: situation.routing,
+        is_touched: situation.is_touched,
         doubt,
         shared_as,
-        situation.reported.clone(),
-    ))
+        reported: situation.reported.clone(),
+    })
 }
 
 fn class_of(classes: &mut PerCluster<Effects>, effects: Effects) -> u32 {

@@ -25,6 +25,8 @@ pub enum EffectKind {
     Waits,
     /// A template changes an object again and again.
     Fights,
+    /// The server refuses a write of an enforced template.
+    Unenforceable,
     /// An edited template fails as it did before.
     StillFails,
     Leaves,
@@ -40,6 +42,8 @@ pub enum EffectKind {
     Changes,
     /// Enforcing creates or updates an object that the cluster's export covers.
     Writes,
+    /// A template that was Compliant is no longer.
+    Violated,
     /// Something that the policy no longer has stays on the cluster.
     Keeps,
     /// It changes, but goes to no cluster either before or after.
@@ -55,7 +59,7 @@ impl EffectKind {
     pub fn is_break(self) -> bool {
         matches!(
             self,
-            Self::Fails | Self::Empties | Self::Waits | Self::Fights
+            Self::Fails | Self::Empties | Self::Waits | Self::Fights | Self::Unenforceable
         )
     }
 
@@ -127,6 +131,14 @@ impl Effect {
             reason: reason.into(),
             detail,
         }
+    }
+
+    pub fn of_unknown_placement(doubt: &str) -> Self {
+        Self::new(
+            EffectKind::Undetermined,
+            format!("Where it goes is not known: {doubt}."),
+            Detail::None,
+        )
     }
 
     /// Roughly how many bytes it takes.

@@ -61,8 +61,7 @@ impl<'a> EffectFinder<'a> {
             }
         }
         if has_doubt {
-            let why = format!("Where it goes is not known: {doubt}.");
-            effects.push(Effect::new(EffectKind::Undetermined, why, Detail::None));
+            effects.push(Effect::of_unknown_placement(doubt));
         }
         effects
     }
@@ -152,10 +151,19 @@ fn moves(old: Option<&Replica>, new: Option<&Replica>) -> Vec<Effect> {
     let mut effects = Vec::new();
     let named = |kind, it: &ReplicaTemplate| Effect::new(kind, "", Detail::Text(it.title()));
     let (mut starting, mut stopping) = (Vec::new(), Vec::new());
+    // The objects of a template that is renamed were enforced before too.
+    let mut enforced = FxHashSet::default();
+    for template in old.iter().flat_map(|it| &it.templates) {
+        if template.may_be_enforced() && new.named(template.object.name()).is_none() {
+            enforced.extend(holdings(template));
+        }
+    }
     for template in &new.templates {
         let earlier = old.and_then(|old| old.named(template.object.name()));
+        let is_renamed =
+            || !enforced.is_empty() && holdings(template).iter().all(|it| enforced.contains(it));
         match (
-            earlier.is_some_and(ReplicaTemplate::may_be_enforced),
+            earlier.map_or_else(is_renamed, ReplicaTemplate::may_be_enforced),
             template.may_be_enforced(),
         ) {
             (false, true) => starting.push(template),

@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builds::{BuildChange, Change};
 use super::effect::{EffectGroup, EffectKind, PolicyPlan};
@@ -16,6 +17,7 @@ use crate::api::kube::object::Identity;
 use crate::api::ocm::borrowed::{Borrowed, is_value};
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::Sources;
+use crate::fleet::compliance::{SecretFields, reads_secrets};
 use crate::fleet::placement::Name;
 use crate::fleet::simulation::{AFTER, BEFORE, HubStatus, Simulation};
 use crate::fleet::snapshot::Snapshot;
@@ -59,6 +61,7 @@ struct Planner<'a> {
     changed_identities: FxHashSet<Identity>,
     /// The policies of all builds.
     held: FxHashSet<Name<'a>>,
+    builds: &'a [BuildChange],
     sources: &'a Sources,
 }
 
@@ -90,6 +93,7 @@ pub fn plan(
             .filter_map(Policy::of)
             .map(|it| (it.namespace(), it.name()))
             .collect(),
+        builds,
         sources,
     };
     let plans = work::map(
@@ -175,6 +179,29 @@ impl Planner<'_> {
         }
     }
 
+    /// Any build may go to the clusters of the one that has `own`.
+    fn secret_fields_beside(&self, own: [&[Node]; 2]) -> SecretFields {
+        let own = FxHashMap::from_iter(
+            own[AFTER]
+                .iter()
+                .filter_map(Policy::of)
+                .map(|it| (it.name(), &it.0["spec"])),
+        );
+        let objects = self
+            .builds
+            .iter()
+            .flat_map(|it| it.old.iter().flatten().chain(&it.new));
+        let mut fields = SecretFields::default();
+        for policy in objects.filter_map(Policy::of) {
+            if own.get(policy.name()) != Some(&&policy.0["spec"]) && reads_secrets(policy.0) {
+                for template in policy.templates() {
+                    fields.add(template, None);
+                }
+            }
+        }
+        fields
+    }
+
     fn plan_policies(
         &self,
         own: [&[Node]; 2],
@@ -209,7 +236,13 @@ impl Planner<'_> {
             .map(|it| Fleet::with(it, snapshots[AFTER], options));
         let sides = [&before, as_held.as_ref().unwrap_or(&as_sent)];
         let simulation = Simulation::of_change(sides);
+        let secret_fields = OnceLock::new();
         let fleet = FleetChange {
+            mark_secrets: &|write| {
+                secret_fields
+                    .get_or_init(|| self.secret_fields_beside(own))
+                    .mark(write)
+            },
             sides,
             simulation: &simulation,
             status: &HubStatus::of(&simulation),
@@ -296,6 +329,8 @@ fn plan_policy(
         plan.groups
             .push(EffectGroup::new(EffectKind::Undetermined, reason, clusters));
     }
-    plan.groups.extend(not_applied::no_cluster(versions, fleet));
+    if plan.groups.iter().all(|it| it.clusters.is_empty()) {
+        plan.groups.extend(not_applied::no_cluster(versions, fleet));
+    }
     plan
 }

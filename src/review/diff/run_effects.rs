@@ -3,27 +3,42 @@
 use rustc_hash::FxHashSet;
 
 use super::effect::{Detail, Effect, EffectKind};
+use crate::api::ocm::api::POLICY_V1;
 use crate::fleet::compliance::Write;
 use crate::fleet::simulation::{
     Blocker, Cause, Event, Happening, Interest, Note, Simulation, States, Uncertainty,
 };
+use crate::fleet::snapshot::Export;
+use crate::template::ObjectKind;
 
+const CONFIGURATION_POLICY: ObjectKind = ObjectKind::new(POLICY_V1, "ConfigurationPolicy");
 const REBOUND: &str = "No binding places it in both versions, so the hub may withdraw it for a \
     moment. Add the new binding in one change, and remove the old one in the next.";
 
 /// Each effect once, with the position of its policy.
-pub(super) fn of(mut events: Vec<Event>, simulation: &Simulation) -> Vec<(usize, Effect)> {
+pub(super) fn of(
+    mut events: Vec<Event>,
+    simulation: &Simulation,
+    export: Option<&Export>,
+) -> Vec<(usize, Effect)> {
     // An object is named once for each policy, and for certain if it goes for certain. One cause
     // is enough to leave a policy undetermined.
     events.sort_by_key(|it| !it.doubts.is_empty());
-    let (mut deleted, mut read) = (FxHashSet::default(), FxHashSet::default());
+    let (mut deleted, mut read, mut disturbed) = (
+        FxHashSet::default(),
+        FxHashSet::default(),
+        FxHashSet::default(),
+    );
     events.retain(|event| match &event.happening {
         Happening::Deletes(deletion) => deleted.insert((event.policy, deletion.object.clone())),
         Happening::GoesBy(..) => read.insert(event.policy),
+        Happening::Disturbs(template, _) => disturbed.insert((event.policy, template.clone())),
         _ => true,
     });
     let (mut effects, mut seen) = (Vec::new(), FxHashSet::default());
     for event in events {
+        let needs_export = event.doubts.iter().any(|it| it.needs_export())
+            || matches!(event.happening, Happening::GoesBy(..));
         let (kind, mut reason, details) = match event.happening {
             Happening::Writes(write)
                 if deleted.contains(&(event.policy, (&write.subject).into())) =>
@@ -33,6 +48,14 @@ pub(super) fn of(mut events: Vec<Event>, simulation: &Simulation) -> Vec<(usize,
             happening => describe(happening, simulation),
         };
         reason = with_doubts(reason, &event.doubts);
+        if needs_export {
+            reason += match export {
+                None => " The cluster's export would tell.",
+                Some(export) if export.covers(CONFIGURATION_POLICY) => "",
+                Some(_) => " A fuller export of the cluster may tell.",
+            };
+            reason = reason.trim_start().into();
+        }
         for detail in details {
             let effect = Effect {
                 kind,
@@ -49,20 +72,13 @@ pub(super) fn of(mut events: Vec<Event>, simulation: &Simulation) -> Vec<(usize,
 }
 
 fn with_doubts(reason: String, doubts: &[Uncertainty]) -> String {
-    let mut sentences = vec![reason];
-    let is_implied =
-        |it: &Uncertainty| *it == Uncertainty::Failure && doubts.contains(&Uncertainty::Template);
-    sentences.extend(
-        doubts
-            .iter()
-            .filter(|it| !is_implied(it))
-            .map(Uncertainty::to_string),
-    );
-    if doubts.iter().any(|it| it.needs_export()) {
-        sentences.push("The cluster's export would tell.".into());
+    let mut sentences = vec![&*reason];
+    for doubt in doubts {
+        if *doubt != Uncertainty::Failure || !doubts.contains(&Uncertainty::Template) {
+            sentences.extend(doubt.sentence());
+        }
     }
-    sentences.retain(|it| !it.is_empty());
-    sentences.join(" ")
+    sentences.join(" ").trim_start().into()
 }
 
 fn describe(happening: Happening, simulation: &Simulation) -> (EffectKind, String, Vec<Detail>) {
@@ -74,14 +90,22 @@ fn describe(happening: Happening, simulation: &Simulation) -> (EffectKind, Strin
                 EffectKind::Deletes
             };
             let mut reason = cause_in_words(&deletion.cause);
-            if deletion.comes_back && deletion.cause != Cause::Recreated {
-                reason += " Each comes back as a new object.";
-            }
+            reason += match deletion.cause {
+                _ if !deletion.comes_back => "",
+                Cause::Recreated => "",
+                Cause::Forbidden => {
+                    " An enforced template creates each again, so the two may fight."
+                }
+                _ => " Each comes back as a new object.",
+            };
             (kind, reason, Detail::Object(deletion.object))
         }
         Happening::Writes(write) => return (EffectKind::Writes, String::new(), details_of(&write)),
-        Happening::Keeps(object, prunes) => {
-            let reason = match prunes {
+        Happening::Keeps {
+            object,
+            is_for_its_creator,
+        } => {
+            let reason = match is_for_its_creator {
                 true => "`DeleteIfCreated` leaves what the policy did not create.",
                 false => {
                     "Without `pruneObjectBehavior`, an object stays when a policy lets go of it."
@@ -97,13 +121,31 @@ fn describe(happening: Happening, simulation: &Simulation) -> (EffectKind, Strin
         Happening::Starts(template) => (EffectKind::Starts, String::new(), Detail::Text(template)),
         Happening::GoesBy(interest, object, by) => {
             let how = match interest {
-                Interest::HasObjectsIn => "It has objects in",
+                Interest::HasObjectsIn => "Some of its objects go with",
                 Interest::Selects => "Its selectors go by the labels of",
                 Interest::Checks | Interest::Reads => "Its templates may read",
             };
             let by = simulation.latest(by).full_name();
             let reason = format!(
-                "{how} {object}, which {by} may change or delete. The cluster's export would tell what it then enforces or prunes."
+                "{how} {object}, which {by} may change or delete. What it then enforces or prunes is not known."
+            );
+            (EffectKind::Undetermined, reason, Detail::None)
+        }
+        Happening::Violates(template, violation) => {
+            let kind = if violation.is_refused {
+                EffectKind::Unenforceable
+            } else {
+                EffectKind::Violated
+            };
+            (
+                kind,
+                String::new(),
+                Detail::Text(format!("{template}: {}", violation.reason)),
+            )
+        }
+        Happening::Disturbs(template, object) => {
+            let reason = format!(
+                "It changes {object}. The cluster enforces {template}, which goes by that and is not in this build, so what it then writes or prunes is not known."
             );
             (EffectKind::Undetermined, reason, Detail::None)
         }

@@ -4,10 +4,12 @@ use std::sync::{Arc, OnceLock};
 
 use super::hub_edit::HubEdit;
 use crate::api::ocm::policy::Policy;
-use crate::fleet::compliance::reads_secrets;
+use crate::fleet::compliance::{Write, reads_secrets};
 use crate::fleet::delivery::{Received, Resolver};
 use crate::fleet::placement::Placing;
-use crate::fleet::simulation::{AFTER, BEFORE, HubStatus, Routing, Simulation, Situation};
+use crate::fleet::simulation::{
+    AFTER, BEFORE, HubStatus, Routing, Simulation, Situation, runs_policy,
+};
 use crate::fleet::snapshot::{Cluster, Export};
 use crate::fleet::{Fleet, PolicyReach, Undetermined};
 use crate::template::Read;
@@ -23,6 +25,8 @@ pub(super) struct FleetChange<'a> {
     /// For each cluster, whether the change is to the cluster itself too.
     pub is_changed: &'a [bool],
     pub edit: &'a HubEdit<'a>,
+    /// Marks what the policies of the other builds fill from Secrets.
+    pub mark_secrets: &'a (dyn Fn(&mut Write) + Sync),
 }
 
 impl FleetChange<'_> {
@@ -129,11 +133,20 @@ impl<'a> PolicyVersions<'a> {
     }
 
     /// How the cluster at `index` gets it, and why that is undetermined if it is.
-    pub fn routing(&self, fleet: &FleetChange, index: usize) -> (Routing, String) {
+    pub fn routing(
+        &self,
+        fleet: &FleetChange,
+        index: usize,
+        export: Option<&Export>,
+    ) -> (Routing, String) {
         let mut doubt = String::new();
         let placings = self
             .reaches
             .map(|it| self.placing(it, fleet, index, &mut doubt));
+        if placings.iter().all(|it| it.is_absent()) && self.is_seen(fleet, index, export) {
+            let why = "the exports have it there, although no binding that is known places it";
+            return (self.routing_by_unknown_binding(), why.into());
+        }
         let is_steady = !fleet.is_changed[index];
         let may_move = placings[BEFORE] != placings[AFTER]
             || !(placings[BEFORE].is_known() || (self.is_placed_alike && is_steady));
@@ -156,6 +169,29 @@ impl<'a> PolicyVersions<'a> {
             };
         }
         (routing, doubt)
+    }
+
+    /// Whether it is edited or removed, and an export shows it on the cluster at `index`.
+    fn is_seen(&self, fleet: &FleetChange, index: usize, export: Option<&Export>) -> bool {
+        let Some(old) = self
+            .policy(BEFORE)
+            .filter(|it| self.is_edited && !it.is_disabled())
+        else {
+            return false;
+        };
+        fleet.status.on(self.position, index).is_some()
+            || export.is_some_and(|it| runs_policy(it, old))
+    }
+
+    fn routing_by_unknown_binding(&self) -> Routing {
+        let mut routing = Routing::steady(Placing {
+            is_placed: Err(Undetermined::Placement),
+            ..Placing::PLAIN
+        });
+        if self.policy(AFTER).is_none_or(Policy::is_disabled) {
+            (routing.placings[AFTER], routing.may_move) = (Placing::ABSENT, true);
+        }
+        routing
     }
 
     fn placing(

@@ -1,7 +1,7 @@
 //! All the policies of some sources on all the clusters that have an export.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
@@ -12,7 +12,7 @@ use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Diagnostic, Sources};
 use crate::fleet::compliance::SecretFields;
 use crate::fleet::delivery;
-use crate::fleet::simulation::Simulation;
+use crate::fleet::simulation::{Simulation, running_configurations};
 use crate::fleet::snapshot::Snapshot;
 use crate::fleet::{Doubt, Fleet, FleetOptions};
 use crate::project::Build;
@@ -84,16 +84,8 @@ pub fn dry_run(
         }
     }
     for verdict in &mut all.verdicts {
-        let Some(fields) = secret_fields.get(&verdict.cluster) else {
-            continue;
-        };
-        if !verdict.judgement.writes.is_empty() {
-            for write in &mut Arc::make_mut(&mut verdict.judgement).writes {
-                fields.mark(write);
-            }
-        }
-        for write in verdict.consequences.iter_mut().flat_map(|it| &mut it.write) {
-            fields.mark(write);
+        if let Some(fields) = secret_fields.get(&verdict.cluster) {
+            verdict.mark_secrets(fields);
         }
     }
     all.verdicts.sort_by(|a, b| a.cluster.cmp(&b.cluster));
@@ -125,6 +117,10 @@ pub fn judge(fleet: &Fleet, sources: &Sources) -> DryRun {
             on_cluster::verdicts(&simulation, (&clusters[*index].name, export), policies)
         });
         for ((index, export), (mut own, mut warnings)) in exports.iter().zip(results) {
+            if own.iter().any(Verdict::has_writes) {
+                let fields = SecretFields::of_running(running_configurations(export));
+                own.iter_mut().for_each(|it| it.mark_secrets(&fields));
+            }
             share_judgements(&mut own, &verdicts);
             verdicts.append(&mut own);
             loops.append(&mut warnings);

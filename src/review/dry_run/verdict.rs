@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::diagnostic::Finding;
-use crate::fleet::compliance::{Judgement, Write};
+use crate::fleet::compliance::{Judgement, SecretFields, Write};
 use crate::yaml::Text;
 
 /// One template on one cluster.
@@ -46,6 +46,22 @@ pub enum ConsequenceKind {
 }
 
 impl Verdict {
+    pub(super) fn has_writes(&self) -> bool {
+        !self.judgement.writes.is_empty() || self.consequences.iter().any(|it| it.write.is_some())
+    }
+
+    pub(super) fn mark_secrets(&mut self, fields: &SecretFields) {
+        // A judgement without writes is shared, and must not be copied.
+        if !self.judgement.writes.is_empty() {
+            for write in &mut Arc::make_mut(&mut self.judgement).writes {
+                fields.mark(write);
+            }
+        }
+        for write in self.consequences.iter_mut().flat_map(|it| &mut it.write) {
+            fields.mark(write);
+        }
+    }
+
     /// The failures that are its reason.
     pub fn causes(&self) -> impl Iterator<Item = &Finding> {
         let failures = self.failures.iter();
