@@ -248,6 +248,34 @@ def cluster_export(root: Path, count: int, seed: int) -> None:
         write(root / f"{name}.yaml", json.dumps(policy | {"metadata": {"name": "bench"}, "spec": spec}))
 
 
+def exported_fleet(root: Path, clusters: int, seed: int) -> None:
+    """100 pruning policies, a version in which one changes, and an export of each cluster that has the first."""
+    rng = random.Random(seed)
+    policies, objects = "", []
+    for n in range(100):
+        names = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": f"map-{n}", "namespace": "apps"}}
+        wanted = names | {"data": {f"key-{each}": f"v{rng.getrandbits(64):x}" for each in range(20)}}
+        write(root / f"old/map-{n}.yaml", json.dumps(wanted))
+        spec = {"remediationAction": "enforce", "pruneObjectBehavior": "DeleteIfCreated"}
+        policy = {"name": f"p{n}", "placement": {"labelSelector": "tier"}, "manifests": [{"path": f"map-{n}.yaml"}]}
+        policies += f"- {json.dumps(policy | spec)}\n"
+        running = {
+            "apiVersion": "policy.open-cluster-management.io/v1",
+            "kind": "ConfigurationPolicy",
+            "metadata": {"name": f"p{n}", "namespace": "NAME", "ownerReferences": [{"name": f"policies.p{n}"}]},
+            "spec": spec | {"object-templates": [{"complianceType": "musthave", "objectDefinition": wanted}]},
+            "status": {"relatedObjects": [{"object": names, "properties": {"createdByPolicy": True}}]},
+        }
+        objects += [wanted, running]
+    write_generator(root / "old", policies)
+    shutil.copytree(root / "old", root / "new")
+    write(root / "new/map-0.yaml", (root / "old/map-0.yaml").read_text().replace("map-0", "renamed"))
+    export = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
+    for n in range(clusters):
+        write(root / f"spokes/site-{n}.json", export.replace("NAME", f"site-{n}"))
+    write(root / "inventory.yaml", inventory(clusters, seed))
+
+
 def templated_project(root: Path, count: int, seed: int) -> None:
     """Policies for every cluster that read values by its tier. Every fifth also differs on each cluster."""
     rng = random.Random(seed)

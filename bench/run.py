@@ -170,6 +170,17 @@ class Benchmark:
             small, large = milliseconds(runs, budget=6)
             row(name, small, large, large / small, *(run.megabytes() for run in runs))
 
+    def exports(self) -> None:
+        table("With an export of each cluster", "350, ms", "3,500, ms", "Factor", "350, MB", "3,500, MB")
+        roots = {count: self.scratch / f"exported-{count}" for count in (350, 3500)}
+        for count, root in roots.items():
+            inputs.exported_fleet(root, count, self.seed)
+        for arguments in (["diff", "old", "new"], ["dry-run", "new"], ["check", "new"], ["preview", "new"]):
+            command = [self.ours, *arguments, "--inventory=inventory.yaml", "--spokes=spokes"]
+            runs = [Run(command, root, status=None) for root in roots.values()]
+            small, large = milliseconds(runs)
+            row(f"`{arguments[0]}`", small, large, large / small, *(run.megabytes() for run in runs))
+
     def whole_repository(self) -> None:
         """A real repository, and ten copies of it in one, each with a file changed since its last commit."""
         if not self.repository:
@@ -274,6 +285,7 @@ SECTIONS = {
     "scaling": Benchmark.scaling,
     "build-scaling": Benchmark.build_scaling,
     "dry-run": Benchmark.dry_run,
+    "exports": Benchmark.exports,
     "repository": Benchmark.whole_repository,
     "ways": Benchmark.ways_in,
 }
