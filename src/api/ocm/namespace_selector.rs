@@ -28,6 +28,17 @@ impl<'a> NamespaceSelector<'a> {
                 && (rest(self).is_empty() || rest(self) == rest(other)))
     }
 
+    /// The only namespaces that it can select, if it spells them all out.
+    pub fn listed(self) -> Option<Vec<&'a Node>> {
+        let included = self.included();
+        let is_pattern = |it: &Node| it.text().contains(['*', '?', '[', '\\', '{']);
+        if included.is_empty() || included.iter().any(is_pattern) {
+            return None;
+        }
+        let is_admitted = |it: &&Node| self.admits(it.text()).unwrap_or(true);
+        Some(included.iter().filter(is_admitted).collect())
+    }
+
     /// The part that is a label selector.
     pub fn labels(self) -> Node {
         self.0.filtered(|entry| entry.key.starts_with("match"))

@@ -391,11 +391,5 @@ fn has_fields(item: ObjectTemplate) -> bool {
 
 /// The namespaces of a selector that spells them all out.
 fn listed_namespaces(selector: NamespaceSelector<'_>) -> Option<Vec<&Node>> {
-    let included = selector.included();
-    let is_pattern = |it: &Node| it.text().contains(['*', '?', '[', '\\']);
-    if !is_by_name(selector) || included.is_empty() || included.iter().any(is_pattern) {
-        return None;
-    }
-    let is_admitted = |it: &&Node| selector.admits(it.text()).unwrap_or(true);
-    Some(included.iter().filter(is_admitted).collect())
+    selector.listed().filter(|_| is_by_name(selector))
 }

@@ -8,6 +8,7 @@ use super::target::is_open;
 use crate::api::kube::names::{is_templated, kinds_in};
 use crate::api::kube::object::metadata;
 use crate::api::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate, Pruning};
+use crate::api::ocm::namespace_selector::NamespaceSelector;
 use crate::api::ocm::policy::{Policy, Template};
 use crate::fleet::delivery::cluster_reads;
 use crate::map;
@@ -192,7 +193,15 @@ fn checked(policy: ConfigurationPolicy) -> Vec<Read> {
 /// The objects that decide the verdict of an OperatorPolicy or a CertificatePolicy.
 fn checked_by_other_kinds(template: Template) -> Vec<Read> {
     if template.object().object_kind() == "CertificatePolicy" {
-        return vec![of_kind("Secret", None)];
+        let selector = NamespaceSelector(&template.object()["spec"]["namespaceSelector"]);
+        let Some(namespaces) = selector.listed() else {
+            return vec![of_kind("Secret", None)];
+        };
+        let within = |it: &Node| Read {
+            namespace: literal(it.text()),
+            ..of_kind("Secret", None)
+        };
+        return namespaces.into_iter().map(within).collect();
     }
     let Some(subscription) = template.subscription() else {
         return Vec::new();

@@ -45,7 +45,7 @@ pub(super) fn of(
             {
                 continue;
             }
-            happening => describe(happening, simulation),
+            happening => describe(happening, event.doubts.is_empty(), simulation),
         };
         reason = with_doubts(reason, &event.doubts);
         if needs_export {
@@ -81,7 +81,11 @@ fn with_doubts(reason: String, doubts: &[Uncertainty]) -> String {
     sentences.join(" ").trim_start().into()
 }
 
-fn describe(happening: Happening, simulation: &Simulation) -> (EffectKind, String, Vec<Detail>) {
+fn describe(
+    happening: Happening,
+    is_certain: bool,
+    simulation: &Simulation,
+) -> (EffectKind, String, Vec<Detail>) {
     let (kind, reason, detail) = match happening {
         Happening::Deletes(deletion) => {
             let kind = if deletion.cause.is_pruning() {
@@ -93,7 +97,7 @@ fn describe(happening: Happening, simulation: &Simulation) -> (EffectKind, Strin
             reason += match deletion.cause {
                 _ if !deletion.comes_back => "",
                 Cause::Recreated => "",
-                Cause::Forbidden => {
+                Cause::Forbidden if is_certain => {
                     " An enforced template creates each again, so the two may fight."
                 }
                 _ => " Each comes back as a new object.",
