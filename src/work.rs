@@ -22,6 +22,33 @@ pub fn map<T: Sync, U: Send>(
     items.par_iter().map(work).collect()
 }
 
+/// Maps `items` in order on some threads of their own, for work that waits for other programs. No
+/// item is begun after one has failed.
+pub fn try_in_threads<T: Sync, U: Send, E: Send>(
+    items: &[T],
+    threads: usize,
+    work: impl Fn(&T) -> Result<U, E> + Sync,
+) -> Result<Vec<U>, E> {
+    let (next, results) = (Mutex::new(items.iter().enumerate()), Mutex::new(Vec::new()));
+    let take = || lock(&next).next();
+    std::thread::scope(|scope| {
+        for _ in 0..threads.min(items.len()) {
+            scope.spawn(|| {
+                while let Some((position, item)) = take() {
+                    let result = work(item);
+                    if result.is_err() {
+                        *lock(&next) = [].iter().enumerate();
+                    }
+                    lock(&results).push((position, result));
+                }
+            });
+        }
+    });
+    let mut results = std::mem::take(&mut *lock(&results));
+    results.sort_by_key(|it| it.0);
+    results.into_iter().map(|it| it.1).collect()
+}
+
 /// Does two things, at the same time if they are worth a thread.
 pub fn both<A: Send, B: Send>(
     in_parallel: bool,

@@ -10,7 +10,7 @@ use super::session::Session;
 use crate::api::kube::object::exported_objects;
 use crate::diagnostic::{Code, Report, Result, Sources, Span};
 use crate::files::{self, EntryKind, Resolved};
-use crate::fleet::snapshot::{Coverage, Export, GatheredNamespaces, Spoke, SpokeObjects};
+use crate::fleet::snapshot::{Coverage, Export, GatheredNamespaces, Origin, Spoke, SpokeObjects};
 use crate::project::repository_boundary;
 use crate::work;
 use crate::yaml::{self, Node, Text};
@@ -33,6 +33,7 @@ pub(super) struct ReadSpoke {
     pub name: Text,
     pub spoke: Spoke,
     pub claims: Option<Vec<Node>>,
+    pub origins: Vec<Origin>,
 }
 
 /// The files that some paths name, and the YAML and JSON files below those that are directories.
@@ -177,9 +178,10 @@ pub(super) fn read_spokes(
     for ((name, files, _), unheld) in all.into_iter().zip(unheld) {
         // One with a mistake is read again, to tell where that is.
         spokes.push(unheld.unwrap_or_else(|| {
-            let objects = read_spoke(&files, |it| it.documents(session), report);
+            let objects = read_spoke(&name, &files, |it| it.documents(session), report);
             ReadSpoke {
                 claims: objects.claims(),
+                origins: objects.coverage.origins.clone(),
                 spoke: Spoke::Held(Arc::new(objects.into_export(&name))),
                 name,
             }
@@ -190,23 +192,25 @@ pub(super) fn read_spokes(
 
 /// `None` if it has a mistake.
 fn read_unheld(name: &Text, files: &[ExportFile]) -> Option<ReadSpoke> {
-    let files = files.to_vec();
+    let (files, own_name) = (files.to_vec(), name.clone());
     let read = move || {
         let (objects, report) =
-            Report::gather(|it| read_spoke(&files, ExportFile::bare_documents, it));
+            Report::gather(|it| read_spoke(&own_name, &files, ExportFile::bare_documents, it));
         (!report.has_errors()).then_some(objects)
     };
-    let (claims, cluster) = (read()?.claims(), name.clone());
+    let (first, cluster) = (read()?, name.clone());
     // A file that has changed meanwhile tells nothing.
     let again = move || read().map_or_else(Export::absent, |it| it.into_export(&cluster));
     Some(ReadSpoke {
         name: name.clone(),
         spoke: Spoke::ReadAgain(Arc::new(again)),
-        claims,
+        claims: first.claims(),
+        origins: first.coverage.origins,
     })
 }
 
 fn read_spoke(
+    name: &str,
     files: &[ExportFile],
     documents: impl Fn(&ExportFile) -> Result<Vec<Node>>,
     report: &mut Report,
@@ -215,6 +219,18 @@ fn read_spoke(
     let mut spoke = SpokeObjects::new(objects, report);
     spoke.coverage.gathered = gathered;
     check_objects(&spoke, report);
+    for origin in &spoke.coverage.origins {
+        let (actual, help) = match &origin.cluster {
+            Some(cluster) if cluster != name => (
+                format!("the cluster `{cluster}`"),
+                "give it under that name",
+            ),
+            None if origin.is_hub => ("a hub".into(), "give it as `--inventory`"),
+            _ => continue,
+        };
+        let message = format!("this export is of {actual}, but is given for `{name}`");
+        report.push(Code::InvalidInventory.at(origin.span, message).help(help));
+    }
     spoke
 }
 

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use jiff::{SignedDuration, Timestamp};
+
 use super::exports::{self, ReadSpoke};
+use super::output::text::count;
 use super::session::Session;
 use crate::api::ocm::cluster::ManagedCluster;
 use crate::diagnostic::{Code, Report, Span, closest};
@@ -37,7 +40,7 @@ pub struct Arguments {
     /// The time at which to judge `tolerationSeconds` and resolve templates, such as
     /// 2027-01-31T12:00:00Z
     #[arg(long, value_name = "TIME")]
-    pub now: Option<jiff::Timestamp>,
+    pub now: Option<Timestamp>,
     /// The only clusters whose exports are wanted, unless it is empty.
     #[arg(skip)]
     only: Vec<String>,
@@ -60,6 +63,14 @@ enum Gate {
 fn missing(option: &str, setting: &str) -> ! {
     let message = format!("this needs `{option}`, or `{setting}` in `{SETTINGS_FILE}`\n");
     clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, message).exit()
+}
+
+fn age(time: SignedDuration) -> String {
+    match usize::try_from(time.as_mins()).unwrap_or_default() {
+        minutes @ ..120 => count(minutes, "minute"),
+        minutes @ ..2880 => count(minutes / 60, "hour"),
+        minutes => count(minutes / 1440, "day"),
+    }
 }
 
 fn parse_spoke(text: &str) -> Result<Spoke, &'static str> {
@@ -142,6 +153,7 @@ impl Arguments {
         let mut inventory = read_inventory(session, self.files(session), &mut own_report);
         self.apply_spokes(&mut inventory, session, &mut own_report);
         report.append(own_report);
+        self.note_ages(session, &inventory);
         Snapshot::new(inventory, true, self.now)
     }
 
@@ -164,9 +176,13 @@ impl Arguments {
         }
         let clusters = spokes.iter().map(|it| ManagedCluster::named(&it.name));
         let mut inventory = Inventory::new(clusters.collect(), report);
-        inventory
-            .spokes
-            .extend(spokes.into_iter().map(|it| (it.name, it.spoke)));
+        for it in spokes {
+            inventory
+                .spoke_dates
+                .extend(it.origins.iter().filter_map(|it| it.date));
+            inventory.spokes.insert(it.name, it.spoke);
+        }
+        self.note_ages(session, &inventory);
         Snapshot::new(inventory, false, self.now)
     }
 
@@ -206,6 +222,7 @@ impl Arguments {
             name,
             spoke,
             claims,
+            origins,
         } in self.read_spokes(session, report)
         {
             let Some(index) = report.accept(inventory.find_cluster(&name)) else {
@@ -217,7 +234,40 @@ impl Arguments {
             {
                 *cluster = reported;
             }
+            inventory
+                .spoke_dates
+                .extend(origins.iter().filter_map(|it| it.date));
             inventory.spokes.insert(name, spoke);
+        }
+    }
+
+    fn note_ages(&self, session: &Session, inventory: &Inventory) {
+        let now = self.now.unwrap_or_else(Timestamp::now);
+        let of_hub = inventory
+            .coverage
+            .origins
+            .iter()
+            .filter_map(|it| it.date)
+            .min();
+        let of_clusters = match inventory.spoke_dates.len() {
+            1 => "the cluster's export",
+            _ => "the oldest export of a cluster",
+        };
+        let mut parts = Vec::new();
+        for (subject, date) in [
+            ("the inventory", of_hub),
+            (of_clusters, inventory.spoke_dates.iter().copied().min()),
+        ] {
+            if let Some(date) = date {
+                parts.push(format!(
+                    "{subject} is {} old ({})",
+                    age(now.duration_since(date)),
+                    date.strftime("%F")
+                ));
+            }
+        }
+        if !parts.is_empty() {
+            session.note(&parts.join("; "));
         }
     }
 
@@ -238,10 +288,21 @@ impl Arguments {
     }
 }
 
-fn read_inventory(session: &Session, files: &[PathBuf], report: &mut Report) -> Inventory {
+pub(super) fn read_inventory(
+    session: &Session,
+    files: &[PathBuf],
+    report: &mut Report,
+) -> Inventory {
     let files = exports::files_of(session, files, report);
     let (exported, gathered) = exports::objects_of(&files, |it| it.documents(session), report);
     let mut inventory = Inventory::new(exported, report);
     inventory.coverage.gathered = gathered;
+    for origin in inventory.coverage.origins.iter().filter(|it| !it.is_hub) {
+        let error = Code::InvalidInventory.at(
+            origin.span,
+            "this export is of a managed cluster, but is given for the hub",
+        );
+        report.push(error.help("give it as `--spoke`, or make it with `export --hub`"));
+    }
     inventory
 }

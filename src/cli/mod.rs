@@ -2,6 +2,7 @@
 
 mod commands;
 mod exit;
+mod exporter;
 mod exports;
 mod git;
 mod help;

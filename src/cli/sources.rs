@@ -13,8 +13,8 @@ use crate::files::{EntryKind, Resolved};
 use crate::fleet::check_namespaces;
 use crate::fleet::snapshot::Snapshot;
 use crate::generate::check_distinct;
-use crate::project::{self, Build, Root};
-use crate::review::sharing::share_hub;
+use crate::project::{self, Build, Root, Supplier};
+use crate::review::sharing::{share_hub, suppliers_beside};
 use crate::yaml::Node;
 
 pub const HELP: &str =
@@ -108,6 +108,10 @@ impl Loaded {
         }
         notes.dedup();
         notes.iter().for_each(|note| session.note(note));
+    }
+
+    pub fn suppliers(&self, session: &Session) -> Vec<Supplier> {
+        suppliers_beside(&session.workspace, &self.searched, &self.builds)
     }
 
     /// The errors of the builds that are left out.

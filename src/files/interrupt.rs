@@ -8,7 +8,7 @@ use std::io::{self, IsTerminal};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
@@ -89,23 +89,39 @@ pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
 
 /// Runs a command to its end, with no input, and collects its output.
 pub fn output_of(command: &mut Command) -> io::Result<Output> {
+    let (child, _running) = start(command.stdin(Stdio::null()))?;
+    child.wait_with_output()
+}
+
+/// Starts a command with pipes for its output. A signal stops it while the second result lives.
+pub fn start(command: &mut Command) -> io::Result<(Child, Running)> {
     // A group lets us stop the child's own children. A terminal signals all of them itself, and
     // would keep a group of their own from asking for a password.
     if !io::stderr().is_terminal() {
         command.process_group(0);
     }
-    command
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut known = cleanup();
     let child = command.spawn()?;
     let id = Pid::from_child(&child);
     known.children.push(id);
-    drop(known);
-    let output = child.wait_with_output();
-    cleanup().children.retain(|&other| other != id);
-    output
+    Ok((child, Running(id)))
+}
+
+pub struct Running(Pid);
+
+impl Running {
+    pub fn kill(&self) {
+        // It may have ended by itself.
+        let _ = kill_process_group(self.0, Signal::KILL)
+            .or_else(|_| kill_process(self.0, Signal::KILL));
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        cleanup().children.retain(|&other| other != self.0);
+    }
 }
 
 const SCRATCH_PREFIX: &str = ".policy-generator-scratch-";

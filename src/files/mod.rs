@@ -21,5 +21,7 @@ pub use paths::{
     relative,
 };
 pub use replace::{refuse_links, replace};
-pub use text::{MAX_MANIFEST_VALUES, decode, read_bytes, read_limited, text_to_search};
+pub use text::{
+    MAX_FILE_BYTES, MAX_MANIFEST_VALUES, decode, read_bytes, read_limited, text_to_search,
+};
 pub use tree::{EntryKind, Resolved, Tree};

@@ -12,7 +12,7 @@ use super::tree::{EntryKind, Resolved, unreadable};
 use crate::diagnostic::{Code, Diagnostic, Result, Source, Sources, Span};
 
 /// The most that one file, or standard input, may hold.
-const MAX_FILE_BYTES: u64 = 128 << 20;
+pub const MAX_FILE_BYTES: u64 = 128 << 20;
 
 /// The most that a file may hold if a generator or a kustomization names it. No API server takes an
 /// object over 3 MiB.

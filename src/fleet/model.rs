@@ -88,7 +88,8 @@ impl<'a> Fleet<'a> {
         });
         let mut hub = Overlay::new([], &snapshot.absent);
         if policies.iter().any(|(it, _)| Resolver::is_needed(*it)) {
-            hub = Overlay::new(applied(), snapshot.hub()).without(options.gone);
+            hub = Overlay::new(applied(), snapshot.hub())
+                .without(options.gone.iter().copied().chain(&snapshot.inventory.gone));
             hub.undetermined = &borrowed.undetermined;
             for (policy, routes) in &policies {
                 hub.makers.extend(secret_makers(*policy, routes, snapshot));

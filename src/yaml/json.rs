@@ -13,7 +13,8 @@ pub(super) fn parse(text: &str) -> Option<Node> {
     serde_json::from_str::<Json>(text).ok().map(|it| it.0)
 }
 
-struct Json(Node);
+/// A tree, for serde to read.
+pub struct Json(pub Node);
 
 impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -19,6 +19,7 @@ pub use budget::{Budget, MAX_DEPTH};
 pub use convert::IntoField;
 pub use de::{decode, present};
 pub use emit::{emit, emit_document, emit_for_template, emit_item, emit_line};
+pub use json::Json;
 pub use kind::Kind;
 pub use load::{
     parse, parse_as, parse_embedded, parse_embedded_as, parse_first, parse_first_counted,

@@ -128,9 +128,9 @@ pub fn entries_with_actions_marked(text: &str) -> Vec<Option<Node>> {
         return vec![None];
     };
     let mut entries = Vec::new();
-    for part in masked.parts().iter().filter(|it| masked.has_action(it)) {
+    for part in &masked.parts() {
         let Some(list) = masked.read(part) else {
-            entries.push(None);
+            entries.extend(masked.has_action(part).then_some(None));
             continue;
         };
         for item in list.items() {

@@ -1,23 +1,23 @@
 //! `export`.
 
-use std::fs::{self, Permissions};
-use std::io;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use clap::builder::NonEmptyStringValueParser;
 
 use crate::cli::exit::Exit;
-use crate::cli::kubectl::Kubectl;
-use crate::cli::output::text::{count, some_of};
+use crate::cli::exporter::Exporter;
+use crate::cli::git::Revision;
+use crate::cli::kubectl::Program;
 use crate::cli::session::Session;
-use crate::cli::sources;
+use crate::cli::{inventory, sources, versions};
 use crate::diagnostic::Report;
-use crate::files;
-use crate::files::interrupt;
-use crate::fleet::export::{self, Exported, Gathered, Listing, Request};
-use crate::yaml::Text;
+use crate::fleet::export::{self, Exported, Request};
+use crate::fleet::snapshot::Snapshot;
+use crate::project::Supplier;
+use crate::review::sharing::Offers;
+use crate::yaml::{Node, Text};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,15 +29,27 @@ pub struct Arguments {
     /// The context of the kubeconfig to read from, if not the current one
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     context: Option<String>,
+    /// Export every context that matches, such as 'prod-*', into the directory of --output
+    #[arg(long, value_name = "PATTERN", requires = "output", conflicts_with_all = ["hub", "context"])]
+    contexts: Option<String>,
     /// Write to this file, and not to standard output; `-o yaml` changes nothing, as in kubectl
-    #[arg(long, short, value_name = "FILE", value_parser = parse_output)]
+    #[arg(long, short, value_name = "PATH", value_parser = parse_output)]
     output: Option<PathBuf>,
-    /// Also export this kind, such as Node or Deployment.apps; repeatable
+    /// Also take what this git revision reads, so that the export serves `diff --base REV`
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// The hub's export, by which to resolve the names that hub templates compute; repeatable
+    #[arg(long, value_name = "PATH", conflicts_with = "hub")]
+    inventory: Vec<PathBuf>,
+    /// Also export all of this kind, such as Node or Deployment.apps; repeatable
     #[arg(long, value_name = "KIND[.GROUP]", value_parser = parse_kind)]
     kind: Vec<(Text, Text)>,
-    /// Keep the values of Secrets
+    /// Keep the values of Secrets, and other confidential ones
     #[arg(long)]
     show_secrets: bool,
+    /// Give up on a call of kubectl that is silent for this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    timeout: u64,
     /// The program to run [default: kubectl, or else oc]
     #[arg(long, value_name = "PROGRAM")]
     kubectl: Option<PathBuf>,
@@ -64,96 +76,126 @@ fn parse_kind(text: &str) -> Result<(Text, Text), &'static str> {
     Ok((group.into(), kind.into()))
 }
 
-fn kind_name(group: &str, kind: &str) -> String {
-    format!("{kind}.{group}").trim_end_matches('.').into()
-}
-
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
     let loaded = sources::load(session, &arguments.sources, &mut report);
-    let builds = &loaded.builds;
-    sources::require_policies(builds, &mut report);
+    let mut suppliers = vec![loaded.suppliers(session)];
+    let mut builds = Vec::new();
+    let offers = Offers::new(&suppliers[0]);
+    for build in &loaded.builds {
+        let hubs = session.workspace.settings.hubs_of(build.root());
+        builds.push(
+            [
+                &offers.borrowed_by(&build.objects, &hubs, &[]).objects[..],
+                &build.objects,
+            ]
+            .concat(),
+        );
+    }
+    match &arguments.base {
+        Some(name) => suppliers.push(add_revision(
+            session,
+            arguments,
+            name,
+            &mut builds,
+            &mut report,
+        )?),
+        None => sources::require_policies(&loaded.builds, &mut report),
+    }
+    let hub = hub_of(session, arguments, &mut report);
     let can_go_on = !report.has_errors();
     report.append(loaded.failures());
     session.show(&report);
     if !can_go_on {
         return Ok(Exit::Failure);
     }
-    let start = session.workspace.start.directory();
-    let output = arguments.output.as_deref().filter(|it| *it != "-");
-    let cannot_write = |path: &Path| format!("cannot write `{}`", path.display());
-    if let Some(path) = output {
-        files::refuse_links(start, &start.join(path)).with_context(|| cannot_write(path))?;
-    }
-    let request = Request {
-        builds: &Vec::from_iter(builds.iter().map(|it| &it.objects[..])),
-        side: if arguments.hub {
-            Exported::Hub
-        } else {
-            Exported::Cluster
+    let exporter = Exporter {
+        session,
+        program: Program::find(
+            arguments.kubectl.as_deref(),
+            Duration::from_secs(arguments.timeout),
+            session.is_debugging(),
+        )?,
+        request: Request {
+            builds: &builds,
+            side: if arguments.hub {
+                Exported::Hub
+            } else {
+                Exported::Cluster
+            },
+            hub: &hub,
+            more_kinds: &arguments.kind,
+            keeps_secrets: arguments.show_secrets,
+            max_bytes: export::MAX_BYTES,
         },
-        more_kinds: &arguments.kind,
-        keeps_secrets: arguments.show_secrets,
     };
-    let (program, context) = (arguments.kubectl.as_deref(), arguments.context.as_deref());
-    let mut kubectl = Kubectl::connect(program, context, session.is_debugging())?;
-    let mut done = 0;
-    let gathered = export::gather(&request, &mut kubectl, |(group, kind), listing, left| {
-        done += 1;
-        let (name, state) = (kind_name(group, kind), describe(listing));
-        session.note(&format!("[{done}/{}] {name}: {state}", done + left));
-    })?;
-    if gathered.is_all_refused() {
-        bail!("no kind could be listed, so nothing is written; check the account's permissions");
+    let output = arguments.output.as_deref().filter(|it| *it != "-");
+    if let Some(path) = output {
+        exporter.place(path)?;
     }
-
-    let text = gathered.text();
-    match output {
-        Some(path) => write(&start.join(path), &text, arguments.show_secrets)
-            .with_context(|| cannot_write(path))?,
-        None => session.print([text])?,
-    }
-    session.note(&summary(&gathered));
-    Ok(Exit::failure_if(loaded.note_broken(session)))
+    let is_whole = match (&arguments.contexts, output) {
+        (Some(pattern), Some(directory)) => exporter.fleet(pattern, directory)?,
+        (Some(_), None) => bail!("`--contexts` needs a directory as `--output`"),
+        (None, _) => exporter
+            .one(arguments.context.as_deref(), output, &suppliers)
+            .map(|()| true)?,
+    };
+    Ok(Exit::failure_if(loaded.note_broken(session) || !is_whole))
 }
 
-fn describe(listing: &Listing) -> String {
-    match listing {
-        Listing::Covered(kind, _) if !kind.is_served() => "not served".into(),
-        Listing::Covered(_, objects) => count(objects.len(), "object"),
-        Listing::NotCovered(why) => format!("not covered: {why}"),
+/// Adds the builds of a revision that differ from today's. The result has its suppliers.
+fn add_revision(
+    session: &Session,
+    arguments: &Arguments,
+    name: &str,
+    builds: &mut Vec<Vec<Node>>,
+    report: &mut Report,
+) -> anyhow::Result<Vec<Supplier>> {
+    let subject = session.find(&arguments.sources[0]);
+    let directory = subject
+        .as_ref()
+        .map_or(session.workspace.start.directory(), |it| {
+            it.nearest_directory()
+        });
+    let revision = Revision::copy(directory, name, false)?;
+    // Today's warnings have been reported already.
+    let mut own_report = Report::default();
+    let change = versions::of_revision(session, &revision, &arguments.sources, &mut own_report)?;
+    if own_report.has_errors() {
+        report.append(own_report);
     }
-}
-
-fn summary(gathered: &Gathered) -> String {
-    let lacking = Vec::from_iter(
-        gathered
-            .not_covered()
-            .map(|(group, kind)| kind_name(group, kind)),
-    );
-    let objects = count(gathered.objects().count(), "object");
-    let kinds = count(gathered.kind_count() - lacking.len(), "kind");
-    let mut line = format!("exported {objects} of {kinds}");
-    if !lacking.is_empty() {
-        let names = some_of(lacking.iter().map(String::as_str), 10);
-        line += &format!("; not covered, so undetermined: {names}");
-    }
-    line
-}
-
-/// A new file is for its owner alone, since any object may hold something confidential.
-fn write(path: &Path, text: &str, has_secrets: bool) -> io::Result<()> {
-    let mut permissions = Permissions::from_mode(0o600);
-    let mut target = path.to_path_buf();
-    if let Ok(existing) = fs::metadata(path) {
-        // A pipe or a device must not be replaced by a file.
-        if !existing.is_file() {
-            return fs::write(path, text);
-        }
-        target = fs::canonicalize(path)?;
-        if !has_secrets {
-            permissions = existing.permissions();
+    let [suppliers, _] = change.suppliers;
+    let offers = Offers::new(&suppliers);
+    for build in change.builds {
+        let old = build.old.unwrap_or_default();
+        let objects = [offers.borrowed_by(&old, &build.hubs, &[]).objects, old].concat();
+        if !builds.contains(&objects) {
+            builds.push(objects);
         }
     }
-    interrupt::uninterrupted(|| files::replace(&target, text.as_bytes(), permissions))
+    Ok(suppliers)
+}
+
+/// The inventory of the settings may be yet to be made.
+fn hub_of(session: &Session, arguments: &Arguments, report: &mut Report) -> Snapshot {
+    let mut files = arguments.inventory.clone();
+    if files.is_empty() && !arguments.hub {
+        files.extend(
+            session
+                .workspace
+                .settings
+                .inventory
+                .iter()
+                .filter(|it| it.exists())
+                .cloned(),
+        );
+    }
+    if files.is_empty() {
+        return Snapshot::empty(None);
+    }
+    Snapshot::new(
+        inventory::read_inventory(session, &files, report),
+        true,
+        None,
+    )
 }

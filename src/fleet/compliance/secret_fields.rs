@@ -4,6 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::judgement::Write;
+use crate::api::kube::object::Identity;
 use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::api::ocm::policy::Template;
 use crate::api::secret;
@@ -111,17 +112,44 @@ impl SecretFields {
         let (Some(object), Some(before)) = (&mut write.object, &mut write.before) else {
             return;
         };
-        let target = &write.target;
-        for kind in [&*target.kind, ""] {
-            for namespace in [&*target.namespace, ""] {
-                for name in [&*target.name, ""] {
-                    let key = [kind, namespace, name].map(Text::from);
-                    for model in self.models.get(&key).into_iter().flatten() {
-                        *object = secret::mark_like(object, model);
-                        *before = secret::mark_like(before, model);
-                    }
+        for model in self.models_of(&write.target) {
+            *object = secret::mark_like(object, model);
+            *before = secret::mark_like(before, model);
+        }
+    }
+
+    /// An object with its secret fields marked, but never its names.
+    pub fn marked(&self, object: &Node) -> Node {
+        let mut marked = object.clone();
+        for model in self.models_of(&object.identity()) {
+            for entry in object.entries() {
+                let field = match &*entry.key {
+                    "apiVersion" | "kind" => continue,
+                    // An entry that cannot be read most likely fills the values of a ConfigMap.
+                    "data" if model.is_secret() && object.is_a("", "ConfigMap") => model.clone(),
+                    "metadata" => model["metadata"]
+                        .filtered(|it| it.key == "labels" || it.key == "annotations"),
+                    key => model[key].clone(),
+                };
+                if field.any(&Node::is_secret) {
+                    marked =
+                        marked.with(&entry.key, secret::mark_like(&marked[&*entry.key], &field));
                 }
             }
         }
+        marked
+    }
+
+    fn models_of(&self, object: &Identity) -> Vec<&Node> {
+        let mut models = Vec::new();
+        for kind in [&*object.kind, ""] {
+            for namespace in [&*object.namespace, ""] {
+                for name in [&*object.name, ""] {
+                    let key = [kind, namespace, name].map(Text::from);
+                    models.extend(self.models.get(&key).into_iter().flatten());
+                }
+            }
+        }
+        models
     }
 }

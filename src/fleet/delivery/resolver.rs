@@ -61,13 +61,13 @@ impl<'a> Resolver<'a> {
     pub fn on_any(&self) -> Received {
         Received {
             shared_as: Some(0),
-            ..self.on_any_with(&self.no_export)
+            ..self.on_objects(None, &self.no_export)
         }
     }
 
-    /// The same for a cluster whose objects are known, and nothing else.
-    pub fn on_any_with(&self, export: &dyn ClusterView) -> Received {
-        self.resolve(None, export, &mut Inputs::default())
+    /// The result on some objects, for one cluster or for any.
+    pub fn on_objects(&self, cluster: Option<&Cluster>, export: &dyn ClusterView) -> Received {
+        self.resolve(cluster, export, &mut Inputs::default())
     }
 
     /// What a cluster receives. Without its export, its own templates can read only its claims.

@@ -73,12 +73,11 @@ pub(super) fn known_namespaces(
     };
     let (mut names, mut doubt) = (Vec::new(), known.doubt);
     // A selector that only spells out known names can find no other.
-    let included = selector.included();
-    if !included.is_empty()
-        && included
-            .iter()
-            .all(|it| known.by_name.contains_key(it.text()))
-    {
+    let is_known = |it: &&Node| {
+        known.by_name.contains_key(it.text())
+            || matches!(export.get(NAMESPACE, "", it.text()), Ok(None))
+    };
+    if selector.listed().is_some_and(|it| it.iter().all(is_known)) {
         doubt = None;
     }
     for (name, object) in known.by_name {

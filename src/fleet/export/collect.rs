@@ -1,112 +1,329 @@
-//! Asking for kinds until the sources need no more.
+//! Asking for objects until the sources need no more.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::AtomicUsize;
 
-use super::needs::{Exported, needs};
-use super::server::{ApiServer, Listing};
-use crate::api::secret;
-use crate::fleet::snapshot::{Coverage, Export};
+use super::keeper::{Asked, AskedByKind, Keeper};
+use super::needs::{Exported, Needs, Purpose};
+use super::origin::origin;
+use super::server::{Answer, ApiServer, Failure, GroupAndKind, Query};
+use super::withholding::without_filled;
+use crate::api::kube::names::{is_dns_label, is_subdomain};
+use crate::api::kube::object::Identity;
+use crate::api::ocm::cluster::ManagedCluster;
+use crate::fleet::snapshot::marks::{FROM_SOURCES, LABELS_FROM_SOURCES, OUTLINE, has_mark};
+use crate::fleet::snapshot::{
+    CRD, Cluster, Coverage, CoveredKind, Export, Extent, Origin, Snapshot,
+};
 use crate::work;
 use crate::yaml::{self, Node, Text};
 
+/// How long a chain of objects is followed, of which each names the next.
+const MOST_ROUNDS: usize = 16;
+
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
-    /// What each build ships.
-    pub builds: &'a [&'a [Node]],
+    /// What each build ships, with what it borrows.
+    pub builds: &'a [Vec<Node>],
     pub side: Exported,
-    /// Groups and kinds that are wanted whether or not the sources need them.
+    /// What a cluster's hub templates go by.
+    pub hub: &'a Snapshot,
+    /// Groups and kinds that are wanted whole, whether or not the sources need them.
     pub more_kinds: &'a [(Text, Text)],
     pub keeps_secrets: bool,
+    pub max_bytes: usize,
 }
 
-/// By group and kind, the versions that were asked for and the answer.
-pub struct Gathered(BTreeMap<(Text, Text), (Vec<Text>, Listing)>);
+#[derive(Default)]
+pub struct Gathered {
+    pub origin: Origin,
+    /// The extent of each is what has been answered.
+    kinds: BTreeMap<GroupAndKind, CoveredKind>,
+    asked: AskedByKind,
+    objects: BTreeMap<(GroupAndKind, Identity, Text), Node>,
+    /// Why some or all of what is needed of a kind is not covered.
+    pub not_covered: BTreeMap<GroupAndKind, String>,
+    pub is_too_large: bool,
+    has_answers: bool,
+    last_refusal: Option<String>,
+}
 
-/// `progress` is told of each kind, with how many are still to come as far as that is known.
-pub fn gather<S: ApiServer>(
+/// `progress` is told how many kinds each round of requests is about.
+pub fn gather(
     request: &Request,
-    server: &mut S,
-    mut progress: impl FnMut((&str, &str), &Listing, usize),
-) -> Result<Gathered, S::Error> {
-    let mut gathered = Gathered(BTreeMap::new());
-    loop {
-        let known = Export::new("the export", gathered.objects(), gathered.coverage());
-        let mut wanted = needs(request.builds, request.side, &known);
-        for kind in request.more_kinds {
-            wanted.entry(kind.clone()).or_default();
+    server: &dyn ApiServer,
+    progress: impl Fn(usize),
+) -> anyhow::Result<Gathered> {
+    let mut gathered = Gathered {
+        origin: origin(server, request.side)?,
+        ..Gathered::default()
+    };
+    let bytes = AtomicUsize::new(0);
+    let mut needs = gathered.needs(request);
+    for _ in 0..MOST_ROUNDS {
+        let kinds_before = gathered.kinds.len();
+        let queries = gathered.new_queries(&mut needs, request, server);
+        if queries.is_empty() && gathered.kinds.len() == kinds_before {
+            break;
         }
-        wanted.retain(|kind, versions| gathered.lacks(kind, versions, request.side));
-        if wanted.is_empty() {
-            return Ok(gathered);
+        if !queries.is_empty() {
+            progress(BTreeSet::from_iter(queries.iter().map(Query::group_and_kind)).len());
         }
-        while let Some(((group, kind), versions)) = wanted.pop_first() {
-            let mut listing = server.list(&group, &kind, &versions)?;
-            if let Listing::Covered(_, objects) = &mut listing {
-                for object in objects {
-                    *object = object.without_bookkeeping();
-                    if !request.keeps_secrets {
-                        *object = secret::withhold(object);
-                    }
-                }
-            }
-            progress((&group, &kind), &listing, wanted.len());
-            gathered.0.insert((group, kind), (versions, listing));
+        let keeper = Keeper {
+            request,
+            asked: &gathered.asked,
+            bytes: &bytes,
+        };
+        let mut answers = server.fetch(queries, &keeper)?;
+        // An answer may have lacked room only while a larger one was arriving.
+        let is_crowded = answers.len() > 1;
+        let mut crowded = Vec::from_iter(answers.extract_if(.., |it| {
+            is_crowded && matches!(it.objects, Err(Failure::TooLarge))
+        }));
+        crowded.sort_by(|a, b| a.queries.cmp(&b.queries));
+        for answer in crowded {
+            answers.append(&mut server.fetch(answer.queries, &keeper)?);
+        }
+        for answer in answers {
+            gathered.add(answer);
+        }
+        needs = gathered.needs(request);
+    }
+    if !request.keeps_secrets {
+        for object in gathered
+            .objects
+            .values_mut()
+            .filter(|it| !has_mark(it, OUTLINE))
+        {
+            *object = without_filled(object, &needs.secret_fields);
         }
     }
+    Ok(gathered)
+}
+
+/// Whether a server could have it, which a name that is still a template does not.
+fn is_possible(query: &Query) -> bool {
+    let is_in_name = |c: char| c.is_ascii_graphic() && !"/%,*{\\=".contains(c);
+    (query.namespace.is_empty() || is_dns_label(&query.namespace))
+        && query.name.chars().all(is_in_name)
+        && query.name.len() <= 253
+        && ![".", ".."].contains(&&*query.name)
 }
 
 impl Gathered {
-    /// Whether a kind must be asked for. `versions` become those to ask for.
-    fn lacks(&self, kind: &(Text, Text), versions: &mut Vec<Text>, side: Exported) -> bool {
-        let Some((asked, listing)) = self.0.get(kind) else {
-            // An inventory holds each object once.
-            if side == Exported::Hub {
-                versions.truncate(1);
-            }
-            return true;
-        };
-        versions.retain(|version| !asked.contains(version));
-        let has_new_version = !versions.is_empty();
-        versions.extend(asked.iter().cloned());
-        has_new_version && side == Exported::Cluster && matches!(listing, Listing::Covered(..))
+    fn needs(&self, request: &Request) -> Needs {
+        let mut known = Export::new("the export", self.objects.values(), self.coverage());
+        known.cluster.clone_from(&self.origin.cluster);
+        if request.side == Exported::Hub {
+            let clusters = self
+                .objects
+                .values()
+                .filter_map(ManagedCluster::of)
+                .map(Cluster::new);
+            return Needs::of_hub(request.builds, &known, &Vec::from_iter(clusters));
+        }
+        let cluster = self
+            .origin
+            .cluster
+            .as_ref()
+            .and_then(|name| match request.hub.knows_hub {
+                true => Some(
+                    request.hub.clusters()[Cluster::position(request.hub.clusters(), name)?]
+                        .clone(),
+                ),
+                false => Some(Cluster::new(ManagedCluster(&ManagedCluster::named(name)))),
+            });
+        Needs::of_cluster(request.builds, &known, request.hub, cluster.as_ref())
     }
 
-    pub fn objects(&self) -> impl Iterator<Item = &Node> {
-        self.0.values().flat_map(|(_, listing)| match listing {
-            Listing::Covered(_, objects) => &objects[..],
-            Listing::NotCovered(_) => &[],
-        })
+    /// How a kind is served; `None` if that is not known.
+    fn kind(&mut self, key: &GroupAndKind, server: &dyn ApiServer) -> Option<&CoveredKind> {
+        let (group, kind) = key;
+        let is_plain =
+            !kind.is_empty() && kind.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        if is_plain && (group.is_empty() || is_subdomain(group)) && !self.kinds.contains_key(key) {
+            match server.kind(group, kind) {
+                Ok(served) => _ = self.kinds.insert(key.clone(), served),
+                Err(why) => _ = self.not_covered.insert(key.clone(), why),
+            }
+        }
+        self.kinds.get(key)
+    }
+
+    /// Those that have not been asked yet, as the server takes them.
+    fn new_queries(
+        &mut self,
+        needs: &mut Needs,
+        request: &Request,
+        server: &dyn ApiServer,
+    ) -> Vec<Query> {
+        for key in needs.kinds.iter().chain(&needs.managed_kinds) {
+            self.kind(key, server);
+        }
+        for (group, kind) in std::mem::take(&mut needs.managed_kinds) {
+            if let Some(name) = server.definition_name(&group, &kind) {
+                needs.insert(Query::new(CRD, "", &name), Purpose::Outline);
+            }
+        }
+        for (group, kind) in request.more_kinds.iter().cloned() {
+            let (version, namespace, name) = Default::default();
+            needs.insert(
+                Query {
+                    group,
+                    kind,
+                    version,
+                    namespace,
+                    name,
+                },
+                Purpose::Whole,
+            );
+        }
+        let mut wanted = Vec::from_iter(std::mem::take(&mut needs.queries));
+        // What is wider goes first, so that the rest is found in it.
+        wanted.sort_by_key(|(it, purpose)| {
+            (
+                *purpose == Purpose::Outline,
+                !it.name.is_empty(),
+                !it.namespace.is_empty(),
+                it.version.is_empty(),
+            )
+        });
+        let mut queries = BTreeSet::new();
+        for (query, purpose) in wanted {
+            let Some(query) = self.as_served(query, purpose, request.side, server) else {
+                continue;
+            };
+            let Asked { any, whole } = self
+                .asked
+                .entry((query.group_and_kind(), query.version.clone()))
+                .or_default();
+            let (namespace, name) = (&query.namespace, &query.name);
+            if whole.contains(namespace, name)
+                || (purpose == Purpose::Outline && any.contains(namespace, name))
+            {
+                continue;
+            }
+            any.insert(namespace, name);
+            if purpose != Purpose::Outline {
+                whole.insert(namespace, name);
+            }
+            queries.insert(query);
+        }
+        Vec::from_iter(queries)
+    }
+
+    /// `None` if it is not to be asked.
+    fn as_served(
+        &mut self,
+        mut query: Query,
+        purpose: Purpose,
+        side: Exported,
+        server: &dyn ApiServer,
+    ) -> Option<Query> {
+        let key = query.group_and_kind();
+        let kind = self.kind(&key, server)?.clone();
+        let versions = kind.versions?;
+        let earlier = self
+            .asked
+            .range((key.clone(), Text::default())..)
+            .next()
+            .filter(|it| it.0.0 == key);
+        match earlier {
+            // An inventory holds each object once.
+            Some(((_, version), _)) if side == Exported::Hub || query.version.is_empty() => {
+                query.version.clone_from(version)
+            }
+            _ if query.version.is_empty() => query.version = versions.first()?.clone(),
+            _ => {}
+        }
+        if kind.namespaced == Some(false) {
+            query.namespace.clear();
+        } else if purpose == Purpose::Guess && query.namespace.is_empty() && query.name.is_empty() {
+            let why = "hub templates compute their names, which `--inventory` lets it follow";
+            self.not_covered.insert(key, why.into());
+            return None;
+        }
+        (versions.contains(&query.version) && is_possible(&query)).then_some(query)
+    }
+
+    fn add(&mut self, Answer { queries, objects }: Answer) {
+        let objects = match objects {
+            Ok(objects) => objects,
+            Err(failure) => {
+                self.is_too_large |= matches!(failure, Failure::TooLarge);
+                let why = match failure {
+                    Failure::Refused(why) => self.last_refusal.insert(why).clone(),
+                    Failure::TooLarge => "they would make the export too large".into(),
+                };
+                for query in queries {
+                    self.not_covered
+                        .entry(query.group_and_kind())
+                        .or_insert(why.clone());
+                }
+                return;
+            }
+        };
+        self.has_answers = true;
+        for query in queries {
+            if let Some(kind) = self.kinds.get_mut(&query.group_and_kind()) {
+                kind.only.insert(&query.namespace, &query.name);
+            }
+        }
+        for object in objects {
+            let kind = (object.group().into(), object.object_kind().into());
+            self.objects.insert(
+                (kind, object.identity(), object.api_version().into()),
+                object,
+            );
+        }
     }
 
     fn coverage(&self) -> Coverage {
-        Coverage::of(self.0.values().filter_map(|(_, listing)| match listing {
-            Listing::Covered(kind, _) => Some(kind.clone()),
-            Listing::NotCovered(_) => None,
-        }))
+        let sorted = |kind: &CoveredKind| {
+            let mut kind = kind.clone();
+            kind.versions.iter_mut().for_each(|it| it.sort());
+            if !kind.is_served() {
+                kind.only = Extent::whole();
+            }
+            kind
+        };
+        Coverage::of(self.kinds.values().map(sorted))
     }
 
-    /// Whether every request for objects was refused.
-    pub fn is_all_refused(&self) -> bool {
-        let is_listed = |it: &Listing| matches!(it, Listing::Covered(kind, _) if kind.is_served());
-        self.not_covered().next().is_some() && !self.0.values().any(|(_, it)| is_listed(it))
+    /// The reason for one, if every request for objects was refused.
+    pub fn refusal_of_all(&self) -> Option<&str> {
+        self.last_refusal.as_deref().filter(|_| !self.has_answers)
     }
 
-    pub fn kind_count(&self) -> usize {
-        self.0.len()
+    pub fn count(&self) -> usize {
+        self.objects.len()
     }
 
-    /// The groups and kinds that could not be listed.
-    pub fn not_covered(&self) -> impl Iterator<Item = &(Text, Text)> {
-        let refused = self
-            .0
-            .iter()
-            .filter(|(_, (_, it))| matches!(it, Listing::NotCovered(_)));
-        refused.map(|(kind, _)| kind)
+    /// Marks the objects that `is_supplied` finds in the sources, whose ManagedClusters are `clusters`.
+    pub fn mark_supplied(&mut self, is_supplied: impl Fn(&Node) -> bool, clusters: &[&Node]) {
+        let mut labels: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+        for cluster in clusters {
+            labels
+                .entry(cluster.name())
+                .or_default()
+                .extend(cluster.labels().entries().iter().map(|it| it.key.as_str()));
+        }
+        for object in self.objects.values_mut().filter(|it| is_supplied(it)) {
+            *object = object.with_annotation(FROM_SOURCES, "true");
+            if let Some(keys) = ManagedCluster::of(object).and(labels.get(object.name())) {
+                *object = object.with_annotation(
+                    LABELS_FROM_SOURCES,
+                    Vec::from_iter(keys.iter().copied()).join(","),
+                );
+            }
+        }
     }
 
-    /// The export as a stream of YAML, with its coverage first.
+    /// The export as a stream of YAML.
     pub fn text(&self) -> String {
-        let mut documents = vec![self.coverage().document()];
-        documents.extend(self.objects().cloned());
+        let [first, last] = self.coverage().documents(&self.origin);
+        let mut documents = vec![first];
+        documents.extend(self.objects.values().cloned().chain([last]));
         work::in_chunks(&documents, yaml::emit_document).concat()
     }
 }

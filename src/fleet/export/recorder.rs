@@ -1,74 +1,54 @@
 //! Learning what templates read by letting them read.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::collections::BTreeSet;
+use std::sync::Mutex;
 
-use crate::api::kube::object::split_api_version;
-use crate::fleet::snapshot::{ClusterView, KnownNamespaces, NAMESPACE};
-use crate::template::{HOLE, Lookup, Miss, ObjectKind, Stored};
+use super::server::Query;
+use crate::fleet::snapshot::{ClusterView, KnownNamespaces};
+use crate::template::{Lookup, Miss, ObjectKind, Stored};
+use crate::work::lock;
 use crate::yaml::Text;
 
-/// By group and kind, the versions in the order in which they were first asked for.
-pub(super) type Kinds = BTreeMap<(Text, Text), Vec<Text>>;
-
-/// A server that notes each kind that is asked of it.
+/// A server that notes what is asked of it.
 pub(super) struct Recorder<'a, T> {
     below: &'a T,
-    kinds: Mutex<Kinds>,
+    pub queries: Mutex<BTreeSet<Query>>,
+    /// The groups and kinds whose scope was asked for.
+    pub kinds: Mutex<BTreeSet<(Text, Text)>>,
 }
 
 impl<'a, T> Recorder<'a, T> {
     pub fn new(below: &'a T) -> Self {
-        let kinds = Mutex::default();
-        Self { below, kinds }
-    }
-
-    /// Leaves out what no server could have, such as a kind that is still a template.
-    pub fn note(&self, kind: ObjectKind) {
-        let (group, version) = split_api_version(kind.api_version);
-        let is_plain = |text: &str| {
-            !text.contains(HOLE)
-                && text
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || ".-".contains(c))
-        };
-        if kind.kind.is_empty() || ![group, version, kind.kind].into_iter().all(is_plain) {
-            return;
+        Self {
+            below,
+            queries: Mutex::default(),
+            kinds: Mutex::default(),
         }
-        let mut kinds = self.kinds.lock().unwrap_or_else(PoisonError::into_inner);
-        let versions = kinds.entry((group.into(), kind.kind.into())).or_default();
-        if !version.is_empty() && !versions.iter().any(|known| known == version) {
-            versions.push(version.into());
-        }
-    }
-
-    pub fn into_kinds(self) -> Kinds {
-        self.kinds
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl<T: Lookup> Lookup for Recorder<'_, T> {
     fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss> {
-        self.note(kind);
+        lock(&self.kinds).insert((kind.group().into(), kind.kind.into()));
         self.below.is_namespaced(kind)
     }
 
     fn get(&self, kind: ObjectKind, namespace: &str, name: &str) -> Result<Option<&Stored>, Miss> {
-        self.note(kind);
+        if !name.is_empty() {
+            lock(&self.queries).insert(Query::new(kind, namespace, name));
+        }
         self.below.get(kind, namespace, name)
     }
 
     fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss> {
-        self.note(kind);
+        lock(&self.queries).insert(Query::new(kind, namespace, ""));
         self.below.list(kind, namespace)
     }
 }
 
+/// What a selector needs goes by its text, as one that lists its namespaces needs only those.
 impl<T: ClusterView> ClusterView for Recorder<'_, T> {
     fn known_namespaces(&self) -> Result<KnownNamespaces, Miss> {
-        self.note(NAMESPACE);
         self.below.known_namespaces()
     }
 }

@@ -12,12 +12,12 @@ use super::schedule::Schedule;
 use super::scope::{ClusterSets, EligibleClusters};
 use super::verdict::{ScheduleError, Verdict};
 use crate::api::kube::object::Identity;
-use crate::api::ocm::api::{PlacementKey, PlacementKind, name_span};
+use crate::api::ocm::api::{CLUSTER_GROUP, PlacementKey, PlacementKind, name_span};
 use crate::api::ocm::cluster_set::ClusterSet;
 use crate::api::ocm::placement::Placement;
 use crate::api::ocm::placement_rule::PlacementRule;
 use crate::diagnostic::{Code, Span};
-use crate::fleet::snapshot::{Cluster, Inventory};
+use crate::fleet::snapshot::{Cluster, Extent, Inventory};
 use crate::work;
 use crate::yaml::{self, Node};
 
@@ -33,6 +33,8 @@ pub struct Hub<'a> {
     sets: ClusterSets<'a>,
     /// Without any set, the export cannot have included sets and their bindings.
     knows_sets: bool,
+    /// The set bindings that the inventory covers, if it says that it has only some.
+    known_bindings: Option<&'a Extent>,
     now: Option<Timestamp>,
 }
 
@@ -69,7 +71,9 @@ impl<'a> Hub<'a> {
     ) -> Self {
         let identities: FxHashSet<_> = gone.iter().map(|object| object.identity()).collect();
         let mut exported: Vec<&Node> = inventory.objects.iter().collect();
-        let knows_sets = exported.iter().any(|each| ClusterSet::of(each).is_some());
+        let mut all = inventory.objects.iter().chain(&inventory.gone);
+        let knows_sets = all.any(|each| ClusterSet::of(each).is_some());
+        let removed = gone.iter().copied().chain(&inventory.gone);
         exported.retain(|object| !identities.contains(&object.identity()));
 
         let mut placements = FxHashMap::default();
@@ -85,10 +89,13 @@ impl<'a> Hub<'a> {
             clusters: &inventory.clusters,
             exported,
             placements,
-            removed: gone.iter().copied().filter_map(PlacementKey::of).collect(),
+            removed: removed.filter_map(PlacementKey::of).collect(),
             undetermined: FxHashMap::default(),
             sets,
             knows_sets,
+            known_bindings: inventory
+                .coverage
+                .part_of(CLUSTER_GROUP, "ManagedClusterSetBinding"),
             now,
         }
     }
@@ -181,6 +188,12 @@ impl<'a> Hub<'a> {
             );
         } else if namespace.is_empty() {
             let why = "it has no namespace, so the cluster sets bound to it are unknown";
+            criteria.doubt = Some(why.into());
+        } else if self
+            .known_bindings
+            .is_some_and(|it| !it.contains(namespace, ""))
+        {
+            let why = "the inventory does not cover the ManagedClusterSetBindings of its namespace";
             criteria.doubt = Some(why.into());
         } else {
             let key = ScopeKey {

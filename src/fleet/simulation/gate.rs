@@ -4,6 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::live::of_addon;
 use super::model::{AFTER, BEFORE};
 use super::run::Run;
 use super::slot::{At, Status};
@@ -12,7 +13,8 @@ use crate::api::ocm::api::POLICY_GROUP;
 use crate::api::ocm::dependency::{Awaited, reported_compliance};
 use crate::fleet::Undetermined;
 use crate::fleet::dependencies::Wait;
-use crate::template::{Lookup, Miss, ObjectKind};
+use crate::fleet::snapshot::Export;
+use crate::template::{Miss, ObjectKind};
 
 /// The strictest of its dependencies decides.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -277,7 +279,7 @@ impl<'a> Run<'a> {
 }
 
 /// What the sources do not have is as the export has it.
-fn found_in_export(wait: &Wait, export: &dyn Lookup) -> (States, Option<Note>) {
+fn found_in_export(wait: &Wait, export: &Export) -> (States, Option<Note>) {
     let unknown = |why: &str| (States::ANY, Some(Note::Unknown(why.into())));
     let name = match wait.awaited {
         Awaited::Policy { namespace, name } => format!("{namespace}.{name}"),
@@ -291,16 +293,15 @@ fn found_in_export(wait: &Wait, export: &dyn Lookup) -> (States, Option<Note>) {
     };
     let kind = ObjectKind::new(api_version, kind);
     // Policies are in a namespace that is named after the cluster, or after its host's add-on.
-    let namespace = match kind.group() {
-        POLICY_GROUP => "",
-        _ => wait.dependency.namespace(),
+    let named = match kind.group() {
+        POLICY_GROUP => of_addon(export, kind, &name),
+        _ => export.outlines(kind, wait.dependency.namespace(), &name),
     };
-    let listed = match export.list(kind, namespace) {
-        Ok(listed) => listed,
+    let named = match named {
+        Ok(named) => named.into_iter(),
         Err(Miss::NotServed) => return (States::NONE, Some(Note::KindNotServed)),
         Err(Miss::Undetermined(why)) => return unknown(&format!("but {why}")),
     };
-    let named = listed.into_iter().filter(|it| it.object.name() == name);
     let mut reported = named.map(|stored| States::named(reported_compliance(&stored.object)));
     match reported.next() {
         None => (States::ABSENT, None),

@@ -8,6 +8,7 @@ use super::model::{BEFORE, Simulation};
 use super::states::States;
 use crate::api::ocm::dependency::reported_compliance;
 use crate::api::ocm::policy::Policy;
+use crate::api::secret;
 use crate::fleet::snapshot::Cluster;
 use crate::yaml::Text;
 
@@ -57,7 +58,7 @@ fn by_cluster(old: Policy, copies: &[Policy], clusters: &[Cluster]) -> Vec<Optio
         copies.iter().partition(|it| it.name() == old.name());
     let is_like = |root: &Policy| {
         let parts = |it: Policy<'_>| {
-            ["policy-templates", "dependencies"].map(|field| it.0["spec"][field].clone())
+            ["policy-templates", "dependencies"].map(|field| secret::withhold(&it.0["spec"][field]))
         };
         parts(*root) == parts(old) && root.action() == old.action()
     };

@@ -1,5 +1,7 @@
 //! The templates that a cluster's export has, with their status.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::object_name::ObjectName;
@@ -13,10 +15,10 @@ use crate::api::ocm::policy::Policy;
 use crate::fleet::compliance::{Compliance, Judgement, ShownObject, reads_secrets};
 use crate::fleet::delivery::{Managed, ReplicaTemplate};
 use crate::fleet::snapshot::{Export, NAMESPACE};
-use crate::template::{Lookup, ObjectKind, Outcome};
+use crate::template::{Lookup, Miss, ObjectKind, Outcome, Stored};
 use crate::yaml::Node;
 
-const KINDS: [ObjectKind; 3] = [
+pub const TEMPLATE_KINDS: [ObjectKind; 3] = [
     ObjectKind::new(POLICY_V1, "ConfigurationPolicy"),
     ObjectKind::new(POLICY_V1, "CertificatePolicy"),
     ObjectKind::new(
@@ -38,7 +40,7 @@ pub(super) struct Live<'a> {
 impl<'a> Live<'a> {
     pub fn of(export: &'a Export) -> Self {
         let mut live = Self::default();
-        for kind in KINDS {
+        for kind in TEMPLATE_KINDS {
             let Some(templates) = listed(export, kind) else {
                 continue;
             };
@@ -79,15 +81,23 @@ impl<'a> Live<'a> {
 /// Whether an export has a template that runs for a Policy.
 pub fn runs_policy(export: &Export, policy: Policy) -> bool {
     let owner = policy.replicated_name();
-    let mut all = KINDS
+    let mut all = TEMPLATE_KINDS
         .into_iter()
         .filter_map(|kind| listed(export, kind))
         .flatten();
     all.any(|it| it.owner() == owner)
 }
 
+/// The objects that the running ConfigurationPolicies of some owners would prune.
+pub fn related_objects(export: &Export, owners: &BTreeSet<String>) -> Vec<ObjectName> {
+    let mut templates = listed(export, TEMPLATE_KINDS[0]).unwrap_or_default();
+    templates.retain(|it| owners.contains(it.owner()));
+    let targets = templates.into_iter().flat_map(|it| it.related().all);
+    targets.map(|it| it.name).collect()
+}
+
 pub fn running_configurations(export: &Export) -> impl Iterator<Item = &Node> {
-    listed(export, KINDS[0])
+    listed(export, TEMPLATE_KINDS[0])
         .into_iter()
         .flatten()
         .map(|it| it.0)
@@ -99,14 +109,33 @@ pub(super) fn running_as<'a>(
     kind: &str,
     name: &str,
 ) -> Option<LiveTemplate<'a>> {
-    let kind = KINDS.into_iter().find(|it| it.kind == kind)?;
-    let stored = export.get(kind, export.cluster_name()?, name).ok()??;
+    let kind = TEMPLATE_KINDS.into_iter().find(|it| it.kind == kind)?;
+    let stored = export
+        .outlines(kind, export.cluster_name()?, name)
+        .ok()?
+        .pop()?;
     Some(LiveTemplate(&stored.object))
+}
+
+/// The Policies or templates of a kind, and with a name unless that is empty. An export may have
+/// only those of the cluster's own namespace.
+pub(super) fn of_addon<'a>(
+    export: &'a Export,
+    kind: ObjectKind,
+    name: &str,
+) -> Result<Vec<&'a Stored>, Miss> {
+    let in_own_namespace =
+        |_| export.outlines(kind, export.cluster_name().unwrap_or_default(), name);
+    export.outlines(kind, "", name).or_else(in_own_namespace)
+}
+
+pub fn has_running_templates(export: &Export) -> bool {
+    of_addon(export, TEMPLATE_KINDS[0], "").is_ok()
 }
 
 /// `None` unless the export covers the kind.
 fn listed<'a>(export: &'a Export, kind: ObjectKind) -> Option<Vec<LiveTemplate<'a>>> {
-    let mut all = export.list(kind, "").ok()?;
+    let mut all = of_addon(export, kind, "").ok()?;
     // A cluster that hosts the add-ons of others has their templates in other namespaces.
     let is_own = |object: &Node| Some(object.namespace()) == export.cluster_name();
     let has_own_namespace = matches!(
@@ -190,7 +219,7 @@ pub fn reported_judgement(template: &ReplicaTemplate, export: &Export) -> Option
     let Outcome::Done(object) = &template.received.hub else {
         return None;
     };
-    let kind = KINDS[1..]
+    let kind = TEMPLATE_KINDS[1..]
         .iter()
         .find(|it| object.is_a(POLICY_GROUP, it.kind))?;
     let live = listed(export, *kind)?

@@ -34,7 +34,10 @@ pub use evaluation::MOST_ROUNDS;
 pub use event::{Cause, Event, Happening, Uncertainty};
 pub use gate::{Blocker, GateState, Note};
 pub use hub_status::{HubStatus, Reported};
-pub use live::{reported_judgement, running_configurations, runs_policy};
+pub use live::{
+    TEMPLATE_KINDS, has_running_templates, related_objects, reported_judgement,
+    running_configurations, runs_policy,
+};
 pub use model::{AFTER, BEFORE, Simulation};
 pub use object_name::{ObjectName, entries_by_object};
 pub use run::{Run, Start};

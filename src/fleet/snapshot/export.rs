@@ -8,6 +8,8 @@ use compact_str::format_compact;
 use rustc_hash::FxHashMap;
 
 use super::coverage::Coverage;
+use super::extent::Extent;
+use super::marks::{OUTLINE, has_mark};
 use super::view::{ClusterView, KnownNamespaces, NAMESPACE};
 use crate::api::kube::object::split_api_version;
 use crate::api::kube::scope;
@@ -24,7 +26,7 @@ pub struct Export {
     /// What to call it in a sentence; `None` if there is no export at all.
     name: Option<&'static str>,
     /// The managed cluster that it is of.
-    pub(super) cluster: Option<Text>,
+    pub(in crate::fleet) cluster: Option<Text>,
     coverage: Coverage,
     /// By kind, and then by group.
     shelves: FxHashMap<Text, FxHashMap<Text, Shelf>>,
@@ -80,8 +82,64 @@ impl Export {
     }
 
     /// Whether an object of this kind that it lacks does not exist.
-    pub fn covers(&self, kind: ObjectKind) -> bool {
-        self.shelf(kind).is_some() || self.coverage.names(kind.group(), kind.kind)
+    fn covers(&self, kind: ObjectKind) -> bool {
+        self.part_of(kind).is_none()
+            && (self.shelf(kind).is_some() || self.coverage.names(kind.group(), kind.kind))
+    }
+
+    fn part_of(&self, kind: ObjectKind) -> Option<&Extent> {
+        self.coverage.part_of(kind.group(), kind.kind)
+    }
+
+    /// Fails unless it holds all objects of a kind with a namespace and a name, of which an empty
+    /// one stands for any.
+    fn check_covered(&self, kind: ObjectKind, namespace: &str, name: &str) -> Result<(), Miss> {
+        let Some(part) = self.part_of(kind) else {
+            return match self.covers(kind) {
+                true => self.check_gathered(kind, namespace),
+                false => Err(self.not_covered(kind)),
+            };
+        };
+        let lacks_namespace =
+            || !namespace.is_empty() && matches!(self.get(NAMESPACE, "", namespace), Ok(None));
+        if part.contains(namespace, name) || lacks_namespace() {
+            return Ok(());
+        } else if part.is_empty() {
+            return Err(self.not_covered(kind));
+        }
+        // The names may have come from a Secret.
+        let (export, kind) = (self.name.unwrap_or_default(), kind.kind);
+        Err(Miss::Undetermined(format!(
+            "{export} covers only other objects of the kind `{kind}`"
+        )))
+    }
+
+    /// As [`Lookup::list`], but some may be outlines. With a name, it gives only those of that name.
+    pub fn outlines(
+        &self,
+        kind: ObjectKind,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Vec<&Stored>, Miss> {
+        self.check_served(kind)?;
+        self.check_covered(kind, namespace, name)?;
+        if !namespace.is_empty() && !name.is_empty() {
+            return Ok(Vec::from_iter(self.held(kind, namespace, name)?));
+        }
+        let all = self.all_held(kind, namespace)?.into_iter().map(|it| it.1);
+        Ok(all
+            .filter(|it| name.is_empty() || it.object.name() == name)
+            .collect())
+    }
+
+    fn check_whole(&self, stored: &Stored) -> Result<(), Miss> {
+        if !has_mark(&stored.object, OUTLINE) {
+            return Ok(());
+        }
+        let (export, kind) = (self.name.unwrap_or_default(), stored.object.object_kind());
+        Err(Miss::Undetermined(format!(
+            "{export} has only an outline of a `{kind}`"
+        )))
     }
 
     fn not_covered(&self, kind: ObjectKind) -> Miss {
@@ -202,36 +260,28 @@ impl Lookup for Export {
     fn get(&self, kind: ObjectKind, namespace: &str, name: &str) -> Result<Option<&Stored>, Miss> {
         self.check_served(kind)?;
         match self.held(kind, namespace, name)? {
-            None if !self.covers(kind) => Err(self.not_covered(kind)),
-            None if is_namespace(kind) && self.implied().contains(name) => {
+            Some(stored) => self.check_whole(stored).map(|()| Some(stored)),
+            None if is_namespace(kind) && self.covers(kind) && self.implied().contains(name) => {
                 Err(self.lacks_namespace())
             }
-            None => self.check_gathered(kind, namespace).map(|()| None),
-            found => Ok(found),
+            None => self.check_covered(kind, namespace, name).map(|()| None),
         }
     }
 
     fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss> {
-        self.check_served(kind)?;
-        if !self.covers(kind) {
-            return Err(self.not_covered(kind));
-        }
-        self.check_gathered(kind, namespace)?;
+        let all = self.outlines(kind, namespace, "")?;
         if is_namespace(kind) && !self.states_namespaces() && !self.implied().is_empty() {
             return Err(self.lacks_namespace());
         }
-        Ok(self
-            .all_held(kind, namespace)?
-            .into_iter()
-            .map(|(_, stored)| stored)
-            .collect())
+        all.iter().try_for_each(|it| self.check_whole(it))?;
+        Ok(all)
     }
 }
 
 impl ClusterView for Export {
     fn known_namespaces(&self) -> Result<KnownNamespaces, Miss> {
         self.check_served(NAMESPACE)?;
-        if !self.covers(NAMESPACE) {
+        if !self.covers(NAMESPACE) && self.part_of(NAMESPACE).is_none_or(Extent::is_empty) {
             return Err(self.not_covered(NAMESPACE));
         }
         let mut by_name = BTreeMap::new();
@@ -243,7 +293,7 @@ impl ClusterView for Export {
         for (_, Stored { object, .. }) in self.all_held(NAMESPACE, "")? {
             by_name.insert(object.name().into(), Some(object.clone()));
         }
-        let doubt = match self.check_gathered(NAMESPACE, "") {
+        let doubt = match self.check_covered(NAMESPACE, "", "") {
             Err(Miss::Undetermined(why)) => Some(why),
             _ => None,
         };

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Coverage;
 use super::cluster::Cluster;
+use super::marks::{FROM_SOURCES, LABELS_FROM_SOURCES, has_mark};
 use super::spoke::Spoke;
+use crate::api::kube::object::Identity;
 use crate::api::ocm::cluster::ManagedCluster;
 use crate::api::ocm::cluster_set::ClusterSet;
 use crate::diagnostic::{Code, Report, Result, Span, closest};
@@ -25,6 +28,14 @@ pub struct Inventory {
     /// The ManagedClusters as they were exported, which is how a template finds them.
     pub exported_clusters: Vec<Node>,
     pub coverage: Coverage,
+    /// The objects that the sources had when they were exported.
+    from_sources: FxHashSet<Identity>,
+    /// Those of them that the sources no longer have. They are not among the others.
+    pub gone: Vec<Node>,
+    /// Those clusters with only the labels that the sources gave them.
+    applied_clusters: Vec<Node>,
+    /// When each of the clusters' exports was made, if it says so.
+    pub spoke_dates: Vec<Timestamp>,
     /// The exports of some of the clusters, by name.
     pub spokes: BTreeMap<Text, Spoke>,
 }
@@ -33,6 +44,19 @@ impl Inventory {
     /// Reads objects whose lists have been expanded.
     pub fn new(mut objects: Vec<Node>, report: &mut Report) -> Self {
         let coverage = Coverage::extract(&mut objects, report);
+        let (mut from_sources, mut applied_clusters) = (FxHashSet::default(), Vec::new());
+        for object in objects.iter_mut().filter(|it| has_mark(it, FROM_SOURCES)) {
+            from_sources.insert(object.identity());
+            if let Some(keys) = object.annotations().get(LABELS_FROM_SOURCES) {
+                let labels = object
+                    .labels()
+                    .filtered(|it| keys.text().split(',').any(|key| key == it.key));
+                applied_clusters
+                    .push(ManagedCluster::named(object.name()).with_metadata("labels", labels));
+            }
+            *object = object
+                .without_annotations(|it| it.key == FROM_SOURCES || it.key == LABELS_FROM_SOURCES);
+        }
         let (exported_clusters, objects): (Vec<Node>, Vec<Node>) = distinct(objects, report)
             .into_iter()
             .partition(|object| ManagedCluster::of(object).is_some());
@@ -58,12 +82,35 @@ impl Inventory {
             objects,
             exported_clusters,
             coverage,
-            spokes: BTreeMap::new(),
+            from_sources,
+            applied_clusters,
+            ..Self::default()
         }
+    }
+
+    /// Takes out the objects that came from the sources, unless `is_supplied` finds that they still do.
+    pub fn remove_unsupplied(&mut self, is_supplied: impl Fn(&Node) -> bool) {
+        if self.from_sources.is_empty() {
+            return;
+        }
+        let is_gone =
+            |it: &mut Node| self.from_sources.contains(&it.identity()) && !is_supplied(it);
+        self.gone.extend(self.objects.extract_if(.., is_gone));
+        self.gone
+            .extend(self.exported_clusters.extract_if(.., is_gone));
+        let names = FxHashSet::from_iter(
+            self.gone
+                .iter()
+                .filter_map(ManagedCluster::of)
+                .map(|it| it.0.name()),
+        );
+        self.clusters.retain(|it| !names.contains(&*it.name));
     }
 
     /// Applies ManagedClusters of the sources. `earlier` has the versions that were applied before.
     pub fn apply_clusters(&mut self, written: &[&Node], earlier: &[&Node]) {
+        let at_export = std::mem::take(&mut self.applied_clusters);
+        let at_export = FxHashMap::from_iter(at_export.iter().map(|it| (it.name(), it)));
         let earlier = FxHashMap::from_iter(earlier.iter().map(|it| (it.name(), *it)));
         let mut sets = self.objects.iter().filter_map(ClusterSet::of);
         let has_default_set = sets.any(ClusterSet::is_default);
@@ -73,8 +120,11 @@ impl Inventory {
             let position = Cluster::position(&self.clusters, source.name());
             let blank = ManagedCluster::named(source.name());
             let live = position.map_or(&blank, |it| &self.clusters[it].object);
-            let mut object =
-                ManagedCluster(live).after_applying(source, earlier.get(source.name()).copied());
+            let mut object = live.clone();
+            for versions in [&at_export, &earlier] {
+                object = ManagedCluster(&object)
+                    .after_applying(source, versions.get(source.name()).copied());
+            }
             if has_default_set {
                 object = ManagedCluster(&object).with_default_set();
             }

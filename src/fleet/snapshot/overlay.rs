@@ -53,8 +53,8 @@ impl<'a> Overlay<'a> {
         }
     }
 
-    pub fn without(mut self, gone: &[&Node]) -> Self {
-        self.gone.extend(gone.iter().map(|it| it.identity()));
+    pub fn without<'g>(mut self, gone: impl Iterator<Item = &'g Node>) -> Self {
+        self.gone.extend(gone.map(Node::identity));
         self
     }
 

@@ -41,9 +41,15 @@ impl SpokeObjects {
         Self { objects, coverage }
     }
 
-    /// `None` if it was made for other objects, and says nothing of the cluster's claims.
+    /// `None` if it was made for other objects, and does not have all of the cluster's claims.
     pub fn claims(&self) -> Option<Vec<Node>> {
         let is_claim = |object: &&Node| CLAIM_KINDS.iter().any(|it| it.1 == object.object_kind());
+        if CLAIM_KINDS
+            .iter()
+            .any(|(group, kind)| self.coverage.part_of(group, kind).is_some())
+        {
+            return None;
+        }
         let claims = Vec::from_iter(self.objects.iter().filter(is_claim).cloned());
         let is_blank = self.objects.is_empty() && self.coverage.is_empty();
         let is_covered = CLAIM_KINDS

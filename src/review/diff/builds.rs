@@ -44,6 +44,7 @@ pub struct Change {
     pub failures: Report,
     /// What each root ships, before and after, whether or not it has policies.
     pub suppliers: [Vec<Supplier>; 2],
+    pub is_of_repository: bool,
 }
 
 impl Change {

@@ -69,12 +69,20 @@ struct Planner<'a> {
 /// inventory, no cluster is named. `earlier` is the inventory before the change, if that differs.
 pub fn plan(
     change: &Change,
-    earlier: Option<Snapshot>,
-    snapshot: Snapshot,
+    mut earlier: Option<Snapshot>,
+    mut snapshot: Snapshot,
     sources: &Sources,
 ) -> (Plan, Snapshots) {
     let builds = &change.builds;
     let offers = change.suppliers.each_ref().map(|it| Offers::new(it));
+    // Two builds by themselves do not show what the rest of their repository has.
+    if change.is_of_repository {
+        let [was_supplied, is_supplied] = offers.each_ref().map(Offers::supplies);
+        for side in earlier.iter_mut().chain([&mut snapshot]) {
+            side.inventory
+                .remove_unsupplied(|it| was_supplied(it) || is_supplied(it));
+        }
+    }
     let snapshots = Snapshots::new(earlier, snapshot, &offers);
     let by_root = other_builds::changes_by_root(&change.suppliers);
     let mut changed = Vec::from_iter(change.strays.iter().map(|it| (it, &[][..])));

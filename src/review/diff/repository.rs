@@ -42,6 +42,7 @@ pub fn compare_repositories(
     report.append(new.report.clone());
     let mut change = Change {
         suppliers,
+        is_of_repository: true,
         ..Change::default()
     };
     versions.sort_out_failures(&mut builds, &mut change, report);

@@ -3,15 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::effect::{Detail, Effect, EffectKind};
-use crate::api::ocm::api::POLICY_V1;
 use crate::fleet::compliance::Write;
 use crate::fleet::simulation::{
     Blocker, Cause, Event, Happening, Interest, Note, Simulation, States, Uncertainty,
+    has_running_templates,
 };
 use crate::fleet::snapshot::Export;
-use crate::template::ObjectKind;
 
-const CONFIGURATION_POLICY: ObjectKind = ObjectKind::new(POLICY_V1, "ConfigurationPolicy");
 const REBOUND: &str = "No binding places it in both versions, so the hub may withdraw it for a \
     moment. Add the new binding in one change, and remove the old one in the next.";
 
@@ -51,7 +49,7 @@ pub(super) fn of(
         if needs_export {
             reason += match export {
                 None => " The cluster's export would tell.",
-                Some(export) if export.covers(CONFIGURATION_POLICY) => "",
+                Some(export) if has_running_templates(export) => "",
                 Some(_) => " A fuller export of the cluster may tell.",
             };
             reason = reason.trim_start().into();

@@ -1,5 +1,6 @@
 //! The objects that the roots of a repository have for each other, indexed by what they serve.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -94,6 +95,23 @@ impl<'a> Offers<'a> {
     /// What a build with these objects takes. `exported` has the objects of the hub's export.
     pub fn borrowed_by(&self, own: &[Node], hubs: &[Text], exported: &[Node]) -> Borrowed {
         Borrower::new(self, own, hubs).borrow(exported)
+    }
+
+    /// A test of whether any supplier has an object, or may.
+    pub fn supplies(&self) -> impl Fn(&Node) -> bool {
+        let keys = LazyCell::new(|| {
+            let mut keys = FxHashSet::default();
+            for supplier in self.suppliers {
+                for (kind, namespace, name) in supplier.objects.iter().map(key_of) {
+                    keys.insert((kind, if supplier.is_built { namespace } else { "" }, name));
+                }
+            }
+            keys
+        });
+        move |object| {
+            let (kind, namespace, name) = key_of(object);
+            keys.contains(&(kind, namespace, name)) || keys.contains(&(kind, "", name))
+        }
     }
 
     /// The ManagedClusters, and a sentence for each that has no one known version.

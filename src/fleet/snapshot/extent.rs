@@ -1,0 +1,72 @@
+//! Some or all objects of one kind, by their namespaces and names.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+
+use crate::yaml::Text;
+
+/// An empty namespace or name stands for any. An export writes each part as `NAMESPACE/NAME` with
+/// `*` for any, or as `NAME` for an object in any namespace or in none.
+#[derive(Clone, Default, Deserialize)]
+#[serde(from = "Vec<Text>")]
+pub struct Extent(BTreeSet<(Text, Text)>);
+
+impl Extent {
+    pub fn whole() -> Self {
+        Self(BTreeSet::from([Default::default()]))
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.contains("", "")
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn contains(&self, namespace: &str, name: &str) -> bool {
+        let wider = [("", ""), (namespace, ""), ("", name), (namespace, name)];
+        wider
+            .iter()
+            .any(|it| self.0.contains(&(it.0.into(), it.1.into())))
+    }
+
+    pub fn insert(&mut self, namespace: &str, name: &str) {
+        self.0.insert((namespace.into(), name.into()));
+    }
+
+    /// The namespace and the name of each part that no other contains.
+    pub fn parts(&self) -> impl Iterator<Item = (&str, &str)> {
+        let parts = self.0.iter().map(|it| (it.0.as_str(), it.1.as_str()));
+        parts.filter(|&part| match part {
+            ("", "") => true,
+            ("", _) | (_, "") => !self.is_whole(),
+            (namespace, name) => !self.contains(namespace, "") && !self.contains("", name),
+        })
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        self.0.extend(other.0.iter().cloned());
+    }
+
+    pub(super) fn written(&self) -> impl Iterator<Item = String> {
+        self.parts().map(|part| match part {
+            (namespace, "") => format!("{namespace}/*"),
+            ("", name) => name.into(),
+            (namespace, name) => format!("{namespace}/{name}"),
+        })
+    }
+}
+
+impl From<Vec<Text>> for Extent {
+    fn from(written: Vec<Text>) -> Self {
+        let mut extent = Self::default();
+        for part in &written {
+            let (namespace, name) = part.split_once('/').unwrap_or(("", part));
+            let [namespace, name] = [namespace, name].map(|it| if it == "*" { "" } else { it });
+            extent.insert(namespace, name);
+        }
+        extent
+    }
+}
