@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use crate::api::kube::object::{LAST_APPLIED, split_api_version};
+use crate::api::kube::selector::Selector;
 use crate::api::secret::Maker;
 use crate::yaml::{Node, Text};
 
@@ -29,6 +30,15 @@ pub enum Miss {
     /// The API server has no such kind.
     NotServed,
     Undetermined(String),
+}
+
+/// Which objects a list must have, as an export may cover only some.
+#[derive(Clone, Copy)]
+pub enum Wanted<'a> {
+    All,
+    Matching(&'a Selector),
+    /// Whichever are known.
+    Any,
 }
 
 /// The objects of one API server, as far as they are known.
@@ -60,7 +70,17 @@ pub trait Lookup {
     fn get(&self, kind: ObjectKind, namespace: &str, name: &str) -> Result<Option<&Stored>, Miss>;
 
     /// In the order of `namespace/name`. An empty namespace stands for all.
-    fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss>;
+    fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss> {
+        self.list_with(kind, namespace, Wanted::All)
+    }
+
+    /// The same with at least those that are wanted, and perhaps others.
+    fn list_with(
+        &self,
+        kind: ObjectKind,
+        namespace: &str,
+        wanted: Wanted,
+    ) -> Result<Vec<&Stored>, Miss>;
 }
 
 /// An object as an API server holds it, with its secrets marked.

@@ -43,7 +43,7 @@ pub use convert::{from_object, string_map};
 pub use dialect::{Dialect, HOLE};
 pub use functions::is_true;
 pub use host::{Restriction, Setting};
-pub use lookup::{Lookup, Miss, ObjectKind, Stored};
+pub use lookup::{Lookup, Miss, ObjectKind, Stored, Wanted};
 pub use note::{Concern, Note, Place, is_landmark, redact};
 pub use reads::Read;
 pub use resolution::{Failure, Outcome, Resolution, Stage, Template};

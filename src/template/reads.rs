@@ -99,7 +99,8 @@ fn read(function: &str, arguments: &[Operand]) -> Option<Read> {
                 api_version: literal(0),
                 kind: literal(1),
                 namespace: literal(2),
-                name: literal(3),
+                // A selector leaves open which objects are listed.
+                name: literal(3).filter(|it| !it.is_empty() || arguments.len() <= 4),
             });
         }
         "fromConfigMap" | "copyConfigMapData" => ("v1", "ConfigMap", literal(0), literal(1)),

@@ -3,21 +3,23 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::policy_text::*;
 use crate::support::*;
 
-/// It logs each argument on a line, and answers with the file that is named after the last.
+/// It logs each argument on a line. An argument that has a file in `errors/` fails, and one with a
+/// file in `answers/` gets that. Any other call gets `objects.json`, whatever it asks for.
 const KUBECTL: &str = r#"#!/bin/sh
 printf '%s\n' "$@" >> log
-for last; do :; done
 show() { while IFS= read -r line; do printf '%s\n' "$line"; done < "$1"; }
-if [ -f "answers/$last" ]; then show "answers/$last"; else echo '{"kind":"List","items":[]}'; fi
-if [ -f "errors/$last" ]; then show "errors/$last" >&2; exit 1; fi
+answer=objects.json
+for word; do if [ -f "answers/${word%%/*}" ]; then answer="answers/${word%%/*}"; fi; done
+show "$answer"
+for word; do if [ -f "errors/${word%%/*}" ]; then show "errors/${word%%/*}" >&2; exit 1; fi; done
 "#;
 
-const VERSIONS: &str = "apps/v1\ntools.example/v1\ntools.example/v2\ntools.example/v3\nv1\n";
+const VERSIONS: &str = "apps/v1\ntools.example/v1\ntools.example/v2\nv1\n";
 const RESOURCES: &str = "\
 configmaps    cm       v1                 true    ConfigMap
 namespaces    ns       v1                 false   Namespace
@@ -25,6 +27,15 @@ nodes         no       v1                 false   Node
 secrets                v1                 true    Secret
 deployments   deploy   apps/v1            true    Deployment
 lathes                 tools.example/v2   false   Lathe
+routes                 route.openshift.io/v1                           true    Route
+clusterclaims          cluster.open-cluster-management.io/v1alpha1     false   ClusterClaim
+managedclusters        cluster.open-cluster-management.io/v1           false   ManagedCluster
+managedclustersets     cluster.open-cluster-management.io/v1beta2      false   ManagedClusterSet
+managedclustersetbindings  cluster.open-cluster-management.io/v1beta2  true    ManagedClusterSetBinding
+multiclusterhubs       operator.open-cluster-management.io/v1          true    MultiClusterHub
+policies               policy.open-cluster-management.io/v1            true    Policy
+configurationpolicies  policy.open-cluster-management.io/v1            true    ConfigurationPolicy
+customresourcedefinitions  apiextensions.k8s.io/v1                     false   CustomResourceDefinition
 ";
 const FORBIDDEN: &str = "Error from server (Forbidden): secrets is forbidden\n";
 
@@ -34,19 +45,24 @@ fn sandbox(policies: &str) -> Sandbox {
         ("kubectl", KUBECTL),
         ("answers/api-versions", VERSIONS),
         ("answers/--no-headers", RESOURCES),
-        (
-            "errors/lathes.v3.tools.example",
-            "error: the server doesn't have a resource type \"lathes\"\n",
-        ),
     ]);
+    serve(&sandbox, &[]);
     fs::set_permissions(sandbox.path("kubectl"), Permissions::from_mode(0o755)).unwrap();
     sandbox
 }
 
-fn answer(sandbox: &Sandbox, resource: &str, object: Value) {
-    let list = json!({"apiVersion": "v1", "kind": "List", "items": [object]});
-    sandbox.write(&format!("answers/{resource}"), format!("{list:#}\n"));
+/// The objects of the server, beside the namespace `ops`.
+fn serve(sandbox: &Sandbox, served: &[&str]) {
+    let namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: ops}}";
+    let items = objects(&stream(&[&[namespace], served].concat()));
+    sandbox.write(
+        "objects.json",
+        format!("{}\n", json!({"kind": "List", "items": items})),
+    );
 }
+
+const CLAIM: &str = "{apiVersion: cluster.open-cluster-management.io/v1alpha1, kind: ClusterClaim, \
+    metadata: {name: name}, spec: {value: dev-1}}";
 
 fn export(sandbox: &Sandbox, more: &[&str]) -> Output {
     let arguments = [&["export", "policies.yaml", "--kubectl", "./kubectl"], more].concat();
@@ -60,20 +76,35 @@ fn export(sandbox: &Sandbox, more: &[&str]) -> Output {
     panic!("the script stays busy");
 }
 
+/// What it covers of the kinds that are served, but for Namespaces, CRDs and running templates.
 fn covered(output: &Output) -> String {
-    let coverage = &output.objects()[0];
-    let kinds = items(&coverage["kinds"]).iter();
-    Vec::from_iter(kinds.map(|kind| kind["kind"].as_str().unwrap())).join(" ")
+    let mut parts = Vec::new();
+    for listed in items(&output.objects()[0]["kinds"]) {
+        let kind = listed["kind"].as_str().unwrap();
+        if listed["versions"] == json!([])
+            || [
+                "Namespace",
+                "CustomResourceDefinition",
+                "ConfigurationPolicy",
+            ]
+            .contains(&kind)
+        {
+            continue;
+        }
+        match listed["only"].as_array() {
+            Some(only) => parts.extend(
+                only.iter()
+                    .map(|it| format!("{kind}:{}", it.as_str().unwrap())),
+            ),
+            None => parts.push(kind.into()),
+        }
+    }
+    parts.join(" ")
 }
 
-fn secret() -> Value {
-    json!({"apiVersion": "v1", "kind": "Secret", "type": "Opaque", "data": {"k": "c3dvcmRmaXNo"},
-    "metadata": {"name": "s", "namespace": "ops", "managedFields": [{"manager": "kubectl"}],
-        "annotations": {
-            "kubectl.kubernetes.io/last-applied-configuration": "swordfish",
-            "openshift.io/token-secret.value": "swordfish",
-        }}})
-}
+const SECRET: &str = "{apiVersion: v1, kind: Secret, type: Opaque, data: {k: c3dvcmRmaXNo}, metadata: \
+    {name: s, namespace: ops, managedFields: [{manager: kubectl}], annotations: {note: was swordfish, \
+    kubectl.kubernetes.io/last-applied-configuration: swordfish, openshift.io/token-secret.value: swordfish}}}";
 
 /// A Secret, a kind in a version that is not the preferred one, and a kind that is not served.
 fn three_policies() -> String {
@@ -91,85 +122,323 @@ fn three_policies() -> String {
 #[test]
 fn what_is_written_is_the_stored_sample() {
     let sandbox = sandbox(&three_policies());
-    answer(&sandbox, "secrets.v1.", secret());
-    let lathe = json!({"apiVersion": "tools.example/v1", "kind": "Lathe",
-        "metadata": {"name": "big"}, "rpm": 900, "guard": "on"});
-    answer(&sandbox, "lathes.v1.tools.example", lathe);
+    let lathe =
+        "{apiVersion: tools.example/v1, kind: Lathe, metadata: {name: big}, rpm: 900, guard: 'on'}";
+    let definition = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: \
+        lathes.tools.example}, spec: {versions: [{name: v1, schema: {openAPIV3Schema: {description: A lathe., \
+        properties: {description: {type: string, description: Its use.}}}}}]}}";
+    let running = "{apiVersion: policy.open-cluster-management.io/v1, kind: ConfigurationPolicy, metadata: {name: \
+        lathe, namespace: dev-1, resourceVersion: '7', ownerReferences: [{kind: Policy, name: policies.lathe}]}, spec: \
+        {remediationAction: enforce, object-templates: [{complianceType: musthave, objectDefinition: LATHE}]}, status: \
+        {compliant: Compliant, lastEvaluated: now, history: [{message: x}], relatedObjects: [{object: {apiVersion: v1, \
+        kind: ConfigMap, metadata: {name: old, namespace: ops}}, properties: {createdByPolicy: true, diff: swordfish}}]}}";
+    let (running, related) = (running.replace("LATHE", lathe), config_map("old", "k: v"));
+    serve(
+        &sandbox,
+        &[
+            SECRET,
+            lathe,
+            definition,
+            CLAIM,
+            &running,
+            &related,
+            &config_map("stranger", ""),
+        ],
+    );
     let output = export(&sandbox, &[]).ok().never_shows("swordfish");
-    let sample = fs::read_to_string(repository("testdata/export-1.yaml")).unwrap();
-    assert_eq!(output.stdout, sample);
-    output.says("Drill.tools.example: not served");
+    let sample = fs::read_to_string(repository("testdata/export-2.yaml")).unwrap();
+    let undated =
+        |text: &str| Vec::from_iter(text.lines().filter(|it| !it.starts_with("date: "))).join("\n");
+    assert_eq!(undated(&output.stdout), undated(&sample));
     export(&sandbox, &["--show-secrets"]).prints("c3dvcmRmaXNo");
+}
+
+fn dry_run(sandbox: &Sandbox, spoke: &str) -> Output {
+    sandbox.run(&[
+        "dry-run",
+        "policies.yaml",
+        "--spoke",
+        spoke,
+        "--now=2027-01-09T00:00:00Z",
+    ])
 }
 
 #[test]
 fn a_stored_export_keeps_its_meaning() {
-    let spoke = format!("one={}", repository("testdata/export-1.yaml").display());
-    let output = sandbox(&three_policies()).run(&["dry-run", "policies.yaml", "--spoke", &spoke]);
-    output
+    for sample in ["testdata/export-1.yaml", "testdata/export-2.yaml"] {
+        dry_run(
+            &sandbox(&three_policies()),
+            &format!("dev-1={}", repository(sample).display()),
+        )
         .prints("Undetermined: policies/secret")
         .prints("\nCompliant: policies/lathe")
         .prints("the cluster has no kind `Drill`");
+    }
 }
 
 #[test]
-fn the_kinds_come_from_entries_templates_and_dependencies() {
-    let reading = |action: &str| {
-        simple_policy(
-            "p",
-            &must_have(&config_map("c", &format!("k: '{action}'"))),
-            "",
-        )
-    };
-    let raw = "{{ range (lookup \"v1\" \"Node\" \"\" \
-        \"{{hub .ManagedClusterName hub}}\").items }}\n\
-        - complianceType: musthave\n  objectDefinition:\n    metadata: {name: d}\n    \
-        roleRef:\n      kind: Role\n    kind: Deployment\n    apiVersion: apps/v1\n{{ end }}";
+fn an_export_says_what_it_is_and_covers_nothing_else() {
+    let sample = fs::read_to_string(repository("testdata/export-2.yaml")).unwrap();
+    let forbidding = simple_policy("p", &entry("mustnothave", &config_map("stranger", "")), "");
+    let sandbox = sandbox(&forbidding);
+    sandbox.write("dev-1.yaml", &sample);
+    dry_run(&sandbox, "dev-1=dev-1.yaml")
+        .says("the cluster's export is 3 days old (2027-01-05)")
+        .prints("covers only other objects of the kind `ConfigMap`");
+    dry_run(&sandbox, "prod-1=dev-1.yaml")
+        .exits(2)
+        .says("is of the cluster `dev-1`, but is given for `prod-1`");
+    sandbox
+        .run(&["preview", "policies.yaml", "--inventory=dev-1.yaml"])
+        .refused()
+        .says("is given for the hub");
+    let ends = sample.match_indices('\n').map(|it| it.0 + 1);
+    for end in ends
+        .filter(|&it| it > 100 && !sample[..it].contains("ExportEnd"))
+        .step_by(9)
+    {
+        sandbox.write("dev-1.yaml", &sample[..end]);
+        dry_run(&sandbox, "dev-1=dev-1.yaml")
+            .exits(2)
+            .says("cut short");
+    }
+}
+
+fn reading(action: &str) -> String {
+    simple_policy(
+        "p",
+        &must_have(&config_map("c", &format!("k: '{action}'"))),
+        "",
+    )
+}
+
+#[test]
+fn only_what_entries_templates_and_dependencies_name_is_asked_for() {
+    let raw = "{{ if false }}\n- complianceType: musthave\n  objectDefinition:\n    \
+        metadata: {name: d, namespace: ops}\n    kind: Deployment\n    apiVersion: apps/v1\n{{ end }}";
     let raw = configuration("p", &[], "").replace(
         "object-templates: []",
         &format!("object-templates-raw: {}", json!(raw)),
     );
-    let waiting = waits_for("Policy", "theirs", "Compliant");
-    let in_a_branch = "{{hub if .ManagedClusterLabels.a hub}}\
-        {{hub else if .ManagedClusterLabels.b hub}}\
+    let in_a_branch = "{{hub if .ManagedClusterLabels.a hub}}{{hub else if .ManagedClusterLabels.b hub}}\
         {{ fromSecret \"ops\" \"s\" \"k\" }}{{hub else hub}}{{hub end hub}}";
-    let on_hub = reading("{{hub fromSecret \"\" \"s\" \"k\" hub}}");
+    let selecting = "{complianceType: musthave, objectSelector: {matchLabels: {a: b}}, objectDefinition: {apiVersion: v1, kind: Secret}}";
+    let named = |name| simple_policy("p", &must_have(&config_map(name, "")), "");
     let cases = [
         (
-            reading("{{ lookup \"apps/v1\" (print \"Deploy\" \"ment\") \"\" \"\" }}"),
-            "ConfigMap Namespace Deployment",
+            reading(r#"{{ lookup "apps/v1" (print "Deploy" "ment") "ops" "" }}"#),
+            "ConfigMap:ops/c Deployment:ops/*",
         ),
-        (reading(in_a_branch), "ConfigMap Namespace Secret"),
-        (on_hub.clone(), "ConfigMap Namespace"),
-        (policy("p", &raw, ""), "Namespace Node Deployment"),
         (
-            policy("p", &configuration("p", &[], ""), &waiting),
-            "Namespace Policy",
+            reading(r#"{{ lookup "v1" "Secret" "" "" "a=b" }}"#),
+            "ConfigMap:ops/c Secret:*/?a=b",
+        ),
+        (
+            reading(r#"{{ lookup "v1" (fromConfigMap "ops" "kinds" "k") "" "" }}"#),
+            "ConfigMap:ops/c ConfigMap:ops/kinds Node",
+        ),
+        (reading(in_a_branch), "ConfigMap:ops/c Secret:ops/s"),
+        (
+            reading(r#"{{hub fromSecret "" "s" "k" hub}}"#),
+            "ConfigMap:ops/c",
+        ),
+        (
+            named("'{{hub .ManagedClusterName hub}}'"),
+            "ConfigMap:ops/dev-1",
+        ),
+        (
+            named("'{{hub .ManagedClusterLabels.a hub}}'"),
+            "ConfigMap:ops/*",
+        ),
+        (policy("p", &raw, ""), "Deployment:ops/d"),
+        (
+            policy(
+                "p",
+                &configuration("p", &[selecting], "namespaceSelector: {include: ['o*']}"),
+                "",
+            ),
+            "Secret:ops/?a=b",
+        ),
+        (
+            policy(
+                "p",
+                &configuration("p", &[], ""),
+                &waits_for("Policy", "theirs", "Compliant"),
+            ),
+            "Policy:dev-1/policies.theirs",
         ),
     ];
     for (policies, expected) in cases {
+        let sandbox = sandbox(&policies);
+        serve(&sandbox, &[CLAIM, &config_map("kinds", "k: Node")]);
+        assert_eq!(covered(&export(&sandbox, &[]).ok()), expected, "{policies}");
+    }
+}
+
+#[test]
+fn many_names_take_one_list_unless_that_is_refused() {
+    let entries = Vec::from_iter((0..120).map(|it| must_have(&config_map(&format!("c{it}"), ""))));
+    let entries = Vec::from_iter(entries.iter().map(String::as_str));
+    let sandbox = sandbox(&policy("p", &configuration("p", &entries, ""), ""));
+    serve(
+        &sandbox,
+        &[&config_map("c7", ""), &config_map("stranger", "")],
+    );
+    let listed = export(&sandbox, &[])
+        .ok()
+        .prints("name: c7")
+        .never_shows("stranger");
+    assert!(!sandbox.read("log").contains("configmaps.v1./"));
+    sandbox.replace("kubectl", "answer=objects.json", r#"case "$*" in *configmaps.v1.) echo 'Error from server' >&2; exit 1; esac; answer=objects.json"#);
+    assert_eq!(
+        export(&sandbox, &[]).ok().objects()[1..],
+        listed.objects()[1..]
+    );
+    assert!(sandbox.read("log").contains("configmaps.v1./c119"));
+}
+
+#[test]
+fn confidential_values_of_other_kinds_are_left_out() {
+    let route = |fields| object("Route", "r", fields).replace("v1", "route.openshift.io/v1");
+    let filling = reading(r#"{{ fromSecret "ops" "s" "k" }}"#);
+    let sandbox = sandbox(&(filling + &simple_policy("route", &must_have(&route("")), "")));
+    let copy = "namespace: ops, annotations: {kapp.k14s.io/original: swordfish}";
+    let theirs = configuration(
+        "theirs",
+        &[&must_have(&config_map(
+            "c",
+            r#"a: swordfish, t: '$ocm_encrypted:swordfish'"#,
+        ))],
+        "",
+    );
+    serve(
+        &sandbox,
+        &[
+            &route("spec: {host: shop.example, tls: {key: swordfish}}")
+                .replace("namespace: ops", copy),
+            &config_map("c", "k: swordfish, t: swordfish, mode: fast"),
+            &theirs.replace("{name: theirs}", "{name: theirs, namespace: dev-1}"),
+        ],
+    );
+    export(&sandbox, &[])
+        .ok()
+        .prints("shop.example")
+        .prints("mode: fast")
+        .prints("name: theirs")
+        .never_shows("swordfish");
+}
+
+#[test]
+fn the_export_of_a_hub_does_not_bring_back_what_the_sources_delete() {
+    let group = "apiVersion: cluster.open-cluster-management.io";
+    let binding = format!(
+        "{{{group}/v1beta2, kind: ManagedClusterSetBinding, metadata: {{name: all, namespace: policies}}, spec: {{clusterSet: all}}}}"
+    );
+    let set = format!(
+        "{{{group}/v1beta2, kind: ManagedClusterSet, metadata: {{name: all}}, spec: {{clusterSelector: {{selectorType: LabelSelector, labelSelector: {{}}}}}}}}"
+    );
+    let cluster = |labels| {
+        format!(
+            "{{{group}/v1, kind: ManagedCluster, metadata: {{name: dev-1, labels: {{{labels}}}}}, spec: {{hubAcceptsClient: true}}}}"
+        )
+    };
+    let release = "{apiVersion: operator.open-cluster-management.io/v1, kind: MultiClusterHub, metadata: {name: m}, status: {currentVersion: 2.14.1}}";
+    let values = |name| config_map(name, "k: v").replace("ops", "policies");
+    let own = reading(r#"{{hub fromConfigMap "" .ManagedClusterName "k" hub}}"#)
+        + &placed("dev", &on_env("dev"), &["p"], "");
+    let sandbox = sandbox(&(own.clone() + &stream(&[&binding, &cluster("env: dev")])));
+    serve(
+        &sandbox,
+        &[
+            &binding,
+            &set,
+            &cluster("env: dev, vendor: x"),
+            release,
+            &values("dev-1"),
+            &values("other"),
+        ],
+    );
+    let output = export(&sandbox, &["--hub", "--kind=Deployment"])
+        .ok()
+        .prints("acmVersion: 2.14.1");
+    assert_eq!(
+        covered(&output),
+        "ConfigMap:policies/dev-1 Deployment ManagedCluster ManagedClusterSet ManagedClusterSetBinding Policy:policies/p"
+    );
+    sandbox.write("hub.yaml", &output.stdout);
+    for (sources, is_placed) in [
+        (stream(&[&binding, &cluster("env: dev")]), true),
+        (stream(&[&cluster("env: dev")]), false),
+        (stream(&[&binding, &cluster("")]), false),
+        (stream(&[&binding]), false),
+    ] {
+        sandbox.write("policies.yaml", own.clone() + &sources);
+        let shown = sandbox
+            .run(&[
+                "preview",
+                "policies.yaml",
+                "--inventory=hub.yaml",
+                "--format=json",
+            ])
+            .json();
         assert_eq!(
-            covered(&export(&sandbox(&policies), &[]).ok()),
-            expected,
-            "{policies}"
+            shown["policies"][0].to_string().contains("dev-1"),
+            is_placed,
+            "{sources}"
         );
     }
-    assert_eq!(
-        covered(&export(&sandbox(&on_hub), &["--hub", "--kind", "Deployment.apps"]).ok()),
-        "Secret Deployment PlacementRule ManagedCluster ManagedClusterSet \
-         ManagedClusterSetBinding Placement PlacementBinding PolicySet"
-    );
+    dry_run(&sandbox, "dev-1=hub.yaml")
+        .exits(2)
+        .says("is of a hub");
+}
 
-    let sandbox = sandbox(&reading(
-        "{{ lookup \"v1\" (fromConfigMap \"ops\" \"c\" \"kind\") \"\" \"\" }}",
-    ));
-    let naming = json!({"apiVersion": "v1", "kind": "ConfigMap",
-        "metadata": {"name": "c", "namespace": "ops"}, "data": {"kind": "Node"}});
-    answer(&sandbox, "configmaps.v1.", naming);
-    assert_eq!(
-        covered(&export(&sandbox, &[]).ok()),
-        "ConfigMap Namespace Node"
+#[test]
+fn a_cluster_that_fails_costs_only_its_own_file() {
+    let sandbox = sandbox(&three_policies());
+    sandbox.write(
+        "answers/get-contexts",
+        "prod-1\nprod-2\nprod-3\ndev-1\nprod/no:name\n",
     );
+    sandbox.write("errors/--context=prod-2", "Unable to connect\n");
+    sandbox.write("spokes/prod-2.yaml", "earlier");
+    export(&sandbox, &["--contexts=prod*", "-o", "spokes"])
+        .refused()
+        .says("prod-2: FAILED")
+        .says("exported 2 clusters; failed, so any earlier file stays: prod-2, prod/no:name");
+    let files = files_below(&sandbox.path("spokes"));
+    assert_eq!(
+        Vec::from_iter(files.keys()),
+        ["prod-1.yaml", "prod-2.yaml", "prod-3.yaml"]
+    );
+    assert_eq!(sandbox.read("spokes/prod-2.yaml"), "earlier");
+    export(&sandbox, &["--contexts=test*", "-o", "spokes"])
+        .refused()
+        .says("no context");
+}
+
+#[test]
+fn a_call_that_stalls_ends_with_a_message() {
+    let sandbox = sandbox(&three_policies());
+    sandbox.replace(
+        "kubectl",
+        "answer=objects.json",
+        r#"case "$*" in *secrets*) /bin/sleep 60; esac; answer=objects.json"#,
+    );
+    export(&sandbox, &["--timeout=1"])
+        .refused()
+        .says("gave no answer in 1 s");
+}
+
+#[test]
+fn a_kind_without_its_group_is_found_or_refused() {
+    let sandbox = sandbox(&reading("x"));
+    assert_eq!(
+        covered(&export(&sandbox, &["--kind=Lathe"]).ok()),
+        "ConfigMap:ops/c Lathe"
+    );
+    export(&sandbox, &["--kind=Saw"])
+        .refused()
+        .says("has no kind `Saw`");
 }
 
 #[test]
@@ -195,9 +464,9 @@ fn a_kind_that_cannot_be_listed_is_not_covered() {
         tools.example/v1: stale GroupVersion discovery: tools.example/v1\n";
     sandbox.write("errors/--no-headers", partial);
     let output = export(&sandbox, &[]).ok();
-    assert_eq!(covered(&output), "Namespace");
+    assert_eq!(covered(&output), "");
     output
-        .says("Secret: not covered: Error from server (Forbidden)")
+        .says("Secret: not covered, or only in part: Error from server (Forbidden)")
         .says("so undetermined: Secret, Drill.tools.example, Lathe.tools.example");
 }
 
@@ -273,10 +542,15 @@ fn check_does_not_take_a_committed_export_for_a_source() {
 fn an_export_that_could_list_nothing_fails() {
     let sandbox = sandbox(&simple_policy("p", &must_have(&config_map("a", "")), ""));
     sandbox.write("errors/configmaps.v1.", FORBIDDEN);
-    sandbox.write("errors/namespaces.v1.", FORBIDDEN);
+    for resource in [
+        "namespaces.v1.",
+        "configurationpolicies.v1.policy.open-cluster-management.io",
+    ] {
+        sandbox.write(&format!("errors/{resource}"), FORBIDDEN);
+    }
     sandbox.write("out.yaml", "earlier");
     let output = export(&sandbox, &["-o", "out.yaml"]);
-    output.refused().says("no kind could be listed");
+    output.refused().says("no object could be read");
     assert_eq!(sandbox.read("out.yaml"), "earlier");
 }
 

@@ -174,18 +174,17 @@ fn a_cluster_complies_once_the_writes_are_applied() {
 fn what_an_account_may_not_read_is_undetermined() {
     let server = filled_server();
     for line in [
-        "create clusterrole reader --verb=list --resource=configmaps,namespaces",
+        "create clusterrole reader --verb=get --resource=configmaps,namespaces",
         "create clusterrolebinding reader --clusterrole=reader --user=guest",
-        // One namespace is not enough to cover a kind.
-        "create role local -n ops --verb=list --resource=deployments",
-        "create rolebinding local -n ops --role=local --user=guest",
+        "create role other -n ops --verb=get --resource=deployments --resource-name=other",
+        "create rolebinding other -n ops --role=other --user=guest",
     ] {
         server.kubectl(&Vec::from_iter(line.split(' ')), "").ok();
     }
     export(&server, &["--context", "guest"])
         .ok()
-        .says("Secret: not covered: Error from server (Forbidden)")
-        .says("of 2 kinds; not covered, so undetermined: Secret, Deployment.apps, ");
+        .says("Secret: not covered, or only in part: Error from server (Forbidden)")
+        .says("not all covered, so undetermined: Namespace, Secret, ");
     let results = results(&server);
     assert_eq!(states(&results)[1..4], ["NonCompliant"; 3]);
     assert_eq!(states(&results)[4..], ["Undetermined"; 3]);
@@ -226,4 +225,187 @@ fn the_export_of_a_hub_is_an_inventory() {
     let line = "resolve policies.yaml --inventory cluster.yaml --cluster dev-1 --objects";
     let output = server.sandbox.run(&Vec::from_iter(line.split(' ')));
     output.ok().prints("site: lab");
+}
+
+fn definition_of_running_templates() -> String {
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let group = "policy.open-cluster-management.io";
+    json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("configurationpolicies.{group}")},
+        "spec": {"group": group, "scope": "Namespaced", "names": {"kind": "ConfigurationPolicy", "plural": "configurationpolicies"},
+            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}]}})
+    .to_string()
+}
+
+#[test]
+fn an_account_that_reads_only_what_is_named_gets_the_same_plan() {
+    let server = ApiServer::start();
+    server
+        .kubectl(&["create", "-f", "-"], &definition_of_running_templates())
+        .ok();
+    server
+        .kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "")
+        .ok();
+    let namespace =
+        |name| format!("{{apiVersion: v1, kind: Namespace, metadata: {{name: {name}}}}}");
+    let version = |names: &[&str]| {
+        let entries = Vec::from_iter(names.iter().map(|it| {
+            must_have(&config_map(
+                it,
+                r#"k: '{{ fromConfigMap "ops" "values" "k" }}'"#,
+            ))
+        }));
+        configuration(
+            "p",
+            &Vec::from_iter(entries.iter().map(String::as_str)),
+            "pruneObjectBehavior: DeleteIfCreated",
+        )
+    };
+    let (old, new) = (
+        version(&["made", "found", "kept"]),
+        version(&["kept", "added"]),
+    );
+    let mut live = Vec::from(["ops", "dev-1", "elsewhere"].map(namespace));
+    live.extend(["values", "made", "found", "kept"].map(|it| config_map(it, "k: v")));
+    live.push(config_map("neighbour", "k: planted"));
+    live.push(config_map("made", "k: planted").replace("ops", "elsewhere"));
+    server
+        .kubectl(
+            &["create", "-f", "-"],
+            &stream(&Vec::from_iter(live.iter().map(String::as_str))),
+        )
+        .ok();
+    let mut running = objects(&old).remove(0);
+    running["metadata"]["namespace"] = json!("dev-1");
+    running["metadata"]["labels"] =
+        json!({"policy.open-cluster-management.io/policy": "policies.p"});
+    let related = ["made", "found", "kept"].map(|name| {
+        let object = server.kubectl(&["get", "configmap", name, "-n", "ops", "-o", "json"], "").json();
+        json!({"object": {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": "ops"}},
+            "properties": {"createdByPolicy": name != "found", "uid": object["metadata"]["uid"]}})
+    });
+    running["status"] = json!({"compliant": "Compliant", "relatedObjects": related});
+    server
+        .kubectl(&["create", "-f", "-"], &running.to_string())
+        .ok();
+    for line in [
+        "create role named -n ops --verb=get --resource=configmaps --resource-name=values,made,found,kept,added",
+        "create rolebinding named -n ops --role=named --user=guest",
+        "create clusterrole running --verb=list --resource=configurationpolicies",
+        "create clusterrolebinding running --clusterrole=running --user=guest",
+    ] {
+        server.kubectl(&Vec::from_iter(line.split(' ')), "").ok();
+    }
+
+    let sandbox = &server.sandbox;
+    let write = |template: &str| {
+        sandbox.write(
+            "repo/policies.yaml",
+            policy("p", template, "") + &placed("dev", &on_env("dev"), &["p"], ""),
+        )
+    };
+    write(&old);
+    sandbox.set_up_git();
+    for line in [
+        "-C repo init -q",
+        "-C repo add .",
+        "-C repo commit -qm first",
+    ] {
+        sandbox.host("git", &Vec::from_iter(line.split(' '))).ok();
+    }
+    write(&new);
+    let export = |context| {
+        let arguments = ["export", "repo", "--base=HEAD", "--context", context];
+        run(&mut server.program(BINARY, &arguments), "")
+            .ok()
+            .never_shows("planted")
+            .stdout
+    };
+    let narrow = export("guest");
+    let all = [
+        "get",
+        "configmaps,namespaces,configurationpolicies",
+        "-A",
+        "-o",
+        "yaml",
+    ];
+    let inventory = format!(
+        "--inventory={}",
+        repository("examples/fleet/inventory.yaml").display()
+    );
+    let plans = [narrow, server.kubectl(&all, "").stdout].map(|text| {
+        sandbox.write("dev-1.yaml", text);
+        let arguments = [
+            "diff",
+            "--base=HEAD",
+            "repo",
+            &inventory,
+            "--spoke=dev-1=dev-1.yaml",
+        ];
+        sandbox
+            .host(BINARY, &arguments)
+            .exits(1)
+            .prints("PRUNES objects")
+            .prints("ops/found stays")
+            .prints("creates ConfigMap ops/added")
+            .stdout
+    });
+    assert_eq!(plans[0], plans[1]);
+
+    let first = export("admin");
+    let patch = r#"{"status": {"lastEvaluated": "2027-01-01T00:00:00Z", "history": [{"message": "again"}]}}"#;
+    server
+        .kubectl(
+            &[
+                "patch",
+                "configurationpolicy",
+                "p",
+                "-n",
+                "dev-1",
+                "--type=merge",
+                "-p",
+                patch,
+            ],
+            "",
+        )
+        .ok();
+    // Without a status subresource, the patch counts as a generation.
+    let steady = |text: &str| {
+        Vec::from_iter(
+            text.lines()
+                .filter(|it| !it.starts_with("date:") && !it.contains("generation:")),
+        )
+        .join("\n")
+    };
+    assert_eq!(steady(&first), steady(&export("admin")));
+}
+
+#[test]
+fn an_api_that_is_down_is_not_covered() {
+    let server = ApiServer::start();
+    let service = "{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.tools.example}, spec: \
+        {group: tools.example, version: v1, groupPriorityMinimum: 10, versionPriority: 10, service: {name: none, namespace: default}}}";
+    server.sandbox.write(
+        "policies.yaml",
+        simple_policy("p", &entry("mustnothave", &lathe("")), ""),
+    );
+    export(&server, &[]).ok();
+    assert_eq!(states(&results(&server)), ["NonCompliant"]);
+    server
+        .kubectl(&["create", "-f", "-"], &stream(&[service]))
+        .ok();
+    server
+        .kubectl(
+            &[
+                "wait",
+                "--for=condition=Available=False",
+                "apiservice/v1.tools.example",
+            ],
+            "",
+        )
+        .ok();
+    export(&server, &[])
+        .ok()
+        .says("its API group does not answer");
+    assert_eq!(states(&results(&server)), ["Undetermined"]);
 }

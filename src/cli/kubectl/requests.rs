@@ -56,7 +56,9 @@ fn requests_for(kubectl: &Kubectl, queries: Vec<Query>) -> Vec<Request> {
         let is_namespaced = kubectl
             .resource(&it.group, &it.kind)
             .is_some_and(|it| it.is_namespaced);
-        it.name.is_empty() || (is_namespaced && it.namespace.is_empty())
+        it.name.is_empty()
+            || Extent::selector_in(&it.name).is_some()
+            || (is_namespaced && it.namespace.is_empty())
     };
     let (lists, mut named): (Vec<Query>, Vec<Query>) = queries.into_iter().partition(is_list);
     let mut requests = Vec::from_iter(lists.into_iter().map(|it| Request {
@@ -153,7 +155,9 @@ impl Request {
         if namespace.is_empty() {
             arguments.push("--all-namespaces".into());
         }
-        if !listed.name.is_empty() {
+        if let Some(selector) = Extent::selector_in(&listed.name) {
+            arguments.push(format!("--selector={selector}"));
+        } else if !listed.name.is_empty() {
             arguments.push(format!("--field-selector=metadata.name={}", listed.name));
         }
         arguments.extend(["--".into(), resource(listed)]);
@@ -168,10 +172,16 @@ fn send(
 ) -> anyhow::Result<Result<Vec<Node>, Failure>> {
     let mut wanted: BTreeMap<(Text, Text), Extent> = BTreeMap::new();
     for query in &request.queries {
+        // The server has applied a selector.
+        let name = if Extent::selector_in(&query.name).is_some() {
+            ""
+        } else {
+            &query.name
+        };
         wanted
             .entry(query.group_and_kind())
             .or_default()
-            .insert(&query.namespace, &query.name);
+            .insert(&query.namespace, name);
     }
     let (mut kept, mut has_room) = (Vec::new(), true);
     let mut receive = |object: Node| {

@@ -7,7 +7,7 @@ use crate::api::ocm::api::is_deleting;
 use crate::api::ocm::namespace_selector::NamespaceSelector;
 use crate::api::ocm::selector::hub_selector;
 use crate::fleet::snapshot::{ClusterView, NAMESPACE};
-use crate::template::{HOLE, Lookup, Miss, ObjectKind, Outcome, Stored};
+use crate::template::{HOLE, Lookup, Miss, ObjectKind, Outcome, Stored, Wanted};
 use crate::yaml::Node;
 
 /// What the controller comes to when it cannot look a kind up.
@@ -38,11 +38,13 @@ pub fn matching<'a>(
     namespace: &str,
     selector: &Node,
 ) -> Outcome<Vec<&'a Stored>> {
-    let mut all = match export.list(kind, namespace) {
+    let selector = hub_selector(selector);
+    let wanted = selector.as_ref().map_or(Wanted::Any, Wanted::Matching);
+    let mut all = match export.list_with(kind, namespace, wanted) {
         Ok(all) => all,
         Err(miss) => return missed(miss, kind),
     };
-    let Ok(selector) = hub_selector(selector) else {
+    let Ok(selector) = selector else {
         return refused(INVALID_SELECTOR);
     };
     all.retain(|stored| has_labels(&stored.object, &selector));

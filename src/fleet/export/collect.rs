@@ -13,7 +13,7 @@ use crate::api::kube::object::Identity;
 use crate::api::ocm::cluster::ManagedCluster;
 use crate::fleet::snapshot::marks::{FROM_SOURCES, LABELS_FROM_SOURCES, OUTLINE, has_mark};
 use crate::fleet::snapshot::{
-    CRD, Cluster, Coverage, CoveredKind, Export, Extent, Origin, Snapshot,
+    CRD, Cluster, Coverage, CoveredKind, Export, Extent, NAMESPACE, Origin, Snapshot,
 };
 use crate::work;
 use crate::yaml::{self, Node, Text};
@@ -40,6 +40,8 @@ pub struct Gathered {
     /// The extent of each is what has been answered.
     kinds: BTreeMap<GroupAndKind, CoveredKind>,
     asked: AskedByKind,
+    /// These are not among `asked`, so that what lies within them is asked for by itself.
+    failed: BTreeSet<Query>,
     objects: BTreeMap<(GroupAndKind, Identity, Text), Node>,
     /// Why some or all of what is needed of a kind is not covered.
     pub not_covered: BTreeMap<GroupAndKind, String>,
@@ -69,24 +71,14 @@ pub fn gather(
         if !queries.is_empty() {
             progress(BTreeSet::from_iter(queries.iter().map(Query::group_and_kind)).len());
         }
-        let keeper = Keeper {
-            request,
-            asked: &gathered.asked,
-            bytes: &bytes,
-        };
-        let mut answers = server.fetch(queries, &keeper)?;
-        // An answer may have lacked room only while a larger one was arriving.
-        let is_crowded = answers.len() > 1;
-        let mut crowded = Vec::from_iter(answers.extract_if(.., |it| {
-            is_crowded && matches!(it.objects, Err(Failure::TooLarge))
-        }));
-        crowded.sort_by(|a, b| a.queries.cmp(&b.queries));
-        for answer in crowded {
-            answers.append(&mut server.fetch(answer.queries, &keeper)?);
-        }
-        for answer in answers {
-            gathered.add(answer);
-        }
+        // A namespace that does not exist spares the requests for what would be in it.
+        let (namespaces, mut others): (Vec<Query>, Vec<Query>) =
+            queries.into_iter().partition(is_of_namespaces);
+        gathered.fetch(namespaces, request, server, &bytes)?;
+        let missing =
+            Vec::from_iter(others.extract_if(.., |it| gathered.lacks_namespace(&it.namespace)));
+        gathered.cover(missing);
+        gathered.fetch(others, request, server, &bytes)?;
         needs = gathered.needs(request);
     }
     if !request.keeps_secrets {
@@ -101,12 +93,16 @@ pub fn gather(
     Ok(gathered)
 }
 
+fn is_of_namespaces(query: &Query) -> bool {
+    query.group.is_empty() && query.kind == NAMESPACE.kind
+}
+
 /// Whether a server could have it, which a name that is still a template does not.
 fn is_possible(query: &Query) -> bool {
     let is_in_name = |c: char| c.is_ascii_graphic() && !"/%,*{\\=".contains(c);
     (query.namespace.is_empty() || is_dns_label(&query.namespace))
-        && query.name.chars().all(is_in_name)
-        && query.name.len() <= 253
+        && (Extent::selector_in(&query.name).is_some()
+            || (query.name.chars().all(is_in_name) && query.name.len() <= 253))
         && ![".", ".."].contains(&&*query.name)
 }
 
@@ -193,6 +189,9 @@ impl Gathered {
             let Some(query) = self.as_served(query, purpose, request.side, server) else {
                 continue;
             };
+            if self.failed.contains(&query) {
+ continue;
+ }
             let Asked { any, whole } = self
                 .asked
                 .entry((query.group_and_kind(), query.version.clone()))
@@ -246,6 +245,59 @@ impl Gathered {
         (versions.contains(&query.version) && is_possible(&query)).then_some(query)
     }
 
+    fn fetch(
+        &mut self,
+        queries: Vec<Query>,
+        request: &Request,
+        server: &dyn ApiServer,
+        bytes: &AtomicUsize,
+    ) -> anyhow::Result<()> {
+        let keeper = Keeper {
+            request,
+            asked: &self.asked,
+            bytes,
+        };
+        let mut answers = server.fetch(queries, &keeper)?;
+        // An answer may have lacked room only while a larger one was arriving.
+        let is_crowded = answers.len() > 1;
+        let lacked_room =
+            |it: &mut Answer| is_crowded && matches!(it.objects, Err(Failure::TooLarge));
+        for answer in Vec::from_iter(answers.extract_if(.., lacked_room)) {
+            answers.append(&mut server.fetch(answer.queries, &keeper)?);
+        }
+        for answer in answers {
+            self.add(answer);
+        }
+        Ok(())
+    }
+
+    fn lacks_namespace(&self, name: &Text) -> bool {
+        let key: GroupAndKind = ("".into(), NAMESPACE.kind.into());
+        let is_covered = self
+            .kinds
+            .get(&key)
+            .is_some_and(|it| it.only.contains("", name));
+        let identity = Identity {
+            kind: key.1.clone(),
+            name: name.clone(),
+            namespace: "".into(),
+            group: "".into(),
+        };
+        !name.is_empty()
+            && is_covered
+            && !self
+                .objects
+                .contains_key(&(key, identity, NAMESPACE.api_version.into()))
+    }
+
+    fn cover(&mut self, queries: Vec<Query>) {
+        for query in queries {
+            if let Some(kind) = self.kinds.get_mut(&query.group_and_kind()) {
+                kind.only.insert(&query.namespace, &query.name);
+            }
+        }
+    }
+
     fn add(&mut self, Answer { queries, objects }: Answer) {
         let objects = match objects {
             Ok(objects) => objects,
@@ -259,16 +311,17 @@ impl Gathered {
                     self.not_covered
                         .entry(query.group_and_kind())
                         .or_insert(why.clone());
+                    if let Some(asked) = self.asked.get_mut(&(query.group_and_kind(), query.version.clone())) {
+                        asked.any.remove(&query.namespace, &query.name);
+                        asked.whole.remove(&query.namespace, &query.name);
+                    }
+                    self.failed.insert(query);
                 }
                 return;
             }
         };
         self.has_answers = true;
-        for query in queries {
-            if let Some(kind) = self.kinds.get_mut(&query.group_and_kind()) {
-                kind.only.insert(&query.namespace, &query.name);
-            }
-        }
+        self.cover(queries);
         for object in objects {
             let kind = (object.group().into(), object.object_kind().into());
             self.objects.insert(

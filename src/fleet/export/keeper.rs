@@ -38,8 +38,11 @@ impl Taker for Keeper<'_> {
         let asked = self
             .asked
             .get(&((group.into(), object.object_kind().into()), version.into()));
-        let mut object = steady(object);
-        if asked.is_none_or(|it| !it.whole.contains(object.namespace(), object.name())) {
+        let (namespace, name) = (object.namespace(), object.name());
+        let mut object = steady(&object);
+        if asked.is_some_and(|it| {
+            it.any.contains(namespace, name) && !it.whole.contains(namespace, name)
+        }) {
             object = outline(&object, self.request.side == Exported::Hub);
         }
         if !self.request.keeps_secrets {

@@ -9,6 +9,7 @@ use crate::api::ocm::binding::named_policies;
 use crate::api::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
 use crate::api::ocm::dependency::Awaited;
 use crate::api::ocm::policy::Policy;
+use crate::api::ocm::selector::hub_selector;
 use crate::api::secret;
 use crate::fleet::compliance::{SecretFields, judge_template};
 use crate::fleet::delivery::{
@@ -16,7 +17,7 @@ use crate::fleet::delivery::{
 };
 use crate::fleet::placement::Placing;
 use crate::fleet::simulation::{TEMPLATE_KINDS, related_objects, running_configurations};
-use crate::fleet::snapshot::{Cluster, Export, NAMESPACE, Overlay, Snapshot};
+use crate::fleet::snapshot::{Cluster, Export, Extent, NAMESPACE, Overlay, Snapshot};
 use crate::fleet::{Fleet, FleetOptions};
 use crate::template::{Lookup, ObjectKind, Outcome, Read};
 use crate::work;
@@ -125,8 +126,6 @@ impl Needs {
         // A change may bring a namespace of its own, so all are asked for first.
         let set_binding = ObjectKind::new(&v1beta2, "ManagedClusterSetBinding");
         needs.add(set_binding, "", "", Purpose::Whole);
-        let is_refused = matches!(known.is_namespaced(set_binding), Ok(true))
-            && known.list(set_binding, "").is_err();
 
         let binding = ObjectKind::new(POLICY_V1, "PlacementBinding");
         let set = ObjectKind::new(POLICY_V1BETA1, "PolicySet");
@@ -138,7 +137,7 @@ impl Needs {
             Policy::of(it).is_some() || kinds.iter().any(|kind| it.is_a(kind.group(), kind.kind))
         };
         let placing = Vec::from_iter(builds.iter().flatten().filter(is_placing));
-        kinds.extend(is_refused.then_some(set_binding));
+        kinds.push(set_binding);
         let mut naming = placing.clone();
         for namespace in BTreeSet::from_iter(placing.iter().map(|it| it.namespace())) {
             for &kind in &kinds {
@@ -307,8 +306,8 @@ impl Needs {
                 .map(ObjectTemplate)
                 .filter(|it| !it.object().name().is_empty()),
         );
-        for object in entries.into_iter().map(|it| it.object()) {
-            let metadata = &object["metadata"];
+        for entry in entries {
+            let (object, metadata) = (entry.object(), &entry.object()["metadata"]);
             let (Some(api_version), Some(kind)) =
                 (literal(&object["apiVersion"]), literal(&object["kind"]))
             else {
@@ -325,6 +324,9 @@ impl Needs {
                 ObjectKind::new(api_version, kind),
                 literal(&metadata["name"]),
             );
+            let selected = entry.object_selector().filter(|_| name == Some(""));
+            let selected = selected.map(|it| hub_selector(it).ok().map(|it| Extent::name_for(&it)));
+            let name = selected.as_ref().map_or(name, Option::as_deref);
             self.managed_kinds
                 .insert((kind.group().into(), kind.kind.into()));
             match (known.is_namespaced(kind), literal(&metadata["namespace"])) {

@@ -20,7 +20,7 @@ const CLOCKS: [&str; 6] = [
 const NAMING_KEYS: [&str; 5] = ["apiVersion", "kind", "name", "namespace", "complianceType"];
 
 /// The object without what would make two exports of an unchanged cluster differ.
-pub(super) fn steady(object: Node) -> Node {
+pub(super) fn steady(object: &Node) -> Node {
     let mut object = object.without_bookkeeping();
     let status = without_keys(&object["status"], &|key, _| CLOCKS.contains(&key));
     let is_rewritten = object.group().ends_with("open-cluster-management.io") && !status.is_null();

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 use super::server::Query;
-use crate::fleet::snapshot::{ClusterView, KnownNamespaces};
-use crate::template::{Lookup, Miss, ObjectKind, Stored};
+use crate::fleet::snapshot::{ClusterView, Extent, KnownNamespaces};
+use crate::template::{Lookup, Miss, ObjectKind, Stored, Wanted};
 use crate::work::lock;
 use crate::yaml::Text;
 
@@ -40,9 +40,19 @@ impl<T: Lookup> Lookup for Recorder<'_, T> {
         self.below.get(kind, namespace, name)
     }
 
-    fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss> {
-        lock(&self.queries).insert(Query::new(kind, namespace, ""));
-        self.below.list(kind, namespace)
+    fn list_with(
+        &self,
+        kind: ObjectKind,
+        namespace: &str,
+        wanted: Wanted,
+    ) -> Result<Vec<&Stored>, Miss> {
+        let name = match wanted {
+            Wanted::All => Some(String::new()),
+            Wanted::Matching(selector) => Some(Extent::name_for(selector)),
+            Wanted::Any => None,
+        };
+        lock(&self.queries).extend(name.map(|it| Query::new(kind, namespace, &it)));
+        self.below.list_with(kind, namespace, wanted)
     }
 }
 

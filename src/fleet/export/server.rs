@@ -8,7 +8,7 @@ use crate::yaml::{Node, Text};
 pub type GroupAndKind = (Text, Text);
 
 /// Some objects of one kind. An empty version stands for the preferred one, and an empty namespace
-/// or name for any.
+/// or name for any. The name may also be a selector, as in an `Extent`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Query {
     pub group: Text,

@@ -8,7 +8,7 @@ use super::export::{in_version, key, within};
 use super::view::{CRD, ClusterView, KnownNamespaces, NAMESPACE};
 use crate::api::kube::object::Identity;
 use crate::api::secret;
-use crate::template::{Lookup, Miss, ObjectKind, Stored};
+use crate::template::{Lookup, Miss, ObjectKind, Stored, Wanted};
 use crate::yaml::{Node, Text};
 
 /// By `namespace/name`, with `None` for an object that has been deleted.
@@ -114,10 +114,15 @@ impl Lookup for Changed<'_> {
         }
     }
 
-    fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss> {
+    fn list_with(
+        &self,
+        kind: ObjectKind,
+        namespace: &str,
+        wanted: Wanted,
+    ) -> Result<Vec<&Stored>, Miss> {
         let mut listed = match self.new_definition(kind)? {
             Some(_) => Vec::new(),
-            None => self.below.list(kind, namespace)?,
+            None => self.below.list_with(kind, namespace, wanted)?,
         };
         listed.retain(|it| !self.emptied.contains(it.object.namespace()));
         let Some(changes) = self.of_kind(kind) else {

@@ -14,7 +14,7 @@ use super::view::{ClusterView, KnownNamespaces, NAMESPACE};
 use crate::api::kube::object::split_api_version;
 use crate::api::kube::scope;
 use crate::api::secret;
-use crate::template::{Lookup, Miss, ObjectKind, Stored};
+use crate::template::{Lookup, Miss, ObjectKind, Stored, Wanted};
 use crate::yaml::{Node, Text};
 use crate::{map, work};
 
@@ -268,9 +268,26 @@ impl Lookup for Export {
         }
     }
 
-    fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss> {
-        let all = self.outlines(kind, namespace, "")?;
-        if is_namespace(kind) && !self.states_namespaces() && !self.implied().is_empty() {
+    fn list_with(
+        &self,
+        kind: ObjectKind,
+        namespace: &str,
+        wanted: Wanted,
+    ) -> Result<Vec<&Stored>, Miss> {
+        self.check_served(kind)?;
+        match wanted {
+            Wanted::Matching(selector) if self.part_of(kind).is_some() => {
+                self.check_covered(kind, namespace, &Extent::name_for(selector))?;
+            }
+            Wanted::All | Wanted::Matching(_) => self.check_covered(kind, namespace, "")?,
+            Wanted::Any => {}
+        }
+        let all = Vec::from_iter(self.all_held(kind, namespace)?.into_iter().map(|it| it.1));
+        if is_namespace(kind)
+            && self.covers(kind)
+            && !self.states_namespaces()
+            && !self.implied().is_empty()
+        {
             return Err(self.lacks_namespace());
         }
         all.iter().try_for_each(|it| self.check_whole(it))?;

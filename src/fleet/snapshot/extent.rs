@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
+use crate::api::kube::selector::Selector;
 use crate::yaml::Text;
 
-/// An empty namespace or name stands for any. An export writes each part as `NAMESPACE/NAME` with
-/// `*` for any, or as `NAME` for an object in any namespace or in none.
+/// An empty namespace or name stands for any, and `?` with a label selector in place of a name for
+/// those that match. An export writes each part as `NAMESPACE/NAME` with `*` for any, or as `NAME`
+/// for an object in any namespace or in none.
 #[derive(Clone, Default, Deserialize)]
 #[serde(from = "Vec<Text>")]
 pub struct Extent(BTreeSet<(Text, Text)>);
@@ -15,6 +17,18 @@ pub struct Extent(BTreeSet<(Text, Text)>);
 impl Extent {
     pub fn whole() -> Self {
         Self(BTreeSet::from([Default::default()]))
+    }
+
+    /// What stands for the objects that match.
+    pub fn name_for(selector: &Selector) -> String {
+        match selector.requirements().next() {
+            Some(_) => format!("?{selector}"),
+            None => String::new(),
+        }
+    }
+
+    pub fn selector_in(name: &str) -> Option<&str> {
+        name.strip_prefix('?')
     }
 
     pub fn is_whole(&self) -> bool {
@@ -36,6 +50,11 @@ impl Extent {
         self.0.insert((namespace.into(), name.into()));
     }
 
+    /// Undoes an insertion.
+    pub fn remove(&mut self, namespace: &str, name: &str) {
+        self.0.remove(&(namespace.into(), name.into()));
+    }
+
     /// The namespace and the name of each part that no other contains.
     pub fn parts(&self) -> impl Iterator<Item = (&str, &str)> {
         let parts = self.0.iter().map(|it| (it.0.as_str(), it.1.as_str()));
@@ -53,6 +72,7 @@ impl Extent {
     pub(super) fn written(&self) -> impl Iterator<Item = String> {
         self.parts().map(|part| match part {
             (namespace, "") => format!("{namespace}/*"),
+            ("", name) if Self::selector_in(name).is_some() => format!("*/{name}"),
             ("", name) => name.into(),
             (namespace, name) => format!("{namespace}/{name}"),
         })

@@ -8,7 +8,7 @@ use super::coverage::Coverage;
 use super::export::Export;
 use crate::api::kube::object::Identity;
 use crate::api::secret::Maker;
-use crate::template::{Lookup, Miss, ObjectKind, Stored};
+use crate::template::{Lookup, Miss, ObjectKind, Stored, Wanted};
 use crate::yaml::Node;
 
 /// Objects that win over those of an export, and cover no kind.
@@ -121,9 +121,14 @@ impl Lookup for Overlay<'_> {
         }
     }
 
-    fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss> {
+    fn list_with(
+        &self,
+        kind: ObjectKind,
+        namespace: &str,
+        wanted: Wanted,
+    ) -> Result<Vec<&Stored>, Miss> {
         self.check_known(kind, namespace, None)?;
-        let mut found = self.below.list(kind, namespace)?;
+        let mut found = self.below.list_with(kind, namespace, wanted)?;
         let own = self.sources.all_held(kind, namespace)?;
         if !own.is_empty() {
             let both = self.below.all_held(kind, namespace)?.into_iter().chain(own);

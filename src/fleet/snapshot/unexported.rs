@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::cluster::Cluster;
 use super::export::Export;
 use super::view::{ClusterView, KnownNamespaces};
-use crate::template::{Lookup, Miss, ObjectKind, Stored};
+use crate::template::{Lookup, Miss, ObjectKind, Stored, Wanted};
 
 /// A longer name is no claim's, and would be kept with the result.
 const LONGEST_NAME: usize = 253;
@@ -39,8 +39,13 @@ impl Lookup for Unexported<'_> {
         self.absent.get(kind, namespace, name)
     }
 
-    fn list(&self, kind: ObjectKind, namespace: &str) -> Result<Vec<&Stored>, Miss> {
-        self.absent.list(kind, namespace)
+    fn list_with(
+        &self,
+        kind: ObjectKind,
+        namespace: &str,
+        wanted: Wanted,
+    ) -> Result<Vec<&Stored>, Miss> {
+        self.absent.list_with(kind, namespace, wanted)
     }
 }
 

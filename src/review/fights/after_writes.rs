@@ -10,7 +10,7 @@ use super::enforcer::ResolvedEnforcer;
 use super::rounds::enforce;
 use crate::api::kube::object::Identity;
 use crate::fleet::snapshot::{Changed, Export};
-use crate::template::{Lookup, ObjectKind};
+use crate::template::{Lookup, ObjectKind, Wanted};
 use crate::yaml::Node;
 
 /// How long a chain of templates is followed, of which each acts on what the last has written.
@@ -77,7 +77,7 @@ fn write(demand: &Demand, cluster: &mut Changed) -> bool {
     for namespace in namespaces {
         let found = match &*demand.name {
             "" => cluster
-                .list(kind, namespace)
+                .list_with(kind, namespace, Wanted::Any)
                 .map(|all| all.into_iter().map(Some).collect()),
             name => cluster.get(kind, namespace, name).map(|found| vec![found]),
         };

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::demand::{Demand, Namespaces};
 use crate::api::ocm::namespace_selector::NamespaceSelector;
-use crate::template::{Lookup, ObjectKind};
+use crate::template::{Lookup, ObjectKind, Wanted};
 use crate::yaml::{self, Node};
 
 /// An object that several demands are about.
@@ -117,7 +117,7 @@ fn existing<'a>(
     if let [first, _, ..] = nameless {
         let object = &demands[*first].object;
         let kind = ObjectKind::new(object.api_version(), object.object_kind());
-        for stored in cluster.list(kind, "").unwrap_or_default() {
+        for stored in cluster.list_with(kind, "", Wanted::Any).unwrap_or_default() {
             let namespaces = existing.entry(stored.object.name()).or_default();
             namespaces.push(stored.object.namespace());
         }

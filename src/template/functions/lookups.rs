@@ -9,7 +9,7 @@ use crate::diagnostic::{Span, closest};
 use crate::template::call::{Call, Row};
 use crate::template::convert::{self, JsonStyle, from_object};
 use crate::template::fault::{Evaluated, Fault};
-use crate::template::lookup::{Miss, ObjectKind, Stored};
+use crate::template::lookup::{Miss, ObjectKind, Stored, Wanted};
 use crate::template::note::{Concern, quoted};
 use crate::template::value::{Bytes, Type, Value};
 use crate::template::{meter, opaque, steps};
@@ -154,13 +154,14 @@ fn list<'a>(
     call: &mut Call<'_, 'a>,
     kind: ObjectKind,
     namespace: &str,
+    wanted: Wanted,
 ) -> Evaluated<Vec<&'a Stored>> {
     check_none_is_due(call, kind, namespace, "")?;
     let all = call
         .host
         .setting
         .lookup
-        .list(kind, namespace)
+        .list_with(kind, namespace, wanted)
         .map_err(|miss| missed(miss, kind))?;
     meter::spend(all.len())?;
     Ok(all)
@@ -208,7 +209,7 @@ fn lookup(call: &mut Call) -> Evaluated {
     let (namespace, name) = (allowed_namespace(call, kind, Some(2))?, call.text(3)?);
     let selector = selector(call)?;
     if name.is_empty() {
-        let mut all = list(call, kind, namespace)?;
+        let mut all = list(call, kind, namespace, Wanted::Matching(&selector))?;
         let tests = selector.requirements();
         pay_for_labels(&all, tests.map(|each| 1 + each.test.values().len()).sum())?;
         all.retain(|stored| {
@@ -224,7 +225,7 @@ fn lookup(call: &mut Call) -> Evaluated {
         .is_namespaced(kind)
         .unwrap_or(false);
     let found = if namespace.is_empty() && is_namespaced {
-        list(call, kind, "")?
+        list(call, kind, "", Wanted::All)?
             .into_iter()
             .find(|stored| stored.object.name() == name)
     } else {
@@ -410,7 +411,7 @@ fn nodes<'a>(call: &mut Call<'_, 'a>) -> Evaluated<Vec<&'a Stored>> {
             "name one, such as \"infra\"",
         ));
     }
-    let mut nodes = list(call, NODE, "")?;
+    let mut nodes = list(call, NODE, "", Wanted::All)?;
     pay_for_labels(&nodes, 1 + wanted.len())?;
     nodes.retain(|node| {
         let labels = node.object.labels().entries().iter();
