@@ -289,7 +289,8 @@ fn an_account_that_reads_only_what_is_named_gets_the_same_plan() {
         .kubectl(&["create", "-f", "-"], &running.to_string())
         .ok();
     for line in [
-        "create role named -n ops --verb=get --resource=configmaps --resource-name=values,made,found,kept,added",
+        "create role named -n ops --verb=get --resource=configmaps --resource-name=values \
+         --resource-name=made --resource-name=found --resource-name=kept --resource-name=added",
         "create rolebinding named -n ops --role=named --user=guest",
         "create clusterrole running --verb=list --resource=configurationpolicies",
         "create clusterrolebinding running --clusterrole=running --user=guest",
