@@ -190,8 +190,8 @@ impl Gathered {
                 continue;
             };
             if self.failed.contains(&query) {
- continue;
- }
+                continue;
+            }
             let Asked { any, whole } = self
                 .asked
                 .entry((query.group_and_kind(), query.version.clone()))
@@ -311,7 +311,10 @@ impl Gathered {
                     self.not_covered
                         .entry(query.group_and_kind())
                         .or_insert(why.clone());
-                    if let Some(asked) = self.asked.get_mut(&(query.group_and_kind(), query.version.clone())) {
+                    if let Some(asked) = self
+                        .asked
+                        .get_mut(&(query.group_and_kind(), query.version.clone()))
+                    {
                         asked.any.remove(&query.namespace, &query.name);
                         asked.whole.remove(&query.namespace, &query.name);
                     }
