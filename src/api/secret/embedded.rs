@@ -6,9 +6,9 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::actions::Action;
 use super::mark::{has_value_in_key, holds_secret, mark, mentions};
 use super::masked::MaskedText;
+use crate::api::actions::Action;
 use crate::diagnostic::overlaps;
 use crate::yaml::Node;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::actions::{Action, actions_in};
+use crate::api::actions::{Action, actions_in};
 use crate::diagnostic::overlaps;
 use crate::yaml::{self, Node, Version};
 

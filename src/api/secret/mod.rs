@@ -1,6 +1,5 @@
 //! What counts as a secret. Whatever shows a user's text asks here first.
 
-mod actions;
 mod copies;
 mod embedded;
 mod hide;

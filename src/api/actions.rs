@@ -29,7 +29,7 @@ const KEYWORDS: [&str; 8] = [
 const SHORTEST_NUMBER: usize = 3;
 
 #[derive(Default)]
-pub(super) struct Action<'a> {
+pub struct Action<'a> {
     pub range: Range<usize>,
     pub is_comment: bool,
     /// Its first word, after any `hub`.
@@ -65,7 +65,7 @@ impl Action<'_> {
 }
 
 /// The actions of a text; `None` if one is not closed.
-pub(super) fn actions_in(text: &str) -> Option<Vec<Action<'_>>> {
+pub fn actions_in(text: &str) -> Option<Vec<Action<'_>>> {
     let (mut actions, mut at) = (Vec::new(), 0);
     while let Some(offset) = text[at..].find("{{") {
         let action = read_action(text, at + offset)?;
