@@ -17,7 +17,7 @@ use crate::api::kube::names::is_subdomain;
 use crate::api::ocm::cluster::ManagedCluster;
 use crate::files::{self, interrupt};
 use crate::fleet::delivery::kept;
-use crate::fleet::export::{self, Exported, Gathered, Request};
+use crate::fleet::export::{self, Gathered, Request, Side};
 use crate::project::Supplier;
 use crate::review::sharing::Offers;
 use crate::work::{self, lock};
@@ -45,10 +45,7 @@ impl Exporter<'_> {
                 .note(&format!("reading {}", count(kinds, "kind")))
         };
         let mut gathered = self.gather(context, export::MAX_BYTES, progress)?;
-        for own in suppliers
-            .iter()
-            .filter(|_| self.request.side == Exported::Hub)
-        {
+        for own in suppliers.iter().filter(|_| self.request.side == Side::Hub) {
             let objects = own.iter().flat_map(|it| &it.objects);
             let clusters = Vec::from_iter(objects.filter(|it| ManagedCluster::of(it).is_some()));
             gathered.mark_supplied(Offers::new(own).supplies(), &clusters);

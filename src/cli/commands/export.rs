@@ -13,7 +13,7 @@ use crate::cli::kubectl::Program;
 use crate::cli::session::Session;
 use crate::cli::{inventory, sources, versions};
 use crate::diagnostic::Report;
-use crate::fleet::export::{self, Exported, Request};
+use crate::fleet::export::{self, Request, Side};
 use crate::fleet::snapshot::Snapshot;
 use crate::project::Supplier;
 use crate::review::sharing::Offers;
@@ -119,9 +119,9 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         request: Request {
             builds: &builds,
             side: if arguments.hub {
-                Exported::Hub
+                Side::Hub
             } else {
-                Exported::Cluster
+                Side::Cluster
             },
             hub: &hub,
             more_kinds: &arguments.kind,

@@ -20,8 +20,8 @@ const MOST_NAMES: usize = 100;
 /// What kubectl says if the server answers, but not with objects.
 const REFUSALS: [&str; 2] = ["Error from server", "doesn't have a resource type"];
 
-/// One call.
-struct Request {
+/// One run of `kubectl get`.
+struct Call {
     queries: Vec<Query>,
     /// What is listed; `None` if each object is asked for by its name.
     listed: Option<Query>,
@@ -51,7 +51,7 @@ pub(super) fn fetch(
     Ok(answers)
 }
 
-fn requests_for(kubectl: &Kubectl, queries: Vec<Query>) -> Vec<Request> {
+fn requests_for(kubectl: &Kubectl, queries: Vec<Query>) -> Vec<Call> {
     let is_list = |it: &Query| {
         let is_namespaced = kubectl
             .resource(&it.group, &it.kind)
@@ -61,7 +61,7 @@ fn requests_for(kubectl: &Kubectl, queries: Vec<Query>) -> Vec<Request> {
             || (is_namespaced && it.namespace.is_empty())
     };
     let (lists, mut named): (Vec<Query>, Vec<Query>) = queries.into_iter().partition(is_list);
-    let mut requests = Vec::from_iter(lists.into_iter().map(|it| Request {
+    let mut requests = Vec::from_iter(lists.into_iter().map(|it| Call {
         listed: Some(it.clone()),
         queries: vec![it],
     }));
@@ -76,7 +76,7 @@ fn requests_for(kubectl: &Kubectl, queries: Vec<Query>) -> Vec<Request> {
     for widen in [any_name, any_namespace] {
         for (listed, mut queries) in grouped(std::mem::take(&mut named), widen) {
             if queries.len() > MOST_NAMES {
-                requests.push(Request {
+                requests.push(Call {
                     queries,
                     listed: Some(listed),
                 });
@@ -90,7 +90,7 @@ fn requests_for(kubectl: &Kubectl, queries: Vec<Query>) -> Vec<Request> {
 }
 
 /// A call can name objects of several kinds, but only in one namespace.
-fn by_names(queries: Vec<Query>) -> impl Iterator<Item = Request> {
+fn by_names(queries: Vec<Query>) -> impl Iterator<Item = Call> {
     let mut calls: BTreeMap<(Text, usize), Vec<Query>> = BTreeMap::new();
     for alike in grouped(queries, |it| (it.namespace.clone(), it.group_and_kind())).into_values() {
         for (position, query) in alike.into_iter().enumerate() {
@@ -98,7 +98,7 @@ fn by_names(queries: Vec<Query>) -> impl Iterator<Item = Request> {
             calls.entry(call).or_default().push(query);
         }
     }
-    calls.into_values().map(|queries| Request {
+    calls.into_values().map(|queries| Call {
         queries,
         listed: None,
     })
@@ -112,7 +112,7 @@ fn grouped<K: Ord>(queries: Vec<Query>, key: impl Fn(&Query) -> K) -> BTreeMap<K
     groups
 }
 
-impl Request {
+impl Call {
     /// What to try once it is refused: names in place of a list, then each kind, then each name.
     fn narrowed(self) -> Vec<Self> {
         if self.listed.is_some() {
@@ -167,7 +167,7 @@ impl Request {
 
 fn send(
     kubectl: &Kubectl,
-    request: &Request,
+    request: &Call,
     taker: &dyn Taker,
 ) -> anyhow::Result<Result<Vec<Node>, Failure>> {
     let mut wanted: BTreeMap<(Text, Text), Extent> = BTreeMap::new();

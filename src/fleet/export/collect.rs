@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicUsize;
 
 use super::keeper::{Asked, AskedByKind, Keeper};
-use super::needs::{Exported, Needs, Purpose};
+use super::needs::{Needs, Purpose, Side};
 use super::origin::origin;
 use super::server::{Answer, ApiServer, Failure, GroupAndKind, Query};
 use super::withholding::without_filled;
@@ -25,7 +25,7 @@ const MOST_ROUNDS: usize = 16;
 pub struct Request<'a> {
     /// What each build ships, with what it borrows.
     pub builds: &'a [Vec<Node>],
-    pub side: Exported,
+    pub side: Side,
     /// What a cluster's hub templates go by.
     pub hub: &'a Snapshot,
     /// Groups and kinds that are wanted whole, whether or not the sources need them.
@@ -110,7 +110,7 @@ impl Gathered {
     fn needs(&self, request: &Request) -> Needs {
         let mut known = Export::new("the export", self.objects.values(), self.coverage());
         known.cluster.clone_from(&self.origin.cluster);
-        if request.side == Exported::Hub {
+        if request.side == Side::Hub {
             let clusters = self
                 .objects
                 .values()
@@ -216,7 +216,7 @@ impl Gathered {
         &mut self,
         mut query: Query,
         purpose: Purpose,
-        side: Exported,
+        side: Side,
         server: &dyn ApiServer,
     ) -> Option<Query> {
         let key = query.group_and_kind();
@@ -229,7 +229,7 @@ impl Gathered {
             .filter(|it| it.0.0 == key);
         match earlier {
             // An inventory holds each object once.
-            Some(((_, version), _)) if side == Exported::Hub || query.version.is_empty() => {
+            Some(((_, version), _)) if side == Side::Hub || query.version.is_empty() => {
                 query.version.clone_from(version)
             }
             _ if query.version.is_empty() => query.version = versions.first()?.clone(),

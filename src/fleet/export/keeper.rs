@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::collect::Request;
-use super::needs::Exported;
+use super::needs::Side;
 use super::outline::{outline, steady};
 use super::server::{GroupAndKind, Taker};
 use super::withholding::without_confidential;
@@ -43,7 +43,7 @@ impl Taker for Keeper<'_> {
         if asked.is_some_and(|it| {
             it.any.contains(namespace, name) && !it.whole.contains(namespace, name)
         }) {
-            object = outline(&object, self.request.side == Exported::Hub);
+            object = outline(&object, self.request.side == Side::Hub);
         }
         if !self.request.keeps_secrets {
             object = without_confidential(&object);

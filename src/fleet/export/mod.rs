@@ -11,5 +11,5 @@ mod withholding;
 
 pub use collect::{Gathered, Request, gather};
 pub use keeper::MAX_BYTES;
-pub use needs::Exported;
+pub use needs::Side;
 pub use server::{Answer, ApiServer, Failure, Query, Taker};

@@ -26,7 +26,7 @@ use crate::yaml::{Node, Text};
 const POLICY: ObjectKind = ObjectKind::new(POLICY_V1, "Policy");
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Exported {
+pub enum Side {
     Hub,
     Cluster,
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-use super::needs::Exported;
+use super::needs::Side;
 use super::server::{ApiServer, Query, Taker};
 use crate::api::kube::names::is_subdomain;
 use crate::api::ocm::api::{CLUSTER_GROUP, POLICY_GROUP};
@@ -39,10 +39,10 @@ impl Taker for Values {
 }
 
 /// None of the objects that tell goes into the export.
-pub(super) fn origin(server: &dyn ApiServer, side: Exported) -> anyhow::Result<Origin> {
+pub(super) fn origin(server: &dyn ApiServer, side: Side) -> anyhow::Result<Origin> {
     let mut origin = Origin {
         date: Some(Timestamp::now()),
-        is_hub: side == Exported::Hub,
+        is_hub: side == Side::Hub,
         ..Origin::default()
     };
     for source in NAMING {
