@@ -14,10 +14,12 @@ use super::output::text::{count, some_of};
 use super::session::Session;
 use crate::api::kube::glob;
 use crate::api::kube::names::is_subdomain;
+use crate::api::ocm::api::{CLUSTER_GROUP, POLICY_GROUP};
 use crate::api::ocm::cluster::ManagedCluster;
 use crate::files::{self, interrupt};
 use crate::fleet::delivery::kept;
 use crate::fleet::export::{self, Gathered, Request, Side};
+use crate::fleet::snapshot::Cluster;
 use crate::project::Supplier;
 use crate::review::sharing::Offers;
 use crate::work::{self, lock};
@@ -28,7 +30,7 @@ const CLUSTERS_AT_A_TIME: usize = 4;
 pub(super) struct Exporter<'a> {
     pub session: &'a Session<'a>,
     pub program: Program,
-    /// A kind that it has without a group is looked up on each server.
+    /// Those of its `more_kinds` that lack a group are looked up on each server.
     pub request: Request<'a>,
 }
 
@@ -50,6 +52,12 @@ impl Exporter<'_> {
             let clusters = Vec::from_iter(objects.filter(|it| ManagedCluster::of(it).is_some()));
             gathered.mark_supplied(Offers::new(own).supplies(), &clusters);
         }
+        if let (Some(given), Some(shown)) = (self.request.name, &gathered.origin.cluster) {
+            ensure!(
+                given == shown,
+                "the cluster's name is `{shown}`, and not `{given}`"
+            );
+        }
         self.write(&gathered, output)?;
         for ((group, kind), why) in &gathered.not_covered {
             self.session.note(&format!(
@@ -57,7 +65,7 @@ impl Exporter<'_> {
                 kind_name(group, kind)
             ));
         }
-        self.session.note(&summary(&gathered));
+        self.session.note(&self.summary(&gathered));
         Ok(())
     }
 
@@ -104,7 +112,10 @@ impl Exporter<'_> {
                 failed.push(context.as_str());
             }
         }
-        let mut line = format!("exported {}", count(lock(&written).len(), "cluster"));
+        let mut line = format!(
+            "exported {}",
+            count(contexts.len() - failed.len(), "cluster")
+        );
         if !failed.is_empty() {
             line += &format!(
                 "; failed, so any earlier file stays: {}",
@@ -131,7 +142,7 @@ impl Exporter<'_> {
             bail!("it is the cluster `{name}`, and so is `{other}`; narrow the pattern");
         }
         self.write(gathered, Some(&directory.join(format!("{name}.yaml"))))?;
-        Ok(summary(gathered))
+        Ok(self.summary(gathered))
     }
 
     fn gather(
@@ -147,7 +158,10 @@ impl Exporter<'_> {
         for kind in more_kinds.iter_mut().filter(|it| it.0.is_empty()) {
             *kind = kubectl.find_kind(&kind.1)?;
         }
+        // A context is often named after its cluster.
+        let is_cluster = |it: &&str| Cluster::position(self.request.hub.clusters(), it).is_some();
         let request = Request {
+            name: self.request.name.or(context.filter(is_cluster)),
             more_kinds: &more_kinds,
             max_bytes,
             ..self.request
@@ -157,7 +171,37 @@ impl Exporter<'_> {
         if let Some(why) = gathered.refusal_of_all() {
             bail!("no object could be read, so nothing is written: {why}");
         }
+        if self.request.side == Side::Hub
+            && let Some(why) = gathered.lack_of(CLUSTER_GROUP, "ManagedCluster")
+        {
+            bail!("an inventory needs the ManagedClusters, so nothing is written: {why}");
+        }
         Ok(gathered)
+    }
+
+    fn summary(&self, gathered: &Gathered) -> String {
+        let mut line = format!("exported {}", count(gathered.count(), "object"));
+        if let Some(name) = &gathered.origin.cluster {
+            line += &format!(" of {name}");
+        }
+        let lacking = gathered.not_covered.keys();
+        let lacking = Vec::from_iter(lacking.map(|(group, kind)| kind_name(group, kind)));
+        if !lacking.is_empty() {
+            let names = some_of(lacking.iter().map(String::as_str), 10);
+            line += &format!("; not all covered, so undetermined: {names}");
+        }
+        if self.request.side == Side::Hub {
+            return line;
+        }
+        if gathered.origin.cluster.is_none() {
+            line += "; the cluster does not show its name, so the export is taken under any, and \
+                     the names that hub templates compute are guessed: use `--cluster`";
+        }
+        let lacks_templates = gathered.lack_of(POLICY_GROUP, "ConfigurationPolicy");
+        if lacks_templates.is_some() && !self.request.keeps_secrets {
+            line += "; a field that another team's policy fills from a Secret may be in it";
+        }
+        line
     }
 
     /// Where a path leads, unless that is through a link.
@@ -188,24 +232,6 @@ fn kind_name(group: &str, kind: &str) -> String {
 
 fn cannot_write(path: &Path) -> String {
     format!("cannot write `{}`", path.display())
-}
-
-fn summary(gathered: &Gathered) -> String {
-    let mut line = format!("exported {}", count(gathered.count(), "object"));
-    if let Some(name) = &gathered.origin.cluster {
-        line += &format!(" of {name}");
-    }
-    let lacking = Vec::from_iter(
-        gathered
-            .not_covered
-            .keys()
-            .map(|(group, kind)| kind_name(group, kind)),
-    );
-    if !lacking.is_empty() {
-        let names = some_of(lacking.iter().map(String::as_str), 10);
-        line += &format!("; not all covered, so undetermined: {names}");
-    }
-    line
 }
 
 /// A new file is for its owner alone, since any object may hold something confidential.

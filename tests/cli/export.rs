@@ -569,3 +569,76 @@ fn a_format_of_kubectl_is_no_file_s_name() {
     export("link").refused().says("`link` is a link");
     assert!(!sandbox.read("policies.yaml").contains("ExportCoverage"));
 }
+
+#[test]
+fn what_is_withheld_does_not_come_out_another_way() {
+    let filled = config_map("filled", r#"k: '{{ fromSecret "ops" "s" "k" }}'"#);
+    let reader = r#"{{ (lookup "v1" "ConfigMap" "ops" (fromConfigMap "ops" "filled" "k")).kind }}"#;
+    let disabled =
+        simple_policy("a", &must_have(&filled), "").replace("disabled: false", "disabled: true");
+    let sandbox = sandbox(&(disabled + &reading(reader)));
+    let foreign = configuration(
+        "foreign",
+        &[&must_have(&config_map(
+            "x",
+            "url: 'db://u:swordfish@{{ .ObjectName }}'",
+        ))],
+        r#"object-templates-raw: "- data: {password: swordfish, h: '{{ now }}'}""#,
+    )
+    .replace("name: foreign", "name: foreign, namespace: dev-1");
+    let live = config_map("filled", "k: swordfish")
+        .replace("ops}", "ops, annotations: {a: c3dvcmRmaXNo}}");
+    serve(&sandbox, &[CLAIM, &live, &foreign]);
+    export(&sandbox, &[])
+        .ok()
+        .prints("{{ now }}")
+        .never_shows("swordfish")
+        .never_shows("c3dvcmRmaXNo");
+    assert!(!sandbox.read("log").contains("swordfish"));
+}
+
+#[test]
+fn a_heartbeat_is_undetermined_and_not_missing() {
+    let node = |name: &str| {
+        format!(
+            "{{apiVersion: v1, kind: Node, metadata: {{{name}}}, status: {{lastUpdated: today}}}}"
+        )
+    };
+    let sandbox = sandbox(&simple_policy("p", &entry("mustnothave", &node("")), ""));
+    serve(&sandbox, &[&node("name: a")]);
+    sandbox.write(
+        "one.yaml",
+        export(&sandbox, &[]).ok().never_shows("today").stdout,
+    );
+    dry_run(&sandbox, "one=one.yaml").prints("Undetermined");
+}
+
+#[test]
+fn a_cluster_that_does_not_show_its_name_can_be_given_one() {
+    let sandbox = sandbox(&three_policies());
+    export(&sandbox, &[]).ok().says("use `--cluster`");
+    export(&sandbox, &["--cluster=edge"])
+        .ok()
+        .prints("cluster: edge");
+    serve(&sandbox, &[CLAIM]);
+    export(&sandbox, &["--cluster=edge"])
+        .refused()
+        .says("`dev-1`");
+}
+
+#[test]
+fn a_passing_fault_or_a_hub_without_clusters_writes_nothing() {
+    let sandbox = sandbox(&three_policies());
+    sandbox.write(
+        "errors/secrets.v1.",
+        "Error from server: etcdserver: request timed out\n",
+    );
+    export(&sandbox, &[]).refused().says("timed out");
+    sandbox.write(
+        "errors/managedclusters.v1.cluster.open-cluster-management.io",
+        FORBIDDEN,
+    );
+    export(&sandbox, &["--hub"])
+        .refused()
+        .says("needs the ManagedClusters");
+}

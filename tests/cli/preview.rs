@@ -392,6 +392,19 @@ fn a_binding_on_the_hub_counts_too() {
 }
 
 #[test]
+fn bindings_that_the_inventory_does_not_cover_may_place_and_enforce() {
+    let coverage = |only: &str| {
+        format!(
+            "{{apiVersion: generator.policy.open-cluster-management.io/v1, kind: ExportCoverage, \
+        metadata: {{name: c}}, kinds: [{{group: policy.open-cluster-management.io, kind: PlacementBinding, only: [{only}]}}]}}\n"
+        )
+    };
+    let unbound = one_policy("generatePolicyPlacement: false");
+    assert_eq!(reach(&sandbox(&unbound, &coverage("hub/*")), &[]), "");
+    assert!(reach(&sandbox(&unbound, &coverage("other/*")), &[]).starts_with("a? b?"));
+}
+
+#[test]
 fn without_cluster_sets_a_match_is_undetermined() {
     let sandbox = sandbox(&one_policy("placement: {labelSelector: env=prod}"), "");
     sandbox.write("fleet.yaml", CLUSTERS);

@@ -28,4 +28,4 @@ pub use stand_in::{
     stand_ins,
 };
 pub use text::{SecretText, secrets_in};
-pub use withheld::{WHY_WITHHELD, is_withheld, recognize_elided, withhold};
+pub use withheld::{WHY_WITHHELD, WITHHELD, is_withheld, recognize_elided, withhold};

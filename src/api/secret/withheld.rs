@@ -7,7 +7,7 @@ use crate::yaml::Node;
 
 /// What stands for such a value. Users commit exports, so it must not change. It is not base64, so
 /// a server refuses a Secret that has it.
-const WITHHELD: &str = "(not exported)";
+pub const WITHHELD: &str = "(not exported)";
 
 pub const WHY_WITHHELD: &str = "the export leaves out the values of Secrets";
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::bail;
 use clap::builder::NonEmptyStringValueParser;
 
+use crate::api::kube::names::{SUBDOMAIN_RULE, is_subdomain};
 use crate::cli::exit::Exit;
 use crate::cli::exporter::Exporter;
 use crate::cli::git::Revision;
@@ -32,6 +33,9 @@ pub struct Arguments {
     /// Export every context that matches, such as 'prod-*', into the directory of --output
     #[arg(long, value_name = "PATTERN", requires = "output", conflicts_with_all = ["hub", "context"])]
     contexts: Option<String>,
+    /// The name that the hub has for the cluster, if the cluster does not show it to your account
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["hub", "contexts"], value_parser = parse_name)]
+    cluster: Option<String>,
     /// Write to this file, and not to standard output; `-o yaml` changes nothing, as in kubectl
     #[arg(long, short, value_name = "PATH", value_parser = parse_output)]
     output: Option<PathBuf>,
@@ -65,6 +69,12 @@ fn parse_output(text: &str) -> Result<PathBuf, String> {
         ),
         _ => Ok(text.into()),
     }
+}
+
+fn parse_name(text: &str) -> Result<String, &'static str> {
+    is_subdomain(text)
+        .then(|| text.into())
+        .ok_or(SUBDOMAIN_RULE)
 }
 
 /// The group and the kind.
@@ -123,6 +133,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             } else {
                 Side::Cluster
             },
+            name: arguments.cluster.as_deref(),
             hub: &hub,
             more_kinds: &arguments.kind,
             keeps_secrets: arguments.show_secrets,

@@ -17,8 +17,18 @@ const MOST_NAMES_OF_RESOURCE: usize = 10;
 /// For more objects of one kind in one namespace, or of one name, a list is tried first.
 const MOST_NAMES: usize = 100;
 
-/// What kubectl says if the server answers, but not with objects.
-const REFUSALS: [&str; 2] = ["Error from server", "doesn't have a resource type"];
+/// Whether kubectl says that the server answers without objects, and would again. After a passing
+/// fault, a poorer export must not replace a good one.
+fn is_refusal(stderr: &str) -> bool {
+    let says = |words: &[&str]| words.iter().any(|it| stderr.contains(it));
+    says(&["Error from server", "doesn't have a resource type"])
+        && !says(&[
+            "etcdserver:",
+            "(Timeout)",
+            "(ServerTimeout)",
+            "(TooManyRequests)",
+        ])
+}
 
 /// One run of `kubectl get`.
 struct Call {
@@ -206,7 +216,7 @@ fn send(
             .output
             .with_context(|| format!("the answer to {task} is not JSON of objects"))?;
         return Ok(Ok(kept));
-    } else if REFUSALS.iter().any(|it| ending.stderr.contains(it)) {
+    } else if is_refusal(&ending.stderr) {
         Failure::Refused(ending.complaint().into())
     } else {
         return Err(kubectl.program.failure(&task, &ending));

@@ -1,9 +1,10 @@
 //! Asking for objects until the sources need no more.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::atomic::AtomicUsize;
 
-use super::keeper::{Asked, AskedByKind, Keeper};
+use super::gathered::Gathered;
+use super::keeper::{Asked, Keeper};
 use super::needs::{Needs, Purpose, Side};
 use super::origin::origin;
 use super::server::{Answer, ApiServer, Failure, GroupAndKind, Query};
@@ -11,12 +12,10 @@ use super::withholding::without_filled;
 use crate::api::kube::names::{is_dns_label, is_subdomain};
 use crate::api::kube::object::Identity;
 use crate::api::ocm::cluster::ManagedCluster;
-use crate::fleet::snapshot::marks::{FROM_SOURCES, LABELS_FROM_SOURCES, OUTLINE, has_mark};
-use crate::fleet::snapshot::{
-    CRD, Cluster, Coverage, CoveredKind, Export, Extent, NAMESPACE, Origin, Snapshot,
-};
-use crate::work;
-use crate::yaml::{self, Node, Text};
+use crate::api::ocm::policy::Policy;
+use crate::fleet::snapshot::marks::{OUTLINE, has_mark};
+use crate::fleet::snapshot::{CRD, Cluster, CoveredKind, Export, Extent, NAMESPACE, Snapshot};
+use crate::yaml::{Node, Text};
 
 /// How long a chain of objects is followed, of which each names the next.
 const MOST_ROUNDS: usize = 16;
@@ -26,28 +25,14 @@ pub struct Request<'a> {
     /// What each build ships, with what it borrows.
     pub builds: &'a [Vec<Node>],
     pub side: Side,
+    /// The cluster's name, for one that does not show it.
+    pub name: Option<&'a str>,
     /// What a cluster's hub templates go by.
     pub hub: &'a Snapshot,
     /// Groups and kinds that are wanted whole, whether or not the sources need them.
     pub more_kinds: &'a [(Text, Text)],
     pub keeps_secrets: bool,
     pub max_bytes: usize,
-}
-
-#[derive(Default)]
-pub struct Gathered {
-    pub origin: Origin,
-    /// The extent of each is what has been answered.
-    kinds: BTreeMap<GroupAndKind, CoveredKind>,
-    asked: AskedByKind,
-    /// These are not among `asked`, so that what lies within them is asked for by itself.
-    failed: BTreeSet<Query>,
-    objects: BTreeMap<(GroupAndKind, Identity, Text), Node>,
-    /// Why some or all of what is needed of a kind is not covered.
-    pub not_covered: BTreeMap<GroupAndKind, String>,
-    pub is_too_large: bool,
-    has_answers: bool,
-    last_refusal: Option<String>,
 }
 
 /// `progress` is told how many kinds each round of requests is about.
@@ -57,7 +42,7 @@ pub fn gather(
     progress: impl Fn(usize),
 ) -> anyhow::Result<Gathered> {
     let mut gathered = Gathered {
-        origin: origin(server, request.side)?,
+        origin: origin(server, request)?,
         ..Gathered::default()
     };
     let bytes = AtomicUsize::new(0);
@@ -80,16 +65,12 @@ pub fn gather(
         gathered.cover(missing);
         gathered.fetch(others, request, server, &bytes)?;
         needs = gathered.needs(request);
-    }
-    if !request.keeps_secrets {
-        for object in gathered
-            .objects
-            .values_mut()
-            .filter(|it| !has_mark(it, OUTLINE))
-        {
-            *object = without_filled(object, &needs.secret_fields);
+        // A name that a template makes of a withheld value would give that value away.
+        if !request.keeps_secrets && gathered.withhold_filled(&needs) {
+            needs = gathered.needs(request);
         }
     }
+    gathered.drop_foreign_templates(request.builds);
     Ok(gathered)
 }
 
@@ -334,52 +315,28 @@ impl Gathered {
         }
     }
 
-    fn coverage(&self) -> Coverage {
-        let sorted = |kind: &CoveredKind| {
-            let mut kind = kind.clone();
-            kind.versions.iter_mut().for_each(|it| it.sort());
-            if !kind.is_served() {
-                kind.only = Extent::whole();
-            }
-            kind
-        };
-        Coverage::of(self.kinds.values().map(sorted))
-    }
-
-    /// The reason for one, if every request for objects was refused.
-    pub fn refusal_of_all(&self) -> Option<&str> {
-        self.last_refusal.as_deref().filter(|_| !self.has_answers)
-    }
-
-    pub fn count(&self) -> usize {
-        self.objects.len()
-    }
-
-    /// Marks the objects that `is_supplied` finds in the sources, whose ManagedClusters are `clusters`.
-    pub fn mark_supplied(&mut self, is_supplied: impl Fn(&Node) -> bool, clusters: &[&Node]) {
-        let mut labels: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-        for cluster in clusters {
-            labels
-                .entry(cluster.name())
-                .or_default()
-                .extend(cluster.labels().entries().iter().map(|it| it.key.as_str()));
-        }
-        for object in self.objects.values_mut().filter(|it| is_supplied(it)) {
-            *object = object.with_annotation(FROM_SOURCES, "true");
-            if let Some(keys) = ManagedCluster::of(object).and(labels.get(object.name())) {
-                *object = object.with_annotation(
-                    LABELS_FROM_SOURCES,
-                    Vec::from_iter(keys.iter().copied()).join(","),
-                );
+    /// The result tells whether that has left out a value.
+    fn withhold_filled(&mut self, needs: &Needs) -> bool {
+        let mut has_changed = false;
+        for object in self.objects.values_mut() {
+            if !has_mark(object, OUTLINE) {
+                let rest = without_filled(object, &needs.secret_fields);
+                has_changed |= rest != *object;
+                *object = rest;
             }
         }
+        has_changed
     }
 
-    /// The export as a stream of YAML.
-    pub fn text(&self) -> String {
-        let [first, last] = self.coverage().documents(&self.origin);
-        let mut documents = vec![first];
-        documents.extend(self.objects.values().cloned().chain([last]));
-        work::in_chunks(&documents, yaml::emit_document).concat()
+    /// Only the status counts of a Policy that the sources lack, and it may be another team's.
+    fn drop_foreign_templates(&mut self, builds: &[Vec<Node>]) {
+        let own = builds.iter().flatten().filter_map(Policy::of);
+        let own = BTreeSet::from_iter(own.map(Policy::full_name));
+        for object in self.objects.values_mut() {
+            let is_foreign = Policy::of(object).is_some_and(|it| !own.contains(&it.full_name()));
+            if is_foreign && has_mark(object, OUTLINE) && object["spec"].is_map() {
+                *object = object.with("spec", object["spec"].without("policy-templates"));
+            }
+        }
     }
 }

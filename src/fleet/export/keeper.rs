@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::clocks::without_clocks;
 use super::collect::Request;
 use super::needs::Side;
-use super::outline::{outline, steady};
+use super::outline::outline;
 use super::server::{GroupAndKind, Taker};
 use super::withholding::without_confidential;
 use crate::api::kube::object::split_api_version;
@@ -23,7 +24,7 @@ pub(super) struct Asked {
     pub any: Extent,
 }
 
-/// The text is the version.
+/// By group, kind and version.
 pub(super) type AskedByKind = BTreeMap<(GroupAndKind, Text), Asked>;
 
 pub(super) struct Keeper<'a> {
@@ -39,10 +40,8 @@ impl Taker for Keeper<'_> {
             .asked
             .get(&((group.into(), object.object_kind().into()), version.into()));
         let (namespace, name) = (object.namespace(), object.name());
-        let mut object = steady(&object);
-        if asked.is_some_and(|it| {
-            it.any.contains(namespace, name) && !it.whole.contains(namespace, name)
-        }) {
+        let mut object = without_clocks(&object);
+        if asked.is_some_and(|it| it.any.contains(namespace, name) && !it.whole.has(&object)) {
             object = outline(&object, self.request.side == Side::Hub);
         }
         if !self.request.keeps_secrets {

@@ -1,6 +1,8 @@
 //! Making an export: what the sources need, asking a server for it, and what is kept of that.
 
+mod clocks;
 mod collect;
+mod gathered;
 mod keeper;
 mod needs;
 mod origin;
@@ -9,7 +11,8 @@ mod recorder;
 mod server;
 mod withholding;
 
-pub use collect::{Gathered, Request, gather};
+pub use collect::{Request, gather};
+pub use gathered::Gathered;
 pub use keeper::MAX_BYTES;
 pub use needs::Side;
 pub use server::{Answer, ApiServer, Failure, Query, Taker};

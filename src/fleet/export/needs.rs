@@ -191,7 +191,8 @@ impl Needs {
         self.add_reads(reads.concat(), false);
         self.add_recorded(recorder);
         // The hub is often a managed cluster too.
-        for template in policies.iter().flat_map(|it| it.templates()) {
+        let all = objects.iter().filter_map(Policy::of);
+        for template in all.flat_map(Policy::templates) {
             self.secret_fields.add(template, None);
         }
     }
@@ -238,6 +239,10 @@ impl Needs {
             for (reach, waits) in fleet.policies.iter().zip(&fleet.dependencies.waits) {
                 owners.insert(reach.policy.replicated_name());
                 if reach.policy.is_disabled() {
+                    // What it wrote before it was disabled is still there.
+                    for template in reach.policy.templates() {
+                        needs.secret_fields.add(template, None);
+                    }
                     continue;
                 }
                 for wait in waits

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
+use super::collect::Request;
 use super::needs::Side;
 use super::server::{ApiServer, Query, Taker};
 use crate::api::kube::names::is_subdomain;
@@ -38,11 +39,11 @@ impl Taker for Values {
     fn give_back(&self, _: Vec<Node>) {}
 }
 
-/// None of the objects that tell goes into the export.
-pub(super) fn origin(server: &dyn ApiServer, side: Side) -> anyhow::Result<Origin> {
+/// The objects that tell the name and the release do not go into the export.
+pub(super) fn origin(server: &dyn ApiServer, request: &Request) -> anyhow::Result<Origin> {
     let mut origin = Origin {
         date: Some(Timestamp::now()),
-        is_hub: side == Side::Hub,
+        is_hub: request.side == Side::Hub,
         ..Origin::default()
     };
     for source in NAMING {
@@ -50,6 +51,9 @@ pub(super) fn origin(server: &dyn ApiServer, side: Side) -> anyhow::Result<Origi
         if origin.cluster.is_some() {
             break;
         }
+    }
+    if origin.cluster.is_none() {
+        origin.cluster = request.name.map(Text::from);
     }
     if origin.is_hub {
         origin.acm_version = only_value(server, (OPERATOR_GROUP, "MultiClusterHub", ""))?;

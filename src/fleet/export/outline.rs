@@ -1,36 +1,14 @@
 //! What an export keeps of an object.
 
+use crate::api::actions::actions_in;
 use crate::api::ocm::configuration_policy::ConfigurationPolicy;
 use crate::fleet::delivery::is_unresolved;
 use crate::fleet::snapshot::marks::OUTLINE;
 use crate::template::ENCRYPTED;
 use crate::yaml::{Entry, Node};
 
-/// The fields of a status that change although nothing else does.
-const CLOCKS: [&str; 6] = [
-    "lastHeartbeatTime",
-    "lastProbeTime",
-    "lastEvaluated",
-    "lastConnect",
-    "lastUpdated",
-    "latestImageRegistryPoll",
-];
-
 /// The keys whose values tell which object an entry is about.
 const NAMING_KEYS: [&str; 5] = ["apiVersion", "kind", "name", "namespace", "complianceType"];
-
-/// The object without what would make two exports of an unchanged cluster differ.
-pub(super) fn steady(object: &Node) -> Node {
-    let mut object = object.without_bookkeeping();
-    let status = without_keys(&object["status"], &|key, _| CLOCKS.contains(&key));
-    let is_rewritten = object.group().ends_with("open-cluster-management.io") && !status.is_null();
-    if status != object["status"] || is_rewritten {
-        object = object
-            .with("status", status)
-            .with("metadata", object["metadata"].without("resourceVersion"));
-    }
-    object
-}
 
 /// Only what a plan or a schema needs of a Policy, a running template or a CRD.
 pub(super) fn outline(object: &Node, is_on_hub: bool) -> Node {
@@ -158,30 +136,41 @@ fn templated_fields(node: &Node) -> Option<Node> {
     is_unresolved(node).then(|| templated_lines(node.text()).trim_end().into())
 }
 
-/// The lines of a text that have actions, and the keys of the others.
+/// The keys and the actions of a text, and the values that name an object.
 fn templated_lines(text: &str) -> String {
-    let (mut kept, mut is_in_action) = (String::new(), false);
-    for line in text.lines() {
+    let actions = actions_in(text).unwrap_or_default();
+    let mut actions = actions.iter().map(|it| &it.range).peekable();
+    let (mut kept, mut start) = (String::new(), 0);
+    while start < text.len() {
+        let line_end = |from: usize| text[from..].find('\n').map_or(text.len(), |it| from + it);
+        // An action takes the lines that it reaches into with it.
+        let (mut end, mut own) = (line_end(start), String::new());
+        while let Some(action) = actions.next_if(|it| it.start < end) {
+            own += &text[action.clone()];
+            end = line_end(action.end);
+        }
+        let line = &text[start..end];
+        start = end + 1;
+        if line.contains(ENCRYPTED) {
+            // As an action, it still tells which field is filled from a Secret.
+            own += "{{ protect }}";
+        }
         let (key, value) = line.split_once(':').unwrap_or_default();
         let word = key.trim_start_matches([' ', '-']);
-        if let Some((before, _)) = line.split_once(ENCRYPTED) {
-            // As an action, it still tells which field is filled from a Secret.
-            kept += &format!(
-                "{}{{{{ protect }}}}\n",
-                before.trim_end_matches(['"', '\''])
-            );
-        } else if is_in_action || line.contains("{{") || NAMING_KEYS.contains(&word) {
-            kept += &format!("{line}\n");
-        } else if !word.is_empty()
-            && !word.contains(' ')
-            && (value.is_empty() || value.starts_with(' '))
-        {
-            let is_nesting = value.trim().is_empty() || value.trim().starts_with(['|', '>']);
-            kept += &format!("{key}:{}\n", if is_nesting { value } else { " ''" });
-        }
-        if line.contains("{{") || line.contains("}}") {
-            is_in_action = line.rfind("{{") > line.rfind("}}");
-        }
+        let is_key = !word.is_empty()
+            && !word.contains([' ', '{'])
+            && (value.is_empty() || value.starts_with(' '));
+        let is_nesting = value.trim().is_empty() || value.trim().starts_with(['|', '>']);
+        kept += &match (is_key, own.is_empty()) {
+            (true, _) if is_nesting || NAMING_KEYS.contains(&word) => format!("{line}\n"),
+            (true, true) => format!("{key}: ''\n"),
+            (true, false) => format!("{key}: {own}\n"),
+            (false, true) => String::new(),
+            (false, false) => {
+                let indentation = line.len() - line.trim_start_matches([' ', '-']).len();
+                format!("{}{own}\n", &line[..indentation])
+            }
+        };
     }
     kept
 }

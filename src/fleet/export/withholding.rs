@@ -2,12 +2,18 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use crate::api::ocm::api::POLICY_GROUP;
 use crate::api::secret;
 use crate::fleet::compliance::SecretFields;
 use crate::yaml::Node;
 
 /// A group, a kind, and the path of a confidential field. A path goes through every item of a list.
-const CONFIDENTIAL: [(&str, &str, &str); 9] = [
+const CONFIDENTIAL: [(&str, &str, &str); 10] = [
+    (
+        POLICY_GROUP,
+        "ConfigurationPolicy",
+        "status.relatedObjects.properties.diff",
+    ),
     ("route.openshift.io", "Route", "spec.tls.key"),
     ("oauth.openshift.io", "OAuthClient", "secret"),
     ("oauth.openshift.io", "OAuthClient", "additionalSecrets"),
@@ -95,6 +101,7 @@ fn withhold(marked: &Node) -> Node {
                 let decoded = BASE64_STANDARD.decode(node.text()).unwrap_or_default();
                 values.extend([
                     node.text().into(),
+                    BASE64_STANDARD.encode(node.text()),
                     String::from_utf8_lossy(&decoded).trim().to_string(),
                 ]);
             }

@@ -133,6 +133,11 @@ impl<'a> Route<'a> {
             == (other.binding.0.name(), other.set, &other.placement)
     }
 
+    /// Why it is undetermined whether it leads to the cluster at `index`.
+    pub fn doubt(&self, cluster: &Cluster, index: usize) -> String {
+        self.schedule.explain(cluster, index)
+    }
+
     /// The route, and why it does or does not lead to the cluster at `index`.
     pub fn explain(&self, cluster: &Cluster, index: usize) -> String {
         let mut way = self.binding.0.name().to_string();

@@ -3,6 +3,7 @@
 use super::route::Route;
 use super::verdict::any_holds;
 use crate::api::admission;
+use crate::api::ocm::api::POLICY_GROUP;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::Diagnostic;
 use crate::fleet::known::{Known, Undetermined};
@@ -79,11 +80,20 @@ pub struct Routes<'a> {
     clusters: &'a [Cluster],
     /// Without the hub's export, every policy is taken to go to every cluster.
     goes_everywhere: bool,
+    /// Whether the hub may have bindings or sets in its namespace that the inventory does not cover.
+    may_have_more: bool,
 }
+
+const MAY_HAVE_MORE: &str = "the inventory does not cover the PlacementBindings and PolicySets of \
+    its namespace; export the hub again, as an account that may list them";
 
 impl<'a> Routes<'a> {
     pub fn new(policy: Policy, all: Vec<Route<'a>>, snapshot: &'a Snapshot) -> Self {
         let (clusters, refusals) = (snapshot.clusters(), admission::hub::refusals_of(policy.0));
+        let may_have_more = ["PlacementBinding", "PolicySet"].into_iter().any(|kind| {
+            let covered = snapshot.inventory.coverage.part_of(POLICY_GROUP, kind);
+            covered.is_some_and(|it| !it.contains(policy.namespace(), ""))
+        });
         let obstacle = if refusals.iter().any(admission::hub::is_certain) {
             Some(Obstacle::Refused)
         } else if policy.is_disabled() {
@@ -92,7 +102,7 @@ impl<'a> Routes<'a> {
             None
         } else if Cluster::position(clusters, policy.namespace()).is_some() {
             Some(Obstacle::InClusterNamespace)
-        } else if !all.iter().any(|route| route.places) {
+        } else if !may_have_more && !all.iter().any(|route| route.places) {
             Some(Obstacle::Unbound)
         } else {
             None
@@ -103,6 +113,7 @@ impl<'a> Routes<'a> {
             refusals,
             clusters,
             goes_everywhere: !snapshot.knows_hub,
+            may_have_more,
         }
     }
 
@@ -114,6 +125,7 @@ impl<'a> Routes<'a> {
             refusals: Vec::new(),
             clusters: snapshot.clusters(),
             goes_everywhere: true,
+            may_have_more: false,
         }
     }
 
@@ -133,11 +145,13 @@ impl<'a> Routes<'a> {
         }
         let cluster = &self.clusters[index];
         let covers = |route: &Route| route.covers(cluster, index);
-        let is_placed = any_holds(self.all.iter().filter(|it| it.places).map(covers));
+        let others = self.may_have_more.then_some(None);
+        let is_placed = any_holds(self.placing_ones().map(covers).chain(others));
         if is_placed == Some(false) || !cluster.is_accepted {
             return Placing::ABSENT;
         }
-        let is_enforced = any_holds(self.all.iter().filter(|it| it.enforces).map(covers));
+        let enforcing = self.all.iter().filter(|it| it.enforces);
+        let is_enforced = any_holds(enforcing.map(covers).chain(others));
         Placing {
             is_placed: is_placed.ok_or(Undetermined::Placement),
             is_enforced_by_binding: is_enforced.ok_or(Undetermined::EnforcingBinding),
@@ -233,9 +247,10 @@ impl<'a> Routes<'a> {
         let mut reasons = Vec::new();
         for route in &self.all {
             if route.covers(cluster, index).is_none() {
-                reasons.push(route.schedule.explain(cluster, index));
+                reasons.push(route.doubt(cluster, index));
             }
         }
+        reasons.extend(self.may_have_more.then(|| MAY_HAVE_MORE.into()));
         reasons.dedup();
         reasons.join("; ")
     }
@@ -263,6 +278,9 @@ impl<'a> Routes<'a> {
             if bears_on_it {
                 lines.push(route.explain(cluster, index));
             }
+        }
+        if is_in_doubt && self.may_have_more {
+            lines.push(MAY_HAVE_MORE.into());
         }
         lines
     }

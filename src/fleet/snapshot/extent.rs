@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
-use crate::api::kube::selector::Selector;
-use crate::yaml::Text;
+use crate::api::kube::selector::{Selector, parse_string};
+use crate::diagnostic::Span;
+use crate::yaml::{Node, Text};
 
 /// An empty namespace or name stands for any, and `?` with a label selector in place of a name for
 /// those that match. An export writes each part as `NAMESPACE/NAME` with `*` for any, or as `NAME`
@@ -44,6 +45,20 @@ impl Extent {
         wider
             .iter()
             .any(|it| self.0.contains(&(it.0.into(), it.1.into())))
+    }
+
+    /// Whether an object is within it, by its name or by its labels.
+    pub fn has(&self, object: &Node) -> bool {
+        let matches = |(namespace, name): &(Text, Text)| {
+            let selector = Self::selector_in(name).map(|it| parse_string(it, Span::NONE));
+            let Some(Ok(selector)) = selector else {
+                return false;
+            };
+            let label = |key: &str| object.labels().get(key).map(Node::text);
+            ["", object.namespace()].contains(&namespace.as_str())
+                && selector.first_failure(label).is_none()
+        };
+        self.contains(object.namespace(), object.name()) || self.0.iter().any(matches)
     }
 
     pub fn insert(&mut self, namespace: &str, name: &str) {
