@@ -4,6 +4,7 @@
 pub(crate) mod actions;
 pub(crate) mod admission;
 pub(crate) mod compare;
+pub(crate) mod go_regex;
 pub mod kube;
 pub mod ocm;
 pub(crate) mod secret;

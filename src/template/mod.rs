@@ -12,7 +12,6 @@ mod evaluate;
 mod fault;
 mod format;
 mod functions;
-pub(crate) mod go_regex;
 mod host;
 mod lexer;
 mod limits;

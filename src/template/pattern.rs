@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::fault::{Evaluated, Fault};
 use super::{meter, steps};
-use crate::template::go_regex::translate;
+use crate::api::go_regex::translate;
 
 /// Of one compiled pattern.
 const MOST_BYTES: usize = 1 << 20;

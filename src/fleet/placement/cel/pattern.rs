@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use crate::template::go_regex::translate;
+use crate::api::go_regex::translate;
 use crate::work::Memo;
 use crate::yaml::Text;
 
