@@ -368,7 +368,7 @@ fn rules_ignore_sets_and_taints() {
 }
 
 #[test]
-fn a_set_places_its_members_but_for_exclusions() {
+fn a_set_places_its_members_and_its_exclusions_are_undetermined() {
     let generator =
         one_policy("policySets: [s]") + "policySetDefaults: {placement: {labelSelector: name}}";
     let sandbox = sandbox(&generator, "");
@@ -380,7 +380,7 @@ fn a_set_places_its_members_but_for_exclusions() {
     );
     let arguments = ["preview", "-", "--inventory=fleet.yaml", "--format=json"];
     let output = sandbox.pipe(&arguments, &rendered).ok();
-    assert_eq!(reach_in(&output.json()), "b");
+    assert_eq!(reach_in(&output.json()), "b a?");
 }
 
 #[test]

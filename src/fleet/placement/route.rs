@@ -14,6 +14,8 @@ use crate::api::ocm::policy_set::PolicySet;
 use crate::diagnostic::Span;
 use crate::fleet::snapshot::Cluster;
 
+const EXCLUDED: &str = "its set excludes the cluster, but no release of ACM heeds `exclusions` yet";
+
 /// A namespace and a name.
 pub type Name<'a> = (&'a str, &'a str);
 
@@ -101,7 +103,7 @@ impl<'a> Route<'a> {
     pub fn covers(&self, cluster: &Cluster, index: usize) -> Option<bool> {
         match self.schedule.verdicts[index] {
             Verdict::Out(_) => Some(false),
-            _ if self.excludes(cluster) => Some(false),
+            _ if self.excludes(cluster) => None,
             Verdict::In => Some(true),
             Verdict::Unknown(_) => None,
         }
@@ -135,6 +137,9 @@ impl<'a> Route<'a> {
 
     /// Why it is undetermined whether it leads to the cluster at `index`.
     pub fn doubt(&self, cluster: &Cluster, index: usize) -> String {
+        if self.excludes(cluster) && self.schedule.verdicts[index] == Verdict::In {
+            return EXCLUDED.into();
+        }
         self.schedule.explain(cluster, index)
     }
 
@@ -147,19 +152,14 @@ impl<'a> Route<'a> {
         if self.enforces {
             way += ", to enforce";
         }
-        let why = if self.excludes(cluster) {
-            "the set excludes the cluster".into()
-        } else {
-            self.schedule.explain(cluster, index)
-        };
-        format!("{} ({way}): {why}", self.placement)
+        format!("{} ({way}): {}", self.placement, self.doubt(cluster, index))
     }
 
     /// Why it leads to none of the clusters in `view`.
     pub fn explain_none(&self, clusters: &[Cluster], view: &[usize]) -> String {
         let verdicts = &self.schedule.verdicts;
         if view.iter().any(|&index| verdicts[index] == Verdict::In) {
-            "the clusters that are selected are excluded by its policy set, or not accepted".into()
+            "the clusters that are selected are not accepted".into()
         } else {
             self.schedule.explain_none(clusters, view)
         }
