@@ -34,6 +34,8 @@ pub struct Action<'a> {
     pub is_comment: bool,
     /// Its first word, after any `hub`.
     pub first_word: &'a str,
+    /// Its keywords, functions and fields, such as `if`, `lookup` and `.Object.spec`.
+    pub words: Vec<&'a str>,
     /// The variables that it sets.
     pub assigned: Vec<&'a str>,
     /// The variables that its result may be made of. `.` stands for the dot and its fields.
@@ -47,6 +49,10 @@ impl Action<'_> {
     /// 1 if it starts a block, -1 if it ends one, and otherwise 0.
     pub fn nesting(&self) -> isize {
         isize::from(OPENERS.contains(&self.first_word)) - isize::from(self.first_word == "end")
+    }
+
+    pub fn is_for_hub(&self) -> bool {
+        self.words.first().is_some_and(|it| *it == "hub")
     }
 
     pub fn prints(&self) -> bool {
@@ -157,6 +163,9 @@ fn read_action(text: &str, start: usize) -> Option<Action<'_>> {
             first if is_in_word(first) => {
                 let word = rest.split(|c| !is_in_word(c)).next()?;
                 let follows_call = text[..at].ends_with(')');
+                if first.is_alphabetic() || (first == '.' && !follows_call) {
+                    action.words.push(word);
+                }
                 match first {
                     '$' if !is_read => action.variables.extend(word.split('.').next()),
                     '.' if !is_read && !follows_call => action.variables.push("."),

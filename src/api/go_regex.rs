@@ -1,4 +1,4 @@
-//! Go's regular expressions, which templates and CEL both use.
+//! Go's regular expressions, which templates, CEL and CRDs use.
 
 /// A pattern in the syntax of the regex crate; `None` if Go refuses what the crate would take.
 pub fn translate(source: &str) -> Option<String> {

@@ -7,4 +7,5 @@ pub(crate) mod compare;
 pub(crate) mod go_regex;
 pub mod kube;
 pub mod ocm;
+pub mod schema;
 pub(crate) mod secret;

@@ -146,7 +146,7 @@ impl Arguments {
             self.require_inventory(session);
         }
         if self.files(session).is_empty() {
-            return Snapshot::empty(self.now);
+            return self.snapshot(session, Inventory::default(), false);
         }
         // An empty inventory is reported unless an error explains it, which only its own can.
         let mut own_report = Report::default();
@@ -154,7 +154,7 @@ impl Arguments {
         self.apply_spokes(&mut inventory, session, &mut own_report);
         report.append(own_report);
         self.note_ages(session, &inventory);
-        Snapshot::new(inventory, true, self.now)
+        self.snapshot(session, inventory, true)
     }
 
     /// The same from an earlier version of the hub's exports, unless that has errors.
@@ -162,7 +162,7 @@ impl Arguments {
         let (mut inventory, report) = Report::gather(|it| read_inventory(session, files, it));
         // It may lack a cluster that has an export now.
         self.apply_spokes(&mut inventory, session, &mut Report::default());
-        (!report.has_errors()).then(|| Snapshot::new(inventory, true, self.now))
+        (!report.has_errors()).then(|| self.snapshot(session, inventory, true))
     }
 
     /// As [`Self::load`], but without an inventory it has the clusters that have exports.
@@ -172,7 +172,7 @@ impl Arguments {
         }
         let spokes = self.read_spokes(session, report);
         if spokes.is_empty() {
-            return Snapshot::empty(self.now);
+            return self.snapshot(session, Inventory::default(), false);
         }
         let clusters = spokes.iter().map(|it| ManagedCluster::named(&it.name));
         let mut inventory = Inventory::new(clusters.collect(), report);
@@ -183,7 +183,11 @@ impl Arguments {
             inventory.spokes.insert(it.name, it.spoke);
         }
         self.note_ages(session, &inventory);
-        Snapshot::new(inventory, false, self.now)
+        self.snapshot(session, inventory, false)
+    }
+
+    fn snapshot(&self, session: &Session, inventory: Inventory, knows_hub: bool) -> Snapshot {
+        Snapshot::new(inventory, knows_hub, self.now).on_release(session.workspace.settings.release)
     }
 
     fn read_spokes(&self, session: &Session, report: &mut Report) -> Vec<ReadSpoke> {

@@ -11,6 +11,20 @@ use crate::yaml;
 pub type Audience = BTreeMap<usize, Placing>;
 
 impl Fleet<'_> {
+    /// Whether one of two policies goes to every cluster that some placement of the other selects.
+    pub fn must_meet(&self, first: usize, second: usize) -> bool {
+        let routes = |it: usize| {
+            self.policies[it]
+                .routes
+                .all
+                .iter()
+                .filter(|it| it.places && it.excluded.is_empty())
+        };
+        first == second
+            || routes(first)
+                .any(|own| routes(second).any(|other| own.includes(other) || other.includes(own)))
+    }
+
     /// The policies of each placement, and by itself each policy that has none.
     pub fn audiences(&self) -> Vec<Audience> {
         let (mut first_alike, mut alone) = (BTreeMap::new(), Vec::new());

@@ -10,6 +10,9 @@ use crate::api::ocm::api::name_span;
 use crate::diagnostic::Span;
 use crate::yaml::Text;
 
+/// Thousands of policies may have one template name, each on a placement of its own.
+const MOST_COMPARED: usize = 32;
+
 pub struct Collision {
     pub kind: Text,
     /// There are several if a hub template gives each cluster another.
@@ -76,18 +79,29 @@ impl Fleet<'_> {
                 audiences_of[policy].push(number);
             }
         }
+        let is_judged = |holder: &Provider| {
+            let reach = &self.policies[holder.policy];
+            reach.routes.obstacle.is_none() && reach.variants().len() <= 1
+        };
         let mut found = Vec::new();
         for shared in &all_shared {
             let mut first_holders = FxHashMap::default();
-            for &holder in shared.holders {
-                let reach = &self.policies[holder.policy];
-                if reach.routes.obstacle.is_some() || reach.variants().len() > 1 {
+            for (number, &holder) in shared.holders.iter().enumerate() {
+                if !is_judged(&holder) {
                     continue;
                 }
                 let mut audiences = audiences_of[holder.policy].iter();
                 let other = audiences.find_map(|audience| {
                     let first = *first_holders.entry(audience).or_insert(holder);
                     (first.policy != holder.policy).then_some(first)
+                });
+                let mut earlier = shared.holders[..number].iter().copied().take(MOST_COMPARED);
+                let other = other.or_else(|| {
+                    earlier.find(|it| {
+                        it.policy != holder.policy
+                            && is_judged(it)
+                            && self.must_meet(it.policy, holder.policy)
+                    })
                 });
                 found.extend(
                     other.and_then(|it| self.collision(shared, vec![it, holder], Vec::new())),

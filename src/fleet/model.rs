@@ -141,6 +141,7 @@ impl<'a> Fleet<'a> {
         Surroundings {
             hub: &self.hub,
             now: self.snapshot.now,
+            release: self.snapshot.release,
             shows_secrets: self.shows_secrets,
         }
     }

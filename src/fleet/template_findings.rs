@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::delivery::{Findings, Resolver};
+use super::delivery::{Findings, Received, Resolver};
 use super::model::Fleet;
 use super::reach::{Mode, PolicyReach};
 use super::snapshot::{Export, Snapshot};
@@ -21,12 +22,18 @@ pub struct Doubt {
     pub clusters: Vec<Text>,
 }
 
+/// It is shown what a policy gives on a cluster, and tells whether it has found something. If not, it
+/// is not shown the same result again.
+pub type Examiner<'a> =
+    &'a (dyn Fn(&PolicyReach, &Received, &Text, Option<&Export>) -> bool + Sync);
+
 /// The findings on the templates of some policies, and what stays undetermined. All their fleets
 /// are on `snapshot`.
 pub fn template_findings<'a>(
     policies: impl Iterator<Item = (&'a Fleet<'a>, &'a PolicyReach<'a>)>,
     snapshot: &Snapshot,
     sources: &'a Sources,
+    examine: Examiner,
 ) -> (Vec<Diagnostic>, Vec<Doubt>) {
     let templated = Vec::from_iter(policies.filter(|it| Resolver::is_needed(it.1.policy)));
     if templated.is_empty() {
@@ -35,7 +42,9 @@ pub fn template_findings<'a>(
     let new = |(fleet, reach)| Mutex::new(PolicySearch::new(fleet, reach, sources));
     let searches = Vec::from_iter(templated.into_iter().map(new));
     for exports in snapshot.exports_in_turn() {
-        work::map(&searches, 2, |search| work::lock(search).on(&exports));
+        work::map(&searches, 2, |search| {
+            work::lock(search).on(&exports, examine)
+        });
     }
     let (mut diagnostics, mut doubts) = (Vec::new(), Vec::new());
     for search in searches {
@@ -80,13 +89,14 @@ impl<'a> PolicySearch<'a> {
     }
 
     /// Each call has a resolver of its own, as one cannot move to another thread.
-    fn on(&mut self, exports: &[(usize, Option<Arc<Export>>)]) {
+    fn on(&mut self, exports: &[(usize, Option<Arc<Export>>)], examine: Examiner) {
         let mut resolver = self.fleet.resolver(self.reach.policy);
         resolver.runaways = self.runaways;
         self.findings.change_resolver();
         if !std::mem::replace(&mut self.has_begun, true) {
             self.on_any(&resolver);
         }
+        let mut sound = FxHashSet::default();
         for (index, export) in exports {
             if self.reach.modes[*index] == Mode::Absent {
                 continue;
@@ -94,6 +104,11 @@ impl<'a> PolicySearch<'a> {
             let cluster = &self.fleet.clusters()[*index];
             let received = resolver.on(cluster, export.as_deref());
             self.findings.add(&received, &cluster.name);
+            if received.shared_as.is_none_or(|it| !sound.contains(&it))
+                && !examine(self.reach, &received, &cluster.name, export.as_deref())
+            {
+                sound.extend(received.shared_as);
+            }
             let hub_doubt = received.iter().find_map(|it| it.hub.doubt());
             let own_doubt = || received.iter().find_map(|it| it.managed_doubt());
             if let Some(why) = hub_doubt.or_else(own_doubt) {

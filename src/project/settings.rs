@@ -8,6 +8,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::expectation::Expectation;
 use super::root::Root;
 use super::settings_file::{Allowance, File};
+use crate::api::ocm::release::Release;
 use crate::diagnostic::{Code, Report, Result, Span};
 use crate::files::{self, Boundary, Files};
 use crate::generate::Engine;
@@ -34,6 +35,7 @@ pub struct Settings {
     /// What `--inventory` names, resolved. Unlike the settings' exports, it hides no policy.
     pub named_inventory: Vec<PathBuf>,
     pub spokes: Vec<(Text, PathBuf)>,
+    pub release: Option<Release>,
     pub expectations: Vec<Expectation>,
     /// A directory that holds another version of the second one.
     alias: Option<(PathBuf, PathBuf)>,
@@ -113,6 +115,14 @@ impl Settings {
         for (cluster, path) in file.spokes {
             if let Some(export) = report.accept(export_at(engine, root, &path, path.span)) {
                 self.spokes.push((cluster, export));
+            }
+        }
+        if let Some(written) = file.acm_version {
+            self.release = Release::read(&written);
+            if self.release.is_none() {
+                let error = Code::InvalidValue
+                    .at(written.span, format!("`{written}` is no release of ACM"));
+                report.push(error.help("write one such as \"2.14\""));
             }
         }
         for written in file.expect {

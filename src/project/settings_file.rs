@@ -28,6 +28,9 @@ pub(super) struct File {
     /// The exports of managed clusters by name, to use where `--spoke` is not given.
     #[schemars(with = "BTreeMap<String, String>")]
     pub spokes: BTreeMap<Text, Str>,
+    /// The release of ACM on the hub and its clusters, such as "2.14". What needs a later one is an error.
+    #[schemars(with = "String")]
+    pub acm_version: Option<Str>,
     /// What `policy-generator test` checks of some policies.
     #[schemars(with = "Vec<Expectation>")]
     pub expect: Vec<Spanned<Expectation>>,

@@ -13,6 +13,7 @@ use super::meter;
 use super::note::{Concern, Note};
 use super::steps;
 use super::value::{Map, Marks, Value, Why};
+use crate::api::ocm::release::Release;
 use crate::api::secret::Maker;
 
 /// The most notes that a run keeps, as a loop could make millions.
@@ -28,6 +29,8 @@ pub struct Setting<'a> {
     /// The value of `.` at the start of the template.
     pub context: Value,
     pub now: Option<Timestamp>,
+    /// `None` for one that has everything.
+    pub release: Option<Release>,
     pub restriction: Option<&'a Restriction<'a>>,
     pub encrypts: bool,
     /// Whether messages may quote secret values.
@@ -43,6 +46,7 @@ impl<'a> Setting<'a> {
             secret_makers: &[],
             context,
             now: None,
+            release: None,
             restriction: None,
             encrypts: false,
             shows_secrets: false,

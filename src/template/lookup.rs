@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::api::kube::object::{LAST_APPLIED, split_api_version};
 use crate::api::kube::selector::Selector;
+use crate::api::schema::Definition;
 use crate::api::secret::Maker;
 use crate::yaml::{Node, Text};
 
@@ -62,6 +63,11 @@ pub trait Lookup {
     /// On a hub, what in the sources makes Secrets, there or on the clusters.
     fn secret_makers(&self) -> &[Maker] {
         &[]
+    }
+
+    /// The CRD of a kind, if it is known. It may be an outline.
+    fn definition(&self, _kind: ObjectKind) -> Option<Definition<'_>> {
+        None
     }
 
     fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss>;

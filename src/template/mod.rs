@@ -40,7 +40,7 @@ mod version;
 
 pub use convert::{from_object, string_map};
 pub use dialect::{Dialect, HOLE};
-pub use functions::is_true;
+pub use functions::{depends_on_chance, is_function, is_true, names as function_names, signature};
 pub use host::{Restriction, Setting};
 pub use lookup::{Lookup, Miss, ObjectKind, Stored, Wanted};
 pub use note::{Concern, Note, Place, is_landmark, redact};

@@ -48,6 +48,8 @@ pub struct Note {
     pub concern: Concern,
     pub message: String,
     pub help: String,
+    /// Whether the action may be meant for another program.
+    pub(super) may_be_foreign: bool,
     pub(super) at: Range<usize>,
     pub place: Box<Place>,
 }
@@ -92,13 +94,26 @@ impl Concern {
             concern: self,
             message: message.into(),
             help: help.into(),
+            may_be_foreign: false,
             at: 0..0,
             place: Box::default(),
         }
     }
 }
 
+/// What to do about braces that are not meant for the controller.
+const FOREIGN_BRACES: &str = "if the braces are meant for another program, write `{{ \"{{\" }}`, \
+    or annotate the ConfigurationPolicy, not the Policy, with \
+    `policy.open-cluster-management.io/disable-templates: \"true\"`";
+
 impl Note {
+    /// The same for an action that may be meant for another program.
+    pub(super) fn or_foreign(mut self) -> Self {
+        self.help += &format!("; {FOREIGN_BRACES}");
+        self.may_be_foreign = true;
+        self
+    }
+
     pub(super) fn at(self, at: Range<usize>) -> Self {
         Self { at, ..self }
     }

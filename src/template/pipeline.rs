@@ -15,11 +15,6 @@ use crate::api::secret::has_stand_in;
 use crate::diagnostic::{closest, overlaps};
 use crate::yaml::Text;
 
-/// What to do about braces that are not meant for the controller.
-const FOREIGN_BRACES: &str = "if the braces are meant for another program, write `{{ \"{{\" }}`, \
-    or annotate the ConfigurationPolicy, not the Policy, with \
-    `policy.open-cluster-management.io/disable-templates: \"true\"`";
-
 /// The variables that are declared at some point of the text.
 #[derive(Default)]
 pub struct Scope {
@@ -244,22 +239,23 @@ impl<'a> Reader<'a> {
 
     fn undeclared(&self, name: &str) -> Note {
         let declared = self.scope.names.iter().rev().take(200).map(Text::as_str);
-        let help = match closest(name, declared) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None if self.dialect == Dialect::Hub => {
-                "declare it in a hub action before this one, and outside any block that has ended"
-                    .into()
-            }
-            None => format!(
-                "declare it before this, outside any block that has ended; a hub's variable is \
-                read with `{{{{hub ... hub}}}}`; {FOREIGN_BRACES}"
-            ),
-        };
         let message = format!("the variable {} is not declared here", quoted(name));
-        Concern::Undeclared(name.into()).note(message, help)
+        let note = |help: &str| Concern::Undeclared(name.into()).note(&message, help);
+        match closest(name, declared) {
+            Some(meant) => note(&format!("did you mean `{meant}`?")),
+            None if self.dialect == Dialect::Hub => note(
+                "declare it in a hub action before this one, and outside any block that has ended",
+            ),
+            None => note(
+                "declare it before this, outside any block that has ended; a hub's variable is \
+                read with `{{hub ... hub}}`",
+            )
+            .or_foreign(),
+        }
     }
 
     fn unknown_function(&self, name: &str) -> Note {
+        let message = format!("there is no function {}", quoted(name));
         let help = match name {
             "hub" => "a hub action starts with `{{hub` and ends with `hub}}`, with no space in \
                 either; to trim, write `{{hub-` and `-hub}}`"
@@ -273,10 +269,14 @@ impl<'a> Reader<'a> {
             _ => match closest(name, functions::names()) {
                 Some(meant) => format!("did you mean `{meant}`?"),
                 None if self.dialect == Dialect::Hub => "put text in double quotes".into(),
-                None => format!("put text in double quotes; {FOREIGN_BRACES}"),
+                None => {
+                    return Concern::Syntax
+                        .note(message, "put text in double quotes")
+                        .or_foreign();
+                }
             },
         };
-        Concern::Syntax.note(format!("there is no function {}", quoted(name)), help)
+        Concern::Syntax.note(message, help)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a template may read, going by its text alone.
 
 use super::resolution::Template;
-use super::syntax::{Item, Operand, Pipeline, Term};
+use super::syntax::{Operand, Term};
 use super::value::Data;
 use crate::api::kube::object::split_api_version;
 use crate::api::secret;
@@ -48,40 +48,10 @@ impl Template {
     /// Every call that reads objects, whether or not it is ever reached.
     pub fn reads(&self) -> Vec<Read> {
         let mut reads = Vec::new();
-        visit_items(&self.tree.body, &mut reads);
-        for body in self.tree.defined.values() {
-            visit_items(body, &mut reads);
-        }
+        self.tree.visit_calls(&mut |_, function, arguments| {
+            reads.extend(read(function, arguments));
+        });
         reads
-    }
-}
-
-fn visit_items(items: &[Item], reads: &mut Vec<Read>) {
-    for item in items {
-        match item {
-            Item::Action(pipeline) => visit_pipeline(pipeline, reads),
-            Item::Template { argument, .. } => visit_pipeline(argument, reads),
-            Item::If(block) | Item::With(block) | Item::Range(block) => {
-                visit_pipeline(&block.subject, reads);
-                visit_items(&block.body, reads);
-                visit_items(&block.otherwise, reads);
-            }
-            Item::Text(_) | Item::Break | Item::Continue => {}
-        }
-    }
-}
-
-fn visit_pipeline(pipeline: &Pipeline, reads: &mut Vec<Read>) {
-    for command in &pipeline.commands {
-        for (position, operand) in command.iter().enumerate() {
-            match &operand.term {
-                Term::Group(inner) => visit_pipeline(inner, reads),
-                // Anywhere but first, a function is called without arguments.
-                Term::Function(function) if position > 0 => reads.extend(read(function.name, &[])),
-                Term::Function(function) => reads.extend(read(function.name, &command[1..])),
-                _ => {}
-            }
-        }
     }
 }
 

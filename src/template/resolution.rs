@@ -1,6 +1,6 @@
 //! One resolution from start to end: write, rewrite, parse, run and read back.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
@@ -16,6 +16,7 @@ use super::output::Output;
 use super::output_cache::OutputCache;
 use super::syntax::Tree;
 use super::{opaque, parser, readback, rewrite, series, steps};
+use crate::api::ocm::release::Release;
 use crate::api::secret;
 use crate::diagnostic::overlaps;
 use crate::yaml::{self, Kind, Node, Version};
@@ -31,6 +32,8 @@ pub struct Template {
     /// The parts of the text that came from a Secret, in order.
     secrets: Vec<Range<usize>>,
     syntax_errors: Vec<Note>,
+    /// For each function that an earlier release lacks, the error at its first call.
+    later_calls: OnceCell<Vec<(Release, Note)>>,
     rewriting_notes: Vec<Note>,
     output_cache: RefCell<OutputCache>,
 }
@@ -131,6 +134,7 @@ impl Template {
             tree,
             secrets,
             syntax_errors,
+            later_calls: OnceCell::new(),
             rewriting_notes,
             output_cache,
         }
@@ -184,7 +188,8 @@ impl Template {
         };
         machine.output.bytes.reserve(self.text.len());
         // What runs after a syntax error serves only to find further mistakes.
-        machine.host.may_be_ignored = !self.syntax_errors.is_empty();
+        let syntax_errors = self.syntax_errors_in(setting.release);
+        machine.host.may_be_ignored = !syntax_errors.is_empty();
         let program = Program {
             text: &self.text,
             tree: &self.tree,
@@ -203,7 +208,7 @@ impl Template {
             doubt = Some("the hub's result is undetermined".into());
         }
         let mut notes = host.into_notes();
-        let mut failure = match self.syntax_errors.split_first() {
+        let mut failure = match syntax_errors.split_first() {
             Some((first, others)) => {
                 notes.extend_from_slice(others);
                 Some((Stage::Parse, first.clone()))
@@ -213,6 +218,7 @@ impl Template {
         if let Some((Stage::Execute, failed)) = &mut failure {
             self.blame_field_of_hub(failed, &mut notes);
         }
+        merge_foreign(failure.as_mut().map(|(_, note)| note), &mut notes);
         let mut partial = None;
         let mut result = ending.map(|()| read(&output));
         if let Ok(first) = &mut result
@@ -271,6 +277,33 @@ impl Template {
         }
     }
 
+    /// A function that a release lacks keeps the text from being parsed there.
+    fn syntax_errors_in(&self, release: Option<Release>) -> Vec<Note> {
+        let mut errors = self.syntax_errors.clone();
+        if let Some(release) = release.filter(|it| *it < Release::ALL_FUNCTIONS) {
+            let calls = self.later_calls.get_or_init(|| self.find_later_calls());
+            errors.extend(
+                calls
+                    .iter()
+                    .filter(|it| it.0 > release)
+                    .map(|it| it.1.clone()),
+            );
+        }
+        errors
+    }
+
+    fn find_later_calls(&self) -> Vec<(Release, Note)> {
+        let (mut calls, mut seen) = (Vec::new(), FxHashSet::default());
+        self.tree.visit_calls(&mut |at, name, _| {
+            if seen.insert(name) {
+                let release = Release::of_function(name, self.dialect == Dialect::Hub);
+                let (message, help) = release.lacking(&format!("the function `{name}`"));
+                calls.push((release, Concern::Syntax.note(message, help).at(at.clone())));
+            }
+        });
+        calls
+    }
+
     /// Merges a note on a hub-only field into the failure of the same action, which it causes.
     fn blame_field_of_hub(&self, failed: &mut Note, notes: &mut Vec<Note>) {
         let is_cause = |note: &Note| {
@@ -290,6 +323,21 @@ impl Template {
             note.message = redact(&note.message);
         }
     }
+}
+
+/// Many actions that look like another program's have one cause, so only the first is reported.
+fn merge_foreign(failure: Option<&mut Note>, notes: &mut Vec<Note>) {
+    const FEWEST: usize = 3;
+    let failure = failure.filter(|it| it.may_be_foreign);
+    let foreign = notes.iter().filter(|it| it.may_be_foreign).count();
+    if foreign + usize::from(failure.is_some()) < FEWEST {
+        return;
+    }
+    let is_error = |it: &mut Note| it.concern == Concern::Mistake || it.concern.is_syntax();
+    let mut others = Vec::from_iter(notes.extract_if(.., is_error));
+    others.sort_by_key(|it| !it.may_be_foreign);
+    let first = failure.unwrap_or_else(|| notes.push_mut(others.remove(0)));
+    first.message += &format!(", and {} more actions fail", others.len());
 }
 
 /// The lines of `text` that `public` lacks, each without a key that it has.

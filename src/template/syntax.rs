@@ -59,3 +59,45 @@ pub enum Term {
     Function(&'static Function),
     Group(Pipeline),
 }
+
+/// It is shown the place of a call, the function's name and the arguments.
+type Visitor<'a> = &'a mut dyn FnMut(&Range<usize>, &'static str, &[Operand]);
+
+impl Tree {
+    /// Visits every call of a function, whether or not it is ever reached.
+    pub fn visit_calls(&self, visit: Visitor) {
+        visit_items(&self.body, visit);
+        for body in self.defined.values() {
+            visit_items(body, visit);
+        }
+    }
+}
+
+fn visit_items(items: &[Item], visit: Visitor) {
+    for item in items {
+        match item {
+            Item::Action(pipeline) => visit_pipeline(pipeline, visit),
+            Item::Template { argument, .. } => visit_pipeline(argument, visit),
+            Item::If(block) | Item::With(block) | Item::Range(block) => {
+                visit_pipeline(&block.subject, visit);
+                visit_items(&block.body, visit);
+                visit_items(&block.otherwise, visit);
+            }
+            Item::Text(_) | Item::Break | Item::Continue => {}
+        }
+    }
+}
+
+fn visit_pipeline(pipeline: &Pipeline, visit: Visitor) {
+    for command in &pipeline.commands {
+        for (position, operand) in command.iter().enumerate() {
+            match &operand.term {
+                Term::Group(inner) => visit_pipeline(inner, visit),
+                // Anywhere but first, a function is called without arguments.
+                Term::Function(function) if position > 0 => visit(&operand.at, function.name, &[]),
+                Term::Function(function) => visit(&operand.at, function.name, &command[1..]),
+                _ => {}
+            }
+        }
+    }
+}

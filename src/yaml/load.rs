@@ -62,6 +62,13 @@ pub fn parse_first(version: Version, text: &str, max_values: usize) -> Result<No
     parse_first_counted(version, text, max_values).0
 }
 
+/// [`parse_first`] as [`parse_with_repeats`] reads it.
+pub fn parse_first_with_repeats(text: &str, report: &mut Report) -> Result<Node> {
+    let mut loader = DocumentReader::new(text, Span::NONE, true);
+    loader.repeats = Some(report);
+    loader.first_document()
+}
+
 /// The result of [`parse_first`], and how many values were read or added by aliases, even if it
 /// fails.
 pub fn parse_first_counted(

@@ -23,7 +23,7 @@ pub use json::Json;
 pub use kind::Kind;
 pub use load::{
     parse, parse_as, parse_embedded, parse_embedded_as, parse_first, parse_first_counted,
-    parse_with_repeats, parse_within, parse_without_positions,
+    parse_first_with_repeats, parse_with_repeats, parse_within, parse_without_positions,
 };
 pub use node::{Entry, Node, Str, Text};
 pub use scalar::{boolean, classify, format_float, integer};

@@ -143,6 +143,10 @@ fn what_cannot_be_known_is_undetermined_with_its_reason() {
     let of_entry = |object: &str| simple_policy("p", &must_have(object), "");
     let other_kind = |kind: &str| {
         let template = configuration("p", &[], "").replace("ConfigurationPolicy", kind);
+        let template = template.replace(
+            "object-templates: []",
+            "namespaceSelector: {include: [ops]}",
+        );
         policy("p", &template, "")
     };
     let cases = [

@@ -35,6 +35,7 @@ fn sandbox(old: &str, new: &str) -> Sandbox {
         ("new.yaml", new),
         ("fleet.yaml", &inventory()),
         ("dev.yaml", WHOLE_CLUSTER),
+        (".policy-generator.yaml", "allow: [outage-prunes]"),
     ])
 }
 
@@ -226,7 +227,7 @@ fn a_dependency_on_another_build_goes_by_where_that_places_it() {
     let base =
         placed("dev", &on_env("dev"), &["base"], "") + &policy("base", &pruning("base", "b"), "");
     let sandbox = Sandbox::new(&[
-        (".policy-generator.yaml", "{}"),
+        (".policy-generator.yaml", "allow: [outage-prunes]"),
         (
             "app/all.yaml",
             &everywhere(&[("app", &pruning("app", "a"), &waits)]),

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use crate::support::*;
-use policy_generator::api::ocm::schema::{Field, SCHEMAS, Shape};
+use policy_generator::api::ocm::release::Release;
+use policy_generator::api::ocm::schema::KINDS;
+use policy_generator::api::schema::{Definition, Schema};
 use policy_generator::diagnostic::Report;
 use policy_generator::fleet::snapshot::{Coverage, Export};
 use policy_generator::template::{self, Dialect, Outcome, Restriction, Setting, Template, Type};
@@ -143,98 +145,73 @@ fn every_legacy_generator_migrates_with_its_policies_unchanged_or_says_why_not()
     assert!(outcomes[0] > 0);
 }
 
-/// Holds one of our shapes against the part of a real CRD that it stands for.
-fn assert_same_shape(path: &str, ours: &Shape, real: &Value) {
-    let (kind, inner) = match ours {
-        Shape::Boolean => ("boolean", None),
-        Shape::Text | Shape::Name | Shape::Word(_) | Shape::Interval => ("string", None),
-        Shape::List(item) => ("array", Some(item)),
-        Shape::Anything | Shape::TextMap | Shape::Fields(_) => ("object", None),
-    };
-    assert_eq!(real["type"], kind, "{path}");
-    if let Some(item) = inner {
-        assert_same_shape(path, item, &real["items"]);
-    }
-    if let Shape::Fields(fields) = ours {
-        assert_same_fields(path, fields, real, &[]);
+/// Holds one of our schemas against the part of a real CRD that it stands for.
+fn assert_same_schema(path: &str, ours: Schema, real: Schema) {
+    assert_eq!(ours.type_name(), real.type_name(), "{path}");
+    if ours.type_name() == "array" {
+        assert_same_schema(path, ours.items(), real.items());
     }
     // Some lists of words are the intersection of two.
-    let lists = items(&real["allOf"])
-        .iter()
-        .chain([real])
-        .filter(|part| part["enum"].is_array());
-    let as_set = |part: &Value| {
-        items(&part["enum"])
-            .iter()
-            .map(|word| word.as_str().unwrap().to_string())
-            .collect()
-    };
-    let real_words = lists
-        .map(as_set)
-        .reduce(|a: BTreeSet<String>, b| &a & &b)
-        .unwrap_or_default();
-    let our_words = if let Shape::Word(words) = ours {
-        *words
-    } else {
-        &[]
-    };
+    let parts = real.0["allOf"].items().iter().map(Schema).chain([real]);
+    let words = |it: Schema| BTreeSet::from_iter(it.words().iter().map(|it| it.text().to_string()));
+    let lists = parts.map(words).filter(|it| !it.is_empty());
     assert_eq!(
-        real_words,
-        our_words.iter().map(ToString::to_string).collect(),
+        words(ours),
+        lists.reduce(|a, b| &a & &b).unwrap_or_default(),
         "{path}"
     );
-}
 
-fn assert_same_fields(path: &str, ours: &[Field], real: &Value, left_out: &[&str]) {
-    let real_names = real["properties"]
-        .as_object()
-        .unwrap()
-        .keys()
-        .map(String::as_str);
-    let real_names: BTreeSet<&str> = real_names.filter(|name| !left_out.contains(name)).collect();
-    assert_eq!(
-        real_names,
-        ours.iter().map(|field| field.name).collect(),
-        "{path}"
-    );
-    for field in ours {
-        let (path, property) = (
-            format!("{path}.{}", field.name),
-            &real["properties"][field.name],
+    let is_own = |name: &&str| {
+        path.contains('.') || !["apiVersion", "kind", "metadata", "status"].contains(name)
+    };
+    let [our_names, real_names] = [ours, real]
+        .map(|it| BTreeSet::from_iter(it.fields().iter().map(|it| it.key.as_str()).filter(is_own)));
+    assert_eq!(our_names, real_names, "{path}");
+    // The CRD lets an OperatorPolicy go without a `spec`, which the controller then cannot use.
+    if path != "OperatorPolicy" {
+        let [ours, real] = [ours, real].map(|it| BTreeSet::from_iter(it.required().filter(is_own)));
+        assert_eq!(ours, real, "{path}");
+    }
+    for name in our_names {
+        assert_same_schema(
+            &format!("{path}.{name}"),
+            ours.field(name).unwrap(),
+            real.field(name).unwrap(),
         );
-        let is_required =
-            items(&real["required"]).contains(&field.name.into()) && property["default"].is_null();
-        // The CRD lets an OperatorPolicy go without a `spec`, which the controller then cannot use.
-        assert_eq!(
-            field.is_required,
-            is_required || path == "OperatorPolicy.spec",
-            "{path}"
-        );
-        assert_same_shape(&path, &field.shape, property);
     }
 }
 
 #[test]
 #[ignore = "needs SUITES"]
 fn our_schemas_are_those_of_the_real_crds() {
-    for schema in &SCHEMAS {
-        let file = suites().join(format!("crds/{}.yaml", schema.kind.to_lowercase()));
-        let crd = objects(&fs::read_to_string(file).unwrap()).remove(0);
-        let [version] = items(&crd["spec"]["versions"]) else {
-            panic!("{} has several versions", schema.kind)
-        };
-        assert!(
-            schema
-                .api_version
-                .ends_with(&format!("/{}", version["name"].as_str().unwrap()))
+    // The suites have no CRD of a CertificatePolicy.
+    for kind in KINDS.iter().filter(|it| it.name != "CertificatePolicy") {
+        let file = suites().join(format!("crds/{}.yaml", kind.name.to_lowercase()));
+        let crd = node(&objects(&fs::read_to_string(file).unwrap())[0]);
+        let (crd, version) = (
+            Definition(&crd),
+            kind.api_version.split_once('/').unwrap().1,
         );
-        let standard = ["apiVersion", "kind", "metadata", "status"];
-        assert_same_fields(
-            schema.kind,
-            schema.fields,
-            &version["schema"]["openAPIV3Schema"],
-            &standard,
-        );
+        assert_eq!(crd.served_versions(), [version]);
+        assert_same_schema(kind.name, kind.schema(), crd.schema(version).unwrap());
+    }
+}
+
+#[test]
+#[ignore = "needs SUITES"]
+fn functions_come_with_the_releases_that_added_them() {
+    let text = fs::read_to_string(suites().join("templates/releases.json")).unwrap();
+    let releases: Value = serde_json::from_str(&text).unwrap();
+    for (side, is_on_hub) in [("hub functions", true), ("cluster functions", false)] {
+        for (release, names) in releases[side].as_object().unwrap() {
+            for name in items(names).iter().map(|it| it.as_str().unwrap()) {
+                assert_eq!(
+                    &Release::of_function(name, is_on_hub).to_string(),
+                    release,
+                    "{name}"
+                );
+            }
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::api::kube::names;
 use crate::api::ocm::api::{CLUSTER_GROUP, POLICY_GROUP, PlacementKind};
 use crate::api::ocm::binding::Binding;
 use crate::api::ocm::policy::Policy;
-use crate::api::ocm::schema::Schema;
+use crate::api::ocm::schema::PolicyKind;
 use crate::api::secret;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::yaml::Node;
@@ -87,7 +87,7 @@ pub fn check(sent: Sent, report: &mut Report) {
 
 fn check_root(sent: Sent, report: &mut Report) {
     check_name(sent, report);
-    if let Some(schema) = Schema::of(sent.object.object_kind()) {
+    if let Some(schema) = PolicyKind::named(sent.object.object_kind()) {
         crd::validate(sent.object, schema, Server::Hub, report);
     }
     if Policy::of(sent.object).is_some() {

@@ -22,9 +22,12 @@ pub fn check(object: &Node, report: &mut Report) {
     if object.group() != POLICY_GROUP || POLICY_KINDS.contains(&kind) {
         return;
     }
+    let stem = kind.trim_end_matches('s').to_lowercase();
     let is_slip =
         |meant: &&str| strsim::osa_distance(&kind.to_lowercase(), &meant.to_lowercase()) <= 2;
-    if let Some(meant) = closest(kind, POLICY_KINDS).filter(is_slip) {
+    let is_shortened = |meant: &&str| meant.to_lowercase().strip_suffix("policy") == Some(&stem);
+    let misspelt = closest(kind, POLICY_KINDS).filter(is_slip);
+    if let Some(meant) = misspelt.or_else(|| POLICY_KINDS.into_iter().find(is_shortened)) {
         let error = Code::InvalidValue.at(object["kind"].span, format!("OCM has no kind `{kind}`"));
         report.push(error.help(format!("did you mean `{meant}`?")));
     }

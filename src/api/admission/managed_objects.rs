@@ -3,63 +3,43 @@
 
 use crate::api::kube::{names, scope};
 use crate::api::ocm::api::RAW_TEMPLATES;
-use crate::api::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
+use crate::api::ocm::configuration_policy::ConfigurationPolicy;
+use crate::api::schema::table;
 use crate::diagnostic::{Code, Report, closest};
 use crate::yaml::{self, Node, Version};
 
-const METADATA_FIELDS: [&str; 17] = [
-    "annotations",
-    "clusterName",
-    "creationTimestamp",
-    "deletionGracePeriodSeconds",
-    "deletionTimestamp",
-    "finalizers",
-    "generateName",
-    "generation",
-    "initializers",
-    "labels",
-    "managedFields",
-    "name",
-    "namespace",
-    "ownerReferences",
-    "resourceVersion",
-    "selfLink",
-    "uid",
-];
-
 pub(super) fn check(configuration: ConfigurationPolicy, report: &mut Report) {
-    let from_raw = plain_raw_templates(configuration.raw_templates(), report);
-    for template in configuration
-        .object_templates()
-        .chain(from_raw.items().iter().map(ObjectTemplate))
-    {
-        let object = template.object();
-        if object.is_map() && has_type(object, report) {
-            check_metadata(object, report);
-            check_name(object, report);
-            check_namespace(object, configuration, report);
-        }
+    check_plain_raw_templates(configuration.raw_templates(), report);
+    for template in configuration.object_templates() {
+        check_object(template.object(), configuration, report);
     }
 }
 
-/// The list in `object-templates-raw`. Text with a template in it is no YAML until that is
-/// resolved, and gives nothing.
-fn plain_raw_templates(raw: &Node, report: &mut Report) -> Node {
-    if names::is_templated(raw.text()) {
-        return Node::default();
+/// The type, the name and the `metadata` of one object.
+pub fn check_object(object: &Node, configuration: ConfigurationPolicy, report: &mut Report) {
+    if object.is_map() && has_type(object, report) {
+        check_metadata(object, report);
+        check_name(object, report);
+        check_namespace(object, configuration, report);
+    }
+}
+
+/// Whether `object-templates-raw` is a list. Text with a template in it is no YAML until that is
+/// resolved.
+fn check_plain_raw_templates(raw: &Node, report: &mut Report) {
+    if raw.is_empty() || names::is_templated(raw.text()) {
+        return;
     }
     let problem = match yaml::parse_embedded_as(Version::Kubernetes, raw).as_deref() {
-        Ok([list, ..]) if list.is_list() => return list.clone(),
-        Ok([other, ..]) => format!("holds {}, not a list", other.describe()),
+        Ok([other, ..]) if !other.is_list() => format!("holds {}, not a list", other.describe()),
         Err(error) if error.code == Code::YamlSyntax => {
             format!("cannot be read: {}", error.message)
         }
-        _ => return Node::default(),
+        _ => return,
     };
     let error = Code::InvalidManifest.at(raw.span, format!("`{RAW_TEMPLATES}` {problem}"));
     report
         .push(error.help("write a list whose items have `complianceType` and `objectDefinition`"));
-    Node::default()
 }
 
 fn has_type(object: &Node, report: &mut Report) -> bool {
@@ -82,7 +62,11 @@ fn has_type(object: &Node, report: &mut Report) -> bool {
 
 /// Whether a value has this type, or a template that may give it one.
 fn is_or_may_become(value: &Node, has_type: fn(&Node) -> bool) -> bool {
-    value.is_null() || has_type(value) || names::is_templated(value.text())
+    let has_open_key = value
+        .entries()
+        .iter()
+        .any(|it| names::is_templated(&it.key));
+    value.is_null() || has_type(value) || names::is_templated(value.text()) || has_open_key
 }
 
 fn check_metadata(object: &Node, report: &mut Report) {
@@ -108,16 +92,27 @@ fn check_metadata(object: &Node, report: &mut Report) {
             expect(&entry.value, &entry.key, Node::is_string, "text", quotes);
         }
     }
-    for entry in metadata
-        .entries()
-        .iter()
-        .filter(|entry| !METADATA_FIELDS.contains(&&*entry.key))
+    // Without its `metadata`, an entry that asks for any object of a kind is meant so.
+    if let [_, _, _] = object.entries()
+        && let Some(entry) = object.entry("metadata").filter(|it| it.value.is_null())
     {
         let message = format!(
-            "`{}` is no field of `metadata`, so the controller never compares it",
+            "`metadata` is empty, so this matches any {}",
+            object.object_kind()
+        );
+        let help = "give the object's `name` below it, or remove it if any will do";
+        report.push(Code::SuspectObject.at(entry.key_span, message).help(help));
+    }
+    let fields = table::metadata().fields().iter().map(|it| it.key.as_str());
+    for entry in metadata.entries() {
+        if fields.clone().any(|it| it == entry.key) || names::is_templated(&entry.key) {
+            continue;
+        }
+        let message = format!(
+            "`{}` is no field of `metadata`, so the controller never compares it, and cannot create the object",
             entry.key
         );
-        let help = match closest(&entry.key, METADATA_FIELDS) {
+        let help = match closest(&entry.key, fields.clone()) {
             Some(meant) => format!("did you mean `{meant}`?"),
             None if entry.value.is_scalar() => {
                 "move it under `labels` or `annotations`, or beside `metadata`".into()
@@ -129,8 +124,8 @@ fn check_metadata(object: &Node, report: &mut Report) {
 }
 
 /// Whether a template, or a tool such as envsubst or a secrets plugin, fills in this text later.
-fn is_placeholder(text: &str) -> bool {
-    names::is_templated(text) || text.contains("${") || text.contains('<')
+pub fn is_placeholder(text: &str) -> bool {
+    names::is_templated(text) || text.contains("${") || text.contains('<') || text.starts_with('$')
 }
 
 /// Whether a group's server takes any name that fits in a URL, such as `system:admin`.

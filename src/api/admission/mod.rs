@@ -3,5 +3,7 @@
 pub mod crd;
 pub mod hub;
 pub mod kinds;
-mod managed_objects;
+pub mod managed_objects;
+pub mod operator_policy;
 pub mod templates;
+pub mod writes;

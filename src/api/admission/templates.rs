@@ -3,15 +3,15 @@
 use rustc_hash::FxHashMap;
 
 use super::crd::{self, Server};
-use super::{kinds, managed_objects};
+use super::{kinds, managed_objects, operator_policy};
 use crate::api::kube::names;
 use crate::api::ocm::action::Action;
-use crate::api::ocm::api::{POLICY_GROUP, RAW_TEMPLATES};
+use crate::api::ocm::api::{POLICY_GROUP, RAW_TEMPLATES, name_span};
 use crate::api::ocm::configuration_policy::ConfigurationPolicy;
-use crate::api::ocm::policy::{Policy, Template};
-use crate::api::ocm::schema::Schema;
+use crate::api::ocm::policy::{Policy, Template, is_ocm_template};
+use crate::api::ocm::schema::PolicyKind;
 use crate::api::secret;
-use crate::diagnostic::{Code, Diagnostic, Report};
+use crate::diagnostic::{Code, Diagnostic, Report, closest};
 use crate::yaml::Node;
 
 pub fn check(policy: Policy, report: &mut Report) {
@@ -41,6 +41,10 @@ pub fn check(policy: Policy, report: &mut Report) {
         check_acceptance(template, policy, report);
         if let Some(configuration) = template.as_configuration_policy() {
             managed_objects::check(configuration, report);
+        } else if template.subscription().is_some() {
+            report.append(operator_policy::mistakes(&object["spec"]));
+        } else if object.is_a(POLICY_GROUP, "CertificatePolicy") {
+            check_certificate_namespaces(object, report);
         }
     }
     check_dependencies(policy, report);
@@ -59,7 +63,7 @@ pub fn refusal(template: Template, policy: Policy) -> Option<Diagnostic> {
 
 fn check_acceptance(template: Template, policy: Policy, report: &mut Report) {
     let configuration = template.as_configuration_policy();
-    if configuration.is_some() || template.subscription().is_some() {
+    if is_ocm_template(template.object()) {
         check_against_crd(template, policy, report);
     }
     if let Some(configuration) = configuration {
@@ -112,7 +116,7 @@ fn check_against_crd(template: Template, policy: Policy, report: &mut Report) {
         );
         report.push(error.help("set `spec.remediationAction` on it or on its Policy"));
     }
-    if let Some(schema) = Schema::of(object.object_kind()) {
+    if let Some(schema) = PolicyKind::named(object.object_kind()) {
         crd::validate(&object, schema, Server::Cluster, report);
     }
 }
@@ -151,6 +155,20 @@ fn check_one_form(object: &Node, configuration: ConfigurationPolicy, report: &mu
     );
 }
 
+/// Follows `retrieveNamespaces` of cert-policy-controller (6077229).
+fn check_certificate_namespaces(object: &Node, report: &mut Report) {
+    let keys = object["spec"].entries().iter().map(|it| it.key.as_str());
+    let is_misspelt =
+        closest("namespaceSelector", keys).is_some_and(|it| it != "namespaceSelector");
+    if object["spec"].is_map() && !ConfigurationPolicy(object).selects_namespaces() && !is_misspelt
+    {
+        let message = "this CertificatePolicy selects no namespace, so it examines no certificate \
+            and is always Compliant";
+        let help = "give it a `namespaceSelector` with `include` or labels";
+        report.push(Code::NoNamespace.at(name_span(object), message).help(help));
+    }
+}
+
 fn check_dependencies(policy: Policy, report: &mut Report) {
     for dependency in policy.dependencies() {
         let (kind, namespace) = (dependency.0.object_kind(), &dependency.0["namespace"]);
@@ -163,7 +181,7 @@ fn check_dependencies(policy: Policy, report: &mut Report) {
             );
         }
         let version = dependency.api_version();
-        if let Some(schema) = Schema::of(kind)
+        if let Some(schema) = PolicyKind::named(kind)
             && version.text().starts_with(POLICY_GROUP)
             && version.text() != schema.api_version
         {

@@ -1,7 +1,7 @@
 //! What a Policy, or one of its templates, waits for.
 
 use super::api::POLICY_GROUP;
-use super::schema::SCHEMAS;
+use super::schema::PolicyKind;
 use crate::api::kube::object::split_api_version;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::yaml::Node;
@@ -46,7 +46,7 @@ impl<'a> Dependency<'a> {
     /// A dependency on one of OCM's kinds in a version that is not served is never met.
     pub fn is_served(self) -> bool {
         let api_version = self.api_version().text();
-        let schema = SCHEMAS.iter().find(|it| it.kind == self.0.object_kind());
+        let schema = PolicyKind::named(self.0.object_kind());
         split_api_version(api_version).0 != POLICY_GROUP
             || schema.is_none_or(|schema| schema.api_version == api_version)
     }

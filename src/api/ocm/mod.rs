@@ -19,6 +19,7 @@ pub mod placement_shape;
 pub mod policy;
 pub mod policy_set;
 pub mod prioritizer;
+pub mod release;
 pub mod schema;
 pub mod selector;
 pub mod suspect;

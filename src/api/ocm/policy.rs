@@ -144,8 +144,7 @@ impl<'a> Policy<'a> {
 
     /// A Policy that stands for a template which is applied to a cluster by itself.
     pub fn around(object: &Node) -> Option<Node> {
-        let kinds = ["ConfigurationPolicy", "OperatorPolicy", "CertificatePolicy"];
-        if object.group() != POLICY_GROUP || !kinds.contains(&object.object_kind()) {
+        if !is_ocm_template(object) {
             return None;
         }
         let names = |entry: &Entry| matches!(&*entry.key, "name" | "namespace");
@@ -163,6 +162,12 @@ impl<'a> Policy<'a> {
                 .at(object.span),
         )
     }
+}
+
+/// Whether an object is of a kind that one of OCM's controllers runs on a managed cluster.
+pub fn is_ocm_template(object: &Node) -> bool {
+    let kinds = ["ConfigurationPolicy", "OperatorPolicy", "CertificatePolicy"];
+    object.group() == POLICY_GROUP && kinds.contains(&object.object_kind())
 }
 
 /// An item of `policy-templates`.

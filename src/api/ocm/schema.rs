@@ -1,239 +1,306 @@
 //! What the CRDs of the policy group accept.
 
+use std::sync::OnceLock;
+
 use super::api::{POLICY_V1, POLICY_V1BETA1, RAW_TEMPLATES};
 use super::vocabulary::*;
-use Shape::{Anything, Boolean, Fields, Interval, List, Name, Text, TextMap, Word};
+use crate::api::schema::Schema;
+use crate::api::schema::build::{self, Field, fields, formatted, list, map_of, of_type, open};
+use crate::yaml::Node;
 
-/// What a value must be.
-pub enum Shape {
-    /// A mapping with any content.
-    Anything,
-    Boolean,
-    Text,
-    /// Text that is not empty.
-    Name,
-    /// One of these spellings.
-    Word(&'static [&'static str]),
-    /// One side of an `evaluationInterval`.
-    Interval,
-    TextMap,
-    List(&'static Shape),
-    /// A mapping with no other fields than these.
-    Fields(&'static [Field]),
-}
-
-pub struct Field {
+/// A kind of the policy group, and the one version in which it is served.
+pub struct PolicyKind {
     pub name: &'static str,
-    pub is_required: bool,
-    pub shape: Shape,
-}
-
-const fn required(name: &'static str, shape: Shape) -> Field {
-    Field {
-        name,
-        is_required: true,
-        shape,
-    }
-}
-
-const fn optional(name: &'static str, shape: Shape) -> Field {
-    Field {
-        name,
-        is_required: false,
-        shape,
-    }
-}
-
-/// A kind, the one version in which it is served, and its fields beside `apiVersion`, `kind`,
-/// `metadata` and `status`.
-pub struct Schema {
-    pub kind: &'static str,
     pub api_version: &'static str,
-    pub fields: &'static [Field],
+    make: fn() -> Node,
+    made: OnceLock<Node>,
 }
 
-impl Schema {
-    /// The schema of a kind in the policy group.
-    pub fn of(kind: &str) -> Option<&'static Self> {
-        SCHEMAS.iter().find(|schema| schema.kind == kind)
+pub static KINDS: [PolicyKind; 6] = [
+    PolicyKind::new("Policy", POLICY_V1, || with_spec(policy())),
+    PolicyKind::new("PolicySet", POLICY_V1BETA1, || with_spec(policy_set())),
+    PolicyKind::new("PlacementBinding", POLICY_V1, binding),
+    PolicyKind::new("ConfigurationPolicy", POLICY_V1, || {
+        with_spec(configuration_policy())
+    }),
+    PolicyKind::new("OperatorPolicy", POLICY_V1BETA1, || {
+        with_spec(operator_policy())
+    }),
+    PolicyKind::new("CertificatePolicy", POLICY_V1, || {
+        with_spec(certificate_policy())
+    }),
+];
+
+impl PolicyKind {
+    const fn new(name: &'static str, api_version: &'static str, make: fn() -> Node) -> Self {
+        let made = OnceLock::new();
+        Self {
+            name,
+            api_version,
+            make,
+            made,
+        }
+    }
+
+    pub fn named(kind: &str) -> Option<&'static Self> {
+        KINDS.iter().find(|it| it.name == kind)
+    }
+
+    /// It lacks `status`.
+    pub fn schema(&self) -> Schema<'_> {
+        Schema(self.made.get_or_init(self.make))
     }
 }
 
-pub static SCHEMAS: [Schema; 5] = [
-    Schema {
-        kind: "Policy",
-        api_version: POLICY_V1,
-        fields: &[required("spec", POLICY)],
-    },
-    Schema {
-        kind: "PolicySet",
-        api_version: POLICY_V1BETA1,
-        fields: &[required("spec", POLICY_SET)],
-    },
-    Schema {
-        kind: "PlacementBinding",
-        api_version: POLICY_V1,
-        fields: BINDING,
-    },
-    Schema {
-        kind: "ConfigurationPolicy",
-        api_version: POLICY_V1,
-        fields: &[required("spec", CONFIGURATION_POLICY)],
-    },
-    Schema {
-        kind: "OperatorPolicy",
-        api_version: POLICY_V1BETA1,
-        fields: &[required("spec", OPERATOR_POLICY)],
-    },
-];
+fn required(name: &'static str, schema: Node) -> Field {
+    let is_required = true;
+    Field {
+        name,
+        is_required,
+        schema,
+    }
+}
 
-const ACTION: Shape = Word(&["inform", "Inform", "enforce", "Enforce"]);
+fn optional(name: &'static str, schema: Node) -> Field {
+    let is_required = false;
+    Field {
+        name,
+        is_required,
+        schema,
+    }
+}
 
-const DEPENDENCIES: Shape = List(&Fields(&[
-    required("apiVersion", Text),
-    required("kind", Text),
-    required("name", Text),
-    optional("namespace", Text),
-    required("compliance", Word(Compliance::WORDS)),
-]));
+fn with_spec(spec: Node) -> Node {
+    fields([required("spec", spec)])
+}
 
-const POLICY: Shape = Fields(&[
-    optional("copyPolicyMetadata", Boolean),
-    optional("dependencies", DEPENDENCIES),
-    required("disabled", Boolean),
-    optional(
-        "hubTemplateOptions",
-        Fields(&[optional("serviceAccountName", Text)]),
-    ),
-    required("policy-templates", List(&TEMPLATE)),
-    optional("remediationAction", ACTION),
-]);
+fn anything() -> Node {
+    open(of_type("object"))
+}
 
-const TEMPLATE: Shape = Fields(&[
-    optional("extraDependencies", DEPENDENCIES),
-    optional("ignorePending", Boolean),
-    required("objectDefinition", Anything),
-]);
+fn boolean() -> Node {
+    of_type("boolean")
+}
 
-const POLICY_SET: Shape = Fields(&[
-    optional("description", Text),
-    optional("exclusions", List(&EXCLUSION)),
-    required("policies", List(&Name)),
-]);
+fn text() -> Node {
+    of_type("string")
+}
 
-const EXCLUSION: Shape = Fields(&[
-    required("clusterNames", List(&Name)),
-    required("policyName", Name),
-    optional("reason", Text),
-]);
+fn name() -> Node {
+    text().with("minLength", 1)
+}
 
-const BINDING: &[Field] = &[
-    optional(
-        "bindingOverrides",
-        Fields(&[optional("remediationAction", Word(&["enforce", "Enforce"]))]),
-    ),
-    required("placementRef", PLACEMENT_REF),
-    optional("subFilter", Word(&["restricted"])),
-    required("subjects", List(&SUBJECT)),
-];
+fn word(words: &[&str]) -> Node {
+    build::word(words.iter().copied())
+}
 
-const PLACEMENT_REF: Shape = Fields(&[
-    required(
-        "apiGroup",
-        Word(&[
-            "cluster.open-cluster-management.io",
-            "apps.open-cluster-management.io",
-        ]),
-    ),
-    required("kind", Word(PlacementKindName::WORDS)),
-    required("name", Name),
-]);
+fn action() -> Node {
+    word(&["inform", "Inform", "enforce", "Enforce"])
+}
 
-const SUBJECT: Shape = Fields(&[
-    required("apiGroup", Word(&["policy.open-cluster-management.io"])),
-    required("kind", Word(&["Policy", "PolicySet"])),
-    required("name", Name),
-]);
+fn dependencies() -> Node {
+    list(fields([
+        required("apiVersion", text()),
+        required("kind", text()),
+        required("name", text()),
+        optional("namespace", text()),
+        required("compliance", word(Compliance::WORDS)),
+    ]))
+}
 
-const EXPRESSIONS: Shape = List(&Fields(&[
-    required("key", Text),
-    required("operator", Text),
-    optional("values", List(&Text)),
-]));
+fn policy() -> Node {
+    fields([
+        optional("copyPolicyMetadata", boolean()),
+        optional("dependencies", dependencies()),
+        required("disabled", boolean()),
+        optional(
+            "hubTemplateOptions",
+            fields([optional("serviceAccountName", text())]),
+        ),
+        required("policy-templates", list(template())),
+        optional("remediationAction", action()),
+    ])
+}
 
-const CONFIGURATION_POLICY: Shape = Fields(&[
-    optional(
-        "customMessage",
-        Fields(&[optional("compliant", Text), optional("noncompliant", Text)]),
-    ),
-    optional(
-        "evaluationInterval",
-        Fields(&[
-            optional("compliant", Interval),
-            optional("noncompliant", Interval),
-        ]),
-    ),
-    optional("namespaceSelector", NAMESPACE_SELECTOR),
-    optional("object-templates", List(&OBJECT_TEMPLATE)),
-    optional(RAW_TEMPLATES, Text),
-    optional("pruneObjectBehavior", Word(PruneObjectBehavior::WORDS)),
-    optional("remediationAction", ACTION),
-    optional("severity", Word(Severity::WORDS)),
-]);
+fn template() -> Node {
+    fields([
+        optional("extraDependencies", dependencies()),
+        optional("ignorePending", boolean()),
+        required("objectDefinition", anything()),
+    ])
+}
 
-const NAMESPACE_SELECTOR: Shape = Fields(&[
-    optional("exclude", List(&Name)),
-    optional("include", List(&Name)),
-    optional("matchExpressions", EXPRESSIONS),
-    optional("matchLabels", TextMap),
-    optional("terminatingInclusion", Word(TerminatingInclusion::WORDS)),
-]);
+fn policy_set() -> Node {
+    fields([
+        optional("description", text()),
+        optional("exclusions", list(exclusion())),
+        required("policies", list(name())),
+    ])
+}
 
-const OBJECT_TEMPLATE: Shape = Fields(&[
-    required("complianceType", Word(ComplianceType::WORDS)),
-    optional(
-        "metadataComplianceType",
-        Word(MetadataComplianceType::WORDS),
-    ),
-    required("objectDefinition", Anything),
-    optional(
-        "objectSelector",
-        Fields(&[
-            optional("matchExpressions", EXPRESSIONS),
-            optional("matchLabels", TextMap),
-        ]),
-    ),
-    optional("recordDiff", Word(RecordDiff::WORDS)),
-    optional("recreateOption", Word(RecreateOption::WORDS)),
-]);
+fn exclusion() -> Node {
+    fields([
+        required("clusterNames", list(name())),
+        required("policyName", name()),
+        optional("reason", text()),
+    ])
+}
 
-const OPERATOR_POLICY: Shape = Fields(&[
-    optional("complianceConfig", COMPLIANCE_CONFIG),
-    required("complianceType", Word(OperatorComplianceType::WORDS)),
-    optional("operatorGroup", Anything),
-    optional("remediationAction", ACTION),
-    optional("removalBehavior", REMOVAL_BEHAVIOR),
-    optional("severity", Word(Severity::WORDS)),
-    required("subscription", Anything),
-    required("upgradeApproval", Word(UpgradeApproval::WORDS)),
-    optional("versions", List(&Text)),
-]);
+fn binding() -> Node {
+    fields([
+        optional(
+            "bindingOverrides",
+            fields([optional("remediationAction", word(&["enforce", "Enforce"]))]),
+        ),
+        required("placementRef", placement_ref()),
+        optional("subFilter", word(&["restricted"])),
+        required("subjects", list(subject())),
+    ])
+}
 
-const VERDICT: Shape = Word(&["Compliant", "NonCompliant"]);
+fn placement_ref() -> Node {
+    fields([
+        required(
+            "apiGroup",
+            word(&[
+                "cluster.open-cluster-management.io",
+                "apps.open-cluster-management.io",
+            ]),
+        ),
+        required("kind", word(PlacementKindName::WORDS)),
+        required("name", name()),
+    ])
+}
 
-const COMPLIANCE_CONFIG: Shape = Fields(&[
-    optional("catalogSourceUnhealthy", VERDICT),
-    optional("deploymentsUnavailable", VERDICT),
-    optional("deprecationsPresent", VERDICT),
-    optional("minorChannelUpgradeAvailable", VERDICT),
-    optional("upgradesAvailable", VERDICT),
-]);
+fn subject() -> Node {
+    fields([
+        required("apiGroup", word(&["policy.open-cluster-management.io"])),
+        required("kind", word(&["Policy", "PolicySet"])),
+        required("name", name()),
+    ])
+}
 
-const REMOVAL: Shape = Word(&["Keep", "Delete"]);
+fn expressions() -> Node {
+    list(fields([
+        required("key", text()),
+        required("operator", text()),
+        optional("values", list(text())),
+    ]))
+}
 
-const REMOVAL_BEHAVIOR: Shape = Fields(&[
-    optional("clusterServiceVersions", REMOVAL),
-    optional("customResourceDefinitions", REMOVAL),
-    optional("operatorGroups", Word(&["Keep", "DeleteIfUnused"])),
-    optional("subscriptions", REMOVAL),
-]);
+fn configuration_policy() -> Node {
+    fields([
+        optional(
+            "customMessage",
+            fields([
+                optional("compliant", text()),
+                optional("noncompliant", text()),
+            ]),
+        ),
+        optional(
+            "evaluationInterval",
+            fields([
+                optional("compliant", formatted("interval")),
+                optional("noncompliant", formatted("interval")),
+            ]),
+        ),
+        optional("namespaceSelector", namespace_selector()),
+        optional("object-templates", list(object_template())),
+        optional(RAW_TEMPLATES, text()),
+        optional("pruneObjectBehavior", word(PruneObjectBehavior::WORDS)),
+        optional("remediationAction", action()),
+        optional("severity", word(Severity::WORDS)),
+    ])
+}
+
+fn namespace_selector() -> Node {
+    fields([
+        optional("exclude", list(name())),
+        optional("include", list(name())),
+        optional("matchExpressions", expressions()),
+        optional("matchLabels", map_of(text())),
+        optional("terminatingInclusion", word(TerminatingInclusion::WORDS)),
+    ])
+}
+
+fn object_template() -> Node {
+    fields([
+        required("complianceType", word(ComplianceType::WORDS)),
+        optional(
+            "metadataComplianceType",
+            word(MetadataComplianceType::WORDS),
+        ),
+        required("objectDefinition", anything()),
+        optional(
+            "objectSelector",
+            fields([
+                optional("matchExpressions", expressions()),
+                optional("matchLabels", map_of(text())),
+            ]),
+        ),
+        optional("recordDiff", word(RecordDiff::WORDS)),
+        optional("recreateOption", word(RecreateOption::WORDS)),
+    ])
+}
+
+fn operator_policy() -> Node {
+    fields([
+        optional("complianceConfig", compliance_config()),
+        required("complianceType", word(OperatorComplianceType::WORDS)),
+        optional("operatorGroup", anything()),
+        optional("remediationAction", action()),
+        optional("removalBehavior", removal_behavior()),
+        optional("severity", word(Severity::WORDS)),
+        required("subscription", anything()),
+        required("upgradeApproval", word(UpgradeApproval::WORDS)),
+        optional("versions", list(text())),
+    ])
+}
+
+fn verdict() -> Node {
+    word(&["Compliant", "NonCompliant"])
+}
+
+fn compliance_config() -> Node {
+    fields([
+        optional("catalogSourceUnhealthy", verdict()),
+        optional("deploymentsUnavailable", verdict()),
+        optional("deprecationsPresent", verdict()),
+        optional("minorChannelUpgradeAvailable", verdict()),
+        optional("upgradesAvailable", verdict()),
+    ])
+}
+
+fn removal() -> Node {
+    word(&["Keep", "Delete"])
+}
+
+fn removal_behavior() -> Node {
+    fields([
+        optional("clusterServiceVersions", removal()),
+        optional("customResourceDefinitions", removal()),
+        optional("operatorGroups", word(&["Keep", "DeleteIfUnused"])),
+        optional("subscriptions", removal()),
+    ])
+}
+
+/// From the CRD of stolostron/cert-policy-controller (6077229).
+fn certificate_policy() -> Node {
+    let selector = namespace_selector();
+    let selector = selector.with(
+        "properties",
+        selector["properties"].without("terminatingInclusion"),
+    );
+    fields([
+        optional("allowedSANPattern", name()),
+        optional("disallowedSANPattern", name()),
+        optional("labelSelector", map_of(name())),
+        optional("maximumCADuration", formatted("hours")),
+        optional("maximumDuration", formatted("hours")),
+        optional("minimumCADuration", formatted("hours")),
+        optional("minimumDuration", formatted("hours")),
+        optional("namespaceSelector", selector),
+        optional("remediationAction", action()),
+        optional("severity", word(Severity::WORDS)),
+    ])
+}

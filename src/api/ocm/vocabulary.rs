@@ -89,7 +89,7 @@ pub fn interval(written: &Str) -> Result<Str> {
 }
 
 /// Whether both the CRD's pattern and the controller's parser take this.
-fn is_duration(mut text: &str) -> bool {
+pub fn is_duration(mut text: &str) -> bool {
     while !text.is_empty() {
         match after_number(text).and_then(after_unit) {
             Some(rest) => text = rest,

@@ -13,9 +13,8 @@ use crate::cli::session::{Session, may_be_unnamed_pipe, path_variable};
 use crate::diagnostic::{Finding, Report};
 use crate::files::{self, EntryKind, Resolved};
 use crate::fleet::Doubt;
-use crate::fleet::snapshot::Snapshot;
 use crate::project::{self, Build};
-use crate::review::check;
+use crate::review::check::{self, NeededRelease};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -57,6 +56,8 @@ struct Summary<'a> {
     unused: Vec<String>,
     #[serde(rename = "notFollowed", skip_serializing_if = "Vec::is_empty")]
     not_followed: Vec<String>,
+    #[serde(rename = "needsAcm", skip_serializing_if = "Option::is_none")]
+    needed_release: Option<&'a NeededRelease>,
 }
 
 impl Summary<'_> {
@@ -78,8 +79,11 @@ impl Summary<'_> {
                 printable(&names)
             );
         }
+        let release = self.needed_release.map_or(String::new(), |it| {
+            format!("the sources need ACM {}, for `{}`; `acmVersion` in the settings says which the hub has\n", it.release, it.cause)
+        });
         format!(
-            "{unused}checked {checked}: {}, {}\n",
+            "{unused}{release}checked {checked}: {}, {}\n",
             count(self.errors, "error"),
             count(self.warnings, "warning")
         )
@@ -90,7 +94,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut report = Report::default();
     let mut snapshot = arguments.fleet.load(session, &mut report);
     if report.has_errors() {
-        snapshot = Snapshot::empty(snapshot.now);
+        snapshot = snapshot.without_clusters();
     }
     let is_pipe = |path: &&PathBuf| match session.find(path) {
         _ if *path == "-" => true,
@@ -120,6 +124,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         errors,
         warnings: findings.len() - errors,
         diagnostics: &findings,
+        needed_release: checked.needed_release.as_ref(),
         undetermined: snapshot.knows_hub.then_some(&checked.doubts[..]),
         not_followed: Vec::from_iter(
             checked

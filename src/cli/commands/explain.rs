@@ -4,15 +4,17 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use crate::api::ocm::release::Release;
 use crate::cli::exit::Exit;
 use crate::cli::manual::{self, Field};
 use crate::cli::session::Session;
 use crate::diagnostic::{Code, Severity, closest};
+use crate::template;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A code such as `every-cluster`, or a field such as `policies.severity`; with none, list them
-    #[arg(value_name = "CODE|FIELD")]
+    /// A code such as `every-cluster`, a field such as `policies.severity`, or a template function; with none, list them
+    #[arg(value_name = "CODE|FIELD|FUNCTION")]
     topic: Option<String>,
 }
 
@@ -23,7 +25,12 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         None => {
             let codes = Vec::from_iter(Code::ALL.iter().map(|code| code.name()));
             let (fields, codes) = (children("", &fields).join("\n  "), codes.join("\n  "));
-            format!("Fields:\n  {fields}\n\nCodes:\n  {codes}\n")
+            let functions = BTreeSet::from_iter(template::function_names());
+            let rows = Vec::from_iter(Vec::from_iter(functions).chunks(8).map(|it| it.join(" ")));
+            format!(
+                "Fields:\n  {fields}\n\nCodes:\n  {codes}\n\nTemplate functions:\n  {}\n",
+                rows.join("\n  ")
+            )
         }
     };
     session.print([text])?;
@@ -57,21 +64,30 @@ fn explain(topic: &str, fields: &[Field]) -> anyhow::Result<String> {
                 .filter(|it| it.path.to_ascii_lowercase().ends_with(&ending)),
         ),
     };
-    if found.is_empty() {
+    let function = template::function_names().find(|it| *it == topic);
+    let function = function.or_else(|| {
+        template::function_names().find(|it| it.eq_ignore_ascii_case(topic) && found.is_empty())
+    });
+    let mut paragraphs = Vec::from_iter(function.map(|it| (it.to_string(), explain_function(it))));
+    if found.is_empty() && paragraphs.is_empty() {
         let paths = fields.iter().map(|field| field.path.as_str());
         let names = paths.clone().filter_map(|path| path.rsplit('.').next());
         let known = Code::ALL
             .iter()
             .map(|code| code.name())
             .chain(paths)
-            .chain(names);
+            .chain(names)
+            .chain(template::function_names().map(|it| -> &str { it }));
         match closest(topic, known) {
-            Some(meant) => anyhow::bail!("`{topic}` is no code or field; did you mean `{meant}`?"),
-            None => anyhow::bail!("`{topic}` is no code or field; `explain` alone lists them"),
+            Some(meant) => {
+                anyhow::bail!("`{topic}` is no code, field or function; did you mean `{meant}`?")
+            }
+            None => {
+                anyhow::bail!("`{topic}` is no code, field or function; `explain` alone lists them")
+            }
         }
     }
     // A field that is inherited has one text at several levels.
-    let mut paragraphs: Vec<(String, String)> = Vec::new();
     for field in found {
         let text = explain_field(field, fields);
         match paragraphs.iter_mut().find(|(_, known)| *known == text) {
@@ -90,6 +106,33 @@ fn explain_code(code: Code) -> String {
     let mut text = format!("{}[{name}]\n  Cause: {cause}\n", code.severity().name());
     if code.severity() == Severity::Warning {
         text += "  To accept it, list it under `allow` in `.policy-generator.yaml`.\n";
+    }
+    text
+}
+
+fn explain_function(name: &str) -> String {
+    let signature = template::signature(name).unwrap_or_default();
+    // The engine tells three kinds of `any` apart.
+    let signature = signature.replace("top", "any").replace("item", "any");
+    let (takes, gives) = signature.split_once("->").unwrap_or_default();
+    let takes = if takes.is_empty() {
+        "nothing"
+    } else {
+        takes.trim()
+    };
+    let [on_hub, on_cluster] = [true, false].map(|it| match Release::of_function(name, it) {
+        Release::FIRST => "in every release".into(),
+        release => format!("from ACM {release}"),
+    });
+    let mut text = format!(
+        "  A template function. A pipe gives it its last argument.\n  Takes: {takes}\n  Gives:{gives}\n"
+    );
+    if name != "skipObject" {
+        text += &format!("  On the hub: {on_hub}\n");
+    }
+    text += &format!("  On a cluster: {on_cluster}\n");
+    if template::depends_on_chance(name) {
+        text += "  Its result is new at each evaluation, and is undetermined here.\n";
     }
     text
 }

@@ -70,7 +70,8 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let fleets = placed::fleets(builds, &snapshot, FleetOptions::default());
     let policies = placed::all(builds, &fleets);
     let reaches = policies.iter().map(|it| (it.fleet, it.reach));
-    let (mut failures, _) = template_findings(reaches, &snapshot, session.sources());
+    let (mut failures, _) =
+        template_findings(reaches, &snapshot, session.sources(), &|_, _, _, _| false);
     failures.retain(Diagnostic::is_error);
     let mut findings = Vec::new();
     for (fleet, build) in fleets.iter().zip(builds) {

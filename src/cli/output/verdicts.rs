@@ -144,7 +144,7 @@ impl Printer {
                 object => object.clone(),
             },
             caveat: write.caveat,
-            refused: write.refusal,
+            refused: write.refusal.as_deref(),
         }
     }
 
@@ -205,7 +205,7 @@ impl Printer {
 
     fn write(self, lead: &str, write: &Write, out: &mut String) {
         let mut text = format!("{lead}{} {}", write.verb.name(), write.subject);
-        if let Some(why) = write.refusal {
+        if let Some(why) = &write.refusal {
             text += &format!(": REFUSED, as {why}");
         } else if let Some(caveat) = write.caveat {
             text += &format!(": {caveat}");

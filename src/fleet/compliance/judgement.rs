@@ -55,7 +55,7 @@ impl Judgement {
     /// The first thing that the server does not let enforcing do, as a sentence without its stop.
     pub fn refusal(&self) -> Option<String> {
         for write in &self.writes {
-            if let Some(why) = write.refusal {
+            if let Some(why) = &write.refusal {
                 return Some(format!("{} cannot be created, as {why}", write.subject));
             }
         }
@@ -172,7 +172,7 @@ pub struct Write {
     /// Why it may not be sent as it is here.
     pub caveat: Option<&'static str>,
     /// Why the server will refuse it, if that is known.
-    pub refusal: Option<&'static str>,
+    pub refusal: Option<String>,
     /// Whether it is sent only if the object turns out to differ.
     pub is_doubtful: bool,
     /// Whether the server may refuse the update, so that a `recreateOption` deletes the object.

@@ -2,13 +2,14 @@
 
 use super::judgement::{Compliance, Related, ShownObject, Verb, Write};
 use super::withheld::at_best;
+use crate::api::admission::writes::KindSchema;
 use crate::api::kube::immutable::are_all_known;
 use crate::api::ocm::api::is_deleting;
 use crate::api::ocm::configuration_policy::{ObjectTemplate, RecreateOption};
 use crate::api::secret;
 use crate::fleet::controller::{self, ObjectComparison, Remedy, ServerEffect, WantedObject};
 use crate::fleet::snapshot::NAMESPACE;
-use crate::template::Lookup;
+use crate::template::{Lookup, ObjectKind};
 use crate::yaml::Node;
 
 /// What one entry of `object-templates` finds and writes, as it goes through its objects.
@@ -25,11 +26,13 @@ struct Checked {
     comparison: ObjectComparison,
     /// Why the effect is unknown, where it is.
     doubt: &'static str,
+    /// Whether the export leaves out values that decide the effect.
+    lacks_values: bool,
     /// The field that differs whatever the lacking values are, if some are lacking.
     certain_field: Option<String>,
 }
 
-impl Inspection<'_> {
+impl<'a> Inspection<'a> {
     pub fn relate(&mut self, object: &Node, compliance: Compliance, reason: impl Into<String>) {
         self.related.push(Related {
             subject: ShownObject::of(object, self.shows_secrets),
@@ -63,7 +66,7 @@ impl Inspection<'_> {
             }
             (None, false) => {
                 self.relate(wanted, Compliance::NonCompliant, "is missing");
-                self.create(wanted);
+                self.create(wanted, false);
             }
             (Some(live), false) => {
                 self.existing(&WantedObject::of(self.entry, wanted), wanted, live)
@@ -71,7 +74,12 @@ impl Inspection<'_> {
         }
     }
 
-    fn create(&mut self, wanted: &Node) -> &mut Write {
+    fn schema_of(&self, wanted: &Node) -> Option<KindSchema<'a>> {
+        let kind = ObjectKind::new(wanted.api_version(), wanted.object_kind());
+        KindSchema::of(wanted, self.cluster.definition(kind))
+    }
+
+    fn create(&mut self, wanted: &Node, is_anew: bool) -> &mut Write {
         let namespace = wanted.namespace();
         let refusal = match self.cluster.get(NAMESPACE, "", namespace) {
             _ if namespace.is_empty() => None,
@@ -79,6 +87,10 @@ impl Inspection<'_> {
             Ok(Some(found)) if is_deleting(&found.object) => Some("its namespace is being deleted"),
             _ => None,
         };
+        let refusal = refusal.map(String::from).or_else(|| {
+            let refusal = controller::refusal_of_creation(wanted, self.schema_of(wanted), is_anew)?;
+            Some(refusal.reason(wanted, self.shows_secrets))
+        });
         let write = self.write(Verb::Create, wanted, Some(wanted.clone()));
         write.refusal = refusal;
         write
@@ -88,15 +100,29 @@ impl Inspection<'_> {
     pub fn existing(&mut self, template: &WantedObject, wanted: &Node, live: &Node) {
         let wanted = &secret::mark_values(wanted);
         let live = &secret::mark_like(live, wanted);
-        let checked = match check(template, wanted, live) {
+        let mut checked = match check(template, wanted, live) {
             Ok(checked) => checked,
             Err(why) => {
                 let reason = format!("cannot be compared: {why}");
                 return self.relate(wanted, Compliance::NonCompliant, reason);
             }
         };
-        let comparison = &checked.comparison;
         let option = self.entry.recreate_option();
+        let comparison = &mut checked.comparison;
+        if comparison.effect != ServerEffect::Unchanged
+            && let Some(schema) = self.schema_of(wanted)
+        {
+            let request = &comparison.request;
+            if let Some(refusal) = controller::refusal_of_update(request, live, schema) {
+                let recreates = refusal.is_invalid && option != RecreateOption::None;
+                let why = refusal.reason(request, self.shows_secrets);
+                return self.refuse_update(wanted, &why, recreates);
+            }
+            if comparison.effect == ServerEffect::Unknown && !checked.lacks_values {
+                comparison.effect = controller::effect_by_schema(request, live, schema);
+            }
+        }
+        let comparison = &checked.comparison;
         let remedy = comparison.remedy(live, option);
         let (compliance, reason) = describe(&checked, remedy, live);
         self.relate(wanted, compliance, reason);
@@ -130,8 +156,19 @@ impl Inspection<'_> {
             Remedy::Recreate => {
                 let deletion = self.write(Verb::Delete, wanted, None);
                 (deletion.caveat, deletion.is_doubtful) = (caveat, is_doubtful);
-                self.create(wanted).caveat = caveat;
+                self.create(wanted, true).caveat = caveat;
             }
+        }
+    }
+
+    fn refuse_update(&mut self, wanted: &Node, why: &str, recreates: bool) {
+        let reason = format!("cannot be updated, as {why}");
+        self.relate(wanted, Compliance::NonCompliant, reason);
+        if recreates {
+            self.write(Verb::Delete, wanted, None);
+            self.create(wanted, true);
+        } else if let Some(related) = self.related.last_mut() {
+            related.is_refused = true;
         }
     }
 }
@@ -146,6 +183,7 @@ fn check(template: &WantedObject, wanted: &Node, live: &Node) -> Result<Checked,
     let mut certain_field = None;
     comparison.request = secret::mark_like(&comparison.request, wanted);
     let mut doubt = "only the API server can tell whether it drops, defaults or respells that";
+    let lacks_values = hoped.is_some();
     if let Some(hoped) = hoped {
         let best = template.compare(&hoped)?;
         comparison.effect = best.effect.max(ServerEffect::Unknown);
@@ -158,6 +196,7 @@ fn check(template: &WantedObject, wanted: &Node, live: &Node) -> Result<Checked,
     Ok(Checked {
         comparison,
         doubt,
+        lacks_values,
         certain_field,
     })
 }

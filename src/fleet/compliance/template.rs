@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::entry::{judge_entry, of_trouble};
 use super::judgement::{Compliance, Judgement, Related};
+use super::operator::judge_fields;
 use crate::fleet::controller;
 use crate::fleet::delivery::{Entry, Managed, ReceivedTemplate, Surroundings};
 use crate::fleet::snapshot::{Changed, ClusterView};
@@ -30,6 +31,11 @@ pub fn judge_template(
             judgement.doubts.sort_unstable();
             judgement.doubts.dedup();
             judgement
+        }
+        (_, Outcome::Done(Managed::Operator(fields)))
+            if let Some(violation) = judge_fields(fields, surroundings.shows_secrets) =>
+        {
+            violation
         }
         (Outcome::Done(object), Outcome::Done(_)) => {
             let kind = object.object_kind();

@@ -11,8 +11,10 @@ mod server;
 mod template;
 #[cfg(test)]
 mod tests;
+mod validation;
 
 pub use difference::differing_field;
 pub use remedy::Remedy;
-pub use server::{ServerEffect, may_drop_zero_values, stored, without_zero_values};
+pub use server::{ServerEffect, stored, without_zero_values};
 pub use template::{Capacity, ObjectComparison, WantedObject};
+pub use validation::{effect_by_schema, refusal_of_creation, refusal_of_update};

@@ -46,11 +46,6 @@ pub fn stored(request: &Node, live: Option<&Node>) -> Node {
     object
 }
 
-/// Whether the server passes the object through a Go type. A custom resource is kept as it is sent.
-pub fn may_drop_zero_values(object: &Node) -> bool {
-    !object.group().contains('.') || object.group().ends_with(".k8s.io")
-}
-
 /// The object as a server stores it that drops every zero value that it may.
 pub fn without_zero_values(object: &Node) -> Node {
     fn dropped(value: &Node) -> Node {

@@ -8,6 +8,7 @@ use super::received::{Entry, refused};
 use super::selection::{self, Selected, missed};
 use crate::api::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
 use crate::api::ocm::namespace_selector::NamespaceSelector;
+use crate::api::ocm::release::Release;
 use crate::fleet::snapshot::ClusterView;
 use crate::template::{
     self, Concern, Dialect, Failure, HOLE, Miss, ObjectKind, Outcome, Stage, Stored, Template,
@@ -195,12 +196,23 @@ impl<'a> ManagedSide<'a> {
         }
     }
 
+    fn context(&self, name: Option<Value>, namespace: Option<Value>, object: Value) -> Value {
+        let mut fields = Vec::from_iter(namespace.map(|namespace| ("ObjectNamespace", namespace)));
+        if let Some(name) = name {
+            fields.extend([("ObjectName", name), ("Object", object)]);
+        }
+        if let Some(release) = self.surroundings.release {
+            fields.retain(|(name, _)| Release::of_context_field(name) <= release);
+        }
+        Value::map(Type::Context, fields)
+    }
+
     /// A template may skip an object whose kind the cluster lacks.
     fn skips_unserved(&mut self, plan: &Plan) -> bool {
         let (Some(template), count) = (&plan.template, self.remarks.len()) else {
             return false;
         };
-        let context = context(Some("".into()), Some("".into()), Value::nil_map(Type::Map));
+        let context = self.context(Some("".into()), Some("".into()), Value::nil_map(Type::Map));
         let outcome = self.run(template, context).0;
         self.remarks.truncate(count);
         outcome == Outcome::Done(None)
@@ -255,7 +267,7 @@ impl<'a> ManagedSide<'a> {
                 has_name.then(|| unknown(Type::String)),
                 has_namespace.then(|| unknown(Type::String)),
             );
-            self.run(template, context(name, namespace, unknown(Type::Map)));
+            self.run(template, self.context(name, namespace, unknown(Type::Map)));
         }
         Outcome::Undetermined(why)
     }
@@ -287,7 +299,7 @@ impl<'a> ManagedSide<'a> {
         let known = |text: &str| (!text.is_empty()).then(|| text.into());
         let mut outcomes = Vec::new();
         for object in self.possible_objects(plan, target) {
-            let context = context(known(&target.name), known(&target.namespace), object);
+            let context = self.context(known(&target.name), known(&target.namespace), object);
             outcomes.push(self.run(template, context).0);
         }
         outcomes.dedup();
@@ -425,14 +437,6 @@ fn untemplated(text: &str) -> &str {
     } else {
         text
     }
-}
-
-fn context(name: Option<Value>, namespace: Option<Value>, object: Value) -> Value {
-    let mut fields = Vec::from_iter(namespace.map(|namespace| ("ObjectNamespace", namespace)));
-    if let Some(name) = name {
-        fields.extend([("ObjectName", name), ("Object", object)]);
-    }
-    Value::map(Type::Context, fields)
 }
 
 /// Sets a field of `metadata`, or removes it if the value is empty. What is secret stays so.

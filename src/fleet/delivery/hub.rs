@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::received::{Remark, refused};
 use crate::api::ocm::api::{DISABLE_TEMPLATES, POLICY_GROUP};
 use crate::api::ocm::policy::Policy;
+use crate::api::ocm::release::Release;
 use crate::fleet::snapshot::Cluster;
 use crate::template::{
     self, Concern, Dialect, Lookup, Miss, ObjectKind, Outcome, Read, Resolution, Restriction,
@@ -22,6 +23,7 @@ const NO_CLUSTER: &str = "it depends on the cluster";
 pub struct Surroundings<'a> {
     pub hub: &'a (dyn Lookup + Sync),
     pub now: Option<Timestamp>,
+    pub release: Option<Release>,
     /// Whether messages may quote secret values. In results they are only marked.
     pub shows_secrets: bool,
 }
@@ -33,6 +35,7 @@ impl<'a> Surroundings<'a> {
     {
         Setting {
             now: self.now,
+            release: self.release,
             secret_makers: self.hub.secret_makers(),
             shows_secrets: self.shows_secrets,
             ..Setting::new(lookup, context)
@@ -71,7 +74,7 @@ pub fn mentions(node: &Node, text: &str) -> bool {
     })
 }
 
-pub(super) fn disables_templates(object: &Node) -> bool {
+pub fn disables_templates(object: &Node) -> bool {
     template::is_true(object.annotations()[DISABLE_TEMPLATES].text())
 }
 

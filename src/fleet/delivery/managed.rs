@@ -5,6 +5,7 @@ use super::plain;
 use super::received::{Managed, PartialResult, Remark, refused};
 use crate::api::ocm::api::{POLICY_GROUP, RAW_TEMPLATES};
 use crate::api::ocm::configuration_policy::ObjectTemplate;
+use crate::api::ocm::release::Release;
 use crate::api::secret;
 use crate::fleet::snapshot::ClusterView;
 use crate::template::{
@@ -13,7 +14,7 @@ use crate::template::{
 use crate::yaml::{Entry, Node};
 
 pub(super) struct ManagedSide<'a> {
-    surroundings: Surroundings<'a>,
+    pub surroundings: Surroundings<'a>,
     pub export: &'a dyn ClusterView,
     /// The definition before the hub, and after it.
     written: &'a Node,
@@ -46,6 +47,13 @@ impl<'a> ManagedSide<'a> {
         let is_configuration = self.object.is_a(POLICY_GROUP, "ConfigurationPolicy");
         if !is_configuration && !self.object.is_a(POLICY_GROUP, "OperatorPolicy") {
             return Outcome::Done(Managed::Unchanged);
+        }
+        if let Some(release) = self.surroundings.release
+            && let Some((field, needed)) = Release::later_fields(self.object)
+                .into_iter()
+                .find(|it| it.1 > release)
+        {
+            return refused(needed.lacking(&format!("the field `{}`", field.key)).0);
         }
         let has_hub_action = |node: &Node| node.text().contains(Dialect::Hub.opening());
         if !disables_templates(self.object) && self.object["spec"].any(&has_hub_action) {

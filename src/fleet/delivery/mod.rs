@@ -19,7 +19,8 @@ mod shared;
 mod source_map;
 
 pub use findings::{Findings, merge};
-pub use hub::mentions;
+pub use hub::{disables_templates, mentions};
+pub use plain::{ENTRY_FIELDS, fitted};
 pub use reads::cluster_reads;
 pub use received::{Entry, Managed, Received, ReceivedTemplate, is_unresolved, is_unresolved_text};
 pub use replica::{Replica, ReplicaTemplate, is_enforced};

@@ -6,14 +6,16 @@
 use crate::template::{ENCRYPTED, Resolution, Setting, Template};
 use crate::yaml::{Entry, Kind, Node, json_text};
 
-/// The fields of an entry and of its selector, which match in any letter case.
-const FIELDS: [&str; 11] = [
+/// These and the fields of a selector match in any letter case.
+pub const ENTRY_FIELDS: [&str; 6] = [
     "complianceType",
     "metadataComplianceType",
     "recreateOption",
     "recordDiff",
     "objectDefinition",
     "objectSelector",
+];
+const SELECTOR_FIELDS: [&str; 5] = [
     "matchLabels",
     "matchExpressions",
     "key",
@@ -35,7 +37,7 @@ pub(super) fn read(template: &Template, setting: &Setting) -> Resolution<Node> {
 }
 
 /// Outside `objectDefinition`, every scalar goes into a string.
-fn fitted(node: &Node) -> Node {
+pub fn fitted(node: &Node) -> Node {
     if node.is_list() {
         return Node::list(node.items().iter().map(fitted)).at(node.span);
     }
@@ -44,8 +46,9 @@ fn fitted(node: &Node) -> Node {
     }
     let mut entries: Vec<Entry> = Vec::new();
     for entry in node.entries() {
-        let field = FIELDS
+        let field = ENTRY_FIELDS
             .into_iter()
+            .chain(SELECTOR_FIELDS)
             .find(|it| it.eq_ignore_ascii_case(&entry.key));
         let Some(field) = field else {
             continue;

@@ -11,9 +11,9 @@ use crate::api::ocm::dependency::Awaited;
 use crate::api::ocm::policy::Policy;
 use crate::api::ocm::selector::hub_selector;
 use crate::api::secret;
-use crate::fleet::compliance::{SecretFields, judge_template};
+use crate::fleet::compliance::{PACKAGE_MANIFEST, SecretFields, judge_template, package_of};
 use crate::fleet::delivery::{
-    self, ReplicaTemplate, Resolver, Surroundings, cluster_reads, is_unresolved,
+    self, Managed, ReplicaTemplate, Resolver, Surroundings, cluster_reads, is_unresolved,
 };
 use crate::fleet::placement::Placing;
 use crate::fleet::simulation::{TEMPLATE_KINDS, related_objects, running_configurations};
@@ -176,6 +176,7 @@ impl Needs {
         let surroundings = Surroundings {
             hub: &recorder,
             now: None,
+            release: None,
             shows_secrets: false,
         };
         let mut policies = Policy::distinct_among(objects);
@@ -233,6 +234,7 @@ impl Needs {
             let surroundings = Surroundings {
                 hub: &overlay,
                 now: None,
+                release: None,
                 shows_secrets: false,
             };
             let recorder = Recorder::new(known);
@@ -297,6 +299,14 @@ impl Needs {
     fn add_template(&mut self, template: &ReplicaTemplate, known: &Export) {
         let guesses = template.received.hub.doubt().is_some();
         self.add_reads(cluster_reads(template.written), guesses);
+        if let Outcome::Done(Managed::Operator(fields)) = &template.received.managed
+            && !fields["subscription"].any(&Node::is_secret)
+        {
+            let (namespace, name) = package_of(&fields["subscription"]);
+            if !name.is_empty() {
+                self.add(PACKAGE_MANIFEST, namespace, name, Purpose::Outline);
+            }
+        }
         let Some(written) = template.written.as_configuration_policy() else {
             return;
         };

@@ -10,7 +10,7 @@ use crate::yaml::{Entry, Node};
 /// The keys whose values tell which object an entry is about.
 const NAMING_KEYS: [&str; 5] = ["apiVersion", "kind", "name", "namespace", "complianceType"];
 
-/// Only what a plan or a schema needs of a Policy, a running template or a CRD.
+/// Only what a plan or a schema needs of a Policy, a running template, a CRD or a package.
 pub(super) fn outline(object: &Node, is_on_hub: bool) -> Node {
     let (spec, status) = (&object["spec"], &object["status"]);
     let mut metadata = only(
@@ -34,7 +34,16 @@ pub(super) fn outline(object: &Node, is_on_hub: bool) -> Node {
             let is_prose = |key: &str, value: &Node| key == "description" && value.is_string();
             (
                 without_keys(
-                    &only(spec, &["group", "names", "scope", "versions"]),
+                    &only(
+                        spec,
+                        &[
+                            "group",
+                            "names",
+                            "scope",
+                            "versions",
+                            "preserveUnknownFields",
+                        ],
+                    ),
                     &is_prose,
                 ),
                 Node::null(),
@@ -48,6 +57,20 @@ pub(super) fn outline(object: &Node, is_on_hub: bool) -> Node {
             let status = only(status, &["compliant", "lastEvaluatedGeneration"])
                 .with("relatedObjects", Node::list(related));
             (without_values(ConfigurationPolicy(object)), status)
+        }
+        "PackageManifest" => {
+            let channels = status["channels"].items().iter().map(|channel| {
+                let entries = channel["entries"]
+                    .items()
+                    .iter()
+                    .map(|it| only(it, &["name"]));
+                only(channel, &["name"]).with("entries", Node::list(entries))
+            });
+            let status = only(
+                status,
+                &["catalogSource", "catalogSourceNamespace", "defaultChannel"],
+            );
+            (Node::null(), status.with("channels", Node::list(channels)))
         }
         "Policy" if is_on_hub => {
             // Its annotations decide whether its hub templates are resolved.

@@ -222,17 +222,16 @@ impl Run<'_> {
 
         self.last_changed = None;
         let mut created = FxHashMap::default();
-        let writes = judgement.iter().flat_map(|it| &it.writes);
-        let writes =
-            Vec::from_iter(writes.filter(|it| it.refusal.is_none() && template.may_be_enforced()));
+        let writes = judgement.as_ref().filter(|_| template.may_be_enforced());
+        let writes = writes.map_or(&[][..], |it| &it.writes);
         for (index, write) in writes.iter().enumerate() {
-            let is_recreation = writes
-                .get(index + 1)
-                .is_some_and(|it| it.verb == Verb::Create && it.target == write.target);
-            created.extend(self.send(at, write, is_recreation));
+            if write.refusal.is_none() {
+                created.extend(self.send(at, write, writes.get(index + 1)));
+            }
         }
+        let writes = writes.iter().any(|it| it.refusal.is_none());
         let has_written = self.last_changed.is_some();
-        self.settle_verdict(at, &template, judgement.as_ref(), !writes.is_empty());
+        self.settle_verdict(at, &template, judgement.as_ref(), writes);
         self.slot_mut(at)
             .note_violation(&template, judgement.as_ref());
         if !is_determined {
@@ -268,7 +267,7 @@ impl Run<'_> {
     }
 
     /// Makes one write. The result has an object that it has created, with its uid.
-    fn send(&mut self, at: At, write: &Write, is_recreation: bool) -> Option<(ObjectName, Text)> {
+    fn send(&mut self, at: At, write: &Write, next: Option<&Write>) -> Option<(ObjectName, Text)> {
         let slot = self.slot(at);
         let target = TargetObject::shown_as(&write.subject, &write.target);
         let doubts = [
@@ -277,10 +276,11 @@ impl Run<'_> {
         ];
         let differs = write.is_doubtful.then_some(Uncertainty::Differs);
         let Some(request) = &write.object else {
-            let cause = if is_recreation {
-                Cause::Recreated
-            } else {
-                Cause::Forbidden
+            let creation = next.filter(|it| it.verb == Verb::Create && it.target == write.target);
+            let cause = match creation.map(|it| &it.refusal) {
+                None => Cause::Forbidden,
+                Some(None) => Cause::Recreated,
+                Some(Some(why)) => Cause::NotRecreated(why.clone()),
             };
             self.delete(at, &target, cause, &[doubts[0], doubts[1], differs]);
             return None;

@@ -65,11 +65,16 @@ pub enum Cause {
     OtherVersion,
     Forbidden,
     Recreated,
+    /// A `recreateOption` deletes the object, and the server refuses the new one for this reason.
+    NotRecreated(String),
 }
 
 impl Cause {
     pub fn is_pruning(&self) -> bool {
-        !matches!(self, Self::Forbidden | Self::Recreated)
+        !matches!(
+            self,
+            Self::Forbidden | Self::Recreated | Self::NotRecreated(_)
+        )
     }
 }
 

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::export::{in_version, key, within};
 use super::view::{CRD, ClusterView, KnownNamespaces, NAMESPACE};
 use crate::api::kube::object::Identity;
+use crate::api::schema::Definition;
 use crate::api::secret;
 use crate::template::{Lookup, Miss, ObjectKind, Stored, Wanted};
 use crate::yaml::{Node, Text};
@@ -95,6 +96,17 @@ impl<'a> Changed<'a> {
 impl Lookup for Changed<'_> {
     fn cluster_name(&self) -> Option<&str> {
         self.below.cluster_name()
+    }
+
+    fn definition(&self, kind: ObjectKind) -> Option<Definition<'_>> {
+        let written = self
+            .of_kind(CRD)
+            .into_iter()
+            .flat_map(Changes::values)
+            .flatten();
+        let mut written = written.map(|it| Definition(&it.object));
+        let found = written.find(|it| it.group_and_kind() == (kind.group(), kind.kind));
+        found.or_else(|| self.below.definition(kind))
     }
 
     fn is_namespaced(&self, kind: ObjectKind) -> Result<bool, Miss> {

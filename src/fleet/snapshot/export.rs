@@ -13,6 +13,7 @@ use super::marks::{OUTLINE, has_mark};
 use super::view::{ClusterView, KnownNamespaces, NAMESPACE};
 use crate::api::kube::object::split_api_version;
 use crate::api::kube::scope;
+use crate::api::schema::Definition;
 use crate::api::secret;
 use crate::template::{Lookup, Miss, ObjectKind, Stored, Wanted};
 use crate::yaml::{Node, Text};
@@ -32,6 +33,8 @@ pub struct Export {
     shelves: FxHashMap<Text, FxHashMap<Text, Shelf>>,
     /// The namespaces that hold objects, but whose own Namespace is not here.
     implied: OnceLock<BTreeSet<Text>>,
+    /// The CRDs, by kind.
+    definitions: FxHashMap<Text, Vec<Node>>,
 }
 
 impl Export {
@@ -47,10 +50,18 @@ impl Export {
             coverage,
             shelves: FxHashMap::default(),
             implied: OnceLock::new(),
+            definitions: FxHashMap::default(),
         };
         let objects = Vec::from_iter(objects);
         let served = work::map(&objects, 64 * work::MANY, |it| Stored::new(as_served(it)));
         for (object, stored) in objects.into_iter().zip(served) {
+            if let Some((_, kind)) = Definition::of(object).map(Definition::group_and_kind) {
+                export
+                    .definitions
+                    .entry(kind.into())
+                    .or_default()
+                    .push(object.clone());
+            }
             let groups = export
                 .shelves
                 .entry(object.object_kind().into())
@@ -74,6 +85,7 @@ impl Export {
             coverage: Coverage::default(),
             shelves: FxHashMap::default(),
             implied: OnceLock::new(),
+            definitions: FxHashMap::default(),
         }
     }
 
@@ -130,6 +142,21 @@ impl Export {
         Ok(all
             .filter(|it| name.is_empty() || it.object.name() == name)
             .collect())
+    }
+
+    /// Whether it has objects of a kind, or lists it by name.
+    pub fn knows_of(&self, kind: ObjectKind) -> bool {
+        self.shelf(kind).is_some() || self.coverage.listed(kind.group(), kind.kind).is_some()
+    }
+
+    /// The objects of that name that are here, in any namespace. Some may be outlines.
+    pub fn held_by_name(&self, kind: ObjectKind, name: &str) -> Vec<&Node> {
+        let all = self
+            .shelf(kind)
+            .into_iter()
+            .flat_map(Shelf::values)
+            .flatten();
+        Vec::from_iter(all.map(|it| &it.object).filter(|it| it.name() == name))
     }
 
     fn check_whole(&self, stored: &Stored) -> Result<(), Miss> {
@@ -239,6 +266,11 @@ impl Export {
 impl Lookup for Export {
     fn cluster_name(&self) -> Option<&str> {
         self.cluster.as_deref()
+    }
+
+    fn definition(&self, kind: ObjectKind) -> Option<Definition<'_>> {
+        let mut all = self.definitions.get(kind.kind)?.iter().map(Definition);
+        all.rfind(|it| it.group_and_kind().0 == kind.group())
     }
 
     fn is_absent(&self) -> bool {

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use jiff::Timestamp;
 
 use super::{Cluster, Export, Inventory};
+use crate::api::ocm::release::Release;
 use crate::work;
 
 /// So many exports are in memory at once.
@@ -16,13 +17,19 @@ pub struct Snapshot {
     /// names, and every policy is taken to go to each.
     pub knows_hub: bool,
     pub now: Option<Timestamp>,
+    /// The release of ACM, if the settings or an export state one.
+    pub release: Option<Release>,
     hub: OnceLock<Export>,
     pub(in crate::fleet) absent: Export,
 }
 
 impl Snapshot {
     pub fn new(inventory: Inventory, knows_hub: bool, now: Option<Timestamp>) -> Self {
+        let stated = inventory.coverage.origins.iter();
         Self {
+            release: stated
+                .filter_map(|it| Release::read(it.acm_version.as_ref()?))
+                .min(),
             inventory,
             knows_hub,
             now,
@@ -34,6 +41,17 @@ impl Snapshot {
     /// No hub and no cluster.
     pub fn empty(now: Option<Timestamp>) -> Self {
         Self::new(Inventory::default(), false, now)
+    }
+
+    /// Of that release and the exports' own, the earlier counts, as the policies must run on both.
+    pub fn on_release(mut self, release: Option<Release>) -> Self {
+        self.release = self.release.into_iter().chain(release).min();
+        self
+    }
+
+    /// The same time and release, with no hub and no cluster.
+    pub fn without_clusters(&self) -> Self {
+        Self::empty(self.now).on_release(self.release)
     }
 
     /// Sorted by name.

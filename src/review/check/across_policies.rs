@@ -77,7 +77,7 @@ pub(super) fn check(fleet: &Fleet, elsewhere: &Elsewhere) -> Vec<Diagnostic> {
         let names = collision.policies.iter();
         let names = Vec::from_iter(names.map(|&it| fleet.policies[it].policy.full_name()));
         let message = format!(
-            "{} share a placement, and each have a {} named `{}`",
+            "{} go to the same clusters, and each have a {} named `{}`",
             names.join(" and "),
             collision.kind,
             collision.shown_name

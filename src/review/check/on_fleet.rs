@@ -3,13 +3,23 @@
 use rustc_hash::FxHashSet;
 
 use super::across_policies::{self, Elsewhere};
+use super::objects::ObjectSearch;
+use super::{account, catalog, operator_groups, outage, release};
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Diagnostic, Sources, Span};
 use crate::fleet::delivery::Resolver;
-use crate::fleet::snapshot::Snapshot;
 use crate::fleet::{Doubt, Fleet, template_findings};
 use crate::project::Build;
 use crate::review::fights::FightSearch;
+
+/// The checks that need only the fleet.
+const RULES: [fn(&Fleet) -> Vec<Diagnostic>; 5] = [
+    account::check,
+    catalog::check,
+    operator_groups::check,
+    outage::check,
+    release::check,
+];
 
 #[derive(Default)]
 pub(super) struct FleetFindings {
@@ -27,15 +37,18 @@ pub(super) fn check(
     sources: &Sources,
 ) -> FleetFindings {
     let snapshot = fleet.snapshot;
-    let (mut found, mut doubts) = go_templates(fleet, sources);
+    let (mut found, mut doubts) = templates_and_objects(fleet, sources);
     let has_templates = fleet
         .policies
         .iter()
         .any(|it| Resolver::is_needed(it.policy));
-    let no_clusters = Snapshot::empty(snapshot.now);
+    let no_clusters = snapshot.without_clusters();
     if snapshot.knows_hub && has_templates {
         // A failure on the fleet's data ends a run before it meets the text's later mistakes.
-        let (mut in_text, _) = go_templates(&Fleet::new(&build.objects, &no_clusters), sources);
+        let bare = Fleet::new(&build.objects, &no_clusters);
+        let policies = bare.policies.iter().map(|it| (&bare, it));
+        let (mut in_text, _) =
+            template_findings(policies, &no_clusters, sources, &|_, _, _, _| false);
         let places: FxHashSet<Span> = found.iter().map(|each| each.span).collect();
         in_text.retain(|each| each.is_error() && !places.contains(&each.span));
         found.append(&mut in_text);
@@ -45,7 +58,10 @@ pub(super) fn check(
     let all = build.shipped.iter().chain(&build.sound);
     unplaced.extend(all.filter_map(|it| Policy::around(&it.object)));
     if !unplaced.is_empty() {
-        found.append(&mut go_templates(&Fleet::new(&unplaced, &no_clusters), sources).0);
+        found.append(&mut templates_and_objects(&Fleet::new(&unplaced, &no_clusters), sources).0);
+    }
+    for rule in RULES {
+        found.append(&mut rule(fleet));
     }
     let (mut fights, fight_doubts) = fights(fleet);
     found.append(&mut fights);
@@ -63,12 +79,18 @@ pub(super) fn check(
     }
 }
 
-fn go_templates(fleet: &Fleet, sources: &Sources) -> (Vec<Diagnostic>, Vec<Doubt>) {
-    template_findings(
+fn templates_and_objects(fleet: &Fleet, sources: &Sources) -> (Vec<Diagnostic>, Vec<Doubt>) {
+    let search = ObjectSearch::new(fleet, sources);
+    let (mut found, doubts) = template_findings(
         fleet.policies.iter().map(|it| (fleet, it)),
         fleet.snapshot,
         sources,
-    )
+        &|reach, received, cluster, export| {
+            search.on_resolved(reach.policy, received, cluster, export)
+        },
+    );
+    found.append(&mut search.finish(&found));
+    (found, doubts)
 }
 
 fn fights(fleet: &Fleet) -> (Vec<Diagnostic>, Vec<Doubt>) {

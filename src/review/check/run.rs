@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::across_policies::{self, Elsewhere};
 use super::references::{self, Context};
+use super::release::{self, NeededRelease};
 use super::{across_builds, on_fleet, placements};
 use crate::api::admission::hub;
 use crate::api::ocm::api::PlacementKey;
@@ -36,6 +37,8 @@ pub struct Checked {
     /// The files among the paths that no policy is built from.
     pub unused: Vec<PathBuf>,
     pub not_followed: BTreeSet<NotFollowed>,
+    /// `None` if the hub's release is known, or if any will do.
+    pub needed_release: Option<NeededRelease>,
 }
 
 /// Builds each root below the resolved paths, and reports what is wrong with it or with what it
@@ -116,7 +119,12 @@ pub fn check(
         workspace.engine.files.sources,
         report,
     );
+    let mut needed_release = None;
+    if snapshot.release.is_none() {
+        needed_release = release::needed_by(&builds);
+    }
     Checked {
+        needed_release,
         doubts,
         notes,
         unused,
@@ -212,7 +220,30 @@ fn judge<'a>(build: &'a Build, context: &Context<'a>) -> Report {
             report.append(own);
         }
     }
+    if build.sound.is_empty()
+        && build
+            .report
+            .iter()
+            .any(|it| it.code == Code::KustomizeFailed)
+    {
+        report.append(judge_as_written(&build.found));
+    }
     references::check(build, context, &mut report);
+    report
+}
+
+/// The mistakes in the objects of a build that kustomize has failed on. A patch may add or replace a
+/// value, so only those count that it would have to remove.
+fn judge_as_written(found: &Found) -> Report {
+    let mut report = Report::default();
+    for object in found
+        .written
+        .iter()
+        .filter(|it| !delivery::mentions(it, "$patch"))
+    {
+        report.append(judge_object(&Shipped::unchanged(object.clone(), None)));
+    }
+    report.retain(|it| matches!(it.code, Code::UnknownField | Code::SuspectSelector));
     report
 }
 
@@ -278,5 +309,6 @@ fn count(builds: &[Build]) -> Checked {
         notes: Vec::new(),
         unused: Vec::new(),
         not_followed: BTreeSet::new(),
+        needed_release: None,
     }
 }

@@ -202,6 +202,9 @@ fn cause_in_words(cause: &Cause) -> String {
             "Their `apiVersion` changes, which the controller takes for a rename.".into()
         }
         Cause::Forbidden => "It enforces `mustnothave`.".into(),
+        Cause::NotRecreated(why) => format!(
+            "Its `recreateOption` deletes an object that differs, and the server refuses the new one, as {why}."
+        ),
         Cause::Recreated => {
             "Its `recreateOption` deletes an object that differs. Each comes back as a new object."
                 .into()

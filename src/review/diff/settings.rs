@@ -28,6 +28,12 @@ pub fn doubts_of_settings(
             "The setting `hubs` differs, and both versions were planned with the new one.".into(),
         );
     }
+    if earlier.release != settings.release {
+        doubts.push(
+            "The setting `acmVersion` differs, and both versions were planned with the new one."
+                .into(),
+        );
+    }
     if !earlier.inventory.is_empty()
         && settings.inventory.is_empty()
         && settings.named_inventory.is_empty()

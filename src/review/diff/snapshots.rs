@@ -38,7 +38,10 @@ impl Snapshots {
             );
         } else {
             if before.is_none() && !edited.is_empty() {
-                before = Some(Snapshot::new(after.inventory.clone(), true, after.now));
+                before = Some(
+                    Snapshot::new(after.inventory.clone(), true, after.now)
+                        .on_release(after.release),
+                );
             }
             after.inventory.apply_clusters(&new, &old);
         }

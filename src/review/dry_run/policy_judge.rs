@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use crate::diagnostic::{Finding, Sources};
-use crate::fleet::compliance::{Compliance, Judgement, SecretFields, judge_template};
+use crate::fleet::compliance::{
+    Compliance, Judgement, SecretFields, judge_by_catalog, judge_template,
+};
 use crate::fleet::delivery::{Findings, Replica, ReplicaTemplate, Surroundings, kept};
 use crate::fleet::simulation::{Routing, Situation, reported_judgement};
 use crate::fleet::snapshot::Export;
@@ -98,6 +100,7 @@ fn judge(
     match replica.refusal(template) {
         Some(why) => Judgement::plain(Compliance::NonCompliant, why),
         None => reported_judgement(template, export)
+            .or_else(|| judge_by_catalog(template.received, export, surroundings.shows_secrets))
             .unwrap_or_else(|| judge_template(template.received, export, surroundings)),
     }
 }

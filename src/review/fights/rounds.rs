@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::demand::{Demand, Knowledge, SUBSCRIPTION};
+use crate::api::admission::writes::is_built_in;
 use crate::api::ocm::configuration_policy::ObjectTemplate;
 use crate::fleet::controller::{self, Remedy, ServerEffect, WantedObject};
 use crate::fleet::simulation::MOST_ROUNDS;
@@ -70,7 +71,7 @@ pub(super) fn fights(demands: &[&Demand], mut rounds: Rounds) -> Vec<Fight> {
         return vec![Fight::certain(all, FightCause::Subscription)];
     }
     let mut among_all = rounds.in_either_order(demands, &all);
-    if among_all.is_none() && controller::may_drop_zero_values(&demands[0].object) {
+    if among_all.is_none() && is_built_in(demands[0].object.group()) {
         rounds.drops_zero_values = true;
         among_all = rounds.in_either_order(demands, &all);
     }

@@ -1,5 +1,6 @@
 //! Reading fields, items and lengths.
 
+use crate::api::ocm::release::Release;
 use crate::diagnostic::closest;
 use crate::template::call::{Call, Row};
 use crate::template::dialect::Dialect;
@@ -56,23 +57,28 @@ fn not_in_context(context: &Map, name: &str, dialect: Dialect) -> Fault {
     let fields = entries
         .iter()
         .filter_map(|(key, _)| str::from_utf8(key).ok());
+    let message = format!("the context has no field {}", quoted(name));
     let help = match (dialect, closest(name, fields)) {
+        _ if dialect != Dialect::Hub
+            && matches!(name, "Object" | "ObjectName" | "ObjectNamespace") =>
+        {
+            format!(
+                "it exists from ACM {}, and only where a selector, or the object itself, gives the name or namespace",
+                Release::of_context_field(name)
+            )
+        }
         (_, Some(meant)) => format!("did you mean `.{meant}`?"),
         (Dialect::Hub, _) => {
             "the hub has `.ManagedClusterName`, `.ManagedClusterLabels` and `.PolicyMetadata`"
                 .into()
         }
         _ if is_field_of_hub(name) => HUB_FIELD_HELP.into(),
-        _ if name.starts_with("Object") => {
-            "it exists only where a selector, or the object itself, gives the name or namespace"
-                .into()
+        _ => {
+            let help = "a cluster has `.Object`, `.ObjectName` and `.ObjectNamespace`";
+            return Concern::Mistake.note(message, help).or_foreign().into();
         }
-        _ => "a cluster has `.Object`, `.ObjectName` and `.ObjectNamespace`; if the braces are \
-            meant for another program, write `{{ \"{{\" }}`, or annotate the ConfigurationPolicy \
-            with `policy.open-cluster-management.io/disable-templates: \"true\"`"
-            .into(),
     };
-    Fault::mistake(format!("the context has no field {}", quoted(name)), help)
+    Fault::mistake(message, help)
 }
 
 fn index(call: &mut Call) -> Evaluated {

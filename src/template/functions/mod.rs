@@ -24,6 +24,7 @@ use rustc_hash::FxHashMap;
 
 pub use access::{HUB_FIELD_HELP, field, is_field_of_hub};
 pub use numbers::is_true;
+pub use undetermined::depends_on_chance;
 
 use super::call::{Function, Row};
 use super::dialect::Dialect;
@@ -63,6 +64,10 @@ pub fn find(name: &str, dialect: Dialect) -> Option<&'static Function> {
     FUNCTIONS.get(name)
 }
 
+pub fn is_function(name: &str) -> bool {
+    !name.contains('.') && FUNCTIONS.contains_key(name)
+}
+
 pub fn method(receiver: Type, name: &str) -> Option<&'static Function> {
     let prefix = match receiver {
         Type::Time => "time",
@@ -72,6 +77,15 @@ pub fn method(receiver: Type, name: &str) -> Option<&'static Function> {
         _ => return None,
     };
     FUNCTIONS.get(format!("{prefix}.{name}").as_str())
+}
+
+/// What a function takes and gives, as its row has it.
+pub fn signature(name: &str) -> Option<&'static str> {
+    let mut rows = FAMILIES.into_iter().flatten();
+    Some(
+        rows.find(|row| row.0.split_whitespace().any(|it| it == name))?
+            .1,
+    )
 }
 
 /// The functions' names, in the order of the tables.

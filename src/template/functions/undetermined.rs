@@ -3,6 +3,9 @@
 use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault};
 
+/// The first rows of the table are those whose work is `chance`.
+const ROWS_OF_CHANCE: usize = 11;
+
 pub const TABLE: &[Row] = &[
     (
         "randAlpha randAlphaNum randAscii randBytes randNumeric",
@@ -54,6 +57,11 @@ pub const TABLE: &[Row] = &[
     ("add1f", "any -> float", unwritten),
     ("subf mulf divf", "any any... -> float", unwritten),
 ];
+
+pub fn depends_on_chance(function: &str) -> bool {
+    let mut rows = TABLE.iter().take(ROWS_OF_CHANCE);
+    rows.any(|row| row.0.split(' ').any(|name| name == function))
+}
 
 fn chance(call: &mut Call) -> Evaluated {
     Err(Fault::unknown(format!(
