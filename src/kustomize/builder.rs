@@ -30,6 +30,9 @@ const MAX_NESTING: usize = 64;
 /// the count.
 const MAX_COMPONENTS: usize = 100_000;
 
+/// How many objects with the name of another one kustomization reports.
+const MOST_DUPLICATES: usize = 5;
+
 /// Who asks for a kustomization.
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
@@ -161,6 +164,7 @@ impl<'a> Builder<'a> {
         }
         let resources = strings(&kustomization["resources"])?;
         let entries = [resources, strings(&kustomization["bases"])?].concat();
+        let mut duplicates = 0;
         for part in work::map(&entries, work::MANY, |entry| {
             self.part(directory, entry, parents)
         }) {
@@ -168,7 +172,17 @@ impl<'a> Builder<'a> {
                 continue;
             };
             for resource in &part.resources {
-                accumulator.resources.append(resource.clone())?;
+                let Err(error) = accumulator.resources.append(resource.clone()) else {
+                    continue;
+                };
+                // A file or a base that is listed twice is one mistake, however many objects it has.
+                duplicates += 1;
+                if duplicates == MOST_DUPLICATES
+                    || error.details.related.iter().all(|it| it.0 == error.span)
+                {
+                    return Err(error.into());
+                }
+                self.unless_left_out::<()>(Err(error.into()))?;
             }
             accumulator.rules.merge(&part.rules)?;
         }

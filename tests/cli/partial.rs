@@ -203,3 +203,66 @@ fn check_reads_a_process_substitution() {
     let command = format!("bash -c \"'{BINARY}' check <('{BINARY}' build dev)\"");
     shell(&two_builds(), &command).prints("0 errors");
 }
+
+fn written_policy(name: &str, fields: &str) -> String {
+    policy_text::simple_policy(
+        name,
+        &policy_text::must_have(&policy_text::config_map("a", "")),
+        fields,
+    )
+}
+
+#[test]
+fn each_object_with_the_name_of_another_is_reported_but_a_repeated_file_once() {
+    let two = written_policy("a", "") + &written_policy("b", "");
+    let sandbox = Sandbox::new(&[
+        ("one.yaml", &two),
+        ("copy.yaml", &two),
+        ("base/kustomization.yaml", "resources: [p.yaml]"),
+        ("base/p.yaml", &two),
+    ]);
+    for (listed, errors) in [
+        ("one.yaml, copy.yaml", "2 errors"),
+        ("base, ./base/", "1 error,"),
+    ] {
+        sandbox.write("kustomization.yaml", format!("resources: [{listed}]"));
+        sandbox
+            .run(&["check", "kustomization.yaml"])
+            .exits(1)
+            .prints(errors);
+    }
+}
+
+#[test]
+fn an_object_under_generators_is_named() {
+    let files = [
+        (
+            "kustomization.yaml",
+            "resources: [p.yaml]\ngenerators: [cm.yaml]",
+        ),
+        ("cm.yaml", CONFIG_MAP),
+        ("p.yaml", &written_policy("a", "")),
+    ];
+    Sandbox::new(&files)
+        .run(&["check"])
+        .exits(1)
+        .prints("a ConfigMap is no generator");
+}
+
+#[test]
+fn unknown_fields_are_reported_although_kustomize_fails() {
+    let files = [
+        (
+            "kustomization.yaml",
+            "resources: [p.yaml]\nvars: [{name: A}]",
+        ),
+        ("p.yaml", &written_policy("a", "severity: low")),
+    ];
+    let sandbox = Sandbox::new(&files);
+    let mut command = sandbox.command(&["check"]);
+    let output = run(command.env("POLICY_GEN_KUSTOMIZE", "false"), "");
+    output
+        .exits(1)
+        .prints("kustomize-failed")
+        .prints("takes no `severity`");
+}

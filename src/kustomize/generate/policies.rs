@@ -4,12 +4,13 @@ use std::path::Path;
 
 use crate::api::kube::object::function_annotation;
 use crate::api::ocm::api::POLICY_V1;
+use crate::api::schema::table;
 use crate::diagnostic::Span;
 use crate::kustomize::folded;
 use crate::kustomize::patch::through_json;
 use crate::kustomize::resource::Resource;
 use crate::kustomize::resource_set::{ResourceSet, twice};
-use crate::kustomize::stop::{Stop, hand_over};
+use crate::kustomize::stop::{Stop, hand_over, invalid};
 use crate::kustomize::unusual::check_object;
 use crate::work;
 use crate::yaml::Node;
@@ -68,7 +69,20 @@ pub fn check_config(config: &Resource) -> Result<(), Stop> {
     if is_for_other_plugin(node) {
         return Ok(());
     }
-    if !is_policy_generator(node) {
+    if !node.is_generator()
+        && (node.group().contains('.')
+            || table::schema(node.api_version(), node.object_kind()).is_some())
+    {
+        let message = format!(
+            "a {} is no generator, but is listed as one",
+            node.object_kind()
+        );
+        return invalid(
+            node["kind"].span,
+            message,
+            "in the kustomization, move its file under `resources`",
+        );
+    } else if !is_policy_generator(node) {
         return hand_over(node.span, "another kind of generator");
     }
     if !node.is_clone_of(&config.origin.object) {
