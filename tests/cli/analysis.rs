@@ -101,7 +101,7 @@ fn templates_are_held_against_their_crds() {
             "invalid-manifest",
         ),
         (
-            configuration("object-templates-raw: '{{ range . }}: {{ end }}'"),
+            configuration("object-templates-raw: '{{ range . }}{{ end }}'"),
             "",
         ),
         (
@@ -473,4 +473,50 @@ fn a_misspelt_kind_is_an_error_in_yaml_and_in_json() {
     assert_eq!(findings(&sandbox), ["invalid-value p.yaml:7"]);
     let sandbox = Sandbox::new(&[("p.json", &objects(&written)[0].to_string())]);
     assert_eq!(findings(&sandbox), ["invalid-value p.json:1"]);
+}
+
+fn web_policy() -> String {
+    policy_text::policy("web", &policy_text::configuration("web", &[], ""), "")
+}
+
+#[test]
+fn a_subject_with_a_suffix_too_many_is_reported_beside_a_failed_build() {
+    for (subject, warns) in [("web", false), ("web-prod", true), ("elsewhere", false)] {
+        let binding = policy_text::placed("all", "", &[subject], "");
+        let sandbox = Sandbox::new(&[
+            ("p.yaml", &web_policy()),
+            ("binding.yaml", &binding),
+            ("other/kustomization.yaml", "resources: [gone.yaml, p.yaml]"),
+            ("other/p.yaml", &web_policy().replace("web", "db")),
+        ]);
+        assert_eq!(
+            sandbox
+                .run(&["check"])
+                .exits(1)
+                .stdout
+                .contains("dangling-reference"),
+            warns,
+            "{subject}"
+        );
+    }
+}
+
+#[test]
+fn a_rule_with_a_condition_that_no_cluster_has_is_suspect() {
+    for (status, warns) in [("'True'", false), ("'true'", true), ("“True”", true)] {
+        let rule = format!(
+            "---\n{{apiVersion: apps.open-cluster-management.io/v1, kind: PlacementRule, \
+            metadata: {{name: r}}, spec: {{clusterConditions: [{{type: Ready, status: {status}}}]}}}}"
+        );
+        let sandbox = Sandbox::new(&[("p.yaml", &(web_policy() + &rule))]);
+        assert_eq!(
+            sandbox
+                .run(&["check"])
+                .ok()
+                .stdout
+                .contains("suspect-selector"),
+            warns,
+            "{status}"
+        );
+    }
 }

@@ -4,6 +4,7 @@ use super::placement::Placement;
 use super::placement_rule::PlacementRule;
 use super::placement_shape::{unknown_field, unknown_field_risk};
 use super::selector::hub_selector;
+use crate::api::kube::names::is_templated;
 use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::yaml::Node;
 
@@ -18,6 +19,21 @@ pub fn check_selectors(object: &Node, report: &mut Report) {
         let message = "the hub refuses a placement without a `spec`";
         let warning = Code::SuspectSelector.at(object.span, message);
         report.push(warning.help("add one"));
+    }
+    let conditions = PlacementRule::of(object).and_then(|it| it.conditions().ok());
+    for condition in conditions.into_iter().flatten() {
+        let status = &condition.0["status"];
+        if status.is_string()
+            && !matches!(status.text(), "True" | "False" | "Unknown")
+            && !is_templated(status.text())
+        {
+            let message = format!(
+                "no cluster has a condition whose status is `{}`, so this selects none",
+                status.text()
+            );
+            let warning = Code::SuspectSelector.at(status.span, message);
+            report.push(warning.help("write \"True\", \"False\" or \"Unknown\", in plain quotes"));
+        }
     }
     let selectors = match PlacementRule::of(object) {
         Some(rule) => vec![rule.stated_selector()],

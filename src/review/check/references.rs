@@ -134,6 +134,8 @@ pub(super) struct Context<'a> {
     names_by_kind: FxHashMap<&'a str, (Vec<&'a str>, Names<'a>)>,
     /// The words in the files of the builds that failed, any of which may be the name of an object.
     unbuilt_words: FxHashSet<&'a str>,
+    /// Whether all of the repository was looked at.
+    is_whole: bool,
     /// Whether all of the repository was built, so that what is not known is not in it.
     is_complete: bool,
     /// The same for Policies and sets, whose names stand in the file of a failed build too.
@@ -172,6 +174,7 @@ impl<'a> Context<'a> {
                     !it.has_failed()
                         || (matches!(it.root(), Root::Files(_)) && !it.found.has_unreadable_parts)
                 }),
+            is_whole: is_whole_repository,
             is_complete: is_whole_repository && !builds.iter().any(Build::has_failed),
         }
     }
@@ -214,6 +217,14 @@ impl<'a> Context<'a> {
             .find(|&name| self.everything.has(&Reference { name, ..*reference }))
         {
             return Some(format!("did you mean `{meant}`?"));
+        }
+        // A copy for another environment often gains a suffix in only one of its objects.
+        if let Some((name, _)) = name
+            .rsplit_once('-')
+            .filter(|_| self.is_whole && kind == "Policy")
+            && self.everything.has(&Reference { name, ..*reference })
+        {
+            return Some(format!("correct or remove it; there is a Policy `{name}`"));
         }
         let other_kind = siblings
             .iter()
