@@ -3,13 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::object::{check_object, is_raw};
+use crate::api::admission::writes::is_built_in;
 use crate::api::ocm::api::RAW_TEMPLATES;
 use crate::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::files::Documents;
 use crate::generate::config::Manifest;
 use crate::kustomize::patch::{self, CustomSchema, SchemaUse, through_json};
 use crate::kustomize::{Id, as_output, keeping_identity};
-use crate::yaml::{Budget, Node, Str};
+use crate::yaml::{Budget, Kind, Node, Str};
 
 /// The objects with the entry's patches applied, as kustomize would print them.
 pub(super) fn apply(
@@ -210,9 +211,34 @@ impl Patcher<'_> {
             &keeping_identity(&through_json(patch), &object),
             self.schema,
         )?;
+        if !is_built_in(object.group()) {
+            check_types(&object["spec"], &patch["spec"], self.report);
+        }
         self.report.append(merged.warnings);
         self.schema_use.add(merged.schema_use);
         Ok(merged.object)
+    }
+}
+
+/// A patch's value takes the quotes of the one that it replaces. The kind's schema is not known, so
+/// quotes around a number in the manifest are taken to be meant.
+fn check_types(old: &Node, patch: &Node, report: &mut Report) {
+    for entry in patch.entries() {
+        let (old, new) = (&old[entry.key.as_str()], &entry.value);
+        let is_meant = || old.text().parse::<f64>().is_ok() || old.text().parse::<bool>().is_ok();
+        if old.kind() == Kind::Quoted
+            && (new.is_number() || new.kind() == Kind::Bool)
+            && !is_meant()
+        {
+            let message = format!(
+                "this `{}` becomes text, as the value that it replaces is in quotes",
+                entry.key
+            );
+            let help = "remove the field from the manifest; if text is meant, put this in quotes";
+            report.push(Code::NumberChanged.at(new.span, message).help(help));
+        } else if old.is_map() {
+            check_types(old, new, report);
+        }
     }
 }
 
