@@ -24,4 +24,4 @@ pub(crate) use collision::Collision;
 pub(crate) use known::{Known, Undetermined};
 pub(crate) use model::{Fleet, FleetOptions, check_namespaces};
 pub(crate) use reach::{Mode, PolicyReach, TemplateStatus};
-pub use template_findings::{Doubt, template_findings};
+pub use template_findings::{Doubt, NO_EXAMINER, template_findings};

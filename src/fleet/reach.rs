@@ -161,6 +161,15 @@ impl<'a> PolicyReach<'a> {
         !self.policy.is_disabled() && templates.any(|it| it.is_enforced != Ok(false))
     }
 
+    pub fn may_enforce(&self, template: Template) -> bool {
+        let by_binding = self
+            .routes
+            .has_enforcing_binding()
+            .then_some(Action::Enforce);
+        !self.policy.is_disabled()
+            && template.is_enforced_under(by_binding.or(self.policy.action()))
+    }
+
     pub fn is_refused(&self) -> bool {
         self.routes.obstacle == Some(Obstacle::Refused)
     }

@@ -22,10 +22,12 @@ pub struct Doubt {
     pub clusters: Vec<Text>,
 }
 
-/// It is shown what a policy gives on a cluster, and tells whether it has found something. If not, it
+/// It is shown what a policy gives on the cluster at an index, and tells whether it has found something. If not, it
 /// is not shown the same result again.
 pub type Examiner<'a> =
-    &'a (dyn Fn(&PolicyReach, &Received, &Text, Option<&Export>) -> bool + Sync);
+    &'a (dyn Fn(&PolicyReach, &Received, usize, Option<&Export>) -> bool + Sync);
+
+pub const NO_EXAMINER: Examiner = &|_, _, _, _| false;
 
 /// The findings on the templates of some policies, and what stays undetermined. All their fleets
 /// are on `snapshot`.
@@ -105,7 +107,7 @@ impl<'a> PolicySearch<'a> {
             let received = resolver.on(cluster, export.as_deref());
             self.findings.add(&received, &cluster.name);
             if received.shared_as.is_none_or(|it| !sound.contains(&it))
-                && !examine(self.reach, &received, &cluster.name, export.as_deref())
+                && !examine(self.reach, &received, *index, export.as_deref())
             {
                 sound.extend(received.shared_as);
             }

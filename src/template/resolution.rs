@@ -24,6 +24,9 @@ use crate::yaml::{self, Kind, Node, Version};
 /// Roughly, in bytes, with the text around its place.
 const NOTE_SIZE: usize = 1024;
 
+/// The release that added a function, its name, and where a template first calls it.
+type FirstCall = (Release, &'static str, Range<usize>);
+
 /// A template that is ready to be resolved, any number of times.
 pub struct Template {
     dialect: Dialect,
@@ -32,8 +35,7 @@ pub struct Template {
     /// The parts of the text that came from a Secret, in order.
     secrets: Vec<Range<usize>>,
     syntax_errors: Vec<Note>,
-    /// For each function that an earlier release lacks, the error at its first call.
-    later_calls: OnceCell<Vec<(Release, Note)>>,
+    calls: OnceCell<Vec<FirstCall>>,
     rewriting_notes: Vec<Note>,
     output_cache: RefCell<OutputCache>,
 }
@@ -134,7 +136,7 @@ impl Template {
             tree,
             secrets,
             syntax_errors,
-            later_calls: OnceCell::new(),
+            calls: OnceCell::new(),
             rewriting_notes,
             output_cache,
         }
@@ -281,24 +283,21 @@ impl Template {
     fn syntax_errors_in(&self, release: Option<Release>) -> Vec<Note> {
         let mut errors = self.syntax_errors.clone();
         if let Some(release) = release.filter(|it| *it < Release::ALL_FUNCTIONS) {
-            let calls = self.later_calls.get_or_init(|| self.find_later_calls());
-            errors.extend(
-                calls
-                    .iter()
-                    .filter(|it| it.0 > release)
-                    .map(|it| it.1.clone()),
-            );
+            let calls = self.calls.get_or_init(|| self.first_calls());
+            for (needed, name, at) in calls.iter().filter(|it| it.0 > release) {
+                let (message, help) = needed.lacking(&format!("the function `{name}`"), release);
+                errors.push(Concern::Syntax.note(message, help).at(at.clone()));
+            }
         }
         errors
     }
 
-    fn find_later_calls(&self) -> Vec<(Release, Note)> {
+    fn first_calls(&self) -> Vec<FirstCall> {
         let (mut calls, mut seen) = (Vec::new(), FxHashSet::default());
         self.tree.visit_calls(&mut |at, name, _| {
             if seen.insert(name) {
                 let release = Release::of_function(name, self.dialect == Dialect::Hub);
-                let (message, help) = release.lacking(&format!("the function `{name}`"));
-                calls.push((release, Concern::Syntax.note(message, help).at(at.clone())));
+                calls.push((release, name, at.clone()));
             }
         });
         calls
@@ -333,7 +332,7 @@ fn merge_foreign(failure: Option<&mut Note>, notes: &mut Vec<Note>) {
     if foreign + usize::from(failure.is_some()) < FEWEST {
         return;
     }
-    let is_error = |it: &mut Note| it.concern == Concern::Mistake || it.concern.is_syntax();
+    let is_error = |it: &mut Note| it.may_be_foreign || it.concern == Concern::Mistake;
     let mut others = Vec::from_iter(notes.extract_if(.., is_error));
     others.sort_by_key(|it| !it.may_be_foreign);
     let first = failure.unwrap_or_else(|| notes.push_mut(others.remove(0)));

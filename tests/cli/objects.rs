@@ -8,6 +8,7 @@ const DEFINITION: &str = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomReso
     names: {kind: Tank, plural: tanks}, versions: [{name: v1, served: true, schema: {openAPIV3Schema: \
     {type: object, properties: {spec: {type: object, required: [site], properties: {site: {type: string}, \
     litres: {type: integer, maximum: 90}, heated: {type: boolean}, \
+    pipes: {type: array, x-kubernetes-list-type: set, items: {type: string}}, \
     fuel: {type: string, enum: [Oil, Gas], default: Oil}}}}}}}]}}";
 
 fn tank(spec: &str) -> String {
@@ -86,6 +87,18 @@ fn the_table_reports_only_what_no_newer_release_explains() {
             must_have(&object("Configmap", "a", "")),
             "no cluster serves the kind `Configmap`",
         ),
+        (
+            must_have(&nameless(&service("ports: {port: 80}"))),
+            "never complies",
+        ),
+        (
+            must_have(&nameless(&service("ports: [{port: '80'}], Type: ''"))),
+            "",
+        ),
+        (
+            must_have(&config_map("a", "a/b: c")),
+            "one of its keys is not valid",
+        ),
         (must_have(&tank("anything: 1")), ""),
         (
             must_have("{apiVersion: v1, kind: Namespace, metadata: null}"),
@@ -123,6 +136,10 @@ fn a_raw_template_is_read_between_its_actions() {
         ),
         ("    data: {}\n    data: {}", "template-fails 16 "),
         ("     data: {}", "template-fails 15 "),
+        (
+            "    data:\n    {{- if .a }}\n      k: v\n    {{- end }}\n    {{- if not .a }}\n      {}\n    {{- end }}",
+            "",
+        ),
         ("  data: {}", "`data` is no field of an entry"),
         ("    data:\n      {{ .data | toYaml | autoindent }}", ""),
     ];
@@ -272,6 +289,7 @@ fn an_exported_definition_gives_errors_on_resolved_objects_too() {
     let cases = [
         ("site: x, colour: red", "error[unknown-field]"),
         ("litres: 91", "write at most 90"),
+        ("pipes: [a, b, a]", "`pipes` has one item twice"),
         (
             "fuel: '{{hub .ManagedClusterName hub}}'",
             "`dev-1` is not a valid `fuel`",
@@ -383,14 +401,94 @@ fn the_plan_lists_an_object_that_is_not_created_again() {
 
 #[test]
 fn a_refusal_shows_no_secret() {
-    let secret = object("Secret", "a", "data: {k: hunter2!}");
-    let sandbox = on_cluster(&simple_policy("p", &must_have(&secret), ""), &[]);
+    let filled = tank("site: x, fuel: '{{ fromSecret \"ops\" \"s\" \"k\" | base64dec }}'");
+    let secret = object("Secret", "s", "data: {k: aHVudGVyMg==}");
+    let sandbox = on_cluster(&simple_policy("p", &must_have(&filled), ""), &[&secret]);
+    for command in ["dry-run p.yaml", "check p.yaml"] {
+        run_on_fleet(&sandbox, command)
+            .prints("is not a valid `fuel`")
+            .never_shows("hunter2");
+    }
+    let key = config_map(
+        "a",
+        "k: '-----BEGIN PRIVATE KEY----- hunter2 -----END PRIVATE KEY-----'",
+    );
+    let sandbox = Sandbox::new(&[("p.yaml", &with_raw(&format!("- {}", must_have(&key))))]);
+    sandbox
+        .run(&["check"])
+        .prints("unreadable-value")
+        .never_shows("hunter2");
+}
+
+#[test]
+fn a_workload_is_lost_if_its_entry_cannot_create_it() {
+    let deployment = |spec: &str| {
+        object("Deployment", "a", &format!("spec: {{{spec}}}")).replace(": v1", ": apps/v1")
+    };
+    let live = deployment("replicas: 1, selector: {}, template: {spec: {containers: [{name: a}]}}");
+    let cases = [
+        ("Always", "replicas: 2", "it has no `spec.selector`"),
+        (
+            "IfRequired",
+            "template: {spec: {restartPolicy: Never}}",
+            "`restartPolicy` cannot be `Never`",
+        ),
+    ];
+    for (option, spec, expected) in cases {
+        let entry = entry(
+            &format!("musthave, recreateOption: {option}"),
+            &deployment(spec),
+        );
+        let sandbox = on_cluster(&simple_policy("p", &entry, ""), &[&live]);
+        run_on_fleet(&sandbox, "check p.yaml")
+            .prints(expected)
+            .prints("deletes it for good");
+        run_on_fleet(&sandbox, "dry-run p.yaml")
+            .prints("delete Deployment")
+            .prints("REFUSED");
+    }
+}
+
+#[test]
+fn a_definition_in_a_policy_replaces_the_exported_one_only_if_it_is_enforced_there() {
+    let wider = DEFINITION.replace("site: {", "colour: {type: string}, site: {");
+    let coloured = simple_policy("p", &must_have(&tank("site: x, colour: red")), "");
+    for (action, clusters, status) in [
+        ("enforce", "dev", 0),
+        ("inform", "dev", 1),
+        ("enforce", "prod", 1),
+    ] {
+        let installer = simple_policy(
+            "d",
+            &must_have(&wider),
+            &format!("remediationAction: {action}"),
+        );
+        let policies = format!(
+            "{coloured}{installer}{}",
+            placed("d", &on_env(clusters), &["d"], "")
+        );
+        run_on_fleet(&on_cluster(&policies, &[]), "check p.yaml").exits(status);
+    }
+    assert_one_or_none(
+        &(coloured + &simple_policy("d", &must_have(DEFINITION), "")),
+        "takes no `colour`",
+    );
+}
+
+#[test]
+fn the_defaults_of_rbac_are_no_difference() {
+    let group = "rbac.authorization.k8s.io";
+    let binding = |more: &str| {
+        let fields = format!(
+            "roleRef: {{kind: Role, name: r, {more}}}, subjects: [{{kind: User, name: u, {more}}}]"
+        );
+        object("RoleBinding", "a", &fields).replace(": v1", &format!(": {group}/v1"))
+    };
+    let policy = simple_policy("p", &entry("mustonlyhave", &binding("")), "");
+    let sandbox = on_cluster(&policy, &[&binding(&format!("apiGroup: {group}"))]);
     run_on_fleet(&sandbox, "dry-run p.yaml")
-        .prints("REFUSED")
-        .never_shows("hunter2");
-    run_on_fleet(&sandbox, "check p.yaml")
-        .prints("is not base64")
-        .never_shows("hunter2");
+        .ok()
+        .prints("1 Compliant");
 }
 
 #[test]

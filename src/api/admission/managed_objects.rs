@@ -173,7 +173,9 @@ fn check_name(object: &Node, report: &mut Report) {
 }
 
 fn check_namespace(object: &Node, configuration: ConfigurationPolicy, report: &mut Report) {
-    let may_have_namespace = !object.namespace().is_empty() || object["metadata"].is_string();
+    let may_have_namespace = !object.namespace().is_empty()
+        || object["metadata"].is_string()
+        || object.get("namespace").is_some();
     if scope::is_namespaced(object.group(), object.object_kind())
         && !may_have_namespace
         && !configuration.selects_namespaces()

@@ -1,6 +1,7 @@
 //! What the hub's API server, or a managed cluster's, refuses of one object.
 
-pub mod crd;
+pub mod built_in;
+mod crd;
 pub mod hub;
 pub mod kinds;
 pub mod managed_objects;

@@ -57,16 +57,6 @@ fn of_subscription(subscription: &Node) -> Vec<Diagnostic> {
 fn of_group(group: &Node, namespace: &Node) -> Vec<Diagnostic> {
     let own = group.without("name").without("namespace");
     let mut found = decoded(&own, "operators.coreos.com/v1", "OperatorGroup");
-    if let Some(entry) = ["spec", "metadata"]
-        .into_iter()
-        .find_map(|it| group.entry(it))
-        && let Some(error) = found.iter_mut().find(|it| it.span == entry.key_span)
-    {
-        error.help = Some(format!(
-            "write the fields of `{}` directly under `operatorGroup`",
-            entry.key
-        ));
-    }
     found.extend(lack_of_name(group, &found));
     let [own, wanted] = [&group["namespace"], namespace].map(Node::text);
     let is_known = |text: &str| !text.is_empty() && !is_placeholder(text);
@@ -99,6 +89,7 @@ fn decoded(fields: &Node, api_version: &str, kind: &str) -> Vec<Diagnostic> {
         required: Required::Nowhere,
         is_filled_later: is_placeholder,
         is_decoded_by_go: true,
+        ..Rules::EXACT
     };
     schema::problems(fields, spec.expect("the table has OLM's kinds"), rules)
 }

@@ -10,8 +10,9 @@ use crate::api::ocm::api::{POLICY_GROUP, RAW_TEMPLATES, name_span};
 use crate::api::ocm::configuration_policy::ConfigurationPolicy;
 use crate::api::ocm::policy::{Policy, Template, is_ocm_template};
 use crate::api::ocm::schema::PolicyKind;
+use crate::api::schema::{self, Rules};
 use crate::api::secret;
-use crate::diagnostic::{Code, Diagnostic, Report, closest};
+use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::yaml::Node;
 
 pub fn check(policy: Policy, report: &mut Report) {
@@ -157,10 +158,10 @@ fn check_one_form(object: &Node, configuration: ConfigurationPolicy, report: &mu
 
 /// Follows `retrieveNamespaces` of cert-policy-controller (6077229).
 fn check_certificate_namespaces(object: &Node, report: &mut Report) {
-    let keys = object["spec"].entries().iter().map(|it| it.key.as_str());
-    let is_misspelt =
-        closest("namespaceSelector", keys).is_some_and(|it| it != "namespaceSelector");
-    if object["spec"].is_map() && !ConfigurationPolicy(object).selects_namespaces() && !is_misspelt
+    let is_refused =
+        |it| !schema::problems(object, PolicyKind::schema(it), Rules::EXACT).is_empty();
+    if !ConfigurationPolicy(object).selects_namespaces()
+        && !PolicyKind::named("CertificatePolicy").is_some_and(is_refused)
     {
         let message = "this CertificatePolicy selects no namespace, so it examines no certificate \
             and is always Compliant";

@@ -1,6 +1,7 @@
 //! What a managed cluster refuses of an object that a policy writes. The controller asks for strict
 //! validation, so one unknown field is enough.
 
+use super::built_in;
 use crate::api::kube::object::split_api_version;
 use crate::api::schema::{self, Definition, Required, Rules, Schema, table};
 use crate::diagnostic::{Code, Diagnostic};
@@ -28,24 +29,26 @@ impl<'a> KindSchema<'a> {
         })
     }
 
-    /// The table's lists of required fields are wrong, so only a CRD's count.
-    pub fn problems(
-        self,
-        object: &Node,
-        required: Required,
-        is_filled_later: fn(&str) -> bool,
-    ) -> Vec<Diagnostic> {
-        let rules = Rules {
-            is_exact: self.is_exact,
-            required: if self.is_exact {
-                required
-            } else {
-                Required::Nowhere
-            },
-            is_filled_later,
-            is_decoded_by_go: false,
+    /// The table's lists of required fields are wrong, so `built_in.rs` stands in for them.
+    pub fn problems(self, object: &Node, rules: Rules) -> Vec<Diagnostic> {
+        let required = if self.is_exact {
+            rules.required
+        } else {
+            Required::Nowhere
         };
-        schema::problems(object, self.schema, rules)
+        let mut found = schema::problems(
+            object,
+            self.schema,
+            Rules {
+                is_exact: self.is_exact,
+                required,
+                ..rules
+            },
+        );
+        if found.is_empty() && !rules.is_only_compared {
+            found.extend(built_in::problem(object, rules));
+        }
+        found
     }
 
     /// Whether the server answers that the object is invalid (422), and not that it cannot be read
@@ -53,7 +56,10 @@ impl<'a> KindSchema<'a> {
     pub fn is_invalid(self, problem: &Diagnostic, object: &Node) -> bool {
         match problem.code {
             Code::UnknownField => false,
-            Code::WrongType => self.is_exact || !is_built_in(object.group()),
+            Code::WrongType => {
+                self.is_exact
+                    || !(is_built_in(object.group()) || is_of_openshift_server(object.group()))
+            }
             _ => true,
         }
     }
@@ -63,4 +69,14 @@ impl<'a> KindSchema<'a> {
 /// it is sent.
 pub fn is_built_in(group: &str) -> bool {
     !group.contains('.') || group.ends_with(".k8s.io")
+}
+
+/// Whether OpenShift's own API server has the group, which then is no CRD either.
+fn is_of_openshift_server(group: &str) -> bool {
+    const GROUPS: [&str; 8] = [
+        "apps", "build", "image", "oauth", "project", "route", "template", "user",
+    ];
+    group
+        .strip_suffix(".openshift.io")
+        .is_some_and(|it| GROUPS.contains(&it))
 }

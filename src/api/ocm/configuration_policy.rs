@@ -108,6 +108,10 @@ impl<'a> ObjectTemplate<'a> {
         self.compliance_type().eq_ignore_ascii_case("mustnothave")
     }
 
+    pub fn is_must_only_have(self) -> bool {
+        self.compliance_type().eq_ignore_ascii_case("mustonlyhave")
+    }
+
     pub fn recreate_option(self) -> RecreateOption {
         match self.0["recreateOption"].text() {
             "Always" => RecreateOption::Always,

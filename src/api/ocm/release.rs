@@ -84,11 +84,11 @@ impl Release {
         found
     }
 
-    /// The message and the help for something that came with this release, on an earlier hub.
-    pub fn lacking(self, what: &str) -> (String, &'static str) {
+    /// The message and the help for something that came with this release, on a hub of an earlier one.
+    pub fn lacking(self, what: &str, hub: Self) -> (String, &'static str) {
         let help = "do without it, or upgrade first; the release comes from `acmVersion` in the settings or in the hub's export";
         (
-            format!("{what} needs ACM {self}, which is later than that of the hub"),
+            format!("{what} needs ACM {self}, but the hub has {hub}"),
             help,
         )
     }

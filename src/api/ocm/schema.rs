@@ -46,7 +46,7 @@ impl PolicyKind {
         KINDS.iter().find(|it| it.name == kind)
     }
 
-    /// It lacks `status`.
+    /// The schema leaves out `status`.
     pub fn schema(&self) -> Schema<'_> {
         Schema(self.made.get_or_init(self.make))
     }

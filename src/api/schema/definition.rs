@@ -17,6 +17,15 @@ impl<'a> Definition<'a> {
         (spec["group"].text(), spec["names"]["kind"].text())
     }
 
+    /// Whether it could be created, and is not only a part that a policy asks for.
+    pub fn is_whole(self) -> bool {
+        let spec = &self.0["spec"];
+        let has_schema = |version: &Node| version["schema"]["openAPIV3Schema"].is_map();
+        !spec["scope"].is_empty()
+            && !spec["versions"].is_empty()
+            && spec["versions"].items().iter().all(has_schema)
+    }
+
     fn served(self) -> impl Iterator<Item = &'a Node> {
         let all = self.0["spec"]["versions"].items().iter();
         all.filter(|it| it["served"].text() != "false")

@@ -3,6 +3,7 @@
 //! Every schema is a tree in the form of a CRD's `openAPIV3Schema`, whether it comes from a CRD, from
 //! the table of built-in kinds, or from `api::ocm::schema`.
 
+mod collections;
 mod defaults;
 mod definition;
 mod model;

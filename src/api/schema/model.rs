@@ -65,10 +65,14 @@ impl<'a> Schema<'a> {
     pub fn takes_unknown(self, key: &str) -> bool {
         self.is_set(KEEPS_UNKNOWN)
             || self.is_set("additionalProperties")
-            || (self.is_set("x-kubernetes-embedded-resource") && is_standard(key))
+            || (self.is_embedded_object() && is_standard(key))
     }
 
-    fn is_set(self, flag: &str) -> bool {
+    pub fn is_embedded_object(self) -> bool {
+        self.is_set("x-kubernetes-embedded-resource")
+    }
+
+    pub(super) fn is_set(self, flag: &str) -> bool {
         self.0[flag].text() == "true"
     }
 }

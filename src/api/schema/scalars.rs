@@ -24,7 +24,15 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 );
 
 pub(super) fn problem(walker: &Walker, node: &Node, schema: Schema) -> Option<Diagnostic> {
+    let is_loose = walker.rules.is_only_compared
+        && node.is_scalar()
+        && !matches!(schema.type_name(), "object" | "array");
+    // A custom object's status is dropped before it is validated.
+    if walker.is_in_status() && walker.rules.is_exact && node.is_scalar() {
+        return None;
+    }
     let type_name = match schema.type_name() {
+        _ if is_loose => "",
         "int-or-text" if walker.rules.is_decoded_by_go && node.is_number() => "number",
         name => name,
     };
@@ -48,7 +56,10 @@ pub(super) fn problem(walker: &Walker, node: &Node, schema: Schema) -> Option<Di
         return None;
     }
     let (text, name) = (node.text(), || walker.name());
-    if schema.format() == "byte" && BASE64.decode(text.replace(['\r', '\n'], "")).is_err() {
+    if schema.format() == "byte"
+        && !is_loose
+        && BASE64.decode(text.replace(['\r', '\n'], "")).is_err()
+    {
         let help = "encode it, or in a Secret write it under `stringData`";
         return Some(
             Code::WrongType
@@ -148,7 +159,15 @@ fn broken_limit(node: &Node, schema: Schema) -> Option<String> {
         return match (limit("minimum"), limit("maximum")) {
             (Some(least), _) if value < least => Some(format!("write at least {least}")),
             (_, Some(most)) if value > most => Some(format!("write at most {most}")),
-            _ => None,
+            (Some(least), _) if value == least && schema.is_set("exclusiveMinimum") => {
+                Some(format!("write more than {least}"))
+            }
+            (_, Some(most)) if value == most && schema.is_set("exclusiveMaximum") => {
+                Some(format!("write less than {most}"))
+            }
+            _ => limit("multipleOf")
+                .filter(|it| it.fract() == 0.0 && value % it != 0.0)
+                .map(|it| format!("write a multiple of {it}")),
         };
     }
     let text = node.text();

@@ -49,6 +49,7 @@ impl<'a> Walker<'a> {
             let keys = Vec::from_iter(strays.iter().map(|it| it.key.as_str()));
             let message = format!("{} takes no {}", self.name(), or_list(&keys));
             let help = match home {
+                _ if self.rules.is_decoded_by_go && self.path.is_empty() => "remove it; the fields of the object's `spec` stand here, beside `name` and `namespace`".into(),
                 Some((key, path)) if path.is_empty() => {
                     format!("check the indentation; `{key}` is a field of the top level")
                 }

@@ -1,7 +1,7 @@
 //! Holding an object against a schema, as an API server with strict validation does.
 
 use super::model::{Schema, is_standard};
-use super::scalars;
+use super::{collections, scalars};
 use crate::diagnostic::{Code, Diagnostic, Span, or_list};
 use crate::yaml::Node;
 
@@ -16,6 +16,9 @@ pub struct Rules {
     /// Whether a controller decodes it into a Go type, and no server sees it as it is. A field's name
     /// may then be in any letter case, and an amount may be a fraction.
     pub is_decoded_by_go: bool,
+    /// Whether the controller only compares it with other objects. `140` then matches `"140"`, and a
+    /// zero value matches a field that is absent.
+    pub is_only_compared: bool,
 }
 
 /// Where a required field must be present.
@@ -32,6 +35,7 @@ impl Rules {
         required: Required::Everywhere,
         is_filled_later: |_| false,
         is_decoded_by_go: false,
+        is_only_compared: false,
     };
 }
 
@@ -82,6 +86,10 @@ impl<'a> Walker<'a> {
         if let Some(problem) = scalars::problem(self, node, schema) {
             return self.found.push(problem.or_at(place));
         }
+        if !self.is_in_status() {
+            self.found
+                .extend(collections::problem(self, node, place, schema));
+        }
         if node.is_list() {
             self.items(node.items(), place, schema.items());
         } else if node.is_map() && schema.type_name() == "object" {
@@ -94,7 +102,10 @@ impl<'a> Walker<'a> {
             if item.is_null() && (!self.rules.is_exact || schema.is_nullable()) {
                 continue;
             }
-            let earlier = position.checked_sub(1).map(|it| &items[it]);
+            let earlier = position
+                .checked_sub(1)
+                .filter(|_| !self.is_in_status())
+                .map(|it| &items[it]);
             match earlier.and_then(|earlier| split_off(earlier, item, schema)) {
                 Some(field) => {
                     let message = format!("this item of {} has no `{field}`", self.name());
@@ -140,7 +151,9 @@ impl<'a> Walker<'a> {
                     self.is_at_free_key = outer;
                     self.path.pop();
                 }
-            } else if !schema.takes_unknown(&entry.key) {
+            } else if !(schema.takes_unknown(&entry.key)
+                || (self.rules.is_only_compared && is_zero(&entry.value)))
+            {
                 unknown.push(entry);
             }
         }
@@ -163,11 +176,14 @@ impl<'a> Walker<'a> {
             return found.map(|it| Schema(&it.value)).or(schema.values());
         }
         // The `metadata` of an embedded object is that of any object, whatever the schema lists.
-        let is_embedded =
-            key == "metadata" && schema.takes_unknown(key) && !schema.takes_unknown("");
+        let is_embedded = key == "metadata" && schema.is_embedded_object();
         let own = schema.field(key).filter(|_| !is_embedded);
         own.or_else(|| schema.values())
     }
+}
+
+fn is_zero(value: &Node) -> bool {
+    value.is_empty() || matches!(&*value.canonical(), "0" | "false")
 }
 
 /// The required field that an item lacks, if that is all that the one before it has.

@@ -21,7 +21,7 @@ pub use like::mark_like;
 pub use maker::{Maker, made_by};
 pub use mark::{has_value_in_key, mark, mark_values};
 pub use masked::entries_with_actions_marked;
-pub use messages::conceal;
+pub use messages::{conceal, concealed};
 pub use name_hashes::hide_name_hashes;
 pub use stand_in::{
     STAND_IN_PREFIX, Shape, has_stand_in, is_opaque, opaque_text, replace_stand_ins, stand_in,

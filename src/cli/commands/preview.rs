@@ -12,7 +12,7 @@ use crate::cli::{inventory, placed, sources};
 use crate::diagnostic::{Diagnostic, Report, Sources};
 use crate::fleet::FleetOptions;
 use crate::fleet::snapshot::keep_to_cluster_set;
-use crate::fleet::template_findings;
+use crate::fleet::{NO_EXAMINER, template_findings};
 use crate::review;
 use crate::work;
 
@@ -70,8 +70,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let fleets = placed::fleets(builds, &snapshot, FleetOptions::default());
     let policies = placed::all(builds, &fleets);
     let reaches = policies.iter().map(|it| (it.fleet, it.reach));
-    let (mut failures, _) =
-        template_findings(reaches, &snapshot, session.sources(), &|_, _, _, _| false);
+    let (mut failures, _) = template_findings(reaches, &snapshot, session.sources(), NO_EXAMINER);
     failures.retain(Diagnostic::is_error);
     let mut findings = Vec::new();
     for (fleet, build) in fleets.iter().zip(builds) {

@@ -61,6 +61,11 @@ impl Excerpts<'_> {
         if line.len() > LONGEST_LINE || line.split('\t').any(|part| printable(part) != part) {
             return None;
         }
+        if source.text[span.range()].contains("PRIVATE KEY-----")
+            || line.contains("PRIVATE KEY-----")
+        {
+            return None;
+        }
         let secrets = self
             .secrets
             .once(source.span, || Arc::new(secret::secrets_in(&source)));

@@ -177,6 +177,8 @@ pub struct Write {
     pub is_doubtful: bool,
     /// Whether the server may refuse the update, so that a `recreateOption` deletes the object.
     pub may_recreate: bool,
+    /// Why the server would then refuse the new object.
+    pub refusal_of_new: Option<String>,
     pub target: Identity,
 }
 

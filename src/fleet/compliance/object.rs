@@ -53,6 +53,7 @@ impl<'a> Inspection<'a> {
             refusal: None,
             is_doubtful: false,
             may_recreate: false,
+            refusal_of_new: None,
             target: wanted.identity(),
         })
     }
@@ -79,6 +80,11 @@ impl<'a> Inspection<'a> {
         KindSchema::of(wanted, self.cluster.definition(kind))
     }
 
+    fn refusal_of_creation(&self, wanted: &Node, is_anew: bool) -> Option<String> {
+        let refusal = controller::refusal_of_creation(wanted, self.schema_of(wanted), is_anew)?;
+        Some(refusal.reason(wanted, self.shows_secrets))
+    }
+
     fn create(&mut self, wanted: &Node, is_anew: bool) -> &mut Write {
         let namespace = wanted.namespace();
         let refusal = match self.cluster.get(NAMESPACE, "", namespace) {
@@ -87,10 +93,9 @@ impl<'a> Inspection<'a> {
             Ok(Some(found)) if is_deleting(&found.object) => Some("its namespace is being deleted"),
             _ => None,
         };
-        let refusal = refusal.map(String::from).or_else(|| {
-            let refusal = controller::refusal_of_creation(wanted, self.schema_of(wanted), is_anew)?;
-            Some(refusal.reason(wanted, self.shows_secrets))
-        });
+        let refusal = refusal
+            .map(String::from)
+            .or_else(|| self.refusal_of_creation(wanted, is_anew));
         let write = self.write(Verb::Create, wanted, Some(wanted.clone()));
         write.refusal = refusal;
         write
@@ -132,8 +137,16 @@ impl<'a> Inspection<'a> {
         }
 
         let is_doubtful = comparison.effect == ServerEffect::Unknown;
+        let refusal_of_new = match (remedy, option) {
+            (Remedy::Update, RecreateOption::IfRequired) => self.refusal_of_creation(wanted, true),
+            _ => None,
+        };
         let caveat = if is_doubtful {
             Some("it is sent only if the object turns out to differ")
+        } else if refusal_of_new.is_some() {
+            Some(
+                "if the server refuses it as invalid, the object is deleted, and cannot be created anew",
+            )
         } else if remedy == Remedy::Update && option == RecreateOption::IfRequired {
             Some("if the server refuses it as invalid, the object is deleted and created anew")
         } else if remedy == Remedy::Update && comparison.request.any(&secret::is_withheld) {
@@ -152,6 +165,7 @@ impl<'a> Inspection<'a> {
                 let write = self.write(Verb::Update, wanted, Some(request));
                 (write.before, write.caveat) = (Some(live.clone()), caveat);
                 (write.is_doubtful, write.may_recreate) = (is_doubtful, may_recreate);
+                write.refusal_of_new = refusal_of_new;
             }
             Remedy::Recreate => {
                 let deletion = self.write(Verb::Delete, wanted, None);

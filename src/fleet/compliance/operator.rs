@@ -4,7 +4,7 @@ use super::judgement::{Compliance, Judgement};
 use crate::api::admission::operator_policy;
 use crate::api::ocm::api::name_span;
 use crate::api::secret;
-use crate::diagnostic::{Code, Diagnostic, Report, did_you_mean};
+use crate::diagnostic::{Code, Diagnostic, did_you_mean};
 use crate::fleet::delivery::{Managed, ReceivedTemplate};
 use crate::fleet::snapshot::Export;
 use crate::template::{ObjectKind, Outcome};
@@ -21,18 +21,19 @@ pub fn package_of(subscription: &Node) -> (&str, &str) {
     (namespace, subscription["name"].text())
 }
 
-/// A violation, if `report` has a mistake in `fields`.
-fn violation(mut report: Report, fields: &Node, shows_secrets: bool) -> Option<Judgement> {
-    if !shows_secrets {
-        secret::conceal(&mut report, std::slice::from_ref(fields));
-    }
-    let first = report.iter().next()?;
-    Some(Judgement::plain(Compliance::NonCompliant, &first.message))
+fn violation(mistake: Diagnostic, fields: &Node, shows_secrets: bool) -> Judgement {
+    let shown = if shows_secrets {
+        mistake
+    } else {
+        secret::concealed(mistake, fields)
+    };
+    Judgement::plain(Compliance::NonCompliant, shown.message)
 }
 
 /// A violation, if the controller refuses these resolved fields.
 pub(super) fn judge_fields(fields: &Node, shows_secrets: bool) -> Option<Judgement> {
-    violation(operator_policy::mistakes(fields), fields, shows_secrets)
+    let first = operator_policy::mistakes(fields).iter().next()?.clone();
+    Some(violation(first, fields, shows_secrets))
 }
 
 /// A violation, if the cluster's catalog lacks what the template subscribes to.
@@ -42,9 +43,7 @@ pub fn judge_by_catalog(
     shows_secrets: bool,
 ) -> Option<Judgement> {
     let (fields, lack) = lack_in_catalog(received, &Node::null(), export)?;
-    let mut report = Report::default();
-    report.push(lack);
-    violation(report, fields, shows_secrets)
+    Some(violation(lack, fields, shows_secrets))
 }
 
 /// The resolved fields, and what the catalog lacks for them, at its place in `written`.

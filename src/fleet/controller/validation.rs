@@ -7,7 +7,7 @@ use super::server::{ServerEffect, of_value, stored};
 use crate::api::admission::writes::{KindSchema, is_built_in};
 use crate::api::schema::{self, Required, Rules, table};
 use crate::api::secret;
-use crate::diagnostic::{Code, Diagnostic, Report};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::yaml::{Entry, Node};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
@@ -22,24 +22,19 @@ pub struct Refusal {
 impl Refusal {
     /// The rest of a sentence, after "as".
     pub fn reason(self, request: &Node, shows_secrets: bool) -> String {
-        let mut report = Report::default();
-        report.push(self.problem);
-        if !shows_secrets {
-            secret::conceal(&mut report, std::slice::from_ref(request));
-        }
-        let messages = report.iter().map(|it| it.message.as_str());
-        format!(
-            "it does not fit its schema: {}",
-            String::from_iter(messages)
-        )
+        let problem = if shows_secrets {
+            self.problem
+        } else {
+            secret::concealed(self.problem, request)
+        };
+        format!("it is not valid: {}", problem.message)
     }
 }
 
-fn problems(object: &Node, schema: KindSchema) -> Vec<Diagnostic> {
-    schema.problems(object, Required::Everywhere, |text| {
-        text.contains(secret::WITHHELD)
-    })
-}
+const RULES: Rules = Rules {
+    is_filled_later: |text| text.contains(secret::WITHHELD),
+    ..Rules::EXACT
+};
 
 /// The controller asks for strict validation, except when it creates an object anew.
 pub fn refusal_of_creation(
@@ -47,7 +42,9 @@ pub fn refusal_of_creation(
     schema: Option<KindSchema>,
     is_anew: bool,
 ) -> Option<Refusal> {
-    let mut found = schema.map(|it| problems(object, it)).unwrap_or_default();
+    let mut found = schema
+        .map(|it| it.problems(object, RULES))
+        .unwrap_or_default();
     let metadata = &object["metadata"];
     if metadata
         .entries()
@@ -75,12 +72,12 @@ pub fn refusal_of_creation(
 /// What the live object has too is no reason: the server lets an invalid value stay, and may know
 /// more fields than the table.
 pub fn refusal_of_update(request: &Node, live: &Node, schema: KindSchema) -> Option<Refusal> {
-    let mut found = problems(request, schema);
+    let mut found = schema.problems(request, RULES);
     if found.is_empty() {
         return None;
     }
     let mut old: FxHashMap<String, usize> = FxHashMap::default();
-    for problem in problems(live, schema) {
+    for problem in schema.problems(live, RULES) {
         *old.entry(problem.message).or_default() += 1;
     }
     found.retain(|problem| match old.get_mut(&problem.message) {

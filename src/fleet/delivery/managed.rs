@@ -53,7 +53,11 @@ impl<'a> ManagedSide<'a> {
                 .into_iter()
                 .find(|it| it.1 > release)
         {
-            return refused(needed.lacking(&format!("the field `{}`", field.key)).0);
+            return refused(
+                needed
+                    .lacking(&format!("the field `{}`", field.key), release)
+                    .0,
+            );
         }
         let has_hub_action = |node: &Node| node.text().contains(Dialect::Hub.opening());
         if !disables_templates(self.object) && self.object["spec"].any(&has_hub_action) {

@@ -222,16 +222,16 @@ impl Run<'_> {
 
         self.last_changed = None;
         let mut created = FxHashMap::default();
-        let writes = judgement.as_ref().filter(|_| template.may_be_enforced());
-        let writes = writes.map_or(&[][..], |it| &it.writes);
+        let enforced = judgement.as_ref().filter(|_| template.may_be_enforced());
+        let writes = enforced.map_or(&[][..], |it| &it.writes);
         for (index, write) in writes.iter().enumerate() {
             if write.refusal.is_none() {
                 created.extend(self.send(at, write, writes.get(index + 1)));
             }
         }
-        let writes = writes.iter().any(|it| it.refusal.is_none());
+        let sends_any = writes.iter().any(|it| it.refusal.is_none());
         let has_written = self.last_changed.is_some();
-        self.settle_verdict(at, &template, judgement.as_ref(), writes);
+        self.settle_verdict(at, &template, judgement.as_ref(), sends_any);
         self.slot_mut(at)
             .note_violation(&template, judgement.as_ref());
         if !is_determined {
@@ -277,11 +277,9 @@ impl Run<'_> {
         let differs = write.is_doubtful.then_some(Uncertainty::Differs);
         let Some(request) = &write.object else {
             let creation = next.filter(|it| it.verb == Verb::Create && it.target == write.target);
-            let cause = match creation.map(|it| &it.refusal) {
-                None => Cause::Forbidden,
-                Some(None) => Cause::Recreated,
-                Some(Some(why)) => Cause::NotRecreated(why.clone()),
-            };
+            let cause = creation.map_or(Cause::Forbidden, |it| {
+                Cause::of_recreation(it.refusal.clone())
+            });
             self.delete(at, &target, cause, &[doubts[0], doubts[1], differs]);
             return None;
         };
@@ -295,7 +293,7 @@ impl Run<'_> {
             self.delete(
                 at,
                 &target,
-                Cause::Recreated,
+                Cause::of_recreation(write.refusal_of_new.clone()),
                 &[Some(Uncertainty::Immutable), doubts[0], doubts[1]],
             );
         }

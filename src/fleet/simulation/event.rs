@@ -70,6 +70,10 @@ pub enum Cause {
 }
 
 impl Cause {
+    pub fn of_recreation(refusal: Option<String>) -> Self {
+        refusal.map_or(Self::Recreated, Self::NotRecreated)
+    }
+
     pub fn is_pruning(&self) -> bool {
         !matches!(
             self,

@@ -13,9 +13,12 @@ use super::states::States;
 use super::target::{Inclusion, TargetObject};
 use super::targets::Targets;
 use super::waking::Change;
+use crate::api::admission::writes::KindSchema;
 use crate::api::kube::scope;
 use crate::api::ocm::configuration_policy::ObjectTemplate;
+use crate::fleet::controller::refusal_of_creation;
 use crate::fleet::delivery::ReplicaTemplate;
+use crate::fleet::delivery::is_unresolved;
 use crate::template::{Lookup, Miss, ObjectKind};
 
 /// The controller writes neither a status nor an object that it cannot name.
@@ -187,10 +190,13 @@ impl Run<'_> {
                 continue;
             }
             if entry.may_recreate() {
+                let object = entry.object();
+                let schema = KindSchema::of(object, None).filter(|_| !object.any(&is_unresolved));
+                let refusal = schema.and_then(|it| refusal_of_creation(object, Some(it), true));
                 self.delete(
                     at,
                     &target,
-                    Cause::Recreated,
+                    Cause::of_recreation(refusal.map(|it| it.reason(object, false))),
                     &[Some(Uncertainty::Differs), doubts[0], doubts[1]],
                 );
             }

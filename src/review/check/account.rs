@@ -23,10 +23,13 @@ pub(super) fn check(fleet: &Fleet) -> Vec<Diagnostic> {
         let mut reads = fleet.resolver(policy).hub_reads();
         // The hub reads the account itself with its own rights.
         reads.retain(|it| it.kind.as_deref() != Some("ServiceAccount"));
-        let Some(read) = reads
-            .iter()
-            .find(|read| !grants.iter().any(|it| it.may_allow(read)))
-        else {
+        // The hub watches what its templates read.
+        let is_allowed = |read| {
+            ["list", "watch"]
+                .iter()
+                .all(|verb| grants.iter().any(|it| it.may_allow(verb, read)))
+        };
+        let Some(read) = reads.iter().find(|read| !is_allowed(read)) else {
             continue;
         };
         // A policy may put the roles on the hub.
@@ -64,7 +67,7 @@ struct Grant<'a> {
 }
 
 impl Grant<'_> {
-    fn may_allow(&self, read: &Read) -> bool {
+    fn may_allow(&self, verb: &str, read: &Read) -> bool {
         let has = |field: &str, is_meant: &dyn Fn(&str) -> bool| {
             self.rule[field]
                 .items()
@@ -81,7 +84,7 @@ impl Grant<'_> {
         (self.namespace.is_empty() || namespace.is_empty() || self.namespace == namespace)
             && has("apiGroups", &|it| it == split_api_version(api_version).0)
             && has("resources", &|it| it.starts_with(stem))
-            && has("verbs", &|it| matches!(it, "get" | "list" | "watch"))
+            && has("verbs", &|it| it == verb)
     }
 }
 

@@ -1,7 +1,7 @@
 //! An OperatorPolicy for a package, a channel or a version that a cluster's catalog lacks.
 
 use crate::api::secret;
-use crate::diagnostic::{Diagnostic, Report};
+use crate::diagnostic::Diagnostic;
 use crate::fleet::compliance::lack_in_catalog;
 use crate::fleet::delivery::mentions;
 use crate::fleet::{Fleet, PolicyReach};
@@ -35,13 +35,8 @@ pub(super) fn check(fleet: &Fleet) -> Vec<Diagnostic> {
                 else {
                     continue;
                 };
-                let mut report = Report::default();
-                report.push(
-                    lack.on_clusters(vec![cluster.name.clone()])
-                        .about_policies(vec![policy.full_name()]),
-                );
-                secret::conceal(&mut report, std::slice::from_ref(fields));
-                found.extend(report.iter().cloned());
+                let lack = secret::concealed(lack, fields).on_clusters(vec![cluster.name.clone()]);
+                found.push(lack.about_policies(vec![policy.full_name()]));
             }
         }
     }

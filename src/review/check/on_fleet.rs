@@ -8,7 +8,7 @@ use super::{account, catalog, operator_groups, outage, release};
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Diagnostic, Sources, Span};
 use crate::fleet::delivery::Resolver;
-use crate::fleet::{Doubt, Fleet, template_findings};
+use crate::fleet::{Doubt, Fleet, NO_EXAMINER, template_findings};
 use crate::project::Build;
 use crate::review::fights::FightSearch;
 
@@ -47,8 +47,7 @@ pub(super) fn check(
         // A failure on the fleet's data ends a run before it meets the text's later mistakes.
         let bare = Fleet::new(&build.objects, &no_clusters);
         let policies = bare.policies.iter().map(|it| (&bare, it));
-        let (mut in_text, _) =
-            template_findings(policies, &no_clusters, sources, &|_, _, _, _| false);
+        let (mut in_text, _) = template_findings(policies, &no_clusters, sources, NO_EXAMINER);
         let places: FxHashSet<Span> = found.iter().map(|each| each.span).collect();
         in_text.retain(|each| each.is_error() && !places.contains(&each.span));
         found.append(&mut in_text);

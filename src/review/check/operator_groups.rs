@@ -14,8 +14,7 @@ pub(super) fn check(fleet: &Fleet) -> Vec<Diagnostic> {
     let mut groups: BTreeMap<&str, Vec<(usize, &Node)>> = BTreeMap::new();
     for (position, reach) in fleet.policies.iter().enumerate() {
         let policy = reach.policy;
-        let is_enforced =
-            |it: &Template| !policy.is_disabled() && it.is_enforced_under(policy.action());
+        let is_enforced = |it: &Template| reach.may_enforce(*it);
         for (namespace, name) in policy.templates().filter(is_enforced).flat_map(groups_of) {
             if [namespace, name]
                 .iter()

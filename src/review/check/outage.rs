@@ -11,11 +11,11 @@ use crate::yaml::Node;
 
 pub(super) fn check(fleet: &Fleet) -> Vec<Diagnostic> {
     let mut found = Vec::new();
-    for reach in fleet.policies.iter().filter(|it| !it.policy.is_disabled()) {
+    for reach in &fleet.policies {
         let policy = reach.policy;
         if !policy
             .templates()
-            .any(|it| prunes(it) && it.is_enforced_under(policy.action()))
+            .any(|it| prunes(it) && reach.may_enforce(it))
         {
             continue;
         }

@@ -30,7 +30,7 @@ pub(super) fn check(fleet: &Fleet) -> Vec<Diagnostic> {
             .templates()
             .flat_map(|it| Release::later_fields(it.object()));
         for (field, needed) in fields.filter(|it| it.1 > release) {
-            let (message, help) = needed.lacking(&format!("the field `{}`", field.key));
+            let (message, help) = needed.lacking(&format!("the field `{}`", field.key), release);
             let error = Code::UnknownField.at(field.key_span, message).help(help);
             found.push(error.about_policies(vec![policy.full_name()]));
         }

@@ -206,7 +206,7 @@ fn cause_in_words(cause: &Cause) -> String {
             "Its `recreateOption` deletes an object that differs, and the server refuses the new one, as {why}."
         ),
         Cause::Recreated => {
-            "Its `recreateOption` deletes an object that differs. Each comes back as a new object."
+            "Its `recreateOption` deletes an object that differs. Each comes back as a new object, if the entry has all that creating it takes."
                 .into()
         }
     }

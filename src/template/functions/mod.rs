@@ -30,7 +30,7 @@ use super::call::{Function, Row};
 use super::dialect::Dialect;
 use super::value::Type;
 
-const FAMILIES: [&[Row]; 13] = [
+const FAMILIES: [&[Row]; 14] = [
     access::TABLE,
     comparison::TABLE,
     dates::TABLE,
@@ -42,6 +42,7 @@ const FAMILIES: [&[Row]; 13] = [
     numbers::TABLE,
     patterns::TABLE,
     strings::TABLE,
+    undetermined::OF_CHANCE,
     undetermined::TABLE,
     versions::TABLE,
 ];

@@ -3,10 +3,7 @@
 use crate::template::call::{Call, Row};
 use crate::template::fault::{Evaluated, Fault};
 
-/// The first rows of the table are those whose work is `chance`.
-const ROWS_OF_CHANCE: usize = 11;
-
-pub const TABLE: &[Row] = &[
+pub const OF_CHANCE: &[Row] = &[
     (
         "randAlpha randAlphaNum randAscii randBytes randNumeric",
         "int -> string",
@@ -30,6 +27,9 @@ pub const TABLE: &[Row] = &[
         "string list list int top string -> any",
         chance,
     ),
+];
+
+pub const TABLE: &[Row] = &[
     ("getHostByName", "string -> string", |_| {
         Err(Fault::unknown("getHostByName asks DNS"))
     }),
@@ -59,7 +59,7 @@ pub const TABLE: &[Row] = &[
 ];
 
 pub fn depends_on_chance(function: &str) -> bool {
-    let mut rows = TABLE.iter().take(ROWS_OF_CHANCE);
+    let mut rows = OF_CHANCE.iter();
     rows.any(|row| row.0.split(' ').any(|name| name == function))
 }
 

@@ -5,13 +5,16 @@ use crate::api::admission::managed_objects::is_placeholder;
 use crate::api::admission::writes::KindSchema;
 use crate::api::kube::object::split_api_version;
 use crate::api::ocm::configuration_policy::RecreateOption;
-use crate::api::schema::{Definition, Required};
+use crate::api::schema::{Definition, Required, Rules};
 use crate::api::secret;
 use crate::diagnostic::{Code, Diagnostic, Report, or_list};
 use crate::fleet::delivery::is_unresolved_text;
 
 pub(super) fn is_filled_later(text: &str) -> bool {
-    is_placeholder(text) || is_unresolved_text(text) || text == secret::WITHHELD
+    // A password's hash has several dollar signs.
+    let is_hash =
+        text.starts_with('$') && text.matches('$').count() > 2 && !text.contains(['{', '(']);
+    (is_placeholder(text) && !is_hash) || is_unresolved_text(text) || text == secret::WITHHELD
 }
 
 /// The findings are errors. Without a CRD they go by the table.
@@ -39,21 +42,24 @@ pub(super) fn check(wrapped: &Wrapped, definition: Option<Definition>, report: &
         return;
     };
     let required = match entry.recreate_option() {
-        _ if wrapped.has_gaps || !wrapped.is_wanted() => Required::Nowhere,
+        _ if wrapped.has_gaps || !wrapped.is_writable() => Required::Nowhere,
         RecreateOption::Always => Required::Everywhere,
-        _ if entry.compliance_type().eq_ignore_ascii_case("mustonlyhave") => Required::BelowTop,
+        _ if entry.is_must_only_have() => Required::BelowTop,
         _ => Required::Nowhere,
     };
-    for mut problem in schema.problems(object, required, is_filled_later) {
-        // Where nothing is written, `140` matches `"140"`.
-        if wrapped.is_wanted() || problem.code != Code::WrongType {
-            problem.message = format!(
-                "{}: {}",
-                consequence(wrapped, schema, &problem),
-                problem.message
-            );
-            report.push(problem);
-        }
+    let rules = Rules {
+        required,
+        is_filled_later,
+        is_only_compared: !wrapped.is_writable(),
+        ..Rules::EXACT
+    };
+    for mut problem in schema.problems(object, rules) {
+        problem.message = format!(
+            "{}: {}",
+            consequence(wrapped, schema, &problem),
+            problem.message
+        );
+        report.push(problem);
     }
 }
 

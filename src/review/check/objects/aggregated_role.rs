@@ -11,12 +11,9 @@ pub(super) fn check(wrapped: &Wrapped, report: &mut Report) {
     else {
         return;
     };
-    let is_exact = wrapped
-        .entry()
-        .compliance_type()
-        .eq_ignore_ascii_case("mustonlyhave");
+    let is_exact = wrapped.entry().is_must_only_have();
     if wrapped.is_enforced
-        && wrapped.is_wanted()
+        && wrapped.is_writable()
         && !object["aggregationRule"].is_empty()
         && (is_exact || !rules.value.is_empty())
     {

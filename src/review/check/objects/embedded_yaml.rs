@@ -8,7 +8,7 @@ use crate::yaml::Version;
 
 pub(super) fn check(wrapped: &Wrapped, sources: &Sources, report: &mut Report) {
     let object = wrapped.object();
-    if !object.is_a("", "ConfigMap") || !wrapped.is_wanted() {
+    if !object.is_a("", "ConfigMap") || !wrapped.is_writable() {
         return;
     }
     for entry in object["data"].entries() {

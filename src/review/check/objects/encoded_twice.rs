@@ -5,7 +5,7 @@ use crate::diagnostic::{Code, Report};
 
 pub(super) fn check(wrapped: &Wrapped, report: &mut Report) {
     let object = wrapped.object();
-    if !object.is_a("", "Secret") || !wrapped.is_wanted() {
+    if !object.is_a("", "Secret") || !wrapped.is_writable() {
         return;
     }
     let places: [(&str, &[&str], &str); 3] = [

@@ -11,7 +11,8 @@ pub(super) fn check(wrapped: &Wrapped, report: &mut Report) {
         let is_folded = rest
             .split_once("-----")
             .is_some_and(|it| it.1.starts_with(' ') && !it.1.contains('\n'));
-        if is_folded && rest.contains(" -----END ") && !rest.contains("{{") && wrapped.is_wanted() {
+        if is_folded && rest.contains(" -----END ") && !rest.contains("{{") && wrapped.is_writable()
+        {
             let message =
                 "the line breaks of this PEM text have become spaces, so no program can read it";
             let help = "write it in a `|` block, and end an action there with `| autoindent`";

@@ -7,12 +7,22 @@ use crate::fleet::delivery::disables_templates;
 use crate::template::depends_on_chance;
 
 /// With one of these, a template may keep the value that exists.
-const GUARDS: [&str; 6] = ["lookup", ".Object", "default", "coalesce", "ternary", "if"];
+const GUARDS: [&str; 8] = [
+    "lookup", ".Object", "default", "coalesce", "ternary", "if", "or", "with",
+];
 
-pub(super) fn check(wrapped: &Wrapped, report: &mut Report) {
+pub(super) fn check(entries: &[Wrapped], report: &mut Report) {
+    for own in entries.chunk_by(|a, b| a.template == b.template) {
+        if !words(own[0].configuration.raw_templates().text()).any(is_guard) {
+            own.iter().for_each(|it| check_one(it, report));
+        }
+    }
+}
+
+fn check_one(wrapped: &Wrapped, report: &mut Report) {
     let configuration = wrapped.configuration;
     if !wrapped.is_enforced
-        || !wrapped.is_wanted()
+        || !wrapped.is_writable()
         || configuration.rests_when_compliant()
         || disables_templates(configuration.0)
     {
@@ -29,7 +39,6 @@ pub(super) fn check(wrapped: &Wrapped, report: &mut Report) {
     });
     if let Some((span, function)) = first
         && !is_guarded
-        && !words(configuration.raw_templates().text()).any(is_guard)
     {
         let message = format!(
             "`{function}` gives another value at each evaluation, so the object is rewritten for ever"

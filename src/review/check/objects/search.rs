@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::written::{self, Wrapped};
 use super::{
-    against_schema, aggregated_role, constraint, embedded_yaml, encoded_twice, folded_certificate,
-    random_value, resolved, uncreatable, unserved_kind,
+    against_schema, aggregated_role, constraint, embedded_yaml, encoded_twice, enforced_status,
+    folded_certificate, random_value, resolved, unserved_kind,
 };
 use crate::api::ocm::policy::Policy;
 use crate::api::schema::Definition;
@@ -28,9 +28,16 @@ pub struct ObjectSearch<'a> {
     entries: Vec<Vec<Wrapped<'a>>>,
     found: Vec<Mutex<Found>>,
     /// The CRDs that the policies install, by group and kind.
-    installed: FxHashMap<(Text, Text), Node>,
+    installed: FxHashMap<(Text, Text), Installed>,
     /// The groups and kinds of which some export has a CRD. That may be newer than the table.
     exported: FxHashSet<(Text, Text)>,
+}
+
+#[derive(Default)]
+struct Installed {
+    object: Node,
+    /// The positions of the policies that enforce it.
+    enforcers: Vec<usize>,
 }
 
 /// The findings on one policy, each once.
@@ -59,10 +66,6 @@ fn group_and_kind(object: &Node) -> (Text, Text) {
     (object.group().into(), object.object_kind().into())
 }
 
-fn definition_in<'e>(export: &'e Export, object: &Node) -> Option<Definition<'e>> {
-    export.definition(ObjectKind::new(object.api_version(), object.object_kind()))
-}
-
 impl<'a> ObjectSearch<'a> {
     /// Examines what is written.
     pub fn new(fleet: &'a Fleet<'a>, sources: &Sources) -> Self {
@@ -72,6 +75,7 @@ impl<'a> ObjectSearch<'a> {
             for wrapped in &entries {
                 check_without_schema(wrapped, sources, &mut report);
             }
+            random_value::check(&entries, &mut report);
             let mut found = Found::default();
             found.add(&report, None);
             (entries, Mutex::new(found))
@@ -85,18 +89,19 @@ impl<'a> ObjectSearch<'a> {
             installed,
             exported,
         };
-        for wrapped in search
-            .entries
-            .iter()
-            .flatten()
-            .filter(|it| it.is_wanted() && !it.has_gaps)
-        {
-            if let Some((group, kind)) =
-                Definition::of(wrapped.object()).map(Definition::group_and_kind)
-            {
-                search
-                    .installed
-                    .insert((group.into(), kind.into()), wrapped.object().clone());
+        for (policy, entries) in search.entries.iter().enumerate() {
+            for wrapped in entries.iter().filter(|it| it.is_writable() && !it.has_gaps) {
+                if let Some(definition) =
+                    Definition::of(wrapped.object()).filter(|it| it.is_whole())
+                {
+                    let (group, kind) = definition.group_and_kind();
+                    let own = search
+                        .installed
+                        .entry((group.into(), kind.into()))
+                        .or_default();
+                    own.object = wrapped.object().clone();
+                    own.enforcers.extend(wrapped.is_enforced.then_some(policy));
+                }
             }
         }
         search.check_constraints();
@@ -144,7 +149,9 @@ impl<'a> ObjectSearch<'a> {
                 let is_absent = self.fleet.policies[policy].modes[index] == Mode::Absent;
                 let mut report = Report::default();
                 for wrapped in entries.iter().filter(|_| !is_absent) {
-                    if let Some(definition) = self.current_definition(&export, wrapped.object()) {
+                    if let Some(definition) =
+                        self.current_definition(&export, index, wrapped.object())
+                    {
                         against_schema::check(wrapped, Some(definition), &mut report);
                         self.exported.insert(group_and_kind(wrapped.object()));
                     }
@@ -156,9 +163,22 @@ impl<'a> ObjectSearch<'a> {
     }
 
     /// The cluster's CRD, unless a policy is about to replace it.
-    fn current_definition<'e>(&self, export: &'e Export, object: &Node) -> Option<Definition<'e>> {
-        definition_in(export, object)
-            .filter(|_| !self.installed.contains_key(&group_and_kind(object)))
+    fn current_definition<'e>(
+        &self,
+        export: &'e Export,
+        cluster: usize,
+        object: &Node,
+    ) -> Option<Definition<'e>> {
+        let definition =
+            export.definition(ObjectKind::new(object.api_version(), object.object_kind()))?;
+        let enforcers = self
+            .installed
+            .get(&group_and_kind(object))
+            .map_or(&[][..], |it| &it.enforcers);
+        let is_replaced = enforcers
+            .iter()
+            .any(|&it| self.fleet.policies[it].modes[cluster] != Mode::Absent);
+        (!is_replaced).then_some(definition)
     }
 
     /// The cluster may have another version of the schema, so these are warnings.
@@ -167,7 +187,7 @@ impl<'a> ObjectSearch<'a> {
         if !self.exported.contains(&key) {
             against_schema::check(
                 wrapped,
-                self.installed.get(&key).map(Definition),
+                self.installed.get(&key).map(|it| Definition(&it.object)),
                 &mut report,
             );
         }
@@ -182,7 +202,7 @@ impl<'a> ObjectSearch<'a> {
         &self,
         policy: Policy,
         received: &Received,
-        cluster: &Text,
+        cluster: usize,
         export: Option<&Export>,
     ) -> bool {
         let Some(policy) = self.fleet.position(policy.namespace(), policy.name()) else {
@@ -190,7 +210,7 @@ impl<'a> ObjectSearch<'a> {
         };
         let mut report = resolved::check(&self.entries[policy], received, &|wrapped| {
             let mut report = Report::default();
-            match export.and_then(|it| self.current_definition(it, wrapped.object())) {
+            match export.and_then(|it| self.current_definition(it, cluster, wrapped.object())) {
                 Some(definition) => against_schema::check(wrapped, Some(definition), &mut report),
                 None => report = self.without_export(wrapped),
             }
@@ -200,7 +220,7 @@ impl<'a> ObjectSearch<'a> {
         if !report.is_empty() {
             let mut found = work::lock(&self.found[policy]);
             report.retain(|it| !found.in_text.contains(&it.span));
-            found.add(&report, Some(cluster));
+            found.add(&report, Some(&self.fleet.clusters()[cluster].name));
         }
         !report.is_empty()
     }
@@ -243,9 +263,8 @@ impl<'a> ObjectSearch<'a> {
 
 fn check_without_schema(wrapped: &Wrapped, sources: &Sources, report: &mut Report) {
     unserved_kind::check(wrapped, report);
-    uncreatable::check(wrapped, report);
+    enforced_status::check(wrapped, report);
     aggregated_role::check(wrapped, report);
-    random_value::check(wrapped, report);
     encoded_twice::check(wrapped, report);
     folded_certificate::check(wrapped, report);
     embedded_yaml::check(wrapped, sources, report);

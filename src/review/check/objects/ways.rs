@@ -63,6 +63,8 @@ pub(super) struct Step {
     pub range: Range<usize>,
     role: Role,
     is_for_hub: bool,
+    /// For the start of a block, the offset of its end.
+    end: usize,
 }
 
 /// `None` if an action or a block is not closed.
@@ -77,7 +79,7 @@ pub(super) fn steps(text: &str) -> Option<Vec<Step>> {
             .map_or((false, before), |it| (true, it.1));
         follows_text = (follows_text && !ends_line) || !rest.trim().is_empty();
         (line, at) = (line + usize::from(ends_line), range.end);
-        let is_for_hub = text[range.start..].starts_with("{{hub");
+        let is_for_hub = action.is_for_hub();
         let (blocks, role) = (
             &mut open[usize::from(is_for_hub)],
             role(&action, text, follows_text),
@@ -91,6 +93,7 @@ pub(super) fn steps(text: &str) -> Option<Vec<Step>> {
             }
             Role::End => {
                 let (start, line_of_start) = blocks.pop()?;
+                steps.get_mut(start)?.end = range.end;
                 if line_of_start == Some(line) {
                     steps.truncate(start + 1);
                     let whole = steps.get_mut(start)?;
@@ -104,6 +107,7 @@ pub(super) fn steps(text: &str) -> Option<Vec<Step>> {
             range,
             role,
             is_for_hub,
+            end: 0,
         });
     }
     open.iter().all(Vec::is_empty).then_some(steps)
@@ -132,7 +136,25 @@ pub(super) fn ways(text: &str, steps: &[Step]) -> Vec<Way> {
         _ => 1,
     });
     let count = branches.max().unwrap_or(1).clamp(1, MOST_WAYS);
-    Vec::from_iter((0..count).map(|number| way(text, steps, number)))
+    Vec::from_iter((0..count).map(|number| way(text, steps, number, None)))
+}
+
+/// The same way again, with none of the blocks that may print nothing, and then with one at a time of
+/// those that start shortly before an offset. Two such blocks may exclude each other.
+pub(super) fn narrower_ways(
+    text: &str,
+    steps: &[Step],
+    number: usize,
+    offset: usize,
+) -> impl Iterator<Item = Way> {
+    let earlier = steps[..steps.partition_point(|it| it.range.start <= offset)]
+        .iter()
+        .rev();
+    let starts = earlier
+        .filter(|it| it.role == Role::Start(1))
+        .map(|it| it.range.start);
+    let kept = std::iter::once(text.len()).chain(starts.take(MOST_WAYS));
+    kept.map(move |it| way(text, steps, number, Some(it)))
 }
 
 struct Block {
@@ -142,7 +164,8 @@ struct Block {
     until_taken: isize,
 }
 
-fn way(text: &str, steps: &[Step], number: usize) -> Way {
+/// With `kept`, a block without an `else` is taken only if it has that offset.
+fn way(text: &str, steps: &[Step], number: usize, kept: Option<usize>) -> Way {
     let (mut way, mut open) = (Way::default(), [Vec::<Block>::new(), Vec::new()]);
     let (mut at, mut hidden) = (0, 0);
     for (position, step) in steps.iter().enumerate() {
@@ -185,6 +208,11 @@ fn way(text: &str, steps: &[Step], number: usize) -> Way {
         };
         hidden -= usize::from(earlier.as_ref().is_some_and(|it| it.until_taken != 0));
         let until_taken = match (step.role, earlier) {
+            (Role::Start(1), _)
+                if kept.is_some_and(|it| !(step.range.start..step.end).contains(&it)) =>
+            {
+                -1
+            }
             (Role::Start(branches), _) => (number as isize).min(branches as isize - 1),
             (Role::Else, Some(earlier)) => earlier.until_taken - 1,
             _ => continue,

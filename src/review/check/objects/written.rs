@@ -3,7 +3,6 @@
 use super::yaml_text::YamlText;
 use crate::api::admission::managed_objects;
 use crate::api::kube::names::is_templated;
-use crate::api::ocm::action::Action;
 use crate::api::ocm::api::RAW_TEMPLATES;
 use crate::api::ocm::configuration_policy::{ConfigurationPolicy, ObjectTemplate};
 use crate::api::ocm::vocabulary::{ComplianceType, Vocabulary};
@@ -18,7 +17,7 @@ use crate::yaml::{Node, Version};
 pub struct Wrapped<'a> {
     pub item: Node,
     pub configuration: ConfigurationPolicy<'a>,
-    /// The position of that among the policy's templates.
+    /// The position of the ConfigurationPolicy among the policy's templates.
     pub template: usize,
     pub is_enforced: bool,
     /// Whether actions may add fields to it.
@@ -34,8 +33,8 @@ impl Wrapped<'_> {
         self.entry().object()
     }
 
-    /// Whether it asks for the object, and may write it.
-    pub fn is_wanted(&self) -> bool {
+    /// Whether enforcing it would create or update an object.
+    pub fn is_writable(&self) -> bool {
         !self.entry().is_must_not_have() && self.entry().is_written()
     }
 }
@@ -51,9 +50,7 @@ pub(super) fn entries<'a>(
         let Some(configuration) = template.as_configuration_policy() else {
             continue;
         };
-        let is_enforced = template.is_enforced_under(policy.action())
-            || (reach.routes.has_enforcing_binding()
-                && template.is_enforced_under(Some(Action::Enforce)));
+        let is_enforced = reach.may_enforce(template);
         let wrap = |item: Node, has_gaps| Wrapped {
             item,
             configuration,
@@ -67,7 +64,17 @@ pub(super) fn entries<'a>(
                 .map(|it| wrap(it.0.clone(), false)),
         );
         let raw = configuration.raw_templates();
-        if raw.is_empty() || disables_templates(configuration.0) {
+        if raw.is_empty() {
+            continue;
+        } else if disables_templates(configuration.0) {
+            let message = format!(
+                "with `disable-templates`, the controller does not read `{RAW_TEMPLATES}`, and reports Compliant"
+            );
+            report.push(
+                Code::NoEffect
+                    .at(raw.span, message)
+                    .help("write the entries under `object-templates`"),
+            );
             continue;
         }
         let read = YamlText::read(raw, Version::Kubernetes, sources);

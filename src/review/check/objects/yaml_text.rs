@@ -27,7 +27,7 @@ impl YamlText {
             return read;
         };
         let lines = Lines::of(value, sources);
-        for way in ways::ways(text, &steps) {
+        for (number, way) in ways::ways(text, &steps).into_iter().enumerate() {
             let reader = Reader {
                 text,
                 steps: &steps,
@@ -47,9 +47,13 @@ impl YamlText {
                 .filter(|it| reader.is_always_repeated(it.span));
             let mut errors = Vec::from_iter(repeats.cloned());
             match document {
-                Ok(document) => read.documents.push(reader.restored(&document)),
+                Ok(document) => read.documents.push(reader.restored(&document, 0)),
                 Err(error) if error.code == Code::YamlSyntax && !reader.follows_gap(error.span) => {
-                    errors.push(error)
+                    let origin = way.origin(error.span.range().start);
+                    let mut narrower = ways::narrower_ways(text, &steps, number, origin);
+                    if steps.is_empty() || narrower.any(|it| syntax_error_on(&it) == Some(origin)) {
+                        errors.push(error);
+                    }
                 }
                 Err(_) => {}
             }
@@ -61,6 +65,12 @@ impl YamlText {
         }
         read
     }
+}
+
+/// Its offset in the template.
+fn syntax_error_on(way: &Way) -> Option<usize> {
+    let error = yaml::parse_first_with_repeats(&way.text, &mut Report::default()).err()?;
+    Some(way.origin(error.span.range().start))
 }
 
 /// Where the lines of a value are in its file.
@@ -157,15 +167,27 @@ impl Reader<'_> {
         })
     }
 
-    fn restored(&self, node: &Node) -> Node {
+    /// `parent` is the offset of the key that has the node as its value.
+    fn restored(&self, node: &Node, parent: usize) -> Node {
         let span = self.span(node.span);
         if node.is_list() {
-            return Node::list(node.items().iter().map(|it| self.restored(it))).at(span);
+            let items = node.items().iter();
+            return Node::list(items.map(|it| self.restored(it, it.span.range().start))).at(span);
         } else if node.is_map() {
-            let entries = node.entries().iter().map(|entry| Entry {
-                key: self.unmasked(&entry.key).into(),
-                key_span: self.span(entry.key_span),
-                value: self.restored(&entry.value),
+            let entries = node.entries().iter().map(|entry| {
+                let start = entry.key_span.range().start;
+                let mut value = self.restored(&entry.value, start);
+                // Which fields go with a type that a condition chooses is not known.
+                if matches!(&*entry.key, "kind" | "apiVersion")
+                    && !self.way.go_together(parent, start)
+                {
+                    value = Node::scalar(Kind::Quoted, "{{ }}", value.span);
+                }
+                Entry {
+                    key: self.unmasked(&entry.key).into(),
+                    key_span: self.span(entry.key_span),
+                    value,
+                }
             });
             return Node::map(entries).at(span);
         }
