@@ -105,6 +105,29 @@ pub fn of_revision(
     paths: &[PathBuf],
     report: &mut Report,
 ) -> anyhow::Result<Change> {
+    let within = within_repository(session, revision, paths, report);
+    if report.has_errors() {
+        return Ok(Change::default());
+    }
+    in_revision(session, revision, |then, doubts| {
+        let sides = [
+            (then, &*revision.copy),
+            (&session.workspace, &*revision.top),
+        ];
+        let mut change = compare_repositories(sides, &within, report);
+        change.doubts.extend(doubts_of_settings(sides));
+        change.doubts.extend(doubts);
+        change
+    })
+}
+
+/// The paths from the top of the repository.
+fn within_repository(
+    session: &Session,
+    revision: &Revision,
+    paths: &[PathBuf],
+    report: &mut Report,
+) -> Vec<PathBuf> {
     let now = &session.workspace;
     let mut within = Vec::new();
     for path in paths {
@@ -129,9 +152,35 @@ pub fn of_revision(
         }
         within.push(files::relative(&revision.top, &place));
     }
-    if report.has_errors() {
-        return Ok(Change::default());
+    within
+}
+
+/// Copies what `--base` names, in the repository of an argument.
+pub fn copy_revision(
+    session: &Session,
+    subject: &Path,
+    name: &str,
+    is_exact: bool,
+) -> anyhow::Result<Revision> {
+    let subject = session.find(subject);
+    let start = session.workspace.start.directory();
+    let directory = subject.as_ref().map_or(start, |it| it.nearest_directory());
+    let revision = Revision::copy(directory, name, is_exact)?;
+    if revision.is_ahead {
+        session.note(&format!(
+            "`HEAD` is behind `{name}`, so their merge base is compared"
+        ));
     }
+    Ok(revision)
+}
+
+/// Does some work on a revision, with today's settings. It is also told what the copy may lack.
+pub fn in_revision<T>(
+    session: &Session,
+    revision: &Revision,
+    work: impl FnOnce(&Workspace, Vec<String>) -> T,
+) -> anyhow::Result<T> {
+    let now = &session.workspace;
     let inputs = LazyCell::new(|| {
         let top = [Resolved::directory(&revision.top)];
         Inputs::of(
@@ -152,16 +201,13 @@ pub fn of_revision(
     };
     let settings = now.settings.for_copy(engine, &revision.copy, &revision.top);
     let then = Workspace::new(engine, start, settings);
-    let sides = [(&then, &*revision.copy), (now, &*revision.top)];
-    let mut change = compare_repositories(sides, &within, report);
-    change.doubts.extend(doubts_of_settings(sides));
-    change.doubts.extend_from_slice(&revision.doubts);
+    let mut doubts = revision.doubts.clone();
     if let Some(file) = untracked.iter().find(|it| inputs.include(it)) {
-        change.doubts.push(format!(
+        doubts.push(format!(
             "git now ignores files that it tracked, such as `{}`. They were compared as they are \
              here, but a fresh clone lacks them.",
             files::relative(&revision.top, file).display()
         ));
     }
-    Ok(change)
+    Ok(work(&then, doubts))
 }

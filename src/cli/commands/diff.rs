@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use crate::cli::exit::Exit;
-use crate::cli::git::Revision;
 use crate::cli::output::diff::Comparison;
 use crate::cli::output::diff_json;
 use crate::cli::session::Session;
@@ -72,7 +71,8 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         }
         (None, _) => anyhow::bail!("name the old and the new version, or give `--base REV`"),
         (Some(name), paths) => {
-            let revision = copy_revision(session, arguments, name)?;
+            let revision =
+                versions::copy_revision(session, arguments.subject(), name, arguments.exact)?;
             let here = [PathBuf::from(".")];
             let paths = if paths.is_empty() { &here } else { paths };
             let mut change = versions::of_revision(session, &revision, paths, &mut report)?;
@@ -107,17 +107,4 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         return Ok(Exit::Trouble);
     }
     Exit::failure_if(!comparison.plan.is_empty()).now()
-}
-
-fn copy_revision(session: &Session, arguments: &Arguments, name: &str) -> anyhow::Result<Revision> {
-    let subject = session.find(arguments.subject());
-    let start = session.workspace.start.directory();
-    let directory = subject.as_ref().map_or(start, |it| it.nearest_directory());
-    let revision = Revision::copy(directory, name, arguments.exact)?;
-    if revision.is_ahead {
-        session.note(&format!(
-            "`HEAD` is behind `{name}`, so their merge base is compared"
-        ));
-    }
-    Ok(revision)
 }
