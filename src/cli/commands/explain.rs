@@ -140,11 +140,11 @@ fn explain_function(name: &str) -> String {
 fn explain_field(field: &Field, fields: &[Field]) -> String {
     let description = field.schema["description"].as_str().unwrap_or_default();
     let mut text = format!("  {description}\n");
-    let words = field.schema["enum"].as_array().into_iter().flatten();
-    // The schema lists each spelling that the hub takes.
-    let mut seen = BTreeSet::from([String::new()]);
-    let words = words.filter_map(Value::as_str);
-    let words = Vec::from_iter(words.filter(|word| seen.insert(word.to_ascii_lowercase())));
+    let words = field.schema["anyOf"][0]["enum"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    let words = Vec::from_iter(words.filter_map(Value::as_str));
     if !words.is_empty() {
         text += &format!("  One of: {}\n", words.join(", "));
     }
