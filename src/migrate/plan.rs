@@ -14,7 +14,7 @@ use super::units::{self, Unit};
 use super::{fleet_proof, groups, rebinding, unbuilt_uses};
 use crate::api::kube::object::Identity;
 use crate::api::ocm::policy::Policy;
-use crate::diagnostic::{Report, Span};
+use crate::diagnostic::{Code, Report, Span};
 use crate::files::Resolved;
 use crate::project::Workspace;
 use crate::yaml::Text;
@@ -59,14 +59,39 @@ pub fn plan(
     if report.has_errors() {
         return Migration::default();
     }
-    let scope = RequestedPaths::new(paths, &sites);
+    let mut plan = plan_rules(workspace, paths, &sites, options, report);
+    // A misspelt field may be a legacy one, so nothing is known of a generator that fails.
+    for site in sites
+        .iter()
+        .filter(|it| site::has_generator_below(&it.found, paths))
+    {
+        let mut errors = site
+            .build
+            .report
+            .iter()
+            .filter(|it| it.is_error() && it.code != Code::KustomizeFailed);
+        if let Some(error) = errors.next().filter(|_| plan.left_alone.is_empty()) {
+            plan.obstacles.push(error.clone());
+        }
+    }
+    plan
+}
+
+fn plan_rules(
+    workspace: &Workspace,
+    paths: &[Resolved],
+    sites: &[Site],
+    options: &Options,
+    report: &mut Report,
+) -> Migration {
+    let scope = RequestedPaths::new(paths, sites);
     let files = workspace.engine.files;
-    let mut units = units::collect(&sites, files, options.tolerations);
+    let mut units = units::collect(sites, files, options.tolerations);
     if !units.is_empty() {
-        unbuilt_uses::refuse(&mut units, &sites, &site::tops(workspace, paths), files);
+        unbuilt_uses::refuse(&mut units, sites, &site::tops(workspace, paths), files);
     }
     let mut groups = groups::connect(units);
-    groups.retain(|group| group.iter().any(|unit| scope.wants(unit, &sites)));
+    groups.retain(|group| group.iter().any(|unit| scope.wants(unit, sites)));
     for unit in groups
         .iter_mut()
         .flatten()
@@ -88,7 +113,7 @@ pub fn plan(
         if units.is_empty() {
             return plan;
         }
-        let added = set_binding::add(workspace, &sites, &positions, &units, &|path| {
+        let added = set_binding::add(workspace, sites, &positions, &units, &|path| {
             scope.may_edit(path)
         });
         let edits = units
@@ -98,7 +123,7 @@ pub fn plan(
         let pending = Pending::new(files, edits, &added.files);
         let proof = Proof {
             workspace,
-            sites: &sites,
+            sites,
             units: &units,
             added: &added,
             options,
@@ -109,9 +134,9 @@ pub fn plan(
         }
         if failures.is_empty() {
             if let Some(inventory) = options.inventory {
-                fleet_proof::prove(&sites, &units, inventory, options, report);
+                fleet_proof::prove(sites, &units, inventory, options, report);
             }
-            plan.describe(&sites, &units, &added, options);
+            plan.describe(sites, &units, &added, options);
             plan.interims = steps::interims(files, &units, &added.edits);
             plan.changes = in_order(&pending, &units);
             return plan;

@@ -75,7 +75,7 @@ pub(super) fn tops(workspace: &Workspace, paths: &[Resolved]) -> Vec<PathBuf> {
     tops.into_iter().map(PathBuf::from).collect()
 }
 
-/// Every root of those repositories; none if nothing there is legacy.
+/// Every root of those repositories. If nothing there is legacy, only those with generators count.
 pub(super) fn build_all(
     workspace: &Workspace,
     paths: &[Resolved],
@@ -87,7 +87,7 @@ pub(super) fn build_all(
     let mut found = project::discover(workspace, &searched, report);
     found.retain(|found| !matches!(&found.root, Root::Files(files) if exports.contains(&files[0])));
     if !found.iter().any(may_hold_legacy) {
-        return Vec::new();
+        found.retain(|it| has_generator_below(it, paths));
     }
     let builds = work::map(&found, 2, |found| {
         let mut build = project::load_traced(workspace, &found.root);
@@ -102,6 +102,11 @@ pub(super) fn build_all(
         .zip(builds)
         .map(|(found, build)| Site { found, build })
         .collect()
+}
+
+pub(super) fn has_generator_below(found: &Found, paths: &[Resolved]) -> bool {
+    let mut files = found.generators.iter().filter_map(|it| it.file.as_ref());
+    files.any(|file| paths.iter().any(|it| file.starts_with(&it.path)))
 }
 
 fn may_hold_legacy(found: &Found) -> bool {

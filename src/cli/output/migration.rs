@@ -103,7 +103,7 @@ pub fn summary(plan: &Migration, options: &Options, is_written: bool, sources: &
     }
     let files = count(plan.changes.len(), "file");
     paragraphs.push(vec![match (plan.changes.is_empty(), is_written) {
-        (true, _) if left_alone.is_empty() => "Nothing to migrate.".into(),
+        (true, _) if plan.obstacles.is_empty() => "Nothing to migrate.".into(),
         (true, _) => "No file changes.".into(),
         (false, true) => format!("Wrote {files}."),
         (false, false) => format!("{files} would change; pass --write to apply this."),
