@@ -1,5 +1,7 @@
 //! How a run ends.
 
+use std::fmt;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Exit {
     Success = 0,
@@ -24,3 +26,15 @@ impl Exit {
         std::process::exit(self as i32)
     }
 }
+
+/// An error for which every command ends with [`Exit::Trouble`].
+#[derive(Debug)]
+pub struct BadUsage(pub String);
+
+impl fmt::Display for BadUsage {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for BadUsage {}

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::exit::BadUsage;
 use super::exports::{self, ReadSpoke};
-use super::output::text::count;
+use super::output::text::{count, some_of};
 use super::session::Session;
 use crate::api::ocm::cluster::ManagedCluster;
 use crate::diagnostic::{Code, Report, Span, closest};
@@ -18,24 +19,28 @@ use crate::yaml::{self, Text};
 #[command(next_help_heading = "Fleet")]
 #[group(skip)]
 pub struct Arguments {
-    /// What `kubectl get managedclusters,managedclustersets,managedclustersetbindings,placements
-    /// -A -o yaml` prints, and whatever hub templates read; a file or a directory, repeatable
+    /// The hub's export, from `export --hub`; a file or a directory, repeatable
     #[arg(id = "inventory", long, value_name = "PATH")]
     pub files: Vec<PathBuf>,
-    /// A cluster's own objects: its ClusterClaims, ClusterProperties and what its templates read
+    /// A managed cluster's export, from `export`; repeatable
     #[arg(long, value_name = "NAME=PATH", value_parser = parse_spoke)]
     spoke: Vec<Spoke>,
     /// A directory in which each NAME.yaml, NAME.json or NAME/ is as --spoke NAME=PATH
     #[arg(long, value_name = "DIR")]
     spokes: Vec<PathBuf>,
     /// The agent's gates for --spoke, such as ClusterProperty=true
-    #[arg(long, value_name = "GATE=BOOL", value_delimiter = ',', value_parser = parse_gate)]
+    #[arg(long, value_name = "GATE=BOOL", value_delimiter = ',', value_parser = parse_gate, hide_short_help = true)]
     feature_gates: Vec<Gate>,
-    /// The agent's limit on claims that are not reserved, for --spoke
-    #[arg(long, value_name = "N", default_value_t = 20)]
-    max_custom_cluster_claims: usize,
+    /// The agent's limit on claims that are not reserved, for --spoke [default: 20]
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    max_custom_cluster_claims: Option<usize>,
     /// The agent's endings of claims that are always reported, for --spoke
-    #[arg(long, value_name = "SUFFIX", value_delimiter = ',')]
+    #[arg(
+        long,
+        value_name = "SUFFIX",
+        value_delimiter = ',',
+        hide_short_help = true
+    )]
     reserved_cluster_claim_suffixes: Vec<String>,
     /// The time at which to judge `tolerationSeconds` and resolve templates, such as
     /// 2027-01-31T12:00:00Z
@@ -60,9 +65,9 @@ enum Gate {
     ClusterProperty(bool),
 }
 
-fn missing(option: &str, setting: &str) -> ! {
-    let message = format!("this needs `{option}`, or `{setting}` in `{SETTINGS_FILE}`\n");
-    clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, message).exit()
+fn require(is_given: bool, option: &str, setting: &str) -> Result<(), BadUsage> {
+    let message = || format!("this needs `{option}`, or `{setting}` in `{SETTINGS_FILE}`");
+    is_given.then_some(()).ok_or_else(|| BadUsage(message()))
 }
 
 fn age(time: SignedDuration) -> String {
@@ -118,40 +123,66 @@ impl Arguments {
         !self.spoke.is_empty() || !self.spokes.is_empty()
     }
 
-    /// Those of the settings are of their own hub's clusters.
     fn spokes_of_settings<'a>(&self, session: &'a Session) -> &'a [(Text, PathBuf)] {
-        if self.names_spokes() || !self.files.is_empty() {
+        if self.names_spokes() {
             return &[];
         }
         &session.workspace.settings.spokes
     }
 
-    /// Stops with a usage error unless there is an inventory.
-    pub fn require_inventory(&self, session: &Session) {
-        if self.files(session).is_empty() {
-            missing("--inventory PATH", "inventory");
-        }
+    pub fn require_inventory(&self, session: &Session) -> Result<(), BadUsage> {
+        require(
+            !self.files(session).is_empty(),
+            "--inventory PATH",
+            "inventory",
+        )
     }
 
-    /// The same for an export of some cluster.
-    pub fn require_spoke(&self, session: &Session) {
-        if !self.names_spokes() && self.spokes_of_settings(session).is_empty() {
-            missing("--spoke NAME=PATH", "spokes");
+    /// Fails unless there is an export of some cluster.
+    pub fn require_spoke(&self, session: &Session) -> Result<(), BadUsage> {
+        require(
+            self.names_spokes() || !self.spokes_of_settings(session).is_empty(),
+            "--spoke NAME=PATH",
+            "spokes",
+        )
+    }
+
+    /// For a command that takes a cluster's export only beside the hub's.
+    pub fn require_inventory_for_spokes(&self, session: &Session) -> Result<(), BadUsage> {
+        if self.names_spokes() {
+            self.require_inventory(session)
+        } else {
+            Ok(())
         }
     }
 
     /// The hub and its clusters. Without an inventory it is empty.
     pub fn load(&self, session: &Session, report: &mut Report) -> Snapshot {
-        if self.names_spokes() {
-            self.require_inventory(session);
-        }
         if self.files(session).is_empty() {
             return self.snapshot(session, Inventory::default(), false);
         }
         // An empty inventory is reported unless an error explains it, which only its own can.
         let mut own_report = Report::default();
         let mut inventory = read_inventory(session, self.files(session), &mut own_report);
-        self.apply_spokes(&mut inventory, session, &mut own_report);
+        if self.files.is_empty() {
+            for error in own_report.iter_mut() {
+                error.span = error.span.or(session.workspace.settings.inventory_span);
+            }
+        }
+        let left_out = self.apply_spokes(&mut inventory, session, &mut own_report);
+        if !self.files.is_empty() && !self.spokes_of_settings(session).is_empty() {
+            let mut note = format!(
+                "the settings give {}",
+                count(inventory.spokes.len(), "spoke")
+            );
+            if !left_out.is_empty() {
+                note += &format!(
+                    "; not used, as this inventory lacks the cluster: {}",
+                    some_of(left_out.iter().map(Text::as_str), 5)
+                );
+            }
+            session.note(&note);
+        }
         report.append(own_report);
         self.note_ages(session, &inventory);
         self.snapshot(session, inventory, true)
@@ -219,9 +250,15 @@ impl Arguments {
         exports::read_spokes(session, named, report)
     }
 
-    /// Adds the export of each cluster that has one, whose claims replace the hub's.
-    fn apply_spokes(&self, inventory: &mut Inventory, session: &Session, report: &mut Report) {
-        let agent = self.agent();
+    /// Adds the export of each cluster that has one, whose claims replace the hub's. The result has the
+    /// clusters of the settings that another inventory than theirs lacks.
+    fn apply_spokes(
+        &self,
+        inventory: &mut Inventory,
+        session: &Session,
+        report: &mut Report,
+    ) -> Vec<Text> {
+        let (agent, mut left_out) = (self.agent(session), Vec::new());
         for ReadSpoke {
             name,
             spoke,
@@ -229,7 +266,12 @@ impl Arguments {
             origins,
         } in self.read_spokes(session, report)
         {
-            let Some(index) = report.accept(inventory.find_cluster(&name)) else {
+            let found = inventory.find_cluster(&name);
+            if found.is_err() && !self.files.is_empty() && !self.names_spokes() {
+                left_out.push(name);
+                continue;
+            }
+            let Some(index) = report.accept(found) else {
                 continue;
             };
             let cluster = &mut inventory.clusters[index];
@@ -243,16 +285,12 @@ impl Arguments {
                 .extend(origins.iter().filter_map(|it| it.date));
             inventory.spokes.insert(name, spoke);
         }
+        left_out
     }
 
     fn note_ages(&self, session: &Session, inventory: &Inventory) {
         let now = self.now.unwrap_or_else(Timestamp::now);
-        let of_hub = inventory
-            .coverage
-            .origins
-            .iter()
-            .filter_map(|it| it.date)
-            .min();
+        let of_hub = inventory.date();
         let of_clusters = match inventory.spoke_dates.len() {
             1 => "the cluster's export",
             _ => "the oldest export of a cluster",
@@ -275,12 +313,20 @@ impl Arguments {
         }
     }
 
-    fn agent(&self) -> Agent {
+    fn agent(&self, session: &Session) -> Agent {
+        let settings = &session.workspace.settings.agent;
+        let mut suffixes = &self.reserved_cluster_claim_suffixes;
+        if suffixes.is_empty() {
+            suffixes = &settings.reserved_cluster_claim_suffixes;
+        }
+        let most = self
+            .max_custom_cluster_claims
+            .or(settings.max_custom_cluster_claims);
         let mut agent = Agent {
-            reads_claims: true,
-            reads_properties: false,
-            max_custom_claims: self.max_custom_cluster_claims,
-            reserved_suffixes: self.reserved_cluster_claim_suffixes.clone(),
+            reads_claims: settings.feature_gates.cluster_claim.unwrap_or(true),
+            reads_properties: settings.feature_gates.cluster_property.unwrap_or(false),
+            max_custom_claims: most.unwrap_or(20),
+            reserved_suffixes: suffixes.clone(),
         };
         for gate in &self.feature_gates {
             match *gate {

@@ -15,17 +15,19 @@ mod session;
 mod sources;
 mod versions;
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::diagnostic::{Code, Finding, Sources, Span};
 use commands::{
     build, check, diff, dry_run, explain, export, generate, init, install, migrate, preview,
     resolve, test,
 };
-use exit::Exit;
+use exit::{BadUsage, Exit};
+use output::failure::{self, Form};
 use output::text::printable;
 use session::{Global, Session};
 
@@ -75,7 +77,7 @@ enum Command {
     Migrate(migrate::Arguments),
     /// Put this program where kustomize looks for the PolicyGenerator plugin
     Install(install::Arguments),
-    /// Say what a diagnostic code or a field means
+    /// Say what a diagnostic code, a field or a template function means
     Explain(explain::Arguments),
     /// Print the JSON Schema of a PolicyGenerator, for editors
     Schema {
@@ -112,23 +114,64 @@ pub fn main() -> ExitCode {
     };
     let subject = cli.command.as_ref().and_then(Command::subject);
     let inventory = cli.command.as_ref().map_or(&[][..], Command::inventory);
+    let form = cli.command.as_ref().and_then(Command::form_of_failure);
+    let mut errors = Some(Vec::new());
     let result = Session::run(&cli.global, subject, inventory, |session| {
         // What is built does not depend on the settings, so they must not stop a sync.
         let needs_settings = !matches!(cli.command, Some(Command::Build(_)));
-        if needs_settings && session.settings_report.has_errors() {
+        let result = if needs_settings && session.settings_report.has_errors() {
             session.show(&session.settings_report);
-            return Ok(on_error);
+            match &cli.command {
+                Some(Command::Test(arguments)) => {
+                    test::stop(session, arguments, &session.settings_report)
+                }
+                _ => Ok(on_error),
+            }
+        } else {
+            cli.dispatch(session)
+        };
+        errors = session.errors_unless_answered();
+        if let (Some(Form::Check(format)), Some(errors)) = (form, &mut errors)
+            && format.is_for_code_host()
+        {
+            session.start_paths_at_the_top(errors);
         }
-        cli.dispatch(session)
+        result
     });
     let exit = result.unwrap_or_else(|error| {
         eprintln!("error: {}", printable(&format!("{error:#}")));
-        on_error
+        let diagnostic = Code::CannotRun.at(Span::NONE, format!("{error:#}"));
+        errors
+            .iter_mut()
+            .for_each(|it| it.push(Finding::new(&diagnostic, &Sources::default())));
+        if error.is::<BadUsage>() {
+            Exit::Trouble
+        } else {
+            on_error
+        }
     });
+    if let (Some(form), Some(errors)) = (form, errors) {
+        // The exit status says that the run has failed, whether or not this can be written.
+        _ = io::stdout().write_all(failure::render(form, &errors).as_bytes());
+    }
     ExitCode::from(exit as u8)
 }
 
 impl Command {
+    /// `None` if people read its output.
+    fn form_of_failure(&self) -> Option<Form> {
+        match self {
+            Self::Check(it) => {
+                (it.format != output::check::Format::Text).then_some(Form::Check(it.format))
+            }
+            Self::Preview(it) => it.form_of_failure(),
+            Self::Resolve(it) => it.form_of_failure(),
+            Self::Diff(it) => it.form_of_failure(),
+            Self::DryRun(it) => it.form_of_failure(),
+            _ => None,
+        }
+    }
+
     /// What `--inventory` names.
     fn inventory(&self) -> &[PathBuf] {
         match self {

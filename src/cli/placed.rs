@@ -57,9 +57,11 @@ pub fn all<'a>(builds: &'a [Build], fleets: &'a [Fleet<'a>]) -> Vec<Placed<'a>> 
 }
 
 /// Keeps the policies that `--policy` names, as NAME or NAMESPACE/NAME.
-pub fn keep_named(policies: &mut Vec<Placed>, name: &str) -> anyhow::Result<()> {
-    require_named(policies.iter().map(|it| it.reach.policy), name)?;
-    policies.retain(|it| it.reach.policy.is_named(name));
+pub fn keep_named(policies: &mut Vec<Placed>, names: &[String]) -> anyhow::Result<()> {
+    for name in names {
+        require_named(policies.iter().map(|it| it.reach.policy), name)?;
+    }
+    policies.retain(|it| names.iter().any(|name| it.reach.policy.is_named(name)));
     Ok(())
 }
 

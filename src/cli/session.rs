@@ -4,7 +4,7 @@
 use std::env;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::Context;
 
@@ -17,6 +17,7 @@ use crate::fleet::delivery::kept;
 use crate::generate::Engine;
 use crate::kustomize::{BuildSettings, KustomizeProgram};
 use crate::project::{self, Start, Workspace};
+use crate::work;
 use crate::yaml::{self, Node};
 
 /// `install` knows every version of this program by this name, so it must not change.
@@ -41,6 +42,7 @@ pub struct Session<'a> {
     pub settings_report: Report,
     working_directory: &'a Path,
     progress: Progress,
+    unanswered: Mutex<Option<Vec<Finding>>>,
 }
 
 /// A variable, unless it is unset or empty.
@@ -116,6 +118,7 @@ impl<'a> Session<'a> {
             settings_report: Report::default(),
             working_directory: &working_directory,
             progress: Progress::start(&sources),
+            unanswered: Mutex::new(Some(Vec::new())),
         };
         if let Some(subject) = subject {
             let found = session.find(subject);
@@ -202,7 +205,28 @@ impl<'a> Session<'a> {
         self.working_directory.join(&location.file)
     }
 
+    /// Makes the paths of findings as code hosts read them.
+    pub fn start_paths_at_the_top(&self, findings: &mut [Finding]) {
+        let workspace = path_variable("GITHUB_WORKSPACE").and_then(|it| self.find(&it).ok());
+        for location in findings.iter_mut().flat_map(Finding::locations_mut) {
+            let path = self.path_of(location);
+            let top = files::repository_of(self.workspace.engine.files.tree, &path);
+            let top = top.or(workspace.as_ref().map(|found| &*found.path));
+            if let Some(within) = top.and_then(|top| path.strip_prefix(top).ok()) {
+                location.file = within.to_string_lossy().into();
+            }
+        }
+    }
+
+    /// The errors that have been shown so far; `None` once there is output.
+    pub fn errors_unless_answered(&self) -> Option<Vec<Finding>> {
+        work::lock(&self.unanswered).take()
+    }
+
     pub fn show_findings(&self, findings: &[Finding]) -> bool {
+        if let Some(errors) = &mut *work::lock(&self.unanswered) {
+            errors.extend(findings.iter().filter(|it| it.is_error()).cloned());
+        }
         // They are incomplete, and the command ends with an error that says why.
         if kept::check().is_err() {
             return false;
@@ -234,6 +258,7 @@ impl<'a> Session<'a> {
     ) -> anyhow::Result<()> {
         self.progress.finish();
         kept::check()?;
+        *work::lock(&self.unanswered) = None;
         let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
         match content(&mut out).and_then(|()| out.flush()) {
             Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {

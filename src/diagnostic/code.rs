@@ -77,6 +77,7 @@ codes! {
         InvalidInventory = "invalid-inventory",
         NotMigrated = "not-migrated",
         MigrationUnproved = "migration-unproved",
+        CannotRun = "cannot-run",
         TemplateSyntax = "template-syntax",
         TemplateFails = "template-fails",
         TemplateLimit = "template-limit",

@@ -3,14 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use super::settings_file;
+use crate::api::kube::glob;
 use crate::api::kube::selector::{Selector, is_blank, parse_string};
+use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Report, Result, Span, Spanned};
 use crate::files;
 use crate::yaml::{Node, Text};
 
 #[derive(Clone)]
 pub struct Expectation {
-    /// Its name, or `namespace/name`.
+    /// Its name or `namespace/name`, either of which may be a pattern.
     pub policy: Text,
     pub build: Option<PathBuf>,
     pub claim: Claim,
@@ -23,7 +25,10 @@ pub enum Claim {
     Reaches,
     NeverReaches,
     EnforcedOnlyOn,
+    NeverEnforcedOn,
     CompliesOn,
+    ViolatedOn,
+    GoldenOn,
 }
 
 impl Claim {
@@ -32,8 +37,15 @@ impl Claim {
             Self::Reaches => "reaches",
             Self::NeverReaches => "neverReaches",
             Self::EnforcedOnlyOn => "enforcedOnlyOn",
+            Self::NeverEnforcedOn => "neverEnforcedOn",
             Self::CompliesOn => "compliesOn",
+            Self::ViolatedOn => "violatedOn",
+            Self::GoldenOn => "goldenOn",
         }
+    }
+
+    pub fn needs_verdicts(self) -> bool {
+        matches!(self, Self::CompliesOn | Self::ViolatedOn)
     }
 }
 
@@ -55,15 +67,17 @@ impl Expectation {
             (Claim::Reaches, written.reaches),
             (Claim::NeverReaches, written.never_reaches),
             (Claim::EnforcedOnlyOn, written.enforced_only_on),
+            (Claim::NeverEnforcedOn, written.never_enforced_on),
             (Claim::CompliesOn, written.complies_on),
+            (Claim::ViolatedOn, written.violated_on),
+            (Claim::GoldenOn, written.golden_on),
         ];
         let policy = written.policy.filter(|policy| !policy.is_empty());
         let Some(policy) = policy.filter(|_| claims.iter().any(|(_, it)| it.is_some())) else {
             if !report.has_errors() {
                 let error = Code::MissingField.at(span, "this expects nothing of any policy");
                 report.push(error.help(
-                    "give it `policy`, and `reaches`, `neverReaches`, `enforcedOnlyOn` or \
-                     `compliesOn`",
+                    "give it `policy`, and a claim such as `reaches`; `explain expect` lists them",
                 ));
             }
             return Vec::new();
@@ -93,13 +107,31 @@ impl Expectation {
         self.build.as_ref().is_none_or(|own| build.starts_with(own))
     }
 
+    pub fn is_pattern(&self) -> bool {
+        self.policy.contains(['*', '?', '['])
+    }
+
+    /// Whether it is only about those of its policies that a cluster gets.
+    pub fn skips_absent(&self) -> bool {
+        self.is_pattern() && (self.claim.needs_verdicts() || self.claim == Claim::GoldenOn)
+    }
+
+    pub fn names(&self, policy: Policy) -> bool {
+        let (namespace, name) = self.policy.split_once('/').unwrap_or(("*", &self.policy));
+        glob::matches(namespace, policy.namespace()) == Ok(true)
+            && glob::matches(name, policy.name()) == Ok(true)
+    }
+
     /// The expectation as a sentence.
     pub fn title(&self) -> String {
         let verb = match self.claim {
             Claim::Reaches => "reaches",
             Claim::NeverReaches => "never reaches",
             Claim::EnforcedOnlyOn => "is enforced only on",
+            Claim::NeverEnforcedOn => "is never enforced on",
             Claim::CompliesOn => "complies on",
+            Claim::ViolatedOn => "is violated on",
+            Claim::GoldenOn => "can be resolved on",
         };
         match &self.clusters {
             Clusters::Named(names) if names.is_empty() => format!("{} only informs", self.policy),

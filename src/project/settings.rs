@@ -7,7 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::expectation::Expectation;
 use super::root::Root;
-use super::settings_file::{Allowance, File};
+use super::settings_file::{AgentSettings, Allowance, File};
 use crate::api::ocm::release::Release;
 use crate::diagnostic::{Code, Report, Result, Span};
 use crate::files::{self, Boundary, Files};
@@ -35,6 +35,9 @@ pub struct Settings {
     /// What `--inventory` names, resolved. Unlike the settings' exports, it hides no policy.
     pub named_inventory: Vec<PathBuf>,
     pub spokes: Vec<(Text, PathBuf)>,
+    pub inventory_span: Span,
+    pub agent: AgentSettings,
+    pub omits_golden_files: bool,
     pub release: Option<Release>,
     pub expectations: Vec<Expectation>,
     /// A directory that holds another version of the second one.
@@ -108,6 +111,9 @@ impl Settings {
             self.hubs
                 .extend(patterns(root, &lines, report).map(|it| (name, it)));
         }
+        self.inventory_span = file.inventory.span;
+        self.agent = file.agent;
+        self.omits_golden_files = file.golden == Some(false);
         for path in paths_in(&file.inventory, report) {
             let export = export_at(engine, root, path.text(), path.span);
             self.inventory.extend(report.accept(export));

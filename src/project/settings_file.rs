@@ -31,9 +31,39 @@ pub(super) struct File {
     /// The release of ACM on the hub and its clusters, such as "2.14". What needs a later one is an error.
     #[schemars(with = "String")]
     pub acm_version: Option<Str>,
+    /// How the agent on the clusters reports claims, if not by its defaults.
+    pub agent: AgentSettings,
+    /// With false, `policy-generator test` keeps no golden files of builds, and checks only `expect`.
+    #[schemars(with = "bool")]
+    pub golden: Option<bool>,
     /// What `policy-generator test` checks of some policies.
     #[schemars(with = "Vec<Expectation>")]
     pub expect: Vec<Spanned<Expectation>>,
+}
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(deny_unknown_fields)]
+pub struct AgentSettings {
+    /// Which kinds the agent reports.
+    pub feature_gates: FeatureGates,
+    /// Its limit on claims that are not reserved; 20 by default.
+    #[schemars(with = "u32")]
+    pub max_custom_cluster_claims: Option<usize>,
+    /// The endings of the claims that it always reports.
+    pub reserved_cluster_claim_suffixes: Vec<String>,
+}
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "PascalCase")]
+#[schemars(deny_unknown_fields)]
+pub struct FeatureGates {
+    /// Whether it reports ClusterClaims; true by default.
+    #[schemars(with = "bool")]
+    pub cluster_claim: Option<bool>,
+    /// Whether it reports ClusterProperties; false by default.
+    #[schemars(with = "bool")]
+    pub cluster_property: Option<bool>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -53,7 +83,7 @@ pub(super) struct Allowance {
 #[serde(default, rename_all = "camelCase")]
 #[schemars(deny_unknown_fields)]
 pub(super) struct Expectation {
-    /// The policy, as NAME or NAMESPACE/NAME.
+    /// The policy, as NAME or NAMESPACE/NAME. With `*`, it is a pattern for several.
     #[schemars(with = "String")]
     pub policy: Option<Str>,
     /// The directory or file of the build to look in, where several have such a policy.
@@ -75,6 +105,18 @@ pub(super) struct Expectation {
     #[schemars(with = "shape::Words")]
     #[serde(deserialize_with = "present")]
     pub complies_on: Option<Node>,
+    /// The clusters on whose exports it must be NonCompliant, with no template that fails.
+    #[schemars(with = "shape::Words")]
+    #[serde(deserialize_with = "present")]
+    pub violated_on: Option<Node>,
+    /// The clusters on which it must not be enforced.
+    #[schemars(with = "shape::Words")]
+    #[serde(deserialize_with = "present")]
+    pub never_enforced_on: Option<Node>,
+    /// The clusters for which a golden file holds it as they receive it, with its templates resolved.
+    #[schemars(with = "shape::Words")]
+    #[serde(deserialize_with = "present")]
+    pub golden_on: Option<Node>,
 }
 
 #[allow(dead_code, reason = "they only describe fields")]

@@ -4,6 +4,7 @@ use std::fs;
 
 use policy_generator::diagnostic::Code;
 
+use crate::revision::committed;
 use crate::support::*;
 
 const TUTORIAL: &str = "docs/tutorial.md";
@@ -30,9 +31,11 @@ fn every_field_is_in_the_reference() {
     fn check(schema: &serde_json::Value, page: &str) {
         for (name, field) in schema["properties"].as_object().into_iter().flatten() {
             assert!(page.contains(&format!("{name}`")), "the docs lack `{name}`");
-            [field, &field["items"]]
-                .into_iter()
-                .for_each(|inner| check(inner, page));
+            // The long form of a selector is that of Kubernetes.
+            if name != "matchExpressions" {
+                check(field, page);
+                check(&field["items"], page);
+            }
         }
     }
     check(
@@ -120,4 +123,32 @@ fn the_tutorial_can_be_followed() {
         assert_shown(sandbox.host("sh", &["-c", line]), line, shown);
     }
     assert!(commands.len() >= 10);
+}
+
+#[test]
+fn the_job_for_gitlab_passes_a_harmless_change_and_stops_a_deletion() {
+    let page = page("docs/ci.md");
+    let blocks = page
+        .split("```yaml\n")
+        .filter_map(|it| it.split("```").next());
+    let job = &objects(
+        blocks
+            .filter(|it| it.contains("codequality"))
+            .last()
+            .unwrap(),
+    )[0]["policies"];
+    let lines = Vec::from_iter(items(&job["script"]).iter().map(|it| it.as_str().unwrap()));
+    for (edit, status) in [("sed -i s/hello/bye/ prod/*.yaml", 0), ("rm -r prod", 1)] {
+        let sandbox = committed();
+        let script = format!(
+            "{edit}\nCI_MERGE_REQUEST_DIFF_BASE_SHA=HEAD\n{}",
+            lines.join("\n")
+        );
+        sandbox.host("sh", &["-ec", &script]).exits(status);
+        assert_eq!(
+            sandbox.read(job["artifacts"]["reports"]["codequality"].as_str().unwrap()),
+            "[]\n"
+        );
+        assert!(sandbox.read("plan.md").contains("motd"));
+    }
 }

@@ -277,5 +277,5 @@ fn settings_that_are_not_read_are_named() {
         .ok()
         .says("`prod/.policy-generator.yaml` is not read");
     sandbox.write(".policy-generator.yml", "");
-    sandbox.run(&["test"]).refused().says("rename it");
+    sandbox.run(&["test"]).exits(1).says("rename it");
 }

@@ -1,20 +1,17 @@
 //! `check`.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
 use crate::cli::exit::Exit;
-use crate::cli::inventory;
-use crate::cli::output::text::{count, doubt_lines, not_followed_lines, printable, some_of};
-use crate::cli::output::{findings, sarif};
-use crate::cli::session::{Session, may_be_unnamed_pipe, path_variable};
+use crate::cli::git::Revision;
+use crate::cli::output::check::{Format, Outcome};
+use crate::cli::session::{Session, may_be_unnamed_pipe};
+use crate::cli::{inventory, versions};
 use crate::diagnostic::{Finding, Report};
 use crate::files::{self, EntryKind, Resolved};
-use crate::fleet::Doubt;
+use crate::fleet::snapshot::Snapshot;
 use crate::project::{self, Build};
-use crate::review::check::{self, NeededRelease};
+use crate::review::check::{self, earlier};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,73 +21,20 @@ pub struct Arguments {
     /// Exit 1 on warnings too
     #[arg(long)]
     strict: bool,
+    /// Show and fail on only the findings that the merge base of this git revision and HEAD lacks
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// Compare with REV itself, and not with its merge base, as after a forced push
+    #[arg(long, requires = "base")]
+    exact: bool,
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    pub format: Format,
     #[command(flatten)]
     pub fleet: inventory::Arguments,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    /// Annotations for GitHub Actions
-    Github,
-    /// For code scanning
-    Sarif,
-}
-
-#[derive(Serialize)]
-struct Summary<'a> {
-    generators: usize,
-    /// The Policies that were written by hand.
-    policies: usize,
-    errors: usize,
-    warnings: usize,
-    diagnostics: &'a [Finding],
-    /// Absent without an inventory, when all that depends on a cluster is undetermined.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    undetermined: Option<&'a [Doubt]>,
-    /// The files among the paths that no policy is built from.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    unused: Vec<String>,
-    #[serde(rename = "notFollowed", skip_serializing_if = "Vec::is_empty")]
-    not_followed: Vec<String>,
-    #[serde(rename = "needsAcm", skip_serializing_if = "Option::is_none")]
-    needed_release: Option<&'a NeededRelease>,
-}
-
-impl Summary<'_> {
-    fn last_lines(&self) -> String {
-        let (generators, policies) = (
-            count(self.generators, "generator"),
-            count(self.policies, "written policy"),
-        );
-        let checked = match (self.generators, self.policies) {
-            (_, 0) => generators,
-            (0, _) => policies,
-            _ => format!("{generators} and {policies}"),
-        };
-        let mut unused = String::new();
-        if !self.unused.is_empty() {
-            let names = some_of(self.unused.iter().map(String::as_str), 5);
-            unused = format!(
-                "not checked, as no policy is built from it: {}\n",
-                printable(&names)
-            );
-        }
-        let release = self.needed_release.map_or(String::new(), |it| {
-            format!("the sources need ACM {}, for `{}`; `acmVersion` in the settings says which the hub has\n", it.release, it.cause)
-        });
-        format!(
-            "{unused}{release}checked {checked}: {}, {}\n",
-            count(self.errors, "error"),
-            count(self.warnings, "warning")
-        )
-    }
-}
-
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
+    arguments.fleet.require_inventory_for_spokes(session)?;
     let mut report = Report::default();
     let mut snapshot = arguments.fleet.load(session, &mut report);
     if report.has_errors() {
@@ -108,6 +52,19 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             .map(|it| load_pipe(session, it, &mut report)),
     );
     let paths = find_paths(session, &paths, &mut report);
+    let revision = match &arguments.base {
+        Some(_) if !piped.is_empty() => {
+            anyhow::bail!("`--base` compares files, and cannot take a pipe")
+        }
+        Some(name) => Some(versions::copy_revision(
+            session,
+            &arguments.paths[0],
+            name,
+            arguments.exact,
+        )?),
+        None => None,
+    };
+    let unshared = revision.as_ref().map(|_| snapshot.copy());
     let checked = check::check(
         &session.workspace,
         &paths,
@@ -116,43 +73,93 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         &mut report,
     );
     checked.notes.iter().for_each(|note| session.note(note));
-    let findings = session.findings(&report);
-    let errors = findings.iter().filter(|finding| finding.is_error()).count();
-    let summary = Summary {
-        generators: checked.generators,
-        policies: checked.written_policies,
-        errors,
-        warnings: findings.len() - errors,
-        diagnostics: &findings,
-        needed_release: checked.needed_release.as_ref(),
-        undetermined: snapshot.knows_hub.then_some(&checked.doubts[..]),
-        not_followed: Vec::from_iter(
-            checked
-                .not_followed
-                .iter()
-                .map(|it| files::display(&it.path)),
-        ),
-        unused: checked.unused.iter().map(|it| files::display(it)).collect(),
+    let (mut findings, mut old) = (session.findings(&report), None);
+    // The copy of the revision is removed at the end of this block.
+    if let (Some(revision), Some(snapshot)) = (revision, unshared) {
+        let earlier =
+            versions::earlier_inventory(session, &arguments.fleet, [&revision.copy, &revision.top]);
+        let earlier = earlier.and_then(|it| arguments.fleet.load_earlier(session, &it));
+        let [new, known] = split_by_age(
+            session,
+            &revision,
+            &paths,
+            earlier.unwrap_or(snapshot),
+            findings,
+        )?;
+        (findings, old) = (new, Some(known));
+    }
+    if arguments.format.is_for_code_host() {
+        session.start_paths_at_the_top(&mut findings);
+    }
+    let outcome = Outcome {
+        checked: &checked,
+        findings: &findings,
+        old: old.as_deref(),
+        knows_hub: snapshot.knows_hub,
     };
     // The findings are this command's output, so standard error gets only what `--debug` adds.
     session.show_findings(&[]);
-    match arguments.format {
-        Format::Text => session.print([
-            findings::render(&findings, session.sources(), &io::stdout()),
-            doubt_lines(&checked.doubts),
-            not_followed_lines(&checked.not_followed),
-            summary.last_lines(),
-        ])?,
-        Format::Github => session.print([
-            findings::github(&from_the_top(session, &findings)),
-            doubt_lines(&checked.doubts),
-            not_followed_lines(&checked.not_followed),
-            summary.last_lines(),
-        ])?,
-        Format::Sarif => session.print_json(&sarif::document(&from_the_top(session, &findings)))?,
-        Format::Json => session.print_json(&summary)?,
+    session.print([outcome.render(arguments.format, session.sources())])?;
+    if matches!(arguments.format, Format::Gitlab | Format::Sarif) {
+        outcome
+            .summary()
+            .lines()
+            .for_each(|line| session.note(line));
     }
-    Exit::failure_if(errors > 0 || (arguments.strict && summary.warnings > 0)).now()
+    Exit::failure_if(findings.iter().any(|it| it.is_error() || arguments.strict)).now()
+}
+
+/// The findings that a revision lacks, and those that it has. `snapshot` is the revision's.
+fn split_by_age(
+    session: &Session,
+    revision: &Revision,
+    paths: &[Resolved],
+    mut snapshot: Snapshot,
+    findings: Vec<Finding>,
+) -> anyhow::Result<[Vec<Finding>; 2]> {
+    let tree = session.workspace.engine.files.tree;
+    let paths = Vec::from_iter(
+        paths
+            .iter()
+            .filter_map(|it| tree.resolve(&revision.locate(&it.path)).ok()),
+    );
+    let mut report = Report::default();
+    if let Some(outside) = paths.iter().find(|it| !it.path.starts_with(&revision.copy)) {
+        anyhow::bail!(
+            "`{}` is outside the repository; run `check --base` once in each",
+            files::display(&outside.path)
+        );
+    }
+    if !findings.is_empty() && !paths.is_empty() {
+        versions::in_revision(session, revision, |then, _| {
+            check::check(then, &paths, Vec::new(), &mut snapshot, &mut report)
+        })?;
+    }
+    let located = |findings: Vec<Finding>| {
+        Vec::from_iter(findings.into_iter().map(|finding| {
+            let path = finding
+                .location
+                .as_ref()
+                .map(|it| files::normalize(&session.path_of(it)))
+                .unwrap_or_default();
+            let within = path
+                .strip_prefix(&revision.copy)
+                .or(path.strip_prefix(&revision.top));
+            (finding, within.unwrap_or(&path).to_path_buf())
+        }))
+    };
+    let is_in_both = |file: &Path| {
+        [&revision.copy, &revision.top]
+            .iter()
+            .all(|it| tree.resolve(&it.join(file)).is_ok())
+    };
+    let before = located(session.findings(&report));
+    Ok(earlier::split(
+        located(findings),
+        &before,
+        is_in_both,
+        session.sources(),
+    ))
 }
 
 /// It is an error if it holds no policy, so that a program that failed and printed nothing does not pass.
@@ -183,19 +190,4 @@ fn find_paths(session: &Session, paths: &[&PathBuf], report: &mut Report) -> Vec
         }
     }
     found
-}
-
-/// The findings with paths that start at the top of the repository, as code hosts read them.
-fn from_the_top(session: &Session, findings: &[Finding]) -> Vec<Finding> {
-    let workspace = path_variable("GITHUB_WORKSPACE").and_then(|it| session.find(&it).ok());
-    let mut findings = findings.to_vec();
-    for location in findings.iter_mut().flat_map(Finding::locations_mut) {
-        let path = session.path_of(location);
-        let top = files::repository_of(session.workspace.engine.files.tree, &path);
-        let top = top.or(workspace.as_ref().map(|found| &*found.path));
-        if let Some(within) = top.and_then(|top| path.strip_prefix(top).ok()) {
-            location.file = within.to_string_lossy().into();
-        }
-    }
-    findings
 }

@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
+
 use crate::cli::exit::Exit;
 use crate::cli::output::diff::Comparison;
 use crate::cli::output::diff_json;
+use crate::cli::output::failure::Form;
 use crate::cli::session::Session;
 use crate::cli::{inventory, versions};
 use crate::diagnostic::Report;
-use crate::review::diff::{Change, plan};
+use crate::review::diff::{Change, EffectKind, Plan, plan};
 
 #[derive(clap::Args)]
 #[command(
@@ -26,6 +29,15 @@ pub struct Arguments {
     /// Compare with REV itself, and not with its merge base, as after a forced push
     #[arg(long, requires = "base")]
     exact: bool,
+    /// Exit 1 only if the plan has such items, and not for any difference
+    #[arg(
+        long,
+        value_name = "KIND",
+        value_enum,
+        value_delimiter = ',',
+        ignore_case = true
+    )]
+    fail_on: Vec<Harm>,
     /// Show whole objects, and shorten nothing to fit a screen
     #[arg(long)]
     full: bool,
@@ -42,7 +54,42 @@ enum Format {
     Markdown,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Harm {
+    /// An object is deleted, or may be
+    Deletions,
+    /// A template fails, is held back, fights, or cannot be enforced, or may
+    Breaks,
+    /// Some effect of the change is not known
+    Undetermined,
+}
+
+impl Harm {
+    fn is_in(self, plan: &Plan) -> bool {
+        let mut kinds = plan
+            .policies
+            .iter()
+            .flat_map(|it| &it.groups)
+            .map(|it| it.kind);
+        match self {
+            Self::Deletions => kinds.any(EffectKind::is_deletion),
+            Self::Breaks => kinds.any(EffectKind::is_break),
+            Self::Undetermined => {
+                !plan.doubts.is_empty() || kinds.any(|it| it == EffectKind::Undetermined)
+            }
+        }
+    }
+}
+
 impl Arguments {
+    pub fn form_of_failure(&self) -> Option<Form> {
+        match self.format {
+            Format::Text => None,
+            Format::Json => Some(Form::DiffJson),
+            Format::Markdown => Some(Form::Markdown),
+        }
+    }
+
     /// The path of the new side.
     pub fn subject(&self) -> &Path {
         self.paths.last().map_or(Path::new("."), |path| path)
@@ -50,6 +97,7 @@ impl Arguments {
 }
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
+    arguments.fleet.require_inventory_for_spokes(session)?;
     let mut report = Report::default();
     let (fleet, mut earlier) = (&arguments.fleet, None);
     let mut load_earlier = |tops: [&Path; 2], change: &mut Change| {
@@ -106,5 +154,20 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     if has_failures {
         return Ok(Exit::Trouble);
     }
-    Exit::failure_if(!comparison.plan.is_empty()).now()
+    if arguments.fail_on.is_empty() {
+        Exit::failure_if(!comparison.plan.is_empty()).now()
+    }
+    let found = arguments
+        .fail_on
+        .iter()
+        .filter(|it| it.is_in(&comparison.plan));
+    let names = Vec::from_iter(
+        found
+            .filter_map(ValueEnum::to_possible_value)
+            .map(|it| it.get_name().to_string()),
+    );
+    if !names.is_empty() {
+        session.note(&format!("the plan fails on: {}", names.join(", ")));
+    }
+    Exit::failure_if(!names.is_empty()).now()
 }

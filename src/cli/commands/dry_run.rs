@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::api::ocm::policy::Policy;
 use crate::cli::exit::Exit;
+use crate::cli::output::failure::Form;
 use crate::cli::output::verdicts::{Printer, unsaid};
 use crate::cli::session::Session;
 use crate::cli::{inventory, placed, sources};
@@ -15,7 +16,7 @@ use crate::review::dry_run::{self, Verdict};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    #[arg(value_name = "SOURCE", default_value = ".", help = sources::HELP)]
+    #[arg(value_name = "PATH", default_value = ".", help = sources::HELP)]
     pub sources: Vec<PathBuf>,
     /// Show only this policy, as NAME or NAMESPACE/NAME; repeatable
     #[arg(long, value_name = "NAME")]
@@ -41,8 +42,14 @@ enum Format {
     Json,
 }
 
+impl Arguments {
+    pub fn form_of_failure(&self) -> Option<Form> {
+        (self.format == Format::Json).then_some(Form::DryRunJson)
+    }
+}
+
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
-    arguments.fleet.require_spoke(session);
+    arguments.fleet.require_spoke(session)?;
     let mut report = Report::default();
     let mut loaded = sources::load(session, &arguments.sources, &mut report);
     let mut snapshot = arguments
@@ -57,12 +64,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         shows_secrets: arguments.show_secrets,
     };
     if !can_go_on {
-        if arguments.format == Format::Json {
-            let findings = session.findings(&report);
-            session.print_json(&printer.json(&[], &findings, &[]))?;
-        } else {
-            session.show(&report);
-        }
+        session.show(&report);
         return Ok(Exit::Trouble);
     }
 

@@ -22,7 +22,7 @@ use crate::yaml::{Node, Text};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    #[arg(value_name = "SOURCE", default_value = ".", help = sources::HELP)]
+    #[arg(value_name = "PATH", default_value = ".", help = sources::HELP)]
     pub sources: Vec<PathBuf>,
     /// Export the hub, for `--inventory`, and not a managed cluster, for `--spoke`
     #[arg(long)]

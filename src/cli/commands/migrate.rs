@@ -28,6 +28,7 @@ pub struct Arguments {
 }
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
+    arguments.fleet.require_inventory_for_spokes(session)?;
     let mut report = Report::default();
     let paths = session.find_all(&arguments.paths, &mut report);
     let snapshot = arguments.fleet.load(session, &mut report);

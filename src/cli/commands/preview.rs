@@ -1,12 +1,14 @@
 //! `preview`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
 use crate::cli::exit::Exit;
+use crate::cli::output::failure::Form;
 use crate::cli::output::preview::{self, Selection};
-use crate::cli::output::preview_json;
+use crate::cli::output::{audit, preview_json};
 use crate::cli::session::Session;
 use crate::cli::{inventory, placed, sources};
 use crate::diagnostic::{Diagnostic, Report, Sources};
@@ -18,14 +20,14 @@ use crate::work;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    #[arg(value_name = "SOURCE", default_value = ".", help = sources::HELP)]
+    #[arg(value_name = "PATH", default_value = ".", help = sources::HELP)]
     pub sources: Vec<PathBuf>,
-    /// Explain why this cluster does or does not get each policy
+    /// Explain why this cluster does or does not get each policy; repeatable
     #[arg(long, value_name = "NAME")]
-    cluster: Option<String>,
-    /// Explain why each cluster does or does not get this policy, given as NAME or NAMESPACE/NAME
+    cluster: Vec<String>,
+    /// Explain why each cluster does or does not get this policy, as NAME or NAMESPACE/NAME; repeatable
     #[arg(long, value_name = "NAME")]
-    policy: Option<String>,
+    policy: Vec<String>,
     /// Keep to the clusters whose `clusterset.k8s.io` claim is ID
     #[arg(long, value_name = "ID")]
     clusterset_id: Option<String>,
@@ -40,10 +42,25 @@ enum Format {
     #[value(alias = "table")]
     Text,
     Json,
+    /// A row for each policy on each cluster, for an audit
+    Csv,
+    /// A row for each policy, for an audit
+    Markdown,
+}
+
+impl Arguments {
+    pub fn form_of_failure(&self) -> Option<Form> {
+        match self.format {
+            Format::Text => None,
+            Format::Json => Some(Form::PreviewJson),
+            Format::Csv => Some(Form::PreviewCsv),
+            Format::Markdown => Some(Form::Markdown),
+        }
+    }
 }
 
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
-    arguments.fleet.require_inventory(session);
+    arguments.fleet.require_inventory(session)?;
     let ((mut loaded, mut report), (mut snapshot, inventory_report)) = work::both(
         true,
         || Report::gather(|report| sources::load(session, &arguments.sources, report)),
@@ -56,10 +73,11 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         Some(id) => keep_to_cluster_set(&inventory.clusters, id, &mut report),
         None => Vec::from_iter(0..inventory.clusters.len()),
     };
-    let chosen_cluster = match &arguments.cluster {
-        Some(name) => report.accept(inventory.find_cluster(name)),
-        None => None,
-    };
+    let chosen = arguments
+        .cluster
+        .iter()
+        .map(|name| inventory.find_cluster(name));
+    let chosen = BTreeSet::from_iter(chosen.filter_map(|it| report.accept(it)));
     let can_go_on = !report.has_errors();
     report.append(loaded.failures());
     session.show(&report);
@@ -85,21 +103,24 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         findings,
         broken_builds: Vec::from_iter(loaded.broken.iter().map(|it| it.label.as_str())),
         view,
-        explains: arguments.policy.is_some() || arguments.cluster.is_some(),
+        explains: !arguments.policy.is_empty() || !chosen.is_empty(),
     };
     add_failures(&mut selection, failures, session.sources());
     selection.findings.retain(|finding| {
         let location = session.sources().location(finding.span);
         !session.allows(finding.code, location.as_ref())
     });
-    if let Some(name) = &arguments.policy {
-        keep_to_policy(&mut selection, name)?;
+    if !arguments.policy.is_empty() {
+        keep_to_policies(&mut selection, &arguments.policy)?;
     }
-    if let Some(index) = chosen_cluster {
-        keep_to_cluster(&mut selection, index)?;
+    if !chosen.is_empty() {
+        keep_to_clusters(&mut selection, Vec::from_iter(chosen))?;
     }
+    let date = inventory.date();
     match arguments.format {
         Format::Text => session.print([preview::text(&selection)])?,
+        Format::Csv => session.write(|out| audit::write_csv(&selection, date, out))?,
+        Format::Markdown => session.print([audit::markdown(&selection, date)])?,
         Format::Json => {
             session.write(|out| preview_json::write(&selection, session.sources(), out))?
         }
@@ -128,9 +149,9 @@ fn add_failures(selection: &mut Selection, failures: Vec<Diagnostic>, sources: &
     }
 }
 
-/// Narrows a selection to the policies of one name, and the findings about them.
-fn keep_to_policy(selection: &mut Selection, name: &str) -> anyhow::Result<()> {
-    placed::keep_named(&mut selection.policies, name)?;
+/// Narrows a selection to the policies of some names, and the findings about them.
+fn keep_to_policies(selection: &mut Selection, names: &[String]) -> anyhow::Result<()> {
+    placed::keep_named(&mut selection.policies, names)?;
     let kept = selection.policies.iter();
     let kept: Vec<String> = kept.map(|it| it.reach.policy.full_name()).collect();
     selection.findings.retain(|finding| {
@@ -140,16 +161,18 @@ fn keep_to_policy(selection: &mut Selection, name: &str) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Narrows a selection to one cluster, and the findings on it.
-fn keep_to_cluster(selection: &mut Selection, index: usize) -> anyhow::Result<()> {
-    let name = &selection.clusters[index].name;
-    anyhow::ensure!(
-        selection.view.contains(&index),
-        "`{name}` is not in that ClusterSet"
-    );
-    selection.view = vec![index];
+/// Narrows a selection to some clusters, and the findings on them.
+fn keep_to_clusters(selection: &mut Selection, indexes: Vec<usize>) -> anyhow::Result<()> {
+    let names = Vec::from_iter(indexes.iter().map(|&it| &selection.clusters[it].name));
+    for (index, name) in indexes.iter().zip(&names) {
+        anyhow::ensure!(
+            selection.view.contains(index),
+            "`{name}` is not in that ClusterSet"
+        );
+    }
+    selection.view = indexes;
     selection
         .findings
-        .retain(|finding| finding.details.clusters.contains(name));
+        .retain(|it| it.details.clusters.iter().any(|it| names.contains(&it)));
     Ok(())
 }

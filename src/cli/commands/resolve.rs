@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::cli::exit::Exit;
+use crate::cli::output::failure::Form;
 use crate::cli::output::resolved::{Delivered, Printer};
 use crate::cli::placed::{self, Placed};
 use crate::cli::session::Session;
@@ -13,14 +14,14 @@ use crate::fleet::{FleetOptions, Mode};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    #[arg(value_name = "SOURCE", default_value = ".", help = sources::HELP)]
+    #[arg(value_name = "PATH", default_value = ".", help = sources::HELP)]
     pub sources: Vec<PathBuf>,
     /// The managed cluster to resolve the templates for
     #[arg(long, value_name = "NAME")]
     cluster: String,
-    /// Take only this policy, given as NAME or NAMESPACE/NAME, even if it is not placed there
+    /// Take only this policy, as NAME or NAMESPACE/NAME, even if it is not placed there; repeatable
     #[arg(long, value_name = "NAME")]
-    policy: Option<String>,
+    policy: Vec<String>,
     /// Print the bare objects that the policies ask for
     #[arg(long, conflicts_with = "format")]
     objects: bool,
@@ -40,8 +41,14 @@ enum Format {
     Json,
 }
 
+impl Arguments {
+    pub fn form_of_failure(&self) -> Option<Form> {
+        (self.format == Format::Json).then_some(Form::ResolveJson)
+    }
+}
+
 pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
-    arguments.fleet.require_inventory(session);
+    arguments.fleet.require_inventory(session)?;
     let mut report = Report::default();
     let mut loaded = sources::load(session, &arguments.sources, &mut report);
     let mut snapshot = arguments.fleet.load(session, &mut report);
@@ -54,12 +61,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     };
     let Some(index) = index else {
         report.append(loaded.failures());
-        if arguments.format == Format::Json {
-            let findings = session.findings(&report);
-            session.print_json(&serde_json::json!({"diagnostics": findings, "policies": []}))?;
-        } else {
-            session.show(&report);
-        }
+        session.show(&report);
         return Ok(Exit::Failure);
     };
     let (cluster, shows_secrets) = (&snapshot.clusters()[index], arguments.show_secrets);
@@ -69,20 +71,20 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     };
     let fleets = placed::fleets(builds, &snapshot, options);
     let mut policies = placed::all(builds, &fleets);
-    if let Some(name) = &arguments.policy {
+    if !arguments.policy.is_empty() {
         // It may be in a build that is left out.
         let show_failures = |_: &_| _ = session.show(&loaded.failures());
-        placed::keep_named(&mut policies, name).inspect_err(show_failures)?;
+        placed::keep_named(&mut policies, &arguments.policy).inspect_err(show_failures)?;
     }
     for Placed { reach, .. } in &policies {
-        let is_meant = arguments.policy.is_some() || !reach.routes.by_bindings(index).is_absent();
+        let is_meant = !arguments.policy.is_empty() || !reach.routes.by_bindings(index).is_absent();
         if is_meant && reach.is_refused() {
             for error in &reach.routes.refusals {
                 report.push(error.clone());
             }
         }
     }
-    policies.retain(|it| arguments.policy.is_some() || it.reach.modes[index] != Mode::Absent);
+    policies.retain(|it| !arguments.policy.is_empty() || it.reach.modes[index] != Mode::Absent);
 
     let (mut delivered, mut diagnostics) = (Vec::new(), Vec::new());
     for Placed {

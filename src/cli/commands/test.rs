@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
+use crate::api::kube::names::is_subdomain;
 use crate::cli::exit::Exit;
 use crate::cli::output::junit::{self, Case, Failure};
 use crate::cli::output::test_results as results;
@@ -13,14 +14,15 @@ use crate::cli::output::text::count;
 use crate::cli::output::text::not_followed_lines;
 use crate::cli::session::Session;
 use crate::cli::{git, inventory};
-use crate::diagnostic::{Code, Report};
+use crate::diagnostic::{Code, Report, Span};
 use crate::files::{self, Resolved, interrupt};
 use crate::fleet;
 use crate::fleet::snapshot::Snapshot;
-use crate::project::{self, Build, Expectation, Found, Inputs, SETTINGS_FILE};
+use crate::project::{self, Build, Claim, Expectation, Found, Inputs, SETTINGS_FILE};
 use crate::review::sharing::share_hub;
 use crate::review::test::{self, golden};
 use crate::work;
+use crate::yaml::Node;
 
 const UPDATE: &str = "`policy-generator test --update`";
 
@@ -54,20 +56,25 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut found = Vec::from_iter(discovery.found.iter().filter(|it| it.holds_policies()));
     let elsewhere = take_others(session, &mut found, top, &paths);
     let mut builds = project::load_all(&session.workspace, found, project::load);
-    let roots = builds
-        .iter()
-        .map(Build::root)
-        .chain(elsewhere.iter().map(|it| &it.root));
-    let mut stale = stale_files(
-        top,
-        &paths,
-        &roots.map(|it| golden::path_of(top, it)).collect(),
-    );
+    let keeps_builds = !session.workspace.settings.omits_golden_files;
+    let mut stale = files_of_builds(top, &paths, keeps_builds);
+    stale.retain(|file| {
+        !elsewhere
+            .iter()
+            .any(|it| golden::root_of(top, file).as_deref() == Some(it.root.path()))
+    });
     note_unread_settings(session, top, &builds);
     if builds.is_empty() && stale.is_empty() && !report.has_errors() {
         report.push(project::no_policy(&not_followed));
     }
     let expectations = expectations_below(session, top, &paths, &builds);
+    if !keeps_builds && session.workspace.settings.expectations.is_empty() {
+        let error = Code::MissingField.at(
+            Span::NONE,
+            "with `golden: false` and no `expect` in the settings, there is nothing to test",
+        );
+        report.push(error.help("add an expectation, or do not run `test`"));
+    }
     let mut snapshot = Snapshot::empty(None);
     if !expectations.is_empty() {
         snapshot = arguments.fleet.load_or_spokes(session, &mut report);
@@ -87,26 +94,64 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     report.silence(Code::ALL);
     session.show(&report);
     if !can_go_on {
-        let case = results::of_errors(&session.findings(&report));
-        return finish(session, arguments, &[case]);
+        return stop(session, arguments, &report);
     }
     // A build that fails may hide the one that such a file belongs to.
     if !broken.is_empty() {
         stale.clear();
     }
 
-    let golden_files = Vec::from_iter(builds.iter().map(|it| golden::path_of(top, it.root())));
-    let pairs = Vec::from_iter(builds.iter().zip(&golden_files));
-    let mut compared = work::map(&pairs, 2, |(build, file)| {
-        compare(session, top, build, file)
-    });
+    let mut wanted = Vec::new();
+    for build in builds.iter().filter(|_| keeps_builds) {
+        let file = golden::path_of(top, &golden::directory(top), build.root());
+        wanted.push(Wanted {
+            name: build.root().name(),
+            file,
+            build,
+            objects: &build.objects,
+        });
+    }
+    let tested = (!expectations.is_empty())
+        .then(|| test::check_expectations(&expectations, &builds, &snapshot, session.sources()));
+    for (build, by_cluster) in builds.iter().zip(tested.iter().flat_map(|it| &it.received)) {
+        for (cluster, policies) in by_cluster {
+            anyhow::ensure!(is_subdomain(cluster), "no cluster can be named `{cluster}`");
+            let file = golden::path_of(
+                top,
+                &golden::directory_of_clusters(top).join(cluster),
+                build.root(),
+            );
+            stale.remove(&file);
+            let name = format!("{} on {cluster}", build.root().name());
+            wanted.extend(policies.as_ref().map(|objects| Wanted {
+                name,
+                file,
+                build,
+                objects,
+            }));
+        }
+    }
+    for each in &wanted {
+        stale.remove(&each.file);
+    }
+    // An expectation that cannot be tested may be the one that such a file belongs to.
+    let misses = tested.iter().flat_map(|it| &it.misses);
+    if expectations
+        .iter()
+        .zip(misses)
+        .any(|(it, misses)| it.claim == Claim::GoldenOn && !misses.is_empty())
+    {
+        stale.retain(|it| it.starts_with(golden::directory(top)));
+    }
+    let stale = without_sparse(top, stale);
+    let mut compared = work::map(&Vec::from_iter(&wanted), 2, |it| compare(session, top, it));
     let mut cases = Vec::new();
     if arguments.update {
-        let outdated = golden_files
+        let outdated = wanted
             .iter()
             .zip(&compared)
             .filter(|(_, it)| it.case.failure.is_some() || it.has_digests);
-        let texts = BTreeMap::from_iter(outdated.map(|(file, it)| (&**file, &*it.text)));
+        let texts = BTreeMap::from_iter(outdated.map(|(wanted, it)| (&*wanted.file, &*it.text)));
         update(session, top, &texts, &stale)?;
         for each in &mut compared {
             each.case.failure = None;
@@ -127,12 +172,12 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         ));
     }
 
-    if !expectations.is_empty() {
-        let misses = test::check_expectations(&expectations, &builds, &snapshot, session.sources());
-        for (expectation, misses) in expectations.iter().zip(misses) {
-            let place = session.sources().location(expectation.span);
-            cases.push(results::of_expectation(expectation, place, &misses));
-        }
+    for (expectation, misses) in expectations
+        .iter()
+        .zip(tested.iter().flat_map(|it| &it.misses))
+    {
+        let place = session.sources().location(expectation.span);
+        cases.push(results::of_expectation(expectation, place, misses));
     }
     session.print([not_followed_lines(&not_followed)])?;
     finish(session, arguments, &cases)
@@ -181,14 +226,20 @@ fn note_unread_settings(session: &Session, top: &Path, builds: &[Build]) {
     }
 }
 
-/// The golden files of builds that would lie below the paths, but do not exist. Those that a
-/// sparse checkout leaves out do.
-fn stale_files(top: &Path, paths: &[Resolved], current: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
-    let mut stale = files::files_below(&golden::directory(top), &mut Report::default());
-    stale.retain(|file| {
-        let is_below = |root: PathBuf| paths.iter().any(|path| root.starts_with(&path.path));
-        !current.contains(file) && golden::root_of(top, file).is_some_and(is_below)
-    });
+/// The golden files of the builds that lie, or would lie, below the paths.
+fn files_of_builds(top: &Path, paths: &[Resolved], keeps_builds: bool) -> BTreeSet<PathBuf> {
+    let below = |directory: PathBuf| files::files_below(&directory, &mut Report::default());
+    let mut all = BTreeSet::from_iter(below(golden::directory_of_clusters(top)));
+    if keeps_builds {
+        all.extend(below(golden::directory(top)));
+    }
+    let is_below = |root: PathBuf| paths.iter().any(|path| root.starts_with(&path.path));
+    all.retain(|file| golden::root_of(top, file).is_some_and(is_below));
+    all
+}
+
+/// A build that a sparse checkout leaves out is not gone.
+fn without_sparse(top: &Path, mut stale: BTreeSet<PathBuf>) -> Vec<PathBuf> {
     if !stale.is_empty() {
         let left_out = git::left_out_by_sparse_checkout(top);
         stale.retain(|file| {
@@ -199,8 +250,7 @@ fn stale_files(top: &Path, paths: &[Resolved], current: &BTreeSet<PathBuf>) -> V
                 .is_none_or(|it| !it.starts_with(&root))
         });
     }
-    stale.sort();
-    stale
+    Vec::from_iter(stale)
 }
 
 /// All of them for a whole repository, and otherwise those about the builds that are tested.
@@ -228,7 +278,15 @@ fn expectations_below<'a>(
     all
 }
 
-/// A build beside its golden file.
+/// What one golden file should hold.
+struct Wanted<'a> {
+    name: String,
+    file: PathBuf,
+    build: &'a Build,
+    objects: &'a [Node],
+}
+
+/// The same beside the file.
 struct Compared {
     case: Case,
     /// What the file should hold.
@@ -236,12 +294,18 @@ struct Compared {
     has_digests: bool,
 }
 
-fn compare(session: &Session, top: &Path, build: &Build, file: &Path) -> Compared {
+fn compare(session: &Session, top: &Path, wanted: &Wanted) -> Compared {
+    let Wanted {
+        file,
+        build,
+        objects,
+        ..
+    } = wanted;
     let workspace = &session.workspace;
     let generated_secrets = || Inputs::of(workspace, [&build.found]).generated_secrets(workspace);
-    let text = golden::text_of(&build.objects, generated_secrets);
+    let text = golden::text_of(objects, generated_secrets);
     let name = files::display(file);
-    let comparison = golden::compare(workspace.engine.files, top, file, &build.objects, &text);
+    let comparison = golden::compare(workspace.engine.files, top, file, objects, &text);
     let has_digests = matches!(&comparison, Ok(Some(it)) if it.has_digests);
     let failure = match comparison {
         Ok(Some(it)) if it.changes.is_empty() => None,
@@ -260,7 +324,7 @@ fn compare(session: &Session, top: &Path, build: &Build, file: &Path) -> Compare
     };
     let case = Case {
         suite: results::GOLDEN_FILES,
-        name: build.root().name(),
+        name: wanted.name.clone(),
         failure,
     };
     Compared {
@@ -275,7 +339,9 @@ fn stale_case(file: &Path) -> Case {
         suite: results::GOLDEN_FILES,
         name: files::display(file),
         failure: Some(Failure {
-            message: format!("is stale, as its build is gone; {UPDATE} deletes it"),
+            message: format!(
+                "is stale, as its build or its expectation is gone; {UPDATE} deletes it"
+            ),
             details: String::new(),
         }),
     }
@@ -300,6 +366,15 @@ fn update(
         }
         Ok(())
     })
+}
+
+/// Ends a run whose errors have been shown.
+pub fn stop(session: &Session, arguments: &Arguments, report: &Report) -> anyhow::Result<Exit> {
+    finish(
+        session,
+        arguments,
+        &[results::of_errors(&session.findings(report))],
+    )
 }
 
 fn finish(session: &Session, arguments: &Arguments, cases: &[Case]) -> anyhow::Result<Exit> {

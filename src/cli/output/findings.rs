@@ -11,7 +11,8 @@ use anstream::{AutoStream, ColorChoice};
 use super::repeats::without_repeats;
 use super::text::{printable, some_of};
 use crate::api::secret::{self, SecretText};
-use crate::diagnostic::{Finding, LONGEST_LINE, Sources, Span};
+use crate::diagnostic::{Finding, LONGEST_LINE, Location, Sources, Span};
+use crate::project::SETTINGS_FILE;
 use crate::work::{self, Memo};
 
 pub fn to_stderr(findings: &[Finding], sources: &Sources) {
@@ -158,4 +159,35 @@ fn annotation(finding: &Finding) -> String {
         data(&place.unwrap_or_default()),
         data(&finding.explanation())
     )
+}
+
+/// Lines as compilers print them.
+pub fn short(findings: &[Finding]) -> String {
+    let mut out = String::new();
+    for finding in findings {
+        let place = finding.location.as_ref().map_or(String::new(), |it| {
+            format!(
+                "{}:{}:{}: ",
+                it.file,
+                it.line.unwrap_or(1),
+                it.column.unwrap_or(1)
+            )
+        });
+        let (level, code) = (finding.severity.name(), finding.code.name());
+        out += &printable(&format!(
+            "{place}{level}: {} [{code}]",
+            finding.explanation()
+        ));
+        out += "\n";
+    }
+    out
+}
+
+/// A code host refuses a whole report if one finding has no place, so the settings stand in.
+pub fn place_for_code_host(finding: &Finding) -> Location {
+    finding.location.clone().unwrap_or_else(|| Location {
+        file: SETTINGS_FILE.into(),
+        line: None,
+        column: None,
+    })
 }

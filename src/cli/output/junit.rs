@@ -21,8 +21,9 @@ pub fn document(cases: &[Case]) -> String {
     for suite in cases.chunk_by(|a, b| a.suite == b.suite) {
         let (name, tests) = (suite[0].suite, suite.len());
         let failures = suite.iter().filter(|case| case.failure.is_some()).count();
-        out +=
-            &format!("  <testsuite name=\"{name}\" tests=\"{tests}\" failures=\"{failures}\">\n");
+        out += &format!(
+            "  <testsuite name=\"{name}\" tests=\"{tests}\" failures=\"{failures}\" errors=\"0\">\n"
+        );
         for case in suite {
             let title = escaped(&printable(&case.name));
             out += &format!("    <testcase classname=\"{name}\" name=\"{title}\"");

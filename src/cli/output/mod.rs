@@ -1,7 +1,11 @@
 //! Text for people and for programs.
 
+pub mod audit;
+pub mod check;
+mod code_quality;
 pub mod diff;
 pub mod diff_json;
+pub mod failure;
 mod field_lines;
 pub mod findings;
 mod hub_objects;

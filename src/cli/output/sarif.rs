@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::findings::place_for_code_host;
 use crate::cli::manual;
 use crate::diagnostic::{Code, Finding, Location};
 
@@ -45,7 +46,7 @@ fn result(finding: &Finding) -> Value {
         "ruleId": finding.code.name(),
         "level": finding.severity.name(),
         "message": {"text": text},
-        "locations": Vec::from_iter(finding.location.iter().map(location)),
+        "locations": [location(&place_for_code_host(finding))],
     })
 }
 

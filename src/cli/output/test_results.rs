@@ -72,7 +72,12 @@ pub fn of_expectation(expectation: &Expectation, place: Option<Location>, misses
             names if names.is_empty() => miss.reason.clone(),
             names => format!("on {}, {}", in_build(&names, &miss.build), miss.reason),
         };
-        details += &line(1, &text);
+        let policy = if miss.policy.is_empty() {
+            String::new()
+        } else {
+            format!("{}: ", miss.policy)
+        };
+        details += &line(1, &(policy + &text));
     }
     if misses.len() > MOST_MISSES {
         details += &format!("  and {} more\n", misses.len() - MOST_MISSES);

@@ -49,6 +49,10 @@ impl Snapshot {
         self
     }
 
+    pub fn copy(&self) -> Self {
+        Self::new(self.inventory.clone(), self.knows_hub, self.now).on_release(self.release)
+    }
+
     /// The same time and release, with no hub and no cluster.
     pub fn without_clusters(&self) -> Self {
         Self::empty(self.now).on_release(self.release)

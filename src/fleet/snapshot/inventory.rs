@@ -153,6 +153,11 @@ impl Inventory {
     }
 
     /// The index of a cluster that the user named.
+    /// That of the oldest of the hub's exports, if any has one.
+    pub fn date(&self) -> Option<Timestamp> {
+        self.coverage.origins.iter().filter_map(|it| it.date).min()
+    }
+
     pub fn find_cluster(&self, name: &str) -> Result<usize> {
         if let Some(index) = Cluster::position(&self.clusters, name) {
             return Ok(index);

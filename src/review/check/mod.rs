@@ -4,6 +4,7 @@ mod account;
 mod across_builds;
 mod across_policies;
 mod catalog;
+pub mod earlier;
 mod objects;
 mod on_fleet;
 mod operator_groups;
@@ -14,4 +15,4 @@ mod release;
 mod run;
 
 pub use release::NeededRelease;
-pub use run::check;
+pub use run::{Checked, check};

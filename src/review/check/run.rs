@@ -26,6 +26,7 @@ use crate::work;
 use crate::yaml::Node;
 
 /// How much was checked.
+#[derive(Default)]
 pub struct Checked {
     /// A generator counts once for each base directory that it is run from.
     pub generators: usize,
@@ -36,6 +37,7 @@ pub struct Checked {
     pub notes: Vec<String>,
     /// The files among the paths that no policy is built from.
     pub unused: Vec<PathBuf>,
+    pub failed_builds: usize,
     pub not_followed: BTreeSet<NotFollowed>,
     /// `None` if the hub's release is known, or if any will do.
     pub needed_release: Option<NeededRelease>,
@@ -305,10 +307,7 @@ fn count(builds: &[Build]) -> Checked {
     Checked {
         generators: generators.len(),
         written_policies: policies.len(),
-        doubts: Vec::new(),
-        notes: Vec::new(),
-        unused: Vec::new(),
-        not_followed: BTreeSet::new(),
-        needed_release: None,
+        failed_builds: builds.iter().filter(|it| it.has_failed()).count(),
+        ..Checked::default()
     }
 }

@@ -38,10 +38,7 @@ impl Snapshots {
             );
         } else {
             if before.is_none() && !edited.is_empty() {
-                before = Some(
-                    Snapshot::new(after.inventory.clone(), true, after.now)
-                        .on_release(after.release),
-                );
+                before = Some(after.copy());
             }
             after.inventory.apply_clusters(&new, &old);
         }

@@ -1,95 +1,153 @@
 //! Holding what a team expects against where its policies go. Only a certain answer passes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashMap;
+
+use super::received;
 use crate::api::ocm::policy::Policy;
-use crate::diagnostic::{Diagnostic, Sources, closest};
+use crate::diagnostic::{Sources, closest};
 use crate::fleet::compliance::Compliance;
 use crate::fleet::snapshot::{Cluster, Snapshot};
 use crate::fleet::{Fleet, FleetOptions, Mode, PolicyReach};
 use crate::project::{Build, Claim, Clusters, Expectation};
 use crate::review::dry_run::{self, Verdict};
 use crate::work;
-use crate::yaml::Text;
+use crate::yaml::{Node, Text};
 
 pub fn is_about(expectation: &Expectation, build: &Build) -> bool {
     let mut policies = build.objects.iter().filter_map(Policy::of);
-    expectation.is_about(build.root().path()) && policies.any(|it| it.is_named(&expectation.policy))
+    expectation.is_about(build.root().path()) && policies.any(|it| expectation.names(it))
 }
 
 /// Why an expectation is not met.
+#[derive(Default)]
 pub struct Miss {
     /// The build that it is about; empty if there is only one, or it is about none.
     pub build: String,
+    /// The policy that it is about, if the expectation is about several.
+    pub policy: String,
     pub reason: String,
     pub clusters: Vec<Text>,
 }
 
-/// For each expectation, all that keeps it from being met.
+pub struct Tested {
+    /// For each expectation, all that keeps it from being met.
+    pub misses: Vec<Vec<Miss>>,
+    /// For each build, the policies that `goldenOn` asks for, by cluster. They are `None` if one is
+    /// not known.
+    pub received: Vec<BTreeMap<Text, Option<Vec<Node>>>>,
+}
+
 pub fn check_expectations(
     expectations: &[&Expectation],
     builds: &[Build],
     snapshot: &Snapshot,
     sources: &Sources,
-) -> Vec<Vec<Miss>> {
+) -> Tested {
     let by_build = work::map(builds, 2, |build| {
-        let bare = Policy::around_each(&build.objects);
-        let options = FleetOptions {
-            bare: &bare,
-            borrowed: Some(&build.borrowed),
-            ..FleetOptions::default()
-        };
-        let fleet = Fleet::with(&build.objects, snapshot, options);
-        let is_meant = |expectation: &Expectation, reach: &PolicyReach| {
-            expectation.is_about(build.root().path()) && reach.policy.is_named(&expectation.policy)
-        };
-        let mut needed = expectations.to_vec();
-        needed.retain(|expectation| is_about(expectation, build));
-        let mut verdicts = Vec::new();
-        if needed.iter().any(|it| it.claim == Claim::CompliesOn) {
-            verdicts = dry_run::judge(&fleet, sources).verdicts;
-        }
-        let name = &build.label;
-        let results = expectations.iter().map(|expectation| {
-            let meant = fleet.policies[..fleet.bare_from()]
-                .iter()
-                .filter(|it| is_meant(expectation, it));
-            let subjects = meant.map(|reach| Subject {
-                reach,
-                snapshot,
-                refused_binding: fleet
-                    .refused
-                    .iter()
-                    .find(|(it, _)| it.namespace() == reach.policy.namespace())
-                    .map(|(_, error)| error),
-                verdicts: &verdicts,
-            });
-            Vec::from_iter(subjects.map(|it| it.misses(expectation, name)))
-        });
-        Vec::from_iter(results)
+        check_build(expectations, build, snapshot, sources)
     });
-    // For each expectation, the misses of each policy that it is about.
-    let mut by_policy = Vec::from_iter(expectations.iter().map(|_| Vec::new()));
-    for results in by_build {
-        for (all, own) in by_policy.iter_mut().zip(results) {
-            all.extend(own);
+    let mut totals = Vec::from_iter(expectations.iter().map(|_| Total::default()));
+    let mut received = Vec::new();
+    for (own, policies) in by_build {
+        for (total, mut own) in totals.iter_mut().zip(own) {
+            total.has_policy |= own.has_policy;
+            total.reached.append(&mut own.reached);
+            total.misses.append(&mut own.misses);
+        }
+        received.push(policies);
+    }
+    let misses = expectations.iter().zip(totals).map(|(expectation, total)| {
+        let reason = obstacle(expectation, total.has_policy, builds, snapshot);
+        match reason.or_else(|| unreached(expectation, &total, snapshot)) {
+            Some(reason) => vec![Miss {
+                reason,
+                ..Miss::default()
+            }],
+            None => total.misses,
+        }
+    });
+    Tested {
+        misses: misses.collect(),
+        received,
+    }
+}
+
+/// What one expectation has met so far.
+#[derive(Default)]
+struct Total {
+    has_policy: bool,
+    /// The indexes of the clusters that may get one of its policies.
+    reached: BTreeSet<usize>,
+    misses: Vec<Miss>,
+}
+
+fn check_build(
+    expectations: &[&Expectation],
+    build: &Build,
+    snapshot: &Snapshot,
+    sources: &Sources,
+) -> (Vec<Total>, BTreeMap<Text, Option<Vec<Node>>>) {
+    let bare = Policy::around_each(&build.objects);
+    let options = FleetOptions {
+        bare: &bare,
+        borrowed: Some(&build.borrowed),
+        ..FleetOptions::default()
+    };
+    let fleet = Fleet::with(&build.objects, snapshot, options);
+    let mut judged = Vec::new();
+    if expectations
+        .iter()
+        .any(|it| it.claim.needs_verdicts() && is_about(it, build))
+    {
+        judged = dry_run::judge(&fleet, sources).verdicts;
+    }
+    let mut verdicts: FxHashMap<_, Vec<&Verdict>> = FxHashMap::default();
+    for verdict in &judged {
+        verdicts
+            .entry((&*verdict.policy, &*verdict.cluster))
+            .or_default()
+            .push(verdict);
+    }
+    let mut totals = Vec::from_iter(expectations.iter().map(|_| Total::default()));
+    let mut received: BTreeMap<Text, Option<Vec<Node>>> = BTreeMap::new();
+    for position in fleet.sorted() {
+        let reach = &fleet.policies[position];
+        let mut subject = Subject {
+            fleet: &fleet,
+            reach,
+            verdicts: &verdicts,
+            received: BTreeMap::new(),
+        };
+        for (expectation, total) in expectations.iter().zip(&mut totals) {
+            if expectation.is_about(build.root().path()) && expectation.names(reach.policy) {
+                subject.add_to(total, expectation, &build.label);
+            }
+        }
+        for (index, policy) in subject.received {
+            let all = received
+                .entry(snapshot.clusters()[index].name.clone())
+                .or_insert(Some(Vec::new()));
+            match (all, policy) {
+                (Some(all), Ok(policy)) => all.push(policy),
+                (all, _) => *all = None,
+            }
         }
     }
-    let results = expectations.iter().zip(by_policy);
-    let result = |(expectation, by_policy): (&&Expectation, Vec<Vec<Miss>>)| match obstacle(
-        expectation,
-        !by_policy.is_empty(),
-        builds,
-        snapshot,
-    ) {
-        Some(reason) => vec![Miss {
-            build: String::new(),
-            reason,
-            clusters: Vec::new(),
-        }],
-        None => by_policy.into_iter().flatten().collect(),
-    };
-    results.map(result).collect()
+    (totals, received)
+}
+
+/// A pattern stands for the policies that a cluster gets, so it says nothing of one that gets none.
+fn unreached(expectation: &Expectation, total: &Total, snapshot: &Snapshot) -> Option<String> {
+    if !expectation.skips_absent() || !total.misses.is_empty() {
+        return None;
+    }
+    let mut clusters = snapshot.clusters().iter().enumerate();
+    let (_, cluster) = clusters.find(|(index, it)| {
+        includes(&expectation.clusters, it) && !total.reached.contains(index)
+    })?;
+    Some(format!("`{}` gets no such policy", cluster.name))
 }
 
 /// Why an expectation cannot be held against anything, and so would pass whatever happens.
@@ -112,7 +170,7 @@ fn obstacle(
             None => "no build has such a policy".into(),
         });
     }
-    if !snapshot.knows_hub && expectation.claim != Claim::CompliesOn {
+    if !snapshot.knows_hub && !expectation.claim.needs_verdicts() {
         return Some("it is undetermined without `inventory` in the settings".into());
     }
     match &expectation.clusters {
@@ -138,26 +196,39 @@ fn includes(clusters: &Clusters, cluster: &Cluster) -> bool {
 
 /// One policy of one build.
 struct Subject<'a> {
+    fleet: &'a Fleet<'a>,
     reach: &'a PolicyReach<'a>,
-    snapshot: &'a Snapshot,
-    /// Why the hub refuses a binding or a set of its namespace, which may be one that places it.
-    refused_binding: Option<&'a Diagnostic>,
-    verdicts: &'a [Verdict],
+    /// By policy and cluster.
+    verdicts: &'a FxHashMap<(&'a str, &'a str), Vec<&'a Verdict>>,
+    /// By the index of a cluster of `goldenOn`.
+    received: BTreeMap<usize, Result<Node, String>>,
 }
 
 impl Subject<'_> {
-    fn misses(&self, expectation: &Expectation, build: &str) -> Vec<Miss> {
+    fn add_to(&mut self, total: &mut Total, expectation: &Expectation, build: &str) {
+        let (reach, fleet) = (self.reach, self.fleet);
+        total.has_policy = true;
         let mut by_reason: BTreeMap<String, Vec<Text>> = BTreeMap::new();
-        // The hub keeps any earlier version, so not even `neverReaches` is known to hold.
-        if let Some(error) = self.reach.routes.refusals.first().or(self.refused_binding) {
-            return vec![Miss {
-                build: build.into(),
-                reason: error.message.clone(),
-                clusters: Vec::new(),
-            }];
-        }
-        for (index, cluster) in self.snapshot.inventory.clusters.iter().enumerate() {
+        // A refused binding or set of its namespace may be one that places it.
+        let binding = fleet
+            .refused
+            .iter()
+            .find(|it| it.0.namespace() == reach.policy.namespace());
+        let refusal = reach.routes.refusals.first().or(binding.map(|it| &it.1));
+        for (index, cluster) in fleet.clusters().iter().enumerate() {
             let is_named = includes(&expectation.clusters, cluster);
+            // The hub keeps any earlier version, so not even `neverReaches` is known to hold.
+            if let Some(error) = refusal {
+                by_reason.entry(error.message.clone()).or_default();
+                if is_named && expectation.claim == Claim::GoldenOn {
+                    self.received.insert(index, Err(error.message.clone()));
+                }
+                continue;
+            }
+            if expectation.skips_absent() && (!is_named || reach.modes[index] == Mode::Absent) {
+                continue;
+            }
+            total.reached.insert(index);
             if let Some(reason) = self.miss_on(index, expectation.claim, is_named) {
                 by_reason
                     .entry(reason)
@@ -165,23 +236,47 @@ impl Subject<'_> {
                     .push(cluster.name.clone());
             }
         }
-        let miss = |(reason, clusters)| Miss {
-            build: build.into(),
-            reason,
-            clusters,
-        };
-        by_reason.into_iter().map(miss).collect()
+        for (reason, clusters) in by_reason {
+            let policy = if expectation.is_pattern() {
+                reach.policy.full_name()
+            } else {
+                String::new()
+            };
+            total.misses.push(Miss {
+                build: build.into(),
+                policy,
+                reason,
+                clusters,
+            });
+        }
     }
 
-    fn miss_on(&self, index: usize, claim: Claim, is_named: bool) -> Option<String> {
-        let (reach, clusters) = (self.reach, &self.snapshot.inventory.clusters);
-        let mode = reach.modes[index];
+    fn miss_on(&mut self, index: usize, claim: Claim, is_named: bool) -> Option<String> {
+        let (reach, fleet) = (self.reach, self.fleet);
+        let (mode, cluster) = (reach.modes[index], &fleet.clusters()[index].name);
+        let only_informs = matches!(mode, Mode::Absent | Mode::Inform);
         let is_met = match claim {
-            Claim::EnforcedOnlyOn => is_named || matches!(mode, Mode::Absent | Mode::Inform),
+            Claim::EnforcedOnlyOn => is_named || only_informs,
             _ if !is_named => true,
+            Claim::NeverEnforcedOn => only_informs,
             Claim::Reaches => reach.is_placed(index) == Ok(true),
             Claim::NeverReaches => reach.is_placed(index) == Ok(false),
-            Claim::CompliesOn => return self.violation_on(&clusters[index].name),
+            Claim::CompliesOn => return self.other_verdict(cluster, Compliance::Compliant),
+            Claim::ViolatedOn => {
+                let other = self.other_verdict(cluster, Compliance::NonCompliant);
+                return other.or_else(|| received::failure(fleet, reach, index));
+            }
+            Claim::GoldenOn if reach.is_placed(index) == Ok(true) => {
+                let policy = self
+                    .received
+                    .entry(index)
+                    .or_insert_with(|| received::policy(fleet, reach, index));
+                return policy.as_ref().err().cloned();
+            }
+            Claim::GoldenOn => {
+                self.received.insert(index, Err(String::new()));
+                false
+            }
         };
         if is_met {
             return None;
@@ -198,20 +293,17 @@ impl Subject<'_> {
         ))
     }
 
-    fn violation_on(&self, cluster: &Text) -> Option<String> {
-        if !self.snapshot.has_spoke(cluster) {
+    /// What keeps the policy from having a state on a cluster.
+    fn other_verdict(&self, cluster: &str, wanted: Compliance) -> Option<String> {
+        if !self.fleet.snapshot.has_spoke(cluster) {
             return Some("it is undetermined without an export under `spokes`".into());
         }
         let name = self.reach.policy.full_name();
-        let name = name.trim_start_matches('/');
-        let own = self
-            .verdicts
-            .iter()
-            .filter(|it| it.cluster == *cluster && it.policy == name);
-        let Some(worst) = own.max_by_key(|verdict| verdict.judgement.compliance) else {
+        let Some(own) = self.verdicts.get(&(name.trim_start_matches('/'), cluster)) else {
             return Some("the cluster does not get it".into());
         };
+        let worst = own.iter().max_by_key(|it| it.judgement.compliance)?;
         let (state, reason) = (worst.judgement.compliance, &worst.judgement.reason);
-        (state != Compliance::Compliant).then(|| format!("it is {}: {reason}", state.name()))
+        (state != wanted).then(|| format!("it is {}: {reason}", state.name()))
     }
 }

@@ -20,13 +20,19 @@ const KIND: &str = "GoldenFile";
 const EXTENSION: &str = ".golden";
 const OF_KUSTOMIZATION: &str = "kustomization";
 
+/// It has a file for each build.
 pub fn directory(top: &Path) -> PathBuf {
     top.join(OWN_DIRECTORY).join("golden")
 }
 
-/// The golden file of a root that lies below `top`.
-pub fn path_of(top: &Path, root: &Root) -> PathBuf {
-    let mut path = directory(top).join(files::relative(top, root.path()));
+/// It has such a directory for each cluster of `goldenOn`.
+pub fn directory_of_clusters(top: &Path) -> PathBuf {
+    top.join(OWN_DIRECTORY).join("received")
+}
+
+/// The golden file, in one of those directories, of a root that lies below `top`.
+pub fn path_of(top: &Path, directory: &Path, root: &Root) -> PathBuf {
+    let mut path = directory.join(files::relative(top, root.path()));
     if matches!(root, Root::Kustomization(_)) {
         path.push(OF_KUSTOMIZATION);
     }
@@ -36,9 +42,12 @@ pub fn path_of(top: &Path, root: &Root) -> PathBuf {
 
 /// The path of the root that a file is the golden file of, if it is one.
 pub fn root_of(top: &Path, file: &Path) -> Option<PathBuf> {
-    let within = file.strip_prefix(directory(top)).ok()?;
+    let within: PathBuf = match file.strip_prefix(directory_of_clusters(top)) {
+        Ok(within) => within.components().skip(1).collect(),
+        Err(_) => file.strip_prefix(directory(top)).ok()?.into(),
+    };
     let name = within.file_name()?.to_str()?.strip_suffix(EXTENSION)?;
-    let mut path = top.join(within).with_file_name(name);
+    let mut path = top.join(&within).with_file_name(name);
     if name == OF_KUSTOMIZATION {
         path.pop();
     }

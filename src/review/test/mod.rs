@@ -3,5 +3,6 @@
 mod digests;
 mod expectations;
 pub mod golden;
+mod received;
 
 pub use expectations::{Miss, check_expectations, is_about};
