@@ -18,6 +18,11 @@ inputs:
   strict:
     description: Whether warnings fail the job too, `true` or `false`.
     default: "false"
+  fail-on:
+    description: >-
+      What in the plan fails the job: `deletions`, `breaks` or `undetermined`, or several with commas
+      between. By default nothing does.
+    default: ""
   install:
     description: Whether to install the program, `true`, or to use the one on PATH, `false`.
     default: "true"
@@ -51,6 +56,7 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_INVENTORY: ${{ inputs.inventory }}
         INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
         PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha }}
         PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}
         PULL_REQUEST_MERGE: ${{ github.event.pull_request.merge_commit_sha }}

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The second step of action.yml: annotates what `check` finds, and writes the plan to the job's
-# summary. Exits with 1 if the check fails, and with 2 if a whole plan cannot be made.
+# summary. Exits with 1 if the check fails or the plan has what `fail-on` names, and with 2 if a whole
+# plan cannot be made.
 # macOS has Bash 3.2, in which `set -u` refuses an empty array, so no array is expanded while empty.
 set -euo pipefail
 
@@ -116,6 +117,10 @@ case $INPUT_STRICT in
   *) fail "'strict' must be true or false" ;;
 esac
 
+fail_on=${INPUT_FAIL_ON//[[:space:]]/}
+[[ ,$fail_on =~ ^(,(deletions|breaks|undetermined))+$ || -z $fail_on ]] ||
+  fail "'fail-on' takes deletions, breaks and undetermined, with commas between"
+
 paths=()
 while read -r path; do
   [ -z "$path" ] || paths+=("$path")
@@ -158,17 +163,26 @@ if [ -n "$repository" ]; then
   fi
 fi
 
-check_status=0
-"${check[@]}" "${sources[@]}" || check_status=$?
+status=0
+run_check() {
+  "${check[@]}" "$@" "${sources[@]}" || status=$?
+}
+
+# Without a base, every finding counts.
+no_base() {
+  run_check
+  no_plan "$1"
+}
 
 base=${INPUT_BASE:-${PULL_REQUEST_BASE:-${MERGE_GROUP_BASE:-$BEFORE_PUSH}}}
 # The first push of a branch has only zeros here.
 if [[ -z $INPUT_BASE && $base =~ ^0*$ ]]; then
-  no_plan "this event has nothing to compare with"
-  exit "$check_status"
+  no_base "this event has nothing to compare with"
+  [ -z "$fail_on" ] || echo "::warning::there is no plan, so 'fail-on' was not applied"
+  exit "$status"
 fi
 if [ -z "$repository" ]; then
-  no_plan "no git repository is checked out"
+  no_base "no git repository is checked out"
   fail "found no git repository; run actions/checkout first, and name its 'path' in 'paths'"
 fi
 
@@ -180,25 +194,33 @@ if [ -z "$INPUT_BASE" ] && is_merge; then
   may_have_diverged=
 fi
 if ! commit=$(find_commit "$base"); then
-  no_plan "the base could not be fetched"
+  no_base "the base could not be fetched"
   fail "cannot fetch the base; check 'base', or check out with 'fetch-depth: 0'"
 fi
 # Without the merge base, what the base has gained since would seem to be removed.
 if [ -n "$may_have_diverged" ] && ! fetch_merge_base "$commit"; then
-  no_plan "the history could not be fetched"
+  no_base "the history could not be fetched"
   fail "cannot fetch the history back to the merge base; check out with 'fetch-depth: 0'"
 fi
 
-plan=$(mktemp -d "$RUNNER_TEMP/policy-generator.XXXXXX")/plan.md
-compare=(policy-generator diff --base "$commit" --format markdown)
+against=(--base "$commit")
 # A forced push may take commits back, and the merge base would hide what they had brought.
-[ -n "$may_have_diverged" ] || compare+=(--exact)
+[ -n "$may_have_diverged" ] || against+=(--exact)
+if [ -n "$INPUT_BASE$PULL_REQUEST_BASE$MERGE_GROUP_BASE" ]; then
+  run_check "${against[@]}"
+else
+  # An earlier push may have failed with the same findings.
+  run_check
+fi
+
+plan=$(mktemp -d "$RUNNER_TEMP/policy-generator.XXXXXX")/plan.md
+compare=(policy-generator diff "${against[@]}" --format markdown)
 diff_status=0
 "${compare[@]}" "${sources[@]}" > "$plan" || diff_status=$?
 changed=true
 if [ "$diff_status" = 0 ]; then
   changed=false
-elif [[ $diff_status == 2 && -s $plan ]]; then
+elif [[ $diff_status == 2 && -s $plan && $(head -n 1 "$plan") != "<!-- policy-generator: no answer -->" ]]; then
   # The warning goes into the file, since a later step may post that by itself.
   warning="**This plan is incomplete.** Some builds could not be compared with $commit; the job's log has the errors."
   sound_builds=$(cat "$plan")
@@ -210,4 +232,9 @@ fi
 cat "$plan" >> "$GITHUB_STEP_SUMMARY"
 printf 'changed=%s\nplan=%s\n' "$changed" "$plan" >> "$GITHUB_OUTPUT"
 [ "$diff_status" != 2 ] || fail "cannot compare all of the policies with $commit"
-exit "$check_status"
+# One exit status cannot say both whether anything differs and whether that does harm.
+if [[ $diff_status == 1 && -n $fail_on ]] && ! "${compare[@]}" --fail-on "$fail_on" "${sources[@]}" > /dev/null 2>&1; then
+  echo "::error::the plan in the job's summary has items of a kind that 'fail-on' names: $fail_on"
+  status=1
+fi
+exit "$status"

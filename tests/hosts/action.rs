@@ -77,7 +77,7 @@ fn each_kind_of_base_is_fetched_into_a_shallow_clone() {
         assert_eq!(git(&clone, &["rev-list", "--all", "--count"]), "1");
         let job = review(&clone, &[base]);
         assert_plans_the_change(&job);
-        job.log.ok().prints("0 errors");
+        job.log.ok().prints("checked 2 generators");
         assert_eq!(git(&clone, &["status", "--porcelain"]), "");
     }
 }
@@ -135,6 +135,34 @@ fn findings_fail_the_job_and_the_plan_is_still_written() {
             .exits(code)
             .prints("::warning file=policies/common.yaml,");
     }
+}
+
+#[test]
+fn a_pull_request_fails_only_on_its_own_findings_and_on_the_harm_that_is_named() {
+    let origin = Origin::new();
+    let (file, selector) = ("policies/common.yaml", "labelSelector: common=true");
+    origin
+        .files
+        .replace(file, selector, "clusterSelector: {matchLabels: {a: b}}");
+    let base = commit(&origin.files);
+    origin.files.replace(file, "index:v3", "index{{nope}}");
+    commit(&origin.files);
+    let job = |given: &[(&str, &str)]| review(&origin.checkout("--depth=1"), given).log;
+    job(&[("inputs.base", "HEAD"), ("inputs.strict", "true")])
+        .ok()
+        .prints("0 new errors");
+    job(&[(PULL_REQUEST_BASE, &base)])
+        .exits(1)
+        .prints("1 new error")
+        .never_shows("title=legacy-placement");
+    job(&[(PULL_REQUEST_BASE, &base), ("inputs.fail-on", "deletions")])
+        .never_shows("that 'fail-on' names");
+    job(&[
+        (PULL_REQUEST_BASE, &base),
+        ("inputs.fail-on", "deletions, breaks"),
+    ])
+    .prints("that 'fail-on' names");
+    job(&[("inputs.fail-on", "delete")]).exits(2);
 }
 
 #[test]
