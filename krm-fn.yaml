@@ -1347,4 +1347,4 @@ spec:
             type: array
         title: PolicyGenerator
         type: object
-    usage: docs/kpt.md
+    usage: docs/reference/kpt.md

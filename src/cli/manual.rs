@@ -6,9 +6,9 @@ use crate::diagnostic::Code;
 use crate::generate::config::schema::json_schema;
 use crate::project::settings_schema;
 
-const DIAGNOSTICS: &str = include_str!("../../docs/diagnostics.md");
+const DIAGNOSTICS: &str = include_str!("../diagnostic/codes.md");
 
-/// Its row in the tables of the docs, with each link reduced to its words.
+/// Its row in `codes.md`, with each link reduced to its words.
 pub fn cause_of(code: Code) -> String {
     let start = format!("| `{}` | ", code.name());
     let row = DIAGNOSTICS

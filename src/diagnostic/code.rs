@@ -1,4 +1,4 @@
-//! The stable codes. `docs/diagnostics.md` explains each, and a test keeps the two in step.
+//! The stable codes. `codes.md` explains each, and a test keeps the two in step.
 
 use serde::{Deserialize, Serialize};
 

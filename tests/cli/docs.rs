@@ -15,7 +15,7 @@ fn page(path: &str) -> String {
 
 #[test]
 fn every_code_is_listed_and_no_other() {
-    let page = page("docs/diagnostics.md");
+    let page = page("src/diagnostic/codes.md");
     let listed: Vec<&str> = page
         .lines()
         .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
@@ -40,10 +40,10 @@ fn every_field_is_in_the_reference() {
     }
     check(
         &policy_generator::generate::config::schema::json_schema(),
-        &page("docs/configuration.md"),
+        &page("docs/reference/configuration.md"),
     );
     let settings = Sandbox::new(&[]).run(&["schema", "--settings"]).json();
-    check(&settings, &page("docs/repository.md"));
+    check(&settings, &page("docs/reference/repository.md"));
 }
 
 /// Whether `printed` is `shown`, in which a line `...` stands for any lines.
@@ -127,7 +127,7 @@ fn the_tutorial_can_be_followed() {
 
 #[test]
 fn the_job_for_gitlab_passes_a_harmless_change_and_stops_a_deletion() {
-    let page = page("docs/ci.md");
+    let page = page("docs/guides/ci.md");
     let blocks = page
         .split("```yaml\n")
         .filter_map(|it| it.split("```").next());

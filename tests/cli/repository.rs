@@ -190,7 +190,7 @@ fn a_mistake_in_the_settings_has_its_line_and_stops_no_build() {
 #[test]
 fn the_schema_of_the_settings_takes_the_example_and_no_unknown_field() {
     let schema = Sandbox::new(&[]).run(&["schema", "--settings"]).ok().json();
-    let page = std::fs::read_to_string(repository("docs/repository.md")).unwrap();
+    let page = std::fs::read_to_string(repository("docs/reference/repository.md")).unwrap();
     let example = page.split("```yaml\n").nth(1).unwrap().split("```").next();
     assert!(jsonschema::is_valid(&schema, &objects(example.unwrap())[0]));
     assert!(!jsonschema::is_valid(&schema, &json!({"exlude": []})));

@@ -806,7 +806,7 @@ fn one_warning_names_the_command_that_annotates_every_source() {
 
     let command = "kpt fn eval --exec policy-generator -- annotate-sources=true";
     output.says(command);
-    let docs = std::fs::read_to_string(repository("docs/kpt.md")).unwrap();
+    let docs = std::fs::read_to_string(repository("docs/reference/kpt.md")).unwrap();
     assert!(docs.contains(command));
     sandbox.host("sh", &["-c", command]).ok();
     kpt(&sandbox, Mode::Render)

@@ -1,6 +1,6 @@
 //! The annotations that mark generated objects in a kpt package.
 //!
-//! The marks are a stored format, which `docs/kpt.md` describes.
+//! The marks are a stored format, which `docs/reference/kpt.md` describes.
 
 use rustc_hash::FxHashSet;
 
