@@ -7,8 +7,6 @@ use policy_generator::diagnostic::Code;
 use crate::revision::committed;
 use crate::support::*;
 
-const TUTORIAL: &str = "docs/tutorial.md";
-
 fn page(path: &str) -> String {
     fs::read_to_string(repository(path)).unwrap()
 }
@@ -94,16 +92,39 @@ fn assert_shown(output: Output, command: &str, shown: &str) {
     let signs = ["error[", "NonCompliant: ", "FAILED "];
     let fails =
         signs.iter().any(|sign| shown.contains(sign)) || command.contains("generator diff ");
-    assert_eq!(output.code, Some(i32::from(fails)), "`{command}`");
+    let shows_status = command.ends_with("$?\"");
+    assert_eq!(
+        output.code,
+        Some(i32::from(fails && !shows_status)),
+        "`{command}`"
+    );
+}
+
+fn pages() -> Vec<String> {
+    let names = files_below(&repository("docs")).into_keys();
+    let mut paths = Vec::from_iter(names.map(|name| format!("docs/{name}")));
+    paths.extend(
+        [
+            "README.md",
+            "CHANGELOG.md",
+            "CONTRIBUTING.md",
+            "src/diagnostic/codes.md",
+        ]
+        .map(String::from),
+    );
+    paths
+}
+
+/// The example that the commands of the tutorial or of a guide work in.
+fn example_of(path: &str) -> Option<String> {
+    let example = path.strip_suffix(".md")?.replacen("docs/", "examples/", 1);
+    (path.starts_with("docs/") && repository(&example).is_dir()).then_some(example)
 }
 
 #[test]
 fn console_blocks_show_real_output() {
-    let mut paths = vec!["README.md".to_string()];
-    let names = files_below(&repository("docs")).into_keys();
-    paths.extend(names.map(|name| format!("docs/{name}")));
-    paths.retain(|path| path != TUTORIAL);
-    let commands = Vec::from_iter(paths.iter().flat_map(|path| commands_in(&page(path))));
+    let paths = pages().into_iter().filter(|it| example_of(it).is_none());
+    let commands = Vec::from_iter(paths.flat_map(|path| commands_in(&page(&path))));
     for (line, shown) in &commands {
         let arguments = line.strip_prefix("policy-generator ").unwrap().split(' ');
         let sandbox = Sandbox::new(&[]);
@@ -113,16 +134,64 @@ fn console_blocks_show_real_output() {
     assert!(commands.len() >= 5);
 }
 
-/// Its commands build on each other, so they run in one copy of the example, in a shell.
+/// Their commands build on each other, so those of a page run in one copy of its example, in a shell.
 #[test]
-fn the_tutorial_can_be_followed() {
-    let sandbox = Sandbox::copy_of("examples/tutorial");
-    sandbox.set_up_git();
-    let commands = commands_in(&page(TUTORIAL));
-    for (line, shown) in &commands {
-        assert_shown(sandbox.host("sh", &["-c", line]), line, shown);
+fn the_tutorial_and_the_guides_can_be_followed() {
+    let mut count = 0;
+    for path in pages() {
+        let Some(example) = example_of(&path) else {
+            continue;
+        };
+        let sandbox = Sandbox::copy_of(&example);
+        sandbox.set_up_git();
+        // An example may have a stand-in for kubectl.
+        let programs = repository(&example).join(".bin");
+        for (line, shown) in commands_in(&page(&path)) {
+            let script = format!("PATH=\"{}:$PATH\"\n{line}", programs.display());
+            assert_shown(sandbox.host("sh", &["-c", &script]), &line, &shown);
+            count += 1;
+        }
     }
-    assert!(commands.len() >= 10);
+    assert!(count >= 10);
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let anchor = |line: &str| {
+        let words = line
+            .strip_prefix('#')?
+            .trim_start_matches('#')
+            .trim()
+            .to_lowercase();
+        Some(
+            words
+                .replace(|c: char| !c.is_alphanumeric() && !" -_".contains(c), "")
+                .replace(' ', "-"),
+        )
+    };
+    for path in pages() {
+        let text = page(&path);
+        let links = text
+            .split("](")
+            .skip(1)
+            .filter_map(|it| it.split(')').next());
+        for link in links.filter(|it| !it.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() {
+                repository(&path)
+            } else {
+                repository(&path).with_file_name(file)
+            };
+            assert!(target.exists(), "{path}: {link}");
+            let has_heading = || {
+                fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|it| anchor(it).as_deref() == Some(heading))
+            };
+            assert!(heading.is_empty() || has_heading(), "{path}: {link}");
+        }
+    }
 }
 
 #[test]
