@@ -17,11 +17,8 @@ struct Project {
 impl Project {
     fn with_hook(hook: Value) -> Self {
         let hooks = Sandbox::new(&[]);
-        // Some of the docs are compiled in.
-        for directory in ["src", "docs"] {
-            for (path, content) in files_below(&repository(directory)) {
-                hooks.write(&format!("{directory}/{path}"), content);
-            }
+        for (path, content) in files_below(&repository("src")) {
+            hooks.write(&format!("src/{path}"), content);
         }
         for path in [".pre-commit-hooks.yaml", "Cargo.toml", "Cargo.lock"] {
             hooks.write(path, std::fs::read(repository(path)).unwrap());
