@@ -1,0 +1,4 @@
+generators:
+  - policy-generator.yaml
+resources:
+  - sites.yaml
