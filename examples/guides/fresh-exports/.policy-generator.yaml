@@ -1,0 +1,1 @@
+inventory: exports/hub.yaml
