@@ -31,6 +31,9 @@ pub struct Global {
     /// Also let generators read files below DIR [env: POLICY_GEN_ROOT]
     #[arg(long, value_name = "DIR", global = true)]
     root: Option<PathBuf>,
+    /// The directory that stands for the ZTP image's source-crs, for PolicyGenTemplates
+    #[arg(long, value_name = "DIR", global = true, hide_short_help = true)]
+    source_crs: Option<PathBuf>,
     /// Say on standard error what is read and run
     #[arg(long, global = true)]
     debug: bool,
@@ -127,6 +130,10 @@ impl<'a> Session<'a> {
                 .map_or(start.directory(), Resolved::nearest_directory);
             session.workspace.settings =
                 project::Settings::find(engine, directory, &mut session.settings_report);
+        }
+        if let Some(path) = &global.source_crs {
+            session.workspace.settings.source_crs =
+                Some(find_directory(&disk, start.directory(), path)?);
         }
         let named = session.find_all(inventory, &mut Report::default());
         session.workspace.settings.named_inventory = named.into_iter().map(|it| it.path).collect();

@@ -1,4 +1,5 @@
-//! From a PolicyGenerator to its objects. Every way into the program comes through [`Engine`].
+//! From a PolicyGenerator to its objects. Every way into the program comes through [`Engine`],
+//! except for a PolicyGenTemplate.
 
 mod action;
 mod binding;
@@ -7,6 +8,7 @@ mod direct;
 mod distinct;
 mod engine;
 mod expanders;
+pub mod gen_template;
 mod manifest;
 mod naming;
 mod objects;

@@ -69,7 +69,7 @@ fn add_inputs(listing: &Listing, graph: &Graph, inputs: &mut Vec<Node>) {
     let configs = graph.configs(listing, &mut Report::default());
     let mut holders = Vec::from_iter(configs.into_iter().map(|config| config.document));
     // A generator's patches are in its output, where it is known whether they are secret.
-    holders.retain(|config| !config.is_generator());
+    holders.retain(|config| !config.makes_policies());
     holders.push(listing.document.clone());
     for holder in &holders {
         holder.walk(&mut |node| {

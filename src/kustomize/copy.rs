@@ -142,7 +142,7 @@ impl<'a> PrivateCopy<'a> {
             return Ok(());
         };
         let (configs, errors) = Report::gather(|report| self.graph.configs(&listing, report));
-        for config in configs.iter().filter(|it| !it.document.is_generator()) {
+        for config in configs.iter().filter(|it| !it.document.makes_policies()) {
             self.add_named(directory, &config.document)?;
         }
         let has_unread_configs = listing.edges.iter().any(|edge| {

@@ -276,7 +276,7 @@ impl<'a> Graph<'a> {
             configs
                 .into_iter()
                 .map(|config| config.document)
-                .filter(|config| !config.is_generator()),
+                .filter(|config| !config.makes_policies()),
         );
         let mut found = Vec::new();
         for holder in &holders {

@@ -7,6 +7,7 @@ use super::workspace::{Start, Workspace};
 use crate::diagnostic::{Code, Report, Result};
 use crate::files;
 use crate::generate::config;
+use crate::generate::gen_template::SOURCE_CRS;
 use crate::kustomize::Graph;
 use crate::project::kpt::kptfile;
 use crate::yaml::Node;
@@ -72,6 +73,26 @@ fn holder_of_manifests<'a>(
 ) -> Result<&'a Path> {
     let boundary = repository_boundary(workspace.engine, own);
     let is_within = |directory: &Path| boundary.as_ref().is_none_or(|it| it.contains(directory));
+    if generator.is_gen_template() {
+        let has_sources = |it: &&Path| {
+            workspace
+                .engine
+                .files
+                .tree
+                .resolve(&it.join(SOURCE_CRS))
+                .is_ok()
+        };
+        let is_near = |it: &&Path| {
+            boundary
+                .as_ref()
+                .map_or(it.starts_with(working), |_| is_within(it))
+        };
+        return Ok(own
+            .ancestors()
+            .take_while(is_near)
+            .find(has_sources)
+            .unwrap_or(own));
+    }
     let mut above = own.ancestors().skip(1).take_while(|it| is_within(it));
     let above = above.find(|it| workspace.graph.listing(it).is_some());
     let working = if is_within(working) { working } else { own };

@@ -9,7 +9,7 @@ use super::survey::Contents;
 use super::workspace::Workspace;
 use crate::api::ocm::api::POLICY_GROUP;
 use crate::files::Resolved;
-use crate::yaml::Node;
+use crate::yaml::{Node, Str};
 
 /// A root, and what its files hold.
 #[derive(Clone)]
@@ -46,6 +46,16 @@ impl Generator {
         let Some(base) = &self.base else {
             return Vec::new();
         };
+        if self.document.is_gen_template() {
+            let (sources, entries) = (
+                workspace.source_crs(base),
+                self.document["spec"]["sourceFiles"].items(),
+            );
+            let names = entries
+                .iter()
+                .map(|it| Str::new(it["fileName"].text(), it.span));
+            return Vec::from_iter(names.filter_map(|it| sources.find(&it).ok()));
+        }
         let (mut inputs, mut seen) = (Vec::new(), FxHashSet::default());
         self.document.walk(&mut |node| {
             for entry in node.entries().iter().filter(|it| is_path_field(&it.key)) {

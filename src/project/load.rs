@@ -40,7 +40,7 @@ pub fn load_documents(workspace: &Workspace, parsed: Result<Vec<Node>>) -> Build
     add_documents(workspace, documents, None, &mut shipped, &mut report);
     let mut build = finish(&Root::PIPE, shipped, report);
     for document in expand_lists(documents, is_object_list) {
-        if document.is_generator() {
+        if document.makes_policies() {
             let (file, base) = (None, None);
             build.found.generators.push(Generator {
                 document,
@@ -87,7 +87,7 @@ fn add_documents(
     report: &mut Report,
 ) {
     for document in expand_lists(documents, is_object_list) {
-        if document.is_generator() {
+        if document.makes_policies() {
             let objects = generate(workspace, &document, file, report);
             shipped.extend(
                 objects
@@ -117,6 +117,7 @@ fn generate(
         return Vec::new();
     };
     if base.is_under_kpt
+        && generator.is_generator()
         && let Some(files) = kpt_files
     {
         return Engine {

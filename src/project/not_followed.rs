@@ -16,7 +16,6 @@ pub struct NotFollowed {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Form {
     Chart,
-    PolicyGenTemplate,
     /// The configuration of any other kustomize plugin, in a build that has policies.
     Plugin,
     /// A file of another tool with a Policy in it, such as a Jinja or an OpenShift template.
@@ -29,7 +28,6 @@ impl Form {
     pub fn name(self) -> &'static str {
         match self {
             Self::Chart => "Helm chart",
-            Self::PolicyGenTemplate => "PolicyGenTemplate",
             Self::Plugin => "plugin's configuration",
             Self::Template => "template of another tool",
             Self::Submodule => "missing submodule",
@@ -70,7 +68,6 @@ impl NotFollowed {
                 has_word("values") || may_be_values || documents.iter().any(|it| it.any(&names_it))
             }
             Form::Template => may_be_values,
-            Form::PolicyGenTemplate => has_word("source-crs"),
             Form::Plugin | Form::Submodule => false,
         }
     }

@@ -81,26 +81,19 @@ fn search(workspace: &Workspace, paths: &[Resolved]) -> Discovery {
     }
     finder.drop_manifest_directories();
     finder.mark_unapplied(paths);
-    for file in &files {
-        let form = match &finder.surveys[&file.path] {
-            survey if survey.has_policy_gen_template => Form::PolicyGenTemplate,
-            survey if survey.has_wrapped_policy => Form::Template,
-            _ => continue,
-        };
-        let path = file.path.clone();
-        not_followed.insert(NotFollowed { form, path });
-    }
+    let wrapping = files
+        .iter()
+        .map(|it| &it.path)
+        .filter(|it| finder.surveys[*it].has_wrapped_policy);
     let with_policies = finder.found.iter().filter(|it| it.holds_policies());
-    for path in with_policies.flat_map(|it| &it.other_plugins) {
-        if finder
-            .surveys
-            .get(path)
-            .is_none_or(|it| !it.has_policy_gen_template)
-        {
-            let (form, path) = (Form::Plugin, path.clone());
-            not_followed.insert(NotFollowed { form, path });
-        }
-    }
+    let plugins = with_policies.flat_map(|it| &it.other_plugins);
+    let others = wrapping
+        .map(|it| (Form::Template, it))
+        .chain(plugins.map(|it| (Form::Plugin, it)));
+    not_followed.extend(others.map(|(form, path)| NotFollowed {
+        form,
+        path: path.clone(),
+    }));
     let found = join_packages(workspace, finder.found);
     Inputs::drop_rendered(workspace, &found, &mut not_followed);
     Discovery {
@@ -185,7 +178,8 @@ impl Finder<'_> {
                     found
                         .other_plugins
                         .push(config.file.unwrap_or(listing.file.clone()));
-                } else if config.document.is_generator() || config.document.group() == POLICY_GROUP
+                } else if config.document.makes_policies()
+                    || config.document.group() == POLICY_GROUP
                 {
                     let base = Some(listing.directory.clone());
                     found.generators.push(Generator {

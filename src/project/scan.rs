@@ -91,8 +91,10 @@ fn other_form(
     };
     let text = text_of(workspace, path);
     let has_group = |group| text.contains(&format!("{group}/v1"));
-    let is_for_hub =
-        has_group(POLICY_GROUP) || has_group(CLUSTER_GROUP) || text.contains("PlacementRule");
+    let is_for_hub = has_group(POLICY_GROUP)
+        || has_group(CLUSTER_GROUP)
+        || text.contains("PlacementRule")
+        || text.contains("PolicyGenTemplate");
     is_for_hub.then(|| NotFollowed {
         form,
         path: source.into(),

@@ -36,6 +36,8 @@ pub struct Settings {
     pub named_inventory: Vec<PathBuf>,
     pub spokes: Vec<(Text, PathBuf)>,
     pub inventory_span: Span,
+    /// It is resolved, if it exists.
+    pub source_crs: Option<PathBuf>,
     pub agent: AgentSettings,
     pub omits_golden_files: bool,
     pub release: Option<Release>,
@@ -115,13 +117,18 @@ impl Settings {
         self.agent = file.agent;
         self.omits_golden_files = file.golden == Some(false);
         for path in paths_in(&file.inventory, report) {
-            let export = export_at(engine, root, path.text(), path.span);
+            let export = path_at(engine, root, path.text(), path.span);
             self.inventory.extend(report.accept(export));
         }
         for (cluster, path) in file.spokes {
-            if let Some(export) = report.accept(export_at(engine, root, &path, path.span)) {
+            if let Some(export) = report.accept(path_at(engine, root, &path, path.span)) {
                 self.spokes.push((cluster, export));
             }
+        }
+        if let Some(written) = file.source_crs {
+            let directory = report.accept(path_at(engine, root, &written, written.span));
+            self.source_crs =
+                directory.map(|it| engine.files.tree.resolve(&it).map_or(it, |it| it.path));
         }
         if let Some(written) = file.acm_version {
             self.release = Release::read(&written);
@@ -146,11 +153,20 @@ impl Settings {
     /// The same settings for such a copy. What its own call an inventory is one too.
     pub fn for_copy(&self, engine: Engine, copy: &Path, original: &Path) -> Self {
         let mut settings = self.clone();
-        for path in self
-            .of_copy(engine, copy, original)
-            .unwrap_or_default()
-            .inventory
-        {
+        let own = self.of_copy(engine, copy, original).unwrap_or_default();
+        // The image's files may be of another release there, or not be tracked at all.
+        if let Some(today) = &self.source_crs {
+            let is_named = self
+                .of_copy(engine, original, original)
+                .and_then(|it| it.source_crs)
+                .as_ref()
+                != Some(today);
+            let same = today.strip_prefix(original).ok().map(|it| copy.join(it));
+            let mut earlier = own.source_crs.filter(|_| !is_named).into_iter().chain(same);
+            let earlier = earlier.find(|it| engine.files.tree.resolve(it).is_ok());
+            settings.source_crs = earlier.or(Some(today.clone()));
+        }
+        for path in own.inventory {
             settings
                 .named_inventory
                 .push(original.join(files::relative(copy, &path)));
@@ -236,14 +252,14 @@ fn boundary_at(engine: Engine, root: &Path) -> Boundary {
     }
 }
 
-/// The path of an export that the settings at `root` name. It need not exist yet.
-fn export_at(engine: Engine, root: &Path, written: &str, span: Span) -> Result<PathBuf> {
+/// A path that the settings at `root` name. It need not exist yet.
+fn path_at(engine: Engine, root: &Path, written: &str, span: Span) -> Result<PathBuf> {
     let path = files::normalize(&root.join(written));
     let mut places = path.ancestors();
     let place = places.find_map(|it| engine.files.tree.resolve(it).ok());
     let place = place.map_or_else(|| path.clone(), |it| it.path);
     let checked = boundary_at(engine, root).check_in_repository(&place, Path::new(written), span);
-    let help = "give it with `--inventory` or `--spoke`, or allow its directory with `--root DIR`";
+    let help = "give it on the command line, or allow its directory with `--root DIR`";
     checked.map_err(|error| error.help(help))?;
     Ok(path)
 }

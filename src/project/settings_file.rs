@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::diagnostic::Spanned;
 use crate::yaml::{Node, Str, Text, present};
 
-/// The settings of a repository. They never change what is generated.
+/// The settings of a repository. Apart from `sourceCrs`, they never change what is generated.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(deny_unknown_fields)]
@@ -31,6 +31,9 @@ pub(super) struct File {
     /// The release of ACM on the hub and its clusters, such as "2.14". What needs a later one is an error.
     #[schemars(with = "String")]
     pub acm_version: Option<Str>,
+    /// The directory that stands for the ZTP image's `source-crs`, for PolicyGenTemplates.
+    #[schemars(with = "String")]
+    pub source_crs: Option<Str>,
     /// How the agent on the clusters reports claims, if not by its defaults.
     pub agent: AgentSettings,
     /// With false, `policy-generator test` keeps no golden files of builds, and checks only `expect`.

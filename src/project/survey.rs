@@ -20,7 +20,6 @@ pub(super) struct Survey {
     pub hub_objects: Vec<Node>,
     /// Why it cannot be read, although its text says that it holds some of these.
     pub error: Option<Diagnostic>,
-    pub has_policy_gen_template: bool,
     /// Whether it has a Policy only within something else, such as an OpenShift Template.
     pub has_wrapped_policy: bool,
     /// Whether it describes a fleet for `--inventory`, and so is applied by nothing.
@@ -74,17 +73,14 @@ fn is_hub_object(object: &Node) -> bool {
 pub(super) fn survey(files: &Files, file: &Resolved) -> Survey {
     let mut text = files::text_to_search(file);
     text.make_ascii_lowercase();
-    let has_policy_gen_template =
-        text.contains("policygentemplate") && kinds(&text).any(|it| it == "policygentemplate");
     let mut survey = survey_objects(files, file, &text);
-    survey.has_policy_gen_template = has_policy_gen_template;
     survey.contents.may_have_values = text.contains("configmap") || text.contains("secret");
     survey
 }
 
 /// `text` is that of the file, in lower case.
 fn survey_objects(files: &Files, file: &Resolved, text: &str) -> Survey {
-    if !text.contains("open-cluster-management.io") && !text.contains("policygenerator") {
+    if !text.contains("open-cluster-management.io") && !text.contains("policygen") {
         return Survey::default();
     }
     let objects = match files.export(file) {
@@ -113,13 +109,16 @@ fn survey_objects(files: &Files, file: &Resolved, text: &str) -> Survey {
     let has_status = clusters.iter().any(|it| !it.0["status"].is_empty());
     let is_source = |object: &&Node| is_hub_object(object) && marks::owner(object).is_none();
     let is_policy = |node: &Node| Policy::of(node).is_some() && node["spec"].is_map();
-    let wraps_policy =
-        |it: &Node| !it.group().ends_with("open-cluster-management.io") && it.any(&is_policy);
+    let wraps_policy = |it: &Node| {
+        !it.group().ends_with("open-cluster-management.io")
+            && !it.is_gen_template()
+            && it.any(&is_policy)
+    };
     Survey {
         has_wrapped_policy: objects.iter().any(wraps_policy),
         generators: objects
             .iter()
-            .filter(|object| object.is_generator())
+            .filter(|object| object.makes_policies())
             .cloned()
             .collect(),
         hub_objects: objects.iter().filter(is_source).cloned().collect(),
@@ -137,7 +136,7 @@ fn survey_objects(files: &Files, file: &Resolved, text: &str) -> Survey {
 /// decides which policies go where.
 fn declares_hub_kind(text: &str) -> bool {
     kinds(text).any(|kind| match kind {
-        "policygenerator" | "placementrule" | "placementbinding" => true,
+        "policygenerator" | "policygentemplate" | "placementrule" | "placementbinding" => true,
         "policy" | "policyset" => text.contains(&format!("{POLICY_GROUP}/v1")),
         "placement" | "managedcluster" | "managedclusterset" | "managedclustersetbinding" => {
             text.contains(&format!("{CLUSTER_GROUP}/v1"))

@@ -98,7 +98,7 @@ fn origins(workspace: &Workspace, directory: &Path, report: &mut Report) -> Vec<
                 |file: &Path| !config.is_built && !file.starts_with(&listing.directory);
             let is_refused = !workspace.engine.program.settings.load_anywhere
                 && config.file.as_deref().is_some_and(is_outside);
-            if !config.document.is_generator() || is_refused {
+            if !config.document.makes_policies() || is_refused {
                 continue;
             }
             let output = workspace.generate(&config.document, &listing.directory);

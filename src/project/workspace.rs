@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::roots::Discovery;
-use super::settings::Settings;
+use super::settings::{Settings, repository_boundary};
 use crate::diagnostic::{Report, Span};
+use crate::files::Boundary;
 use crate::generate::Engine;
+use crate::generate::gen_template::{self, SourceCrs};
 use crate::kustomize::Graph;
 use crate::work::Memo;
 use crate::yaml::{Node, Text};
@@ -58,11 +60,28 @@ impl<'a> Workspace<'a> {
         }
     }
 
+    /// For a PolicyGenTemplate that the kustomization in a resolved directory lists.
+    pub fn source_crs<'s>(&'s self, base: &'s Path) -> SourceCrs<'s> {
+        let start = self.start.directory();
+        let repository = repository_boundary(self.engine, base).unwrap_or_else(|| Boundary {
+            base: if base.starts_with(start) { start } else { base }.into(),
+            root: self.engine.root.map(Into::into),
+        });
+        SourceCrs {
+            files: self.engine.files,
+            base,
+            repository,
+            of_image: self.settings.source_crs.as_deref(),
+        }
+    }
+
     /// Runs a generator from a resolved base directory.
     pub(super) fn generate(&self, generator: &Node, base: &Path) -> Arc<Output> {
         let run = || {
-            let (objects, report) =
-                Report::gather(|report| self.engine.generate_sound(generator, base, report));
+            let (objects, report) = Report::gather(|report| match generator.is_gen_template() {
+                true => gen_template::generate(generator, &self.source_crs(base), report),
+                false => self.engine.generate_sound(generator, base, report),
+            });
             Arc::new(Output {
                 generator: generator.clone(),
                 objects,

@@ -44,6 +44,7 @@ pub use functions::{depends_on_chance, is_function, is_true, names as function_n
 pub use host::{Restriction, Setting};
 pub use lookup::{Lookup, Miss, ObjectKind, Stored, Wanted};
 pub use note::{Concern, Note, Place, is_landmark, redact};
+pub use readback::time_as_go_prints;
 pub use reads::Read;
 pub use resolution::{Failure, Outcome, Resolution, Stage, Template};
 pub use rewrite::{ENCRYPTED, decrypt, switches_encryption_on};

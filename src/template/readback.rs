@@ -119,7 +119,7 @@ fn as_json(
             *flaw = Some(Flaw::new(at.start, "a number is not finite"));
             None
         }
-        Kind::Timestamp => Time::from_yaml(node.text()).map(|time| time.format(RFC_3339).into()),
+        Kind::Timestamp => time_as_go_prints(node.text()).map(Into::into),
         _ => node.map_children(|child| as_json(child, text, secrets, version, flaw)),
     };
     let is_secret = if node.is_map() || node.is_list() {
@@ -179,4 +179,9 @@ fn blame(output: &Output, offset: usize, message: String) -> Note {
     };
     let help = "check the indentation and the quotes here, and what trim marks take away";
     Concern::Output.note(message, help).at(at)
+}
+
+/// An unquoted date or time of YAML, once Go has read it and written it as JSON.
+pub fn time_as_go_prints(text: &str) -> Option<String> {
+    Some(Time::from_yaml(text)?.format(RFC_3339))
 }

@@ -266,10 +266,10 @@ fn sources_that_are_not_built_are_named_and_their_changes_undetermined() {
             "kind: Template\nobjects: [{apiVersion: policy.open-cluster-management.io/v1, kind: Policy, spec: {}}]\n",
         ),
         (
-            "sites/edge.yaml",
-            "apiVersion: ran.openshift.io/v1\nkind: PolicyGenTemplate\n",
+            "sites/edge.yaml.j2",
+            "kind: PolicyGenTemplate
+",
         ),
-        ("sites/source-crs/a.yaml", "a: b\n"),
     ];
     for (path, text) in files.into_iter().chain([("app/a.yaml", "kind: B\n")]) {
         sandbox.write(path, text);
@@ -279,8 +279,7 @@ fn sources_that_are_not_built_are_named_and_their_changes_undetermined() {
         let output = sandbox.run(command).ok();
         output
             .prints("Helm chart is not built: chart, outer\n")
-            .prints("another tool is not built: roles/policy.yaml.j2, wrapped/template.yaml")
-            .prints("PolicyGenTemplate is not built: sites/edge.yaml");
+            .prints("another tool is not built: roles/policy.yaml.j2, sites/edge.yaml.j2, wrapped/template.yaml");
     }
     sandbox.write("app/a.yaml", "kind: C\n");
     diff(&sandbox, &[]).ok();

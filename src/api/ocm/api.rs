@@ -14,6 +14,7 @@ pub const DEFAULT_CLUSTER_SET: &str = "default";
 pub const UNAVAILABLE_TAINT: &str = "cluster.open-cluster-management.io/unavailable";
 pub const UNREACHABLE_TAINT: &str = "cluster.open-cluster-management.io/unreachable";
 pub const DISABLE_TEMPLATES: &str = "policy.open-cluster-management.io/disable-templates";
+pub const WAVE: &str = "ran.openshift.io/ztp-deploy-wave";
 pub const RAW_TEMPLATES: &str = "object-templates-raw";
 
 /// The two kinds of object that choose clusters.
@@ -87,6 +88,15 @@ impl Node {
     pub fn is_generator(&self) -> bool {
         let kind = self.entry_in_any_case("kind");
         kind.is_some_and(|kind| kind.value.text().eq_ignore_ascii_case("PolicyGenerator"))
+    }
+
+    pub fn is_gen_template(&self) -> bool {
+        self.object_kind() == "PolicyGenTemplate" && self.api_version() == "ran.openshift.io/v1"
+    }
+
+    /// Whether it is a PolicyGenerator or a PolicyGenTemplate.
+    pub fn makes_policies(&self) -> bool {
+        self.is_generator() || self.is_gen_template()
     }
 
     /// Which kind of placement this object is, if any.

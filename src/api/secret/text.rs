@@ -104,6 +104,7 @@ fn may_hold_patches(document: &Node) -> bool {
     let holders = [
         "",
         "PolicyGenerator",
+        "PolicyGenTemplate",
         "Kustomization",
         "Component",
         "PatchTransformer",

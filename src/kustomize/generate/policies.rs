@@ -46,9 +46,10 @@ pub fn generate_policies(
     Ok(())
 }
 
-/// Whether kustomize would look for this program as a configuration's plugin.
+/// Whether kustomize would look for a plugin whose work this program does.
 pub fn is_policy_generator(config: &Node) -> bool {
-    config.api_version() == POLICY_V1 && config.object_kind() == "PolicyGenerator"
+    (config.api_version() == POLICY_V1 && config.object_kind() == "PolicyGenerator")
+        || config.is_gen_template()
 }
 
 /// Whether kustomize would need another plugin for a configuration. An object of Kubernetes or OCM
@@ -59,7 +60,7 @@ pub fn is_for_other_plugin(config: &Node) -> bool {
         .iter()
         .any(|ending| group.ends_with(ending));
     let is_function = function_annotation(config.annotations()).is_some();
-    !config.is_generator() && (is_function || (group.contains('.') && !is_known))
+    !config.makes_policies() && (is_function || (group.contains('.') && !is_known))
 }
 
 /// A generator runs here only as the user wrote it. What the plugin makes of a changed copy depends
@@ -69,7 +70,7 @@ pub fn check_config(config: &Resource) -> Result<(), Stop> {
     if is_for_other_plugin(node) {
         return Ok(());
     }
-    if !node.is_generator()
+    if !node.makes_policies()
         && (node.group().contains('.')
             || table::schema(node.api_version(), node.object_kind()).is_some())
     {

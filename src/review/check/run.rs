@@ -199,7 +199,7 @@ fn judge_bound_placements(found: &[Found], builds: &[Build], report: &mut Report
 
 fn warn_of_idle_generators(builds: &[Build], report: &mut Report) {
     for shipped in builds.iter().flat_map(|each| &each.shipped) {
-        if shipped.object.is_generator() {
+        if shipped.object.makes_policies() {
             let message = "this generator is listed as a resource, so it is not run, and none \
                            of its policies ships";
             let warning = Code::NoEffect.at(shipped.span(), message);
