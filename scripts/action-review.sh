@@ -233,8 +233,10 @@ cat "$plan" >> "$GITHUB_STEP_SUMMARY"
 printf 'changed=%s\nplan=%s\n' "$changed" "$plan" >> "$GITHUB_OUTPUT"
 [ "$diff_status" != 2 ] || fail "cannot compare all of the policies with $commit"
 # One exit status cannot say both whether anything differs and whether that does harm.
-if [[ $diff_status == 1 && -n $fail_on ]] && ! "${compare[@]}" --fail-on "$fail_on" "${sources[@]}" > /dev/null 2>&1; then
-  echo "::error::the plan in the job's summary has items of a kind that 'fail-on' names: $fail_on"
-  status=1
+if [[ $diff_status == 1 && -n $fail_on ]]; then
+  if ! notes=$("${compare[@]}" --fail-on "$fail_on" "${sources[@]}" 2>&1 > /dev/null); then
+    echo "::error::${notes##*$'\n'}; the job's summary has the plan"
+    status=1
+  fi
 fi
 exit "$status"

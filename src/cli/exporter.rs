@@ -248,5 +248,6 @@ fn write(path: &Path, text: &str, has_secrets: bool) -> io::Result<()> {
             permissions = existing.permissions();
         }
     }
+    fs::create_dir_all(target.parent().unwrap_or(&target))?;
     interrupt::uninterrupted(|| files::replace(&target, text.as_bytes(), permissions))
 }

@@ -64,7 +64,9 @@ enum Command {
     /// Print the policies as one cluster receives them
     Resolve(resolve::Arguments),
     /// Show what a change deletes, breaks and changes on each cluster
-    #[command(after_help = "Exit status: 0 if equal, 1 if different, 2 on trouble.")]
+    #[command(
+        after_help = "Exit status: 0 if equal, 1 if different or as --fail-on says, 2 on trouble."
+    )]
     Diff(diff::Arguments),
     /// Show whether an exported cluster complies, and what enforcing would write
     #[command(after_help = "Exit status: 0, or 1 if something is NonCompliant, or 2 on trouble.")]

@@ -113,6 +113,8 @@ codes! {
         UnreadableValue = "unreadable-value",
         SecondOperatorGroup = "second-operator-group",
         OutagePrunes = "outage-prunes",
+        StopsRollout = "stops-rollout",
+        LeftoverPlaceholder = "leftover-placeholder",
         NoNamespace = "no-namespace",
         LargePolicy = "large-policy",
         InvalidPlacement = "invalid-placement",

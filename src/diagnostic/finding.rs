@@ -27,6 +27,8 @@ pub struct Finding {
     pub related: Vec<RelatedPlace>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub clusters: Vec<CompactString>,
+    #[serde(skip)]
+    pub policies: Vec<String>,
 }
 
 /// Another place that bears on a finding.
@@ -91,6 +93,7 @@ impl Finding {
             help: diagnostic.help.clone(),
             related,
             clusters: diagnostic.details.clusters.clone(),
+            policies: diagnostic.details.policies.clone(),
         }
     }
 

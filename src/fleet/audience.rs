@@ -11,6 +11,12 @@ use crate::yaml;
 pub type Audience = BTreeMap<usize, Placing>;
 
 impl Fleet<'_> {
+    /// Whether a cluster of the inventory gets both policies.
+    pub fn share_a_cluster(&self, first: usize, second: usize) -> bool {
+        let mut modes = std::iter::zip(&self.policies[first].modes, &self.policies[second].modes);
+        self.snapshot.knows_hub && modes.any(|(a, b)| a.is_present() && b.is_present())
+    }
+
     /// Whether one of two policies goes to every cluster that some placement of the other selects.
     pub fn must_meet(&self, first: usize, second: usize) -> bool {
         let routes = |it: usize| {

@@ -8,6 +8,7 @@ pub type Known<T> = Result<T, Undetermined>;
 pub enum Undetermined {
     Placement,
     EnforcingBinding,
+    Rollout,
     TemplatedAction,
     TemplatedName,
 }
@@ -17,6 +18,7 @@ impl fmt::Display for Undetermined {
         formatter.write_str(match self {
             Self::Placement => "whether the cluster gets it is undetermined",
             Self::EnforcingBinding => "whether a binding enforces it is undetermined",
+            Self::Rollout => "it has a wave, so TALM may enforce it",
             Self::TemplatedAction => {
                 "its `remediationAction` is a hub template that fails or is undetermined"
             }

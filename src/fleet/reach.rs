@@ -156,7 +156,8 @@ impl<'a> PolicyReach<'a> {
 
     /// Whether any cluster may enforce some of it, whichever clusters there are.
     pub fn may_be_enforced(&self) -> bool {
-        let by_binding = usize::from(self.routes.has_enforcing_binding());
+        let by_binding =
+            usize::from(self.routes.has_enforcing_binding() || self.policy.wave().is_some());
         let mut templates = self.written[..=by_binding].iter().flatten();
         !self.policy.is_disabled() && templates.any(|it| it.is_enforced != Ok(false))
     }

@@ -65,12 +65,13 @@ pub fn plan(
         .iter()
         .filter(|it| site::has_generator_below(&it.found, paths))
     {
-        let mut errors = site
+        // A missing kustomize is no fault of a generator, and what is left alone has its reason already.
+        let error = site
             .build
             .report
-            .iter()
-            .filter(|it| it.is_error() && it.code != Code::KustomizeFailed);
-        if let Some(error) = errors.next().filter(|_| plan.left_alone.is_empty()) {
+            .first_error()
+            .filter(|it| it.code != Code::KustomizeFailed);
+        if let Some(error) = error.filter(|_| plan.left_alone.is_empty()) {
             plan.obstacles.push(error.clone());
         }
     }

@@ -104,9 +104,11 @@ pub(super) fn build_all(
         .collect()
 }
 
+/// A file that does not parse may be one.
 pub(super) fn has_generator_below(found: &Found, paths: &[Resolved]) -> bool {
-    let mut files = found.generators.iter().filter_map(|it| it.file.as_ref());
-    files.any(|file| paths.iter().any(|it| file.starts_with(&it.path)))
+    let files = found.generators.iter().filter_map(|it| it.file.as_deref());
+    let mut places = files.chain(found.has_unreadable_parts.then(|| found.root.path()));
+    places.any(|place| paths.iter().any(|it| place.starts_with(&it.path)))
 }
 
 fn may_hold_legacy(found: &Found) -> bool {

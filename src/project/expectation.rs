@@ -131,7 +131,7 @@ impl Expectation {
             Claim::NeverEnforcedOn => "is never enforced on",
             Claim::CompliesOn => "complies on",
             Claim::ViolatedOn => "is violated on",
-            Claim::GoldenOn => "can be resolved on",
+            Claim::GoldenOn => "has a golden file for",
         };
         match &self.clusters {
             Clusters::Named(names) if names.is_empty() => format!("{} only informs", self.policy),

@@ -116,7 +116,7 @@ pub(super) struct Expectation {
     #[schemars(with = "shape::Words")]
     #[serde(deserialize_with = "present")]
     pub never_enforced_on: Option<Node>,
-    /// The clusters for which a golden file holds it as they receive it, with its templates resolved.
+    /// The clusters for which `test` keeps the resolved policy as a golden file.
     #[schemars(with = "shape::Words")]
     #[serde(deserialize_with = "present")]
     pub golden_on: Option<Node>,

@@ -152,7 +152,7 @@ fn the_tutorial_and_the_guides_can_be_followed() {
             count += 1;
         }
     }
-    assert!(count >= 10);
+    assert!(count >= 35);
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn a_run_that_fails_early_still_prints_its_format() {
     assert!(
         sandbox
             .read("out.xml")
-            .contains("failures=\"1\" errors=\"0\"")
+            .contains("failures=\"0\" errors=\"1\"")
     );
     assert_eq!(
         run_words(&Sandbox::new(&[]), "preview --format json")

@@ -28,6 +28,10 @@ fn only_the_findings_that_a_change_brings_fail_it() {
         ("cp site/p.yaml site/copy.yaml", 1),
         ("sed -i s/nope/never/ site/p.yaml", 1),
         (
+            "sed 's/name: a,/name: never,/' site/p.yaml > new.yaml && rm site/p.yaml",
+            1,
+        ),
+        (
             "sed s/nope/never/ site/p.yaml > new.yaml && rm site/p.yaml",
             1,
         ),
@@ -59,7 +63,7 @@ fn an_old_error_that_names_a_path_is_old_from_any_directory_and_leaves_a_doubt()
             .ok()
             .prints("0 new errors")
             .prints("1 old error")
-            .prints("undetermined: old errors keep 1 build");
+            .prints("only partly checked, because of old errors: ");
     }
 }
 
@@ -81,6 +85,12 @@ fn a_finding_that_spreads_to_another_cluster_is_new() {
     commit(&sandbox);
     check(&sandbox, "").ok().prints("1 old error");
     sandbox.replace("p.yaml", "values: [dev]", "values: [dev, prod]");
+    check(&sandbox, "").exits(1).prints("1 new error");
+
+    sandbox.replace("p.yaml", "values: [dev, prod]", "values: [none]");
+    sandbox.replace("p.yaml", "hub fail", "hub nope");
+    shell(&sandbox, "git commit -qam two");
+    sandbox.replace("p.yaml", "values: [none]", "values: [prod]");
     check(&sandbox, "").exits(1).prints("1 new error");
 }
 
@@ -121,4 +131,6 @@ fn migrate_fails_on_a_generator_that_does() {
         .exits(1)
         .says("clusterSelecter")
         .never_shows("Nothing to migrate");
+    sandbox.write("gen.yaml", policies("{name: p"));
+    sandbox.run(&["migrate"]).exits(1).says("yaml-syntax");
 }

@@ -54,7 +54,7 @@ fn an_error_in_one_build_costs_only_its_own_golden_file() {
     output.exits(1).says("yaml-syntax");
     assert_eq!(sandbox.read(&broken), before);
     assert!(sandbox.read(GOLDEN).contains("bye"));
-    assert!(sandbox.read("results.xml").contains("failures=\"1\""));
+    assert!(sandbox.read("results.xml").contains("errors=\"1\""));
 }
 
 #[test]

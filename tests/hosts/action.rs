@@ -138,7 +138,7 @@ fn findings_fail_the_job_and_the_plan_is_still_written() {
 }
 
 #[test]
-fn a_pull_request_fails_only_on_its_own_findings_and_on_the_harm_that_is_named() {
+fn a_pull_request_fails_only_on_its_own_findings() {
     let origin = Origin::new();
     let (file, selector) = ("policies/common.yaml", "labelSelector: common=true");
     origin
@@ -155,14 +155,23 @@ fn a_pull_request_fails_only_on_its_own_findings_and_on_the_harm_that_is_named()
         .exits(1)
         .prints("1 new error")
         .never_shows("title=legacy-placement");
-    job(&[(PULL_REQUEST_BASE, &base), ("inputs.fail-on", "deletions")])
-        .never_shows("that 'fail-on' names");
-    job(&[
-        (PULL_REQUEST_BASE, &base),
-        ("inputs.fail-on", "deletions, breaks"),
-    ])
-    .prints("that 'fail-on' names");
     job(&[("inputs.fail-on", "delete")]).exits(2);
+}
+
+#[test]
+fn a_deletion_fails_the_job_only_if_that_is_asked_for() {
+    let origin = Origin::new();
+    let forbidding = "policyDefaults:\n  complianceType: mustnothave";
+    origin
+        .files
+        .replace("policies/common.yaml", "policyDefaults:", forbidding);
+    commit(&origin.files);
+    origin.push(&[("inputs.fail-on", "breaks")]).log.ok();
+    origin
+        .push(&[("inputs.fail-on", "breaks, deletions")])
+        .log
+        .exits(1)
+        .prints("`--fail-on` names: deletions;");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::action::Action;
-use super::api::{CONSTRAINT_GROUP, DISABLE_TEMPLATES, POLICY_GROUP, POLICY_V1};
+use super::api::{CONSTRAINT_GROUP, DISABLE_TEMPLATES, POLICY_GROUP, POLICY_V1, WAVE};
 use super::configuration_policy::ConfigurationPolicy;
 use super::dependency::Dependency;
 use crate::map;
@@ -109,6 +109,14 @@ impl<'a> Policy<'a> {
             }
         }
         copy
+    }
+
+    /// Its wave, if TALM may enforce it for that. TALM reads a cluster's copy, and skips one that is
+    /// enforced already.
+    pub fn wave(self) -> Option<&'a Node> {
+        let is_rolled_out =
+            self.copies_metadata() && self.action() != Some(Action::Enforce) && !self.is_disabled();
+        self.0.annotations().get(WAVE).filter(|_| is_rolled_out)
     }
 
     /// The name of a cluster's copy.

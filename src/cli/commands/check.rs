@@ -11,11 +11,14 @@ use crate::diagnostic::{Finding, Report};
 use crate::files::{self, EntryKind, Resolved};
 use crate::fleet::snapshot::Snapshot;
 use crate::project::{self, Build};
-use crate::review::check::{self, earlier};
+use crate::review::check::{
+    self,
+    age::{self, ByAge, FindingInFile},
+};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Directories to search, files, each of which stands for all that is built from it, or `-`
+    /// Directories to search, or `-`. For a file, each build that reads it is checked
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
     /// Exit 1 on warnings too
@@ -64,7 +67,8 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
         )?),
         None => None,
     };
-    let unshared = revision.as_ref().map(|_| snapshot.copy());
+    // Checking adds the clusters of the sources to a snapshot.
+    let as_loaded = revision.as_ref().map(|_| snapshot.copy());
     let checked = check::check(
         &session.workspace,
         &paths,
@@ -75,18 +79,18 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
     checked.notes.iter().for_each(|note| session.note(note));
     let (mut findings, mut old) = (session.findings(&report), None);
     // The copy of the revision is removed at the end of this block.
-    if let (Some(revision), Some(snapshot)) = (revision, unshared) {
-        let earlier =
+    if let (Some(revision), Some(as_loaded)) = (revision, as_loaded) {
+        let files =
             versions::earlier_inventory(session, &arguments.fleet, [&revision.copy, &revision.top]);
-        let earlier = earlier.and_then(|it| arguments.fleet.load_earlier(session, &it));
-        let [new, known] = split_by_age(
+        let tracked = files.and_then(|it| arguments.fleet.load_earlier(session, &it));
+        let by_age = split_by_age(
             session,
             &revision,
             &paths,
-            earlier.unwrap_or(snapshot),
+            tracked.unwrap_or(as_loaded),
             findings,
         )?;
-        (findings, old) = (new, Some(known));
+        (findings, old) = (by_age.new, Some(by_age.old));
     }
     if arguments.format.is_for_code_host() {
         session.start_paths_at_the_top(&mut findings);
@@ -116,7 +120,7 @@ fn split_by_age(
     paths: &[Resolved],
     mut snapshot: Snapshot,
     findings: Vec<Finding>,
-) -> anyhow::Result<[Vec<Finding>; 2]> {
+) -> anyhow::Result<ByAge> {
     let tree = session.workspace.engine.files.tree;
     let paths = Vec::from_iter(
         paths
@@ -145,7 +149,8 @@ fn split_by_age(
             let within = path
                 .strip_prefix(&revision.copy)
                 .or(path.strip_prefix(&revision.top));
-            (finding, within.unwrap_or(&path).to_path_buf())
+            let file = within.unwrap_or(&path).to_path_buf();
+            FindingInFile { finding, file }
         }))
     };
     let is_in_both = |file: &Path| {
@@ -154,7 +159,7 @@ fn split_by_age(
             .all(|it| tree.resolve(&it.join(file)).is_ok())
     };
     let before = located(session.findings(&report));
-    Ok(earlier::split(
+    Ok(age::split(
         located(findings),
         &before,
         is_in_both,

@@ -167,7 +167,12 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             .map(|it| it.get_name().to_string()),
     );
     if !names.is_empty() {
-        session.note(&format!("the plan fails on: {}", names.join(", ")));
+        session.note(&format!(
+            "the plan has what `--fail-on` names: {}",
+            names.join(", ")
+        ));
+    } else if Harm::Undetermined.is_in(&comparison.plan) {
+        session.note("the plan passes, but its undetermined items may hide harm; `--fail-on undetermined` stops those");
     }
     Exit::failure_if(!names.is_empty()).now()
 }

@@ -20,7 +20,7 @@ use crate::fleet;
 use crate::fleet::snapshot::Snapshot;
 use crate::project::{self, Build, Claim, Expectation, Found, Inputs, SETTINGS_FILE};
 use crate::review::sharing::share_hub;
-use crate::review::test::{self, golden};
+use crate::review::test::{self, Scope, golden};
 use crate::work;
 use crate::yaml::Node;
 
@@ -111,8 +111,14 @@ pub fn run(session: &Session, arguments: &Arguments) -> anyhow::Result<Exit> {
             objects: &build.objects,
         });
     }
-    let tested = (!expectations.is_empty())
-        .then(|| test::check_expectations(&expectations, &builds, &snapshot, session.sources()));
+    let scope = match paths.iter().any(|path| path.path == top) {
+        _ if !broken.is_empty() => Scope::LacksFailedBuilds,
+        true => Scope::Whole,
+        false => Scope::Part,
+    };
+    let tested = (!expectations.is_empty()).then(|| {
+        test::check_expectations(&expectations, &builds, scope, &snapshot, session.sources())
+    });
     for (build, by_cluster) in builds.iter().zip(tested.iter().flat_map(|it| &it.received)) {
         for (cluster, policies) in by_cluster {
             anyhow::ensure!(is_subdomain(cluster), "no cluster can be named `{cluster}`");
@@ -286,7 +292,7 @@ struct Wanted<'a> {
     objects: &'a [Node],
 }
 
-/// The same beside the file.
+/// A golden file beside what it should hold.
 struct Compared {
     case: Case,
     /// What the file should hold.
@@ -324,6 +330,7 @@ fn compare(session: &Session, top: &Path, wanted: &Wanted) -> Compared {
     };
     let case = Case {
         suite: results::GOLDEN_FILES,
+        is_error: false,
         name: wanted.name.clone(),
         failure,
     };
@@ -337,6 +344,7 @@ fn compare(session: &Session, top: &Path, wanted: &Wanted) -> Compared {
 fn stale_case(file: &Path) -> Case {
     Case {
         suite: results::GOLDEN_FILES,
+        is_error: false,
         name: files::display(file),
         failure: Some(Failure {
             message: format!(

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use jiff::Timestamp;
+use rustc_hash::FxHashSet;
 
 use super::markdown::code_span;
 use super::preview::Selection;
@@ -40,6 +41,28 @@ fn descriptions(policy: Policy) -> [String; 4] {
     ]
 }
 
+/// The policies with a template that fails, each with one of its clusters.
+fn failing<'a>(selection: &'a Selection) -> FxHashSet<(&'a str, &'a str)> {
+    let mut pairs = FxHashSet::default();
+    for finding in selection.findings.iter().filter(|it| it.is_error()) {
+        for policy in &finding.details.policies {
+            pairs.extend(
+                finding
+                    .details
+                    .clusters
+                    .iter()
+                    .map(|it| (policy.as_str(), it.as_str())),
+            );
+        }
+    }
+    pairs
+}
+
+/// For a build whose policies are not known. It is empty if that is so of all.
+pub fn csv_row_of_failure(build: &str) -> String {
+    format!("{},,,,,,,,undetermined,\r\n", csv_cell(build))
+}
+
 fn date_in_words(date: Option<Timestamp>) -> String {
     date.map_or("unknown".into(), |it| it.strftime("%FT%TZ").to_string())
 }
@@ -62,23 +85,31 @@ pub fn write_csv(
 ) -> io::Result<()> {
     let date = date_in_words(date);
     let names = Vec::from_iter(selection.clusters.iter().map(|it| csv_cell(&it.name)));
+    let failing = failing(selection);
     out.write_all(CSV_HEADER.as_bytes())?;
+    for build in &selection.broken_builds {
+        out.write_all(csv_row_of_failure(build).as_bytes())?;
+    }
     for placed in &selection.policies {
         let (policy, described) = (placed.reach.policy, descriptions(placed.reach.policy));
         let cells = [&placed.build.label, policy.namespace(), policy.name()]
             .into_iter()
             .chain(described.iter().map(String::as_str));
         let start = Vec::from_iter(cells.map(csv_cell)).join(",");
-        let modes = selection
-            .view
-            .iter()
-            .map(|&it| (names[it].as_str(), placed.reach.modes[it]));
-        let mut rows = Vec::from_iter(modes.filter(|it| it.1 != Mode::Absent));
-        if rows.is_empty() {
-            rows.push(("", Mode::Absent));
+        let (name, modes) = (policy.full_name(), &placed.reach.modes);
+        let reached = Vec::from_iter(
+            selection
+                .view
+                .iter()
+                .filter(|&&it| modes[it] != Mode::Absent),
+        );
+        if reached.is_empty() {
+            write!(out, "{start},,absent,{date}\r\n")?;
         }
-        for (cluster, mode) in rows {
-            write!(out, "{start},{cluster},{},{date}\r\n", mode.name())?;
+        for &index in reached {
+            let fails = failing.contains(&(&*name, &*selection.clusters[index].name));
+            let mode = if fails { "fails" } else { modes[index].name() };
+            write!(out, "{start},{},{mode},{date}\r\n", names[index])?;
         }
     }
     Ok(())
@@ -100,15 +131,22 @@ pub fn markdown(selection: &Selection, date: Option<Timestamp>) -> String {
             code_span(&selection.broken_builds.join(", "))
         );
     }
-    out += "| Policy | Standards | Categories | Controls | Severity | Enforced on | Informs on | Undetermined on |\n|---|---|---|---|---|---|---|---|\n";
+    let failing = failing(selection);
+    out += "| Policy | Standards | Categories | Controls | Severity | Enforced on | Informs on | Undetermined on | Fails on |\n|---|---|---|---|---|---|---|---|---|\n";
     for placed in &selection.policies {
-        let clusters = [Mode::Enforce, Mode::Inform, Mode::Undetermined].map(|mode| {
-            let own = selection
-                .view
-                .iter()
-                .filter(|&&it| placed.reach.modes[it] == mode);
-            Vec::from_iter(own.map(|&it| selection.clusters[it].name.as_str())).join(", ")
-        });
+        let (name, mut clusters) = (placed.reach.policy.full_name(), [const { Vec::new() }; 4]);
+        for &index in &selection.view {
+            let cluster = selection.clusters[index].name.as_str();
+            let column = match placed.reach.modes[index] {
+                Mode::Absent => continue,
+                _ if failing.contains(&(&*name, cluster)) => 3,
+                Mode::Enforce => 0,
+                Mode::Inform => 1,
+                Mode::Undetermined => 2,
+            };
+            clusters[column].push(cluster);
+        }
+        let clusters = clusters.map(|it| it.join(", "));
         let cells = [placed.title()]
             .into_iter()
             .chain(descriptions(placed.reach.policy))

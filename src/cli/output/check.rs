@@ -74,6 +74,9 @@ struct Document<'a> {
     diagnostics: &'a [Finding],
     #[serde(skip_serializing_if = "Option::is_none")]
     old: Option<Counts>,
+    /// With `--base`, the builds that fail and are therefore only partly checked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    broken_builds: Option<&'a [String]>,
     /// Absent without an inventory, when all that depends on a cluster is undetermined.
     #[serde(skip_serializing_if = "Option::is_none")]
     undetermined: Option<&'a [Doubt]>,
@@ -110,6 +113,7 @@ impl Outcome<'_> {
             counts: Counts::of(self.findings),
             diagnostics: self.findings,
             old: self.old.map(Counts::of),
+            broken_builds: self.old.map(|_| &checked.failed_builds[..]),
             undetermined: self.knows_hub.then_some(&checked.doubts[..]),
             unused: Vec::from_iter(checked.unused.iter().map(|it| files::display(it))),
             not_followed: Vec::from_iter(
@@ -151,10 +155,12 @@ impl Outcome<'_> {
         let Some(old) = self.old else {
             return out + &format!("checked {what}: {}\n", counts.in_words(""));
         };
-        if checked.failed_builds > 0 && counts.errors == 0 {
+        if !checked.failed_builds.is_empty() && counts.errors == 0 {
+            let names = some_of(checked.failed_builds.iter().map(String::as_str), 5);
             out += &format!(
-                "undetermined: old errors keep {} from being checked in full\n",
-                count(checked.failed_builds, "build")
+                "only partly checked, because of old errors: {}
+",
+                printable(&names)
             );
         }
         out + &format!(

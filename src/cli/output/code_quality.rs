@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::findings::place_for_code_host;
 use crate::diagnostic::Finding;
-use crate::review::check::earlier::steady_words;
+use crate::review::check::age::without_places;
 
 /// The paths of the findings must start at the repository's root.
 pub fn document(findings: &[Finding]) -> Value {
@@ -14,7 +14,7 @@ pub fn document(findings: &[Finding]) -> Value {
     let entries = findings.iter().map(|finding| {
         let (place, code) = (place_for_code_host(finding), finding.code.name());
         // GitLab tells new findings by this, so it must outlast a move of the line.
-        let key = format!("{code} {} {}", place.file, steady_words(&finding.message));
+        let key = format!("{code} {} {}", place.file, without_places(&finding.message));
         let count = counts.entry(key.clone()).or_default();
         *count += 1;
         let digest = Sha256::digest(format!("{count} {key}"));

@@ -161,6 +161,9 @@ impl Comparison<'_> {
                 predicate += ", where it is enforced"
             }
             EffectKind::ChangesEnforced => predicate += ", where it is enforced",
+            EffectKind::Changes if policy.has_wave => {
+                predicate += ", where it informs until TALM enforces it"
+            }
             // Without an inventory, a binding may still enforce it.
             EffectKind::Changes if self.clusters.is_some() => {
                 predicate += ", where it only informs"

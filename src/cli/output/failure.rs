@@ -33,7 +33,7 @@ pub fn render(form: Form, errors: &[Finding]) -> String {
             };
             return outcome.render(format, &Sources::default());
         }
-        Form::PreviewCsv => return audit::CSV_HEADER.into(),
+        Form::PreviewCsv => return audit::CSV_HEADER.to_string() + &audit::csv_row_of_failure(""),
         Form::Markdown => {
             let lines = Vec::from_iter(
                 errors

@@ -174,8 +174,14 @@ pub fn short(findings: &[Finding]) -> String {
             )
         });
         let (level, code) = (finding.severity.name(), finding.code.name());
+        let clusters = some_of(finding.clusters.iter().map(|it| it.as_str()), 5);
+        let clusters = if clusters.is_empty() {
+            clusters
+        } else {
+            format!("on {clusters}: ")
+        };
         out += &printable(&format!(
-            "{place}{level}: {} [{code}]",
+            "{place}{level}: {clusters}{} [{code}]",
             finding.explanation()
         ));
         out += "\n";

@@ -7,6 +7,8 @@ pub struct Case {
     pub suite: &'static str,
     pub name: String,
     pub failure: Option<Failure>,
+    /// Whether errors kept it from being tested.
+    pub is_error: bool,
 }
 
 pub struct Failure {
@@ -20,9 +22,10 @@ pub fn document(cases: &[Case]) -> String {
     let mut out = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n".to_string();
     for suite in cases.chunk_by(|a, b| a.suite == b.suite) {
         let (name, tests) = (suite[0].suite, suite.len());
-        let failures = suite.iter().filter(|case| case.failure.is_some()).count();
+        let errors = suite.iter().filter(|case| case.is_error).count();
+        let failures = suite.iter().filter(|case| case.failure.is_some()).count() - errors;
         out += &format!(
-            "  <testsuite name=\"{name}\" tests=\"{tests}\" failures=\"{failures}\" errors=\"0\">\n"
+            "  <testsuite name=\"{name}\" tests=\"{tests}\" failures=\"{failures}\" errors=\"{errors}\">\n"
         );
         for case in suite {
             let title = escaped(&printable(&case.name));
@@ -33,7 +36,8 @@ pub fn document(cases: &[Case]) -> String {
             };
             let message = escaped(&printable(&failure.message));
             let details = escaped(&failure.details);
-            out += &format!(">\n      <failure message=\"{message}\">{details}</failure>\n");
+            let tag = if case.is_error { "error" } else { "failure" };
+            out += &format!(">\n      <{tag} message=\"{message}\">{details}</{tag}>\n");
             out += "    </testcase>\n";
         }
         out += "  </testsuite>\n";

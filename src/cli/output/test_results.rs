@@ -39,6 +39,7 @@ pub fn of_errors(findings: &[Finding]) -> Case {
     let lines = findings.iter().map(|it| line(0, &it.to_string()));
     Case {
         suite: LOADING,
+        is_error: true,
         name: "the builds and the exports".into(),
         failure: Some(Failure {
             message: count(findings.len(), "error"),
@@ -51,10 +52,11 @@ pub fn of_errors(findings: &[Finding]) -> Case {
 pub fn of_broken(build: &str, errors: &[Finding]) -> Case {
     let first = errors.first().map(|it| line(1, &it.to_string()));
     Case {
-        suite: GOLDEN_FILES,
+        suite: "build",
+        is_error: true,
         name: build.into(),
         failure: Some(Failure {
-            message: "cannot be built, so its golden file is left alone".into(),
+            message: "cannot be built, so nothing of it is tested or written".into(),
             details: first.unwrap_or_default(),
         }),
     }
@@ -85,6 +87,7 @@ pub fn of_expectation(expectation: &Expectation, place: Option<Location>, misses
     let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
     Case {
         suite: EXPECTATIONS,
+        is_error: false,
         name: expectation.title(),
         failure: (!misses.is_empty()).then(|| Failure {
             message: format!("is not met{place}"),

@@ -270,10 +270,7 @@ impl Run<'_> {
     fn send(&mut self, at: At, write: &Write, next: Option<&Write>) -> Option<(ObjectName, Text)> {
         let slot = self.slot(at);
         let target = TargetObject::shown_as(&write.subject, &write.target);
-        let doubts = [
-            slot.doubt(),
-            slot.is_enforced().is_err().then_some(Uncertainty::Action),
-        ];
+        let doubts = [slot.doubt(), Uncertainty::of_action(slot.is_enforced())];
         let differs = write.is_doubtful.then_some(Uncertainty::Differs);
         let Some(request) = &write.object else {
             let creation = next.filter(|it| it.verb == Verb::Create && it.target == write.target);

@@ -4,6 +4,7 @@ use super::gate::Blocker;
 use super::object_name::ObjectName;
 use super::watchers::Interest;
 use crate::fleet::compliance::Write;
+use crate::fleet::{Known, Undetermined};
 
 pub struct Event {
     /// Its position in the simulation.
@@ -91,6 +92,7 @@ pub enum Uncertainty {
     Content,
     RemovalBehavior,
     Action,
+    Rollout,
     PruneSetting,
     Creator,
     Placement,
@@ -111,6 +113,13 @@ pub enum Uncertainty {
 }
 
 impl Uncertainty {
+    pub(super) fn of_action(is_enforced: Known<bool>) -> Option<Self> {
+        is_enforced.err().map(|why| match why {
+            Undetermined::Rollout => Self::Rollout,
+            _ => Self::Action,
+        })
+    }
+
     /// Whether the cluster's export, with its running templates, would settle it.
     pub fn needs_export(self) -> bool {
         use Uncertainty::*;
@@ -142,6 +151,7 @@ impl Uncertainty {
                 "Its `removalBehavior` decides what else of the operator goes."
             }
             Self::Action => "Whether it is enforced is not known.",
+            Self::Rollout => "It only informs, but has a wave, so TALM enforces it in a rollout.",
             Self::PruneSetting => "Its `pruneObjectBehavior` is a template.",
             Self::Creator => "`DeleteIfCreated` takes only what the policy created.",
             Self::Placement => "That is, if its undetermined placement turns out so.",

@@ -93,7 +93,7 @@ impl Settings {
             _ => None,
         };
         Some([
-            doubt.or(self.is_enforced.is_err().then_some(Uncertainty::Action)),
+            doubt.or(Uncertainty::of_action(self.is_enforced)),
             target.doubt,
         ])
     }

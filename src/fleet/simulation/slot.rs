@@ -14,9 +14,9 @@ use super::states::{Course, States};
 use super::targets::Targets;
 use super::waking::Wake;
 use crate::api::ocm::policy::Policy;
-use crate::fleet::Known;
 use crate::fleet::compliance::Judgement;
 use crate::fleet::delivery::{ReceivedTemplate, ReplicaTemplate};
+use crate::fleet::{Known, Undetermined};
 use crate::yaml::Text;
 
 /// A policy by its position in the simulation, and one of its slots.
@@ -26,6 +26,8 @@ pub(super) type At = (usize, usize);
 pub(super) struct Sent<'a> {
     pub policies: [Option<Policy<'a>>; 2],
     pub situation: Situation,
+    /// Whether a policy that informs and has a wave counts as perhaps enforced.
+    pub follows_rollouts: bool,
 }
 
 impl Sent<'_> {
@@ -47,11 +49,15 @@ impl Sent<'_> {
             self.policies[side].expect("a slot has a position only in a version that is sent");
         let placings = self.situation.routing.placings;
         // A version that arrives while the policy leaves does so by the old bindings.
-        let placing = if placings[side].is_absent() {
+        let mut placing = if placings[side].is_absent() {
             placings[BEFORE]
         } else {
             placings[side]
         };
+        let is_rolled_out = self.follows_rollouts && policy.wave().is_some();
+        if is_rolled_out && placing.is_enforced_by_binding == Ok(false) {
+            placing.is_enforced_by_binding = Err(Undetermined::Rollout);
+        }
         ReplicaTemplate::new(policy, position, placing, received)
     }
 

@@ -73,6 +73,7 @@ impl<'a> Run<'a> {
         let sent = Rc::new(Sent {
             policies,
             situation,
+            follows_rollouts: self.simulation.has_settled,
         });
         let mut run = PolicyRun {
             sent: sent.clone(),

@@ -144,10 +144,7 @@ impl Run<'_> {
             return;
         };
         let old = slot.old(sent).filter(|_| arrival.was_enforced);
-        let doubts = [
-            slot.doubt(),
-            new.is_enforced.is_err().then_some(Uncertainty::Action),
-        ];
+        let doubts = [slot.doubt(), Uncertainty::of_action(new.is_enforced)];
         let forbidden = old
             .as_ref()
             .map(|it| Targets::of(it).forbidden())

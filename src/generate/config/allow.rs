@@ -30,9 +30,13 @@ pub fn warning_named(name: &str, span: Span) -> Result<Code> {
         return Ok(code);
     }
     let error = Code::InvalidValue.at(span, format!("`{name}` is not the code of a warning"));
-    Err(match closest(name, warnings().map(Code::name)) {
-        Some(code) => error.help(format!("did you mean `{code}`?")),
-        None => error
-            .help("write the code from between a warning's brackets; errors cannot be silenced"),
-    })
+    let is_of_error = Code::ALL.iter().any(|it| it.name() == name);
+    Err(
+        match closest(name, warnings().map(Code::name)).filter(|_| !is_of_error) {
+            Some(code) => error.help(format!("did you mean `{code}`?")),
+            None => error.help(
+                "write the code from between a warning's brackets; errors cannot be silenced",
+            ),
+        },
+    )
 }

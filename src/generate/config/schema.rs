@@ -44,7 +44,8 @@ fn built_in_defaults() -> Value {
 /// A selector has several short forms too, so only the two keys of the long one are described.
 fn selector_fields() -> Value {
     let scalar = json!({"type": ["string", "number", "boolean", "null"]});
-    let operators = words_in_any_case(&["In", "NotIn", "Exists", "DoesNotExist"].map(Value::from));
+    let operators =
+        words_in_any_case(&["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"].map(Value::from));
     json!({
         "matchLabels": {
             "description": "Labels that must have these values.",

@@ -3,8 +3,8 @@
 mod account;
 mod across_builds;
 mod across_policies;
+pub mod age;
 mod catalog;
-pub mod earlier;
 mod objects;
 mod on_fleet;
 mod operator_groups;
@@ -12,6 +12,7 @@ mod outage;
 mod placements;
 mod references;
 mod release;
+mod rollout;
 mod run;
 
 pub use release::NeededRelease;

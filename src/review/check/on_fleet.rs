@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::across_policies::{self, Elsewhere};
 use super::objects::ObjectSearch;
-use super::{account, catalog, operator_groups, outage, release};
+use super::{account, catalog, operator_groups, outage, release, rollout};
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Diagnostic, Sources, Span};
 use crate::fleet::delivery::Resolver;
@@ -13,12 +13,13 @@ use crate::project::Build;
 use crate::review::fights::FightSearch;
 
 /// The checks that need only the fleet.
-const RULES: [fn(&Fleet) -> Vec<Diagnostic>; 5] = [
+const RULES: [fn(&Fleet) -> Vec<Diagnostic>; 6] = [
     account::check,
     catalog::check,
     operator_groups::check,
     outage::check,
     release::check,
+    rollout::check,
 ];
 
 #[derive(Default)]

@@ -27,12 +27,8 @@ pub(super) fn check(fleet: &Fleet) -> Vec<Diagnostic> {
             }
         }
     }
-    let meet = |first: usize, second: usize| {
-        let modes = [first, second].map(|it| &fleet.policies[it].modes);
-        std::iter::zip(modes[0], modes[1])
-            .any(|(a, b)| fleet.snapshot.knows_hub && a.is_present() && b.is_present())
-            || fleet.must_meet(first, second)
-    };
+    let meet =
+        |first, second| fleet.must_meet(first, second) || fleet.share_a_cluster(first, second);
     let mut found = Vec::new();
     for (namespace, all) in groups {
         for (index, &(policy, name)) in all.iter().enumerate() {

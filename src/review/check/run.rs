@@ -37,7 +37,7 @@ pub struct Checked {
     pub notes: Vec<String>,
     /// The files among the paths that no policy is built from.
     pub unused: Vec<PathBuf>,
-    pub failed_builds: usize,
+    pub failed_builds: Vec<String>,
     pub not_followed: BTreeSet<NotFollowed>,
     /// `None` if the hub's release is known, or if any will do.
     pub needed_release: Option<NeededRelease>,
@@ -307,7 +307,12 @@ fn count(builds: &[Build]) -> Checked {
     Checked {
         generators: generators.len(),
         written_policies: policies.len(),
-        failed_builds: builds.iter().filter(|it| it.has_failed()).count(),
+        failed_builds: Vec::from_iter(
+            builds
+                .iter()
+                .filter(|it| it.has_failed())
+                .map(|it| it.root().name()),
+        ),
         ..Checked::default()
     }
 }

@@ -210,6 +210,7 @@ pub struct PolicyPlan {
     pub build: String,
     pub namespace: Text,
     pub name: Text,
+    pub has_wave: bool,
     /// The gravest first, and then those with the most clusters.
     pub groups: Vec<EffectGroup>,
 }

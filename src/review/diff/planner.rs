@@ -321,6 +321,7 @@ fn plan_policy(
         build: String::new(),
         namespace: versions.namespace.into(),
         name: versions.name.into(),
+        has_wave: versions.reaches[AFTER].is_some_and(|it| it.policy.wave().is_some()),
         groups,
     };
     // The inventory has the Secret as it was made before the change.

@@ -14,7 +14,9 @@ use super::rounds::{Fight, FightCause, Rounds, fights};
 use super::shared_object::{SharedObject, shared_objects};
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::Diagnostic;
+use crate::fleet::Undetermined;
 use crate::fleet::delivery::kept;
+use crate::fleet::placement::Placing;
 use crate::fleet::snapshot::Export;
 use crate::fleet::{Audience, Doubt, Fleet};
 use crate::template::{Lookup, ObjectKind};
@@ -39,6 +41,19 @@ pub struct FightSearch<'a> {
     /// By position among the policies, for what each writes on the cluster at hand.
     slots: FxHashMap<usize, kept::Slot>,
     record: FightRecord,
+}
+
+/// TALM enforces a policy with a wave only for a while, so it counts as one that may be there, enforced.
+fn in_rollout(policy: Policy, placing: Placing) -> Placing {
+    let informs =
+        placing.is_enforced_by_binding == Ok(false) && !policy.is_enforced_under(policy.action());
+    if informs && !placing.is_absent() && policy.wave().is_some() {
+        return Placing {
+            is_placed: Err(Undetermined::Rollout),
+            ..Placing::ENFORCED
+        };
+    }
+    placing
 }
 
 impl<'a> FightSearch<'a> {
@@ -80,13 +95,19 @@ impl<'a> FightSearch<'a> {
 
     /// Looks at what holds on any cluster that gets these policies.
     pub fn on_any(&mut self, audience: &Audience) {
-        let mut demands = Demands::default();
-        for (position, &placing) in audience {
-            if let Some(enforcer) = self.enforcers.get_mut(position) {
-                enforcer.add_to(&mut demands, (None, None), placing);
+        let (mut sure, mut doubtful) = (Demands::default(), Demands::default());
+        for (&position, &placing) in audience {
+            if let Some(enforcer) = self.enforcers.get_mut(&position) {
+                let placing = in_rollout(self.policies[position], placing);
+                let demands = if placing.is_placed.is_err() {
+                    &mut doubtful
+                } else {
+                    &mut sure
+                };
+                enforcer.add_to(demands, (None, None), placing);
             }
         }
-        self.settle(&demands, (&Export::absent(), None), None, true);
+        self.settle_both(sure, doubtful, (&Export::absent(), None), None);
     }
 
     /// Looks at the cluster at `index`.
@@ -95,7 +116,10 @@ impl<'a> FightSearch<'a> {
         self.record.next_cluster();
         let (mut sure, mut doubtful) = (Demands::default(), Demands::default());
         for (&position, enforcer) in &mut self.enforcers {
-            let placing = fleet.policies[position].routes.placing(index);
+            let placing = in_rollout(
+                self.policies[position],
+                fleet.policies[position].routes.placing(index),
+            );
             if !placing.is_absent() {
                 let demands = if placing.is_placed.is_err() {
                     &mut doubtful
@@ -114,11 +138,21 @@ impl<'a> FightSearch<'a> {
         }
         let absent = Export::absent();
         let export = (export.unwrap_or(&absent), after_writes.as_ref());
-        self.settle(&sure, export, Some(&cluster.name), true);
+        self.settle_both(sure, doubtful, export, Some(&cluster.name));
+    }
+
+    fn settle_both(
+        &mut self,
+        mut sure: Demands,
+        mut doubtful: Demands,
+        on: ClusterObjects,
+        name: Option<&Text>,
+    ) {
+        self.settle(&sure, on, name, true);
         if !doubtful.shared.is_empty() || !doubtful.own.is_empty() {
             doubtful.shared.append(&mut sure.shared);
             doubtful.own.append(&mut sure.own);
-            self.settle(&doubtful, export, Some(&cluster.name), false);
+            self.settle(&doubtful, on, name, false);
         }
     }
 

@@ -31,6 +31,14 @@ pub struct Miss {
     pub clusters: Vec<Text>,
 }
 
+/// Which of the repository's builds are tested.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    Whole,
+    Part,
+    LacksFailedBuilds,
+}
+
 pub struct Tested {
     /// For each expectation, all that keeps it from being met.
     pub misses: Vec<Vec<Miss>>,
@@ -42,6 +50,7 @@ pub struct Tested {
 pub fn check_expectations(
     expectations: &[&Expectation],
     builds: &[Build],
+    scope: Scope,
     snapshot: &Snapshot,
     sources: &Sources,
 ) -> Tested {
@@ -60,7 +69,14 @@ pub fn check_expectations(
     }
     let misses = expectations.iter().zip(totals).map(|(expectation, total)| {
         let reason = obstacle(expectation, total.has_policy, builds, snapshot);
-        match reason.or_else(|| unreached(expectation, &total, snapshot)) {
+        let reason = reason.or_else(|| match scope {
+            Scope::Whole => unreached(expectation, &total, snapshot),
+            Scope::LacksFailedBuilds if expectation.is_pattern() && total.misses.is_empty() => {
+                Some("it is undetermined, as a build that fails may have such a policy".into())
+            }
+            _ => None,
+        });
+        match reason {
             Some(reason) => vec![Miss {
                 reason,
                 ..Miss::default()
@@ -274,7 +290,8 @@ impl Subject<'_> {
                 return policy.as_ref().err().cloned();
             }
             Claim::GoldenOn => {
-                self.received.insert(index, Err(String::new()));
+                self.received
+                    .insert(index, Err("it is not placed there".into()));
                 false
             }
         };

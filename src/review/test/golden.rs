@@ -20,12 +20,12 @@ const KIND: &str = "GoldenFile";
 const EXTENSION: &str = ".golden";
 const OF_KUSTOMIZATION: &str = "kustomization";
 
-/// It has a file for each build.
+/// The directory with a golden file for each build.
 pub fn directory(top: &Path) -> PathBuf {
     top.join(OWN_DIRECTORY).join("golden")
 }
 
-/// It has such a directory for each cluster of `goldenOn`.
+/// The directory with a directory of golden files for each cluster of `goldenOn`.
 pub fn directory_of_clusters(top: &Path) -> PathBuf {
     top.join(OWN_DIRECTORY).join("received")
 }

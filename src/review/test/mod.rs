@@ -5,4 +5,4 @@ mod expectations;
 pub mod golden;
 mod received;
 
-pub use expectations::{Miss, check_expectations, is_about};
+pub use expectations::{Miss, Scope, check_expectations, is_about};

@@ -7,6 +7,7 @@ mod embedded_yaml;
 mod encoded_twice;
 mod enforced_status;
 mod folded_certificate;
+mod leftover_placeholder;
 mod random_value;
 mod resolved;
 mod search;

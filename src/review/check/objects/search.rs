@@ -9,8 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::written::{self, Wrapped};
 use super::{
     against_schema, aggregated_role, constraint, embedded_yaml, encoded_twice, enforced_status,
-    folded_certificate, random_value, resolved, unserved_kind,
+    folded_certificate, leftover_placeholder, random_value, resolved, unserved_kind,
 };
+use crate::api::ocm::api::WAVE;
 use crate::api::ocm::policy::Policy;
 use crate::api::schema::Definition;
 use crate::api::secret;
@@ -74,6 +75,9 @@ impl<'a> ObjectSearch<'a> {
             let entries = written::entries(reach, sources, &mut report);
             for wrapped in &entries {
                 check_without_schema(wrapped, sources, &mut report);
+                if reach.policy.0.annotations().get(WAVE).is_some() {
+                    leftover_placeholder::check(wrapped, &mut report);
+                }
             }
             random_value::check(&entries, &mut report);
             let mut found = Found::default();
