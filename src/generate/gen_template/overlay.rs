@@ -123,12 +123,7 @@ fn merge(source: &Node, overlay: &Node, report: &mut Report) -> Result<Node> {
                 );
                 entries.push(entry.clone());
             }
-            // A label's value is often meant to be empty.
-            None if is_placeholder
-                && old.is_empty()
-                && entry.key.contains('/')
-                && !overlay.is_empty() =>
-            {
+            None if is_placeholder && old.is_empty() && is_lost_label(&entry.key, overlay) => {
                 let message = format!(
                     "this removes the source's `{}`, because its value is empty",
                     entry.key
@@ -150,6 +145,16 @@ fn merge(source: &Node, overlay: &Node, report: &mut Report) -> Result<Node> {
             .cloned(),
     );
     Ok(Node::map(entries).at(source.span.or(overlay.span)))
+}
+
+/// A label's value is often meant to be empty. An overlay that sets another label of the same prefix,
+/// such as another node role, means to replace it.
+fn is_lost_label(key: &str, overlay: &Node) -> bool {
+    let Some((prefix, _)) = key.split_once('/') else {
+        return false;
+    };
+    let is_alternative = |it: &Entry| it.key.split('/').next() == Some(prefix);
+    !overlay.is_empty() && !overlay.entries().iter().any(is_alternative)
 }
 
 fn merge_value(old: &Node, new: &Node, report: &mut Report) -> Result<Node> {
