@@ -75,7 +75,7 @@ enum Command {
     Export(export::Arguments),
     /// Make a repository of policies from a directory of manifests
     Init(init::Arguments),
-    /// Move from PlacementRules to Placements, on the same clusters
+    /// Move from PolicyGenTemplates and PlacementRules to PolicyGenerators and Placements, with proof
     Migrate(migrate::Arguments),
     /// Put this program where kustomize looks for the PolicyGenerator plugin
     Install(install::Arguments),

@@ -24,4 +24,5 @@ mod wrapping;
 
 pub use distinct::check_distinct;
 pub use engine::Engine;
+pub use manifest::patched;
 pub use placement_spec::standard_tolerations;

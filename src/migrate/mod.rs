@@ -1,4 +1,5 @@
-//! From PlacementRules to Placements, on the same clusters. This plans and proves; the caller
+//! From PolicyGenTemplates to PolicyGenerators, and from PlacementRules to Placements, on the same
+//! clusters. This plans and proves; the caller
 //! writes.
 //!
 //! Every root is built as it is today. The documents to change are found from those builds, and
@@ -7,6 +8,7 @@
 
 mod edit;
 mod fleet_proof;
+mod gen_templates;
 mod generator;
 mod groups;
 mod options;

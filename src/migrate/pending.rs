@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use super::edit::{self, TextEdit};
 use crate::diagnostic::{Result, Sources};
 use crate::files::{self, Files, Resolved, Tree};
+use crate::generate::Engine;
+use crate::project::Workspace;
 use crate::yaml::{self, Node};
 
 #[derive(Clone)]
@@ -16,7 +18,7 @@ pub struct FileChange {
     /// `None` for a new file.
     pub old: Option<String>,
     pub new: String,
-    /// Whether the change only adds a set binding, or lists one.
+    /// Whether the change only adds a set binding or a source, or lists one.
     pub is_preparation: bool,
 }
 
@@ -58,6 +60,16 @@ impl<'a> Pending<'a> {
         Self { today, changes }
     }
 
+    /// Does some work on the repository as it will be.
+    pub fn with_workspace<T>(&self, today: &Workspace, work: impl FnOnce(&Workspace) -> T) -> T {
+        let files = Files::new(self, self.today.sources);
+        let engine = Engine {
+            files: &files,
+            ..today.engine
+        };
+        work(&Workspace::new(engine, today.start, today.settings.clone()))
+    }
+
     fn is_new(&self, path: &Path) -> bool {
         self.changes
             .get(path)
@@ -71,7 +83,14 @@ impl Tree for Pending<'_> {
         if self.is_new(&normal) {
             Ok(Resolved::file(normal))
         } else {
-            self.today.tree.resolve(path)
+            let mut later = self.changes.range(normal.clone()..);
+            let is_above_new = later.next().is_some_and(|(it, _)| it.starts_with(&normal));
+            let today = self.today.tree.resolve(path);
+            today.or_else(|error| {
+                is_above_new
+                    .then(|| Resolved::directory(normal))
+                    .ok_or(error)
+            })
         }
     }
 

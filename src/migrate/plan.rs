@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::gen_templates::{self, Conversion};
 use super::options::Options;
 use super::pending::{FileChange, Pending};
 use super::proof::{Proof, ProofFailure, would_use_global};
@@ -14,7 +15,7 @@ use super::units::{self, Unit};
 use super::{fleet_proof, groups, rebinding, unbuilt_uses};
 use crate::api::kube::object::Identity;
 use crate::api::ocm::policy::Policy;
-use crate::diagnostic::{Code, Report, Span};
+use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::files::Resolved;
 use crate::project::Workspace;
 use crate::yaml::Text;
@@ -25,6 +26,9 @@ pub struct Migration {
     /// New files first, then the kustomizations that list them, then the rest.
     pub changes: Vec<FileChange>,
     pub interims: Vec<Interim>,
+    pub converted_templates: usize,
+    /// Whether a generator gets JSON patch operations, which the Go generator does not apply.
+    pub has_operations: bool,
     /// The rules that Placements replace.
     pub rules: BTreeSet<Identity>,
     /// The policies that prune if the hub withdraws them while their bindings change.
@@ -44,6 +48,8 @@ pub struct Migration {
     /// them.
     pub obstacles: Report,
     pub left_alone: Vec<Span>,
+    /// One reason for each file in which a rule is left alone.
+    reasons: BTreeMap<PathBuf, Diagnostic>,
 }
 
 /// Plans the migration of what lies below resolved paths. If `report` gets an error, nothing may be
@@ -59,7 +65,7 @@ pub fn plan(
     if report.has_errors() {
         return Migration::default();
     }
-    let mut plan = plan_rules(workspace, paths, &sites, options, report);
+    let mut plan = plan_all(workspace, paths, &sites, options, report);
     // A misspelt field may be a legacy one, so nothing is known of a generator that fails.
     for site in sites
         .iter()
@@ -76,6 +82,47 @@ pub fn plan(
         }
     }
     plan
+}
+
+/// Converts the PolicyGenTemplates, and then migrates the rules of the result. A template whose rule
+/// would stay is left alone, so that a file changes wholly or not at all.
+fn plan_all(
+    workspace: &Workspace,
+    paths: &[Resolved],
+    sites: &[Site],
+    options: &Options,
+    report: &mut Report,
+) -> Migration {
+    let files = workspace.engine.files;
+    let mut refused = BTreeMap::new();
+    // Each round leaves a file alone, so this ends.
+    loop {
+        let conversion = gen_templates::plan(workspace, paths, sites, &refused);
+        let (mut plan, findings) = Report::gather(|report| {
+            if conversion.changes.is_empty() {
+                return plan_rules(workspace, paths, sites, options, report);
+            }
+            let pending = Pending::new(files, std::iter::empty(), &conversion.changes);
+            pending.with_workspace(workspace, |converted| {
+                let sites = site::build_all(converted, paths, options.exports, report);
+                plan_rules(converted, paths, &sites, options, report)
+            })
+        });
+        let refused_before = refused.len();
+        for (file, why) in &plan.reasons {
+            if conversion.changes.iter().any(|it| it.path == *file) {
+                // The reason's own position is in a text that will not be written.
+                let mut reason = Code::NotMigrated.at(Span::NONE, why.message.clone());
+                reason.help = why.help.clone();
+                refused.insert(file.clone(), reason);
+            }
+        }
+        if refused.len() == refused_before {
+            plan.put_after(conversion);
+            report.append(findings);
+            return plan;
+        }
+    }
 }
 
 fn plan_rules(
@@ -172,7 +219,8 @@ fn refuse_unreadable_rules(workspace: &Workspace, sites: &[Site], report: &mut R
             else {
                 continue;
             };
-            let text = source.text.to_ascii_lowercase();
+            let lines = source.text.lines().filter(|it| !it.trim().starts_with('#'));
+            let text = String::from_iter(lines).to_ascii_lowercase();
             let is_legacy = text.contains("placementrule") || text.contains("clusterselector");
             if is_legacy && files.documents(&Resolved::file(path), Span::NONE).is_err() {
                 report.push(error.clone());
@@ -272,16 +320,41 @@ impl<'a> RequestedPaths<'a> {
 }
 
 impl Migration {
+    /// Makes one change of each file from the conversion and these changes, which build on it.
+    fn put_after(&mut self, conversion: Conversion) {
+        for earlier in conversion.changes {
+            match self.changes.iter_mut().find(|it| it.path == earlier.path) {
+                Some(later) => later.old = earlier.old,
+                None => self.changes.push(earlier),
+            }
+        }
+        self.changes
+            .sort_by_key(|change| (!change.is_preparation, change.old.is_some()));
+        (self.converted_templates, self.has_operations) =
+            (conversion.templates, conversion.has_operations);
+        for (span, why) in conversion.left_alone {
+            self.left_alone.push(span);
+            self.obstacles.push(why);
+        }
+    }
+
     /// Takes out each group that has an obstacle.
     fn leave_alone(&mut self, groups: &mut Vec<Vec<Unit>>) {
         let has_obstacle =
             |group: &mut Vec<Unit>| group.iter().any(|unit| !unit.obstacles.is_empty());
-        for unit in groups.extract_if(.., has_obstacle).flatten() {
-            if !unit.sites.is_empty() {
-                self.left_alone.push(unit.document.span);
-            }
-            for obstacle in unit.obstacles {
-                self.obstacles.push(obstacle);
+        for group in groups.extract_if(.., has_obstacle) {
+            let first = group.iter().find_map(|unit| unit.obstacles.first());
+            // A PolicyGenTemplate that was not converted has its reason already.
+            for unit in group.iter().filter(|it| !it.document.is_gen_template()) {
+                if !unit.sites.is_empty() {
+                    self.left_alone.push(unit.document.span);
+                }
+                if let Some(reason) = unit.obstacles.first().or(first) {
+                    self.reasons.insert(unit.file.clone(), reason.clone());
+                }
+                for obstacle in &unit.obstacles {
+                    self.obstacles.push(obstacle.clone());
+                }
             }
         }
     }

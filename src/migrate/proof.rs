@@ -19,7 +19,6 @@ use crate::api::ocm::cluster_set::ClusterSetBinding;
 use crate::api::ocm::placement::Placement;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::files::Files;
-use crate::generate::Engine;
 use crate::project::{self, Root, Shipped, Workspace};
 use crate::work;
 use crate::yaml::Node;
@@ -202,15 +201,6 @@ impl Proof<'_> {
 
     /// The faults of the sites that build today, as they would be built afterwards.
     pub fn check_builds(&self, pending: &Pending) -> Vec<ProofFailure> {
-        let files = Files::new(pending, self.workspace.engine.files.sources);
-        let after = Workspace::new(
-            Engine {
-                files: &files,
-                ..self.workspace.engine
-            },
-            self.workspace.start,
-            self.workspace.settings.clone(),
-        );
         let index_of: FxHashMap<Span, usize> = self
             .units
             .iter()
@@ -226,20 +216,22 @@ impl Proof<'_> {
         let indexes: Vec<usize> = (0..self.sites.len())
             .filter(|&index| !self.sites[index].has_failed())
             .collect();
-        let failures = work::map(&indexes, 2, |&index| {
-            let (objects, report) = Report::gather(|report| {
-                project::load(&after, &self.sites[index].found.root).into_objects(report)
-            });
-            let check = SiteCheck {
-                proof: self,
-                index,
-                index_of: &index_of,
-                own_units: &units_of_site[index],
-            };
-            match report.first_error() {
-                Some(error) => vec![check.failure(error, &files)],
-                None => check.compare(objects),
-            }
+        let failures = pending.with_workspace(self.workspace, |after| {
+            work::map(&indexes, 2, |&index| {
+                let (objects, report) = Report::gather(|report| {
+                    project::load(after, &self.sites[index].found.root).into_objects(report)
+                });
+                let check = SiteCheck {
+                    proof: self,
+                    index,
+                    index_of: &index_of,
+                    own_units: &units_of_site[index],
+                };
+                match report.first_error() {
+                    Some(error) => vec![check.failure(error, after.engine.files)],
+                    None => check.compare(objects),
+                }
+            })
         });
         failures.into_iter().flatten().collect()
     }
@@ -276,7 +268,7 @@ fn is_about_set_binding(error: &Diagnostic) -> bool {
     error.details.object_kind.as_deref() == Some(kind)
 }
 
-fn refusal(span: Span, why: impl Into<String>, help: &str) -> Diagnostic {
+pub(super) fn refusal(span: Span, why: impl Into<String>, help: &str) -> Diagnostic {
     Code::NotMigrated.at(span, why).help(help)
 }
 

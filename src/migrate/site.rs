@@ -40,7 +40,7 @@ impl Site {
             }
         }
         for each in &self.found.generators {
-            if !generator::has_legacy_fields(&each.document) {
+            if each.document.is_generator() && !generator::has_legacy_fields(&each.document) {
                 namespaces.insert(generator::namespace(&each.document).into());
             }
         }
@@ -114,10 +114,9 @@ pub(super) fn has_generator_below(found: &Found, paths: &[Resolved]) -> bool {
 fn may_hold_legacy(found: &Found) -> bool {
     found.has_unreadable_parts
         || found.written.iter().any(is_legacy)
-        || found
-            .generators
-            .iter()
-            .any(|each| generator::has_legacy_fields(&each.document))
+        || found.generators.iter().any(|each| {
+            each.document.is_gen_template() || generator::has_legacy_fields(&each.document)
+        })
 }
 
 /// The git repository that a path lies in, or else the outermost directory above it that has a

@@ -20,9 +20,18 @@ pub fn emit(node: &Node) -> String {
 pub fn emit_for_template(node: &Node) -> String {
     let mut out = String::new();
     let mut emitter = Emitter::new(&mut out);
-    emitter.is_for_template = true;
+    (emitter.is_for_template, emitter.step) = (true, 2);
     let indent = if node.is_string() { 2 } else { 0 };
     emitter.value(node, indent, 0);
+    out
+}
+
+/// A node as a source that people will edit. It indents by two, and keeps the order of the keys.
+pub fn emit_source(node: &Node) -> String {
+    let mut out = String::new();
+    let mut emitter = Emitter::new(&mut out);
+    (emitter.keeps_order, emitter.step) = (true, 2);
+    emitter.value(node, 0, 0);
     out
 }
 
@@ -71,6 +80,9 @@ struct Emitter<'out, 'node> {
     /// The sorted entries of every open mapping, in one allocation.
     sorted: Vec<&'node Entry>,
     is_for_template: bool,
+    keeps_order: bool,
+    /// The width of one level of indent.
+    step: usize,
 }
 
 impl<'out, 'node> Emitter<'out, 'node> {
@@ -79,6 +91,8 @@ impl<'out, 'node> Emitter<'out, 'node> {
             out,
             sorted: Vec::new(),
             is_for_template: false,
+            keeps_order: false,
+            step: 4,
         }
     }
 
@@ -129,7 +143,7 @@ impl<'out, 'node> Emitter<'out, 'node> {
     fn mapping(&mut self, node: &'node Node, indent: usize) {
         let first = self.sorted.len();
         self.sorted.extend(node.entries());
-        if node.kind() == Kind::Map || self.is_for_template {
+        if (node.kind() == Kind::Map && !self.keeps_order) || self.is_for_template {
             self.sorted[first..].sort_unstable_by(|a, b| key_order::compare(&a.key, &b.key));
         }
         for index in first..self.sorted.len() {
@@ -142,8 +156,7 @@ impl<'out, 'node> Emitter<'out, 'node> {
     }
 
     fn entry(&mut self, Entry { key, value, .. }: &'node Entry, indent: usize) {
-        let step = if self.is_for_template { 2 } else { 4 };
-        let inner = (indent / step + 1) * step;
+        let inner = (indent / self.step + 1) * self.step;
         let is_block = value.children().next().is_some();
         if key.len() > LONGEST_SIMPLE_KEY {
             self.out.push_str("? ");

@@ -18,7 +18,7 @@ mod version;
 pub use budget::{Budget, MAX_DEPTH};
 pub use convert::IntoField;
 pub use de::{decode, present};
-pub use emit::{emit, emit_document, emit_for_template, emit_item, emit_line};
+pub use emit::{emit, emit_document, emit_for_template, emit_item, emit_line, emit_source};
 pub use json::Json;
 pub use kind::Kind;
 pub use load::{

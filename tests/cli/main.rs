@@ -49,3 +49,4 @@ mod suite;
 mod template_limits;
 mod templates;
 mod untrusted;
+mod ztp;

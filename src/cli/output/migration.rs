@@ -35,8 +35,10 @@ fn patch(change: &FileChange) -> String {
     let lines = TextDiff::configure()
         .timeout(Duration::from_secs(1))
         .diff_lines(&old, &new);
-    let is_secret = secret_lines(&old);
-    let shows_secret = |operation: &DiffOp| is_secret[operation.old_range()].contains(&true);
+    let [was_secret, is_secret] = [&old, &new].map(|it| secret_lines(it));
+    let shows_secret = |it: &DiffOp| {
+        was_secret[it.old_range()].contains(&true) || is_secret[it.new_range()].contains(&true)
+    };
     let is_safe = |&context: &usize| {
         !lines
             .grouped_ops(context)
@@ -81,7 +83,7 @@ fn printable_lines(lines: impl Iterator<Item = impl AsRef<str>>) -> String {
 
 /// The paragraphs after the patches.
 pub fn summary(plan: &Migration, options: &Options, is_written: bool, sources: &Sources) -> String {
-    let mut paragraphs = Vec::new();
+    let mut paragraphs = vec![conversion(plan)];
     if !plan.rules.is_empty() {
         paragraphs.extend([
             proof(plan, options),
@@ -115,6 +117,30 @@ pub fn summary(plan: &Migration, options: &Options, is_written: bool, sources: &
         .collect();
     let separator = if plan.changes.is_empty() { "" } else { "\n" };
     format!("{separator}{}", texts.join("\n"))
+}
+
+fn conversion(plan: &Migration) -> Vec<String> {
+    if plan.converted_templates == 0 {
+        return Vec::new();
+    }
+    let templates = count(plan.converted_templates, "PolicyGenTemplate");
+    let mut lines = vec![
+        format!(
+            "PolicyGenerators replace {templates}. Every build gives the same objects in \
+             policies of the same names, with the same waves and actions."
+        ),
+        "Each Policy gains an empty description. Comments within the templates are not kept."
+            .into(),
+        "A binding of one policy gets another name, so delete the old one with the rules.".into(),
+    ];
+    if plan.has_operations {
+        lines.push(
+            "The generators need this program, as the Go generator does not apply JSON patch \
+             operations."
+                .into(),
+        );
+    }
+    lines
 }
 
 fn proof(plan: &Migration, options: &Options) -> Vec<String> {

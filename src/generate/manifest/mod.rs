@@ -9,3 +9,4 @@ mod patches;
 pub use lint::lint;
 pub use loader::Loader;
 pub use object::is_raw;
+pub use patches::patched;

@@ -68,6 +68,22 @@ pub(super) fn apply(
     Ok(patched)
 }
 
+/// One object of a manifest after some patches, which name it unless it is alone there. `None` if they
+/// fail, or give a warning.
+pub fn patched(object: &Node, patches: &[Node], is_lone_object: bool) -> Option<Node> {
+    let mut report = Report::default();
+    let mut patcher = Patcher {
+        is_lone_object,
+        schema: None,
+        budget: Budget::default(),
+        schema_use: SchemaUse::default(),
+        report: &mut report,
+    };
+    let mut apply = |object, patch: &Node| patcher.try_apply(object, patch);
+    let result = patch::apply_series(Some(through_json(object)), patches, None, &mut apply);
+    result.filter(|_| report.is_empty()).as_ref().map(as_output)
+}
+
 /// Whoever gives a schema expects lists to merge, so a list that is replaced all the same loses
 /// items unnoticed.
 fn check_schema_use(path: &Str, schema_use: SchemaUse, report: &mut Report) {

@@ -1,0 +1,9 @@
+//! From PolicyGenTemplates to PolicyGenerators that give the same objects. Their PlacementRules are
+//! then migrated like any others.
+
+mod convert;
+mod patches;
+mod plan;
+mod proof;
+
+pub(super) use plan::{Conversion, plan};
