@@ -107,7 +107,8 @@ fn write_journal(journal: &Path, directory: &Path, steps: &[FileStep]) -> io::Re
 /// Every new text is on disk before the first file changes, so a full disk changes none.
 fn take_steps(steps: &[FileStep]) -> io::Result<()> {
     for (index, step) in steps.iter().enumerate() {
-        fs::create_dir_all(step.path.parent().unwrap_or(&step.path))?;
+        let directory = step.path.parent().unwrap_or(&step.path);
+        fs::create_dir_all(directory).map_err(|cause| about(directory, cause))?;
         stage(&step.path, index, &step.after).map_err(|cause| about(&step.path, cause))?;
     }
     for (index, step) in steps.iter().enumerate() {

@@ -1,6 +1,5 @@
 //! From PolicyGenTemplates to PolicyGenerators, and from PlacementRules to Placements, on the same
-//! clusters. This plans and proves; the caller
-//! writes.
+//! clusters. This plans and proves; the caller writes.
 //!
 //! Every root is built as it is today. The documents to change are found from those builds, and
 //! edited as text. Every root is then built again on the edited text, and must give what it gave
@@ -23,6 +22,7 @@ mod steps;
 mod unbuilt_uses;
 mod units;
 
+pub use gen_templates::{COPIED_CRS, ConversionSummary};
 pub use options::{Options, Tolerations};
 pub use pending::FileChange;
 pub use plan::{Migration, plan};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::gen_templates::{self, Conversion};
+use super::gen_templates::{self, Conversion, ConversionSummary};
 use super::options::Options;
 use super::pending::{FileChange, Pending};
 use super::proof::{Proof, ProofFailure, would_use_global};
@@ -26,9 +26,7 @@ pub struct Migration {
     /// New files first, then the kustomizations that list them, then the rest.
     pub changes: Vec<FileChange>,
     pub interims: Vec<Interim>,
-    pub converted_templates: usize,
-    /// Whether a generator gets JSON patch operations, which the Go generator does not apply.
-    pub has_operations: bool,
+    pub conversion: ConversionSummary,
     /// The rules that Placements replace.
     pub rules: BTreeSet<Identity>,
     /// The policies that prune if the hub withdraws them while their bindings change.
@@ -97,7 +95,7 @@ fn plan_all(
     let mut refused = BTreeMap::new();
     // Each round leaves a file alone, so this ends.
     loop {
-        let conversion = gen_templates::plan(workspace, paths, sites, &refused);
+        let conversion = gen_templates::plan(workspace, paths, sites, options.on_hub(), &refused);
         let (mut plan, findings) = Report::gather(|report| {
             if conversion.changes.is_empty() {
                 return plan_rules(workspace, paths, sites, options, report);
@@ -118,7 +116,7 @@ fn plan_all(
             }
         }
         if refused.len() == refused_before {
-            plan.put_after(conversion);
+            plan.merge_conversion(conversion);
             report.append(findings);
             return plan;
         }
@@ -321,7 +319,7 @@ impl<'a> RequestedPaths<'a> {
 
 impl Migration {
     /// Makes one change of each file from the conversion and these changes, which build on it.
-    fn put_after(&mut self, conversion: Conversion) {
+    fn merge_conversion(&mut self, conversion: Conversion) {
         for earlier in conversion.changes {
             match self.changes.iter_mut().find(|it| it.path == earlier.path) {
                 Some(later) => later.old = earlier.old,
@@ -330,8 +328,7 @@ impl Migration {
         }
         self.changes
             .sort_by_key(|change| (!change.is_preparation, change.old.is_some()));
-        (self.converted_templates, self.has_operations) =
-            (conversion.templates, conversion.has_operations);
+        self.conversion = conversion.summary;
         for (span, why) in conversion.left_alone {
             self.left_alone.push(span);
             self.obstacles.push(why);

@@ -191,7 +191,11 @@ impl Proof<'_> {
                     );
                     refuse(
                         &namespace,
-                        refusal(error.span, why, "mend it, then migrate again"),
+                        refusal(
+                            error.span,
+                            why,
+                            "mend it, or `exclude` it in the settings if you never apply it",
+                        ),
                     );
                 }
             }

@@ -223,7 +223,11 @@ impl Collector<'_> {
             site.found.root.name(),
             error.message
         );
-        unit.refuse(error.span, why, "mend it, then migrate again");
+        unit.refuse(
+            error.span,
+            why,
+            "mend it, or `exclude` it in the settings if you never apply it",
+        );
         let document = unit.document.clone();
         let bound = Binding::of(&document).map(|binding| &binding.placement_ref()["name"]);
         for name in generator::references(&document, "placementRuleName").chain(bound) {

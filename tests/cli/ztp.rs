@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::revision::{commit, diff, plan};
+use crate::support::policy_text::placed;
 use crate::support::*;
 
 const WAVE: &str = "ran.openshift.io/ztp-deploy-wave";
@@ -177,9 +178,12 @@ fn a_migration_copies_the_sources_of_the_image_that_it_needs() {
         ("image/unused.yaml", TUNING),
     ]);
     let arguments = ["migrate", "site", "--write", "--source-crs", "image"];
-    sandbox.run(&arguments).ok();
-    assert_eq!(sandbox.read("site/source-crs/tuning.yaml"), TUNING);
-    assert!(!sandbox.path("site/source-crs/unused.yaml").exists());
+    sandbox.write("site/copied-crs", "");
+    sandbox.run(&arguments).exits(1).says("is a file or a link");
+    std::fs::remove_file(sandbox.path("site/copied-crs")).unwrap();
+    sandbox.run(&arguments).ok().prints("a copy of 1 source");
+    assert_eq!(sandbox.read("site/copied-crs/tuning.yaml"), TUNING);
+    assert!(!sandbox.path("site/copied-crs/unused.yaml").exists());
     sandbox.run(&["build", "site"]).ok();
 }
 
@@ -188,6 +192,10 @@ fn a_template_that_cannot_be_wholly_migrated_is_left_as_it_is() {
     let sandbox = repository_with(&entry(""));
     let others = [
         ("bare.yaml", template("bare", "{fileName: tuning.yaml}")),
+        (
+            "mixed.yaml",
+            template("a", &entry("")) + "---\n" + &template("b", ""),
+        ),
         ("unlisted.yaml", template("unlisted", &entry(""))),
         (
             "jinja.yaml",
@@ -198,7 +206,7 @@ fn a_template_that_cannot_be_wholly_migrated_is_left_as_it_is() {
         sandbox.write(path, text);
     }
     sandbox.write("empty.yaml", template("empty", ""));
-    let listing = "generators: [site.yaml, bare.yaml, empty.yaml]\n";
+    let listing = "generators: [site.yaml, bare.yaml, mixed.yaml, empty.yaml]\n";
     sandbox.write("kustomization.yaml", listing);
     let output = sandbox.run(&["migrate", ".", "--write"]).exits(1);
     output.says("outside any policy").says("unlisted.yaml:1");
@@ -208,4 +216,56 @@ fn a_template_that_cannot_be_wholly_migrated_is_left_as_it_is() {
     assert!(sandbox.read("site.yaml").contains("labelSelector"));
     assert!(sandbox.read("empty.yaml").contains("# kind: PolicyGenT"));
     sandbox.run(&["build", "."]).ok();
+}
+
+#[test]
+fn a_migration_takes_no_name_of_another_binding() {
+    let sandbox = repository_with(&entry(""));
+    let other = placed("binding-site-config", "", &["other"], "");
+    sandbox.write(
+        "hub.yaml",
+        other.replace("namespace: policies", "namespace: ztp"),
+    );
+    let output = sandbox.run(&["migrate", ".", "--write"]).exits(1);
+    output.says("would overwrite PlacementBinding ztp/binding-site-config");
+    assert!(sandbox.read("site.yaml").contains("PolicyGenTemplate"));
+}
+
+#[test]
+fn a_migration_keeps_the_heading_and_says_what_the_go_generator_cannot_read() {
+    let allow = "generator.policy.open-cluster-management.io/allow";
+    for (source, needs_us) in [
+        (TUNING.into(), false),
+        (TUNING.replace("name: tuning-$mcp", ""), true),
+    ] {
+        let sandbox = repository_with(&entry("metadata: {name: a}"));
+        sandbox.write("source-crs/tuning.yaml", source);
+        sandbox.replace(
+            "site.yaml",
+            "apiVersion",
+            "---\n# Licence\n\n# Site\napiVersion",
+        );
+        sandbox.replace(
+            "site.yaml",
+            "ztp}",
+            &format!("ztp, annotations: {{{allow}: no-cluster}}}}"),
+        );
+        let output = sandbox
+            .run(&["migrate", ".", "--write", "--tolerations=standard"])
+            .ok();
+        assert_eq!(output.stdout.contains("need this program"), needs_us);
+        let text = sandbox.read("site.yaml");
+        assert!(text.starts_with("# Licence\n\n# Site\n"), "{text}");
+        let metadata = json!({"name": "site", "annotations": {allow: "no-cluster"}});
+        assert_eq!(objects(&text)[0]["metadata"], metadata);
+    }
+}
+
+#[test]
+fn a_lost_value_and_an_ignored_mustnothave_are_warnings() {
+    let sandbox = repository_with(&entry(""));
+    sandbox.replace("source-crs/tuning.yaml", "$cpus", "$2y$10$abc");
+    sandbox.run(&["check"]).prints("the plugin removes `cpus`");
+    let bare = repository_with("{fileName: tuning.yaml, complianceType: mustnothave}");
+    bare.run(&["check"]).prints("`mustnothave` is ignored");
 }

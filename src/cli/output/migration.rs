@@ -10,7 +10,9 @@ use super::text::{count, line, printable, some_of};
 use crate::api::secret;
 use crate::diagnostic::Sources;
 use crate::files::{self, Resolved};
-use crate::migrate::{Caveat, FileChange, Migration, Options, Tolerations};
+use crate::migrate::{
+    COPIED_CRS, Caveat, ConversionSummary, FileChange, Migration, Options, Tolerations,
+};
 use crate::work;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -83,7 +85,7 @@ fn printable_lines(lines: impl Iterator<Item = impl AsRef<str>>) -> String {
 
 /// The paragraphs after the patches.
 pub fn summary(plan: &Migration, options: &Options, is_written: bool, sources: &Sources) -> String {
-    let mut paragraphs = vec![conversion(plan)];
+    let mut paragraphs = vec![conversion(&plan.conversion)];
     if !plan.rules.is_empty() {
         paragraphs.extend([
             proof(plan, options),
@@ -119,11 +121,11 @@ pub fn summary(plan: &Migration, options: &Options, is_written: bool, sources: &
     format!("{separator}{}", texts.join("\n"))
 }
 
-fn conversion(plan: &Migration) -> Vec<String> {
-    if plan.converted_templates == 0 {
+fn conversion(summary: &ConversionSummary) -> Vec<String> {
+    if summary.templates == 0 {
         return Vec::new();
     }
-    let templates = count(plan.converted_templates, "PolicyGenTemplate");
+    let templates = count(summary.templates, "PolicyGenTemplate");
     let mut lines = vec![
         format!(
             "PolicyGenerators replace {templates}. Every build gives the same objects in \
@@ -131,14 +133,27 @@ fn conversion(plan: &Migration) -> Vec<String> {
         ),
         "Each Policy gains an empty description. Comments within the templates are not kept."
             .into(),
-        "A binding of one policy gets another name, so delete the old one with the rules.".into(),
     ];
-    if plan.has_operations {
-        lines.push(
-            "The generators need this program, as the Go generator does not apply JSON patch \
-             operations."
-                .into(),
-        );
+    if summary.copies > 0 {
+        lines.push(format!(
+            "`{COPIED_CRS}` gets a copy of {}. Commit it; a change to the original no longer \
+             reaches the policy.",
+            count(summary.copies, "source")
+        ));
+    }
+    if !summary.renamed_bindings.is_empty() {
+        let names = summary.renamed_bindings.iter().map(|it| it.to_string());
+        lines.push(format!(
+            "A binding of one policy gets another name, so delete these with the rules: {}",
+            Vec::from_iter(names).join(", ")
+        ));
+    }
+    if !summary.beyond_go.is_empty() {
+        let names = summary.beyond_go.iter().map(|it| files::display(it));
+        lines.push(format!(
+            "These need this program, for patches that the Go generator cannot apply: {}",
+            Vec::from_iter(names).join(", ")
+        ));
     }
     lines
 }

@@ -4,7 +4,7 @@ use crate::diagnostic::{Code, Report, Result, Severity, Span, closest};
 use crate::yaml::Node;
 
 /// The annotation that lists, separated by commas, the warnings that a generator does not want.
-const ALLOW_ANNOTATION: &str = "generator.policy.open-cluster-management.io/allow";
+pub const ALLOW_ANNOTATION: &str = "generator.policy.open-cluster-management.io/allow";
 
 /// The warnings that a generator silences.
 pub fn allowed_warnings(document: &Node, report: &mut Report) -> Vec<Code> {

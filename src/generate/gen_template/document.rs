@@ -6,7 +6,8 @@ use crate::diagnostic::{Code, Report, Span, closest};
 use crate::map;
 use crate::yaml::{self, Node, Str};
 
-const SETTINGS: [&str; 3] = ["remediationAction", "complianceType", "evaluationInterval"];
+/// The fields that both a template and its entries have.
+const SHARED_FIELDS: [&str; 3] = ["remediationAction", "complianceType", "evaluationInterval"];
 
 pub struct GenTemplate {
     pub name: Str,
@@ -16,7 +17,7 @@ pub struct GenTemplate {
     pub mcp: Option<Str>,
     pub compliance_type: Str,
     /// The action, and the intervals while compliant and while not.
-    pub of_policy: [Str; 3],
+    pub settings: [Str; 3],
     pub entries: Vec<SourceEntry>,
 }
 
@@ -26,13 +27,14 @@ pub struct SourceEntry {
     /// `None` if its objects are not wrapped.
     pub policy: Option<Str>,
     pub compliance_type: Option<Str>,
-    /// What it sets of [`GenTemplate::of_policy`].
-    pub of_policy: [Option<Str>; 3],
+    /// What it sets of [`GenTemplate::settings`].
+    pub settings: [Option<Str>; 3],
     /// Its `metadata` and its sections.
     pub overlay: Node,
 }
 
-pub(super) const OF_POLICY: [&str; 3] = [
+/// What holds for a whole policy, in the order of [`GenTemplate::settings`].
+pub(super) const SETTINGS: [&str; 3] = [
     "remediationAction",
     "evaluationInterval.compliant",
     "evaluationInterval.noncompliant",
@@ -54,14 +56,14 @@ impl GenTemplate {
             "wrapInPolicy",
             "sourceFiles",
         ];
-        reader.fields(spec, &[&own[..], &SETTINGS].concat());
+        reader.fields(spec, &[&own[..], &SHARED_FIELDS].concat());
         let wraps = &spec["wrapInPolicy"];
         let is_wrapped = wraps.is_null()
             || yaml::boolean(wraps.text()).unwrap_or_else(|| {
                 reader.wrong_type(wraps, "a Boolean");
                 true
             });
-        let mut stated = reader.of_policy(spec).into_iter();
+        let mut stated = reader.settings(spec).into_iter();
         let or =
             |stated: Option<Str>, default: &str| stated.unwrap_or(Str::new(default, document.span));
         let entries = &spec["sourceFiles"];
@@ -75,7 +77,7 @@ impl GenTemplate {
             expressions: reader.expressions(spec),
             mcp: reader.text(&spec["mcp"]).filter(|it| !it.is_empty()),
             compliance_type: or(reader.text(&spec["complianceType"]), "musthave"),
-            of_policy: ["inform", "10m", "10s"].map(|it| or(stated.next().flatten(), it)),
+            settings: ["inform", "10m", "10s"].map(|it| or(stated.next().flatten(), it)),
             entries: Vec::from_iter(entries.map(|it| reader.entry(it, is_wrapped))),
         }
     }
@@ -140,7 +142,7 @@ impl Reader<'_> {
         self.text(&mapping[key]).unwrap_or(Str::new("", place))
     }
 
-    fn of_policy(&mut self, mapping: &Node) -> [Option<Str>; 3] {
+    fn settings(&mut self, mapping: &Node) -> [Option<Str>; 3] {
         let intervals = &mapping["evaluationInterval"];
         self.fields(intervals, &["compliant", "noncompliant"]);
         let [compliant, noncompliant] = ["compliant", "noncompliant"].map(|key| {
@@ -225,7 +227,7 @@ impl Reader<'_> {
             entry,
             &[
                 &["fileName", "policyName", "metadata"][..],
-                &SETTINGS,
+                &SHARED_FIELDS,
                 &SECTIONS,
             ]
             .concat(),
@@ -240,13 +242,12 @@ impl Reader<'_> {
         };
         let sections = entry.filtered(|it| SECTIONS.contains(&&*it.key));
         sections.children().for_each(|it| self.mapping(it));
+        let policy = self.text(&entry["policyName"]);
         SourceEntry {
             file: self.required(entry, "fileName", entry.span),
-            policy: self
-                .text(&entry["policyName"])
-                .filter(|it| is_wrapped && !it.is_empty()),
+            policy: policy.filter(|it| is_wrapped && !it.is_empty()),
             compliance_type: self.text(&entry["complianceType"]),
-            of_policy: self.of_policy(entry),
+            settings: self.settings(entry),
             overlay: as_rewritten(&sections).with("metadata", metadata),
         }
     }

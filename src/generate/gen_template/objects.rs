@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::document::{GenTemplate, OF_POLICY, SourceEntry};
+use super::document::{GenTemplate, SETTINGS, SourceEntry};
 use super::overlay;
 use super::sources::SourceCrs;
 use crate::api::kube::object::split_api_version;
@@ -21,10 +21,10 @@ const MOST_BYTES: usize = 256 << 20;
 /// The entries of one `policyName`.
 pub struct WrappedPolicy<'a> {
     pub name: Str,
-    /// As [`GenTemplate::of_policy`].
+    /// As [`GenTemplate::settings`].
     pub settings: [Str; 3],
     pub wave: Option<Node>,
-    /// Each with its objects.
+    /// Each entry, with the objects that it gives.
     pub entries: Vec<(&'a SourceEntry, Vec<Node>)>,
 }
 
@@ -78,6 +78,13 @@ pub fn policies<'a>(
             break;
         }
         let Some(name) = &entry.policy else {
+            let stated = entry.compliance_type.as_ref();
+            let compliance_type = stated.unwrap_or(&template.compliance_type);
+            if compliance_type.eq_ignore_ascii_case("mustnothave") {
+                let message = "this entry is in no policy, so `mustnothave` is ignored and its objects are created";
+                let warning = Code::NoEffect.at(entry.file.span, message);
+                report.push(warning.help("give it `policyName`, and leave `wrapInPolicy` true"));
+            }
             add_bare(entry, objects, &mut bare, report);
             continue;
         };
@@ -86,7 +93,7 @@ pub fn policies<'a>(
             let name = checked_name(template, name, report);
             all.push(WrappedPolicy {
                 name,
-                settings: template.of_policy.clone(),
+                settings: template.settings.clone(),
                 wave: None,
                 entries: Vec::new(),
             });
@@ -190,15 +197,12 @@ impl<'a> WrappedPolicy<'a> {
         template: &GenTemplate,
         report: &mut Report,
     ) {
-        for (index, stated) in entry.of_policy.iter().enumerate() {
-            let (field, current) = (OF_POLICY[index], &mut self.settings[index]);
+        for (index, stated) in entry.settings.iter().enumerate() {
+            let (field, current) = (SETTINGS[index], &mut self.settings[index]);
             let Some(stated) = stated else { continue };
-            let is_stated_before = self
-                .entries
-                .iter()
-                .any(|it| it.0.of_policy[index].is_some());
+            let is_stated_before = self.entries.iter().any(|it| it.0.settings[index].is_some());
             if stated.value != current.value && is_stated_before {
-                let is_refused = current.value != template.of_policy[index].value;
+                let is_refused = current.value != template.settings[index].value;
                 let code = if is_refused {
                     Code::ConflictingFields
                 } else {

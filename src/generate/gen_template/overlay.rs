@@ -133,6 +133,14 @@ fn merge(source: &Node, overlay: &Node, report: &mut Report) -> Result<Node> {
                     .related(entry.key_span, "it is here");
                 report.push(warning.help("to keep it, write it here too"));
             }
+            None if is_placeholder && is_lost_value(old.text()) => {
+                let message = format!(
+                    "the plugin removes `{}`, as its value starts with `$`",
+                    entry.key
+                );
+                let warning = Code::NoEffect.at(entry.key_span, message);
+                report.push(warning.help("to keep it, write it in the template's entry too"));
+            }
             None if is_placeholder => {}
             None => entries.push(entry.clone()),
         }
@@ -145,6 +153,11 @@ fn merge(source: &Node, overlay: &Node, report: &mut Report) -> Result<Node> {
             .cloned(),
     );
     Ok(Node::map(entries).at(source.span.or(overlay.span)))
+}
+
+/// A placeholder is a word, unlike a password's hash or `$(VARIABLE)`.
+fn is_lost_value(text: &str) -> bool {
+    text.starts_with('$') && !text[1..].starts_with(char::is_alphabetic)
 }
 
 /// A label's value is often meant to be empty. An overlay that sets another label of the same prefix,

@@ -6,26 +6,36 @@ use std::path::{Component, Path, PathBuf};
 use super::patches;
 use crate::api::ocm::api::{POLICY_V1, WAVE};
 use crate::diagnostic::{Report, Result};
-use crate::files::{self, Resolved};
+use crate::files;
+use crate::generate::config::ALLOW_ANNOTATION;
 use crate::generate::gen_template::{self, GenTemplate, SOURCE_CRS, SourceCrs, SourceEntry};
 use crate::map;
 use crate::migrate::proof::refusal;
-use crate::yaml::{self, Entry, Node, Str};
+use crate::yaml::{self, Entry, Node};
+
+/// The directory for copies of sources. It is not `source-crs`, which is often a submodule, a link or
+/// ignored by git, and in which a copy would hide the image's file from the templates that stay.
+pub const COPIED_CRS: &str = "copied-crs";
+
+/// The text of new files, by their resolved paths.
+pub(super) type NewFiles = BTreeMap<PathBuf, String>;
 
 /// What the generators of one file need beside it.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Additions {
-    /// The text of each new file, by its resolved path.
-    pub files: BTreeMap<PathBuf, String>,
-    pub has_operations: bool,
+    pub files: NewFiles,
+    pub needs_this_program: bool,
+}
+
+pub(super) struct Converter<'a> {
+    pub sources: SourceCrs<'a>,
+    /// What other files have added, so that no name is given twice.
+    pub taken: &'a NewFiles,
+    pub additions: &'a mut Additions,
 }
 
 /// `None` for a template without entries, as a generator must have a policy.
-pub(super) fn generator(
-    document: &Node,
-    sources: &SourceCrs,
-    additions: &mut Additions,
-) -> Result<Option<Node>> {
+pub(super) fn generator(document: &Node, converter: &mut Converter) -> Result<Option<Node>> {
     // Today's build has reported what there is to say.
     let template = GenTemplate::read(document, &mut Report::default());
     if let Some(bare) = template.entries.iter().find(|it| it.policy.is_none()) {
@@ -38,22 +48,11 @@ pub(super) fn generator(
     } else if template.entries.is_empty() {
         return Ok(None);
     }
-    let settings = |own: &[Str; 3], others: Option<&[Str; 3]>| {
-        let stated = |index: usize| {
-            others
-                .is_none_or(|it| it[index].value != own[index].value)
-                .then(|| &own[index])
-        };
-        (
-            stated(0).map(Node::from),
-            map! { "compliant" => stated(1), "noncompliant" => stated(2) },
-        )
-    };
     let mut policies = Vec::new();
-    for policy in gen_template::policies(&template, sources, &mut Report::default()).0 {
+    for policy in gen_template::policies(&template, &converter.sources, &mut Report::default()).0 {
         let mut manifests = Vec::new();
         for (entry, objects) in policy.entries.iter().filter(|it| !it.1.is_empty()) {
-            let (path, patches) = manifest(entry, objects, &template, sources, additions)?;
+            let (path, patches) = converter.manifest(entry, objects, &template)?;
             let own_type = entry
                 .compliance_type
                 .as_ref()
@@ -65,7 +64,10 @@ pub(super) fn generator(
                 "patches" => Node::list(patches).non_empty(),
             });
         }
-        let (action, intervals) = settings(&policy.settings, Some(&template.of_policy));
+        let [action, compliant, noncompliant] = std::array::from_fn(|index| {
+            Some(&policy.settings[index]).filter(|it| it.value != template.settings[index].value)
+        });
+        let intervals = map! { "compliant" => compliant, "noncompliant" => noncompliant };
         policies.push(map! {
             "name" => &policy.name,
             "policyAnnotations" => policy.wave.as_ref().map(|it| map! { WAVE => it }),
@@ -74,7 +76,7 @@ pub(super) fn generator(
             "manifests" => Node::list(manifests),
         });
     }
-    let (action, intervals) = settings(&template.of_policy, None);
+    let [action, compliant, noncompliant] = &template.settings;
     let placement = map! {
         "name" => format!("{}-placementrules", template.name),
         "clusterSelector" => selector(&template.expressions),
@@ -84,25 +86,29 @@ pub(super) fn generator(
         "placement" => placement,
         "remediationAction" => action,
         "complianceType" => Some(&template.compliance_type).filter(|it| it.value != "musthave"),
-        "evaluationInterval" => intervals,
+        "evaluationInterval" => map! { "compliant" => compliant, "noncompliant" => noncompliant },
         "namespaceSelector" => map! {
             "include" => Node::list(["*"]),
             "exclude" => Node::list(["kube-*"]),
         },
     };
-    let is_identity = |it: &Entry| matches!(&*it.key, "name" | "namespace");
+    // The Go generator refuses a namespace here.
+    let allowed = document
+        .annotations()
+        .filtered(|it| it.key == ALLOW_ANNOTATION);
+    let metadata = map! { "name" => &template.name, "annotations" => allowed.non_empty() };
     let binding = format!("{}-placementbinding", template.name);
     Ok(Some(map! {
         "apiVersion" => POLICY_V1,
         "kind" => "PolicyGenerator",
-        "metadata" => document["metadata"].filtered(is_identity),
+        "metadata" => metadata,
         "placementBindingDefaults" => map! { "name" => binding },
         "policyDefaults" => defaults,
         "policies" => Node::list(policies),
     }))
 }
 
-/// Pairs, where those give the same expressions.
+/// The selector as pairs of label and value if those give the same expressions, and else in full.
 fn selector(expressions: &[Node]) -> Node {
     let pair = |it: &Node| match (it["operator"].text(), it["values"].items()) {
         ("In", [value]) => Some(Entry::new(it["key"].text(), value.clone())),
@@ -120,47 +126,53 @@ fn selector(expressions: &[Node]) -> Node {
     )
 }
 
-/// Its path and its patches. The source is copied if a generator could not read it where it is, and
-/// written out as it should be if no patches give that.
-fn manifest(
-    entry: &SourceEntry,
-    objects: &[Node],
-    template: &GenTemplate,
-    sources: &SourceCrs,
-    additions: &mut Additions,
-) -> Result<(String, Vec<Node>)> {
-    let (found, span) = (sources.find(&entry.file)?, entry.file.span);
-    let parts = Path::new(&**entry.file)
-        .components()
-        .filter(|it| matches!(it, Component::Normal(_)));
-    let usual = Path::new(SOURCE_CRS).join(PathBuf::from_iter(parts));
-    let Some(patches) = patches::between(&sources.files.documents(&found, span)?, objects) else {
-        let text = as_text(objects);
-        let path = add_file(
-            &with_suffix(&usual, &template.name),
-            text,
-            sources,
-            additions,
-        );
-        return Ok((path, Vec::new()));
-    };
-    additions.has_operations |= patches.iter().any(|it| it.get("op").is_some());
-    let as_written = files::normalize(&Path::new(SOURCE_CRS).join(&**entry.file));
-    let is_at = |path: &Path| {
-        sources
-            .files
-            .tree
-            .resolve(&sources.base.join(path))
-            .is_ok_and(|it: Resolved| it.path == found.path)
-    };
-    let path = match found.path.strip_prefix(sources.base) {
-        Ok(_) if is_at(&as_written) => as_written.to_string_lossy().into(),
-        _ => {
-            let text = sources.files.source(&found.path).map(|it| it.text.clone());
-            add_file(&usual, text.unwrap_or_default(), sources, additions)
+impl Converter<'_> {
+    /// The path and the patches of an entry's manifest. The source is copied if a generator could not
+    /// read it where it is, and written out as it should be if no patches give that.
+    fn manifest(
+        &mut self,
+        entry: &SourceEntry,
+        objects: &[Node],
+        template: &GenTemplate,
+    ) -> Result<(String, Vec<Node>)> {
+        let (files, base) = (self.sources.files, self.sources.base);
+        let (found, span) = (self.sources.find(&entry.file)?, entry.file.span);
+        let name = Path::new(&**entry.file);
+        let parts = name
+            .components()
+            .filter(|it| matches!(it, Component::Normal(_)));
+        let copy = Path::new(COPIED_CRS).join(PathBuf::from_iter(parts));
+        let documents = files.documents(&found, span)?;
+        let Some(patches) = patches::between(&documents, objects) else {
+            let path = self.add_file(&with_suffix(&copy, &template.name), as_text(objects));
+            return Ok((path, Vec::new()));
+        };
+        self.additions.needs_this_program |= !patches::suit_go(&patches, &documents, objects);
+        let as_written = files::normalize(&Path::new(SOURCE_CRS).join(name));
+        let there = files.tree.resolve(&base.join(&as_written));
+        if found.path.starts_with(base) && there.is_ok_and(|it| it.path == found.path) {
+            return Ok((as_written.to_string_lossy().into(), patches));
         }
-    };
-    Ok((path, patches))
+        let text = files.source(&found.path).map(|it| it.text.clone());
+        Ok((self.add_file(&copy, text.unwrap_or_default()), patches))
+    }
+
+    /// Gives the file's path from the base directory, with a number if another file has that name.
+    fn add_file(&mut self, wanted: &Path, text: String) -> String {
+        let (files, base) = (self.sources.files, self.sources.base);
+        let is_free = |path: &PathBuf| {
+            let path = base.join(path);
+            let planned = self.additions.files.get(&path).or(self.taken.get(&path));
+            files.tree.resolve(&path).is_err() && planned.is_none_or(|it| *it == text)
+        };
+        let numbered = (2..).map(|it: usize| with_suffix(wanted, &it.to_string()));
+        let path = std::iter::once(wanted.into())
+            .chain(numbered)
+            .find(is_free)
+            .expect("there are endless numbers");
+        self.additions.files.insert(base.join(&path), text);
+        path.to_string_lossy().into()
+    }
 }
 
 pub(super) fn as_text(documents: &[Node]) -> String {
@@ -171,20 +183,4 @@ pub(super) fn as_text(documents: &[Node]) -> String {
 fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     path.with_file_name(format!("{stem}-{}.yaml", suffix.replace('/', "-")))
-}
-
-/// The result is its path from the base directory, which has a number if another file has that name.
-fn add_file(wanted: &Path, text: String, sources: &SourceCrs, additions: &mut Additions) -> String {
-    let numbered = (2..).map(|it: usize| with_suffix(wanted, &it.to_string()));
-    let is_free = |path: &PathBuf| {
-        let path = sources.base.join(path);
-        sources.files.tree.resolve(&path).is_err()
-            && additions.files.get(&path).is_none_or(|it| *it == text)
-    };
-    let path = std::iter::once(wanted.into())
-        .chain(numbered)
-        .find(is_free)
-        .expect("there are endless numbers");
-    additions.files.insert(sources.base.join(&path), text);
-    path.to_string_lossy().into()
 }

@@ -6,4 +6,6 @@ mod patches;
 mod plan;
 mod proof;
 
+pub use convert::COPIED_CRS;
+pub use plan::ConversionSummary;
 pub(super) use plan::{Conversion, plan};

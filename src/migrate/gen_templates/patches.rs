@@ -21,22 +21,28 @@ pub(super) fn between(sources: &[Node], targets: &[Node]) -> Option<Vec<Node>> {
     Some(all)
 }
 
+/// Whether the Go generator v1.19.0 could apply them. It knows no JSON patch operations, patches no
+/// object without a name, and takes a new name only from a lone patch.
+pub(super) fn suit_go(patches: &[Node], sources: &[Node], targets: &[Node]) -> bool {
+    let has_operations = patches.iter().any(|it| it.get("op").is_some());
+    let is_nameless = sources.iter().any(|it| it.name().is_empty());
+    let renames = std::iter::zip(sources, targets).any(|(a, b)| a.identity() != b.identity());
+    match patches {
+        [] => true,
+        [_] => !has_operations && !is_nameless,
+        _ => !has_operations && !is_nameless && !renames,
+    }
+}
+
 fn for_object(source: &Node, target: &Node, is_lone: bool) -> Option<Vec<Node>> {
     let named = |patch: Node| {
         if is_lone {
             return patch;
         }
-        let mut patch = patch
+        let typed = patch
             .with("apiVersion", &source["apiVersion"])
             .with("kind", &source["kind"]);
-        for field in source["metadata"]
-            .entries()
-            .iter()
-            .filter(|it| matches!(&*it.key, "name" | "namespace"))
-        {
-            patch = patch.with_path(&["metadata", &field.key], &field.value);
-        }
-        patch
+        with_name_of(typed, source)
     };
     let apply = |patches: &[Node]| patched(source, patches, is_lone);
     let works = |patches: &Vec<Node>| apply(patches).is_some_and(|it| are_same(&it, target));
@@ -61,6 +67,15 @@ fn for_object(source: &Node, target: &Node, is_lone: bool) -> Option<Vec<Node>> 
         Some(patches).filter(|it| is_lone && works(it))
     };
     with_operations(merge).or_else(|| with_operations(Vec::new()))
+}
+
+fn with_name_of(mut patch: Node, object: &Node) -> Node {
+    for key in ["name", "namespace"] {
+        if let Some(value) = object["metadata"].get(key) {
+            patch = patch.with_path(&["metadata", key], value);
+        }
+    }
+    patch
 }
 
 /// `None` if they are the same.

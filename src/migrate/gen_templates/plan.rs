@@ -3,25 +3,36 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::convert::{self, Additions};
+use super::convert::{self, Additions, Converter, NewFiles};
 use super::proof;
+use crate::api::kube::object::Identity;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::files::{self, Resolved};
-use crate::migrate::pending::{FileChange, Pending};
+use crate::migrate::pending::FileChange;
 use crate::migrate::proof::refusal;
 use crate::migrate::site::Site;
-use crate::project::{self, Workspace};
-use crate::work;
+use crate::project::Workspace;
+use crate::yaml::Node;
 
 #[derive(Default)]
 pub struct Conversion {
     /// New sources first.
     pub changes: Vec<FileChange>,
-    /// The number of templates that become generators.
-    pub templates: usize,
-    pub has_operations: bool,
+    pub summary: ConversionSummary,
     /// The first template of each file that is left alone, with the reason.
     pub left_alone: Vec<(Span, Diagnostic)>,
+}
+
+#[derive(Default)]
+pub struct ConversionSummary {
+    /// The number of templates that become generators.
+    pub templates: usize,
+    /// The number of sources that are copied.
+    pub copies: usize,
+    /// The files with patches that the Go generator cannot apply.
+    pub beyond_go: Vec<PathBuf>,
+    /// The bindings that get another name, by their old one.
+    pub renamed_bindings: BTreeSet<Identity>,
 }
 
 /// One file of templates.
@@ -29,7 +40,6 @@ struct Candidate {
     span: Span,
     templates: usize,
     change: FileChange,
-    /// The new files that it needs.
     additions: Additions,
 }
 
@@ -38,64 +48,72 @@ pub fn plan(
     workspace: &Workspace,
     paths: &[Resolved],
     sites: &[Site],
+    on_hub: &[Node],
     refused: &BTreeMap<PathBuf, Diagnostic>,
 ) -> Conversion {
-    let mut conversion = Conversion::default();
-    let (mut candidates, mut additions) = (BTreeMap::new(), Additions::default());
+    let (mut candidates, mut taken) = (BTreeMap::new(), NewFiles::new());
+    let mut left_alone = Vec::new();
     for (file, uses) in uses_by_file(sites, paths) {
         let outcome = match refused.get(file) {
             Some(why) => Err(why.clone()),
-            None => candidate(workspace, file, &uses, &mut additions),
+            None => candidate(workspace, file, &uses, &taken),
         };
         match outcome {
-            Ok(candidate) => _ = candidates.insert(file, candidate),
-            Err(why) => conversion
-                .left_alone
-                .push((uses.span, why.or_at(uses.span))),
+            Ok(candidate) => {
+                taken.extend(candidate.additions.files.clone());
+                candidates.insert(file, candidate);
+            }
+            Err(why) => left_alone.push((uses.span, why.or_at(uses.span))),
         }
     }
     // Each round leaves a file alone, so this ends.
     while !candidates.is_empty() {
-        conversion.changes = changes_of(&candidates);
-        let failures = prove(workspace, sites, &candidates, &conversion.changes);
-        if failures.is_empty() {
-            conversion.templates = candidates.values().map(|it| it.templates).sum();
-            conversion.has_operations = candidates.values().any(|it| it.additions.has_operations);
-            return conversion;
+        let changes = changes_of(&candidates);
+        let files = Vec::from_iter(candidates.keys().copied());
+        let proof = proof::prove(workspace, sites, on_hub, &files, &changes);
+        if proof.failures.is_empty() {
+            let beyond_go = candidates
+                .values()
+                .filter(|it| it.additions.needs_this_program);
+            let summary = ConversionSummary {
+                templates: candidates.values().map(|it| it.templates).sum(),
+                copies: changes.len() - files.len(),
+                beyond_go: beyond_go.map(|it| it.change.path.clone()).collect(),
+                renamed_bindings: proof.renamed_bindings,
+            };
+            return Conversion {
+                changes,
+                summary,
+                left_alone,
+            };
         }
-        for (file, why) in failures {
-            conversion.left_alone.extend(
-                candidates
-                    .remove(file)
-                    .map(|it| (it.span, why.or_at(it.span))),
-            );
+        for (file, why) in proof.failures {
+            if let Some(candidate) = candidates.remove(file) {
+                left_alone.push((candidate.span, why.or_at(candidate.span)));
+            }
         }
     }
-    conversion.changes.clear();
-    conversion
+    Conversion {
+        left_alone,
+        ..Conversion::default()
+    }
 }
 
 /// Where the templates of one file are run.
 struct Uses<'a> {
     span: Span,
+    /// The directories of the kustomizations that list it.
     bases: BTreeSet<&'a Path>,
     failure: Option<&'a Diagnostic>,
 }
 
 fn uses_by_file<'a>(sites: &'a [Site], paths: &[Resolved]) -> BTreeMap<&'a Path, Uses<'a>> {
+    let is_requested = |file: &&Path| paths.iter().any(|it| file.starts_with(&it.path));
     let mut all = BTreeMap::new();
     for site in sites {
-        for generator in site
-            .found
-            .generators
-            .iter()
-            .filter(|it| it.document.is_gen_template())
-        {
-            let Some(file) = generator
-                .file
-                .as_deref()
-                .filter(|file| paths.iter().any(|it| file.starts_with(&it.path)))
-            else {
+        for generator in &site.found.generators {
+            let file = generator.file.as_deref().filter(is_requested);
+            let Some(file) = file.filter(|_| generator.document.is_gen_template()) else {
                 continue;
             };
             let uses = all.entry(file).or_insert(Uses {
@@ -103,19 +121,20 @@ fn uses_by_file<'a>(sites: &'a [Site], paths: &[Resolved]) -> BTreeMap<&'a Path,
                 bases: BTreeSet::new(),
                 failure: None,
             });
-            uses.bases.extend(generator.base.as_deref());
-            uses.failure = uses.failure.or(site.build.report.first_error());
+            if site.kustomization().is_some() {
+                uses.bases.extend(generator.base.as_deref());
+                uses.failure = uses.failure.or(site.build.report.first_error());
+            }
         }
     }
     all
 }
 
-/// `all` has the new files of the other candidates, so that no name is given twice.
 fn candidate(
     workspace: &Workspace,
     file: &Path,
     uses: &Uses,
-    all: &mut Additions,
+    taken: &NewFiles,
 ) -> Result<Candidate> {
     if let Some(error) = uses.failure {
         return Err(error.clone());
@@ -123,58 +142,42 @@ fn candidate(
     let files = workspace.engine.files;
     let documents = files.documents(&Resolved::file(file), Span::NONE)?;
     if let Some(other) = documents.iter().find(|it| !it.is_gen_template()) {
-        return Err(refusal(
-            other.span,
-            "this shares its file with a PolicyGenTemplate",
-            "give it a file of its own",
-        ));
+        let why = "this shares its file with a PolicyGenTemplate";
+        return Err(refusal(other.span, why, "give it a file of its own"));
     }
+    let mut additions = Additions::default();
+    let mut generators = None;
+    for base in &uses.bases {
+        let sources = workspace.source_crs(base);
+        let converter = &mut Converter {
+            sources,
+            taken,
+            additions: &mut additions,
+        };
+        let own = convert_all(&documents, converter)?;
+        if generators.as_ref().is_some_and(|earlier| *earlier != own) {
+            let why = "kustomizations with different sources list this";
+            return Err(refusal(Span::NONE, why, "give each a copy"));
+        }
+        generators = Some(own);
+        for path in additions.files.keys().filter(|it| it.starts_with(base)) {
+            check_directories(workspace, base, path)?;
+        }
+    }
+    let Some(generators) = generators else {
+        let why = "no kustomization lists this, so nothing can be proved of it";
+        let help = "list it under `generators`, or delete it, or `exclude` it in the settings";
+        return Err(refusal(Span::NONE, why, help));
+    };
     let old = files
         .source(file)
         .map(|it| it.text.clone())
         .unwrap_or_default();
-    let (mut texts, mut templates) = (BTreeSet::new(), 0);
-    all.has_operations = false;
-    for base in &uses.bases {
-        // The comments at the top are about the file.
-        let lines = old.split_inclusive('\n');
-        let heading = String::from_iter(lines.take_while(|it| it.starts_with('#')));
-        let sources = workspace.source_crs(base);
-        let mut generators = Vec::new();
-        for document in documents.iter() {
-            generators.extend(convert::generator(document, &sources, all)?);
-        }
-        templates = generators.len();
-        if generators.is_empty() {
-            texts.insert(commented_out(&old));
-        } else {
-            texts.insert(heading + &convert::as_text(&generators));
-        }
-    }
-    let (Some(new), true) = (texts.pop_first(), texts.is_empty()) else {
-        return Err(refusal(
-            Span::NONE,
-            "kustomizations with different sources list this",
-            "give each a copy",
-        ));
+    let new = if generators.is_empty() {
+        commented_out(&old)
+    } else {
+        heading(&old) + &convert::as_text(&generators)
     };
-    let mut additions = Additions {
-        has_operations: all.has_operations,
-        ..Additions::default()
-    };
-    for (path, text) in &all.files {
-        let mut bases = uses
-            .bases
-            .iter()
-            .filter_map(|it| Some((it, path.strip_prefix(it).ok()?)));
-        if let Some((base, _)) = bases.find(|it| new.contains(&*it.1.to_string_lossy())) {
-            let help = "make `source-crs` a directory with real files";
-            files::refuse_links(base, path).map_err(|_| {
-                refusal(Span::NONE, "a source would be written through a link", help)
-            })?;
-            additions.files.insert(path.clone(), text.clone());
-        }
-    }
     let change = FileChange {
         path: file.into(),
         old: Some(old),
@@ -183,10 +186,50 @@ fn candidate(
     };
     Ok(Candidate {
         span: uses.span,
-        templates,
+        templates: generators.len(),
         change,
         additions,
     })
+}
+
+/// A generator for each document, or for none.
+fn convert_all(documents: &[Node], converter: &mut Converter) -> Result<Vec<Node>> {
+    let (mut generators, mut empty) = (Vec::new(), None);
+    for document in documents {
+        match convert::generator(document, converter)? {
+            Some(generator) => generators.push(generator),
+            None => empty = Some(document.span),
+        }
+    }
+    match empty.filter(|_| !generators.is_empty()) {
+        Some(span) => Err(refusal(
+            span,
+            "this has no `sourceFiles`",
+            "add some, or remove it",
+        )),
+        None => Ok(generators),
+    }
+}
+
+/// A new file must be reached through directories alone.
+fn check_directories(workspace: &Workspace, base: &Path, file: &Path) -> Result<()> {
+    for above in file.ancestors().take_while(|it| *it != base) {
+        let found = workspace.engine.files.tree.resolve(above);
+        if found.is_ok_and(|it| !it.is_directory()) || files::refuse_links(base, above).is_err() {
+            let why = format!(
+                "a source must be copied below `{}`, which is a file or a link",
+                files::display(above)
+            );
+            return Err(refusal(Span::NONE, why, "rename that"));
+        }
+    }
+    Ok(())
+}
+
+/// The comments before the first key, which are about the file.
+fn heading(text: &str) -> String {
+    let lines = text.split_inclusive('\n').filter(|it| it.trim() != "---");
+    String::from_iter(lines.take_while(|it| it.starts_with('#') || it.trim().is_empty()))
 }
 
 /// kustomize accepts a file of comments under `generators`, so the kustomization can stay as it is.
@@ -214,72 +257,4 @@ fn changes_of(candidates: &BTreeMap<&Path, Candidate>) -> Vec<FileChange> {
     added
         .chain(candidates.values().map(|it| it.change.clone()))
         .collect()
-}
-
-/// The files to leave alone. Every build counts, as one may read a directory that gains a file.
-fn prove<'a>(
-    workspace: &Workspace,
-    sites: &[Site],
-    candidates: &BTreeMap<&'a Path, Candidate>,
-    changes: &[FileChange],
-) -> Vec<(&'a Path, Diagnostic)> {
-    let files = workspace.engine.files;
-    let pending = Pending::new(files, std::iter::empty(), changes);
-    let sound = Vec::from_iter(sites.iter().filter(|it| !it.has_failed()));
-    let builds = pending.with_workspace(workspace, |after| {
-        work::map(&sound, 2, |it| project::load_traced(after, &it.found.root))
-    });
-    let mut failures = Vec::new();
-    for (site, after) in sound.iter().zip(&builds) {
-        let mut faults = Vec::new();
-        for error in after.report.iter().filter(|it| it.is_error()) {
-            let why = format!(
-                "as a PolicyGenerator this would not build: {}",
-                error.message
-            );
-            faults.push((error.span, why));
-        }
-        for shipped in proof::differences(&site.build.shipped, &after.shipped)
-            .into_iter()
-            .filter(|_| !after.has_failed())
-        {
-            let why = format!(
-                "a PolicyGenerator would not give the same {}",
-                shipped.object.identity()
-            );
-            faults.push((shipped.generator().map_or(Span::NONE, |it| it.span), why));
-        }
-        let own = Vec::from_iter(
-            site.found
-                .generators
-                .iter()
-                .filter_map(|it| candidates.get_key_value(it.file.as_deref()?))
-                .map(|it| *it.0),
-        );
-        let reason = |why: &str| {
-            refusal(
-                Span::NONE,
-                why,
-                "change that in the template first, or convert it by hand",
-            )
-        };
-        let count = failures.len();
-        for (span, why) in &faults {
-            let file = files.path_of(*span).map(|it| files::normalize(&it));
-            failures.extend(
-                own.iter()
-                    .find(|it| Some(**it) == file.as_deref())
-                    .map(|it| (*it, reason(why))),
-            );
-        }
-        if let Some((_, why)) = faults.first().filter(|_| failures.len() == count) {
-            let all = if own.is_empty() {
-                Vec::from_iter(candidates.keys().copied())
-            } else {
-                own
-            };
-            failures.extend(all.into_iter().map(|it| (it, reason(why))));
-        }
-    }
-    failures
 }
