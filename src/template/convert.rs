@@ -2,6 +2,7 @@
 
 use super::dialect::Dialect;
 use super::fault::{Evaluated, Fault, check_bytes};
+use super::lookup::Stored;
 use super::time::{RFC_3339, Time};
 use super::value::{Data, Marks, Type, Value};
 use super::{meter, opaque, steps};
@@ -9,19 +10,44 @@ use crate::api::secret;
 use crate::diagnostic::Span;
 use crate::yaml::{self, Entry, Kind, Node};
 
+/// From this many keys on, `data` is converted only as far as a template reads it.
+const LARGE_DATA: usize = 32;
+
 /// An object of an API server, whose whole numbers are int64. Its secrets stay marked.
-pub fn from_object(object: &Node, dialect: Dialect) -> Value {
-    if !object.is_a("", "Secret") || !object["data"].any(&secret::is_withheld) {
-        return from_node(object);
+pub fn from_object(stored: &Stored, dialect: Dialect) -> Value {
+    let (object, data) = (stored.object.clone(), &stored.object["data"]);
+    if !data.is_map() {
+        return from_node(&object);
     }
-    let data = object["data"].entries().iter().map(|entry| {
-        if secret::is_withheld(&entry.value) {
-            entry.with_value(Node::from(opaque::of_key(dialect, object, &entry.key)))
+    let converted = from_node(&object.without("data"));
+    let convert = move |key: &str, value: &Node| {
+        if secret::is_withheld(value) && object.is_a("", "Secret") {
+            from_node(&Node::from(opaque::of_key(dialect, &object, key)))
         } else {
-            entry.clone()
+            from_node(value)
         }
-    });
-    from_node(&object.with("data", Node::map(data)))
+    };
+    // A nested map can be changed by a template, so it must be made only once.
+    let entries = if data.entries().len() >= LARGE_DATA && stored.data_index().has_only_scalars {
+        Value::lazy_map(stored.data_index().clone(), convert)
+    } else {
+        let entries = data.entries().iter();
+        Value::map(
+            Type::Map,
+            entries.map(|it| (&*it.key, convert(&it.key, &it.value))),
+        )
+    };
+    if let Data::Map(map) = &converted.data {
+        map.insert("data".into(), entries.marked(marks_of(data)));
+    }
+    converted.marked(marks_of(&stored.object))
+}
+
+fn marks_of(node: &Node) -> Marks {
+    Marks {
+        is_secret: node.is_secret(),
+        ..Marks::default()
+    }
 }
 
 fn from_node(node: &Node) -> Value {
@@ -38,10 +64,7 @@ fn from_node(node: &Node) -> Value {
         _ if let Some(text) = secret::opaque_text(node) => opaque::sealed(text.into()),
         _ => scalar(node, Type::Int64),
     };
-    value.marked(Marks {
-        is_secret: node.is_secret(),
-        ..Marks::default()
-    })
+    value.marked(marks_of(node))
 }
 
 /// Labels or annotations, which are nil if there are none.
@@ -50,14 +73,8 @@ pub fn string_map(node: &Node) -> Value {
         return Value::nil_map(Type::StringMap);
     }
     let entries = node.entries().iter().map(|entry| {
-        let marks = Marks {
-            is_secret: entry.value.is_secret(),
-            ..Marks::default()
-        };
-        (
-            entry.key.as_str(),
-            Value::from(entry.value.text()).marked(marks),
-        )
+        let value = Value::from(entry.value.text());
+        (entry.key.as_str(), value.marked(marks_of(&entry.value)))
     });
     Value::map(Type::StringMap, entries)
 }

@@ -1,6 +1,6 @@
 //! The trait through which templates read objects.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -89,13 +89,19 @@ pub trait Lookup {
     ) -> Result<Vec<&Stored>, Miss>;
 }
 
+/// The entries of an object's `data`.
+pub(super) struct DataIndex {
+    pub by_key: FxHashMap<Text, Node>,
+    pub has_only_scalars: bool,
+}
+
 /// An object as an API server holds it, with its secrets marked.
 pub struct Stored {
     pub object: Node,
     /// kubectl's annotation, which templates do not see.
     last_applied: Option<Node>,
     /// A ConfigMap may have a key for each of thousands of clusters.
-    data_positions: OnceLock<FxHashMap<Text, usize>>,
+    data: OnceLock<Arc<DataIndex>>,
 }
 
 impl Stored {
@@ -103,7 +109,7 @@ impl Stored {
         Self {
             last_applied: object.annotations().get(LAST_APPLIED).cloned(),
             object: object.without_bookkeeping(),
-            data_positions: OnceLock::new(),
+            data: OnceLock::new(),
         }
     }
 
@@ -119,11 +125,19 @@ impl Stored {
 
     /// The value of a key of `data`.
     pub(super) fn data(&self, key: &str) -> Option<&Node> {
-        let entries = self.object["data"].entries();
-        let positions = self.data_positions.get_or_init(|| {
-            let keys = entries.iter().map(|entry| entry.key.clone());
-            keys.zip(0..).collect()
-        });
-        Some(&entries[*positions.get(key)?].value)
+        self.data_index().by_key.get(key)
+    }
+
+    pub(super) fn data_index(&self) -> &Arc<DataIndex> {
+        self.data.get_or_init(|| {
+            let data = &self.object["data"];
+            let entries = data.entries().iter();
+            Arc::new(DataIndex {
+                by_key: entries
+                    .map(|it| (it.key.clone(), it.value.clone()))
+                    .collect(),
+                has_only_scalars: data.children().all(|it| !it.is_map() && !it.is_list()),
+            })
+        })
     }
 }

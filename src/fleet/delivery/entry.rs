@@ -315,7 +315,7 @@ impl<'a> ManagedSide<'a> {
     /// Each value that `.Object` may have, of which there is at least one.
     fn possible_objects(&self, plan: &Plan, target: &Target) -> Vec<Value> {
         let none = Value::nil_map(Type::Map);
-        let value = |stored: &Stored| template::from_object(&stored.object, Dialect::Managed);
+        let value = |stored: &Stored| template::from_object(stored, Dialect::Managed);
         if !plan.reads.object {
             return vec![none];
         }

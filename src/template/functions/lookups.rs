@@ -180,7 +180,7 @@ fn pay_for_labels(objects: &[&Stored], words: usize) -> Evaluated<()> {
 
 fn converted(call: &Call, stored: &Stored) -> Evaluated {
     meter::check()?;
-    Ok(from_object(&stored.object, call.host.dialect))
+    Ok(from_object(stored, call.host.dialect))
 }
 
 fn as_list(call: &Call, objects: &[&Stored]) -> Evaluated {

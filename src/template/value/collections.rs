@@ -7,10 +7,13 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::ops::Deref;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Data, Type, Value, Why};
 use crate::template::limits::{hold, next_serial, release};
+use crate::template::lookup::DataIndex;
 use crate::template::steps;
+use crate::yaml::Node;
 
 /// Roughly what an allocation, an item or an entry takes beside its content.
 const OVERHEAD: usize = 48;
@@ -107,6 +110,9 @@ impl List {
     }
 }
 
+/// Entries that are not values yet, and what turns one into a value.
+type Unconverted = (Arc<DataIndex>, Box<dyn Fn(&str, &Node) -> Value>);
+
 /// A map, which `set` and `merge` change for everyone who holds it.
 pub struct Map {
     pub of_type: Type,
@@ -115,6 +121,8 @@ pub struct Map {
     pub serial: u64,
     pub has_secret_key: Cell<bool>,
     entries: RefCell<BTreeMap<Bytes, Value>>,
+    /// This stands for `entries` until the map is changed, or read as a whole.
+    pub(super) unconverted: RefCell<Option<Unconverted>>,
     /// Set once it may have been changed in a way that is not known.
     doubt: RefCell<Option<Why>>,
     /// `None` unless it is watched and has been read only by key.
@@ -131,6 +139,7 @@ impl Map {
             serial: next_serial(),
             has_secret_key: Cell::new(false),
             entries: RefCell::default(),
+            unconverted: RefCell::default(),
             doubt: RefCell::default(),
             keys_read: RefCell::default(),
         }
@@ -148,16 +157,32 @@ impl Map {
         self.keys_read
             .borrow_mut()
             .take_if(|keys| keys.len() > 64 || key.len() > 1024);
+        if let Some((index, convert)) = &*self.unconverted.borrow() {
+            let key = str::from_utf8(key).ok()?;
+            return Some(convert(key, index.by_key.get(key)?));
+        }
         self.entries.borrow().get(key).cloned()
+    }
+
+    fn convert_all(&self) {
+        if let Some((index, convert)) = self.unconverted.take() {
+            for (key, value) in &index.by_key {
+                self.insert(key.as_str().into(), convert(key, value));
+            }
+        }
     }
 
     pub fn len(&self) -> usize {
         self.keys_read.take();
-        self.entries.borrow().len()
+        match &*self.unconverted.borrow() {
+            Some((index, _)) => index.by_key.len(),
+            None => self.entries.borrow().len(),
+        }
     }
 
     /// In the order of the keys' bytes; for a context, in that of the controllers' structs.
     pub fn entries(&self) -> Vec<(Bytes, Value)> {
+        self.convert_all();
         let mut entries = Vec::with_capacity(self.len());
         for (key, value) in self.entries.borrow().iter() {
             entries.push((key.clone(), value.clone()));
@@ -171,6 +196,8 @@ impl Map {
     }
 
     pub(super) fn has_same_entries(&self, other: &Map) -> bool {
+        self.convert_all();
+        other.convert_all();
         let (own, others) = (self.entries.borrow(), other.entries.borrow());
         self.len() == other.len()
             && std::iter::zip(&*own, &*others)
@@ -178,6 +205,7 @@ impl Map {
     }
 
     pub fn insert(&self, key: Bytes, value: Value) {
+        self.convert_all();
         count_search(&key);
         let replaced = self.entries.borrow_mut().insert(key, value.stored());
         if replaced.is_none() {
@@ -186,6 +214,7 @@ impl Map {
     }
 
     pub fn remove(&self, key: &[u8]) {
+        self.convert_all();
         count_search(key);
         let removed = self.entries.borrow_mut().remove(key);
         if removed.is_some() {
@@ -194,6 +223,7 @@ impl Map {
     }
 
     pub fn take_all(&self) -> Vec<Value> {
+        self.unconverted.take();
         let entries = self.entries.take();
         release(entries.len() * 2 * OVERHEAD);
         entries.into_values().collect()

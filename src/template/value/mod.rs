@@ -5,13 +5,16 @@ mod survey;
 mod types;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub use collections::{Bytes, List, Map};
 pub use types::Type;
 
+use super::lookup::DataIndex;
 use super::time::Time;
 use super::version::Version;
 use crate::api::secret::WHY_WITHHELD;
+use crate::yaml::Node;
 
 /// Why something cannot be known.
 pub type Why = Rc<str>;
@@ -85,6 +88,16 @@ impl Value {
         for (key, value) in entries {
             map.insert(key.into(), value);
         }
+        Data::Map(Rc::new(map)).into()
+    }
+
+    /// A map of scalars, each of which is converted when it is read.
+    pub(super) fn lazy_map(
+        index: Arc<DataIndex>,
+        convert: impl Fn(&str, &Node) -> Value + 'static,
+    ) -> Self {
+        let map = Map::new(Type::Map, false);
+        map.unconverted.replace(Some((index, Box::new(convert))));
         Data::Map(Rc::new(map)).into()
     }
 
