@@ -2,13 +2,13 @@
 //! `mergeSpecsHelper` and `mergeArrays` (config-policy-controller v0.19.0).
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
 use super::alike::Comparer;
 use super::fields::Fields;
 use super::printed::printed;
+use super::unclaimed::Unclaimed;
 use crate::yaml::Node;
 
 impl Comparer {
@@ -51,22 +51,23 @@ impl Comparer {
     /// longer than `limit`.
     pub fn merge_lists(&mut self, template: &Node, live: &Node, limit: usize) -> Node {
         let mut items = template.items().to_vec();
-        let mut unclaimed: VecDeque<usize> = (0..items.len()).collect();
+        let mut unclaimed = Unclaimed::new(&items);
         let mut has_missing_key = false;
         for (live_item, mut copies) in distinct(live) {
-            let mut next = 0;
-            while copies > 0 && next < unclaimed.len() {
-                let index = unclaimed[next];
+            let (facts, mut start) = (unclaimed.facts_of(live_item), 0);
+            while copies > 0
+                && let Some(found @ (_, index)) = unclaimed.next(&facts, start)
+            {
+                start = index + 1;
                 let mut attempt = Comparer::new(self.is_loose);
                 let Some(merged) = attempt.claim(&items[index], live_item) else {
-                    next += 1;
                     continue;
                 };
                 // Each mapping overwrites the `missingKey` that earlier items have set.
                 has_missing_key =
                     attempt.has_missing_key || (has_missing_key && !live_item.is_map());
                 items[index] = merged;
-                unclaimed.remove(next);
+                unclaimed.claim(found);
                 copies -= 1;
             }
             items.extend(std::iter::repeat_n(live_item.clone(), copies));
@@ -79,7 +80,7 @@ impl Comparer {
     }
 
     /// What a template's item becomes, if the live item is taken for the same one.
-    fn claim(&mut self, template: &Node, live: &Node) -> Option<Node> {
+    pub(super) fn claim(&mut self, template: &Node, live: &Node) -> Option<Node> {
         if !template.is_map() || !live.is_map() {
             return self.alike(template, live).then(|| template.clone());
         }
@@ -93,7 +94,7 @@ impl Comparer {
     }
 }
 
-/// Rules out most pairs of a long list without merging them.
+/// Rules out most pairs without merging them.
 fn differs_in_a_scalar(template: &Node, live: &Node) -> bool {
     let live = Fields::of(live);
     template.entries().iter().any(|entry| {

@@ -11,6 +11,7 @@ mod server;
 mod template;
 #[cfg(test)]
 mod tests;
+mod unclaimed;
 mod validation;
 
 pub use difference::differing_field;

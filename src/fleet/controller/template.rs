@@ -149,6 +149,11 @@ impl WantedObject {
         }
     }
 
+    /// Whether enforcing it takes away fields that it does not have.
+    pub fn removes_fields(&self) -> bool {
+        self.is_exact || self.is_metadata_exact
+    }
+
     /// Whether [`WantedObject::carry_from`] can change anything.
     pub fn can_carry(&self) -> bool {
         !self.is_exact && self.object.children().any(Node::is_list)

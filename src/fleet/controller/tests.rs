@@ -1,4 +1,6 @@
 use super::ServerEffect::{Changed, Unchanged, Unknown};
+use super::alike::Comparer;
+use super::unclaimed::Unclaimed;
 use super::{Capacity, ObjectComparison, ServerEffect, WantedObject, stored};
 use crate::yaml::{Node, Version, parse_first};
 
@@ -211,4 +213,48 @@ fn items_are_carried_to_the_next_object_until_the_list_outgrows_its_capacity() {
         let is_hidden = !template.matches(&object(written));
         assert_eq!(is_hidden, is_carried, "`{written}` after `{earlier}`");
     }
+}
+
+#[test]
+fn the_index_of_a_long_list_offers_every_item_that_matches() {
+    fn value(rng: &mut fastrand::Rng, depth: usize) -> String {
+        let scalars = [
+            "a", "b", "''", "0", "1", "'1'", "1.0", "1000m", "true", "'true'", "null", "'<nil>'",
+            "'[a]'", "'map[]'",
+        ];
+        let count = rng.usize(..3);
+        match rng.usize(..if depth == 0 { 1 } else { 3 }) {
+            0 => scalars[rng.usize(..scalars.len())].into(),
+            1 => format!(
+                "[{}]",
+                Vec::from_iter((0..count).map(|_| value(rng, depth - 1))).join(", ")
+            ),
+            _ => {
+                let keys = ["name", "x", "y"]
+                    .into_iter()
+                    .skip(rng.usize(..2))
+                    .take(count);
+                let fields = keys.map(|key| format!("{key}: {}", value(rng, depth - 1)));
+                format!("{{{}}}", Vec::from_iter(fields).join(", "))
+            }
+        }
+    }
+    let (mut rng, mut matches) = (fastrand::Rng::with_seed(7), 0);
+    let items = Vec::from_iter((0..600).map(|it| value(&mut rng, 1 + it % 3)));
+    let list = object(&format!("list: [{}]", items.join(", ")))["list"].clone();
+    let unclaimed = Unclaimed::new(list.items());
+    for live in list.items() {
+        let facts = unclaimed.facts_of(live);
+        for (index, item) in list.items().iter().enumerate() {
+            if [false, true]
+                .iter()
+                .any(|it| Comparer::new(*it).claim(item, live).is_some())
+            {
+                let offered = unclaimed.next(&facts, index).map(|it| it.1);
+                assert_eq!(offered, Some(index), "{} on {live:?}", items[index]);
+                matches += 1;
+            }
+        }
+    }
+    assert!(matches > 5000);
 }
