@@ -375,3 +375,16 @@ fn a_warning_names_all_that_fight_by_their_kind() {
     );
     assert!(found.contains("; `c` and `d` fight over it too"), "{found}");
 }
+
+#[test]
+fn a_fight_is_found_among_many_that_each_write_a_field_of_their_own() {
+    let writer = |name: &str, entry: &str| simple_policy(name, entry, "");
+    let own_field = |n| must_have(&config_map("c", &format!("own{n}: x")));
+    let crowd = String::from_iter((0..40).map(|n| writer(&format!("p{n}"), &own_field(n))));
+    let exact = entry("mustonlyhave", &config_map("c", "own0: x"));
+    let other = must_have(&config_map("c", "own7: y"));
+    for (further, fight) in [(own_field(7), false), (other, true), (exact, true)] {
+        let found = fights(&sandbox(&[&crowd, &writer("last", &further)]), CHECK);
+        assert_eq!(!found.is_empty(), fight, "{further}");
+    }
+}

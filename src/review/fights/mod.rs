@@ -4,6 +4,7 @@
 //! turn, by the controller's own comparison, and they fight if the writes do not stop.
 
 mod after_writes;
+mod contested;
 mod demand;
 mod enforcer;
 mod overlap;

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::contested::contested;
 use super::demand::{Demand, Knowledge, SUBSCRIPTION};
 use crate::api::admission::writes::is_built_in;
 use crate::api::ocm::configuration_policy::ObjectTemplate;
@@ -66,10 +67,11 @@ struct WriteResult {
 /// The fights among some demands, two by two where that is enough. A demand that fights several
 /// others is paired with one.
 pub(super) fn fights(demands: &[&Demand], mut rounds: Rounds) -> Vec<Fight> {
-    let all = Vec::from_iter(0..demands.len());
     if demands[0].object.object_kind() == SUBSCRIPTION {
+        let all = Vec::from_iter(0..demands.len());
         return vec![Fight::certain(all, FightCause::Subscription)];
     }
+    let all = contested(demands);
     let mut among_all = rounds.in_either_order(demands, &all);
     if among_all.is_none() && is_built_in(demands[0].object.group()) {
         rounds.drops_zero_values = true;
