@@ -30,6 +30,10 @@ const MAX_NESTING: usize = 64;
 /// the count.
 const MAX_COMPONENTS: usize = 100_000;
 
+/// The most that one kustomization takes from its bases, by [`Resource::size`]. Each that lists
+/// another twice doubles it.
+const MAX_SIZE_OF_BASES: usize = 512 << 20;
+
 /// How many objects with the name of another one kustomization reports.
 const MOST_DUPLICATES: usize = 5;
 
@@ -58,12 +62,15 @@ struct Accumulator {
     resources: ResourceSet,
     rules: ReferenceRules,
     components_applied: usize,
+    size_of_bases: usize,
 }
 
 /// What a file or a base adds to the kustomization that lists it.
 struct BuildPart {
     resources: Vec<Resource>,
     rules: ReferenceRules,
+    /// Zero for a file, which has a limit of its own.
+    size: usize,
 }
 
 impl<'a> Builder<'a> {
@@ -165,12 +172,20 @@ impl<'a> Builder<'a> {
         let resources = strings(&kustomization["resources"])?;
         let entries = [resources, strings(&kustomization["bases"])?].concat();
         let mut duplicates = 0;
-        for part in work::map(&entries, work::MANY, |entry| {
+        let parts = work::map(&entries, work::MANY, |entry| {
             self.part(directory, entry, parents)
-        }) {
+        });
+        for (entry, part) in entries.iter().zip(parts) {
             let Some(part) = self.unless_left_out(part)? else {
                 continue;
             };
+            accumulator.size_of_bases += part.size;
+            if accumulator.size_of_bases > MAX_SIZE_OF_BASES {
+                let limit = MAX_SIZE_OF_BASES >> 20;
+                let message = format!("the bases up to here give more than {limit} MiB of objects");
+                let error = Code::LimitExceeded.at(entry.span, message);
+                return Err(error.help("split the build").into());
+            }
             for resource in &part.resources {
                 let Err(error) = accumulator.resources.append(resource.clone()) else {
                     continue;
@@ -252,6 +267,7 @@ impl<'a> Builder<'a> {
                     self.files.sources,
                 )?,
                 rules: ReferenceRules::default(),
+                size: 0,
             }));
         }
         check_nesting(entry, &found, parents)?;
@@ -263,8 +279,10 @@ impl<'a> Builder<'a> {
             }
             let mut accumulator = Accumulator::default();
             self.apply(directory, &kustomization, parents, &mut accumulator)?;
+            let resources = accumulator.resources.into_vec();
             Ok(Arc::new(BuildPart {
-                resources: accumulator.resources.into_vec(),
+                size: resources.iter().map(Resource::size).sum(),
+                resources,
                 rules: accumulator.rules,
             }))
         })

@@ -76,6 +76,16 @@ impl Resource {
         self.previous.iter().chain([&self.id])
     }
 
+    /// Roughly, the bytes that it takes once it is printed, and 2 KiB for each name that it has had.
+    pub fn size(&self) -> usize {
+        let mut size = 2048 * self.ids().count();
+        self.node.walk(&mut |node| {
+            let keys = node.entries().iter().map(|entry| entry.key.len());
+            size += 8 + node.text().len() + keys.sum::<usize>();
+        });
+        size
+    }
+
     pub fn affixes(&self, side: AffixSide) -> &[Text] {
         match side {
             AffixSide::Prefix => &self.prefixes,

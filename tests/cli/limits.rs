@@ -229,3 +229,24 @@ fn a_kustomize_base_may_lie_anywhere() {
         .refused()
         .says("error[outside-boundary]");
 }
+
+#[test]
+fn kustomizations_that_each_take_the_last_twice_are_refused() {
+    let sandbox = Sandbox::new(&[
+        (
+            "l0/a.yaml",
+            "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}",
+        ),
+        ("l0/kustomization.yaml", "resources: [a.yaml]"),
+    ]);
+    for level in 1..=25 {
+        for side in ["a", "b"] {
+            let text = format!("resources: [../../l{}]\nnamePrefix: {side}", level - 1);
+            sandbox.write(&format!("l{level}/{side}/kustomization.yaml"), text);
+        }
+        sandbox.write(&format!("l{level}/kustomization.yaml"), "resources: [a, b]");
+    }
+    let script = "ulimit -d 1000000; exec policy-generator build l25";
+    let output = sandbox.host("sh", &["-c", script]);
+    output.refused().says("more than 512 MiB of objects");
+}
