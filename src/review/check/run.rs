@@ -62,7 +62,9 @@ pub fn check(
         // With an inventory, the policies that go by these are listed as undetermined.
         let open = builds.iter().flat_map(|it| &it.borrowed.undetermined);
         let placements = open.filter(|(identity, _)| identity.kind.starts_with("Placement"));
-        notes.extend(BTreeSet::from_iter(placements.map(|it| it.1.clone())));
+        notes.extend(BTreeSet::from_iter(placements.map(|it| {
+            format!("where some policies go is undetermined: {}", it.1)
+        })));
     }
     let snapshot = &*snapshot;
     if builds.is_empty() && unused.is_empty() && !report.has_errors() {

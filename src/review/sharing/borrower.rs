@@ -162,7 +162,7 @@ impl<'a> Borrower<'a> {
             .iter()
             .all(|it| self.offers.suppliers[it.supplier].is_built)
         {
-            format!("{names} bind it in different ways; {SAY_WHICH}")
+            format!("{names} bind one policy or set in different ways; {SAY_WHICH}")
         } else {
             format!("{names} may bind it, but not all is built")
         };
