@@ -11,7 +11,7 @@ use super::cel::evaluate::{Evaluator, Expression};
 use super::ranking::Limit;
 use super::scope::EligibleClusters;
 use super::verdict::{Cause, UnknownCause, Verdict, any_holds};
-use crate::api::kube::selector::Selector;
+use crate::api::kube::selector::{Selector, Test};
 use crate::api::ocm::cluster::Condition;
 use crate::api::ocm::taint::{Effect, Taint, Toleration};
 use crate::fleet::snapshot::Cluster;
@@ -47,7 +47,15 @@ pub(super) struct ClusterFilter {
 
 impl Criteria {
     /// The verdict before the limit. A certain refusal by any step outweighs the others' doubts.
-    pub fn judge(&self, cluster: &Cluster, index: usize, evaluator: &mut Evaluator) -> Verdict {
+    /// `has_label` is false if the cluster has none of [`Self::needed_labels`].
+    #[inline]
+    pub fn judge(
+        &self,
+        cluster: &Cluster,
+        index: usize,
+        has_label: bool,
+        evaluator: &mut Evaluator,
+    ) -> Verdict {
         if let Some(scope) = &self.scope
             && !scope.includes(index)
         {
@@ -56,6 +64,35 @@ impl Criteria {
         if cluster.is_deleting {
             return Verdict::Out(Cause::Deleting);
         }
+        if !has_label {
+            return Verdict::Out(Cause::Predicates);
+        }
+        self.judge_eligible(cluster, evaluator)
+    }
+
+    /// Labels with their values, one of which each selected cluster has; `None` if none is needed.
+    /// They are the rarest that will do, by the number of their `holders`.
+    pub fn needed_labels(
+        &self,
+        holders: impl Fn(&str, &str) -> usize,
+    ) -> Option<Vec<(&str, &str)>> {
+        let mut labels = Vec::new();
+        for filter in &self.filters {
+            let requirements = filter.labels.requirements();
+            let listing = requirements.filter(|it| matches!(it.test, Test::In(_)));
+            let needed = listing.min_by_key(|it| {
+                it.test
+                    .values()
+                    .iter()
+                    .map(|value| holders(&it.key, value))
+                    .sum::<usize>()
+            })?;
+            labels.extend(needed.test.values().iter().map(|it| (&*needed.key, &**it)));
+        }
+        Some(labels)
+    }
+
+    fn judge_eligible(&self, cluster: &Cluster, evaluator: &mut Evaluator) -> Verdict {
         let filters = self.filters.iter();
         let mut verdict = match any_holds(filters.map(|filter| filter.holds(cluster, evaluator))) {
             Some(true) => Verdict::In,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::by_label::ByLabel;
 use super::cel::evaluate::Expressions;
 use super::criteria::Criteria;
 use super::prepare;
@@ -212,8 +213,12 @@ impl<'a> Hub<'a> {
     fn decide(&self, distinct: Vec<Prepared>, expressions: Arc<Expressions>) -> Vec<Arc<Schedule>> {
         // Going by cluster converts each for CEL once, and runs each expression on it once.
         let indexes = Vec::from_iter(0..self.clusters.len());
+        let by_label = ByLabel::new(
+            distinct.iter().map(|it| it.criteria.as_ref().ok()),
+            self.clusters,
+        );
         let by_cluster = work::map(&indexes, 8 * work::MANY, |&index| {
-            self.judge_cluster(index, &distinct, &expressions)
+            self.judge_cluster(index, &distinct, &by_label, &expressions)
         });
         let mut schedules = Vec::with_capacity(distinct.len());
         for (column, Prepared { spec, criteria }) in distinct.into_iter().enumerate() {
@@ -238,15 +243,17 @@ impl<'a> Hub<'a> {
         &self,
         index: usize,
         placements: &[Prepared],
+        by_label: &ByLabel,
         expressions: &Expressions,
     ) -> Vec<Verdict> {
         let cluster = &self.clusters[index];
         let mut evaluator = expressions.on(cluster);
-        let verdict = |placement: &Prepared| match &placement.criteria {
-            Ok(criteria) => criteria.judge(cluster, index, &mut evaluator),
+        let verdict = |(placement, has_label): (&Prepared, bool)| match &placement.criteria {
+            Ok(criteria) => criteria.judge(cluster, index, has_label, &mut evaluator),
             Err(fault) => fault.verdict(),
         };
-        placements.iter().map(verdict).collect()
+        let placements = placements.iter().zip(by_label.on(cluster));
+        placements.map(verdict).collect()
     }
 }
 

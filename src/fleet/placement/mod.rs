@@ -3,6 +3,7 @@
 //! A [`Hub`] decides each placement for each cluster, and [`Routes`] follow the bindings from there
 //! to one policy. What an inventory cannot settle stays undetermined all the way through.
 
+mod by_label;
 mod cel;
 mod criteria;
 mod hub;

@@ -48,6 +48,11 @@ impl HubStatus {
         status
     }
 
+    #[inline]
+    pub fn reports(&self, policy: usize, cluster: usize) -> bool {
+        !self.0.is_empty() && self.on(policy, cluster).is_some()
+    }
+
     pub fn on(&self, policy: usize, cluster: usize) -> Option<Arc<Reported>> {
         self.0.get(&policy)?.get(cluster)?.clone()
     }

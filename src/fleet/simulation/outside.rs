@@ -31,7 +31,7 @@ impl Run<'_> {
             let watchers = Watchers::of_templates(templates.iter().map(|it| it.0));
             (templates, watchers)
         });
-        let mut reached = watchers.of(&target.name);
+        let mut reached = watchers.of(&target.name, |_| true);
         reached.retain(|it| change.bears_on(it.interest));
         let reached = Vec::from_iter(reached.iter().map(|it| (templates[it.policy], it.interest)));
         for (template, interest) in reached {

@@ -7,7 +7,7 @@ use super::run::{Run, Stage};
 use super::slot::At;
 use super::states::States;
 use super::target::TargetObject;
-use super::watchers::Interest;
+use super::watchers::{Interest, Watcher};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Change {
@@ -47,12 +47,10 @@ impl Run<'_> {
         is_known: bool,
     ) {
         self.disturb_outside(by, target, change);
-        for watcher in self.simulation.watchers().of(&target.name) {
+        // An enforced template may bring a deleted object back.
+        let counts = |it: &Watcher| is_known || it.has_effects || change == Change::Deleted;
+        for watcher in self.simulation.watchers().of(&target.name, counts) {
             let at = (watcher.policy, watcher.template);
-            // An enforced template may bring a deleted object back.
-            if !is_known && !watcher.has_effects && change != Change::Deleted {
-                continue;
-            }
             self.load(at.0);
             let sent = self.sent(at.0);
             // A template sees its own writes when it is evaluated again, but not what it prunes.

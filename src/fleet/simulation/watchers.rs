@@ -130,8 +130,8 @@ impl Watchers {
             .filter_map(|key| self.0.get_key_value(&key))
     }
 
-    /// Those that may go by an object.
-    pub fn of(&self, object: &ObjectName) -> Vec<&Watcher> {
+    /// Those that may go by an object, among those that `counts` accepts.
+    pub fn of(&self, object: &ObjectName, counts: impl Fn(&Watcher) -> bool) -> Vec<&Watcher> {
         let known = |part: &Text| {
             if is_open(part) {
                 Text::default()
@@ -147,7 +147,9 @@ impl Watchers {
         };
         let lists = self.lists(&object.kind, Some(&*name).filter(|it| !it.is_empty()));
         let watchers = lists.flat_map(|(_, list)| list);
-        watchers.filter(|it| it.read.may_give(&node)).collect()
+        watchers
+            .filter(|it| counts(it) && it.read.may_give(&node))
+            .collect()
     }
 
     /// The lists of those that may go by an object that a policy writes or deletes.

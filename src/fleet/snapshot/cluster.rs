@@ -77,6 +77,10 @@ impl Cluster {
         self.labels.get(key).map(Text::as_str)
     }
 
+    pub fn labels(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.labels.iter().map(|(key, value)| (&**key, &**value))
+    }
+
     pub fn claim(&self, name: &str) -> Option<&str> {
         self.claims.get(name).map(Text::as_str)
     }

@@ -46,24 +46,28 @@ pub(super) fn effect_groups(
     } else {
         fleet.simulation.groups(&touched)
     };
-    let mut tasks: Vec<(&[usize], &[usize])> = Vec::new();
+    let mut tasks: Vec<(&[usize], &[usize], bool)> = Vec::new();
     for group in &groups {
         let size = if group.len() < work::MANY {
             usize::MAX
         } else {
             CLUSTERS_AT_A_TIME
         };
-        tasks.extend(others.chunks(size).map(|clusters| (&group[..], clusters)));
+        tasks.extend(
+            others
+                .chunks(size)
+                .map(|clusters| (&group[..], clusters, false)),
+        );
     }
     if !touched.is_empty() {
         tasks.extend(
             exported
                 .chunks(EXPORTS_AT_A_TIME)
-                .map(|clusters| (&touched[..], clusters)),
+                .map(|clusters| (&touched[..], clusters, true)),
         );
     }
-    let results = work::map(&tasks, 2, |&(policies, clusters)| {
-        Task::new(policies, all, fleet, sources).run(clusters)
+    let results = work::map(&tasks, 2, |&(policies, clusters, have_exports)| {
+        Task::new(policies, all, fleet, sources).run(clusters, have_exports)
     });
     let mut by_policy = vec![Vec::new(); all.len()];
     for (effects, clusters) in results.iter().flatten() {
@@ -97,6 +101,8 @@ struct Member<'a> {
     /// By those numbers, the position of what the hub's side of it does among `sent`.
     classes: Vec<u32>,
     sent: PerCluster<Effects>,
+    /// The clusters that `sent` has a value for.
+    sent_to: Vec<usize>,
 }
 
 /// Some policies on some clusters.
@@ -109,6 +115,8 @@ struct Task<'a> {
     members: Vec<Member<'a>>,
     touched: usize,
     positions: FxHashMap<usize, usize>,
+    /// The members that have been given a situation on the cluster at hand.
+    situated: Vec<usize>,
 }
 
 impl<'a> Task<'a> {
@@ -126,6 +134,7 @@ impl<'a> Task<'a> {
             members: Vec::new(),
             touched: 0,
             positions: FxHashMap::default(),
+            situated: Vec::new(),
         };
         for &policy in policies.iter().filter(|&&it| all[it].is_touched()) {
             task.touched = task.member(policy) + 1;
@@ -144,53 +153,75 @@ impl<'a> Task<'a> {
                 numbers: FxHashMap::default(),
                 classes: Vec::new(),
                 sent: PerCluster::default(),
+                sent_to: Vec::new(),
             });
             self.members.len() - 1
         })
     }
 
-    fn run(mut self, clusters: &[usize]) -> Vec<(Arc<Effects>, Vec<usize>)> {
+    /// The index of each cluster with the position of each touched member that may be on it, in order.
+    fn touched_on(&self, clusters: &[usize], have_exports: bool) -> Vec<(usize, usize)> {
+        let mut pairs = Vec::new();
+        for (position, member) in self.members[..self.touched].iter().enumerate() {
+            let versions = &self.all[member.policy];
+            for &index in clusters {
+                if have_exports || !versions.is_elsewhere(self.fleet, index) {
+                    pairs.push((index, position));
+                }
+            }
+        }
+        pairs.sort_unstable();
+        pairs
+    }
+
+    /// Either all the clusters have exports, or none has.
+    fn run(mut self, clusters: &[usize], have_exports: bool) -> Vec<(Arc<Effects>, Vec<usize>)> {
         let (mut runs, mut known) = (PerCluster::default(), FxHashMap::default());
-        let (idle, mut numbers) = (runs.class_of(Vec::new()), Vec::new());
-        for &index in clusters {
+        let mut run_on = Vec::new();
+        for touched in self
+            .touched_on(clusters, have_exports)
+            .chunk_by(|a, b| a.0 == b.0)
+        {
+            let index = touched[0].0;
             let cluster = self.fleet.clusters.map(|it| &it[index]);
             let export = cluster.and_then(|it| self.fleet.sides[AFTER].snapshot.spoke(it));
             let export = export.as_deref();
-            numbers.clear();
-            numbers.extend((0..self.touched).map(|it| self.add_sent(it, index, export)));
-            for member in &mut self.members[self.touched..] {
-                member.situation = None;
+            for position in self.situated.drain(..) {
+                self.members[position].situation = None;
             }
-            if self.members[..self.touched]
-                .iter()
-                .all(|it| it.situation.is_none())
-            {
-                runs.by_cluster.push(idle);
+            // Each member that may be there, with the number of its situation.
+            let mut numbers = Vec::with_capacity(touched.len());
+            for &(_, position) in touched {
+                numbers.push((position, self.add_sent(position, index, export)));
+            }
+            if self.situated.is_empty() {
                 continue;
             }
-            if !numbers.contains(&None) {
-                numbers.extend(
-                    (self.touched..self.members.len()).map(|it| self.number_of_other(it, index)),
-                );
+            let (members, is_shared) =
+                (self.members.len(), numbers.iter().all(|it| it.1.is_some()));
+            let changed = self.situated.clone();
+            for position in (self.touched..members).filter(|_| is_shared) {
+                if !self.all[self.members[position].policy].is_elsewhere(self.fleet, index) {
+                    numbers.push((position, self.number_of_other(position, index)));
+                }
             }
             let class = match known.get(&numbers) {
                 Some(&class) => class,
-                None => class_of(&mut runs, self.simulate(index, export)),
+                None => class_of(&mut runs, self.simulate(&changed, index, export)),
             };
             // A run that has come to further policies depends on more than the numbers tell.
-            if numbers.len() == self.members.len()
-                && !numbers.contains(&None)
-                && !known.contains_key(&numbers)
-            {
-                known.insert(numbers.clone(), class);
+            if members == self.members.len() && numbers.iter().all(|it| it.1.is_some()) {
+                known.insert(numbers, class);
             }
             runs.by_cluster.push(class);
+            run_on.push(index);
         }
-        let all = self.members.into_iter().map(|it| it.sent).chain([runs]);
-        let mut results = Vec::from_iter(all.flat_map(PerCluster::into_members));
-        results.retain(|(effects, _)| !effects.is_empty());
-        for position in results.iter_mut().flat_map(|(_, own)| own) {
-            *position = clusters[*position];
+        let sent = self.members.into_iter().map(|it| (it.sent, it.sent_to));
+        let mut results = Vec::new();
+        for (values, indexes) in sent.chain([(runs, run_on)]) {
+            for (effects, positions) in values.into_members().filter(|it| !it.0.is_empty()) {
+                results.push((effects, positions.iter().map(|&it| indexes[it]).collect()));
+            }
         }
         results
     }
@@ -225,7 +256,11 @@ impl<'a> Task<'a> {
             }
         };
         member.sent.by_cluster.push(class);
-        member.situation = Some(situation).filter(|it| it.is_touched);
+        member.sent_to.push(index);
+        if situation.is_touched {
+            member.situation = Some(situation);
+            self.situated.push(position);
+        }
         number
     }
 
@@ -238,17 +273,16 @@ impl<'a> Task<'a> {
     fn situation(&mut self, position: usize, index: usize, export: Option<&Export>) -> &Situation {
         let member = &mut self.members[position];
         member.situation.get_or_insert_with(|| {
+            self.situated.push(position);
             let (routing, _) = self.all[member.policy].routing(self.fleet, index, export);
             member.resolvers.situation(routing, index, export)
         })
     }
 
-    fn simulate(&mut self, index: usize, export: Option<&Export>) -> Effects {
+    /// `changed` has the positions of the members that differ on this cluster.
+    fn simulate(&mut self, changed: &[usize], index: usize, export: Option<&Export>) -> Effects {
         let simulation = self.fleet.simulation;
-        let touched = self.members[..self.touched]
-            .iter()
-            .filter(|it| it.situation.is_some());
-        let touched = Vec::from_iter(touched.map(|it| it.policy));
+        let touched = Vec::from_iter(changed.iter().map(|&it| self.members[it].policy));
         let mut situation_of = |policy| {
             let position = self.member(policy);
             self.situation(position, index, export).clone()

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashMap;
+
 use crate::api::kube::object::Identity;
 use crate::api::ocm::api::CLUSTER_GROUP;
 use crate::api::ocm::cluster_set::ClusterSet;
@@ -12,12 +14,12 @@ use crate::yaml::Node;
 
 pub(super) struct HubEdit<'a> {
     /// One version of each object that is added, removed or changed.
-    changed: Vec<&'a Node>,
+    changed: Readable<'a>,
     /// Those that are templates outside any Policy.
     bare_templates: Vec<&'a Node>,
     pub gone: Vec<&'a Node>,
     /// The same for the objects in policies. The hub is often a managed cluster too.
-    changed_in_policies: Vec<&'a Node>,
+    changed_in_policies: Readable<'a>,
     /// The namespaces whose cluster sets may change; an empty one stands for all.
     rebound: BTreeSet<&'a str>,
 }
@@ -51,10 +53,10 @@ impl<'a> HubEdit<'a> {
         }
         let versions = differing(old_content, new_content);
         Self {
-            changed,
+            changed: Readable::new(changed),
             bare_templates,
             gone,
-            changed_in_policies: versions.map(|versions| versions.concat()[0]).collect(),
+            changed_in_policies: Readable::new(versions.map(|it| it.concat()[0]).collect()),
             rebound,
         }
     }
@@ -65,25 +67,18 @@ impl<'a> HubEdit<'a> {
 
     /// The first changed object that hub templates may read.
     pub fn read_by(&self, reads: &[Read]) -> Option<&'a Node> {
-        let is_read = |object: &&Node| reads.iter().any(|read| read.may_give(object));
-        self.changed.iter().copied().find(is_read)
+        self.changed.first(reads, Read::may_give)
     }
 
     /// The first changed object from which a controller makes a Secret that they may read.
     pub fn maker_read_by(&self, reads: &[Read]) -> Option<&'a Node> {
-        let mut makers = self
-            .changed
-            .iter()
-            .filter(|it| secret::made_by(it).is_some());
-        makers
-            .find(|it| reads.iter().any(|read| read.may_give(it)))
-            .copied()
+        let gives = |read: &Read, it: &Node| secret::made_by(it).is_some() && read.may_give(it);
+        self.changed.first(reads, gives)
     }
 
     /// The first such object that a policy would change, if it were enforced on the hub.
     pub fn read_from_a_policy(&self, reads: &[Read]) -> Option<&'a Node> {
-        let is_read = |object: &&Node| reads.iter().any(|read| read.may_give_placed(object));
-        self.changed_in_policies.iter().copied().find(is_read)
+        self.changed_in_policies.first(reads, Read::may_give_placed)
     }
 
     /// A sentence for each changed object whose effect on the clusters is not followed.
@@ -105,6 +100,61 @@ impl<'a> HubEdit<'a> {
             }
         }
         doubts
+    }
+}
+
+/// Objects, filed for the reads of thousands of policies.
+struct Readable<'a> {
+    objects: Vec<&'a Node>,
+    /// Their positions under each kind and each name that a read may find them by. An empty part
+    /// stands for a read that does not spell it out.
+    positions: FxHashMap<(&'a str, &'a str), Vec<usize>>,
+    /// The positions of those that lack a kind or a name, which any read may give.
+    incomplete: Vec<usize>,
+}
+
+impl<'a> Readable<'a> {
+    fn new(objects: Vec<&'a Node>) -> Self {
+        let (mut positions, mut incomplete) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
+        for (position, object) in objects.iter().enumerate() {
+            let made = secret::made_by(object).map(|name| ("Secret", name));
+            for (kind, name) in made
+                .into_iter()
+                .chain([(object.object_kind(), object.name())])
+            {
+                if kind.is_empty() || name.is_empty() {
+                    incomplete.push(position);
+                }
+                for key in [(kind, name), (kind, ""), ("", name), ("", "")] {
+                    positions.entry(key).or_default().push(position);
+                }
+            }
+        }
+        Self {
+            objects,
+            positions,
+            incomplete,
+        }
+    }
+
+    fn first(&self, reads: &[Read], gives: impl Fn(&Read, &Node) -> bool) -> Option<&'a Node> {
+        let mut found = Vec::new();
+        for read in reads {
+            let [kind, name] = [&read.kind, &read.name].map(|it| it.as_deref().unwrap_or(""));
+            for list in self
+                .positions
+                .get(&(kind, name))
+                .into_iter()
+                .chain([&self.incomplete])
+            {
+                found.extend(
+                    list.iter()
+                        .copied()
+                        .find(|&it| gives(read, self.objects[it])),
+                );
+            }
+        }
+        Some(self.objects[found.into_iter().min()?])
     }
 }
 

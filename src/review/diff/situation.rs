@@ -11,7 +11,7 @@ use crate::fleet::simulation::{
     AFTER, BEFORE, HubStatus, Routing, Simulation, Situation, runs_policy,
 };
 use crate::fleet::snapshot::{Cluster, Export};
-use crate::fleet::{Fleet, PolicyReach, Undetermined};
+use crate::fleet::{Fleet, Mode, PolicyReach, Undetermined};
 use crate::template::Read;
 use crate::yaml::Node;
 
@@ -57,6 +57,8 @@ pub(super) struct PolicyVersions<'a> {
     keeps_routes: bool,
     waits_alike: bool,
     meets_changed_cluster: bool,
+    /// Whether the modes tell where the bindings put it, which they do not of a refused version.
+    goes_by_modes: bool,
     reads_secrets: OnceLock<bool>,
 }
 
@@ -85,6 +87,8 @@ impl<'a> PolicyVersions<'a> {
             keeps_routes: true,
             waits_alike: fleet.simulation.waits_alike(position),
             meets_changed_cluster: changed.any(is_met),
+            goes_by_modes: fleet.clusters.is_some()
+                && !reaches.iter().flatten().any(|it| it.is_refused()),
             reads_secrets: OnceLock::new(),
         };
         if let [Some(old), Some(new)] = reaches {
@@ -130,6 +134,15 @@ impl<'a> PolicyVersions<'a> {
 
     pub fn is_touched(&self) -> bool {
         !self.is_sent_as_before() || !self.keeps_routes || !self.waits_alike
+    }
+
+    /// Whether nothing shows it on the cluster at `index` in either version, if that has no export.
+    #[inline]
+    pub fn is_elsewhere(&self, fleet: &FleetChange, index: usize) -> bool {
+        let lacks = |reach: &&PolicyReach| reach.modes[index] == Mode::Absent;
+        self.goes_by_modes
+            && self.reaches.iter().flatten().all(lacks)
+            && !fleet.status.reports(self.position, index)
     }
 
     /// How the cluster at `index` gets it, and why that is undetermined if it is.
