@@ -15,6 +15,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import crowded
 import inputs
 from measure import Run, milliseconds
 
@@ -159,6 +160,19 @@ class Benchmark:
             (small, large), (less, more) = milliseconds(runs, budget=12), [run.megabytes() for run in runs]
             row(name, small, large, large / small, less, more, more / less)
 
+    def crowded_inputs(self) -> None:
+        table("Input", "Command", "A tenth, ms", "ms", "Factor", "MB")
+        for case in crowded.CASES:
+            roots = {
+                count: self.scratch / f"{case.make.__name__}-{count}" for count in (case.larger // 10, case.larger)
+            }
+            for count, root in roots.items():
+                case.make(root, count)
+            for arguments in case.commands:
+                runs = [Run([self.ours, *arguments], root, status=None) for root in roots.values()]
+                small, large = milliseconds(runs)
+                row(case.title, f"`{arguments[0]}`", small, large, large / small, runs[1].megabytes())
+
     def dry_run(self) -> None:
         table("`dry-run` of one policy", "5,000, ms", "50,000, ms", "Factor", "5,000, MB", "50,000, MB")
         roots = {count: self.scratch / f"export-{count}" for count in (5000, 50_000)}
@@ -284,6 +298,7 @@ SECTIONS = {
     "kustomize": Benchmark.under_kustomize,
     "scaling": Benchmark.scaling,
     "build-scaling": Benchmark.build_scaling,
+    "crowded": Benchmark.crowded_inputs,
     "dry-run": Benchmark.dry_run,
     "exports": Benchmark.exports,
     "repository": Benchmark.whole_repository,
