@@ -380,11 +380,13 @@ fn a_warning_names_all_that_fight_by_their_kind() {
 fn a_fight_is_found_among_many_that_each_write_a_field_of_their_own() {
     let writer = |name: &str, entry: &str| simple_policy(name, entry, "");
     let own_field = |n| must_have(&config_map("c", &format!("own{n}: x")));
-    let crowd = String::from_iter((0..40).map(|n| writer(&format!("p{n}"), &own_field(n))));
+    let names = Vec::from_iter((0..=40).map(|n| format!("p{n}")));
+    let mut crowd = String::from_iter((0..40).map(|n| writer(&names[n], &own_field(n))));
+    crowd += &placed("all", "", &Vec::from_iter(names.iter().map(|it| &**it)), "");
     let exact = entry("mustonlyhave", &config_map("c", "own0: x"));
-    let other = must_have(&config_map("c", "own7: y"));
+    let other = must_have(&config_map("c", "own7: z"));
     for (further, fight) in [(own_field(7), false), (other, true), (exact, true)] {
-        let found = fights(&sandbox(&[&crowd, &writer("last", &further)]), CHECK);
+        let found = fights(&sandbox(&[&crowd, &writer("p40", &further)]), CHECK);
         assert_eq!(!found.is_empty(), fight, "{further}");
     }
 }

@@ -314,6 +314,6 @@ fn a_config_map_with_many_keys_is_read_and_changed_like_any_other() {
         r#"{{hub $d := (lookup "v1" "ConfigMap" "" "values").data hub}}{{hub $d.k7 hub}} {{hub len $d hub}} {{hub hasKey $d "no" hub}} {{hub $_ := set $d "k7" "new" hub}}{{hub $_ := unset $d "k8" hub}}{{hub $d.k7 hub}} {{hub $d.k9 hub}} {{hub keys $d | len hub}}"#,
     );
     let keys = String::from_iter((0..98).map(|n| format!("k{n}: v{n}, ")));
-    sandbox.replace("values.yaml", "data: {", &format!("data: {{{keys}"));
+    sandbox.replace("values.yaml", "{dev: ", &format!("{{{keys}dev: "));
     call(&sandbox, ON_DEV).ok().prints("v7 100 false new v9 99");
 }
