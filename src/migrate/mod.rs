@@ -10,6 +10,7 @@ mod fleet_proof;
 mod gen_templates;
 mod generator;
 mod groups;
+mod migration;
 mod options;
 mod pending;
 mod plan;
@@ -23,8 +24,9 @@ mod unbuilt_uses;
 mod units;
 
 pub use gen_templates::{COPIED_CRS, ConversionSummary};
+pub use migration::Migration;
 pub use options::{Options, Tolerations};
 pub use pending::FileChange;
-pub use plan::{Migration, plan};
+pub use plan::plan;
 pub use rule::Caveat;
 pub use steps::write;
