@@ -246,7 +246,10 @@ fn language_context(case: &Value) -> template::Value {
                 ["labels", "annotations"].map(|key| (key, template::string_map(&entry.value[key])));
             template::Value::map(Type::Map, names.into_iter().chain(maps))
         }
-        _ => template::from_object(&entry.value, template::Dialect::Hub),
+        _ => template::from_object(
+            &template::Stored::new(entry.value.clone()),
+            template::Dialect::Hub,
+        ),
     };
     let fields = context.entries().iter();
     template::Value::map(
