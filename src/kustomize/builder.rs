@@ -34,9 +34,6 @@ const MAX_COMPONENTS: usize = 100_000;
 /// another twice doubles it.
 const MAX_SIZE_OF_BASES: usize = 512 << 20;
 
-/// This many bases are worth starting threads for.
-const FEW_BASES: usize = 4;
-
 /// How many objects with the name of another one kustomization reports.
 const MOST_DUPLICATES: usize = 5;
 
@@ -175,14 +172,7 @@ impl<'a> Builder<'a> {
         let resources = strings(&kustomization["resources"])?;
         let entries = [resources, strings(&kustomization["bases"])?].concat();
         let mut duplicates = 0;
-        // An entry without an extension is usually a base, which is much more work than a file.
-        let is_base = |entry: &Node| Path::new(entry.text()).extension().is_none();
-        let threshold = if entries.iter().all(is_base) {
-            FEW_BASES
-        } else {
-            work::MANY
-        };
-        let parts = work::map(&entries, threshold, |entry| {
+        let parts = work::map(&entries, work::MANY, |entry| {
             self.part(directory, entry, parents)
         });
         for (entry, part) in entries.iter().zip(parts) {
