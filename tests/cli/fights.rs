@@ -385,7 +385,15 @@ fn a_fight_is_found_among_many_that_each_write_a_field_of_their_own() {
     crowd += &placed("all", "", &Vec::from_iter(names.iter().map(|it| &**it)), "");
     let exact = entry("mustonlyhave", &config_map("c", "own0: x"));
     let other = must_have(&config_map("c", "own7: z"));
-    for (further, fight) in [(own_field(7), false), (other, true), (exact, true)] {
+    let immutable = must_have(&object("ConfigMap", "c", "immutable: true"));
+    let frozen = format!("{immutable}, {other}");
+    let cases = [
+        (own_field(7), false),
+        (other, true),
+        (exact, true),
+        (frozen, false),
+    ];
+    for (further, fight) in cases {
         let found = fights(&sandbox(&[&crowd, &writer("p40", &further)]), CHECK);
         assert_eq!(!found.is_empty(), fight, "{further}");
     }

@@ -23,6 +23,10 @@ pub(super) fn contested(demands: &[&Demand]) -> Vec<usize> {
     for demand in demands {
         fields.add(&demand.object);
     }
+    // The server moves a Secret's `stringData` into its `data`.
+    if fields.below.contains_key("data") && fields.below.contains_key("stringData") {
+        return positions;
+    }
     positions.retain(|&it| fields.is_disputed_by(&demands[it].object));
     positions
 }
@@ -33,6 +37,8 @@ fn only_adds(demand: &Demand) -> bool {
     demand.knowledge == Knowledge::Whole
         && !demand.is_templated
         && demand.selector.is_none()
+        // After this write, the server refuses the fields of the others.
+        && demand.object["immutable"].is_null()
         && !entry.is_must_not_have()
         && !WantedObject::of(entry, &demand.object).removes_fields()
         && entry.recreate_option() == RecreateOption::None
@@ -62,13 +68,8 @@ impl<'a> Field<'a> {
     /// For a value that has been added.
     fn is_disputed_by(&self, value: &Node) -> bool {
         let mut entries = value.entries().iter();
-        // The server moves a Secret's `stringData` into its `data`.
-        let has_both_forms = ["data", "stringData"]
-            .iter()
-            .all(|it| self.below.contains_key(it));
         self.has_other_values
             || (self.is_mapping && self.value.is_some())
-            || has_both_forms
             || entries.any(|it| self.below[&*it.key].is_disputed_by(&it.value))
     }
 }
