@@ -76,9 +76,9 @@ impl Resource {
         self.previous.iter().chain([&self.id])
     }
 
-    /// Roughly, the bytes that it takes once it is printed, and 2 KiB for each name that it has had.
+    /// Roughly, the bytes that it takes once it is printed, and 1 KiB for each name that it has had.
     pub fn size(&self) -> usize {
-        let mut size = 2048 * self.ids().count();
+        let mut size = 1024 * self.ids().count();
         self.node.walk(&mut |node| {
             let keys = node.entries().iter().map(|entry| entry.key.len());
             size += 8 + node.text().len() + keys.sum::<usize>();
