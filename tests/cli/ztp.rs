@@ -263,9 +263,11 @@ fn a_migration_keeps_the_heading_and_says_what_the_go_generator_cannot_read() {
 
 #[test]
 fn a_lost_value_and_an_ignored_mustnothave_are_warnings() {
-    let sandbox = repository_with(&entry(""));
-    sandbox.replace("source-crs/tuning.yaml", "$cpus", "$2y$10$abc");
-    sandbox.run(&["check"]).prints("the plugin removes `cpus`");
+    for hash in ["$2y$10$abc", "$apr1$salt$abc"] {
+        let sandbox = repository_with(&entry(""));
+        sandbox.replace("source-crs/tuning.yaml", "$cpus", hash);
+        sandbox.run(&["check"]).prints("the plugin removes `cpus`");
+    }
     let bare = repository_with("{fileName: tuning.yaml, complianceType: mustnothave}");
     bare.run(&["check"]).prints("`mustnothave` is ignored");
 }

@@ -12,8 +12,7 @@ mod shape;
 mod validate;
 mod word;
 
-pub use allow::ALLOW_ANNOTATION;
-pub use allow::{allowed_warnings, warning_named};
+pub use allow::{ALLOW_ANNOTATION, allowed_warnings, warning_named};
 pub use merged_rules::{MergedRule, merged_rules};
 pub use model::*;
 pub use resolve::resolve;

@@ -157,7 +157,10 @@ fn merge(source: &Node, overlay: &Node, report: &mut Report) -> Result<Node> {
 
 /// A placeholder is a word, unlike a password's hash or `$(VARIABLE)`.
 fn is_lost_value(text: &str) -> bool {
-    text.starts_with('$') && !text[1..].starts_with(char::is_alphabetic)
+    let Some(rest) = text.strip_prefix('$') else {
+        return false;
+    };
+    !rest.starts_with(char::is_alphabetic) || rest.contains('$')
 }
 
 /// A label's value is often meant to be empty. An overlay that sets another label of the same prefix,
