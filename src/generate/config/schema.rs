@@ -6,6 +6,7 @@ use schemars::transform::transform_subschemas;
 use serde_json::{Value, json};
 
 use super::raw::PolicyGenerator;
+use crate::api::kube::selector::{USUAL_OPERATORS, operator_words};
 
 /// A JSON Schema for editors. It allows what people write, such as `4.10` for text and `yes` for a
 /// Boolean.
@@ -44,8 +45,8 @@ fn built_in_defaults() -> Value {
 /// A selector has several short forms too, so only the two keys of the long one are described.
 fn selector_fields() -> Value {
     let scalar = json!({"type": ["string", "number", "boolean", "null"]});
-    let operators =
-        words_in_any_case(&["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"].map(Value::from));
+    let mut operators = words_in_any_case(&operator_words().map(Value::from));
+    operators[0]["enum"] = json!(operator_words()[..USUAL_OPERATORS]);
     json!({
         "matchLabels": {
             "description": "Labels that must have these values.",

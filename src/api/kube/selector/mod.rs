@@ -6,5 +6,5 @@ mod string;
 mod write;
 
 pub use model::{Requirement, Selector, Test};
-pub use read::{SelectorDialect, is_blank, read};
+pub use read::{SelectorDialect, USUAL_OPERATORS, is_blank, operator_words, read};
 pub use string::parse_string;

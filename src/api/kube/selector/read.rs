@@ -58,7 +58,7 @@ enum Operator {
 
 /// How many of [`OPERATORS`] the hub knows, and how many are worth suggesting.
 const HUB_OPERATORS: usize = 4;
-const USUAL_OPERATORS: usize = 6;
+pub const USUAL_OPERATORS: usize = 6;
 
 const OPERATORS: [(&str, Operator); 15] = [
     ("In", Operator::In),
@@ -77,6 +77,11 @@ const OPERATORS: [(&str, Operator); 15] = [
     (">", Operator::Gt),
     ("<", Operator::Lt),
 ];
+
+/// Every spelling that a generator accepts. The usual ones come first.
+pub fn operator_words() -> [&'static str; OPERATORS.len()] {
+    OPERATORS.map(|(word, _)| word)
+}
 
 struct SelectorReader {
     dialect: SelectorDialect,
