@@ -46,18 +46,10 @@ pub(super) fn apply(
         }
     }
     let all_series = sort_by_object(patches, &objects, report);
-    let mut patcher = Patcher {
-        is_lone_object: objects.len() == 1,
-        schema,
-        budget: Budget::default(),
-        schema_use: SchemaUse::default(),
-        report,
-    };
+    let mut patcher = Patcher::new(objects.len() == 1, schema, report);
     let mut patched = Vec::with_capacity(objects.len());
     for (object, series) in objects.iter().zip(&all_series) {
-        let mut apply = |object, patch: &Node| patcher.try_apply(object, patch);
-        let result = patch::apply_series(Some(through_json(object)), series, schema, &mut apply);
-        patched.extend(result.as_ref().map(as_output));
+        patched.extend(patcher.apply_all(object, series));
     }
     for object in &patched {
         check_object(object)?;
@@ -72,16 +64,8 @@ pub(super) fn apply(
 /// fail, or give a warning.
 pub fn patched(object: &Node, patches: &[Node], is_lone_object: bool) -> Option<Node> {
     let mut report = Report::default();
-    let mut patcher = Patcher {
-        is_lone_object,
-        schema: None,
-        budget: Budget::default(),
-        schema_use: SchemaUse::default(),
-        report: &mut report,
-    };
-    let mut apply = |object, patch: &Node| patcher.try_apply(object, patch);
-    let result = patch::apply_series(Some(through_json(object)), patches, None, &mut apply);
-    result.filter(|_| report.is_empty()).as_ref().map(as_output)
+    let result = Patcher::new(is_lone_object, None, &mut report).apply_all(object, patches);
+    result.filter(|_| report.is_empty())
 }
 
 /// Whoever gives a schema expects lists to merge, so a list that is replaced all the same loses
@@ -180,7 +164,25 @@ struct Patcher<'a> {
     report: &'a mut Report,
 }
 
-impl Patcher<'_> {
+impl<'a> Patcher<'a> {
+    fn new(is_lone_object: bool, schema: Option<&'a CustomSchema>, report: &'a mut Report) -> Self {
+        Self {
+            is_lone_object,
+            schema,
+            budget: Budget::default(),
+            schema_use: SchemaUse::default(),
+            report,
+        }
+    }
+
+    /// The object after its patches; `None` if they delete it.
+    fn apply_all(&mut self, object: &Node, patches: &[Node]) -> Option<Node> {
+        let schema = self.schema;
+        let mut apply = |object, patch: &Node| self.try_apply(object, patch);
+        let result = patch::apply_series(Some(through_json(object)), patches, schema, &mut apply);
+        result.as_ref().map(as_output)
+    }
+
     /// A patch that fails changes nothing, so that the mistakes of later ones are found too.
     fn try_apply(&mut self, object: Option<Node>, patch: &Node) -> Option<Node> {
         let result = match &object {
