@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::alike::Comparer;
 use super::fields::Fields;
 use super::printed::printed;
-use super::unclaimed::Unclaimed;
+use super::unclaimed::{Unclaimed, is_named};
 use crate::yaml::Node;
 
 impl Comparer {
@@ -84,8 +84,7 @@ impl Comparer {
         if !template.is_map() || !live.is_map() {
             return self.alike(template, live).then(|| template.clone());
         }
-        let name = &template["name"];
-        let has_same_name = name.is_string() && !name.is_empty() && *name == live["name"];
+        let has_same_name = is_named(template) && template["name"] == live["name"];
         if !has_same_name && differs_in_a_scalar(template, live) {
             return None;
         }

@@ -78,11 +78,14 @@ impl Unclaimed {
     }
 }
 
+/// Whether a template's item matches a live one of the same name, whatever else they have.
+pub(super) fn is_named(item: &Node) -> bool {
+    item["name"].is_string() && !item["name"].is_empty()
+}
+
 /// The facts that a live item has if it matches this one of a template.
 fn needed_facts(item: &Node) -> Vec<Fact> {
-    // Items of the same name match, whatever else they have.
-    let is_named = item["name"].is_string() && !item["name"].is_empty();
-    let needed = if is_named {
+    let needed = if is_named(item) {
         item.filtered(|entry| entry.key == "name")
     } else if item.is_list() {
         return Vec::new();
