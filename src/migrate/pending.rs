@@ -85,12 +85,10 @@ impl Tree for Pending<'_> {
         } else {
             let mut later = self.changes.range(normal.clone()..);
             let is_above_new = later.next().is_some_and(|(it, _)| it.starts_with(&normal));
-            let today = self.today.tree.resolve(path);
-            today.or_else(|error| {
-                is_above_new
-                    .then(|| Resolved::directory(normal))
-                    .ok_or(error)
-            })
+            match self.today.tree.resolve(path) {
+                Err(_) if is_above_new => Ok(Resolved::directory(normal)),
+                today => today,
+            }
         }
     }
 

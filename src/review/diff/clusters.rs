@@ -197,12 +197,13 @@ impl<'a> Task<'a> {
             if self.situated.is_empty() {
                 continue;
             }
-            let (members, is_shared) =
-                (self.members.len(), numbers.iter().all(|it| it.1.is_some()));
+            let members = self.members.len();
             let changed = self.situated.clone();
-            for position in (self.touched..members).filter(|_| is_shared) {
-                if !self.all[self.members[position].policy].is_elsewhere(self.fleet, index) {
-                    numbers.push((position, self.number_of_other(position, index)));
+            if numbers.iter().all(|it| it.1.is_some()) {
+                for position in self.touched..members {
+                    if !self.all[self.members[position].policy].is_elsewhere(self.fleet, index) {
+                        numbers.push((position, self.number_of_other(position, index)));
+                    }
                 }
             }
             let class = match known.get(&numbers) {
