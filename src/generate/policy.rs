@@ -2,7 +2,7 @@
 
 use super::unused::Usage;
 use super::{action, template};
-use crate::api::ocm::api::POLICY_V1;
+use crate::api::ocm::api::{DESCRIPTION, POLICY_V1};
 use crate::diagnostic::Report;
 use crate::generate::config::{DependencyConfig, Generator, Policy, PolicyOptions};
 use crate::generate::manifest::Loader;
@@ -11,7 +11,6 @@ use crate::yaml::{Entry, Node, Text};
 
 const CATEGORIES: &str = "policy.open-cluster-management.io/categories";
 const CONTROLS: &str = "policy.open-cluster-management.io/controls";
-const DESCRIPTION: &str = "policy.open-cluster-management.io/description";
 const STANDARDS: &str = "policy.open-cluster-management.io/standards";
 
 pub(super) fn build(

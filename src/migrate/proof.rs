@@ -10,7 +10,7 @@ use super::rule;
 use super::set_binding::{Added, GLOBAL, bound_namespaces};
 use super::site::Site;
 use super::unbuilt_uses::mentions_placements;
-use super::units::{Unit, source_of};
+use super::units::{MEND_OR_EXCLUDE, Unit, source_of};
 use crate::api::compare::{self, Change};
 use crate::api::kube::object::Identity;
 use crate::api::ocm::api::{PlacementKey, PlacementKind};
@@ -189,14 +189,7 @@ impl Proof<'_> {
                         site.found.root.name(),
                         error.message
                     );
-                    refuse(
-                        &namespace,
-                        refusal(
-                            error.span,
-                            why,
-                            "mend it, or `exclude` it in the settings if you never apply it",
-                        ),
-                    );
+                    refuse(&namespace, refusal(error.span, why, MEND_OR_EXCLUDE));
                 }
             }
         }

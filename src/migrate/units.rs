@@ -18,6 +18,10 @@ use crate::generate::config;
 use crate::project::{Generator, Shipped};
 use crate::yaml::{Node, Text};
 
+/// The help for a build that fails today.
+pub(super) const MEND_OR_EXCLUDE: &str =
+    "mend it, or `exclude` it in the settings if you never apply it";
+
 /// One document, with all that the builds make of it.
 #[derive(Default)]
 pub(super) struct Unit {
@@ -223,11 +227,7 @@ impl Collector<'_> {
             site.found.root.name(),
             error.message
         );
-        unit.refuse(
-            error.span,
-            why,
-            "mend it, or `exclude` it in the settings if you never apply it",
-        );
+        unit.refuse(error.span, why, MEND_OR_EXCLUDE);
         let document = unit.document.clone();
         let bound = Binding::of(&document).map(|binding| &binding.placement_ref()["name"]);
         for name in generator::references(&document, "placementRuleName").chain(bound) {

@@ -14,6 +14,7 @@ use super::roots::discover_all;
 use super::settings::Settings;
 use super::workspace::Workspace;
 use crate::api::kube::object::Identity;
+use crate::api::ocm::api::DESCRIPTION;
 use crate::api::ocm::policy::Policy;
 use crate::diagnostic::{Code, Diagnostic, Report, Span};
 use crate::files::Resolved;
@@ -105,13 +106,7 @@ fn looks_rendered(build: &Build) -> bool {
     matches!(root, Root::Files(_))
         && generators.is_empty()
         && policies.peek().is_some()
-        && policies.all(|policy| {
-            policy
-                .0
-                .annotations()
-                .get("policy.open-cluster-management.io/description")
-                .is_some()
-        })
+        && policies.all(|policy| policy.0.annotations().get(DESCRIPTION).is_some())
 }
 
 /// The error for paths below which nothing ships.

@@ -13,6 +13,7 @@ pub const CLUSTER_SET_LABEL: &str = "cluster.open-cluster-management.io/clusters
 pub const DEFAULT_CLUSTER_SET: &str = "default";
 pub const UNAVAILABLE_TAINT: &str = "cluster.open-cluster-management.io/unavailable";
 pub const UNREACHABLE_TAINT: &str = "cluster.open-cluster-management.io/unreachable";
+pub const DESCRIPTION: &str = "policy.open-cluster-management.io/description";
 pub const DISABLE_TEMPLATES: &str = "policy.open-cluster-management.io/disable-templates";
 pub const WAVE: &str = "ran.openshift.io/ztp-deploy-wave";
 pub const RAW_TEMPLATES: &str = "object-templates-raw";

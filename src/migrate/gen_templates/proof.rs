@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::patches::are_same;
 use crate::api::kube::object::Identity;
+use crate::api::ocm::api::DESCRIPTION;
 use crate::api::ocm::binding::Binding;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::migrate::pending::{FileChange, Pending};
@@ -13,8 +14,6 @@ use crate::migrate::site::Site;
 use crate::project::{self, Build, Shipped, Workspace};
 use crate::yaml::{self, Node};
 use crate::{files, work};
-
-const DESCRIPTION: &str = "policy.open-cluster-management.io/description";
 
 #[derive(Default)]
 pub(super) struct Proof<'a> {
@@ -41,11 +40,11 @@ pub(super) fn prove<'a>(
     let mut proof = Proof::default();
     for (site, after) in sound.iter().zip(&builds) {
         let kept = bindings(after.shipped.iter().map(|it| &it.object));
-        let renamed = bindings(site.objects())
-            .into_iter()
-            .filter(|it| !kept.contains(it));
-        proof.renamed_bindings.extend(renamed);
-        for (span, why) in faults(site, after, &taken) {
+        let own = bindings(site.objects());
+        proof
+            .renamed_bindings
+            .extend(own.difference(&kept).cloned());
+        for (span, why) in faults(site, after, &own, &taken) {
             let file = files.path_of(span).map(|it| files::normalize(&it));
             let help = "change that in the template first, or convert it by hand";
             for path in suspects(file.as_deref(), site, converted) {
@@ -61,8 +60,14 @@ fn bindings<'a>(objects: impl Iterator<Item = &'a Node>) -> BTreeSet<Identity> {
     bindings.map(Node::identity).collect()
 }
 
-/// What is wrong with a converted build, and where. `taken` has the names of all of today's bindings.
-fn faults(site: &Site, after: &Build, taken: &BTreeSet<Identity>) -> Vec<(Span, String)> {
+/// What is wrong with a converted build, and where. `own` has the names of the build's bindings today, and
+/// `taken` those of all.
+fn faults(
+    site: &Site,
+    after: &Build,
+    own: &BTreeSet<Identity>,
+    taken: &BTreeSet<Identity>,
+) -> Vec<(Span, String)> {
     let mut faults = Vec::new();
     for error in after.report.iter().filter(|it| it.is_error()) {
         let why = format!(
@@ -82,7 +87,6 @@ fn faults(site: &Site, after: &Build, taken: &BTreeSet<Identity>) -> Vec<(Span, 
             format!("a PolicyGenerator would not give the same {name}"),
         ));
     }
-    let own = bindings(site.objects());
     for shipped in &after.shipped {
         let name = shipped.object.identity();
         if taken.contains(&name) && !own.contains(&name) {
